@@ -1,0 +1,111 @@
+package task
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Load reads and checks a task file.
+func Load(path string) (*Task, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxTaskBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse reads and checks a task in YAML or JSON. An error begins with name and
+// the line of the mistake. A task without a name takes the file's.
+func Parse(name string, data []byte) (*Task, error) {
+	if len(data) > maxTaskBytes {
+		return nil, fmt.Errorf("%s: a task file can hold at most %d MB", name, maxTaskBytes>>20)
+	}
+	var t *Task
+	root, err := parseTree(data)
+	if err == nil {
+		t, err = decodeTask(root, strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)))
+	}
+	if m, ok := errors.AsType[*mistake](err); ok {
+		return nil, fmt.Errorf("%s:%d: %w", name, cmp.Or(m.line, lineOf(root, m.path)), err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return t, nil
+}
+
+func decodeTask(root *yaml.Node, defaultName string) (*Task, error) {
+	schemaNode := child(root, "schema")
+	quoteNullTypes(schemaNode)
+	// Examples are read by the schema, where there is a usable one. Check
+	// reports an unusable one, after any unknown key.
+	if raw, err := convert(schemaNode, rawType); err == nil {
+		if s, err := compile(raw); err == nil {
+			for _, example := range items(child(root, "examples")) {
+				quoteText(child(example, "data"), s.shape)
+			}
+		}
+	}
+	data, err := convert(root, reflect.TypeFor[plain]())
+	if err != nil {
+		return nil, err
+	}
+	t := &Task{Name: defaultName}
+	if err := json.Unmarshal(data, (*plain)(t)); err != nil {
+		return nil, err
+	}
+	return t, t.Check()
+}
+
+// quoteNullTypes reads `type: [string, null]` as it is meant.
+func quoteNullTypes(n *yaml.Node) {
+	if n == nil {
+		return
+	}
+	for _, item := range items(child(n, "type")) {
+		if item.ShortTag() == nullTag {
+			item.SetString("null")
+		}
+	}
+	for _, c := range n.Content {
+		quoteNullTypes(c)
+	}
+}
+
+// quoteText keeps a bare 007 or 1.10 as written, where the schema wants text.
+func quoteText(n *yaml.Node, shape *Shape) {
+	switch {
+	case n == nil:
+	case shape.Kind == Object:
+		for _, field := range shape.Fields {
+			quoteText(child(n, field.Name), field)
+		}
+	case shape.Kind == List:
+		for _, item := range items(n) {
+			quoteText(item, shape.Item)
+		}
+	case shape.Kind == Text && n.Kind == yaml.ScalarNode && n.ShortTag() != nullTag && shape.Enum == nil:
+		n.SetString(n.Value)
+	}
+}
+
+func decodeJSON(data []byte) (v any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err = decoder.Decode(&v)
+	return v, err
+}

@@ -1,0 +1,190 @@
+// Package task reads task files and input rows, checks them, and fills a row's
+// values into a task. It does no network I/O.
+package task
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Limits. Past one, a task or row is refused before any job is queued.
+const (
+	maxTaskBytes = 4 << 20
+	maxNesting   = 64
+	maxNameBytes = 200
+	maxFields    = 2000
+	maxURLBytes  = 32 << 10
+	// MaxRowBytes is the size of the largest input row.
+	MaxRowBytes = 1 << 20
+)
+
+// A Task says what to do with each input row. Get one from [Load] or [Parse],
+// or fill one in and call [Task.Check]. A checked task that is left unchanged
+// is safe for concurrent use.
+type Task struct {
+	// Name is what recipes and results are filed under.
+	Name string `json:"name"`
+	// URL is the page to open, with {{variables}}. Empty means the row's url.
+	URL string `json:"url,omitempty"`
+	// Extract says, in words, what to read from the page.
+	Extract string `json:"extract,omitempty"`
+	// Schema is the JSON Schema that every result fits.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// Examples teach the task without a model.
+	Examples []Example `json:"examples,omitempty"`
+	// Render says when pages are opened in a browser.
+	Render Render `json:"render,omitempty"`
+	// Scroll loads a lazy list to its end before the page is read.
+	Scroll bool `json:"scroll,omitempty"`
+	// Judge names top-level fields that take judgement. They cannot be
+	// replayed, so each page costs a model call.
+	Judge []string `json:"judge,omitempty"`
+	// MaxModelCalls pauses a batch that has made this many. Zero means no cap.
+	MaxModelCalls int `json:"max_model_calls,omitempty"`
+
+	Politeness
+	Acting
+
+	compiled *schema
+}
+
+// An Example is a page with the values that it holds.
+type Example struct {
+	URL  string          `json:"url"`
+	Data json.RawMessage `json:"data"`
+}
+
+// plain is a Task without its methods, for decoding.
+type plain Task
+
+// UnmarshalJSON reads and checks a stored task. An unknown key is an error, so
+// an older worker never runs half of a newer task.
+func (t *Task) UnmarshalJSON(data []byte) error {
+	*t = Task{}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode((*plain)(t)); err != nil {
+		return err
+	}
+	return t.Check()
+}
+
+// Check reports the task's first mistake and compiles its schema. Call it
+// again after changing a field.
+func (t *Task) Check() error {
+	t.compiled = nil
+	switch {
+	case strings.TrimSpace(t.Name) == "":
+		return at("name").errorf("the task needs a name")
+	case len(t.Name) > maxNameBytes || strings.ContainsFunc(t.Name, unicode.IsControl):
+		return at("name").errorf("must be one line of at most %d bytes", maxNameBytes)
+	case t.MaxModelCalls < 0:
+		return at("max_model_calls").errorf("cannot be negative")
+	}
+	if err := checkURLTemplate(t.URL); err != nil {
+		return at("url").errorf("%w", err)
+	}
+	if err := t.checkExtraction(); err != nil {
+		return err
+	}
+	if err := t.Politeness.check(t); err != nil {
+		return err
+	}
+	return t.Acting.check(t)
+}
+
+func (t *Task) checkExtraction() error {
+	if len(t.Schema) == 0 {
+		switch {
+		case t.Extract != "":
+			return at("extract").errorf("needs a `schema` that lists the fields to read")
+		case len(t.Examples) > 0 || len(t.Judge) > 0:
+			return at().errorf("`examples` and `judge` need a `schema`")
+		case !t.acts():
+			return at().errorf("the task does nothing: give it a `schema` to read or `steps` to carry out")
+		}
+		return nil
+	}
+	var err error
+	if t.compiled, err = compile(t.Schema); err != nil {
+		return err
+	}
+	for i, name := range t.Judge {
+		if names := t.compiled.shape.names(); !slices.Contains(names, name) {
+			return at("judge", i).errorf("%q is not a top-level field of the schema%s", name, suggest(name, names))
+		}
+	}
+	for i, example := range t.Examples {
+		if err := t.checkExample(at("examples", i), example); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Task) checkExample(p path, example Example) error {
+	if _, err := cleanURL(example.URL); err != nil {
+		return p.at("url").errorf("%w", err)
+	}
+	if len(example.Data) == 0 {
+		return p.errorf("needs `data`: the values that the page holds")
+	}
+	data, err := decodeJSON(example.Data)
+	if err != nil {
+		return p.at("data").errorf("%w", err)
+	}
+	if err := t.compiled.shape.checkKeys(p.at("data"), data); err != nil {
+		return err
+	}
+	if m, ok := errors.AsType[*mistake](t.Validate(data)); ok {
+		return append(p.at("data"), m.path...).errorf("does not fit the schema: %w", m.err)
+	}
+	return nil
+}
+
+// CheckRow reports why the task could not run on a row, such as a variable
+// that the row lacks.
+func (t *Task) CheckRow(row Row) error {
+	if _, err := t.PageURL(row); err != nil {
+		return err
+	}
+	return t.checkRow(row)
+}
+
+// Render says when a task's pages are opened in a browser.
+type Render int
+
+const (
+	// RenderAuto learns in the browser, and replays over plain HTTP once that
+	// has given the same values.
+	RenderAuto Render = iota
+	// RenderNever uses plain HTTP alone, so no script of the page runs.
+	RenderNever
+	// RenderAlways opens every page in the browser.
+	RenderAlways
+)
+
+var renderNames = []string{"auto", "never", "always"}
+
+// MarshalText returns the word used in task files.
+func (r Render) MarshalText() ([]byte, error) {
+	if r < 0 || int(r) >= len(renderNames) {
+		return nil, fmt.Errorf("unknown render mode %d", int(r))
+	}
+	return []byte(renderNames[r]), nil
+}
+
+// UnmarshalText reads auto, never or always.
+func (r *Render) UnmarshalText(text []byte) error {
+	i := slices.Index(renderNames, strings.ToLower(string(text)))
+	if i < 0 {
+		return fmt.Errorf("must be auto, never or always, not %q", text)
+	}
+	*r = Render(i)
+	return nil
+}
