@@ -1,0 +1,100 @@
+version: "2"
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - asasalint
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - dupl
+    - durationcheck
+    - errname
+    - errorlint
+    - exptostd
+    - gocheckcompilerdirectives
+    - gocognit
+    - gocritic
+    - gosec
+    - intrange
+    - makezero
+    - mirror
+    - misspell
+    - modernize
+    - nilnesserr
+    - nolintlint
+    - nosprintfhostport
+    - predeclared
+    - reassign
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  settings:
+    depguard:
+      rules:
+        # Imports point one way; docs/architecture.md has the picture.
+        pure:
+          files: ["**/task/*.go", "**/dom/*.go", "**/extractor/*.go", "**/internal/fault/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/jackc, desc: this package does no I/O}
+            - {pkg: github.com/redis, desc: this package does no I/O}
+            - {pkg: github.com/hibiken, desc: this package does no I/O}
+            - {pkg: github.com/rote/rote/cache, desc: storage depends on this package}
+            - {pkg: github.com/rote/rote/jobs, desc: storage depends on this package}
+        producers:
+          files: ["**/jobs/*.go", "**/cache/*.go", "**/migrations/*.go", "**/internal/queue/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/rote/rote/internal/browser, desc: producers must not link the browser}
+            - {pkg: github.com/rote/rote/internal/model, desc: producers must not link the model client}
+        model:
+          files: ["!**/internal/model/*.go"]
+          deny:
+            - {pkg: github.com/openai, desc: only internal/model talks to the model}
+        browser:
+          files: ["!**/internal/browser/**", "!$test"]
+          deny:
+            - {pkg: github.com/chromedp, desc: only internal/browser talks to Chromium}
+        worker:
+          files: ["!**/internal/cli/**", "!**/internal/worker/**", "!$test"]
+          deny:
+            - {pkg: github.com/rote/rote/internal/worker, desc: the parts meet in the worker and never call back into it}
+        commands:
+          files: ["!**/cmd/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/rote/rote/internal/cli, desc: only a main mounts commands}
+            - {pkg: github.com/spf13/cobra, desc: commands live in internal/cli}
+    errcheck:
+      exclude-functions:
+        - (github.com/jackc/pgx/v5.Tx).Rollback # deferred, and a no-op after Commit
+    gocognit:
+      min-complexity: 40
+    gosec:
+      excludes:
+        - G104 # errcheck does this
+        - G115 # flags every integer conversion, such as len() to int32
+        - G204 # rote starts Postgres, Redis and Chromium from paths that it finds
+        - G304 # a command opens the files that its user names
+        - G404 # math/rand is used for jitter and seeded tests, never for secrets
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+  exclusions:
+    presets:
+      - std-error-handling # Close, Flush, Remove and printing to a terminal
+    rules:
+      # Tests serve made-up pages, write files that others may read, and repeat themselves in tables.
+      - path: _test\.go
+        linters: [gosec, dupl, gocognit]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,78 @@
+package settings
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Where rote keeps things.
+var (
+	DatabaseURL = define(Info{
+		Name: "ROTE_DATABASE_URL", Secret: true,
+		Help: "Postgres, as a URL or a connection string. Unset, rote runs its own under ROTE_HOME.",
+	}, text)
+	RedisURL = define(Info{
+		Name: "ROTE_REDIS_URL", Secret: true,
+		Help: "Redis, as a URL. Set it together with ROTE_DATABASE_URL.",
+	}, text)
+	Home = define(Info{
+		Name: "ROTE_HOME",
+		Help: "The folder for rote's own data. Unset, it is rote under $XDG_DATA_HOME or ~/.local/share.",
+	}, filepath.Abs)
+)
+
+// How workers reach pages.
+var (
+	AllowHosts = define(Info{
+		Name: "ROTE_ALLOW_HOSTS",
+		Help: "Loopback, private or link-local hosts, addresses or ranges that may be reached, comma-separated.",
+	}, list)
+	Browser = define(Info{
+		Name: "ROTE_BROWSER",
+		Help: "The Chromium or Chrome binary. Unset, rote looks in the usual places.",
+	}, text)
+	LogLevel = define(Info{
+		Name: "ROTE_LOG", Default: "info",
+		Help: "The least level that is logged: debug, info, warn or error.",
+	}, oneOf("debug", "info", "warn", "error"))
+)
+
+// The model.
+var (
+	Model = define(Info{
+		Name: "ROTE_MODEL", Default: "gpt-6-luna",
+		Help: "The name of the model.",
+	}, text)
+	ModelURL = define(Info{
+		Name: "OPENAI_BASE_URL", Secret: true,
+		Help: "An OpenAI-compatible endpoint, such as http://localhost:11434/v1. Unset, it is OpenAI's.",
+	}, webURL)
+	ModelKey = define(Info{
+		Name: "OPENAI_API_KEY", Secret: true,
+		Help: "The endpoint's key. A local server needs none.",
+	}, text)
+	ModelTimeout = define(Info{
+		Name: "ROTE_MODEL_TIMEOUT", Default: "5m",
+		Help: "How long one model call may take.",
+	}, duration)
+	ModelConcurrency = define(Info{
+		Name: "ROTE_MODEL_CONCURRENCY", Default: "16",
+		Help: "How many model calls one worker makes at a time.",
+	}, count)
+)
+
+// HomeDir returns ROTE_HOME, or the user's default. It creates nothing.
+func (s Settings) HomeDir() (string, error) {
+	if dir := Home.Get(s); dir != "" {
+		return dir, nil
+	}
+	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "rote"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("set ROTE_HOME: %w", err)
+	}
+	return filepath.Join(home, ".local", "share", "rote"), nil
+}
