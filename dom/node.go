@@ -1,0 +1,161 @@
+package dom
+
+import (
+	"iter"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// TextTag is the tag of every text node.
+const TextTag = "#text"
+
+// Node is an element or a run of text. Nodes are small values that can be
+// compared and used as map keys. The zero Node stands for "none": only OK may
+// be called on it.
+type Node struct {
+	page *Page
+	i    int32
+}
+
+func (n Node) raw() *node { return &n.page.nodes[n.i] }
+
+func (n Node) at(i int32) Node {
+	if i < 0 {
+		return Node{}
+	}
+	return Node{n.page, i}
+}
+
+// OK reports whether n is a node at all.
+func (n Node) OK() bool { return n.page != nil }
+
+// Page returns the page that n is in.
+func (n Node) Page() *Page { return n.page }
+
+// Order returns n's place in document order. The root's is 0.
+func (n Node) Order() int { return int(n.i) }
+
+// Size returns the number of nodes in n's subtree, n included.
+func (n Node) Size() int { return int(n.raw().end - n.i) }
+
+// IsText reports whether n is a run of text.
+func (n Node) IsText() bool { return n.raw().flags&isText != 0 }
+
+// Hidden reports whether a reader cannot see n. A page read from HTML knows
+// only what tags and inline styles say, not what style sheets do.
+func (n Node) Hidden() bool { return n.raw().flags&isHidden != 0 }
+
+// Struck reports whether n is crossed out.
+func (n Node) Struck() bool { return n.raw().flags&isStruck != 0 }
+
+// Block reports whether n starts a line or a cell of its own.
+func (n Node) Block() bool { return n.raw().flags&isBlock != 0 }
+
+// Handle returns the State.Handle that n was built with, or 0.
+func (n Node) Handle() int64 {
+	if n.page.handles == nil {
+		return 0
+	}
+	return n.page.handles[n.i]
+}
+
+// Tag returns an element's name, TextTag for text, and "" for the root.
+func (n Node) Tag() string {
+	r := n.raw()
+	switch {
+	case r.tag != 0:
+		return r.tag.String()
+	case r.flags&isText != 0:
+		return TextTag
+	}
+	return n.page.src[r.from-uint32(r.nameLen) : r.from]
+}
+
+// Parent returns the node that holds n.
+func (n Node) Parent() Node { return n.at(n.raw().parent) }
+
+// Prev returns the sibling before n.
+func (n Node) Prev() Node { return n.at(n.raw().prev) }
+
+// Next returns the sibling after n.
+func (n Node) Next() Node {
+	r := n.raw()
+	if r.parent < 0 || r.end >= n.page.nodes[r.parent].end {
+		return Node{}
+	}
+	return Node{n.page, r.end}
+}
+
+// First returns n's first child.
+func (n Node) First() Node {
+	if n.Size() == 1 {
+		return Node{}
+	}
+	return Node{n.page, n.i + 1}
+}
+
+// Contains reports whether other is n or lies below it.
+func (n Node) Contains(other Node) bool {
+	return n.page == other.page && n.i <= other.i && other.i < n.raw().end
+}
+
+// Children yields n's children in order.
+func (n Node) Children() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for i, end := n.i+1, n.raw().end; i < end && yield(Node{n.page, i}); {
+			i = n.page.nodes[i].end
+		}
+	}
+}
+
+// All yields n and everything below it, in document order.
+func (n Node) All() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for i, end := n.i, n.raw().end; i < end && yield(Node{n.page, i}); {
+			i++
+		}
+	}
+}
+
+// Find yields those nodes of All that have the tag.
+func (n Node) Find(tag string) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		known := atom.Lookup([]byte(tag))
+		nodes := n.page.nodes[:n.raw().end]
+		for i := int(n.i); i < len(nodes); i++ {
+			if nodes[i].tag != known {
+				continue
+			}
+			if found := (Node{n.page, int32(i)}); (known != 0 || found.Tag() == tag) && !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+// FindText yields the visible text nodes below n that say exactly text, or
+// text and a colon.
+func (n Node) FindText(text string) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		if text == "" {
+			return
+		}
+		nodes := n.page.nodes[:n.raw().end]
+		for i := int(n.i); i < len(nodes); i++ {
+			r := &nodes[i]
+			if r.flags&(isText|isHidden) != isText || int(r.to-r.from) < len(text) {
+				continue
+			}
+			// Most text differs in its first byte, and needs no decoding to tell.
+			if first := n.page.span(r)[0]; first != text[0] && first != '&' && first < 0x80 {
+				continue
+			}
+			found := Node{n.page, int32(i)}
+			rest, ok := strings.CutPrefix(found.Text(), text)
+			if ok && strings.TrimLeft(rest, " :：") == "" && !yield(found) {
+				return
+			}
+		}
+	}
+}

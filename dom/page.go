@@ -1,0 +1,82 @@
+// Package dom holds one immutable page tree, whether it was read from HTML or
+// built from a browser's snapshot. It does no I/O.
+//
+// The tree leaves out comments and white space between elements, and adjacent
+// text is one node, so both sources give the same shape for the same page.
+package dom
+
+import (
+	"net/url"
+	"sync"
+
+	"golang.org/x/net/html/atom"
+)
+
+// Page is a tree of elements and text. It is safe for concurrent use.
+type Page struct {
+	url   string
+	nodes []node // in document order; the first is the document itself
+	// src holds the names, attributes and text that nodes point into, and
+	// merged holds text that was in several pieces there.
+	src, merged string
+	bases       map[int32]string // the base URL below a frame element
+	handles     []int64          // by node; nil for a page read from HTML
+
+	dataOnce sync.Once
+	data     *Page
+}
+
+// node holds no pointers, so the collector never walks a tree.
+type node struct {
+	parent, prev int32 // -1 if there is none
+	end          int32 // one past the last descendant
+	from, to     uint32
+	tag          atom.Atom // 0 for text, and for names that HTML does not define
+	nameLen      uint16    // an element's name ends at from, where its attributes start
+	flags        flags
+}
+
+type flags uint16
+
+const (
+	isText flags = 1 << iota
+	isHidden
+	isStruck
+	isBlock
+	afterSpace // white space stands between this node and what precedes it
+	isEscaped  // the text may hold character references
+	isMerged   // the text is in Page.merged
+
+	inherited = isHidden | isStruck
+)
+
+// URL returns the address that the page was loaded from.
+func (p *Page) URL() string { return p.url }
+
+// Root returns the document, which has no tag and contains every other node.
+func (p *Page) Root() Node { return Node{p, 0} }
+
+// Resolve returns ref as an absolute URL, as a link at n would mean it, or ""
+// if ref is no URL.
+func (n Node) Resolve(ref string) string {
+	base, err := url.Parse(n.base())
+	if err != nil {
+		return ""
+	}
+	target, err := base.Parse(urlSpace.Replace(trimSpace(ref)))
+	if err != nil {
+		return ""
+	}
+	return target.String()
+}
+
+func (n Node) base() string {
+	if len(n.page.bases) > 0 {
+		for i := n.raw().parent; i >= 0; i = n.page.nodes[i].parent {
+			if base, ok := n.page.bases[i]; ok {
+				return base
+			}
+		}
+	}
+	return n.page.url
+}

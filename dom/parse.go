@@ -1,0 +1,202 @@
+package dom
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// Parse reads UTF-8 HTML that was loaded from url. Any input gives a page.
+//
+// It reads in one pass and copies no text, which makes it several times as
+// quick as a full HTML5 parser. It gives that parser's tree for markup that is
+// well nested, with or without the optional tags. Unlike it, Parse never moves
+// or clones a node, so misnested formatting tags and strays in tables stay
+// where they were written.
+func Parse(url, html string) *Page {
+	html = strings.TrimPrefix(html, "\ufeff")
+	p := parser{tree: newTree(strings.Count(html, "<") + 8), src: html}
+	for p.pos < len(html) {
+		p.next()
+	}
+	p.enterBody()
+	page := p.page(url, html)
+	if p.base != 0 {
+		if base := page.Root().Resolve(Node{page, p.base}.Attr("href")); base != "" {
+			page.bases = map[int32]string{0: base}
+		}
+	}
+	return page
+}
+
+// parser cuts HTML into tags and text. nesting.go decides where they go.
+type parser struct {
+	tree
+	src     string
+	pos     int
+	section section
+	base    int32 // the first base element with an href
+	foreign int   // the depth of the open svg or math element, or 0
+}
+
+// next reads text up to the next tag, and that tag.
+func (p *parser) next() {
+	from, at := p.pos, p.pos
+	for {
+		length := strings.IndexByte(p.src[at:], '<')
+		if at += length; length < 0 || at+1 == len(p.src) {
+			at = len(p.src)
+			break
+		}
+		if c := p.src[at+1]; isLetter(c) || c == '/' || c == '!' || c == '?' {
+			break
+		}
+		at++
+	}
+	if at > from {
+		if p.section != inBody && skipSpace(p.src[:at], from) < at && p.top().tag != atom.Template {
+			p.enterBody()
+		}
+		p.text(p.src, from, at, isEscaped)
+	}
+	switch rest := p.src[at:]; {
+	case rest == "":
+		p.pos = at
+	case isLetter(rest[1]):
+		p.startTag(at + 1)
+	case rest[1] == '/' && len(rest) > 2 && isLetter(rest[2]):
+		tag, end := p.name(at + 2)
+		p.skipPast(end, ">")
+		p.end(tag, p.src[at+2:end])
+	case strings.HasPrefix(rest, "<!--"):
+		p.skipPast(at+2, "-->")
+	default:
+		p.skipPast(at, ">")
+	}
+}
+
+func (p *parser) skipPast(from int, end string) {
+	if length := strings.Index(p.src[from:], end); length >= 0 {
+		p.pos = from + length + len(end)
+	} else {
+		p.pos = len(p.src)
+	}
+}
+
+// maxNameLen is more than any name that HTML defines.
+const maxNameLen = 32
+
+func (p *parser) name(from int) (tag atom.Atom, end int) {
+	var lower [maxNameLen]byte
+	for end = from; end < len(p.src) && !endsName[p.src[end]]; end++ {
+		if c := p.src[end]; end-from < maxNameLen {
+			if 'A' <= c && c <= 'Z' {
+				c += 'a' - 'A'
+			}
+			lower[end-from] = c
+		}
+	}
+	return atom.Lookup(lower[:min(end-from, maxNameLen)]), end
+}
+
+func (p *parser) startTag(from int) {
+	tag, attrs := p.name(from)
+	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: flagsOf(tag)}
+	end, valueEnd := attrs, attrs
+	for {
+		var name, value string
+		if name, value, end = nextAttr(p.src, end); name == "" {
+			break
+		}
+		n.flags |= flagsOfAttr(name, value)
+		if tag == atom.Base && p.base == 0 && strings.EqualFold(name, "href") {
+			p.base = -1
+		}
+		valueEnd = end
+	}
+	if end == len(p.src) {
+		p.pos, p.base = end, max(p.base, 0)
+		return
+	}
+	n.to, p.pos = uint32(end), end+1
+	opened := p.start(n, end > valueEnd && p.src[end-1] == '/')
+	if p.base < 0 {
+		p.base = int32(len(p.nodes) - 1)
+	}
+	if opened && p.foreign == 0 && holdsOnlyText(tag) {
+		p.onlyText(tag)
+	}
+}
+
+// onlyText reads the inside of a script, a title or the like.
+func (p *parser) onlyText(tag atom.Atom) {
+	from, end := p.pos, p.endTag(tag.String(), p.pos)
+	if tag == atom.Script {
+		end = p.scriptEnd(from, end)
+	}
+	switch tag {
+	case atom.Title, atom.Textarea:
+		p.text(p.src, from, end, isEscaped)
+	case atom.Script, atom.Xmp:
+		p.text(p.src, from, end, 0)
+	}
+	p.closeTo(len(p.open) - 1)
+	p.skipPast(end, ">")
+}
+
+// scriptEnd skips the end tags of scripts that a script inside "<!--" writes.
+func (p *parser) scriptEnd(from, end int) int {
+	for commented := false; end < len(p.src); {
+		part := p.src[from:end]
+		if open := strings.LastIndex(part, "<!--"); open >= 0 {
+			part, commented = part[open+2:], true
+		}
+		if !commented || strings.Contains(part, "-->") || !strings.Contains(strings.ToLower(part), "<script") {
+			break
+		}
+		from, end = end+2, p.endTag("script", end+2)
+	}
+	return end
+}
+
+// endTag returns where the next end tag with that name starts.
+func (p *parser) endTag(name string, from int) int {
+	for {
+		length := strings.Index(p.src[from:], "</")
+		after := from + length + 2 + len(name)
+		if length < 0 || after >= len(p.src) {
+			return len(p.src)
+		}
+		if from += length; endsName[p.src[after]] && strings.EqualFold(p.src[from+2:after], name) {
+			return from
+		}
+		from += 2
+	}
+}
+
+func flagsOfAttr(name, value string) (f flags) {
+	switch {
+	case len(name) == len("hidden") && strings.EqualFold(name, "hidden"):
+		return isHidden
+	case len(name) != len("style") || name[0]|0x20 != 's' || !strings.EqualFold(name, "style"):
+		return 0
+	}
+	for declaration := range strings.SplitSeq(value, ";") {
+		property, setting, _ := strings.Cut(declaration, ":")
+		if property = trimSpace(property); len(property) < len("display") {
+			continue
+		}
+		switch {
+		case strings.EqualFold(property, "display") && mentions(setting, "none"),
+			strings.EqualFold(property, "visibility") && mentions(setting, "hidden"):
+			f |= isHidden
+		case strings.HasPrefix(property, "text-decoration") && mentions(setting, "line-through"):
+			f |= isStruck
+		}
+	}
+	return f
+}
+
+func mentions(s, word string) bool { return strings.Contains(strings.ToLower(s), word) }
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

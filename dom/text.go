@@ -1,0 +1,143 @@
+package dom
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+)
+
+// Text returns what a reader sees in n, on one line, with each run of white
+// space as one space. For a node that is itself hidden, such as the title, it
+// returns all the text inside.
+func (n Node) Text() string { return n.Join(" ", "") }
+
+// Join is Text with a choice of what goes between lines, and between pieces of
+// text that touch on one line, as in "<b>12</b><i>kg</i>".
+func (n Node) Join(lines, touching string) string {
+	nodes, hidden := n.page.nodes, n.raw().flags&isHidden
+	var (
+		out         strings.Builder
+		first       string // the only piece so far, which needs no copy
+		line, space bool
+		blockEnds   = make([]int32, 0, 16)
+	)
+	for i, end := n.i, n.raw().end; i < end; i++ {
+		r := &nodes[i]
+		for len(blockEnds) > 0 && blockEnds[len(blockEnds)-1] <= i {
+			blockEnds, line = blockEnds[:len(blockEnds)-1], true
+		}
+		space = space || r.flags&afterSpace != 0
+		switch {
+		case r.flags&isHidden > hidden:
+		case r.flags&isBlock != 0:
+			blockEnds, line = append(blockEnds, r.end), true
+		case r.flags&isText != 0:
+			piece, before, after := squeeze(n.page.decoded(r))
+			if space = space || before; piece == "" {
+				continue
+			}
+			if first == "" {
+				first = piece
+			} else {
+				if out.Len() == 0 {
+					out.WriteString(first)
+				}
+				out.WriteString(gap(line, space, lines, touching))
+				out.WriteString(piece)
+			}
+			line, space = false, after
+		}
+	}
+	if out.Len() == 0 {
+		return first
+	}
+	return out.String()
+}
+
+func gap(line, space bool, lines, touching string) string {
+	switch {
+	case line:
+		return lines
+	case space:
+		return " "
+	}
+	return touching
+}
+
+// HasText reports whether a reader sees any text in n.
+func (n Node) HasText() bool {
+	for i, end := n.i, n.raw().end; i < end; i++ {
+		r := &n.page.nodes[i]
+		if r.flags&(isText|isHidden) != isText {
+			continue
+		}
+		if first := n.page.span(r)[0]; first != '&' && first > ' ' && first < utf8.RuneSelf {
+			return true
+		}
+		if piece, _, _ := squeeze(n.page.decoded(r)); piece != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// Source returns the text directly inside a script element, as written.
+func (n Node) Source() string {
+	if text := n.First(); text.OK() && text.IsText() {
+		return n.page.span(text.raw())
+	}
+	return ""
+}
+
+func (p *Page) span(r *node) string {
+	if r.flags&isMerged != 0 {
+		return p.merged[r.from:r.to]
+	}
+	return p.src[r.from:r.to]
+}
+
+func (p *Page) decoded(r *node) string {
+	if r.flags&isEscaped != 0 {
+		return html.UnescapeString(p.span(r))
+	}
+	return p.span(r)
+}
+
+// Squeeze returns s as Text would: trimmed, with each run of white space as one
+// space, and without NUL, soft hyphens and zero-width spaces.
+func Squeeze(s string) string {
+	s, _, _ = squeeze(s)
+	return s
+}
+
+// squeeze also reports whether s began and ended with white space.
+func squeeze(s string) (clean string, before, after bool) {
+	if isSqueezed(s) {
+		return s, false, false
+	}
+	out := make([]byte, 0, len(s))
+	for _, r := range s {
+		switch {
+		case r == 0 || r == '\u00ad' || r == '\u200b' || r == '\ufeff' || r == '\u200e' || r == '\u200f':
+		case unicode.IsSpace(r):
+			after, before = true, before || len(out) == 0
+		default:
+			if after && len(out) > 0 {
+				out = append(out, ' ')
+			}
+			out, after = utf8.AppendRune(out, r), false
+		}
+	}
+	return string(out), before, after
+}
+
+func isSqueezed(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c >= utf8.RuneSelf || c == ' ' && (i == 0 || i == len(s)-1 || s[i-1] == ' ') {
+			return false
+		}
+	}
+	return true
+}
