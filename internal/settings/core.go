@@ -56,6 +56,10 @@ var (
 		Name: "ROTE_MODEL_TIMEOUT", Default: "5m",
 		Help: "How long one model call may take.",
 	}, duration)
+	ModelPatience = define(Info{
+		Name: "ROTE_MODEL_PATIENCE", Default: "15m",
+		Help: "How long jobs wait out an outage or rate limit of the model before they use up retries.",
+	}, duration)
 	ModelConcurrency = define(Info{
 		Name: "ROTE_MODEL_CONCURRENCY", Default: "16",
 		Help: "How many model calls one worker makes at a time.",
