@@ -153,6 +153,8 @@ func (p *parser) end(tag atom.Atom, name string) {
 		p.closeOpen(tag, func(atom.Atom) bool { return false })
 	case atom.Td, atom.Th, atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot, atom.Caption:
 		p.closeOpen(tag, func(open atom.Atom) bool { return open == atom.Table })
+	case atom.Form:
+		p.closeOpen(tag, func(open atom.Atom) bool { return open != atom.P && isStructural(open) })
 	case atom.Li:
 		p.closeOpen(tag, func(open atom.Atom) bool { return boundsScope(open) || open == atom.Ul || open == atom.Ol })
 	case 0:
