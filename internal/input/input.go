@@ -1,0 +1,173 @@
+// Package input reads rows from CSV, TSV, xlsx, JSON, JSON Lines and plain
+// lists of URLs, as people save them. Rows are streamed.
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/rote/rote/task"
+)
+
+// sampleBytes is how much of a file is looked at to tell its layout.
+const sampleBytes = 256 << 10
+
+// Options settle what a file does not say about itself.
+type Options struct {
+	// Columns are the names that the task uses. They pick out a table's header.
+	Columns []string
+	// Encoding names the text encoding of a file that is not UTF-8 and has no byte-order mark.
+	Encoding string
+	// Sheet names the sheet of a workbook.
+	Sheet string
+}
+
+// A Row is an input row and where it stands in its file.
+type Row struct {
+	task.Row
+
+	Line int
+	// Err is why this row is unusable. Row then holds its text, under "line",
+	// and the rows after it can still be read.
+	Err error
+}
+
+// emit passes a row on, and reports whether more are wanted.
+type emit func(Row) bool
+
+// Read yields the rows of a file. The name is used in errors and as a hint of
+// the format. An error ends the rows; a file without any is an error.
+func Read(name string, r io.Reader, options Options) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		rows, more := 0, true
+		err := read(strings.ToLower(filepath.Ext(name)), r, options, func(row Row) bool {
+			rows++
+			more = yield(row, nil)
+			return more
+		})
+		if err == nil && rows == 0 {
+			err = errors.New("there are no rows")
+		}
+		if at, ok := errors.AsType[*lineError](err); ok && more {
+			yield(Row{}, fmt.Errorf("%s:%d: %w", name, at.line, at.err))
+		} else if err != nil && more {
+			yield(Row{}, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+}
+
+func read(ext string, r io.Reader, options Options, emit emit) error {
+	raw := bufio.NewReader(r)
+	switch magic, _ := raw.Peek(4); string(magic) {
+	case "PK\x03\x04":
+		return readWorkbook(raw, options, emit)
+	case "\xd0\xcf\x11\xe0":
+		return errors.New("this is an old .xls workbook or one with a password; save it as .xlsx or CSV")
+	}
+	var fallback encoding.Encoding = encoding.Nop
+	if options.Encoding != "" {
+		var err error
+		if fallback, err = htmlindex.Get(options.Encoding); err != nil {
+			return fmt.Errorf("%q is not a known encoding; try windows-1252, shift_jis or utf-16le", options.Encoding)
+		}
+	}
+	text := bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(fallback.NewDecoder())), sampleBytes)
+	sample, err := text.Peek(sampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if bytes.IndexByte(sample, 0) >= 0 {
+		return errEncoding
+	}
+	var body io.Reader = text
+	if !bytes.Contains(bytes.TrimSpace(sample), []byte("\n")) && bytes.Contains(bytes.TrimSpace(sample), []byte("\r")) {
+		body, sample = newlines{text}, bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
+	}
+	start := bytes.TrimSpace(sample)
+	switch {
+	case len(start) == 0:
+		return nil
+	case ext == ".jsonl" || ext == ".ndjson" || ext == ".json" || ext != ".csv" && ext != ".tsv" && strings.ContainsRune("[{", rune(start[0])):
+		return readJSON(body, start, emit)
+	}
+	return readText(body, string(sample), ext, options, emit)
+}
+
+var errEncoding = errors.New("the text is not UTF-8; save it as UTF-8, or name its encoding, as in --encoding windows-1252")
+
+// newlines reads a file whose lines end with a lone carriage return.
+type newlines struct{ io.Reader }
+
+func (r newlines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
+}
+
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+
+// badRow keeps the start of a line that is not a row.
+func badRow(line int, text string, err error) Row {
+	const most = 2000
+	row, _ := task.NewRow(map[string]string{"line": strings.ReplaceAll(text[:min(len(text), most)], "\x00", "")})
+	return Row{Row: row, Line: line, Err: err}
+}
+
+var errRowTooLarge = fmt.Errorf("a row can hold at most %d MB; is a quote left open?", task.MaxRowBytes>>20)
+
+// eachLine calls f with each line that is not blank, trimmed.
+func eachLine(r io.Reader, f func(line int, text []byte) bool) error {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 0, 64<<10), task.MaxRowBytes+2)
+	line := 1
+	for ; scanner.Scan(); line++ {
+		if text := bytes.Trim(scanner.Bytes(), " \t\r\x1a\ufeff"); len(text) > 0 && !f(line, text) {
+			return nil
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return &lineError{line, errRowTooLarge}
+	}
+	return scanner.Err()
+}
+
+// A window keeps what a parser has read but not yet used, so that a record's
+// own text and line are known, and so that one record cannot fill the memory.
+type window struct {
+	r      io.Reader
+	kept   []byte
+	offset int64 // of kept[0]
+	lines  int   // before kept[0]
+}
+
+func (w *window) Read(p []byte) (int, error) {
+	if len(w.kept) > 2*task.MaxRowBytes {
+		return 0, &lineError{w.lines + 1, errRowTooLarge}
+	}
+	n, err := w.r.Read(p[:min(len(p), 64<<10)])
+	w.kept = append(w.kept, p[:n]...)
+	return n, err
+}
+
+// take returns the text up to offset, and forgets it.
+func (w *window) take(offset int64) []byte {
+	text := w.kept[:min(int(offset-w.offset), len(w.kept))]
+	w.kept, w.offset, w.lines = w.kept[len(text):], offset, w.lines+bytes.Count(text, []byte("\n"))
+	return text
+}
