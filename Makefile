@@ -1,0 +1,28 @@
+.PHONY: build demo test lint deps clean
+
+# build: the commands, into bin/
+build:
+	go build -o bin/ ./cmd/...
+
+# demo: rote at work on a small shop of its own; needs no API key
+demo: deps
+	go build -o bin/ ./cmd/rote
+	bin/rote demo
+
+# test: everything, against real Postgres, Redis and Chromium. Vetting is left to lint.
+test: deps
+	go test -vet=off -timeout 20m ./...
+
+# lint: needs golangci-lint 2 and Node.js
+lint:
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	golangci-lint run ./...
+	go vet ./...
+	npx --yes --package typescript@5.9.3 tsc --project tsconfig.json
+
+# deps: Postgres, Redis and Chromium, where they are missing
+deps:
+	@scripts/install-missing.sh
+
+clean:
+	rm -rf bin
