@@ -28,6 +28,7 @@ CREATE TABLE rote.batches (
     canceled          bigint NOT NULL DEFAULT 0,
     replayed          bigint NOT NULL DEFAULT 0,
     suspect           bigint NOT NULL DEFAULT 0,
+    hidden            bigint NOT NULL DEFAULT 0,
     model_calls       bigint NOT NULL DEFAULT 0,
     prompt_tokens     bigint NOT NULL DEFAULT 0,
     completion_tokens bigint NOT NULL DEFAULT 0,
@@ -74,6 +75,8 @@ CREATE TABLE rote.jobs (
     crashes      smallint NOT NULL DEFAULT 0,
     approved     boolean NOT NULL DEFAULT false,
     suspect      boolean NOT NULL DEFAULT false,
+    -- The job succeeded, but only led to others and has no result of its own.
+    hidden       boolean NOT NULL DEFAULT false,
     model_calls       integer NOT NULL DEFAULT 0,
     prompt_tokens     integer NOT NULL DEFAULT 0,
     completion_tokens integer NOT NULL DEFAULT 0,
@@ -88,7 +91,7 @@ CREATE TABLE rote.jobs (
     url          text NOT NULL,
     -- json, unlike jsonb, keeps the order of keys.
     input        json NOT NULL,
-    -- What the job that added this one passed on to it.
+    -- What the job that added this one, or an earlier attempt, passed on to it.
     meta         json,
     source       text,
     engine       text,
@@ -105,9 +108,9 @@ CREATE TABLE rote.jobs (
         AND (state >= 'succeeded') = (finished_at IS NOT NULL)
         AND (state >= 'succeeded') = (finish_order IS NOT NULL)
         AND (state <= 'succeeded' OR error_code IS NOT NULL)
-        AND (state = 'succeeded' OR NOT suspect)
-        -- A job that may have acted cannot wait to run again.
-        AND (intent_at IS NULL OR state NOT IN ('queued', 'waiting', 'paused', 'canceled'))
+        AND (state = 'succeeded' OR NOT (suspect OR hidden))
+        -- A job that may have acted can neither wait to run again nor pass for one that has not.
+        AND (intent_at IS NULL OR state IN ('running', 'succeeded', 'in_doubt'))
     )
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 -- A job is in the primary key and in one of these, or two if it went wrong.
@@ -191,11 +194,12 @@ BEGIN
                coalesce(sum(n) FILTER (WHERE state = 'canceled'), 0) AS canceled,
                coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'replay'), 0) AS replayed,
                coalesce(sum(n) FILTER (WHERE suspect), 0) AS suspect,
+               coalesce(sum(n) FILTER (WHERE hidden), 0) AS hidden,
                sum(n * model_calls) AS calls, sum(n * prompt_tokens) AS prompt, sum(n * completion_tokens) AS completion
-        FROM (SELECT 1 AS n, batch_id, state, source, suspect, model_calls, prompt_tokens, completion_tokens
+        FROM (SELECT 1 AS n, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
               FROM new_jobs WHERE state >= 'succeeded' OR model_calls > 0
               UNION ALL
-              SELECT -1, batch_id, state, source, suspect, model_calls, prompt_tokens, completion_tokens
+              SELECT -1, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
               FROM old_jobs WHERE state >= 'succeeded' OR model_calls > 0) j
         GROUP BY batch_id
     LOOP
@@ -203,7 +207,7 @@ BEGIN
         UPDATE rote.batches b
         SET succeeded = b.succeeded + d.succeeded, failed = b.failed + d.failed,
             in_doubt = b.in_doubt + d.in_doubt, canceled = b.canceled + d.canceled,
-            replayed = b.replayed + d.replayed, suspect = b.suspect + d.suspect,
+            replayed = b.replayed + d.replayed, suspect = b.suspect + d.suspect, hidden = b.hidden + d.hidden,
             model_calls = b.model_calls + d.calls, prompt_tokens = b.prompt_tokens + d.prompt,
             completion_tokens = b.completion_tokens + d.completion,
             finished_at = CASE WHEN b.total = b.succeeded + b.failed + b.in_doubt + b.canceled
@@ -241,4 +245,4 @@ SELECT j.id, j.batch_id AS batch, b.name AS task, j.input, j.url, j.state::text 
        j.error_code, j.error_message, j.source, j.engine, j.model_calls, j.prompt_tokens, j.completion_tokens,
        j.incomplete, j.suspect, j.finished_at
 FROM rote.jobs j JOIN rote.batches b ON b.id = j.batch_id
-WHERE j.finish_order IS NOT NULL;
+WHERE j.finish_order IS NOT NULL AND NOT j.hidden;

@@ -1,0 +1,161 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/task"
+)
+
+// A Handler does one attempt at a job. Its context ends when the job is
+// canceled or given to another worker, and when this worker stops.
+type Handler func(context.Context, *Job) Outcome
+
+// A Job is one attempt at one row. A Job built by hand, for a test or a dry
+// run, belongs to no queue: its Idle just waits, and its Intend stores nothing.
+type Job struct {
+	ID, Batch int64
+	// Task is shared by the batch's jobs, and must not be changed.
+	Task  *task.Task
+	Input task.Row
+	URL   string
+	// Attempt counts from 1. Attempts that were put back count too.
+	Attempt int
+	// Meta is what [Child.Meta] or an earlier [Outcome.Meta] held.
+	Meta json.RawMessage
+	// Approved means that a person has let the job go on after [Outcome.Await].
+	Approved bool
+	// OneHost means that every job of the batch is for this job's host, so
+	// that putting it back would make room for no other host.
+	OneHost bool
+
+	runner           *runner
+	batch            *batch
+	cancel           context.CancelCauseFunc
+	retries, crashes int
+	idle             int  // waits in progress; guarded by runner.mu
+	intended         bool // guarded by runner.mu
+}
+
+// An Outcome is what an attempt came to.
+type Outcome struct {
+	// Data is the result of a job that succeeded. NUL characters are dropped from it.
+	Data json.RawMessage
+	// Err decides the job's fate if it is a *fault.Error: to fail, to be retried
+	// or to be put back. Any other error is retried. While an intent stands,
+	// every error leaves the job in doubt.
+	Err error
+	// InDoubt ends the job in doubt, with Err as the reason, even with no intent.
+	InDoubt bool
+	// Await parks the job, with this as the reason, until a person approves it.
+	Await string
+
+	// Source is "replay" for a job that counts as replayed. Engine is "http" or "browser".
+	Source, Engine string
+	// The usage of this attempt, which is added to that of the earlier ones.
+	ModelCalls, PromptTokens, CompletionTokens int
+	// Recipe is 0 if none was used.
+	Recipe        int64
+	RecipeVersion int
+	// Evidence says where the values came from. It is stored with every job, so keep it small.
+	Evidence json.RawMessage
+	// Incomplete says why a list in Data is cut short.
+	Incomplete string
+	// Hidden leaves a job that succeeded out of the batch's results.
+	Hidden bool
+	// Trace is stored with the attempt.
+	Trace json.RawMessage
+	// Meta, if set, replaces the job's own for later attempts.
+	Meta json.RawMessage
+
+	// Then runs in the transaction that stores this outcome, unless the job is
+	// no longer this attempt's. The batch's row is locked meanwhile, so it must
+	// be quick. It runs again if the transaction does.
+	Then func(context.Context, pgx.Tx) error
+}
+
+// Idle runs a wait without holding one of the worker's slots, so that jobs of
+// other batches can start meanwhile.
+func (j *Job) Idle(wait func()) {
+	if j.runner != nil {
+		j.runner.setIdle(j, +1)
+		defer j.runner.setIdle(j, -1)
+	}
+	wait()
+}
+
+var (
+	errLost     = errors.New("the job was canceled, or given to another worker")
+	errStopping = errors.New("the worker is stopping")
+)
+
+// Intend records that the job is about to take a step that cannot be undone.
+// Once it returns nil, the job never runs again by itself. After an error the
+// step must not be taken: return that error as the outcome.
+func (j *Job) Intend(ctx context.Context) error {
+	r := j.runner
+	if r == nil {
+		return nil
+	}
+	if r.stopping.Load() && !j.hasIntent() {
+		return fault.New(fault.Internal, "%w", errStopping).After(time.Millisecond)
+	}
+	tag, err := r.db.Exec(ctx, `UPDATE rote.jobs SET intent_at = coalesce(intent_at, now()) WHERE id = $1 AND attempt = $2 AND worker_id = $3`,
+		j.ID, j.Attempt, r.id)
+	if err == nil && tag.RowsAffected() == 0 {
+		err = errLost
+	}
+	if err != nil {
+		return fault.New(fault.Internal, "%w", fmt.Errorf("record the intent to commit: %w", err)).After(time.Second)
+	}
+	j.setIntent(true)
+	return nil
+}
+
+// Retract withdraws the intent, so that the job can fail or be retried like
+// any other. Call it only when it is certain that no commit step of the job
+// took effect: the request never left, or the site rejected it.
+func (j *Job) Retract() {
+	if j.runner != nil {
+		j.setIntent(false)
+	}
+}
+
+func (j *Job) setIntent(intended bool) {
+	j.runner.mu.Lock()
+	defer j.runner.mu.Unlock()
+	j.intended = intended
+}
+
+func (j *Job) hasIntent() bool {
+	j.runner.mu.Lock()
+	defer j.runner.mu.Unlock()
+	return j.intended
+}
+
+// ReserveModelCall takes one call from what the task's max_model_calls allows
+// the batch, over all workers. When none is left it pauses the batch, and
+// returns a fault that puts the job back. Resuming allows as many again.
+func (j *Job) ReserveModelCall(ctx context.Context) error {
+	if j.runner == nil || j.Task.MaxModelCalls == 0 {
+		return nil
+	}
+	reason := fmt.Sprintf("it has made the %d model calls that max_model_calls allows", j.Task.MaxModelCalls)
+	var granted bool
+	err := j.runner.db.QueryRow(ctx, `UPDATE rote.batches SET reserved_calls = reserved_calls + 1,
+		paused = CASE WHEN reserved_calls < $2 THEN paused ELSE coalesce(paused, $3) END
+		WHERE id = $1 RETURNING reserved_calls <= $2`, j.Batch, j.Task.MaxModelCalls, reason).Scan(&granted)
+	if err != nil {
+		return fmt.Errorf("reserve a model call: %w", err)
+	}
+	if !granted {
+		return fault.New(fault.NoModel, "the batch is paused: %s", reason).After(time.Millisecond)
+	}
+	return nil
+}

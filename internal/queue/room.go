@@ -1,0 +1,159 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	"github.com/rote/rote/task"
+)
+
+// A lane is a worker's room for one kind of job. Jobs that need a browser have
+// a narrow one of their own, so that a worker takes only as many as it can
+// start. Its fields are guarded by runner.mu.
+type lane struct {
+	name  string
+	slots int
+	// held counts attempts in progress, and busy those that are not idle.
+	held, busy int
+	// wanted is what the lane's feeder is waiting for, and roomy tells it.
+	wanted func() bool
+	roomy  chan struct{}
+}
+
+func newLane(name string, slots int) *lane {
+	return &lane{name: name, slots: slots, roomy: make(chan struct{}, 1)}
+}
+
+// A batch is what a worker knows of one that it takes jobs from.
+type batch struct {
+	id   int64
+	task *task.Task
+	lane *lane
+
+	// Guarded by runner.mu.
+	held    int
+	oneHost bool
+	// rendered counts the latest attempts that all used a browser. It starts
+	// high for a task that may need one.
+	rendered int
+	used     time.Time
+
+	// The place in the queue after the last claim, and since when it is kept. Only the feeder uses them.
+	afterTime time.Time
+	afterID   int64
+	rewound   time.Time
+}
+
+const (
+	// narrow is how many jobs a worker holds of a batch that is slow for a
+	// reason that more of them would not cure: a browser, or one host's rate.
+	narrow = 32
+	// renderedStreak attempts in a row with a browser make a batch narrow.
+	renderedStreak = 8
+	// idleFactor times its slots is how many jobs a lane holds, counting idle ones.
+	idleFactor      = 16
+	maxPendingBytes = 64 << 20
+	// gather is how long a feeder waits for room to add up to a claim worth its round trip.
+	gather = 50 * time.Millisecond
+)
+
+// window is how many of the batch's jobs this worker holds at most.
+func (b *batch) window() int {
+	switch {
+	case b.rendered >= renderedStreak:
+		return min(narrow, b.lane.slots)
+	case b.oneHost && b.task.Rate.Interval() > 0:
+		return min(max(narrow, 2*b.task.Concurrency), b.lane.slots)
+	}
+	return b.lane.slots
+}
+
+// room returns how many jobs may be claimed now: for one batch, or for any if
+// b is nil. It also returns how many make a full share.
+func (r *runner) room(l *lane, b *batch) (free, share int) {
+	free, share = min(l.slots-l.busy, idleFactor*l.slots-l.held), l.slots
+	if b != nil {
+		free, share = min(free, b.window()-b.held), b.window()
+	}
+	if len(r.pending) >= 2*maxGroup || r.pendingBytes >= maxPendingBytes {
+		free = 0
+	}
+	return max(free, 0), max(share/4, 1)
+}
+
+// awaitRoom waits for a full share, or after a moment for any room at all.
+func (r *runner) awaitRoom(ctx context.Context, l *lane, b *batch) {
+	if !r.await(ctx, l, gather, func() bool { free, share := r.room(l, b); return free >= share }) {
+		r.await(ctx, l, time.Second, func() bool { free, _ := r.room(l, b); return free > 0 })
+	}
+}
+
+func (r *runner) await(ctx context.Context, l *lane, limit time.Duration, wanted func() bool) bool {
+	check := func(next func() bool) bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		select {
+		case <-l.roomy:
+		default:
+		}
+		if wanted() {
+			l.wanted = nil
+			return true
+		}
+		l.wanted = next
+		return false
+	}
+	if check(wanted) {
+		return true
+	}
+	pause(ctx, limit, l.roomy)
+	return check(nil)
+}
+
+// freed tells the lane's feeder if it now has what it waits for.
+func (l *lane) freed() {
+	if l.wanted != nil && l.wanted() {
+		l.wanted = nil
+		signal(l.roomy)
+	}
+}
+
+// setIdle counts a wait's start or end. A job takes its slot back without
+// queueing, since it may now hold what it waited for.
+func (r *runner) setIdle(j *Job, change int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	was := j.idle
+	j.idle += change
+	switch l := j.batch.lane; {
+	case was == 0:
+		l.busy--
+		l.freed()
+	case j.idle == 0:
+		l.busy++
+	}
+}
+
+// finish frees a job's slot and leaves its outcome to the committer.
+func (r *runner) finish(j *Job, s *settlement) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	b, l := j.batch, j.batch.lane
+	// From here on the job counts as idle, whatever a stray wait of its own does.
+	if j.idle++; j.idle == 1 {
+		l.busy--
+	}
+	b.held--
+	l.held--
+	if s.Engine == "browser" {
+		b.rendered++
+	} else {
+		b.rendered = 0
+	}
+	r.pending = append(r.pending, s)
+	r.pendingBytes += s.size()
+	if len(r.pending) == 1 || r.urgent(s) {
+		signal(r.arrived)
+	}
+	l.freed()
+}

@@ -1,0 +1,147 @@
+// Package servers connects a command to Postgres and Redis: those that the
+// settings name, or else the private ones.
+package servers
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/rote/rote/internal/local"
+	"github.com/rote/rote/migrations"
+)
+
+// Config says where the servers are.
+type Config struct {
+	// DatabaseURL, if empty, selects the private servers under Home.
+	DatabaseURL, RedisURL, Home string
+}
+
+// Servers is a command's connections.
+type Servers struct {
+	// DB is migrated.
+	DB *pgxpool.Pool
+	// DatabaseURL is what DB is connected to.
+	DatabaseURL string
+
+	redis   redis.UniversalClient
+	private *local.Servers
+}
+
+// Open connects to Postgres and migrates it.
+func Open(ctx context.Context, config Config) (*Servers, error) {
+	s := &Servers{}
+	if err := s.open(ctx, config); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Servers) open(ctx context.Context, config Config) (err error) {
+	if config.DatabaseURL == "" {
+		if s.private, err = local.Open(ctx, config.Home); err != nil {
+			return err
+		}
+		config.DatabaseURL = s.private.DatabaseURL
+		if config.RedisURL == "" {
+			config.RedisURL = s.private.RedisURL
+		}
+	}
+	if config.RedisURL != "" {
+		if s.redis, err = redisClient(config.RedisURL); err != nil {
+			return err
+		}
+	}
+	s.DatabaseURL = config.DatabaseURL
+	if s.DB, err = pool(ctx, config.DatabaseURL); err != nil {
+		return err
+	}
+	if err := s.DB.Ping(ctx); err != nil {
+		return fmt.Errorf("cannot reach Postgres; check ROTE_DATABASE_URL: %w", err)
+	}
+	return migrations.Apply(ctx, s.DB)
+}
+
+// Redis returns the client once the server has answered. Only commands that
+// work on jobs need it.
+func (s *Servers) Redis(ctx context.Context) (redis.UniversalClient, error) {
+	if s.redis == nil {
+		return nil, errors.New("ROTE_DATABASE_URL is set, so ROTE_REDIS_URL must be too: workers that share a database must share a Redis")
+	}
+	if err := s.redis.Ping(ctx).Err(); err != nil {
+		return nil, fmt.Errorf("cannot reach Redis; check ROTE_REDIS_URL: %w", err)
+	}
+	return s.redis, nil
+}
+
+// Close drops the connections, and stops the private servers if no other command uses them.
+func (s *Servers) Close() error {
+	var err error
+	if s.redis != nil {
+		err = s.redis.Close()
+	}
+	if s.DB != nil {
+		s.DB.Close()
+	}
+	if s.private != nil {
+		err = errors.Join(err, s.private.Close())
+	}
+	return err
+}
+
+func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(address)
+	if err != nil {
+		return nil, fmt.Errorf("ROTE_DATABASE_URL: %w", err)
+	}
+	if !strings.Contains(address, "pool_max_conns") {
+		config.MaxConns = 8
+	}
+	if !strings.Contains(address, "pool_max_conn_idle_time") {
+		config.MaxConnIdleTime = time.Minute
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 10 * time.Second
+	}
+	if config.ConnConfig.RuntimeParams["application_name"] == "" {
+		config.ConnConfig.RuntimeParams["application_name"] = "rote"
+	}
+	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// redisClient reads redis://, rediss:// and unix:// addresses. One with a
+// master_name parameter names Sentinels.
+func redisClient(address string) (redis.UniversalClient, error) {
+	logging.Disable() // Its errors reach the caller, who reports them once.
+	u, err := url.Parse(address)
+	if err != nil {
+		// The whole error would quote the password.
+		return nil, errors.New("ROTE_REDIS_URL is not a URL such as redis://:password@host:6379/0; escape any special characters in the password")
+	}
+	if u.Query().Has("master_name") {
+		options, err := redis.ParseFailoverURL(address)
+		if err != nil {
+			return nil, fmt.Errorf("ROTE_REDIS_URL: %w", err)
+		}
+		if options.TLSConfig != nil {
+			// The master's name is not the first Sentinel's: check each server against its own address.
+			options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: options.TLSConfig.InsecureSkipVerify} //nolint:gosec // only if the URL asks
+		}
+		options.ContextTimeoutEnabled, options.DialerRetries = true, 1
+		return redis.NewFailoverClient(options), nil
+	}
+	options, err := redis.ParseURL(address)
+	if err != nil {
+		return nil, fmt.Errorf("ROTE_REDIS_URL: %w", err)
+	}
+	options.ContextTimeoutEnabled, options.DialerRetries = true, 1
+	return redis.NewClient(options), nil
+}

@@ -1,0 +1,165 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/pg"
+)
+
+// A Query chooses which results to read. The zero value reads those that are
+// there now, in the order in which they finished.
+type Query struct {
+	// Wait goes on until every job is in a final state, also through a restart of Postgres.
+	Wait bool
+	// Stop ends a Wait when it is closed, after the results that are there by then.
+	Stop <-chan struct{}
+	// InputOrder gives results in the order of their rows. With Wait, none comes until all are there.
+	InputOrder bool
+	// Suspect gives only results that are flagged as suspect, in input order.
+	Suspect bool
+}
+
+const (
+	pageRows  = 2000
+	pageBytes = 8 << 20
+	// maxOutage is how long a Wait bears with a database that is away.
+	maxOutage = 5 * time.Minute
+
+	selectResults = `SELECT id, finish_order, input, url, state::text, data, coalesce(error_code, ''), coalesce(error_message, ''),
+		coalesce(incomplete, ''), suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at
+		FROM rote.jobs WHERE NOT hidden AND `
+	byFinish  = selectResults + `batch_id = $1 AND finish_order > $2 ORDER BY finish_order LIMIT $3`
+	inBatch   = `id > $2 AND id < ($1::bigint + 1) * 1000000000 ORDER BY id LIMIT $3`
+	byInput   = selectResults + `finished_at IS NOT NULL AND ` + inBatch
+	bySuspect = selectResults + `suspect AND ` + inBatch
+)
+
+// Results streams a batch's results, a page at a time. Each job comes once,
+// unless somebody retries or resolves it while the stream is open. An error
+// ends the stream.
+func (c *Client) Results(ctx context.Context, batch int64, query Query) iter.Seq2[Result, error] {
+	return func(yield func(Result, error) bool) {
+		r := &reader{client: c, batch: batch, query: query, sql: byFinish, after: math.MinInt64, limit: 16}
+		if query.InputOrder || query.Suspect {
+			r.sql, r.after = byInput, batch*pg.BatchSpan
+		}
+		if query.Suspect {
+			r.sql = bySuspect
+		}
+		if err := r.stream(ctx, yield); err != nil {
+			yield(Result{}, err)
+		}
+	}
+}
+
+type reader struct {
+	client *Client
+	batch  int64
+	query  Query
+	sql    string
+
+	name  string
+	last  bool // no result will be added after those that are there now
+	after int64
+	limit int
+	page  []Result
+}
+
+func (r *reader) stream(ctx context.Context, yield func(Result, error) bool) error {
+	lastNews, lastAnswer := time.Now(), time.Time{}
+	for {
+		more, err := r.read(ctx)
+		if err == nil {
+			lastAnswer = time.Now()
+		} else if !r.query.Wait || r.stopped() || !pg.Outage(err) || time.Since(lastAnswer) > maxOutage {
+			return err
+		}
+		for _, result := range r.page {
+			if !yield(result, nil) {
+				return nil
+			}
+		}
+		if err == nil && !more && r.last {
+			return nil
+		}
+		if more {
+			continue
+		}
+		if len(r.page) > 0 {
+			lastNews = time.Now()
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-r.query.Stop:
+		case <-time.After(min(40*time.Millisecond+time.Since(lastNews)/20, 500*time.Millisecond)):
+		}
+	}
+}
+
+func (r *reader) stopped() bool {
+	select {
+	case <-r.query.Stop:
+		return true
+	default:
+		return false
+	}
+}
+
+// read fills page, and reports whether another is ready.
+func (r *reader) read(ctx context.Context) (more bool, err error) {
+	r.page = r.page[:0]
+	if !r.last {
+		// Asked before the page is read, so that no result can slip in between.
+		stopped, finished := r.stopped(), false
+		err := r.client.db.QueryRow(ctx, `SELECT name, finished_at IS NOT NULL FROM rote.batches WHERE id = $1`, r.batch).Scan(&r.name, &finished)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return false, noBatch(r.batch)
+		} else if err != nil {
+			return false, fmt.Errorf("read batch %d: %w", r.batch, err)
+		}
+		r.last = finished || stopped || !r.query.Wait
+	}
+	if !r.last && r.sql != byFinish {
+		return false, nil
+	}
+
+	size, after := 0, r.after
+	var next Result
+	var problem Error
+	var order int64
+	into := []any{&next.ID, &order, (*[]byte)(&next.Input), &next.URL, (*string)(&next.Status), (*[]byte)(&next.Data), &problem.Code, &problem.Message,
+		&next.Incomplete, &next.Suspect, &next.Source, &next.Engine, &next.ModelCalls, &next.PromptTokens, &next.CompletionTokens, &next.FinishedAt}
+	err = pg.Indexed(ctx, r.client.db, func(row pgx.Rows) error {
+		next = Result{Batch: r.batch, Task: r.name}
+		if err := row.Scan(into...); err != nil {
+			return err
+		}
+		if next.Status != Succeeded {
+			next.Error = new(problem)
+		}
+		next.FinishedAt = next.FinishedAt.UTC()
+		if after = next.ID; r.sql == byFinish {
+			after = order
+		}
+		size += len(next.Input) + len(next.Data)
+		r.page = append(r.page, next)
+		return nil
+	}, r.sql, r.batch, r.after, r.limit)
+	if err != nil {
+		r.page = r.page[:0]
+		return false, fmt.Errorf("read the results of batch %d: %w", r.batch, err)
+	}
+	more, r.after = len(r.page) == r.limit, after
+	if size > 0 {
+		r.limit = max(1, min(pageRows, 4*r.limit, pageBytes*len(r.page)/size))
+	}
+	return more, nil
+}

@@ -1,0 +1,118 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/task"
+)
+
+// A Status is a batch at one moment. Total is the sum of the eight states.
+type Status struct {
+	Batch    int64  `json:"batch,string"`
+	Task     string `json:"task"`
+	Queue    string `json:"queue"`
+	Priority string `json:"priority"`
+	// PauseReason says why no job of the batch may start. It is empty unless the batch is paused.
+	PauseReason string    `json:"pause_reason,omitempty"`
+	CreatedAt   time.Time `json:"created_at"`
+	// FinishedAt is zero until every job is in a final state.
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+
+	Total     int64 `json:"total"`
+	Queued    int64 `json:"queued"`
+	Running   int64 `json:"running"`
+	Waiting   int64 `json:"waiting"`
+	Paused    int64 `json:"paused"`
+	Succeeded int64 `json:"succeeded"`
+	Failed    int64 `json:"failed"`
+	InDoubt   int64 `json:"in_doubt"`
+	Canceled  int64 `json:"canceled"`
+	// FailedByCode splits Failed by error code.
+	FailedByCode map[string]int64 `json:"failed_by_code,omitempty"`
+
+	// Replayed, Suspect and Hidden are parts of Succeeded. A hidden job, such
+	// as a crawl's listing, only led to others and gives no result.
+	Hidden           int64 `json:"hidden,omitempty"`
+	Replayed         int64 `json:"replayed"`
+	Suspect          int64 `json:"suspect"`
+	ModelCalls       int64 `json:"model_calls"`
+	PromptTokens     int64 `json:"prompt_tokens"`
+	CompletionTokens int64 `json:"completion_tokens"`
+}
+
+// Finished counts the jobs that are in a final state.
+func (s *Status) Finished() int64 { return s.Succeeded + s.Failed + s.InDoubt + s.Canceled }
+
+const selectStatus = `
+SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, b.finished_at, b.total,
+	CASE WHEN b.finished_at IS NULL THEN (SELECT count(*) FILTER (WHERE batch_id = b.id) FROM rote.jobs WHERE state = 'running') ELSE 0 END,
+	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'waiting'),
+	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'paused'),
+	b.succeeded, b.failed, b.in_doubt, b.canceled,
+	(SELECT json_object_agg(error_code, n) FROM (
+		SELECT error_code, count(*) AS n FROM rote.jobs WHERE batch_id = b.id AND state = 'failed' GROUP BY error_code) codes),
+	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens
+FROM rote.batches b WHERE b.id < $1 ORDER BY b.id DESC LIMIT $2`
+
+// Status returns a batch's counts. Its cost grows with the jobs that failed, not with the batch.
+func (c *Client) Status(ctx context.Context, batch int64) (Status, error) {
+	found, err := c.Batches(ctx, batch+1, 1)
+	if err != nil {
+		return Status{}, err
+	}
+	if len(found) == 0 || found[0].Batch != batch {
+		return Status{}, noBatch(batch)
+	}
+	return found[0], nil
+}
+
+// Batches returns up to limit batches, newest first. Pass 0 for the first
+// page, and the last id of one page for the next.
+func (c *Client) Batches(ctx context.Context, before int64, limit int) ([]Status, error) {
+	if before == 0 {
+		before = 1 << 62
+	}
+	var found []Status
+	err := pg.Indexed(ctx, c.db, func(row pgx.Rows) error {
+		var s Status
+		var finished *time.Time
+		err := row.Scan(&s.Batch, &s.Task, &s.Queue, &s.Priority, &s.PauseReason, &s.CreatedAt, &finished, &s.Total,
+			&s.Running, &s.Waiting, &s.Paused, &s.Succeeded, &s.Failed, &s.InDoubt, &s.Canceled, &s.FailedByCode,
+			&s.Hidden, &s.Replayed, &s.Suspect, &s.ModelCalls, &s.PromptTokens, &s.CompletionTokens)
+		if finished != nil {
+			s.FinishedAt = finished.UTC()
+		}
+		s.CreatedAt, s.Queued = s.CreatedAt.UTC(), s.Total-s.Finished()-s.Running-s.Waiting-s.Paused
+		found = append(found, s)
+		return err
+	}, selectStatus, before, limit)
+	if err != nil {
+		return nil, fmt.Errorf("read batches: %w", err)
+	}
+	return found, nil
+}
+
+// Task returns the task that a batch was enqueued with.
+func (c *Client) Task(ctx context.Context, batch int64) (*task.Task, error) {
+	var stored []byte
+	err := c.db.QueryRow(ctx, `SELECT task FROM rote.batches WHERE id = $1`, batch).Scan(&stored)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, noBatch(batch)
+	} else if err != nil {
+		return nil, fmt.Errorf("read batch %d: %w", batch, err)
+	}
+	t := new(task.Task)
+	if err := json.Unmarshal(stored, t); err != nil {
+		return nil, fmt.Errorf("the task of batch %d: %w", batch, err)
+	}
+	return t, nil
+}
+
+func noBatch(id int64) error { return fmt.Errorf("batch %d: %w", id, ErrNotFound) }
