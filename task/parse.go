@@ -49,6 +49,9 @@ func Parse(name string, data []byte) (*Task, error) {
 }
 
 func decodeTask(root *yaml.Node, defaultName string) (*Task, error) {
+	if key, watch := entry(root, "watch"); key != nil && (watch.ShortTag() == nullTag || watch.Value == "true") {
+		*watch = yaml.Node{Kind: yaml.MappingNode, Line: watch.Line} // watch everything
+	}
 	schemaNode := child(root, "schema")
 	quoteNullTypes(schemaNode)
 	// Examples are read by the schema, where there is a usable one. Check
@@ -57,6 +60,9 @@ func decodeTask(root *yaml.Node, defaultName string) (*Task, error) {
 		if s, err := compile(raw); err == nil {
 			for _, example := range items(child(root, "examples")) {
 				quoteText(child(example, "data"), s.shape)
+			}
+			for _, example := range items(child(child(root, "crawl"), "examples")) {
+				quoteText(child(child(example, "data"), linksField), &Shape{Kind: List, Item: s.shape})
 			}
 		}
 	}

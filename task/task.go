@@ -4,6 +4,7 @@ package task
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,6 +47,12 @@ type Task struct {
 	Judge []string `json:"judge,omitempty"`
 	// MaxModelCalls pauses a batch that has made this many. Zero means no cap.
 	MaxModelCalls int `json:"max_model_calls,omitempty"`
+	// Crawl leads from each row's page to others.
+	Crawl *Crawl `json:"crawl,omitempty"`
+	// Watch compares each run with the ones before.
+	Watch *Watch `json:"watch,omitempty"`
+	// Notify says who hears about a batch.
+	Notify []Notice `json:"notify,omitempty"`
 
 	Politeness
 	Acting
@@ -95,7 +102,10 @@ func (t *Task) Check() error {
 	if err := t.Politeness.check(t); err != nil {
 		return err
 	}
-	return t.Acting.check(t)
+	if err := t.Acting.check(t); err != nil {
+		return err
+	}
+	return cmp.Or(t.Crawl.check(t), t.Watch.check(t), checkNotices(t.Notify))
 }
 
 func (t *Task) checkExtraction() error {

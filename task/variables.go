@@ -1,8 +1,12 @@
 package task
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/internal/fault"
 )
@@ -33,6 +37,26 @@ func Variables(text string) []string {
 			names = append(names, name)
 		}
 	}
+	return names
+}
+
+// Variables lists the names of the {{variables}} in the task's URL and steps.
+func (t *Task) Variables() []string {
+	names := Variables(cmp.Or(t.URL, "{{url}}"))
+	var walk func(_, value gjson.Result) bool
+	walk = func(_, value gjson.Result) bool {
+		if value.Type == gjson.JSON {
+			value.ForEach(walk)
+		}
+		for _, name := range Variables(value.Str) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		return true
+	}
+	acting, _ := json.Marshal(t.Acting) // it was read from JSON
+	gjson.ParseBytes(acting).ForEach(walk)
 	return names
 }
 

@@ -1,0 +1,120 @@
+package output
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/rote/rote/task"
+)
+
+func layoutOf(t *testing.T, schema string) Layout {
+	t.Helper()
+	parsed, err := task.Parse("t.yaml", []byte("schema: "+schema))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Layout{Inputs: []string{"id", "name"}, Shape: parsed.Shape()}
+}
+
+func result(data string) string {
+	return `{"input":{"id":"007"},"url":"u","status":"succeeded","data":` + data + `}`
+}
+
+func write(t *testing.T, format Format, layout Layout, results ...string) string {
+	t.Helper()
+	var out bytes.Buffer
+	w, err := NewWriter(&out, format, layout)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	if book, ok := w.(*workbook); ok {
+		book.maxRows = 3
+	}
+	for _, r := range results {
+		if err := w.Write([]byte(r)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Finish(); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestColumns(t *testing.T) {
+	const item = `{type: object, properties: {name: {}, a.b: {type: number}}}`
+	for _, c := range []struct{ schema, data, want string }{
+		{`{properties: {name: {}, size: {properties: {w: {}}}, tags: {type: array}}}`, `{"name":"=1+1","size":{"w":-2.50},"tags":["a","b"]}`,
+			"id,input.name,name,size.w,tags,page_url,job_status,job_error\n007,,'=1+1,-2.50,a; b,u,succeeded,\n"},
+		{`{items: ` + item + `}`, `[{"name":" @x","a.b":1},{"name":"-"}]`,
+			"id,input.name,name,a.b,page_url,job_status,job_error\n007,,' @x,1,u,succeeded,\n007,,-,,u,succeeded,\n"},
+		{`{properties: {shop: {}, offers: {items: ` + item + `}}}`, `{"shop":"s","offers":[{"name":"x"},{"name":"y"}]}`,
+			"id,name,shop,offers.name,offers.a.b,page_url,job_status,job_error\n007,,s,x,,u,succeeded,\n007,,s,y,,u,succeeded,\n"},
+		{`{properties: {offers: {items: ` + item + `}}}`, `{"offers":[]},"incomplete":"cut"`,
+			"id,input.name,name,a.b,page_url,job_status,job_error\n007,,,,u,succeeded,incomplete: cut\n"},
+		{`{type: array}`, `["x"]`, "id,name,value,page_url,job_status,job_error\n007,,x,u,succeeded,\n"},
+		{`{type: string}`, `null,"error":{"code":"c","message":"m"}`, "id,name,value,page_url,job_status,job_error\n007,,,u,succeeded,c: m\n"},
+	} {
+		if got := write(t, CSV, layoutOf(t, c.schema), result(c.data)); got != c.want {
+			t.Errorf("%s:\ngot  %q\nwant %q", c.schema, got, c.want)
+		}
+	}
+}
+
+func TestJSONArray(t *testing.T) {
+	for n := range 3 {
+		var got []any
+		results := strings.Fields(strings.Repeat(result("1")+" ", n))
+		if err := json.Unmarshal([]byte(write(t, JSON, Layout{}, results...)), &got); err != nil || len(got) != n || got == nil {
+			t.Errorf("%d results: %v, %v", n, got, err)
+		}
+	}
+}
+
+func TestWorkbookKeepsTextAsTextAndSpillsOver(t *testing.T) {
+	long := strings.Repeat("😀", 20000)
+	text := write(t, XLSX, layoutOf(t, `{type: array}`), result(`["=1+1", 2.5, 12345678901234567890, "`+long+`"]`))
+	book, err := excelize.OpenReader(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, _ := book.GetRows("Results")
+	second, _ := book.GetRows("Results 2")
+	formula, _ := book.GetCellFormula("Results", "C2")
+	if got := fmt.Sprint(first[1:], second[1], formula); got != "[[007  =1+1 u succeeded] [007  2.5 u succeeded]] [007  12345678901234567890 u succeeded]" {
+		t.Errorf("got %s", got)
+	}
+	if !strings.HasSuffix(second[2][2], "the cell is full]") {
+		t.Error("a cell was cut without saying so")
+	}
+}
+
+func TestAFileIsWholeOrUntouched(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "out.csv")
+	for _, text := range []string{"committed", "abandoned"} {
+		f, err := Create(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.WriteString(f, text)
+		if text == "committed" {
+			err = f.Commit()
+		}
+		if err != nil || f.Close() != nil {
+			t.Fatal(err)
+		}
+		got, _ := os.ReadFile(path)
+		if entries, _ := os.ReadDir(filepath.Dir(path)); string(got) != "committed" || len(entries) != 1 {
+			t.Errorf("the file holds %q, among %v", got, entries)
+		}
+	}
+}
