@@ -1,0 +1,99 @@
+package browser
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/rote/rote/internal/fault"
+)
+
+// A build is a way to start Chromium. Each has a process of its own.
+type build int
+
+const (
+	// lean loads no images or fonts. It reads pages.
+	lean build = iota
+	// full loads everything, for pages that are scrolled, acted on or photographed.
+	full
+	// visible has windows that a person can use.
+	visible
+)
+
+// Debian's wrapper scripts are passed over for the programs that they start.
+var (
+	headlessShells  = []string{"/usr/lib/chromium/chromium-headless-shell", "chromium-headless-shell", "chrome-headless-shell"}
+	desktopBrowsers = []string{
+		"/usr/lib/chromium/chromium", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
+		"/Applications/Chromium.app/Contents/MacOS/Chromium", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+	}
+)
+
+func (b build) binary(configured string) (string, error) {
+	if configured != "" {
+		path, err := exec.LookPath(configured)
+		if err != nil {
+			return "", fault.New(fault.NoBrowser, "ROTE_BROWSER: %w", err)
+		}
+		return path, nil
+	}
+	names, debian := slices.Concat(headlessShells, desktopBrowsers), "chromium-headless-shell"
+	if b == visible {
+		names, debian = desktopBrowsers, "chromium"
+	}
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fault.New(fault.NoBrowser, "no browser found: install Chromium (on Debian, `apt install %s`) or set ROTE_BROWSER to its path", debian)
+}
+
+func (b build) flags(profile string) []string {
+	flags := []string{
+		"--remote-debugging-pipe", "--user-data-dir=" + profile, "--no-startup-window",
+		"--disable-gpu", "--disable-quic", "--no-first-run", "--no-default-browser-check", "--mute-audio",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
+		"--disable-breakpad", "--disable-crash-reporter", "--password-store=basic", "--use-mock-keychain",
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+		"--disable-smooth-scrolling", "--disable-popup-blocking", "--disable-ipc-flooding-protection",
+		// Each window has a proxy that guards its requests. Whatever has none
+		// finds no way out: not by this proxy, by DNS or by WebRTC.
+		"--proxy-server=http://nowhere.invalid", "--proxy-bypass-list=<-loopback>",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		"--ignore-certificate-errors-spki-list=" + proxyIdentity().fingerprint,
+		// A page and its frames share a process, so one snapshot holds them all.
+		// Windows still have processes apart.
+		"--disable-site-isolation-trials",
+		"--disable-features=" + strings.Join([]string{
+			"IsolateOrigins", "IsolateSandboxedIframes", "OriginKeyedProcessesByDefault",
+			"BackForwardCache", "RenderDocument", "ProactivelySwapBrowsingInstance", "SpareRendererForSitePerProcess",
+			"PaintHolding", "Prerender2", "HttpsUpgrades", "Translate", "MediaRouter", "OptimizationHints",
+		}, ","),
+	}
+	switch b {
+	case lean:
+		flags = append(flags, "--headless", "--hide-scrollbars", "--disable-remote-fonts", "--blink-settings=imagesEnabled=false,lazyLoadEnabled=false")
+	case full:
+		// Pages are told that there is a mouse, or they would show their touch controls.
+		flags = append(flags, "--headless", "--hide-scrollbars",
+			"--blink-settings=lazyLoadEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
+	case visible:
+	}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	if smallSharedMemory() {
+		flags = append(flags, "--disable-dev-shm-usage")
+	}
+	return flags
+}
+
+// smallSharedMemory reports a /dev/shm such as a container's 64 MB, in which tabs crash.
+func smallSharedMemory() bool {
+	var fs syscall.Statfs_t
+	return syscall.Statfs("/dev/shm", &fs) == nil && fs.Blocks*uint64(fs.Bsize) < 1<<30 //nolint:gosec // a block size is positive
+}

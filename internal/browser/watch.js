@@ -1,0 +1,192 @@
+// Runs before any script of each document, and keeps track of the work that
+// may yet change it. Requests are followed from outside.
+(() => {
+  "use strict";
+
+  /** How long a page that runs scripts must have been still, in milliseconds. It covers the work that cannot be watched. */
+  const QUIET = 50;
+  /** A timer that keeps setting itself is waited for during its first TICKER milliseconds. */
+  const TICKER = 1200;
+  /** A node that keeps changing counts as busy for so long: a count-up ends, a clock does not. */
+  const RESTLESS = { text: 2500, attribute: 300 };
+  /** How long a socket or worker may take over its first message. */
+  const FIRST_MESSAGE = 1500;
+
+  const now = performance.now.bind(performance);
+  const { setTimeout, clearTimeout } = window;
+
+  /** @typedef {{born: number, fired: number}} Series The timers with one callback and delay. */
+  /** @type {Map<string, Series>} */
+  const allSeries = new Map();
+  /** @type {Map<number, {due: number, delay: number, series: Series}>} */
+  const timers = new Map();
+  /** @type {Map<EventTarget, number>} Sockets and workers, and until when they are waited for. */
+  const unheard = new Map();
+  /** @type {WeakMap<Node, {first: number, last: number}>} */
+  const changes = new WeakMap();
+  /** @type {WeakMap<Element, ShadowRoot>} */
+  const shadows = new WeakMap();
+  /** @type {WeakSet<EventTarget>} Scripts and handlers that were not allowed to run. */
+  const blocked = new WeakSet();
+  let scripted = false;
+  let changed = 0;
+  let active = 0;
+  let loaded = 0;
+  let prodded = 0;
+
+  // A timer that answers input is no ticker, however often that happens.
+  for (const event of ["scroll", "click", "input", "keydown"]) addEventListener(event, () => (prodded = now()), true);
+
+  /** @param {"setTimeout" | "setInterval"} name */
+  function watchTimers(name) {
+    const original = window[name];
+    /** @type {(handler: TimerHandler, timeout?: number, ...args: unknown[]) => number} */
+    const set = (handler, timeout, ...args) => {
+      scripted = true;
+      const delay = Math.max(Number(timeout) || 0, 0);
+      const key = delay + String(handler).slice(0, 200);
+      let series = allSeries.get(key);
+      if (!series || now() - series.fired > 1000 || prodded > series.fired) series = { born: now(), fired: NaN };
+      if (allSeries.size > 5000) allSeries.clear();
+      allSeries.set(key, series);
+      const timer = { due: now() + delay, delay, series };
+      const fire = () => {
+        if (!(timer.series.fired >= 0)) active = now();
+        timer.series.fired = now();
+        timer.due = now() + delay;
+        if (name === "setTimeout") timers.delete(id);
+        if (typeof handler === "function") handler.apply(window, args);
+        else window.eval(String(handler));
+      };
+      const id = original.call(window, fire, timeout);
+      timers.set(id, timer);
+      return id;
+    };
+    Object.assign(window, { [name]: set });
+  }
+  watchTimers("setTimeout");
+  watchTimers("setInterval");
+  window.clearTimeout = window.clearInterval = (id) => {
+    timers.delete(Number(id));
+    clearTimeout(id);
+  };
+
+  for (const name of /** @type {const} */ (["WebSocket", "EventSource", "Worker"])) {
+    const watched = new Proxy(window[name], {
+      construct(type, args, subtype) {
+        const source = /** @type {EventTarget} */ (Reflect.construct(type, args, subtype));
+        unheard.set(source, now() + FIRST_MESSAGE);
+        const heard = () => unheard.delete(source) && (active = now());
+        for (const event of ["message", "error", "close"]) source.addEventListener(event, heard, { once: true });
+        return source;
+      },
+    });
+    Object.assign(window, { [name]: watched });
+  }
+
+  /** @param {MutationRecord[]} records */
+  function noteChanges(records) {
+    const time = now();
+    for (const { target, type } of records) {
+      let run = changes.get(target);
+      if (!run || time - run.last > 1500) changes.set(target, (run = { first: time, last: time }));
+      run.last = time;
+      if (time - run.first < (type === "attributes" ? RESTLESS.attribute : RESTLESS.text)) active = changed = time;
+    }
+  }
+  const observer = new MutationObserver(noteChanges);
+  /** @param {Node} root */
+  const observe = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+  // The parser's own insertions would cost much and tell nothing.
+  document.addEventListener("readystatechange", () => {
+    observe(document);
+    loaded = active = now();
+  });
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (init) {
+    const root = attachShadow.call(this, init);
+    shadows.set(this, root);
+    observe(root);
+    return root;
+  };
+
+  addEventListener("securitypolicyviolation", (e) => e.disposition === "enforce" && e.effectiveDirective.startsWith("script-src") && e.target && blocked.add(e.target), true);
+  addEventListener("error", (e) => e.target instanceof HTMLScriptElement && blocked.add(e.target), true);
+
+  function runsScripts() {
+    const runs = (/** @type {Element} */ e) =>
+      !blocked.has(e) && (e.localName !== "script" || /^$|script|module/i.test(e.getAttribute("type") ?? ""));
+    return (scripted ||= changed > 0 || [...document.querySelectorAll("script,[onload],[onpageshow]")].some(runs));
+  }
+
+  /**
+   * Returns when the last timer that is worth waiting for will fire.
+   * @param {number} longest The longest delay to wait for.
+   */
+  function lastTimer(longest) {
+    let last = 0;
+    for (const { due, delay, series } of timers.values()) {
+      const ticker = series.fired >= 0;
+      const young = due - series.born <= Math.min(TICKER, longest);
+      // A ticker may be polling for what has just happened, or be the cause of it.
+      const involved = delay <= 500 && active >= series.fired;
+      if (delay <= longest && (!ticker || young || involved)) last = Math.max(last, due, now() + 1);
+    }
+    return last;
+  }
+
+  /** Returns when a refresh tag will lead to another page, or 0. */
+  function refresh() {
+    const content = document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content");
+    const seconds = Number(/^\s*([\d.]+)\s*[;,]\s*\S/.exec(content ?? "")?.[1]);
+    return seconds <= 3 ? loaded + seconds * 1000 + 1000 : 0;
+  }
+
+  const rote = {
+    /**
+     * @param {number} longest The longest delay of a timer to wait for.
+     * @param {number} answered How long ago a request last ended.
+     */
+    status(longest, answered) {
+      active = Math.max(active, now() - answered);
+      noteChanges(observer.takeRecords());
+      const parsing = document.readyState === "loading";
+      let until = parsing ? now() + QUIET : refresh();
+      if (runsScripts()) until = Math.max(until, active + QUIET, ...unheard.values());
+      // A timer may be cleared, so the wait for it is taken in short steps.
+      until = Math.max(until, Math.min(lastTimer(longest), now() + QUIET));
+      return { wait: Math.max(until - now(), 0), parsing, scripted, elements: document.getElementsByTagName("*").length };
+    },
+
+    /** Lays out the parts of the page that the browser skips while they are out of view. */
+    reveal() {
+      const skipped = [...document.querySelectorAll("*")].filter((e) => getComputedStyle(e).contentVisibility === "auto");
+      for (const element of skipped) element.animate({ contentVisibility: ["visible", "visible"] }, { fill: "both" });
+    },
+
+    /** @param {Element} host */
+    shadowOf: (host) => shadows.get(host) ?? host.shadowRoot,
+
+    /** Resolves after the next frame has been drawn, or soon in a frame that draws none. */
+    drawn: () =>
+      new Promise((resolve) => {
+        requestAnimationFrame(() => requestAnimationFrame(resolve));
+        setTimeout(resolve, 250);
+      }),
+
+    /** Clears what outlasts a document in its tab, after the page's own last words. */
+    retire() {
+      const wipe = () => {
+        if (window === top) window.name = "";
+        try {
+          sessionStorage.clear();
+        } catch {
+          // A sandboxed frame has no storage.
+        }
+      };
+      wipe();
+      for (const event of ["pagehide", "visibilitychange", "unload"]) addEventListener(event, wipe);
+    },
+  };
+  Object.defineProperty(window, Symbol.for("rote"), { value: rote });
+})();
