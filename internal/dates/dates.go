@@ -6,6 +6,7 @@ package dates
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"regexp"
 	"strconv"
 	"time"
@@ -70,6 +71,22 @@ func (v Values) Add(row task.Row) task.Row {
 		}
 	}
 	return out
+}
+
+// Rows adds to each row the date variables that the task uses.
+func Rows(rows iter.Seq2[task.Row, error], t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
+	return func(yield func(task.Row, error) bool) {
+		values, err := At(now, t.Variables())
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for row, err := range rows {
+			if !yield(values.Add(row), err) {
+				return
+			}
+		}
+	}
 }
 
 // Fill fills in the date variables of a text, such as a file name.

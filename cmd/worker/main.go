@@ -1,0 +1,10 @@
+// Worker is `rote worker` as a program of its own.
+package main
+
+import (
+	"os"
+
+	"github.com/rote/rote/internal/cli"
+)
+
+func main() { os.Exit(cli.Main("worker")) }

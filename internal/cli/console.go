@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/rs/zerolog"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// A console is stderr. On a terminal it keeps a progress bar below whatever
+// else is written.
+type console struct {
+	file     *os.File
+	terminal bool
+
+	mu  sync.Mutex
+	bar *progressbar.ProgressBar
+}
+
+func newConsole(f *os.File) *console {
+	return &console{file: f, terminal: isTerminal(f) && os.Getenv("TERM") != "dumb"}
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// above returns a writer to f that first takes the bar out of the way.
+func (c *console) above(f *os.File) io.Writer {
+	if !isTerminal(f) {
+		return f
+	}
+	return terminalWriter{c, f}
+}
+
+type terminalWriter struct {
+	console *console
+	file    *os.File
+}
+
+func (w terminalWriter) Write(p []byte) (int, error) {
+	w.console.mu.Lock()
+	defer w.console.mu.Unlock()
+	if w.console.bar != nil {
+		_ = w.console.bar.Clear()
+	}
+	return w.file.Write(p)
+}
+
+func (c *console) showProgress(done, total int64, note string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bar == nil {
+		c.bar = progressbar.NewOptions64(total+1, progressbar.OptionSetWriter(c.file), progressbar.OptionSetWidth(16),
+			progressbar.OptionUseANSICodes(true), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetPredictTime(true))
+	}
+	if width, _, err := term.GetSize(int(c.file.Fd())); err == nil {
+		const barColumns = 42
+		note = note[:min(len(note), max(0, width-barColumns))] // a line that wraps cannot be redrawn
+	}
+	// A bar that reaches its end stays there, but a crawl's total may yet grow.
+	c.bar.ChangeMax64(max(total, done+1))
+	_ = c.bar.Set64(done)
+	c.bar.Describe(note)
+}
+
+func (c *console) hideProgress() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bar != nil {
+		_ = c.bar.Clear()
+		c.bar = nil
+	}
+}
+
+// logger writes for people on a terminal, and JSON elsewhere.
+func (c *console) logger(level string) zerolog.Logger {
+	out := c.above(c.file)
+	if c.terminal {
+		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly, FormatMessage: func(m any) string {
+			text, _ := m.(string)
+			return printable(text)
+		}}
+	}
+	least, _ := zerolog.ParseLevel(level) // the setting has been checked
+	return zerolog.New(out).Level(least).With().Timestamp().Logger()
+}
+
+// say tells the user something: as a plain line on a terminal, and as a log line elsewhere.
+func (a *app) say(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); a.console.terminal {
+		fmt.Fprintln(a.stderr, printable(text))
+	} else {
+		a.log.Info().Msg(text)
+	}
+}
+
+// printable keeps text from a page or a file from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// grouped writes 12345 as 12,345.
+func grouped(n int64) string {
+	if n < 1000 {
+		return strconv.FormatInt(n, 10)
+	}
+	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
+}
+
+// counted writes "1 job" or "2 jobs".
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}

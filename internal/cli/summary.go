@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/jobs"
+)
+
+// A digest is what a summary says beyond a batch's counts.
+type digest struct {
+	// examples holds one message for each error code.
+	examples   map[string]string
+	incomplete int64
+}
+
+func (d *digest) add(result jobs.Result) {
+	if result.Incomplete != "" {
+		d.incomplete++
+	}
+	if result.Error != nil && d.examples[result.Error.Code] == "" {
+		if d.examples == nil {
+			d.examples = map[string]string{}
+		}
+		d.examples[result.Error.Code] = result.Error.Message
+	}
+}
+
+// summarize closes a command with how its batch stands.
+func (a *app) summarize(s jobs.Status, d digest) {
+	if a.console.terminal {
+		writeSummary(a.stderr, s, d)
+		return
+	}
+	a.log.Info().Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
+		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
+		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).Int64("suspect", s.Suspect).
+		Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
+		Int64("prompt_tokens", s.PromptTokens).Int64("completion_tokens", s.CompletionTokens).Msg("summary")
+}
+
+func writeSummary(w io.Writer, s jobs.Status, d digest) {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Batch %d (%s): %s, %s", s.Batch, s.Task, counted(s.Total, "job"), batchState(s))
+	if !s.FinishedAt.IsZero() {
+		fmt.Fprintf(&b, " in %v", s.FinishedAt.Sub(s.CreatedAt).Round(100*time.Millisecond))
+	} else if s.PauseReason != "" {
+		fmt.Fprintf(&b, ": %s", s.PauseReason)
+	}
+	line := func(n int64, format string, args ...any) {
+		if n > 0 {
+			fmt.Fprintf(&b, "\n%9s %s", grouped(n), fmt.Sprintf(format, args...))
+		}
+	}
+	line(s.Succeeded, "succeeded, %s by replay", grouped(s.Replayed))
+	line(s.Hidden, "of those only led to other pages, and gave no result")
+	line(d.incomplete, "of those are incomplete; their results say why")
+	line(s.Suspect, "of those are suspect; see `rote results %d --suspect`", s.Batch)
+	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {
+		return cmp.Or(cmp.Compare(s.FailedByCode[y], s.FailedByCode[x]), cmp.Compare(x, y))
+	}) {
+		line(s.FailedByCode[code], "failed, %s: %.400s", code, cmp.Or(d.examples[code], meaning(code)))
+	}
+	line(s.InDoubt, "in doubt; check the site, then `rote resolve JOB`")
+	line(s.Canceled, "canceled")
+	line(s.Waiting, "waiting for `rote approve %d`", s.Batch)
+	line(s.Paused, "paused")
+	line(s.Running, "running")
+	line(s.Queued, "queued")
+	fmt.Fprintf(&b, "\n%9s %s", grouped(s.ModelCalls), strings.SplitN(counted(s.ModelCalls, "model call"), " ", 2)[1])
+	if tokens := s.PromptTokens + s.CompletionTokens; tokens > 0 {
+		fmt.Fprintf(&b, ", %s", counted(tokens, "token"))
+	}
+	fmt.Fprintln(w, printable(b.String()))
+}
+
+func meaning(code string) string {
+	for _, m := range fault.Meanings() {
+		if string(m.Code) == code {
+			return m.What + " " + m.Remedy
+		}
+	}
+	return ""
+}
+
+func batchState(s jobs.Status) string {
+	switch {
+	case !s.FinishedAt.IsZero():
+		return "finished"
+	case s.PauseReason != "":
+		return "paused"
+	case s.Running > 0:
+		return "running"
+	case s.Queued == 0:
+		return "waiting"
+	}
+	return "queued"
+}
+
+// verdict is the exit status for a batch whose results were written.
+func verdict(s jobs.Status) error {
+	if s.Succeeded < s.Total {
+		return errSomeFailed
+	}
+	return nil
+}

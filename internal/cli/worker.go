@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rote/rote/internal/queue"
+)
+
+func init() { register(groupWork, workerCommand) }
+
+func workerCommand(a *app) *cobra.Command {
+	var options queue.Options
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Work on queued jobs and fire schedules, until stopped",
+		Long: "Take jobs from every batch, fire schedules and send notifications. Run any number of workers,\n" +
+			"on any machines that share Postgres and Redis. Ctrl-C or SIGTERM hands unfinished jobs back.",
+		Args: arguments(0, 0),
+		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error { return a.work(ctx, c, options) }),
+	}
+	cmd.Flags().StringSliceVar(&options.Queues, "queue", []string{"default"}, "the queues to take jobs from")
+	mountConcurrency(cmd, &options)
+	return cmd
+}
+
+func mountConcurrency(cmd *cobra.Command, options *queue.Options) {
+	cmd.Flags().IntVar(&options.Concurrency, "concurrency", 0, "the most jobs in progress at a time (default 512)")
+	cmd.Flags().IntVar(&options.BrowserConcurrency, "browser-concurrency", 0, "the most of those that use the browser (default twice the cores, from 4 to 16)")
+}
+
+// work is a whole worker, until ctx ends.
+func (a *app) work(ctx context.Context, c *connection, options queue.Options) error {
+	rdb, err := c.Redis(ctx)
+	if err != nil {
+		return err
+	}
+	return a.withWorker(ctx, c, func(handle queue.Handler) error {
+		options.Log = a.log
+		return c.queue.Work(ctx, rdb, handle, options)
+	})
+}

@@ -1,0 +1,82 @@
+package output
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/jobs"
+)
+
+// A BatchWriter writes the results of one batch.
+type BatchWriter struct {
+	Writer
+
+	line    bytes.Buffer
+	encoder *json.Encoder
+}
+
+// NewBatchWriter starts a file on w, with the columns that the batch needs.
+func NewBatchWriter(ctx context.Context, db *pgxpool.Pool, batch int64, w io.Writer, format Format) (*BatchWriter, error) {
+	var layout Layout
+	if format.Tabular() {
+		t, err := jobs.New(db).Task(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		layout.Shape = t.Shape()
+		rows, _ := db.Query(ctx, `
+			SELECT name FROM rote.jobs, json_object_keys(replace(input::text, '\u0000', '\u0020')::json) WITH ORDINALITY AS k(name, place)
+			WHERE id > $1 AND id < $2 GROUP BY name ORDER BY min(id), min(place) LIMIT $3`,
+			batch*pg.BatchSpan, (batch+1)*pg.BatchSpan, maxInputColumns+1)
+		if layout.Inputs, err = pgx.CollectRows(rows, pgx.RowTo[string]); err != nil {
+			return nil, fmt.Errorf("read the input columns of batch %d: %w", batch, err)
+		}
+		if len(layout.Inputs) > maxInputColumns {
+			return nil, fmt.Errorf("the rows have more than %d different keys, too many for a table; write JSON Lines", maxInputColumns)
+		}
+	}
+	writer, err := NewWriter(w, format, layout)
+	if err != nil {
+		return nil, err
+	}
+	b := &BatchWriter{Writer: writer}
+	b.encoder = json.NewEncoder(&b.line)
+	b.encoder.SetEscapeHTML(false)
+	return b, nil
+}
+
+const maxInputColumns = 10000
+
+// Add writes one result.
+func (b *BatchWriter) Add(result jobs.Result) error {
+	b.line.Reset()
+	if err := b.encoder.Encode(&result); err != nil {
+		return err
+	}
+	return b.Write(bytes.TrimSuffix(b.line.Bytes(), []byte("\n")))
+}
+
+// Export writes a whole file of the results that the query chooses.
+func Export(ctx context.Context, db *pgxpool.Pool, batch int64, query jobs.Query, w io.Writer, format Format) error {
+	b, err := NewBatchWriter(ctx, db, batch, w, format)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	for result, err := range jobs.New(db).Results(ctx, batch, query) {
+		if err == nil {
+			err = b.Add(result)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return b.Finish()
+}
