@@ -34,6 +34,9 @@ type Job struct {
 	// OneHost means that every job of the batch is for this job's host, so
 	// that putting it back would make room for no other host.
 	OneHost bool
+	// Visits counts the page loads that this attempt has been let begin. After
+	// the first, putting the job back would waste work.
+	Visits int
 
 	runner           *runner
 	batch            *batch

@@ -1,0 +1,154 @@
+package polite
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// product is the name that a robots.txt addresses rote by.
+	product = "rote"
+	// maxRobots is how much of a file is read. RFC 9309 asks for at least 500 KiB.
+	maxRobots     = 512 << 10
+	maxCrawlDelay = time.Minute
+)
+
+// rules is what one robots.txt says to rote. The zero value allows everything.
+type rules struct {
+	// list is in order of precedence: the longest first, and of equals the one that allows.
+	list []rule
+	// delay is the Crawl-delay, which is common though the RFC leaves it out.
+	delay time.Duration
+}
+
+type rule struct {
+	allow bool
+	// parts are the pattern's literal pieces, between its stars.
+	parts    []string
+	anchored bool
+	length   int
+}
+
+// parseRules reads a robots.txt by RFC 9309. The groups that name rote are
+// merged, and only if there is none do those for * count.
+func parseRules(text string) rules {
+	if len(text) > maxRobots {
+		text = text[:strings.LastIndexAny(text[:maxRobots], "\r\n")+1]
+	}
+	var own, general rules
+	var named, forOwn, forAll, inRules bool
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		line, _, _ = strings.Cut(line, "#")
+		key, value, _ := strings.Cut(line, ":")
+		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+		if key == "user-agent" {
+			if inRules {
+				forOwn, forAll, inRules = false, false, false
+			}
+			forOwn, forAll = forOwn || strings.EqualFold(productToken(value), product), forAll || value == "*"
+			named = named || forOwn
+			continue
+		}
+		inRules = inRules || key == "allow" || key == "disallow"
+		if forOwn {
+			own.add(key, value)
+		} else if forAll {
+			general.add(key, value)
+		}
+	}
+	if !named {
+		own = general
+	}
+	slices.SortStableFunc(own.list, func(a, b rule) int { return cmp.Compare(b.rank(), a.rank()) })
+	return own
+}
+
+func productToken(value string) string {
+	end := strings.IndexFunc(value, func(r rune) bool { return (r|0x20 < 'a' || r|0x20 > 'z') && r != '_' && r != '-' })
+	if end < 0 {
+		return value
+	}
+	return value[:end]
+}
+
+func (r *rules) add(key, value string) {
+	switch {
+	case key == "crawl-delay":
+		if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+			r.delay = time.Duration(min(seconds, maxCrawlDelay.Seconds()) * float64(time.Second))
+		}
+	case (key == "allow" || key == "disallow") && value != "":
+		pattern, anchored := strings.CutSuffix(value, "$")
+		next := rule{allow: key == "allow", parts: strings.Split(pattern, "*"), anchored: anchored, length: len(value) - len(pattern) - 1}
+		for i, part := range next.parts {
+			next.parts[i] = canonical(part)
+			next.length += len(next.parts[i]) + 1
+		}
+		r.list = append(r.list, next)
+	}
+}
+
+func (r rule) rank() int {
+	if r.allow {
+		return 2*r.length + 1
+	}
+	return 2 * r.length
+}
+
+// allows reports whether a path, with its query, may be requested.
+func (r *rules) allows(path string) bool {
+	path = canonical(path)
+	for _, rule := range r.list {
+		if rule.matches(path) {
+			return rule.allow || path == "/robots.txt"
+		}
+	}
+	return true
+}
+
+// matches takes each piece at its first place, which never loses a match and needs no backtracking.
+func (r rule) matches(path string) bool {
+	rest, ok := strings.CutPrefix(path, r.parts[0])
+	if !ok || len(r.parts) == 1 {
+		return ok && (!r.anchored || rest == "")
+	}
+	last := len(r.parts) - 1
+	for _, part := range r.parts[1:last] {
+		if _, rest, ok = strings.Cut(rest, part); !ok {
+			return false
+		}
+	}
+	if r.anchored {
+		return strings.HasSuffix(rest, r.parts[last])
+	}
+	return strings.Contains(rest, r.parts[last])
+}
+
+// canonical spells a path in one way: unreserved characters plain, other
+// escapes in upper case, and the characters that patterns use escaped.
+func canonical(path string) string {
+	const hex = "0123456789ABCDEF"
+	out := make([]byte, 0, len(path))
+	for i := 0; i < len(path); i++ {
+		c := path[i]
+		plain := unreserved(c) || strings.IndexByte(":/?[]@!&'()+,;=", c) >= 0
+		if c == '%' && i+2 < len(path) {
+			if b, err := strconv.ParseUint(path[i+1:i+3], 16, 8); err == nil {
+				c, plain, i = byte(b), unreserved(byte(b)), i+2
+			}
+		}
+		if plain {
+			out = append(out, c)
+		} else {
+			out = append(out, '%', hex[c>>4], hex[c&15])
+		}
+	}
+	return string(out)
+}
+
+func unreserved(c byte) bool {
+	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '.' || c == '_' || c == '~'
+}
