@@ -134,8 +134,7 @@ func (n Node) Find(tag string) iter.Seq[Node] {
 	}
 }
 
-// FindText yields the visible text nodes below n that say exactly text, or
-// text and a colon.
+// FindText yields the visible text nodes below n that start with text.
 func (n Node) FindText(text string) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		if text == "" {
@@ -147,15 +146,22 @@ func (n Node) FindText(text string) iter.Seq[Node] {
 			if r.flags&(isText|isHidden) != isText || int(r.to-r.from) < len(text) {
 				continue
 			}
-			// Most text differs in its first byte, and needs no decoding to tell.
-			if first := n.page.span(r)[0]; first != text[0] && first != '&' && first < 0x80 {
+			// Most text differs in its first letters, and needs no decoding to tell.
+			if !mayStartWith(n.page.span(r), text) {
 				continue
 			}
-			found := Node{n.page, int32(i)}
-			rest, ok := strings.CutPrefix(found.Text(), text)
-			if ok && strings.TrimLeft(rest, " :：") == "" && !yield(found) {
+			if found := (Node{n.page, int32(i)}); strings.HasPrefix(found.Text(), text) && !yield(found) {
 				return
 			}
 		}
 	}
+}
+
+func mayStartWith(raw, text string) bool {
+	for i := range min(len(raw), len(text)) {
+		if c := raw[i]; c != text[i] {
+			return c == '&' || c <= ' ' || c >= 0x80
+		}
+	}
+	return true
 }

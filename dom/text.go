@@ -16,6 +16,9 @@ func (n Node) Text() string { return n.Join(" ", "") }
 // Join is Text with a choice of what goes between lines, and between pieces of
 // text that touch on one line, as in "<b>12</b><i>kg</i>".
 func (n Node) Join(lines, touching string) string {
+	if n.IsText() {
+		return Squeeze(n.page.decoded(n.raw()))
+	}
 	nodes, hidden := n.page.nodes, n.raw().flags&isHidden
 	var (
 		out         strings.Builder

@@ -1,0 +1,116 @@
+package extractor
+
+import (
+	"hash/fnv"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/dom"
+)
+
+// blank is a kind of page that holds nothing: a record that is gone, a login
+// wall, a bot check, or a list that says it is empty.
+type blank struct {
+	// Empty is set if the page is a list with no items, which is a result.
+	Empty bool `json:"empty,omitempty"`
+	// Raw is set if the kind was learned from HTML that no browser had shown.
+	Raw bool `json:"raw,omitempty"`
+	// Says are hashes of the texts that such pages have and those with a record
+	// lack. Elements are hashes of the signatures on such pages. Both are sorted.
+	Says     []uint32 `json:"says"`
+	Elements []uint32 `json:"elements"`
+	// Texts is the most texts that such a page has had.
+	Texts int `json:"texts"`
+}
+
+// fitBlanks makes a kind of each sample that holds nothing. Two with the same
+// elements become one kind, known by what both say.
+func (x *Extractor) fitBlanks(samples []Sample) []blank {
+	var usual []uint32
+	for _, s := range samples {
+		if !x.isEmpty(s.Data) && s.Origin != FromReplay {
+			usual = union(usual, portrait(s.page()).Says)
+		}
+	}
+	var blanks []blank
+	for _, s := range samples {
+		if !x.isEmpty(s.Data) || s.Retired || len(s.Unknown) > 0 {
+			continue
+		}
+		b := portrait(s.page())
+		b.Empty, b.Raw = s.Data != nil, s.Rendered == nil
+		b.Says = slices.DeleteFunc(b.Says, func(text uint32) bool { return has(usual, text) })
+		twin := slices.IndexFunc(blanks, func(other blank) bool {
+			return other.Empty == b.Empty && other.Raw == b.Raw && slices.Equal(other.Elements, b.Elements) &&
+				slices.ContainsFunc(b.Says, func(text uint32) bool { return has(other.Says, text) })
+		})
+		// With no record to compare, what two pages share may be the site's frame.
+		if twin >= 0 && usual != nil {
+			blanks[twin].Says = slices.DeleteFunc(blanks[twin].Says, func(text uint32) bool { return !has(b.Says, text) })
+			blanks[twin].Texts = max(blanks[twin].Texts, b.Texts)
+		} else if len(b.Says) > 0 || !b.Empty {
+			blanks = append(blanks, b)
+		}
+	}
+	return blanks
+}
+
+func (s Sample) page() *dom.Page {
+	if s.Rendered != nil {
+		return s.Rendered
+	}
+	return s.Raw
+}
+
+func (r *recipe) blankFor(s scope, raw bool) *blank {
+	var page *blank
+	for i, b := range r.Blanks {
+		if b.Raw != raw {
+			continue
+		}
+		if page == nil {
+			page = new(portrait(s.root.Page()))
+		}
+		if page.Texts <= b.Texts && subset(b.Says, page.Says) && subset(page.Elements, b.Elements) {
+			return &r.Blanks[i]
+		}
+	}
+	return nil
+}
+
+// portrait describes a page, less its numbers and the words of its URL, which a
+// "no results for …" repeats.
+func portrait(page *dom.Page) blank {
+	address, _ := url.QueryUnescape(page.URL()) // one that does not decode has no words to repeat
+	asked := strings.FieldsFunc(strings.ToLower(address), notWordRune)
+	var b blank
+	for n := range page.Root().All() {
+		switch {
+		case n.Hidden():
+		case n.IsText():
+			words := strings.FieldsFunc(strings.ToLower(n.Text()), notWordRune)
+			words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(asked, word) || form(word) != word })
+			b.Says, b.Texts = append(b.Says, hash(strings.Join(words, " "))), b.Texts+1
+		case n.HasText():
+			b.Elements = append(b.Elements, hash(signature(n)))
+		}
+	}
+	b.Says, b.Elements = union(b.Says, nil), union(b.Elements, nil)
+	return b
+}
+
+func hash(text string) uint32 {
+	h := fnv.New32a()
+	h.Write([]byte(text))
+	return h.Sum32()
+}
+
+func has(sorted []uint32, v uint32) bool {
+	_, found := slices.BinarySearch(sorted, v)
+	return found
+}
+
+func subset(part, whole []uint32) bool {
+	return !slices.ContainsFunc(part, func(v uint32) bool { return !has(whole, v) })
+}

@@ -1,0 +1,222 @@
+package extractor
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/rote/rote/dom"
+)
+
+// observation is what one page, or one record of it, says that a leaf is.
+type observation struct {
+	scope scope
+	want  any
+	// record is the whole that want is a part of.
+	record any
+	quote  string
+	stance
+}
+
+// stance is how far an observation is to be believed.
+type stance struct {
+	example bool // it earns trust alone
+	certain bool // a locator that is wrong about it is wrong
+	retired bool // it counts neither for nor against
+	partial bool // the page may hold more of a list
+}
+
+// search is a finder, with what it finds in each observation.
+type search struct {
+	finder
+	found [][]dom.Node
+	done  []bool
+}
+
+func (s *search) in(all []observation, i int) []dom.Node {
+	if !s.done[i] {
+		s.found[i], s.done[i] = s.find(all[i].scope), true
+	}
+	return s.found[i]
+}
+
+// candidate is a locator, with the observations on which it is right and wrong.
+type candidate struct {
+	*search
+	source       source
+	reader       reader
+	rank         int
+	key          *leaf // for a list of records, the leaf that the locator reads
+	hits, misses *bitset.BitSet
+}
+
+// pool gathers the candidates for one leaf.
+type pool struct {
+	leaf       *leaf
+	all        []observation
+	searches   map[string]*search
+	tried      map[string]bool
+	candidates []*candidate
+	// lenient lets a few items of a list differ, as it does for records' keys.
+	lenient bool
+}
+
+func newPool(l *leaf, all []observation) *pool {
+	return &pool{leaf: l, all: all, searches: map[string]*search{}, tried: map[string]bool{}}
+}
+
+const (
+	maxProposers = 12 // observations that candidates are proposed from
+	// hitsPerMiss is how often a locator must be right for each time that it is
+	// wrong. It cannot be dropped at its first miss, since the model errs too.
+	hitsPerMiss = 4
+	// hitsToTrust is the page that a locator was proposed on, and two that confirm it.
+	hitsToTrust = 3
+)
+
+// gather proposes candidates from the newest observations that no good one
+// explains yet, and tries each on all observations.
+func (p *pool) gather() {
+	explained, proposers := bitset.New(uint(len(p.all))), 0
+	for i, o := range slices.Backward(p.all) {
+		if o.want == nil || o.retired || explained.Test(uint(i)) {
+			continue
+		}
+		if proposers++; proposers > maxProposers {
+			return
+		}
+		known := len(p.candidates)
+		for _, g := range p.grounds(o) {
+			p.propose(g, i)
+		}
+		for _, c := range p.candidates[known:] {
+			if hits := c.hits.Count(); hits >= hitsToTrust && hits >= 2*hitsPerMiss*c.misses.Count() && c.kind() != byPosition {
+				explained.InPlaceUnion(c.hits)
+			}
+		}
+	}
+}
+
+// grounds finds a list by its first items, or as one text.
+func (p *pool) grounds(o observation) []ground {
+	list, isList := o.want.([]any)
+	if !isList {
+		return groundsOf(p.leaf, p.leaf.value, o.want, o.scope)
+	}
+	grounds := groundsOf(p.leaf, p.leaf.value, list[0], o.scope)
+	if len(list) > 1 && p.lenient {
+		return append(grounds, groundsOf(p.leaf, p.leaf.value, list[1], o.scope)...)
+	}
+	if len(list) > 1 {
+		return append(grounds, groundsOf(p.leaf, p.leaf.value, list, o.scope)...)
+	}
+	return grounds
+}
+
+func (p *pool) propose(g ground, from int) {
+	o := p.all[from]
+	for _, f := range findersFor(g.node, o.scope, p.leaf.isList() && g.readers[0].Split == "") {
+		s := p.search(f)
+		if list, ok := o.want.([]any); ok && p.lenient && !o.partial && len(s.in(p.all, from)) > len(list) {
+			f.First = len(list) // the task may ask for the top few
+			p.try(g, p.search(f), from)
+		}
+		p.try(g, s, from)
+	}
+}
+
+func (p *pool) search(f finder) *search {
+	name := f.String()
+	if p.searches[name] == nil {
+		p.searches[name] = &search{f, make([][]dom.Node, len(p.all)), make([]bool, len(p.all))}
+	}
+	return p.searches[name]
+}
+
+func (p *pool) try(g ground, s *search, from int) {
+	if nodes := s.in(p.all, from); len(nodes) == 0 || !p.leaf.isList() && len(nodes) > maxCopies {
+		return
+	}
+	for _, r := range g.readers {
+		c := &candidate{search: s, source: g.source, reader: r, rank: g.rank}
+		spelling, _ := json.Marshal(r) // a reader holds only strings and numbers
+		name := s.String() + g.source.Attr + " " + g.source.Join + string(spelling)
+		if !p.tried[name] && p.agrees(c.read(p.leaf, p.all, from), p.all[from]) {
+			if p.tried[name] = true; p.score(c) {
+				p.candidates = append(p.candidates, c)
+			}
+		}
+	}
+}
+
+func (c *candidate) read(l *leaf, all []observation, i int) finding {
+	return readNodes(l, c.source, &c.reader, c.in(all, i))
+}
+
+func (p *pool) agrees(got finding, o observation) bool {
+	if got.state != found {
+		return false
+	}
+	list, isList := got.value.([]any)
+	want, _ := o.want.([]any)
+	if !isList || len(want) == 0 {
+		return same(got.value, o.want)
+	}
+	if len(list) < len(want) || len(list) > len(want) && !o.partial {
+		return false
+	}
+	differ := 0
+	for i, item := range want {
+		if !same(list[i], item) && (!p.lenient || !alike(list[i], item)) {
+			differ++
+		}
+	}
+	return differ == 0 || p.lenient && differ*hitsPerMiss <= len(want)
+}
+
+// score tries c on every observation. It gives up on one that is mostly wrong.
+func (p *pool) score(c *candidate) bool {
+	size := uint(len(p.all))
+	c.hits, c.misses = bitset.New(size), bitset.New(size)
+	blanks := map[string][]uint{}
+	hits, misses := 0, 0
+	for i, o := range slices.Backward(p.all) {
+		switch got := c.read(p.leaf, p.all, i); {
+		case p.agrees(got, o):
+			c.hits.Set(uint(i))
+			hits++
+		case o.retired || got.state == missing || got.state == unreadable:
+		case o.want == nil && len(got.nodes) == 1:
+			blanks[form(got.text)] = append(blanks[form(got.text)], uint(i))
+		case o.want == nil || got.state == found && !alike(got.value, o.want):
+			c.misses.Set(uint(i))
+			if misses++; misses > 2*hits+2*hitsPerMiss {
+				return false
+			}
+		}
+	}
+	for text, where := range blanks {
+		if len(where) == 1 && !isPlaceholder(text) || c.readsElsewhere(p, text) {
+			for _, i := range where {
+				c.misses.Set(i)
+			}
+		}
+	}
+	return true
+}
+
+// readsElsewhere reports whether a text of this form is a value on some page.
+func (c *candidate) readsElsewhere(p *pool, text string) bool {
+	for i := range c.hits.EachSet() {
+		if form(c.read(p.leaf, p.all, int(i)).text) == text {
+			return true
+		}
+	}
+	return false
+}
+
+func isPlaceholder(text string) bool {
+	return slices.Contains([]string{"", "na", "none", "null", "unknown", "tbd", "tba", "notavailable", "notspecified"}, fold(text)) &&
+		!slices.Contains([]byte(text), '#')
+}

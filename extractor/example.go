@@ -1,0 +1,79 @@
+package extractor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/dom"
+)
+
+// Missing describes the values of an example that no locator could read from
+// its page.
+func (x *Extractor) Missing(page *dom.Page, data any) []string {
+	var lacking []string
+	s := pageScope(page)
+	for _, l := range x.leaves {
+		if want, shape := firstValue(l, l.of(data)); want != nil && !l.isChoice() && len(groundsOf(l, shape, want, s)) == 0 {
+			lacking = append(lacking, strings.TrimSpace(l.name+" "+quote(want)))
+		}
+	}
+	return lacking
+}
+
+// Outdated lists the fields of an example that its page, loaded again today,
+// cannot be trusted to teach. Such a value is gone, or may be there as what it
+// was: yesterday's price can be today's crossed-out one.
+func (x *Extractor) Outdated(r *Recipe, page *dom.Page, raw bool, data any) []string {
+	var outdated []string
+	s := pageScope(page)
+	for i, got := range x.guess(r, page, raw) {
+		l := x.leaves[i]
+		want, shape := firstValue(l, l.of(data))
+		var stale bool
+		switch {
+		case got.state == found && got.doubt == "":
+			stale = !same(got.value, l.of(data))
+		case want == nil || l.isChoice():
+			stale = true // nothing on the page can show that it still holds
+		default:
+			grounds := groundsOf(l, shape, want, s)
+			stale = len(grounds) == 0 || !isWording(want) &&
+				(hasNewRival(r, l, grounds[0], s, raw) ||
+					slices.ContainsFunc(grounds, func(g ground) bool { return looksFormer(g.node, s) }))
+		}
+		if stale {
+			outdated = append(outdated, l.name)
+		}
+	}
+	return outdated
+}
+
+// hasNewRival reports whether a figure that the recipe still finds has more
+// rivals near it than it ever had.
+func hasNewRival(r *Recipe, l *leaf, g ground, s scope, raw bool) bool {
+	fs := r.r.fieldsFor(raw)
+	if fs == nil || fs.ByName[l.name] == nil {
+		return false
+	}
+	for _, lay := range fs.ByName[l.name].Layouts {
+		for _, p := range lay.Places {
+			got := p.look(l, s)
+			if got.state == missing {
+				continue
+			}
+			got = finding{nodes: []dom.Node{g.node}, text: g.source.text(g.node)}
+			if slices.ContainsFunc(traitsOf(l, p, got, s), func(t trait) bool { return t.kind == rivalTrait && !p.knows(t) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var formerWords = []string{"was", "old", "former", "previous", "before", "regular", "original", "list", "rrp", "msrp", "uvp", "statt", "compare", "strike", "strikethrough", "crossed"}
+
+// looksFormer reports whether n is marked as a value that no longer holds.
+func looksFormer(n dom.Node, s scope) bool {
+	marks := strings.ToLower(labelOf(n, s) + " " + n.Attr("class") + " " + n.Parent().Attr("class") + " " + shorten(n.Text(), maxLabelLen))
+	return n.Struck() || slices.ContainsFunc(strings.FieldsFunc(marks, notWordRune), func(word string) bool { return slices.Contains(formerWords, word) })
+}

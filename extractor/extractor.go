@@ -1,0 +1,116 @@
+// Package extractor learns a recipe from pages and their values, and replays it
+// on other pages. It does no I/O.
+//
+// A recipe is worked out from samples: pages with the values that a model or a
+// person gave for them. Each value is grounded in its page, many locators are
+// proposed for it, and those are kept that give the right value on the other
+// samples too. Replay answers only where trusted locators agree and nothing
+// around the value is new to them. Otherwise it returns a Doubt.
+//
+// Values are those of encoding/json, with numbers as json.Number.
+package extractor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/task"
+)
+
+// Extractor learns and replays the fields of one task, less those that take
+// judgement. It is safe for concurrent use.
+type Extractor struct {
+	shape  *task.Shape
+	leaves []*leaf
+	judged []*task.Shape
+}
+
+// New returns the Extractor for a task that has a schema.
+func New(t *task.Task) *Extractor {
+	shape := *t.Shape()
+	x := &Extractor{shape: &shape}
+	shape.Fields = nil
+	for _, f := range t.Shape().Fields {
+		if slices.Contains(t.Judge, f.Name) {
+			x.judged = append(x.judged, f)
+		} else {
+			shape.Fields = append(shape.Fields, f)
+		}
+	}
+	x.leaves = leavesOf(&shape, nil)
+	return x
+}
+
+// leaf is a field that is located as a whole: a single value or a list. Objects
+// are no more than a path to their leaves.
+type leaf struct {
+	path  []string
+	name  string
+	shape *task.Shape
+	// value is the shape of the single value, or of each one in a list. It is
+	// nil for a list of records, which has the leaves of a record instead.
+	value  *task.Shape
+	record []*leaf
+}
+
+func leavesOf(shape *task.Shape, path []string) []*leaf {
+	if shape.Kind == task.Object {
+		var leaves []*leaf
+		for _, field := range shape.Fields {
+			leaves = append(leaves, leavesOf(field, append(slices.Clip(path), field.Name))...)
+		}
+		return leaves
+	}
+	l := &leaf{path: path, name: strings.Join(path, "."), shape: shape, value: shape}
+	if l.isList() {
+		if l.value = shape.Item; l.value.Kind == task.Object || l.value.Kind == task.List {
+			l.value, l.record = nil, leavesOf(shape.Item, nil)
+		}
+	}
+	return []*leaf{l}
+}
+
+func (l *leaf) isList() bool { return l.shape.Kind == task.List }
+
+func (l *leaf) isRecords() bool { return l.value == nil }
+
+// isChoice reports whether the page says the value in words of its own.
+func (l *leaf) isChoice() bool {
+	return !l.isList() && (l.shape.Kind == task.Boolean || l.shape.Enum != nil)
+}
+
+// of returns the leaf's value in data. An empty list counts as no value.
+func (l *leaf) of(data any) any {
+	for _, name := range l.path {
+		record, _ := data.(map[string]any)
+		data = record[name]
+	}
+	if list, ok := data.([]any); ok && len(list) == 0 {
+		return nil
+	}
+	return data
+}
+
+// assemble builds a value of the shape from the values of its leaves, and
+// returns those that are left. It leaves out what is absent and may not be null.
+func assemble(shape *task.Shape, values []any) (value any, rest []any) {
+	if shape.Kind != task.Object {
+		if values[0] == nil && shape.Kind == task.List {
+			return []any{}, values[1:]
+		}
+		return values[0], values[1:]
+	}
+	record, rest := make(map[string]any, len(shape.Fields)), values
+	for _, field := range shape.Fields {
+		var v any
+		if v, rest = assemble(field, rest); v != nil || field.Nullable {
+			record[field.Name] = v
+		}
+	}
+	if shape.Name != "" && (shape.Nullable || !shape.Required) && !slices.ContainsFunc(values[:len(values)-len(rest)], present) {
+		return nil, rest
+	}
+	return record, rest
+}
+
+func present(v any) bool { return v != nil }

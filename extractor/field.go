@@ -1,0 +1,195 @@
+package extractor
+
+import (
+	"fmt"
+	"strings"
+)
+
+// field is what was learned about one leaf.
+type field struct {
+	// Layouts are the ways in which pages hold the field. An exception, such as a
+	// sale price, stands before the layout that it overrides.
+	Layouts []*layout `json:"layouts,omitempty"`
+	// Absent says what the field is when no layout finds it.
+	Absent *absence `json:"absent,omitempty"`
+}
+
+// layout is the places that held a field on one group of samples, best first,
+// or the way to find a list of records.
+type layout struct {
+	Places  []*place `json:"places,omitempty"`
+	Records *records `json:"records,omitempty"`
+	Hits    int      `json:"hits"`
+	Trusted bool     `json:"trusted,omitempty"`
+	// Overridden is set if an earlier layout is known to win where both are found.
+	Overridden bool `json:"overridden,omitempty"`
+}
+
+// verdict is what replay makes of a field. With no doubt, value may be stored.
+// With one, a value that was found is only a guess.
+type verdict struct {
+	finding
+	doubt string
+	// strange is set if the doubt is about something new on the page.
+	strange bool
+	layout  int
+	// inner is the evidence of a list's first record.
+	inner []Evidence
+}
+
+// bitsPerPlace is the most finders that a place has.
+const bitsPerPlace = 4
+
+func (f *field) read(l *leaf, s scope) verdict {
+	if f == nil {
+		return verdict{doubt: "it has not been learned"}
+	}
+	var first, sure verdict
+	for i, lay := range f.Layouts {
+		got := lay.read(l, s)
+		got.layout = i
+		switch isSure := got.state == found && got.doubt == ""; {
+		case sure.state == found:
+			if isSure && !lay.Overridden && !same(got.value, sure.value) {
+				sure.doubt = fmt.Sprintf("two layouts disagree: %s or %s", quote(sure.value), quote(got.value))
+			}
+		case isSure && (first.state != found || same(got.value, first.value)):
+			sure = got
+		case got.state > first.state:
+			first = got
+		}
+	}
+	switch {
+	case sure.state == found:
+		return sure
+	case first.state != missing:
+		return first
+	case f.Absent == nil && len(f.Layouts) == 0:
+		return verdict{doubt: "no place has been learned for it"}
+	case f.Absent == nil:
+		return verdict{doubt: "its locators find nothing", strange: true}
+	}
+	return f.Absent.read(l, s)
+}
+
+func (lay *layout) read(l *leaf, s scope) verdict {
+	var got verdict
+	if lay.Records != nil {
+		got = lay.Records.read(l, s)
+	} else {
+		got = lay.readPlaces(l, s)
+	}
+	if got.state == found && got.doubt == "" && !lay.Trusted {
+		got.doubt = fmt.Sprintf("its locators have been right on %d of the %d pages needed", lay.Hits, hitsToTrust)
+	}
+	return got
+}
+
+func (lay *layout) readPlaces(l *leaf, s scope) verdict {
+	main := lay.Places[0]
+	got := verdict{finding: main.look(l, s), strange: true}
+	switch got.state {
+	case missing:
+		return lay.withoutMain(l, s)
+	case unreadable:
+		got.doubt = fmt.Sprintf("%s says %s, which gives no value", describe(got.nodes[0]), quote(got.text))
+		return got
+	case ambiguous:
+		got.doubt = "its locators find several values"
+		return got
+	}
+	why, kind := main.objection(l, got.finding, s)
+	// Where a name is, is vouched for by a second place with the same name. A
+	// figure is not: a stale price is as likely to be repeated as a fresh one.
+	excusable := kind != "" && isWording(got.value) && kind != struckTrait && kind != wordTrait && kind != typeTrait
+	for i, p := range lay.Places[1:] {
+		other := p.look(l, s)
+		switch {
+		case other.state != found:
+			if l.isChoice() && !p.Witness {
+				why = "one of the texts that tell it is missing or new"
+			}
+		case !same(other.value, got.value):
+			if objection, _ := p.objection(l, other, s); objection == "" || !p.Witness {
+				got.doubt = fmt.Sprintf("its locators disagree: %s or %s", quote(got.value), quote(other.value))
+				return got
+			}
+		default:
+			got.agreed |= other.agreed << (bitsPerPlace * (i + 1))
+			if excusable && why != "" {
+				if objection, _ := p.objection(l, other, s); objection == "" {
+					why = ""
+				}
+			} else if why == "" && !visible(got.nodes[0], s) && visible(other.nodes[0], s) && !isWording(got.value) {
+				why, _ = p.objection(l, other, s)
+			}
+		}
+	}
+	got.doubt, got.strange = why, why != ""
+	return got
+}
+
+// withoutMain keeps a field from counting as absent while another place has it.
+func (lay *layout) withoutMain(l *leaf, s scope) verdict {
+	for _, p := range lay.Places[1:] {
+		if other := p.look(l, s); other.state == found && other.value != nil && !p.Witness {
+			doubt := fmt.Sprintf("its main place is gone, though %s says %s", describe(other.nodes[0]), quote(other.text))
+			return verdict{finding: finding{state: unreadable}, doubt: doubt, strange: true}
+		}
+	}
+	return verdict{}
+}
+
+func isWording(v any) bool {
+	text, ok := v.(string)
+	return ok && !isFigure(text) && !isAddress(text)
+}
+
+// fields is what was learned about the leaves of a page or of a record.
+type fields struct {
+	ByName map[string]*field `json:"fields"`
+	// MostAbsent is the most leaves that one sample had no value for.
+	MostAbsent int `json:"most_absent,omitempty"`
+}
+
+// read returns a value for each leaf, and the first doubt. It adds to evidence
+// unless that is nil.
+func (fs *fields) read(leaves []*leaf, s scope, evidence *[]Evidence) ([]any, *Doubt) {
+	values, absent := make([]any, len(leaves)), 0
+	var doubt *Doubt
+	for i, l := range leaves {
+		got := fs.ByName[l.name].read(l, s)
+		if values[i] = got.value; got.state != found {
+			values[i] = nil
+		}
+		if values[i] == nil {
+			absent++
+		}
+		if got.doubt != "" && doubt == nil {
+			doubt = &Doubt{Field: l.name, Reason: got.doubt}
+		}
+		if evidence != nil && doubt == nil {
+			*evidence = appendEvidence(*evidence, l, got)
+		}
+	}
+	if doubt == nil && (absent > fs.MostAbsent || absent == len(leaves)) {
+		doubt = &Doubt{Reason: fmt.Sprintf("%d of its %d fields are absent", absent, len(leaves))}
+	}
+	return values, doubt
+}
+
+func appendEvidence(evidence []Evidence, l *leaf, got verdict) []Evidence {
+	e := Evidence{Field: l.name, Layout: got.layout, Agreed: got.agreed}
+	if len(got.nodes) > 0 {
+		e.Element = describe(got.nodes[0])
+		if text, ok := got.value.(string); !ok || text != got.text {
+			e.Text = shorten(got.text, maxEvidenceText)
+		}
+	}
+	evidence = append(evidence, e)
+	for _, inner := range got.inner {
+		inner.Field = strings.TrimSuffix(l.name+"[]."+inner.Field, ".")
+		evidence = append(evidence, inner)
+	}
+	return evidence
+}

@@ -1,0 +1,144 @@
+package extractor
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+)
+
+// fitFields learns every leaf from observations of whole pages or records.
+// detail, unless nil, may add to the observation of a leaf, or leave it out.
+func fitFields(leaves []*leaf, wholes []observation, detail func(i int, l *leaf, o *observation) bool) fields {
+	fs := fields{ByName: map[string]*field{}}
+	absent := make([]int, len(wholes))
+	for _, l := range leaves {
+		var all []observation
+		for i, o := range wholes {
+			o.record, o.want = o.want, l.of(o.want)
+			if detail != nil && !detail(i, l, &o) {
+				continue
+			}
+			if all = append(all, o); o.want == nil {
+				absent[i]++
+				fs.MostAbsent = max(fs.MostAbsent, absent[i])
+			}
+		}
+		fs.ByName[l.name] = fitField(l, all)
+	}
+	return fs
+}
+
+func fitField(l *leaf, all []observation) *field {
+	f := &field{}
+	if l.isRecords() {
+		f.Layouts = fitRecords(l, all)
+	} else {
+		for i := range all {
+			all[i].partial = all[i].partial && !all[i].certain // an example lists all its values
+		}
+		p := newPool(l, all)
+		if p.gather(); l.isChoice() {
+			p.gatherWords()
+		}
+		for _, g := range decide(p.candidates, all) {
+			f.Layouts = append(f.Layouts, g.layout(all, &layout{Places: p.places(g)}))
+		}
+	}
+	f.Absent = fitAbsence(l, f, all)
+	return f
+}
+
+// group is a set of observations that one layout explains.
+type group struct {
+	hits *bitset.BitSet
+	// members are right on all of hits, and wrong no more than the best of them.
+	// witnesses are as seldom wrong, but right on only a part.
+	members, witnesses []*candidate
+	// rest is the observations that no earlier layout explains, hits aside.
+	rest       *bitset.BitSet
+	overridden bool
+}
+
+func (g *group) layout(all []observation, lay *layout) *layout {
+	lay.Overridden = g.overridden
+	for i := range g.hits.EachSet() {
+		if !all[i].retired {
+			lay.Hits++
+			lay.Trusted = lay.Trusted || all[i].example || lay.Hits >= hitsToTrust
+		}
+	}
+	return lay
+}
+
+// decide orders candidates into a decision list. It takes the one that explains
+// the most observations, after any that explain where that one is wrong, and
+// goes on with the observations that are left.
+func decide(candidates []*candidate, all []observation) []*group {
+	size := uint(len(all))
+	left, live, certain := bitset.New(size).SetAll(), bitset.New(size), bitset.New(size)
+	for i, o := range all {
+		live.SetTo(uint(i), !o.retired)
+		certain.SetTo(uint(i), o.certain)
+	}
+	slices.SortStableFunc(candidates, func(a, b *candidate) int {
+		return cmp.Or(a.rank-b.rank, a.kind()-b.kind(), len(a.Path)-len(b.Path))
+	})
+	var groups []*group
+	for {
+		open := left.Intersection(live)
+		clean, rescuable := []*candidate(nil), bitset.New(size)
+		for _, c := range candidates {
+			if c.misses.IntersectionCardinality(left) == 0 && c.kind() != byPosition {
+				clean = append(clean, c)
+				rescuable.InPlaceUnion(c.hits)
+			}
+		}
+		best := top(candidates, func(c *candidate) int {
+			misses := c.misses.Intersection(left)
+			unexplained, hits := misses.Difference(rescuable), int(c.hits.IntersectionCardinality(open))
+			score := hits - hitsPerMiss*int(unexplained.Count())
+			if hits == 0 || score < 0 || unexplained.IntersectionCardinality(certain) > 0 || int(misses.Count()) > hits*hitsPerMiss {
+				return 0
+			}
+			return 1 + score*int(size+1) + int(size-misses.Count())
+		})
+		if best == nil {
+			return groups
+		}
+		if wrong := best.misses.Intersection(left).Intersection(rescuable); wrong.Any() {
+			best = top(clean, func(c *candidate) int { return int(c.hits.IntersectionCardinality(wrong)) })
+		}
+		g := groupOf(best, candidates, left)
+		groups, left = append(groups, g), g.rest.Difference(best.misses)
+	}
+}
+
+// top returns the first candidate with the highest score, if that is above 0.
+func top(candidates []*candidate, score func(*candidate) int) (best *candidate) {
+	highest := 0
+	for _, c := range candidates {
+		if s := score(c); s > highest {
+			best, highest = c, s
+		}
+	}
+	return best
+}
+
+func groupOf(best *candidate, candidates []*candidate, left *bitset.BitSet) *group {
+	g := &group{hits: best.hits.Intersection(left), rest: left.Difference(best.hits)}
+	wrong := best.misses.Intersection(left)
+	for _, c := range candidates {
+		if !wrong.IsSuperSet(c.misses.Intersection(left)) {
+			continue
+		}
+		switch shared := c.hits.IntersectionCardinality(g.hits); {
+		case shared == g.hits.Count():
+			g.members = append(g.members, c)
+			g.overridden = g.overridden || c.misses.DifferenceCardinality(left) > 0
+		case shared >= hitsToTrust && 2*shared >= g.hits.Count() && c.reader.Cut == nil && c.kind() != byPosition:
+			g.witnesses = append(g.witnesses, c)
+		}
+	}
+	return g
+}

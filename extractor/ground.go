@@ -1,0 +1,331 @@
+package extractor
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/task"
+)
+
+// ground is a place where a page holds a value, with the ways to read it there.
+type ground struct {
+	node    dom.Node
+	source  source
+	readers []reader
+	rank    int // lower is likelier to be where the value belongs
+}
+
+const (
+	maxGrounds   = 14
+	maxValueSize = 3000 // nodes that one value may span
+	maxWrappers  = 2
+)
+
+// groundsOf returns where the scope holds want, likeliest first. For a list
+// that is written as one text, want is the list.
+func groundsOf(l *leaf, shape *task.Shape, want any, s scope) []ground {
+	g := grounder{leaf: l, shape: shape, want: want, scope: s, seen: map[groundKey]bool{}}
+	g.first = firstWord(want)
+	tops := s.tops()
+	if s.isPage() {
+		tops = append(tops, s.root.Page().Data().Root())
+	}
+	for _, top := range tops {
+		g.search(top)
+	}
+	if len(g.found) == 0 && !s.isPage() {
+		g.searchAround()
+	}
+	slices.SortStableFunc(g.found, func(a, b ground) int { return a.rank - b.rank })
+	return g.found[:min(len(g.found), maxGrounds)]
+}
+
+type groundKey struct {
+	node   dom.Node
+	source source
+}
+
+type grounder struct {
+	leaf  *leaf
+	shape *task.Shape
+	want  any
+	first string // how a text value starts, in lower case
+	scope scope
+	seen  map[groundKey]bool // true if the value is there
+	found []ground
+}
+
+func firstWord(want any) string {
+	if list, ok := want.([]any); ok {
+		want = list[0]
+	}
+	text, _ := want.(string)
+	text = strings.TrimLeftFunc(text, notWordRune)
+	return strings.ToLower(text[:len(text)-len(strings.TrimLeftFunc(text, isWordRune))])
+}
+
+func (g *grounder) search(top dom.Node) {
+	for n := range top.All() {
+		switch {
+		case n.IsText() && (!n.Hidden() || n.Parent().Tag() == "title"):
+			g.searchText(n, top)
+		case !n.IsText() && readable(n):
+			for a := range n.Attrs() {
+				if g.mayHold(a) {
+					g.try(n, source{Attr: a.Name})
+				}
+			}
+		}
+	}
+}
+
+// searchAround looks for a record's value outside it: in a merged or transposed
+// cell of its table, or in the heading of its group.
+func (g *grounder) searchAround() {
+	for around := g.scope.root.Parent(); around.OK() && len(g.found) == 0; around = around.Parent() {
+		g.search(around)
+	}
+	distance := func(a ground) int {
+		return max(g.scope.root.Order()-a.node.Order(), a.node.Order()-g.scope.root.Order())
+	}
+	slices.SortStableFunc(g.found, func(a, b ground) int { return distance(a) - distance(b) })
+}
+
+func (g *grounder) mayHold(a dom.Attr) bool {
+	switch a.Name {
+	case "content", "alt", "title", "value", "datetime", "aria-label":
+		return true
+	case "href", "src", "poster", "action":
+		return isAddress(g.want) || strings.HasPrefix(a.Value, "mailto:") || strings.HasPrefix(a.Value, "tel:")
+	}
+	return strings.HasPrefix(a.Name, "data-") && len(a.Value) < 2000
+}
+
+func isAddress(v any) bool {
+	text, _ := v.(string)
+	return strings.Contains(text, "://") || strings.HasPrefix(text, "/") || strings.HasPrefix(text, "mailto:") || strings.HasPrefix(text, "tel:")
+}
+
+// searchText tries a text node that could start the value, then the elements
+// around it until one holds all of the value, then the wrappers of that one.
+func (g *grounder) searchText(n, top dom.Node) {
+	text := n.Text()
+	if g.first != "" && !isConverted(g.shape) {
+		if lower := strings.ToLower(text); !strings.Contains(lower, g.first) && !strings.HasPrefix(g.first, lower) && !isAddress(g.want) {
+			return
+		}
+	} else if isConverted(g.shape) && !strings.ContainsAny(literal.ASCIIDigits(text), "0123456789") {
+		return
+	}
+	sizeLimit := 12
+	if want, ok := g.want.(string); ok && !isConverted(g.shape) {
+		sizeLimit = min(maxValueSize, 30+len(want))
+	}
+	held, wrappers := "", 0
+	for ; n.Size() <= sizeLimit && wrappers <= maxWrappers; n = n.Parent() {
+		alone := n.IsText() && n != top && n.Parent().Text() == text
+		if held != "" && n.Text() != held && wrappers > 0 {
+			return
+		}
+		if !alone && (g.try(n, source{}) || g.try(n, source{Join: "comma"}) || g.try(n, source{Join: "space"})) {
+			if held = n.Text(); !n.IsText() {
+				wrappers++
+			}
+		}
+		if n == top || n.Hidden() && !n.IsText() {
+			return
+		}
+	}
+}
+
+func (g *grounder) try(n dom.Node, from source) bool {
+	key := groundKey{n, from}
+	if held, ok := g.seen[key]; ok {
+		return held
+	}
+	var readers []reader
+	if text := from.text(n); text != "" && (from.Join == "" || text != n.Text()) && (readable(n) || n.IsText()) {
+		readers = slices.DeleteFunc(readersFor(g.shape, g.want, text, from), func(r reader) bool {
+			got, ok := r.read(text, n)
+			return !ok || !same(got, g.want)
+		})
+	}
+	if g.seen[key] = len(readers) > 0; len(readers) > 0 {
+		g.found = append(g.found, ground{n, from, readers, g.rank(n, from, readers[0])})
+	}
+	return len(readers) > 0
+}
+
+// rank puts what a reader sees before what a page says about itself, whole
+// texts before parts, and first of all what is named like the field.
+func (g *grounder) rank(n dom.Node, from source, r reader) int {
+	rank := 4
+	if r.Cut != nil {
+		rank += 5
+	}
+	if r.Cut.weak() || r.Scale != "" {
+		rank += 4
+	}
+	if n.Struck() {
+		rank += 6
+	}
+	if !visible(n, g.scope) || from.Attr != "" && r.As != asURL {
+		rank += 4
+	}
+	if namedLike(g.leaf, n, g.scope) {
+		rank -= 2
+	}
+	if n.Tag() == "h1" || n.Parent().OK() && n.Parent().Tag() == "h1" {
+		rank--
+	}
+	return rank
+}
+
+// visible reports whether n is on the page itself, and not in its head or data.
+func visible(n dom.Node, s scope) bool { return !n.Hidden() && n.Page() == s.root.Page() }
+
+// namedLike reports whether the markup or the label at n has the field's name.
+func namedLike(l *leaf, n dom.Node, s scope) bool {
+	names := labelOf(n, s)
+	for range 3 {
+		if n.OK() {
+			names += " " + n.Tag() + " " + n.Attr("class") + " " + n.Attr("id") + " " + n.Attr("itemprop") + " " + n.Attr("property")
+			n = n.Parent()
+		}
+	}
+	return l.namedIn(names)
+}
+
+// namedIn reports whether text has the field's own name in it.
+func (l *leaf) namedIn(text string) bool {
+	if len(l.path) == 0 {
+		return false
+	}
+	name := fold(l.path[len(l.path)-1])
+	return len(name) >= 3 && strings.Contains(fold(text), name)
+}
+
+// isConverted reports whether a page may spell the value in another way.
+func isConverted(shape *task.Shape) bool {
+	return shape.Kind == task.Number || shape.Kind == task.Integer || shape.Format == asDate || shape.Format == asTime
+}
+
+// readersFor proposes readers that might make want of text.
+func readersFor(shape *task.Shape, want any, text string, from source) []reader {
+	switch want := want.(type) {
+	case json.Number:
+		return numberReaders(want, text)
+	case []any:
+		return splitReaders(want, text)
+	case string:
+		readers := textReaders(want, text, from)
+		if len(want) >= len("2006-01-02") && want[4] == '-' && want[7] == '-' && (len(readers) == 0 || isConverted(shape)) {
+			return append(dateReaders(want, text), readers...)
+		}
+		return readers
+	}
+	return nil
+}
+
+func textReaders(want, text string, from source) []reader {
+	if isAddress(want) && !strings.HasPrefix(want, "/") && (from.Attr != "" || !strings.Contains(text, " ")) {
+		return []reader{{As: asURL}, {}}
+	}
+	if text == want {
+		return []reader{{}}
+	}
+	var readers []reader
+	if at := indexWord(text, want); at >= 0 && !strings.HasPrefix(from.Attr, "data-") {
+		for _, c := range cutsAround(text, at, at+len(want)) {
+			readers = append(readers, reader{Cut: c})
+		}
+	} else if strings.EqualFold(text, want) {
+		readers = []reader{{As: asLower}, {As: asUpper}}
+	} else if local, _, ok := strings.Cut(want, "@"); ok && indexWord(text, local) >= 0 {
+		readers = []reader{{As: asEmail}}
+		for _, after := range marksBefore(text, indexWord(text, local)) {
+			readers = append(readers, reader{As: asEmail, Cut: &cut{After: after}})
+		}
+	}
+	return readers
+}
+
+func numberReaders(want json.Number, text string) []reader {
+	text = literal.ASCIIDigits(text)
+	numbers := literal.Numbers(text)
+	var readers []reader
+	for _, scale := range []string{"", "short", "cents"} {
+		for _, number := range numbers {
+			for _, style := range []string{".", ","} {
+				r := reader{As: asNumber, Style: style, Scale: scale}
+				if got, ok := r.number([]literal.Number{number}); ok && same(got, want) {
+					readers = append(readers, r.at(text, number.From, len(numbers))...)
+				}
+			}
+		}
+		if len(readers) > 0 {
+			break
+		}
+	}
+	return readers
+}
+
+func dateReaders(want, text string) []reader {
+	as := asDate
+	if len(want) > len("2006-01-02") {
+		as = asTime
+	}
+	text = literal.ASCIIDigits(text)
+	dates := literal.Dates(text)
+	var readers []reader
+	for _, date := range dates {
+		for _, order := range literal.Orders {
+			readers = append(readers, reader{As: as, Style: order}.at(text, date.From, len(dates))...)
+		}
+	}
+	return readers
+}
+
+// at returns r with the cuts that lead to the number or date at text[from], one
+// of count. The only one in a short text needs none.
+func (r reader) at(text string, from, count int) []reader {
+	var readers []reader
+	if count == 1 {
+		if readers = append(readers, r); len(text) < 2*maxMarkLen {
+			return readers
+		}
+	}
+	for _, after := range marksBefore(text, len(strings.TrimSuffix(text[:from], "-"))) {
+		r.Cut = &cut{After: after}
+		readers = append(readers, r)
+	}
+	return readers
+}
+
+// splitReaders proposes readers for a list that is written as "a, b, c".
+func splitReaders(want []any, text string) []reader {
+	first, _ := want[0].(string)
+	second, _ := want[1].(string)
+	last, _ := want[len(want)-1].(string)
+	from, to := indexWord(text, first), strings.LastIndex(text, last)
+	if from < 0 || to <= from {
+		return nil
+	}
+	separator, _, _ := strings.Cut(text[from+len(first):], second)
+	if trimmed := strings.TrimSpace(separator); trimmed != "" && !hasWord(trimmed) {
+		separator = trimmed
+	}
+	if separator == "" || len(separator) > len(" and ") {
+		return nil
+	}
+	readers := []reader{{Split: separator}}
+	if to += len(last); from > 0 || to < len(text) {
+		for _, c := range cutsAround(text, from, to) {
+			readers = append(readers, reader{Cut: c, Split: separator})
+		}
+	}
+	return readers
+}

@@ -1,0 +1,172 @@
+package extractor
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rote/rote/dom"
+)
+
+// minShortList is the fewest plain values that a list cut short is taken to have.
+// Fewer are more often a choice among similar elements.
+const minShortList = 10
+
+// Shortfall is a list that the page seems to go on with after an answer ends.
+type Shortfall struct {
+	Field         string
+	Given, OnPage int
+	// Next is a node of the first item that the answer lacks.
+	Next dom.Node
+}
+
+// Shortfall returns the first list in data that is only the start of a run of
+// like elements, or nil.
+func (x *Extractor) Shortfall(page *dom.Page, data any) *Shortfall {
+	for _, l := range x.leaves {
+		list, _ := l.of(data).([]any)
+		if len(list) == 0 || !l.isRecords() && len(list) < minShortList {
+			continue
+		}
+		all := startOf(page, l, data)
+		var candidates []*candidate
+		if l.isRecords() {
+			candidates = keyCandidates(l, all)
+		} else {
+			p := newPool(l, all)
+			p.gather()
+			candidates = slices.DeleteFunc(p.candidates, func(c *candidate) bool { return c.reader.Split != "" })
+		}
+		var keys []dom.Node
+		var best *candidate
+		for _, c := range candidates {
+			if found := c.keys(all, 0); c.kind() != byPosition && (best == nil || len(found) < len(keys)) {
+				best, keys = c, found
+			}
+		}
+		if len(keys) > len(list) {
+			next := keys[len(list)]
+			for up := next.Parent(); !up.Contains(keys[len(list)-1]); up = up.Parent() {
+				next = up
+			}
+			return &Shortfall{Field: l.name, Given: len(list), OnPage: len(keys), Next: next}
+		}
+	}
+	return nil
+}
+
+func startOf(page *dom.Page, l *leaf, data any) []observation {
+	return []observation{{scope: pageScope(page), want: l.of(data), record: data, stance: stance{partial: true, example: true}}}
+}
+
+// Complete learns each list in data from the items given, and reads the rest of
+// it from the page. It fails if any item is unlike those given.
+func (x *Extractor) Complete(page *dom.Page, a Answer) (Answer, bool) {
+	short := x.Shortfall(page, a.Data)
+	if short == nil {
+		return a, false
+	}
+	l := x.leaves[slices.IndexFunc(x.leaves, func(l *leaf) bool { return l.name == short.Field })]
+	all := startOf(page, l, a.Data)
+	got := fitField(l, all).read(l, all[0].scope)
+	list, _ := got.value.([]any)
+	if got.doubt != "" || len(list) != short.OnPage {
+		return a, false
+	}
+	a.Data = with(a.Data, l.path, list)
+	return a, true
+}
+
+// with returns a copy of data that has value at path.
+func with(data any, path []string, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	record, _ := data.(map[string]any)
+	changed := map[string]any{}
+	maps.Copy(changed, record)
+	changed[path[0]] = with(record[path[0]], path[1:], value)
+	return changed
+}
+
+// Join makes one answer of those about an earlier and a later part of a page.
+// Lists are joined, less the items that both parts showed. Of a single value,
+// the earlier is kept.
+func (x *Extractor) Join(earlier, later Answer) Answer {
+	if earlier.Empty() && !later.Empty() || earlier.Data == nil {
+		return later
+	}
+	joined := Answer{Data: earlier.Data, Quotes: map[string]string{}}
+	maps.Copy(joined.Quotes, later.Quotes)
+	maps.Copy(joined.Quotes, earlier.Quotes)
+	for _, l := range x.leaves {
+		first, second := l.of(earlier.Data), l.of(later.Data)
+		if second == nil {
+			continue
+		}
+		if first == nil {
+			joined.Data = with(joined.Data, l.path, second)
+		} else if l.isList() {
+			joined.Data = with(joined.Data, l.path, overlay(first.([]any), second.([]any)))
+		}
+	}
+	return joined
+}
+
+// overlay appends b to a, less the longest start of b that a ends with. A record
+// that the cut between two parts left incomplete is filled from its twin.
+func overlay(a, b []any) []any {
+	for n := min(len(a), len(b)); n > 0; n-- {
+		if tail := a[len(a)-n:]; slices.EqualFunc(tail, b[:n], compatible) {
+			joined := slices.Concat(a, b[n:])
+			for i, item := range tail {
+				joined[len(a)-n+i] = fill(item, b[i])
+			}
+			return joined
+		}
+	}
+	return slices.Concat(a, b)
+}
+
+// compatible reports whether two items agree on something and differ on nothing.
+func compatible(a, b any) bool {
+	first, ok := a.(map[string]any)
+	second, _ := b.(map[string]any)
+	if !ok {
+		return alike(a, b)
+	}
+	agree := false
+	for name, v := range first {
+		if !isVoid(v) && !isVoid(second[name]) {
+			if agree = alike(v, second[name]); !agree {
+				return false
+			}
+		}
+	}
+	return agree
+}
+
+func fill(a, b any) any {
+	record, ok := a.(map[string]any)
+	if !ok {
+		return a
+	}
+	record = maps.Clone(record)
+	for name, v := range b.(map[string]any) {
+		if isVoid(record[name]) {
+			record[name] = v
+		}
+	}
+	return record
+}
+
+// Lacks reports whether data has a single value missing, which a later part of
+// the page might hold.
+func (x *Extractor) Lacks(data any) bool {
+	return slices.ContainsFunc(x.leaves, func(l *leaf) bool { return l.of(data) == nil })
+}
+
+// HasList reports whether the task asks for a list.
+func (x *Extractor) HasList() bool { return slices.ContainsFunc(x.leaves, (*leaf).isList) }
+
+// HasRecords reports whether the task asks for a list of records.
+func (x *Extractor) HasRecords() bool { return slices.ContainsFunc(x.leaves, (*leaf).isRecords) }

@@ -1,0 +1,286 @@
+package extractor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/dom"
+)
+
+const (
+	maxLabelLen = 48
+	maxAnchors  = 3  // named ancestors that paths start from
+	maxNth      = 40 // siblings that a position may count
+)
+
+// namingAttrs are the attributes that say what an element is, best first.
+var namingAttrs = []string{"itemprop", "data-testid", "data-test", "data-qa", "property", "name", "id", "rel", "data-label", "slot"}
+
+// findersFor proposes finders for n. With many, they are to find its like too.
+// Proposing is cheap: the samples decide which of them are right.
+func findersFor(n dom.Node, s scope, many bool) []finder {
+	top := s.top(n)
+	var finders []finder
+	for _, p := range pathsTo(n, top, many) {
+		finders = append(finders, finder{Path: p})
+		if !many && len(p) <= 3 && !p.positional() {
+			finders = append(finders, finder{Path: p, First: 1})
+		}
+	}
+	finders = append(finders, labelFinders(n, top, many)...)
+	switch part := slices.Index(s.parts(), top); {
+	case n.Page() != s.root.Page():
+		for i := range finders {
+			finders[i].Data = true
+		}
+		return finders
+	case part >= 0:
+		anywhere := slices.Clone(finders)
+		for i := range finders {
+			finders[i].Part, anywhere[i].Part = part+1, -1
+		}
+		finders = append(finders, anywhere...)
+	case top != s.root:
+		finders = nil
+		for _, p := range pathsTo(n, n.Page().Root(), true) {
+			if !p.positional() {
+				finders = append(finders, finder{Path: p, Above: true})
+			}
+		}
+	}
+	return append(finders, tableFinders(n, s)...)
+}
+
+// lineage returns n and its ancestors up to top, less the document and what
+// every page has.
+func lineage(n, top dom.Node) []dom.Node {
+	var nodes []dom.Node
+	for ; n.Order() > 0 && n.Tag() != "html"; n = n.Parent() {
+		if nodes = append(nodes, n); n == top {
+			break
+		}
+	}
+	return nodes
+}
+
+func pathsTo(n, top dom.Node, many bool) []path {
+	nodes := lineage(n, top)
+	if len(nodes) == 0 {
+		return nil
+	}
+	var paths []path
+	for _, own := range stepsFor(n) {
+		paths = append(paths, path{own})
+		for length := 2; length <= min(4, len(nodes)); length++ {
+			paths = append(paths, append(along(nodes[1:length], namedStep), own))
+		}
+	}
+	for length := 2; length <= min(3, len(nodes)); length++ {
+		paths = append(paths, along(nodes[:length], tagStep), along(nodes[:length], exactStep))
+	}
+	anchors := 0
+	for i := 1; i < len(nodes); i++ {
+		anchor := namedStep(nodes[i])
+		if last := i == len(nodes)-1; !last && (anchors >= maxAnchors || anchor == tagStep(nodes[i]) && !isLandmark(anchor.Tag)) {
+			continue
+		}
+		anchors++
+		deep := anchor
+		deep.Deep = true
+		paths = append(paths, path{deep, namedStep(n)}, along(nodes[:i+1], namedStep), append(path{anchor}, along(nodes[:i], tagStep)...))
+		paths = append(paths, positionalPaths(nodes[:i+1], many)...)
+	}
+	return paths
+}
+
+func isLandmark(tag string) bool {
+	return slices.Contains([]string{"main", "article", "h1", "h2", "h3", "address", "dl", "figure"}, tag)
+}
+
+// positionalPaths counts siblings on the way down from the last of nodes. For a
+// list, each level in turn is left free as the one that repeats.
+func positionalPaths(nodes []dom.Node, many bool) []path {
+	var paths []path
+	for _, fromEnd := range []bool{false, true} {
+		p := along(nodes, func(n dom.Node) step {
+			s := namedStep(n)
+			if n != nodes[len(nodes)-1] && s.Attr == "" {
+				s.Nth = position(n, fromEnd && n == nodes[0], maxNth)
+			}
+			return s
+		})
+		if !many {
+			paths = append(paths, p)
+			continue
+		}
+		for free := len(p) - 1; free > 0 && free > len(p)-1-maxClimb && !fromEnd; free-- {
+			open := slices.Clone(p)
+			open[free].Nth = 0
+			paths = append(paths, open)
+		}
+	}
+	return paths
+}
+
+// along makes a path of nodes, which are innermost first.
+func along(nodes []dom.Node, stepOf func(dom.Node) step) path {
+	p := make(path, 0, len(nodes)+1)
+	for _, n := range slices.Backward(nodes) {
+		p = append(p, stepOf(n))
+	}
+	return p
+}
+
+func tagStep(n dom.Node) step { return step{Tag: n.Tag()} }
+
+// exactStep tells "price" from "price was".
+func exactStep(n dom.Node) step {
+	if n.IsText() {
+		return tagStep(n)
+	}
+	return step{Tag: n.Tag(), Attr: "class", Value: n.Attr("class")}
+}
+
+// namedStep is the best of stepsFor.
+func namedStep(n dom.Node) step { return stepsFor(n)[0] }
+
+// stepsFor lists ways to name n, best first. A name with digits in it is likely
+// to be another on the next page.
+func stepsFor(n dom.Node) []step {
+	var steps, doubtful []step
+	add := func(s step) {
+		if strings.ContainsAny(s.Class+s.Value, "0123456789") {
+			doubtful = append(doubtful, s)
+		} else {
+			steps = append(steps, s)
+		}
+	}
+	for _, name := range namingAttrs {
+		if value := n.Attr(name); value != "" && len(value) <= maxLabelLen {
+			add(step{Tag: n.Tag(), Attr: name, Value: value})
+		}
+	}
+	for i, class := range strings.Fields(n.Attr("class")) {
+		if i < 4 {
+			add(step{Tag: n.Tag(), Class: class})
+		}
+	}
+	if n.Tag() == "body" {
+		steps = nil // its names tell one page from another
+	}
+	steps = append(append(steps, tagStep(n)), doubtful...)
+	if !n.IsText() {
+		steps = append(steps, exactStep(n))
+	}
+	return steps
+}
+
+// labelFinders proposes the short texts before n, and before its ancestors.
+func labelFinders(n, top dom.Node, many bool) []finder {
+	var finders []finder
+	if label, _, ok := strings.Cut(n.Text(), ":"); ok && isLabel(label) && n.Size() <= 2 {
+		finders = append(finders, finder{Starts: label + ":"})
+	}
+	nodes := lineage(n, top)
+	for i, from := range nodes[:min(len(nodes), maxClimb)] {
+		before := from
+		for skip := 0; skip < 3 && from != top; skip++ {
+			if before = neighbour(before, dom.Node.Prev); !before.OK() {
+				break
+			}
+			label := labelText(lastText(before))
+			if !isLabel(label) {
+				continue
+			}
+			f := finder{Label: label, Skip: skip, Path: along(nodes[:i+1], tagStep), Run: many}
+			counted := f
+			counted.Path = slices.Clone(f.Path)
+			for level := 1; level <= i && !many; level++ {
+				counted.Path[level].Nth = position(nodes[i-level], false, maxNth)
+			}
+			named := f
+			named.Path = append(slices.Clone(f.Path[:i]), namedStep(n))
+			finders = append(finders, f, named, counted)
+		}
+	}
+	return finders
+}
+
+func isLabel(text string) bool {
+	return len(text) <= maxLabelLen && strings.ContainsFunc(form(text), isWordRune)
+}
+
+// lastText returns the last words in a small node, or "".
+func lastText(n dom.Node) (text string) {
+	if n.Size() > 8 {
+		return ""
+	}
+	for t := range n.Find(dom.TextTag) {
+		if isContent(t) {
+			text = t.Text()
+		}
+	}
+	return text
+}
+
+// labelOf returns the short text that stands right before n, or "".
+func labelOf(n dom.Node, s scope) string {
+	if _, before := beside(n, s.top(n), dom.Node.Prev); before.OK() {
+		if label := labelText(lastText(before)); isLabel(label) {
+			return label
+		}
+	}
+	return ""
+}
+
+// tableFinders proposes the headers of n's cell.
+func tableFinders(n dom.Node, s scope) []finder {
+	t := s.tableOf(n)
+	if t == nil {
+		return nil
+	}
+	row, column := t.Place(n)
+	if column < 0 {
+		return nil
+	}
+	var headers []finder
+	if column < len(t.Headers()) && t.Headers()[column] != "" {
+		headers = append(headers, finder{Column: t.Headers()[column]})
+	}
+	if first := t.Cell(row, 0); column > 0 && !s.isPage() && first.OK() && isLabel(first.Text()) {
+		headers = append(headers, finder{Row: labelText(first.Text())})
+	}
+	cell := t.Cell(row, column)
+	if n == cell {
+		return headers
+	}
+	var finders []finder
+	for _, f := range headers {
+		for _, own := range stepsFor(n) {
+			f.Path = path{own}
+			finders = append(finders, f)
+		}
+	}
+	return finders
+}
+
+// Finders are of these kinds, from the one that a change is least likely to
+// mislead to the one that it is most likely to.
+const (
+	byLabel = iota
+	byName
+	byTags
+	byPosition
+)
+
+func (f *finder) kind() int {
+	switch {
+	case f.First > 0 || f.Skip > 0 || f.Path.positional():
+		return byPosition
+	case f.anchor() != "":
+		return byLabel
+	case slices.ContainsFunc(f.Path, func(s step) bool { return s.Class+s.Value != "" }):
+		return byName
+	}
+	return byTags
+}

@@ -1,0 +1,180 @@
+package extractor
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/literal"
+)
+
+// source says which text of a node is read.
+type source struct {
+	Attr string `json:"attr,omitempty"`
+	// Join is how the node's pieces of text are put together: "comma" puts one
+	// between lines, and "space" one between pieces that touch.
+	Join string `json:"join,omitempty"`
+}
+
+func (s source) text(n dom.Node) string {
+	switch {
+	case s.Attr != "":
+		return dom.Squeeze(n.Attr(s.Attr))
+	case s.Join == "comma":
+		return strings.ReplaceAll(n.Join(", ", ""), ",,", ",")
+	case s.Join == "space":
+		return n.Join(" ", " ")
+	}
+	return n.Text()
+}
+
+// The conversions of a reader.
+const (
+	asNumber = "number"
+	asDate   = "date"
+	asTime   = "date-time"
+	asURL    = "url"
+	asEmail  = "email"
+	asLower  = "lower case"
+	asUpper  = "upper case"
+)
+
+// reader turns the text of a node into a value.
+type reader struct {
+	// Cut takes a part of the text. A number or a date is the first one in that
+	// part, or without a Cut the only one in the text.
+	Cut *cut `json:"cut,omitempty"`
+	// Split makes a list of the text.
+	Split string `json:"split,omitempty"`
+	As    string `json:"as,omitempty"`
+	// Style is a number's decimal mark, or the order of a date's parts.
+	Style string `json:"style,omitempty"`
+	// Scale is "cents" for a number that has lost its decimal mark, and "short"
+	// for one that may end in "k" or "million".
+	Scale string `json:"scale,omitempty"`
+	// Words maps what a page says, in the form of wordsKey, to the value.
+	Words map[string]any `json:"words,omitempty"`
+}
+
+// read returns the value in text, which is n's. With Split it is a list.
+func (r *reader) read(text string, n dom.Node) (any, bool) {
+	if r.Words != nil {
+		value, ok := r.Words[wordsKey(text)]
+		return value, ok
+	}
+	if r.Cut != nil {
+		if text = r.Cut.apply(text); text == "" {
+			return nil, false
+		}
+	}
+	if r.Split == "" {
+		return r.convert(text, n)
+	}
+	var items []any
+	for piece := range strings.SplitSeq(text, r.Split) {
+		if piece = strings.TrimSpace(piece); piece != "" {
+			item, ok := r.convert(piece, n)
+			if !ok {
+				return nil, false
+			}
+			items = append(items, item)
+		}
+	}
+	return items, len(items) > 0
+}
+
+func (r *reader) convert(text string, n dom.Node) (any, bool) {
+	switch r.As {
+	case asNumber:
+		return r.number(literal.Numbers(literal.ASCIIDigits(text)))
+	case asDate, asTime:
+		return r.date(literal.Dates(literal.ASCIIDigits(text)), n)
+	case asURL:
+		address := n.Resolve(text)
+		return address, address != "" && !strings.HasPrefix(address, "data:") && !strings.HasPrefix(address, "javascript:")
+	case asEmail:
+		text = spellEmail(text)
+		return text, strings.Count(text, "@") == 1 && !strings.Contains(text, " ")
+	case asLower:
+		return strings.ToLower(text), true
+	case asUpper:
+		return strings.ToUpper(text), true
+	}
+	return text, true
+}
+
+func (r *reader) number(found []literal.Number) (any, bool) {
+	if len(found) == 0 || len(found) > 1 && r.Cut == nil || r.Style == "" {
+		return nil, false
+	}
+	value, ok := found[0].Value(r.Style[0])
+	switch r.Scale {
+	case "cents":
+		value, ok = literal.Shift(value, -2), ok && !strings.Contains(value, ".")
+	case "short":
+		value = literal.Shift(value, found[0].Magnitude())
+	}
+	return json.Number(value), ok
+}
+
+func (r *reader) date(found []literal.Date, n dom.Node) (any, bool) {
+	if len(found) == 0 || len(found) > 1 && r.Cut == nil {
+		return nil, false
+	}
+	value, ok := found[0].Value(r.Style, language(n.Page()))
+	if r.As == asTime {
+		clock, hasClock := found[0].Time()
+		return value + clock, ok && hasClock
+	}
+	return value, ok
+}
+
+func language(page *dom.Page) string {
+	if html := page.Root().First(); html.OK() {
+		return html.Attr("lang")
+	}
+	return ""
+}
+
+var (
+	spelledAt  = regexp.MustCompile(`(?i) ?[\[({<] ?(?:at|ät|@) ?[\])}>] ?| (?:at|@) `)
+	spelledDot = regexp.MustCompile(`(?i) ?[\[({<] ?(?:dot|punkt|\.) ?[\])}>] ?| dot `)
+)
+
+// spellEmail undoes "info [at] example [dot] com".
+func spellEmail(text string) string {
+	return spelledDot.ReplaceAllString(spelledAt.ReplaceAllString(text, "@"), ".")
+}
+
+// wordsKey tells "3 left" from "0 left", but not from "12 left". A lone number
+// stands for itself.
+func wordsKey(text string) string {
+	if key := form(text); key != "#" && indexWord(text, "0") < 0 && len(text) > len("5 of 5") {
+		return key
+	}
+	return text
+}
+
+func (r *reader) String() string {
+	var words []string
+	if r.Cut != nil {
+		words = append(words, r.Cut.String())
+	}
+	if r.Split != "" {
+		words = append(words, fmt.Sprintf("split at %q", r.Split))
+	}
+	if r.As != "" {
+		words = append(words, strings.Join(strings.Fields(fmt.Sprint("as ", r.As, " ", styleNames[r.Style], " ", r.Scale)), " "))
+	}
+	if r.Words != nil {
+		table, _ := json.Marshal(r.Words) // it holds only what JSON gave
+		words = append(words, "meaning "+string(table))
+	}
+	return strings.Join(words, ", ")
+}
+
+var styleNames = map[string]string{
+	".": "(1,234.5)", ",": "(1.234,5)", "dmy": "(day first)", "mdy": "(month first)", "ymd": "(year first)",
+}

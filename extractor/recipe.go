@@ -1,0 +1,160 @@
+package extractor
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// recipeFormat changes when an older rote could misread a recipe.
+const recipeFormat = 1
+
+// Recipe is what has been learned about one task on one site. It holds no
+// answers, and never changes once made. A nil Recipe knows nothing.
+type Recipe struct{ r recipe }
+
+type recipe struct {
+	Format int `json:"format"`
+	// Rendered reads pages from the browser, and Raw their HTML as it was sent.
+	// Raw is learned from the values of rendered pages, which is its proof.
+	Rendered *fields `json:"rendered,omitempty"`
+	Raw      *fields `json:"raw,omitempty"`
+	// Scripts are the shapes of those that left a page's values alone, and
+	// Meddling those of the pages whose HTML lacked a value. Both are sorted.
+	Scripts  []uint32 `json:"scripts,omitempty"`
+	Meddling []uint32 `json:"meddling_scripts,omitempty"`
+	Blanks   []blank  `json:"blanks,omitempty"`
+	// Stalled and RawStalled are set once more samples have stopped helping.
+	Stalled    bool `json:"stalled,omitempty"`
+	RawStalled bool `json:"raw_stalled,omitempty"`
+	// Imported came without its samples. It reads what the rest cannot.
+	Imported *recipe `json:"imported,omitempty"`
+}
+
+// MarshalJSON writes the recipe with its format version.
+func (r *Recipe) MarshalJSON() ([]byte, error) { return json.Marshal(r.r) }
+
+// UnmarshalJSON reads a recipe of this or an earlier format, and checks it.
+func (r *Recipe) UnmarshalJSON(data []byte) error {
+	var head struct{ Format int }
+	if err := json.Unmarshal(data, &head); err != nil {
+		return fmt.Errorf("not a recipe: %w", err)
+	}
+	if head.Format < 1 {
+		return errors.New(`not a recipe: it has no "format"`)
+	}
+	if head.Format > recipeFormat {
+		return fmt.Errorf("the recipe has format %d, and this rote reads up to %d: upgrade rote", head.Format, recipeFormat)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&r.r); err != nil {
+		return fmt.Errorf("not a recipe: %w", err)
+	}
+	for part := &r.r; part != nil; part = part.Imported {
+		if err := errors.Join(part.Rendered.check(), part.Raw.check()); err != nil {
+			return fmt.Errorf("the recipe is damaged: %w", err)
+		}
+	}
+	return nil
+}
+
+// Imported returns r as a recipe whose samples are elsewhere. Learning then
+// adds to it, where it would otherwise start over.
+func (r *Recipe) Imported() *Recipe {
+	return &Recipe{recipe{Format: recipeFormat, Imported: &r.r}}
+}
+
+// Stalled reports whether the latest samples have taught nothing, so that pages
+// need not wait for one another to be learned from.
+func (r *Recipe) Stalled() bool { return r != nil && r.r.Stalled }
+
+// ReadsRaw reports whether a page's HTML is worth fetching for Extractor.Replay.
+func (r *Recipe) ReadsRaw() bool { return r.any(func(r *recipe) bool { return r.Raw.trusted() }) }
+
+// ReadsRendered reports whether a rendered page could be replayed, or known for
+// one with no record.
+func (r *Recipe) ReadsRendered() bool {
+	return r.any(func(r *recipe) bool { return r.Rendered.trusted() || len(r.Blanks) > 0 })
+}
+
+func (r *Recipe) any(is func(*recipe) bool) bool {
+	if r == nil {
+		return false
+	}
+	for part := &r.r; part != nil; part = part.Imported {
+		if is(part) {
+			return true
+		}
+	}
+	return false
+}
+
+// trusted reports whether there is a way to read every field.
+func (fs *fields) trusted() bool {
+	if fs == nil {
+		return false
+	}
+	for _, f := range fs.ByName {
+		trusted := f.Absent != nil
+		for _, lay := range f.Layouts {
+			trusted = trusted || lay.Trusted
+		}
+		if !trusted {
+			return false
+		}
+	}
+	return true
+}
+
+// check refuses what replay could not run.
+func (fs *fields) check() error {
+	if fs == nil {
+		return nil
+	}
+	for name, f := range fs.ByName {
+		if f == nil {
+			return fmt.Errorf("the field %q is empty", name)
+		}
+		for _, lay := range f.Layouts {
+			if err := lay.check(); err != nil {
+				return fmt.Errorf("the field %q: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (lay *layout) check() error {
+	if lay == nil || (len(lay.Places) == 0) == (lay.Records == nil) {
+		return errors.New("a layout needs places or records")
+	}
+	if lay.Records != nil {
+		return errors.Join(checkFinders(lay.Records.Finders), lay.Records.check())
+	}
+	for _, p := range lay.Places {
+		if p == nil || len(p.Readers) == 0 {
+			return errors.New("a place has no reader")
+		}
+		for _, r := range p.Readers {
+			if _, known := styleNames[r.Style]; (r.As == asDate || r.As == asTime) && (!known || len(r.Style) != len("dmy")) {
+				return fmt.Errorf("%q is no order for a date", r.Style)
+			}
+		}
+		if err := checkFinders(p.Finders); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkFinders(finders []finder) error {
+	for _, f := range finders {
+		if len(f.Path) == 0 && (f.Above || f.Starts+f.Column+f.Row == "") {
+			return errors.New("a finder has no path")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package literal
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/goodsign/monday"
+)
+
+// Orders lists the orders in which a date of three numbers can be written.
+var Orders = []string{"dmy", "mdy", "ymd"}
+
+// Date is a date as a text spells it.
+type Date struct {
+	From, To int
+	parts    [3]string
+	order    string // set if the spelling leaves no choice
+	after    string
+}
+
+const (
+	day     = `(\d{1,2})(?:st|nd|rd|th|er|º|\.)?`
+	month   = `(\p{L}[\p{L}\p{M}]+)\.?`
+	of      = `[ ,/-]+(?:(?:of|de|del|d') ?)?`
+	noDigit = `(?:^|\D)`
+)
+
+var spellings = []struct {
+	pattern *regexp.Regexp
+	order   string
+}{
+	{regexp.MustCompile(noDigit + `(\d{1,4})(?:[/-]|\. ?)(\d{1,2})(?:[/-]|\. ?)(\d{4}|\d{1,2})`), ""},
+	{regexp.MustCompile(noDigit + `(\d{4}) ?[年년] ?(\d{1,2}) ?[月월] ?(\d{1,2})`), "ymd"},
+	{regexp.MustCompile(noDigit + day + of + month + of + `(\d{4})`), "dmy"},
+	{regexp.MustCompile(noDigit + `(\d{1,2})-` + month + `-(\d{2})\b`), "dmy"},
+	{regexp.MustCompile(month + ` ` + day + `,? (\d{4})`), "mdy"},
+	{regexp.MustCompile(noDigit + `(\d{4})\.? ` + month + ` ` + day + `(?:\D|$)`), "ymd"},
+}
+
+// Dates returns the dates in text that name a year, a month and a day, in order.
+func Dates(text string) []Date {
+	if !strings.ContainsAny(text, "0123456789") {
+		return nil
+	}
+	var found []Date
+	for _, s := range spellings {
+		for _, m := range s.pattern.FindAllStringSubmatchIndex(text, -1) {
+			d := Date{From: m[2], To: m[7], order: s.order, after: text[m[7]:]}
+			d.parts = [3]string{text[m[2]:m[3]], text[m[4]:m[5]], text[m[6]:m[7]]}
+			if len(d.parts[0]) == 4 && d.order == "" {
+				d.order = "ymd"
+			}
+			named := slices.IndexFunc(d.parts[:], func(part string) bool { return !isDigit(part[0]) })
+			if (named < 0 || months()[strings.ToLower(d.parts[named])] != nil) && digitsAt(d.after, 0) == 0 {
+				found = append(found, d)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Date) int { return a.From - b.From })
+	apart, end := found[:0], 0
+	for _, d := range found {
+		if d.From >= end {
+			apart, end = append(apart, d), d.To
+		}
+	}
+	return apart
+}
+
+// Value returns d as YYYY-MM-DD. The order, one of Orders, is used only if the
+// spelling leaves it open. The page's language, such as "pl", is used only for
+// a name that means different months in different languages.
+func (d Date) Value(order, language string) (string, bool) {
+	order = cmp.Or(d.order, order)
+	part := func(letter byte) string { return d.parts[strings.IndexByte(order, letter)] }
+	year, _ := strconv.Atoi(part('y'))
+	switch digits := len(part('y')); {
+	case digits == 2 && year < 50:
+		year += 2000
+	case digits == 2 && year >= 70:
+		year += 1900
+	case digits != 4:
+		return "", false
+	}
+	m := monthNumber(part('m'), language)
+	dayOfMonth, _ := strconv.Atoi(part('d'))
+	t := time.Date(year, time.Month(m), dayOfMonth, 0, 0, 0, 0, time.UTC)
+	return t.Format(time.DateOnly), int(t.Month()) == m && t.Day() == dayOfMonth
+}
+
+var clock = regexp.MustCompile(`^(?i)\D{1,8}?(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?(?: ?([ap])\.?m\b\.?)? ?(Z|UTC|GMT)?([+-]\d\d:?\d\d)?`)
+
+// Time returns the time of day that follows d, as the part of RFC 3339 after
+// the date. A time that names no offset is taken as UTC.
+func (d Date) Time() (string, bool) {
+	m := clock.FindStringSubmatch(d.after)
+	if m == nil {
+		return "", false
+	}
+	hour, _ := strconv.Atoi(m[1])
+	if m[5] != "" {
+		if hour %= 12; strings.EqualFold(m[5], "p") {
+			hour += 12
+		}
+	}
+	zone := "Z"
+	if offset := m[7]; offset != "" {
+		zone = offset[:3] + ":" + offset[len(offset)-2:]
+	}
+	return fmt.Sprintf("T%02d:%s:%s%s%s", hour, m[2], cmp.Or(m[3], "00"), m[4], zone), hour < 24
+}
+
+func monthNumber(name, language string) int {
+	if n, err := strconv.Atoi(name); err == nil {
+		return n
+	}
+	meanings := months()[strings.ToLower(name)]
+	if n, ok := meanings[strings.ToLower(language[:min(2, len(language))])]; ok {
+		return n
+	}
+	only := 0
+	for _, n := range meanings {
+		if only != 0 && n != only {
+			return meanings["en"]
+		}
+		only = n
+	}
+	return only
+}
+
+// months maps each name of a month to its number in each language that has it.
+var months = sync.OnceValue(func() map[string]map[string]int {
+	names := map[string]map[string]int{"sept": {"en": 9}, "mrz": {"de": 3}, "jänner": {"de": 1}}
+	for _, locale := range monday.ListLocales() {
+		for m := time.January; m <= time.December; m++ {
+			// After a day, some languages decline the name.
+			for _, layout := range []string{"January", "Jan", "2 January", "2 Jan"} {
+				name := monday.Format(time.Date(2000, m, 1, 0, 0, 0, 0, time.UTC), layout, locale)
+				name = strings.ToLower(strings.Trim(strings.TrimPrefix(name, "1 "), ". "))
+				if names[name] == nil {
+					names[name] = map[string]int{}
+				}
+				names[name][string(locale[:2])] = int(m)
+			}
+		}
+	}
+	return names
+})
