@@ -12,6 +12,7 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -223,6 +224,11 @@ func (l *loader) check(row task.Row) (string, error) {
 	}
 	if err := l.task.CheckRow(row); err != nil {
 		return "", fault.New(fault.BadInput, "%w", err)
+	}
+	if key := l.task.Key; key != "" {
+		if value, _ := row.Text(key); strings.TrimSpace(value) == "" {
+			return "", fault.New(fault.BadInput, "the row has no value for %q, which is the task's key", key)
+		}
 	}
 	url, err := l.task.PageURL(row)
 	if err != nil {

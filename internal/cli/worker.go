@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/settings"
 )
 
 func init() { register(groupWork, workerCommand) }
@@ -37,7 +38,8 @@ func (a *app) work(ctx context.Context, c *connection, options queue.Options) er
 		return err
 	}
 	return a.withWorker(ctx, c, func(handle queue.Handler) error {
-		options.Log = a.log
+		options.Log, options.Grace, options.Retention = a.log, settings.Grace.Get(a.settings), settings.Retention.Get(a.settings)
+		a.log.Info().Strs("queues", options.Queues).Msg("working")
 		return c.queue.Work(ctx, rdb, handle, options)
 	})
 }

@@ -169,7 +169,7 @@ func lockFile(ctx context.Context, path string, how int) (*os.File, error) {
 
 // URL names a database of this server, for pgx and for psql.
 func (p *Postgres) URL(database string) string {
-	return "postgres:///" + database + "?" + url.Values{"host": {p.Sockets}, "port": {port}, "user": {"rote"}, "sslmode": {"disable"}}.Encode()
+	return "postgres:///" + database + "?" + url.Values{"host": {p.Sockets}, "port": {p.port()}, "user": {"rote"}, "sslmode": {"disable"}}.Encode()
 }
 
 // URL names this server, for go-redis.

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,9 +16,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// port only names the socket. It is spelled out so that PGPORT changes nothing.
-const port = "5432"
-
 // Postgres is a server that trusts whoever can reach its socket.
 type Postgres struct {
 	Dir     string // holds the folder "data" and the log
@@ -25,6 +23,8 @@ type Postgres struct {
 	// Throwaway skips every flush to disk, so the data survives a crash of the
 	// server but not one of the machine.
 	Throwaway bool
+	// Port, if set, makes the server listen on loopback too, where any local user can reach it.
+	Port string
 }
 
 // Start returns once the server takes queries. It makes the data folder on
@@ -37,8 +37,8 @@ func (p *Postgres) Start(ctx context.Context) error {
 			return err
 		}
 	}
-	version, _ := os.ReadFile(filepath.Join(p.Dir, "data", "PG_VERSION")) // There is none on first use.
-	bin, err := PostgresPrograms(strings.TrimSpace(string(version)))
+	version := p.version()
+	bin, err := programs(version)
 	if err != nil {
 		return err
 	}
@@ -47,12 +47,16 @@ func (p *Postgres) Start(ctx context.Context) error {
 		return fmt.Errorf("prepare the private Postgres: %w", err)
 	}
 	defer at.dir.Close()
-	if len(version) == 0 {
+	if version == "" {
 		if err := p.initialize(bin, at); err != nil {
 			return err
 		}
 	}
-	cmd := at.command(filepath.Join(bin, "postgres"), "-D", at.path+"/data", "-h", "", "-p", port, "-k", p.Sockets,
+	var address string
+	if p.Port != "" {
+		address = "127.0.0.1"
+	}
+	cmd := at.command(filepath.Join(bin, "postgres"), "-D", at.path+"/data", "-h", address, "-p", p.port(), "-k", p.Sockets,
 		"-c", "unix_socket_permissions=0700", "-c", "max_connections=300", "-c", "jit=off",
 		"-c", "log_checkpoints=off", "-c", "log_min_error_statement=panic", "-c", "fsync="+strconv.FormatBool(!p.Throwaway))
 	return launch(ctx, cmd, filepath.Join(filepath.Dir(p.Dir), "postgres.log"), p.ready)
@@ -71,7 +75,16 @@ func (p *Postgres) signal(signal syscall.Signal) error {
 // PIDFile is where the running server's process id is, on the first line.
 func (p *Postgres) PIDFile() string { return filepath.Join(p.Dir, "data", "postmaster.pid") }
 
-func (p *Postgres) socket() string { return filepath.Join(p.Sockets, ".s.PGSQL."+port) }
+// version is the major version that made the data folder. It is empty before the first start.
+func (p *Postgres) version() string {
+	text, _ := os.ReadFile(filepath.Join(p.Dir, "data", "PG_VERSION"))
+	return strings.TrimSpace(string(text))
+}
+
+func (p *Postgres) socket() string { return filepath.Join(p.Sockets, ".s.PGSQL."+p.port()) }
+
+// port also names the socket. It is always spelled out, so that PGPORT changes nothing.
+func (p *Postgres) port() string { return cmp.Or(p.Port, "5432") }
 
 func (p *Postgres) ready(ctx context.Context) bool {
 	conn, err := pgconn.Connect(ctx, p.URL("postgres"))

@@ -18,9 +18,9 @@ var installPatterns = []string{
 
 var firstNumber = regexp.MustCompile(`\d+`)
 
-// PostgresPrograms returns the folder that holds initdb, postgres and pg_dump
+// programs returns the folder that holds initdb, postgres and pg_dump
 // of one major version, or of the newest if major is empty.
-func PostgresPrograms(major string) (string, error) {
+func programs(major string) (string, error) {
 	dirs := map[int]string{}
 	var versions []int
 	add := func(dir, label string) {

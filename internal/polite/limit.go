@@ -170,7 +170,7 @@ func (v *Visit) bookTurn(ctx context.Context, s *seat, interval, pace time.Durat
 }
 
 // jitter gives every waiting line the same chance at a host's next load.
-func jitter() time.Duration { return ahead/4 + mathrand.N(ahead/2) } //nolint:gosec // it needs no secrecy
+func jitter() time.Duration { return ahead/4 + mathrand.N(ahead/2) }
 
 func (v *Visit) putBack(ctx context.Context, least, pace time.Duration) error {
 	key := fmt.Sprintf("rote:parked:%d:%s", v.job.Batch, v.host)

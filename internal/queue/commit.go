@@ -138,7 +138,7 @@ func (r *runner) write(ctx context.Context, group []*settlement) error {
 	followed := slices.ContainsFunc(group, func(s S) bool { return s.Then != nil })
 	text := func(field func(S) string) any { return column(group, field) }
 	json := func(field func(S) []byte) any { return column(group, field) }
-	number := func(field func(S) int) any { return column(group, func(s S) int32 { return int32(field(s)) }) } //nolint:gosec // counts of one attempt
+	number := func(field func(S) int) any { return column(group, func(s S) int32 { return int32(field(s)) }) }
 	args := []any{
 		r.id, r.name, slices.Compact(column(group, func(s S) int64 { return s.job.Batch })),
 		column(group, func(s S) int64 { return s.job.ID }), number(func(s S) int { return s.job.Attempt }),

@@ -137,7 +137,7 @@ func (q *Queue) Resume(ctx context.Context, t Target) (bool, error) {
 // A Selection says which finished jobs to run again. The zero value means the failed ones.
 type Selection struct {
 	// With any of these set, failed jobs are left alone unless Failed is too.
-	// A job in doubt that runs again may act a second time.
+	// Only with InDoubt does a job that may have acted run again, and it may then act twice.
 	Failed, InDoubt, Canceled, Suspect bool
 	// Codes keeps only jobs with one of these error codes.
 	Codes []string
@@ -150,6 +150,7 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 	return q.change(ctx, t, setQueued+`, finished_at = NULL, finish_order = NULL, intent_at = NULL, retries = 0, crashes = 0,
 		suspect = false, hidden = false, approved = false, data = NULL, evidence = NULL, incomplete = NULL, source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL`,
 		`(state = 'failed' AND $4 OR state = 'in_doubt' AND $5 OR state = 'canceled' AND $6 OR suspect AND $7)
+		AND (intent_at IS NULL OR $5)
 		AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`, s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
 }
 

@@ -113,7 +113,7 @@ func (d *dealer) goWithout(ctx context.Context) error {
 	ready, err := d.ready(ctx, d.options.Queues)
 	for until := time.Now().Add(quietFor); len(ready) > 0 && time.Now().Before(until) && ctx.Err() == nil; {
 		d.awaitRoom(ctx, d.lane, nil)
-		i := rand.N(len(ready)) //nolint:gosec // fairness needs no secrecy
+		i := rand.N(len(ready))
 		if started, more := d.feed(ctx, ready[i].id); !more {
 			ready = append(ready[:i], ready[i+1:]...)
 		} else if started == 0 {

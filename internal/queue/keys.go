@@ -66,7 +66,7 @@ func rowDigest(row task.Row) []byte {
 			cells[name] = text
 		}
 	}
-	sorted, _ := json.Marshal(cells) //nolint:errchkjson // a map of strings always encodes
+	sorted, _ := json.Marshal(cells) // A map of strings always encodes.
 	digest := sha256.Sum256(sorted)
 	return digest[:]
 }

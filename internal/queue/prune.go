@@ -58,7 +58,7 @@ func (q *Queue) Prune(ctx context.Context, age time.Duration) (p Pruned, err err
 
 // retain prunes at the start and then about once an hour, if the worker has a retention.
 func (r *runner) retain(ctx context.Context) {
-	for ok := r.options.Retention > 0; ok; ok = pause(ctx, time.Hour/2+rand.N(time.Hour), nil) { //nolint:gosec // jitter needs no secrecy
+	for ok := r.options.Retention > 0; ok; ok = pause(ctx, time.Hour/2+rand.N(time.Hour), nil) {
 		if p, err := r.Prune(ctx, r.options.Retention); err != nil && ctx.Err() == nil {
 			r.log.Warn().Err(err).Msg("cannot prune")
 		} else if p.Batches > 0 {

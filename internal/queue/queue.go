@@ -56,8 +56,8 @@ func (o *Options) fill() {
 	if len(o.Queues) == 0 {
 		o.Queues = []string{"default"}
 	}
-	o.Concurrency = cmp.Or(o.Concurrency, 512)
-	o.BrowserConcurrency = cmp.Or(o.BrowserConcurrency, min(max(2*runtime.GOMAXPROCS(0), 4), 16))
+	o.Concurrency = cmp.Or(max(o.Concurrency, 0), 512)
+	o.BrowserConcurrency = cmp.Or(max(o.BrowserConcurrency, 0), min(max(2*runtime.GOMAXPROCS(0), 4), 16))
 	o.Grace = cmp.Or(o.Grace, 20*time.Second)
 	o.Lease = cmp.Or(o.Lease, 12*time.Second)
 	o.Backoff = cmp.Or(o.Backoff, time.Second)

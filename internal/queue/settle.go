@@ -82,7 +82,7 @@ func (r *runner) settle(j *Job, o Outcome, stopped bool) *settlement {
 // backoff is spread by a quarter each way, so that jobs which failed together do not return together.
 func backoff(first time.Duration, retries int) time.Duration {
 	wait := min(float64(first)*math.Pow(3, float64(retries)), float64(maxBackoff))
-	return time.Duration(wait * (0.75 + rand.Float64()/2)) //nolint:gosec // jitter needs no secrecy
+	return time.Duration(wait * (0.75 + rand.Float64()/2))
 }
 
 var escapedNUL = []byte(`\u0000`)

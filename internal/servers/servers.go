@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -29,8 +30,6 @@ type Config struct {
 type Servers struct {
 	// DB is migrated.
 	DB *pgxpool.Pool
-	// DatabaseURL is what DB is connected to.
-	DatabaseURL string
 
 	redis   redis.UniversalClient
 	private *local.Servers
@@ -60,12 +59,8 @@ func (s *Servers) open(ctx context.Context, config Config) (err error) {
 			return err
 		}
 	}
-	s.DatabaseURL = config.DatabaseURL
 	if s.DB, err = pool(ctx, config.DatabaseURL); err != nil {
 		return err
-	}
-	if err := s.DB.Ping(ctx); err != nil {
-		return fmt.Errorf("cannot reach Postgres; check ROTE_DATABASE_URL: %w", err)
 	}
 	return migrations.Apply(ctx, s.DB)
 }
@@ -114,7 +109,35 @@ func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
 	if config.ConnConfig.RuntimeParams["application_name"] == "" {
 		config.ConnConfig.RuntimeParams["application_name"] = "rote"
 	}
+	db, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	pooled, err := behindPooler(ctx, db)
+	if err != nil {
+		db.Close()
+		return nil, fmt.Errorf("cannot reach Postgres; check ROTE_DATABASE_URL: %w", err)
+	}
+	if !pooled || strings.Contains(address, "default_query_exec_mode") {
+		return db, nil
+	}
+	// A pooler may give each transaction another session, which lacks the statements prepared in the last.
+	db.Close()
+	config = config.Copy()
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// behindPooler tells a pooler such as PgBouncer by the process id that it makes up for its greeting.
+func behindPooler(ctx context.Context, db *pgxpool.Pool) (bool, error) {
+	conn, err := db.Acquire(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Release()
+	var pid uint32
+	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&pid)
+	return pid != conn.Conn().PgConn().PID(), err
 }
 
 // redisClient reads redis://, rediss:// and unix:// addresses. One with a

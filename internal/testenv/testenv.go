@@ -38,15 +38,27 @@ var databases atomic.Int64
 
 func database(t testing.TB, template string) (*pgxpool.Pool, string) {
 	t.Helper()
-	server, err := sharedPostgres()
-	must(t, err)
-	name := fmt.Sprint("test", databases.Add(1))
-	must(t, administer(server, "CREATE DATABASE "+name+" TEMPLATE "+template))
-	url := server.URL(name)
-	pool, err := pgxpool.New(context.Background(), url+"&pool_max_conns=12")
+	pool, url, err := copyDatabase(template)
 	must(t, err)
 	t.Cleanup(pool.Close)
 	return pool, url
+}
+
+// NewDatabase is [Database] for a TestMain. It lasts as long as the process.
+func NewDatabase() (*pgxpool.Pool, string, error) { return copyDatabase("migrated") }
+
+func copyDatabase(template string) (*pgxpool.Pool, string, error) {
+	server, err := sharedPostgres()
+	if err != nil {
+		return nil, "", err
+	}
+	name := fmt.Sprint("test", databases.Add(1))
+	if err := administer(server, "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
+		return nil, "", err
+	}
+	url := server.URL(name)
+	pool, err := pgxpool.New(context.Background(), url+"&pool_max_conns=12")
+	return pool, url, err
 }
 
 // Redis returns a Redis that only this test uses, and its URL.

@@ -1,0 +1,236 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
+)
+
+func job(batch, row int64) Target { return Target(batch*1e9 + row) }
+
+func (f *fixture) changed(want int64) func(int64, error) {
+	return func(got int64, err error) {
+		f.t.Helper()
+		if f.must(err); got != want {
+			f.t.Errorf("%d jobs were changed, want %d", got, want)
+		}
+	}
+}
+
+func (f *fixture) expect(results []jobs.Result, want ...string) {
+	f.t.Helper()
+	if got := verdicts(results); !slices.Equal(got, want) {
+		f.t.Errorf("results %q, want %q", got, want)
+	}
+}
+
+func TestCancelStopsARunningJobButNotACommit(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(acting, 4)
+	var begun sync.WaitGroup
+	begun.Add(2)
+	stopped, late := make(chan struct{}), make(chan error, 1)
+	options := quick
+	options.BrowserConcurrency = 2
+	f.work(f.redis(), options, func(ctx context.Context, j *Job) Outcome {
+		if row(j) == 1 {
+			err := j.Intend(ctx)
+			begun.Done()
+			<-stopped
+			return Outcome{Err: errors.Join(err, ctx.Err())}
+		}
+		begun.Done() // A third job, or a second attempt, would panic here.
+		<-ctx.Done()
+		late <- j.Intend(context.WithoutCancel(ctx))
+		close(stopped)
+		return Outcome{Data: []byte(`"too late"`)}
+	})
+	begun.Wait()
+	f.changed(3)(f.Cancel(t.Context(), Target(batch)))
+	f.expect(f.wait(batch), "succeeded", "canceled canceled", "canceled canceled", "canceled canceled")
+	if <-late == nil {
+		t.Error("a canceled job recorded an intent")
+	}
+}
+
+func TestCancelCoversALargeBatch(t *testing.T) {
+	f := setup(t)
+	batch, next := f.enqueue(reading, 2*changeSpan+1), f.enqueue(reading, 1)
+	f.changed(2*changeSpan + 1)(f.Cancel(t.Context(), Target(batch)))
+	if s := f.status(batch); s.FinishedAt.IsZero() || s.PauseReason != "" || f.status(next).Queued != 1 {
+		t.Errorf("status %+v", s)
+	}
+	for _, missing := range []Target{99, job(next, 2), job(next, 0), job(99, 1)} {
+		if _, err := f.Cancel(t.Context(), missing); !errors.Is(err, jobs.ErrNotFound) {
+			t.Errorf("%v: %v", missing, err)
+		}
+	}
+}
+
+func TestPauseAndResume(t *testing.T) {
+	f := setup(t)
+	ctx := t.Context()
+	paused, partly := f.enqueue(reading, 3), f.enqueue(reading, 3)
+	f.must(f.PauseBatch(ctx, paused, "lunch"))
+	_, err := f.PauseJob(ctx, int64(job(partly, 2)))
+	f.must(err)
+	f.work(f.redis(), quick, echo)
+	f.until("the others have run", func() bool { return f.status(partly).Succeeded == 2 })
+	if a, b := f.status(paused), f.status(partly); a.Queued != 3 || a.PauseReason != "lunch" || b.Paused != 1 || !b.FinishedAt.IsZero() {
+		t.Errorf("%+v\n%+v", a, b)
+	}
+	for _, batch := range []int64{paused, partly} {
+		if was, err := f.Resume(ctx, Target(batch)); !was || err != nil {
+			t.Errorf("Resume = %v, %v", was, err)
+		}
+		f.expect(f.wait(batch), "succeeded", "succeeded", "succeeded")
+	}
+}
+
+func TestRetryTakesOnlyWhatIsAskedFor(t *testing.T) {
+	f := setup(t)
+	ctx, batch := t.Context(), f.enqueue(reading, 6)
+	f.changed(1)(f.Cancel(ctx, job(batch, 6)))
+	f.run(batch, func(ctx context.Context, j *Job) Outcome {
+		switch row(j) {
+		case 1, 2:
+			return Outcome{Err: fault.New([]fault.Code{fault.Unreachable, fault.NoModel}[row(j)-1], "no")}
+		case 3, 4:
+			return Outcome{Err: errors.Join(j.Intend(ctx), fault.New(fault.Unreachable, "no reply"))}
+		}
+		return echo(ctx, j)
+	})
+	f.changed(0)(f.Retry(ctx, job(batch, 3), Selection{}))
+	f.changed(1)(f.Retry(ctx, Target(batch), Selection{Codes: []string{"unreachable"}}))
+	f.expect(f.run(batch, echo), "succeeded", "failed no_model", "in_doubt unreachable", "in_doubt unreachable", "succeeded", "canceled canceled")
+	f.changed(1)(f.Retry(ctx, job(batch, 3), Selection{InDoubt: true}))
+	f.changed(2)(f.Retry(ctx, Target(batch), Selection{Failed: true, Canceled: true}))
+	f.run(batch, echo)
+	if s := f.status(batch); s.Succeeded != 5 || s.InDoubt != 1 || s.Finished() != 6 {
+		t.Errorf("status %+v", s)
+	}
+}
+
+func TestApproveAndResolve(t *testing.T) {
+	f := setup(t)
+	ctx, batch := t.Context(), f.enqueue(acting, 2)
+	f.work(f.redis(), quick, func(ctx context.Context, j *Job) Outcome {
+		if !j.Approved {
+			return Outcome{Await: "about to save", Meta: []byte(`"seen"`)}
+		} else if string(j.Meta) != `"seen"` {
+			return Outcome{}
+		}
+		return Outcome{Err: j.Intend(ctx), InDoubt: true}
+	})
+	f.until("both wait", func() bool { return f.status(batch).Waiting == 2 })
+	f.changed(2)(f.Approve(ctx, Target(batch)))
+	f.wait(batch)
+	f.changed(1)(f.Resolve(ctx, job(batch, 1), true))
+	f.changed(1)(f.Resolve(ctx, Target(batch), false))
+	f.expect(f.wait(batch), "succeeded", "failed not_done")
+}
+
+func TestSuspectResultsAreListedAndRunAgain(t *testing.T) {
+	f := setup(t)
+	ctx := t.Context()
+	earlier, batch := f.enqueue(reading, 2), f.enqueue(reading, 4)
+	f.run(earlier, echo)
+	var since time.Time
+	f.must(f.db.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&since))
+	f.run(batch, func(_ context.Context, j *Job) Outcome {
+		return []Outcome{{Source: "replay", Recipe: 7}, {Source: "model", Recipe: 7}, {Source: "replay", Recipe: 8}, {Source: "replay", Recipe: 7}}[row(j)-1]
+	})
+	f.changed(2)(f.FlagSuspect(ctx, 7, since))
+	var rows []string
+	for r, err := range f.Results(ctx, batch, jobs.Query{Suspect: true}) {
+		f.must(err)
+		rows = append(rows, fmt.Sprint(r.ID%1e9, r.Suspect))
+	}
+	if want := []string{"1 true", "4 true"}; !slices.Equal(rows, want) || f.status(batch).Suspect != 2 {
+		t.Errorf("suspect rows %q, want %q", rows, want)
+	}
+	f.changed(2)(f.Retry(ctx, Target(batch), Selection{Suspect: true}))
+	if f.run(batch, echo); f.status(batch).Suspect != 0 || f.status(batch).Replayed != 3 {
+		t.Errorf("status %+v", f.status(batch))
+	}
+}
+
+func TestRetryingSuspectsSendsNoFormAgain(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(acting, 1)
+	f.run(batch, func(ctx context.Context, j *Job) Outcome {
+		return Outcome{Err: j.Intend(ctx), Source: "replay", Recipe: 7}
+	})
+	f.changed(1)(f.FlagSuspect(t.Context(), 7, time.Time{}))
+	f.changed(0)(f.Retry(t.Context(), Target(batch), Selection{Suspect: true}))
+}
+
+func TestAKeyedRowIsSentOnce(t *testing.T) {
+	f := setup(t)
+	keyed, err := task.Parse("t.yaml", []byte(acting+"key: n"))
+	f.must(err)
+	var sent [5]atomic.Int64
+	load := func(rejected bool, rows ...map[string]any) []jobs.Result {
+		receipt, err := f.Enqueue(t.Context(), keyed, jobs.Rows(rows...), jobs.Options{})
+		f.must(err)
+		return f.run(receipt.Batch, func(ctx context.Context, j *Job) Outcome {
+			n, _ := j.Input.Text("n")
+			f.must(j.Intend(ctx))
+			if n == "2" && rejected {
+				j.Retract()
+				return Outcome{Err: fault.New(fault.BadInput, "period closed")}
+			}
+			sent[n[0]-'0'].Add(1)
+			return Outcome{Data: []byte(`{"receipt":1}`), InDoubt: n == "3"}
+		})
+	}
+	type r = map[string]any
+	f.expect(load(true, r{"n": 1}, r{"n": 1}, r{"n": 2}, r{"n": 3}, r{"n": 4, "sum": 5}),
+		"succeeded", "succeeded", "failed bad_input", "in_doubt internal", "succeeded")
+	again := load(false, r{"n": "1"}, r{"n": 2}, r{"n": 3}, r{"n": 4, "sum": 6})
+	f.expect(again, "succeeded", "succeeded", "failed duplicate", "failed duplicate")
+	if again[0].Source != "duplicate" || string(again[0].Data) != `{"receipt":1}` {
+		t.Errorf("the repeated row: %+v", again[0])
+	}
+
+	// The keys outlive their jobs.
+	_, err = f.Resolve(t.Context(), 1, true)
+	f.must(err)
+	if p, err := f.Prune(t.Context(), 0); err != nil || p != (Pruned{2, 9}) {
+		t.Errorf("Prune = %+v, %v", p, err)
+	}
+	load(false, r{"n": 1}, r{"n": 2}, r{"n": 3}, r{"n": 4, "sum": 5})
+	for n := 1; n <= 4; n++ {
+		if sent[n].Load() != 1 {
+			t.Errorf("row %d was sent %d times", n, sent[n].Load())
+		}
+	}
+}
+
+func TestRetentionKeepsWhatIsRecentOpenOrInDoubt(t *testing.T) {
+	f := setup(t)
+	old, doubtful, recent := f.enqueue(reading, 3), f.enqueue(reading, 1), f.enqueue(reading, 1)
+	f.enqueue(reading, 1, jobs.Options{Queue: "elsewhere"})
+	f.run(old, func(context.Context, *Job) Outcome { return Outcome{Trace: []byte(`[]`)} })
+	f.run(doubtful, func(context.Context, *Job) Outcome { return Outcome{InDoubt: true} })
+	f.run(recent, echo)
+	_, err := f.db.Exec(t.Context(), `UPDATE rote.batches SET created_at = now() - interval '2 days', finished_at = finished_at - interval '2 days' WHERE id <> $1`, recent)
+	f.must(err)
+	if p, err := f.Prunable(t.Context(), 24*time.Hour); err != nil || p != (Pruned{1, 3}) {
+		t.Errorf("Prunable = %+v, %v", p, err)
+	}
+	f.work(f.redis(), Options{Retention: 24 * time.Hour}, echo)
+	f.until("the old batch is gone", func() bool { return f.count(`SELECT count(*) FROM rote.batches`) == 3 })
+	if jobs, attempts := f.count(`SELECT count(*) FROM rote.jobs`), f.count(`SELECT count(*) FROM rote.attempts`); jobs != 3 || attempts != 1 {
+		t.Errorf("%d jobs and %d attempts are left", jobs, attempts)
+	}
+}

@@ -1,0 +1,109 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rote/rote/migrations"
+)
+
+// ghost is a worker that claims and never renews its lease.
+func (f *fixture) ghost(batch int64, handle Handler) *runner {
+	f.t.Helper()
+	options := quick
+	options.fill()
+	r := f.newRunner(handle, options)
+	f.must(f.db.QueryRow(f.t.Context(), `INSERT INTO rote.workers (name, queues, lease_until) VALUES ('ghost', '{}', now() + interval '1 hour') RETURNING id`).Scan(&r.id))
+	b, err := r.load(f.t.Context(), batch)
+	f.must(err)
+	_, _, err = r.claim(f.t.Context(), b)
+	f.must(err)
+	return r
+}
+
+func (f *fixture) exec(sql string, args ...any) {
+	f.t.Helper()
+	_, err := f.db.Exec(f.t.Context(), sql, args...)
+	f.must(err)
+}
+
+func TestAWorkerThatLostItsLeaseChangesNothing(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(acting+"retries: 0", 2)
+	var frozen sync.WaitGroup
+	frozen.Add(2)
+	thaw := make(chan struct{})
+	var sentLate atomic.Bool
+	ghost := f.ghost(batch, func(ctx context.Context, j *Job) Outcome {
+		if row(j) == 1 {
+			f.must(j.Intend(ctx))
+		}
+		frozen.Done()
+		<-thaw
+		if j.Intend(ctx) == nil {
+			sentLate.Store(true)
+		}
+		return Outcome{Data: []byte(`"ghost"`)}
+	})
+	frozen.Wait()
+	f.exec(`UPDATE rote.workers SET lease_until = now()`)
+	// The ghost wakes while the second attempt is running.
+	results := f.run(batch, func(ctx context.Context, j *Job) Outcome {
+		close(thaw)
+		ghost.attempts.Wait()
+		ghost.commit(ctx, ghost.nextGroup())
+		return echo(ctx, j)
+	})
+	f.expect(results, "in_doubt worker_lost", "succeeded")
+	if string(results[1].Data) != `{"n":2}` || sentLate.Load() || f.count(`SELECT count(*) FROM rote.attempts WHERE worker = 'ghost'`) != 2 {
+		t.Errorf("data %s; the ghost could commit: %v", results[1].Data, sentLate.Load())
+	}
+}
+
+func TestAClaimWhoseAnswerWasLostIsHandedBack(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(reading, 3)
+	ghost := f.ghost(batch, echo)
+	ghost.attempts.Wait()
+	ghost.forget(ghost.nextGroup()[:2])
+	f.must(ghost.compare(t.Context()))
+	if s := f.status(batch); s.Queued != 2 || s.Running != 1 || f.count(`SELECT sum(crashes)::int FROM rote.jobs`) != 0 {
+		t.Errorf("status %+v", s)
+	}
+}
+
+func TestResultsWaitOutAFullDisk(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(reading, 20)
+	// A sequence counts the refusals, since it outlives their transactions.
+	f.exec(`CREATE SEQUENCE refusals;
+		CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF nextval('refusals') <= 5 THEN RAISE disk_full; END IF; RETURN NULL; END $$;
+		CREATE TRIGGER full_disk AFTER UPDATE OF data ON rote.jobs EXECUTE FUNCTION full_disk()`)
+	f.run(batch, echo)
+	if s := f.status(batch); s.Succeeded != 20 || f.count(`SELECT max(attempt) FROM rote.jobs`) != 1 || f.count(`SELECT last_value FROM refusals`) <= 5 {
+		t.Errorf("status %+v", s)
+	}
+}
+
+func TestAWorkerStopsWhenTheSchemaMovesOn(t *testing.T) {
+	f := setup(t)
+	f.exec(`INSERT INTO rote.migrations (version_id, is_applied) VALUES (9999, true)`)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if err := f.Work(ctx, f.redis(), echo, quick); !errors.Is(err, migrations.ErrNewerSchema) {
+		t.Errorf("Work = %v", err)
+	}
+}
+
+func TestATaskThatAWorkerCannotReadPausesItsBatch(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(reading, 1)
+	f.exec(`UPDATE rote.batches SET task = '{"name": "a", "from_the_future": 1}'`)
+	f.work(f.redis(), quick, echo)
+	f.until("it is paused", func() bool { return f.status(batch).PauseReason != "" })
+}

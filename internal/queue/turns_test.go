@@ -1,0 +1,108 @@
+package queue
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hibiken/asynq"
+
+	"github.com/rote/rote/jobs"
+)
+
+// slow takes long enough that no test's large batch can finish.
+func slow(ctx context.Context, j *Job) Outcome {
+	pause(ctx, 20*time.Millisecond, nil)
+	return echo(ctx, j)
+}
+
+func TestOneJobDoesNotWaitBehindALargeBatch(t *testing.T) {
+	f := setup(t)
+	large := f.enqueue(reading, 20_000, jobs.Options{Priority: "high"})
+	f.work(f.redis(), Options{Concurrency: 4}, slow)
+	f.until("the large batch is under way", func() bool { return f.status(large).Succeeded > 0 })
+	f.wait(f.enqueue(reading, 1, jobs.Options{Priority: "low"}))
+	if s := f.status(large); s.Queued < 10_000 {
+		t.Errorf("the job waited for %d others", s.Succeeded)
+	}
+}
+
+func TestIdleJobsLeaveRoomForOtherBatches(t *testing.T) {
+	f := setup(t)
+	stuck := f.enqueue(reading, 100)
+	f.work(f.redis(), Options{Concurrency: 4}, func(ctx context.Context, j *Job) Outcome {
+		if j.Batch == stuck {
+			j.Idle(func() { <-ctx.Done() })
+		}
+		return Outcome{Err: ctx.Err()}
+	})
+	f.until("the first batch fills the worker", func() bool { return f.status(stuck).Running == 4 })
+	if f.wait(f.enqueue(reading, 50)); f.status(stuck).Running != 4 {
+		t.Errorf("the worker holds %d idle jobs", f.status(stuck).Running)
+	}
+}
+
+func TestHighPriorityGetsMostTurns(t *testing.T) {
+	f := setup(t)
+	low, high := f.enqueue(reading, 2000, jobs.Options{Priority: "low"}), f.enqueue(reading, 2000, jobs.Options{Priority: "high"})
+	var lows, highs atomic.Int64
+	f.work(f.redis(), Options{Concurrency: 8}, func(_ context.Context, j *Job) Outcome {
+		if j.Batch == high {
+			highs.Add(1)
+		} else if n := highs.Load(); j.Batch == low && n > 0 && n < 2000 {
+			lows.Add(1)
+		}
+		return Outcome{}
+	})
+	if f.wait(high); lows.Load() > 600 {
+		t.Errorf("%d jobs of low priority ran beside 2,000 of high", lows.Load())
+	}
+}
+
+func TestAWorkerTakesOnlyItsQueues(t *testing.T) {
+	f := setup(t)
+	plain, named := f.enqueue(reading, 1), f.enqueue(reading, 1, jobs.Options{Queue: "eu"})
+	f.work(f.redis(), Options{Queues: []string{"eu", "us"}}, echo)
+	if f.wait(named); f.status(plain).Queued != 1 {
+		t.Errorf("status %+v", f.status(plain))
+	}
+}
+
+func TestJobsThatTurnOutToNeedABrowserAreNotHoarded(t *testing.T) {
+	f := setup(t)
+	var open, most atomic.Int64
+	f.run(f.enqueue("name: auto\nurl: https://shop.example/{{n}}\nrate: unlimited\nschema: {type: object, properties: {n: {type: string}}}", 300),
+		func(ctx context.Context, j *Job) Outcome {
+			if open.Add(1) > narrow {
+				most.Add(1)
+			}
+			defer open.Add(-1)
+			j.Idle(func() { slow(ctx, j) })
+			return Outcome{Engine: "browser"}
+		})
+	if most.Load() > 0 {
+		t.Errorf("%d jobs started with more than %d in hand", most.Load(), narrow)
+	}
+}
+
+// A worker that is full takes no turns, so they must not pile up, before or after Redis is wiped.
+func TestTurnsDoNotPileUp(t *testing.T) {
+	f := setup(t)
+	rdb := f.redis()
+	batch := f.enqueue(reading, 10)
+	d := &dealer{runner: f.newRunner(echo, Options{}), redis: rdb, inspector: asynq.NewInspectorFromRedisClient(rdb)}
+	d.lane = d.http
+	d.client.Store(asynq.NewClientFromRedisClient(rdb))
+	for range 2 {
+		f.must(d.dealQueue(t.Context(), "default"))
+		f.must(d.offer(t.Context(), batch, "rote:default:http:normal"))
+		for range 3 {
+			f.must(d.dealQueue(t.Context(), "default"))
+		}
+		if turns, err := d.inspector.ListPendingTasks("rote:default:http:normal"); len(turns) != 1 {
+			t.Errorf("%d turns: %v", len(turns), err)
+		}
+		f.must(rdb.FlushAll(t.Context()).Err())
+	}
+}
