@@ -35,6 +35,8 @@ func programs(major string) (string, error) {
 		}
 	}
 	if program, err := exec.LookPath("postgres"); err == nil {
+		// PATH may hold links to some of the programs only.
+		program, _ = filepath.EvalSymlinks(program)
 		if said, err := exec.Command(program, "--version").Output(); err == nil {
 			add(filepath.Dir(program), string(said))
 		}
