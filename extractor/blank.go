@@ -13,8 +13,9 @@ import (
 // wall, a bot check, or a list that says it is empty.
 type blank struct {
 	// Empty is set if the page is a list with no items, which is a result.
-	Empty bool `json:"empty,omitempty"`
-	// Raw is set if the kind was learned from HTML that no browser had shown.
+	Empty bool   `json:"empty,omitempty"`
+	Why   string `json:"why,omitempty"`
+	// Raw is set for a kind of raw HTML, and not of rendered page.
 	Raw bool `json:"raw,omitempty"`
 	// Says are hashes of the texts that such pages have and those with a record
 	// lack. Elements are hashes of the signatures on such pages. Both are sorted.
@@ -26,41 +27,44 @@ type blank struct {
 
 // fitBlanks makes a kind of each sample that holds nothing. Two with the same
 // elements become one kind, known by what both say.
-func (x *Extractor) fitBlanks(samples []Sample) []blank {
+func (x *Extractor) fitBlanks(samples []Sample, raw bool) []blank {
 	var usual []uint32
 	for _, s := range samples {
-		if !x.isEmpty(s.Data) && s.Origin != FromReplay {
-			usual = union(usual, portrait(s.page()).Says)
+		if page := s.page(raw); page != nil && !x.isEmpty(s.Data) {
+			usual = union(usual, portrait(page).Says)
 		}
 	}
 	var blanks []blank
 	for _, s := range samples {
-		if !x.isEmpty(s.Data) || s.Retired || len(s.Unknown) > 0 {
+		if s.page(raw) == nil || !x.isEmpty(s.Data) || s.Retired || len(s.Unknown) > 0 {
 			continue
 		}
-		b := portrait(s.page())
-		b.Empty, b.Raw = s.Data != nil, s.Rendered == nil
+		b := portrait(s.page(raw))
+		if raw && s.Rendered != nil && !slices.Equal(b.Says, portrait(s.Rendered).Says) {
+			continue // scripts had a say, so the same HTML may come with a record
+		}
+		b.Empty, b.Raw, b.Why = s.Data != nil, raw, s.Why
 		b.Says = slices.DeleteFunc(b.Says, func(text uint32) bool { return has(usual, text) })
 		twin := slices.IndexFunc(blanks, func(other blank) bool {
-			return other.Empty == b.Empty && other.Raw == b.Raw && slices.Equal(other.Elements, b.Elements) &&
+			return other.Empty == b.Empty && other.Why == b.Why && slices.Equal(other.Elements, b.Elements) &&
 				slices.ContainsFunc(b.Says, func(text uint32) bool { return has(other.Says, text) })
 		})
 		// With no record to compare, what two pages share may be the site's frame.
 		if twin >= 0 && usual != nil {
 			blanks[twin].Says = slices.DeleteFunc(blanks[twin].Says, func(text uint32) bool { return !has(b.Says, text) })
 			blanks[twin].Texts = max(blanks[twin].Texts, b.Texts)
-		} else if len(b.Says) > 0 || !b.Empty {
+		} else if len(b.Says) > 0 {
 			blanks = append(blanks, b)
 		}
 	}
 	return blanks
 }
 
-func (s Sample) page() *dom.Page {
-	if s.Rendered != nil {
-		return s.Rendered
+func (s Sample) page(raw bool) *dom.Page {
+	if raw {
+		return s.Raw
 	}
-	return s.Raw
+	return s.Rendered
 }
 
 func (r *recipe) blankFor(s scope, raw bool) *blank {

@@ -7,30 +7,20 @@ import (
 	"github.com/rote/rote/dom"
 )
 
-// Missing describes the values of an example that no locator could read from
-// its page.
-func (x *Extractor) Missing(page *dom.Page, data any) []string {
-	var lacking []string
-	s := pageScope(page)
-	for _, l := range x.leaves {
-		if want, shape := firstValue(l, l.of(data)); want != nil && !l.isChoice() && len(groundsOf(l, shape, want, s)) == 0 {
-			lacking = append(lacking, strings.TrimSpace(l.name+" "+quote(want)))
-		}
-	}
-	return lacking
-}
-
-// Outdated lists the fields of an example that its page, loaded again today,
-// cannot be trusted to teach. Such a value is gone, or may be there as what it
-// was: yesterday's price can be today's crossed-out one.
-func (x *Extractor) Outdated(r *Recipe, page *dom.Page, raw bool, data any) []string {
-	var outdated []string
-	s := pageScope(page)
-	for i, got := range x.guess(r, page, raw) {
+// Review takes an example whose page has been loaded again, with its values as
+// Ground left them, and marks as unknown the fields that it can no longer teach.
+// Such a value is gone, or may be there as what it was: yesterday's price can be
+// today's crossed-out one. It reports false if nothing is left to teach.
+func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
+	raw := example.Rendered == nil
+	data, s, teaches := example.Data, pageScope(example.page(raw)), false
+	for i, got := range x.guess(r, example.page(raw), raw) {
 		l := x.leaves[i]
 		want, shape := firstValue(l, l.of(data))
 		var stale bool
 		switch {
+		case appendInvented(nil, "", l.of(data)) != nil:
+			stale = true
 		case got.state == found && got.doubt == "":
 			stale = !same(got.value, l.of(data))
 		case want == nil || l.isChoice():
@@ -42,10 +32,11 @@ func (x *Extractor) Outdated(r *Recipe, page *dom.Page, raw bool, data any) []st
 					slices.ContainsFunc(grounds, func(g ground) bool { return looksFormer(g.node, s) }))
 		}
 		if stale {
-			outdated = append(outdated, l.name)
+			example.Unknown, example.Data = append(example.Unknown, l.name), with(example.Data, l.path, nil)
 		}
+		teaches = teaches || !stale && got.doubt != ""
 	}
-	return outdated
+	return example, teaches
 }
 
 // hasNewRival reports whether a figure that the recipe still finds has more

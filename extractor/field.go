@@ -150,6 +150,10 @@ type fields struct {
 	ByName map[string]*field `json:"fields"`
 	// MostAbsent is the most leaves that one sample had no value for.
 	MostAbsent int `json:"most_absent,omitempty"`
+	// Lively lists the leaves that differ from page to page, and Filled those
+	// that most pages have.
+	Lively []string `json:"lively,omitempty"`
+	Filled []string `json:"filled,omitempty"`
 }
 
 // read returns a value for each leaf, and the first doubt. It adds to evidence

@@ -76,17 +76,18 @@ func (g *group) layout(all []observation, lay *layout) *layout {
 // goes on with the observations that are left.
 func decide(candidates []*candidate, all []observation) []*group {
 	size := uint(len(all))
-	left, live, certain := bitset.New(size).SetAll(), bitset.New(size), bitset.New(size)
+	left, live, certain, examples := bitset.New(size).SetAll(), bitset.New(size), bitset.New(size), bitset.New(size)
 	for i, o := range all {
 		live.SetTo(uint(i), !o.retired)
 		certain.SetTo(uint(i), o.certain)
+		examples.SetTo(uint(i), o.example && o.certain)
 	}
 	slices.SortStableFunc(candidates, func(a, b *candidate) int {
 		return cmp.Or(a.rank-b.rank, a.kind()-b.kind(), len(a.Path)-len(b.Path))
 	})
 	var groups []*group
 	for {
-		open := left.Intersection(live)
+		open, shown := left.Intersection(live), left.Intersection(examples)
 		clean, rescuable := []*candidate(nil), bitset.New(size)
 		for _, c := range candidates {
 			if c.misses.IntersectionCardinality(left) == 0 && c.kind() != byPosition {
@@ -97,7 +98,8 @@ func decide(candidates []*candidate, all []observation) []*group {
 		best := top(candidates, func(c *candidate) int {
 			misses := c.misses.Intersection(left)
 			unexplained, hits := misses.Difference(rescuable), int(c.hits.IntersectionCardinality(open))
-			score := hits - hitsPerMiss*int(unexplained.Count())
+			// A person's word outranks the model's.
+			score := hits + hitsPerMiss*(int(c.hits.IntersectionCardinality(shown))-int(unexplained.Count()))
 			if hits == 0 || score < 0 || unexplained.IntersectionCardinality(certain) > 0 || int(misses.Count()) > hits*hitsPerMiss {
 				return 0
 			}

@@ -28,6 +28,8 @@ type Sample struct {
 	Raw      *dom.Page `json:"raw,omitempty"`
 	// Data is nil if the page holds no record.
 	Data any `json:"data"`
+	// Why is the caller's word for why the page holds no record.
+	Why string `json:"why,omitempty"`
 	// Quotes holds, by field, the words that the model took a value from.
 	Quotes map[string]string `json:"quotes,omitempty"`
 	// Unknown lists the fields that Data says nothing about.
@@ -53,41 +55,28 @@ func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
 	if earlier != nil {
 		r.r.Imported, r.r.Scripts = earlier.r.Imported, earlier.r.Scripts
 	}
-	r.r.Blanks = x.fitBlanks(samples)
+	r.r.Blanks = append(x.fitBlanks(samples, false), x.fitBlanks(samples, true)...)
 	var rendered []Sample
 	for _, s := range samples {
 		if s.Rendered != nil && s.Origin != FromReplay {
 			rendered = append(rendered, s)
 		}
 	}
-	r.r.Rendered = x.fit(rendered, func(s Sample) *dom.Page { return s.Rendered })
+	r.r.Rendered = x.fit(rendered, false)
 	x.learnRaw(r, samples)
 
-	var read, readRaw []bool
-	for _, s := range samples {
-		if s.Retired || x.isEmpty(s.Data) {
+	unread := 0
+	for _, s := range slices.Backward(samples) {
+		if s.Raw == nil || s.Origin != FromReplay || s.Retired {
 			continue
 		}
-		_, doubtRaw := x.replayIfAny(r, s.Raw, true)
-		if s.Origin != FromReplay {
-			_, doubt := x.replayIfAny(r, s.Rendered, false)
-			read = append(read, doubt == nil || doubtRaw == nil)
+		if _, doubt := x.Replay(r, s.Raw, true); doubt == nil {
+			break
 		}
-		readRaw = append(readRaw, doubtRaw == nil)
+		unread++
 	}
-	r.r.Stalled, r.r.RawStalled = stalled(read), stalled(readRaw)
+	r.r.RawStalled = unread >= stalledAfter
 	return r
-}
-
-func stalled(read []bool) bool {
-	return len(read) >= stalledAfter && !slices.Contains(read[len(read)-stalledAfter:], true)
-}
-
-func (x *Extractor) replayIfAny(r *Recipe, page *dom.Page, raw bool) (Reading, *Doubt) {
-	if page == nil {
-		return Reading{}, &Doubt{}
-	}
-	return x.Replay(r, page, raw)
 }
 
 // learnRaw holds the raw HTML to what the rendered page says. One miss is enough
@@ -118,7 +107,7 @@ func (x *Extractor) learnRaw(r *Recipe, samples []Sample) {
 	r.r.Meddling = slices.DeleteFunc(meddling, r.r.proved)
 	// A page with an unproved script goes to the browser whatever the locators say.
 	raw = slices.DeleteFunc(raw, func(s Sample) bool { return r.r.unproved(s.Raw) })
-	r.r.Raw = x.fit(raw, func(s Sample) *dom.Page { return s.Raw })
+	r.r.Raw = x.fit(raw, true)
 }
 
 func (r *recipe) proved(shape uint32) bool { return has(r.Scripts, shape) }
@@ -141,7 +130,7 @@ func (x *Extractor) holdsAll(page *dom.Page, s Sample) bool {
 	})
 }
 
-func (x *Extractor) fit(samples []Sample, pageOf func(Sample) *dom.Page) *fields {
+func (x *Extractor) fit(samples []Sample, raw bool) *fields {
 	samples = slices.DeleteFunc(slices.Clone(samples), func(s Sample) bool { return x.isEmpty(s.Data) })
 	if len(samples) == 0 {
 		return nil
@@ -149,7 +138,7 @@ func (x *Extractor) fit(samples []Sample, pageOf func(Sample) *dom.Page) *fields
 	wholes := make([]observation, len(samples))
 	for i, s := range samples {
 		example := s.Origin == FromExample
-		wholes[i] = observation{scope: pageScope(pageOf(s)), want: s.Data, stance: stance{
+		wholes[i] = observation{scope: pageScope(s.page(raw)), want: s.Data, stance: stance{
 			example: example, partial: example, certain: s.Origin != FromModel, retired: s.Retired,
 		}}
 	}
@@ -157,6 +146,7 @@ func (x *Extractor) fit(samples []Sample, pageOf func(Sample) *dom.Page) *fields
 		o.quote = samples[i].Quotes[l.name]
 		return !slices.Contains(samples[i].Unknown, l.name)
 	})
+	fs.Lively, fs.Filled = x.habits(samples, raw)
 	return &fs
 }
 
@@ -170,17 +160,13 @@ func (x *Extractor) isEmpty(data any) bool {
 // the recipe that allows them. If the raw page may teach something, worthwhile
 // is set, and the caller should learn from it as a sample FromReplay.
 func (x *Extractor) Prove(r *Recipe, raw *dom.Page, data any) (proved *Recipe, worthwhile bool) {
-	if _, doubt := x.Replay(r, raw, true); doubt == nil || x.isEmpty(data) {
-		return nil, false
-	}
-	shapes := raw.ScriptShapes()
-	if slices.ContainsFunc(shapes, func(shape uint32) bool { return slices.Contains(r.r.Meddling, shape) }) || len(r.r.Scripts) >= maxScripts {
+	if _, doubt := x.Replay(r, raw, true); doubt == nil || x.isEmpty(data) || !r.MayProve(raw) {
 		return nil, false
 	}
 	proved = &Recipe{r.r}
-	proved.r.Scripts = union(r.r.Scripts, shapes)
+	proved.r.Scripts = union(r.r.Scripts, raw.ScriptShapes())
 	if reading, doubt := x.Replay(proved, raw, true); doubt == nil && same(reading.Data, data) {
 		return proved, false
 	}
-	return nil, !r.r.RawStalled
+	return nil, true
 }

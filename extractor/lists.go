@@ -15,8 +15,8 @@ const minShortList = 10
 type Shortfall struct {
 	Field         string
 	Given, OnPage int
-	// Next is a node of the first item that the answer lacks.
-	Next dom.Node
+	// Next is the first item that the answer lacks, and Last the page's last.
+	Next, Last dom.Node
 }
 
 // Shortfall returns the first list in data that is only the start of a run of
@@ -39,19 +39,24 @@ func (x *Extractor) Shortfall(page *dom.Page, data any) *Shortfall {
 		var keys []dom.Node
 		var best *candidate
 		for _, c := range candidates {
-			if found := c.keys(all, 0); c.kind() != byPosition && (best == nil || len(found) < len(keys)) {
+			if found := c.keys(all, 0); c.kind() != byPosition && !c.Data && (best == nil || len(found) < len(keys)) {
 				best, keys = c, found
 			}
 		}
 		if len(keys) > len(list) {
-			next := keys[len(list)]
-			for up := next.Parent(); !up.Contains(keys[len(list)-1]); up = up.Parent() {
-				next = up
-			}
-			return &Shortfall{Field: l.name, Given: len(list), OnPage: len(keys), Next: next}
+			return &Shortfall{l.name, len(list), len(keys), itemAt(keys, len(list)), itemAt(keys, len(keys)-1)}
 		}
 	}
 	return nil
+}
+
+// itemAt returns all that is around keys[i] and not around the key before it.
+func itemAt(keys []dom.Node, i int) dom.Node {
+	item := keys[i]
+	for !item.Parent().Contains(keys[i-1]) {
+		item = item.Parent()
+	}
+	return item
 }
 
 func startOf(page *dom.Page, l *leaf, data any) []observation {

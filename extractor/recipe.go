@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/rote/rote/dom"
 )
 
 // recipeFormat changes when an older rote could misread a recipe.
@@ -25,8 +28,7 @@ type recipe struct {
 	Scripts  []uint32 `json:"scripts,omitempty"`
 	Meddling []uint32 `json:"meddling_scripts,omitempty"`
 	Blanks   []blank  `json:"blanks,omitempty"`
-	// Stalled and RawStalled are set once more samples have stopped helping.
-	Stalled    bool `json:"stalled,omitempty"`
+	// RawStalled is set once more samples have stopped helping to read raw HTML.
 	RawStalled bool `json:"raw_stalled,omitempty"`
 	// Imported came without its samples. It reads what the rest cannot.
 	Imported *recipe `json:"imported,omitempty"`
@@ -67,10 +69,6 @@ func (r *Recipe) Imported() *Recipe {
 	return &Recipe{recipe{Format: recipeFormat, Imported: &r.r}}
 }
 
-// Stalled reports whether the latest samples have taught nothing, so that pages
-// need not wait for one another to be learned from.
-func (r *Recipe) Stalled() bool { return r != nil && r.r.Stalled }
-
 // ReadsRaw reports whether a page's HTML is worth fetching for Extractor.Replay.
 func (r *Recipe) ReadsRaw() bool { return r.any(func(r *recipe) bool { return r.Raw.trusted() }) }
 
@@ -78,6 +76,24 @@ func (r *Recipe) ReadsRaw() bool { return r.any(func(r *recipe) bool { return r.
 // one with no record.
 func (r *Recipe) ReadsRendered() bool {
 	return r.any(func(r *recipe) bool { return r.Rendered.trusted() || len(r.Blanks) > 0 })
+}
+
+// HasRendered reports whether any rendered page has been learned from.
+func (r *Recipe) HasRendered() bool { return r.any(func(r *recipe) bool { return r.Rendered != nil }) }
+
+// MayProve reports whether rendering a page could teach how to read its raw HTML.
+// If that has not been fetched, raw is nil.
+func (r *Recipe) MayProve(raw *dom.Page) bool {
+	if r == nil {
+		return true
+	}
+	if r.r.RawStalled || len(r.r.Scripts) >= maxScripts {
+		return false
+	}
+	if raw == nil {
+		return len(r.r.Meddling) == 0
+	}
+	return !slices.ContainsFunc(raw.ScriptShapes(), func(shape uint32) bool { return has(r.r.Meddling, shape) })
 }
 
 func (r *Recipe) any(is func(*recipe) bool) bool {

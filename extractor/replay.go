@@ -2,7 +2,6 @@ package extractor
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/rote/rote/dom"
 )
@@ -10,7 +9,9 @@ import (
 // Reading is what a recipe read from a page.
 type Reading struct {
 	// Data is nil if the page is of a kind that holds no record.
-	Data     any
+	Data any
+	// Why is then that of the sample which was of the same kind.
+	Why      string
 	Evidence []Evidence
 }
 
@@ -64,17 +65,25 @@ func (x *Extractor) Replay(r *Recipe, page *dom.Page, raw bool) (Reading, *Doubt
 
 func (x *Extractor) replay(r *recipe, page *dom.Page, raw bool) (Reading, *Doubt) {
 	s := pageScope(page)
-	if b := r.blankFor(s, raw); b != nil && b.Empty {
-		data, _ := assemble(x.shape, make([]any, len(x.leaves)))
-		return Reading{Data: data}, nil
-	} else if b != nil {
-		return Reading{}, nil
+	reading, doubt := x.readFields(r, s, raw)
+	// A page that has every field is no blank, and need not be portrayed.
+	if doubt != nil || x.Lacks(reading.Data) || len(x.leaves) == 1 {
+		if b := r.blankFor(s, raw); b != nil && b.Empty {
+			data, _ := assemble(x.shape, make([]any, len(x.leaves)))
+			return Reading{Data: data}, nil
+		} else if b != nil {
+			return Reading{Why: b.Why}, nil
+		}
 	}
+	return reading, doubt
+}
+
+func (x *Extractor) readFields(r *recipe, s scope, raw bool) (Reading, *Doubt) {
 	fs := r.fieldsFor(raw)
 	if fs == nil {
 		return Reading{}, &Doubt{Reason: "no page with a record has been learned from yet"}
 	}
-	if raw && r.Rendered != nil && r.unproved(page) {
+	if raw && r.Rendered != nil && r.unproved(s.root.Page()) {
 		return Reading{}, &Doubt{Reason: "the page has a script that is not known to leave its values alone"}
 	}
 	evidence := make([]Evidence, 0, len(x.leaves))
@@ -140,22 +149,4 @@ func (x *Extractor) Evidence(page *dom.Page, a Answer) []Evidence {
 		}
 	}
 	return evidence
-}
-
-// Steady returns, for each single value of a record, a text that is equal for
-// equal values and empty for none. A caller can tell by it when a field stops
-// varying.
-func (x *Extractor) Steady(data any, texts []string) []string {
-	texts = slices.Grow(texts[:0], len(x.leaves))
-	for _, l := range x.leaves {
-		switch v, _ := firstValue(l, l.of(data)); v := v.(type) {
-		case string:
-			texts = append(texts, v)
-		case fmt.Stringer:
-			texts = append(texts, v.String())
-		default:
-			texts = append(texts, "")
-		}
-	}
-	return texts
 }

@@ -1,0 +1,140 @@
+// Package cache keeps what has been learned: versions in Postgres, a copy in
+// memory, and one learner at a time over all workers. It never holds answers.
+package cache
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/task"
+)
+
+// MaxStaleness is how long a worker may go on with a recipe that another has replaced.
+const MaxStaleness = time.Second
+
+// Entry is one process's hold on the recipe for a task on a site. It is safe for
+// concurrent use.
+type Entry struct {
+	db     *pgxpool.Pool
+	digest []byte
+	site   string
+	task   *task.Task
+
+	known   atomic.Pointer[Known]
+	checked atomic.Int64 // when known was last compared with Postgres, in Unix nanoseconds
+	loading sync.Mutex
+	turn    chan struct{} // held by the one job of this process that learns, or is next to
+
+	counting sync.Mutex
+	counted  int64 // replays that Postgres has been told of, and that are yet to come
+	block    int64 // how many to tell it of next time
+}
+
+// Known is a recipe as it stood at one time.
+type Known struct {
+	ID      int64
+	Version int
+	// Recipe is nil while nothing has been learned.
+	Recipe *extractor.Recipe
+	// Corrections are examples that people gave for the recipe, outside any task.
+	Corrections []task.Example
+
+	revision int
+	taught   []string      // the digests of the examples that are among the samples
+	outdated chan struct{} // closed when a later Known is loaded
+}
+
+// NewEntry returns the entry for a task's pages on a site: a scheme, host and
+// port. Tasks that ask for the same thing in the same way share a recipe.
+func NewEntry(db *pgxpool.Pool, t *task.Task, site string) *Entry {
+	return &Entry{db: db, digest: digestOf(t), site: site, task: t, turn: make(chan struct{}, 1), block: 1}
+}
+
+// digestOf is stored, so what goes into it must stay as it is.
+func digestOf(t *task.Task) []byte {
+	var schema any
+	_ = json.Unmarshal(t.Schema, &schema) // the task has checked it; decoding evens out spacing and order
+	text, _ := json.Marshal([]any{t.Extract, schema, slices.Sorted(slices.Values(t.Judge)), t.Scroll, t.Render == task.RenderNever})
+	sum := sha256.Sum256(text)
+	return sum[:]
+}
+
+// Taught reports whether an example has been learned from, with these very values.
+func (k *Known) Taught(example task.Example) bool {
+	return slices.Contains(k.taught, exampleDigest(example))
+}
+
+func exampleDigest(example task.Example) string {
+	text, _ := json.Marshal(example) // its data is JSON already
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
+}
+
+// Current returns the recipe, as of at most MaxStaleness ago.
+func (e *Entry) Current(ctx context.Context) (*Known, error) {
+	fresh := func() bool { return time.Now().UnixNano()-e.checked.Load() < int64(MaxStaleness) }
+	if fresh() {
+		return e.known.Load(), nil
+	}
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	if fresh() {
+		return e.known.Load(), nil
+	}
+	return e.load(ctx)
+}
+
+func (e *Entry) reload(ctx context.Context) (*Known, error) {
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	return e.load(ctx)
+}
+
+// load creates the recipe's row if it is new, or has been forgotten.
+func (e *Entry) load(ctx context.Context) (*Known, error) {
+	old, k := e.known.Load(), &Known{outdated: make(chan struct{})}
+	for {
+		err := e.db.QueryRow(ctx, `SELECT id, revision FROM rote.recipes WHERE digest = $1 AND site = $2`, e.digest, e.site).Scan(&k.ID, &k.revision)
+		if err == nil && (old == nil || old.ID != k.ID || old.revision != k.revision) {
+			err = e.read(ctx, k)
+		} else if err == nil {
+			k = old
+		}
+		if err == nil {
+			break
+		}
+		if errors.Is(err, pgx.ErrNoRows) {
+			_, err = e.db.Exec(ctx, `INSERT INTO rote.recipes (digest, site, task, instruction) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+				e.digest, e.site, e.task.Name, e.task.Extract)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("load the recipe: %w", err)
+		}
+	}
+	e.known.Store(k)
+	e.checked.Store(time.Now().UnixNano())
+	if old != nil && old != k {
+		close(old.outdated)
+	}
+	return k, nil
+}
+
+func (e *Entry) read(ctx context.Context, k *Known) error {
+	return e.db.QueryRow(ctx, `SELECT r.revision, r.version, v.recipe,
+			ARRAY(SELECT DISTINCT example_digest FROM rote.samples WHERE recipe_id = r.id AND example_digest IS NOT NULL),
+			(SELECT json_agg(json_build_object('url', url, 'data', data) ORDER BY url) FROM rote.corrections WHERE recipe_id = r.id)
+		FROM rote.recipes r LEFT JOIN rote.recipe_versions v ON v.recipe_id = r.id AND v.version = r.version
+		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.taught, &k.Corrections)
+}

@@ -1,0 +1,97 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/browser"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/fetch"
+	"github.com/rote/rote/internal/queue"
+)
+
+// The engines of a result.
+const (
+	overHTTP  = "http"
+	inBrowser = "browser"
+)
+
+// A page is one that loaded with a status of success.
+type page struct {
+	*dom.Page
+	// raw is set if it was parsed from its HTML, and no script has run.
+	raw bool
+	// cutShort names the limit at which scrolling stopped.
+	cutShort string
+}
+
+func (p *page) engine() string {
+	if p.raw {
+		return overHTTP
+	}
+	return inBrowser
+}
+
+// tree is nil for no page.
+func (p *page) tree() *dom.Page {
+	if p == nil {
+		return nil
+	}
+	return p.Page
+}
+
+// fetch loads a page over plain HTTP, with the manners of the job's task.
+func (w *Worker) fetch(ctx context.Context, job *queue.Job, url string) (*page, error) {
+	v, err := w.hosts.Visit(ctx, job, url)
+	if err != nil {
+		return nil, err
+	}
+	response, err := w.client.Get(ctx, fetch.Request{URL: url, Header: v.Header, Locale: v.Locale, Proxy: v.Proxy, Follow: v.Follow(ctx)})
+	if err != nil {
+		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
+	}
+	defer response.Release()
+	if err := cmp.Or(v.Done(ctx, response.Status, response.Header), statusFault(response.Status, response.Header)); err != nil {
+		return nil, err
+	}
+	return &page{Page: dom.Parse(response.URL, string(response.Body)), raw: true}, nil
+}
+
+// render loads a page in the browser, with the manners of the job's task.
+func (w *Worker) render(ctx context.Context, job *queue.Job, url string, scroll bool) (*page, error) {
+	v, err := w.hosts.Visit(ctx, job, url)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := w.browser.Render(ctx, browser.Visit{
+		URL: url, Scroll: scroll, Reuse: job.Task.Name, Idle: job.Idle,
+		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy,
+	})
+	if err != nil {
+		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
+	}
+	if err := cmp.Or(v.Done(ctx, rendered.Status, rendered.Header), statusFault(rendered.Status, rendered.Header)); err != nil {
+		return nil, err
+	}
+	return &page{Page: rendered.Page, cutShort: rendered.CutShort}, nil
+}
+
+func statusFault(status int, header http.Header) error {
+	if status < http.StatusMultipleChoices {
+		return nil
+	}
+	code := fault.BadStatus
+	switch {
+	case status == http.StatusNotFound || status == http.StatusGone:
+		code = fault.NotFound
+	case status == http.StatusUnauthorized:
+		code = fault.LoginWall
+	case status == http.StatusForbidden || header.Get("Cf-Mitigated") == "challenge":
+		code = fault.Blocked
+	}
+	err := fault.New(code, "the site answered %d %s", status, http.StatusText(status))
+	err.Passing = code == fault.BadStatus && (status >= http.StatusInternalServerError || status == http.StatusRequestTimeout)
+	return err
+}

@@ -1,0 +1,131 @@
+package worker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/evidence"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/model"
+	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/task"
+)
+
+// The sources of a result.
+const (
+	fromModel  = "model"
+	fromReplay = "replay"
+)
+
+// A result is what a page was found to hold.
+type result struct {
+	page   *page
+	source string
+	// data is nil if the page holds no record. why may then say why.
+	data       any
+	why        string
+	quotes     map[string]string
+	incomplete string
+	evidence   evidence.Stored
+}
+
+// finish turns a page with no record into its fault, and completes a replay.
+func (e *extraction) finish(ctx context.Context, r *result) error {
+	if r.data == nil {
+		return noRecord(r.page.Page, r.why)
+	}
+	if e.judged != nil && r.source == fromReplay {
+		return e.judge(ctx, r)
+	}
+	return nil
+}
+
+func noRecord(p *dom.Page, why string) error {
+	code, what := fault.NoRecord, "the page holds no record"
+	switch why {
+	case model.WhyGone:
+		what = "the record is gone"
+	case model.WhyLogin:
+		code, what = fault.LoginWall, "the page asks for a login"
+	case model.WhyBotCheck:
+		code, what = fault.Blocked, "the page is a bot check"
+	}
+	for _, tag := range []string{"h1", "h2", "title", "body"} {
+		for n := range p.Root().Find(tag) {
+			if text := n.Text(); text != "" && (!n.Hidden() || tag == "title") {
+				return fault.New(code, "%s; it says %.120q", what, text)
+			}
+		}
+	}
+	return fault.New(code, "%s; it is blank", what)
+}
+
+func (e *extraction) outcome(r *result, err error) queue.Outcome {
+	o := queue.Outcome{Err: err, ModelCalls: e.usage.Calls, PromptTokens: e.usage.PromptTokens, CompletionTokens: e.usage.CompletionTokens}
+	if e.known != nil {
+		o.Recipe, o.RecipeVersion = e.known.ID, e.known.Version
+	}
+	if p := e.best(); p != nil {
+		o.Engine = p.engine()
+	}
+	if r == nil {
+		if e.doubt != "" && e.usage.Calls > 0 {
+			o.Evidence = evidence.Stored{Asked: e.doubt}.JSON()
+		}
+		return o
+	}
+	o.Source, o.Engine, o.Evidence = r.source, r.page.engine(), r.evidence.JSON()
+	if err == nil {
+		o.Incomplete = cmp.Or(r.page.cutShort, r.incomplete)
+		o.Data, o.Err = encode(e.task.Shape(), r.data)
+	}
+	return o
+}
+
+// encode writes data with its fields in the schema's order.
+func encode(shape *task.Shape, data any) (json.RawMessage, error) {
+	out := bytes.NewBuffer(make([]byte, 0, 512))
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	var failed error
+	plain := func(v any) {
+		if err := encoder.Encode(v); err != nil {
+			failed = fmt.Errorf("encode the result: %w", err)
+		} else {
+			out.Truncate(out.Len() - len("\n"))
+		}
+	}
+	var write func(*task.Shape, any)
+	write = func(shape *task.Shape, v any) {
+		record, isRecord := v.(map[string]any)
+		list, isList := v.([]any)
+		switch {
+		case isRecord && len(record) > 0 && len(shape.Fields) > 0:
+			separator := byte('{')
+			for _, field := range shape.Fields {
+				if value, ok := record[field.Name]; ok {
+					out.WriteByte(separator)
+					plain(field.Name)
+					out.WriteByte(':')
+					write(field, value)
+					separator = ','
+				}
+			}
+			out.WriteByte('}')
+		case isList && len(list) > 0 && shape.Item != nil:
+			for i, item := range list {
+				out.WriteByte("[,"[min(i, 1)])
+				write(shape.Item, item)
+			}
+			out.WriteByte(']')
+		default:
+			plain(v)
+		}
+	}
+	write(shape, data)
+	return out.Bytes(), failed
+}
