@@ -199,7 +199,7 @@ func (l *loader) Next() bool {
 			err = &RowError{Row: n, Err: err}
 		}
 	}
-	if err != nil && !(l.options.SkipInvalid && fault.Is(err, fault.BadInput)) {
+	if err != nil && (!l.options.SkipInvalid || !fault.Is(err, fault.BadInput)) {
 		l.err = err
 		return false
 	}

@@ -48,7 +48,7 @@ type Status struct {
 }
 
 // Finished counts the jobs that are in a final state.
-func (s *Status) Finished() int64 { return s.Succeeded + s.Failed + s.InDoubt + s.Canceled }
+func (s Status) Finished() int64 { return s.Succeeded + s.Failed + s.InDoubt + s.Canceled }
 
 const selectStatus = `
 SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, b.finished_at, b.total,

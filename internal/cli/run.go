@@ -122,8 +122,7 @@ func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle q
 	}
 	defer context.AfterFunc(ctx, func() { a.say("Stopping. Press Ctrl-C again to leave at once.") })()
 	stop := a.follow(lasting, c, batch, s)
-	plan.queue.Log = a.log
-	err := c.queue.Run(ctx, batch, handle, plan.queue, jobs.Query{InputOrder: plan.to.inputOrder}, s.add)
+	err := c.queue.Run(ctx, batch, handle, a.withSettings(plan.queue), jobs.Query{InputOrder: plan.to.inputOrder}, s.add)
 	stop()
 	var status jobs.Status
 	if err == nil {

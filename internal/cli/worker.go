@@ -31,6 +31,15 @@ func mountConcurrency(cmd *cobra.Command, options *queue.Options) {
 	cmd.Flags().IntVar(&options.BrowserConcurrency, "browser-concurrency", 0, "the most of those that use the browser (default twice the cores, from 4 to 16)")
 }
 
+// withSettings adds to a worker's flags what the settings say.
+func (a *app) withSettings(options queue.Options) queue.Options {
+	options.Log = a.log
+	options.Grace = settings.Grace.Get(a.settings)
+	options.JobTimeout = settings.JobTimeout.Get(a.settings)
+	options.Retention = settings.Retention.Get(a.settings)
+	return options
+}
+
 // work is a whole worker, until ctx ends.
 func (a *app) work(ctx context.Context, c *connection, options queue.Options) error {
 	rdb, err := c.Redis(ctx)
@@ -38,7 +47,7 @@ func (a *app) work(ctx context.Context, c *connection, options queue.Options) er
 		return err
 	}
 	return a.withWorker(ctx, c, func(handle queue.Handler) error {
-		options.Log, options.Grace, options.Retention = a.log, settings.Grace.Get(a.settings), settings.Retention.Get(a.settings)
+		options = a.withSettings(options)
 		a.log.Info().Strs("queues", options.Queues).Msg("working")
 		return c.queue.Work(ctx, rdb, handle, options)
 	})

@@ -8,6 +8,9 @@ var (
 	WorkerLost = define("worker_lost",
 		"The worker died or stopped answering. A job fails with this only if that happens again and again, and is in doubt if it had begun its commit step.",
 		"For a job in doubt, look at the site and use `rote resolve`. For a failed one, look at the workers' logs and memory.")
+	JobTimeout = define("job_timeout",
+		"An attempt worked for longer than ROTE_JOB_TIMEOUT at a stretch.",
+		"Split the task into smaller jobs, or raise ROTE_JOB_TIMEOUT.")
 	Duplicate = define("duplicate",
 		"Another job has the same value in the task's `key` column, and was sent with other values or is in doubt.",
 		"Nothing was sent for this row. Give it a key of its own, or resolve the other job and retry this one.")

@@ -45,10 +45,11 @@ var (
 // A Client fetches pages and keeps its connections. It is safe for concurrent use.
 type Client struct {
 	transport *http.Transport
+	budget    budget
 }
 
 // NewClient returns a Client that dials through g.
-func NewClient(g *guard.Guard) *Client { return &Client{transport: g.Transport()} }
+func NewClient(g *guard.Guard) *Client { return &Client{transport: g.Transport(), budget: newBudget()} }
 
 // Close drops the connections that are kept.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
@@ -107,7 +108,9 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	if resp.Request.Response != nil {
 		page.URL = resp.Request.URL.String()
 	}
-	if err := page.read(resp); err != nil {
+	body := &metered{ctx: ctx, body: resp.Body, budget: c.budget}
+	defer body.release()
+	if err := page.read(resp, body); err != nil {
 		page.Release()
 		return nil, guard.Explain(req.URL.Host, err)
 	}
@@ -148,14 +151,14 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 	return client.Do(req)
 }
 
-func (r *Response) read(resp *http.Response) error {
+func (r *Response) read(resp *http.Response, body io.Reader) error {
 	if resp.ContentLength > MaxBytes {
 		return tooLarge()
 	}
 	r.buffer = buffers.Get().(*bytes.Buffer) //nolint:forcetypeassert // the pool holds nothing else
 	r.buffer.Reset()
-	r.buffer.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
-	n, err := r.buffer.ReadFrom(io.LimitReader(resp.Body, MaxBytes+1))
+	r.buffer.Grow(int(min(max(resp.ContentLength, 0), smallBody)) + bytes.MinRead)
+	n, err := r.buffer.ReadFrom(io.LimitReader(body, MaxBytes+1))
 	if err != nil {
 		return err
 	}

@@ -137,7 +137,7 @@ func SocketDir() (string, error) {
 	if err != nil || os.Geteuid() != 0 {
 		return dir, err
 	}
-	return dir, os.Chmod(dir, 0o711)
+	return dir, os.Chmod(dir, 0o711) //nolint:gosec // others may pass through, but can open nothing in it
 }
 
 func ownFolder(path string) bool {

@@ -49,7 +49,10 @@ func (f *fixture) enqueue(source string, n int, options ...jobs.Options) int64 {
 	t, err := task.Parse("task.yaml", []byte(source))
 	f.must(err)
 	receipt, err := f.Enqueue(f.t.Context(), t, func(yield func(task.Row, error) bool) {
-		for i := 1; i <= n && yield(fmt.Appendf(nil, `{"n":%d}`, i), nil); i++ {
+		for i := 1; i <= n; i++ {
+			if !yield(fmt.Appendf(nil, `{"n":%d}`, i), nil) {
+				return
+			}
 		}
 	}, append(options, jobs.Options{})[0])
 	f.must(err)

@@ -42,8 +42,12 @@ type Job struct {
 	batch            *batch
 	cancel           context.CancelCauseFunc
 	retries, crashes int
-	idle             int  // waits in progress; guarded by runner.mu
-	intended         bool // guarded by runner.mu
+
+	// Guarded by runner.mu.
+	idle      int       // waits in progress
+	busySince time.Time // the start of the attempt, or the end of its last wait
+	intended  bool
+	ended     bool // it has an outcome, though its handler may not have returned
 }
 
 // An Outcome is what an attempt came to.
@@ -111,13 +115,12 @@ func (j *Job) Intend(ctx context.Context) error {
 	}
 	tag, err := r.db.Exec(ctx, `UPDATE rote.jobs SET intent_at = coalesce(intent_at, now()) WHERE id = $1 AND attempt = $2 AND worker_id = $3`,
 		j.ID, j.Attempt, r.id)
-	if err == nil && tag.RowsAffected() == 0 {
+	if err == nil && (tag.RowsAffected() == 0 || !j.setIntent(true)) {
 		err = errLost
 	}
 	if err != nil {
 		return fault.New(fault.Internal, "%w", fmt.Errorf("record the intent to commit: %w", err)).After(time.Second)
 	}
-	j.setIntent(true)
 	return nil
 }
 
@@ -130,10 +133,14 @@ func (j *Job) Retract() {
 	}
 }
 
-func (j *Job) setIntent(intended bool) {
+// setIntent reports whether it came before the attempt's end.
+func (j *Job) setIntent(intended bool) bool {
 	j.runner.mu.Lock()
 	defer j.runner.mu.Unlock()
-	j.intended = intended
+	if !j.ended {
+		j.intended = intended
+	}
+	return !j.ended
 }
 
 func (j *Job) hasIntent() bool {

@@ -55,6 +55,7 @@ func (r *runner) renew(ctx context.Context, onlyBatch *int64) error {
 func (r *runner) reconcile(ctx context.Context) {
 	var outage time.Time
 	for pause(ctx, r.beat(), nil) {
+		r.endOverdue()
 		query, cancel := context.WithTimeout(ctx, queryTimeout)
 		err := r.compare(query)
 		// After an outage, the others have had no chance to renew either.

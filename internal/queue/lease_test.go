@@ -25,9 +25,9 @@ func (f *fixture) ghost(batch int64, handle Handler) *runner {
 	return r
 }
 
-func (f *fixture) exec(sql string, args ...any) {
+func (f *fixture) exec(sql string) {
 	f.t.Helper()
-	_, err := f.db.Exec(f.t.Context(), sql, args...)
+	_, err := f.db.Exec(f.t.Context(), sql)
 	f.must(err)
 }
 
@@ -74,6 +74,33 @@ func TestAClaimWhoseAnswerWasLostIsHandedBack(t *testing.T) {
 	if s := f.status(batch); s.Queued != 2 || s.Running != 1 || f.count(`SELECT sum(crashes)::int FROM rote.jobs`) != 0 {
 		t.Errorf("status %+v", s)
 	}
+}
+
+func TestAHandlerThatHangsIsGivenUp(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(acting+"retries: 0", 3)
+	options := quick
+	options.JobTimeout = time.Second
+	wake, late := make(chan struct{}), make(chan error)
+	f.work(f.redis(), options, func(ctx context.Context, j *Job) Outcome {
+		switch row(j) {
+		case 1:
+			<-wake
+			late <- j.Intend(context.WithoutCancel(ctx))
+		case 2:
+			_ = j.Intend(ctx)
+			<-wake
+		case 3:
+			j.Idle(func() { <-wake })
+		}
+		return Outcome{}
+	})
+	f.until("two are given up", func() bool { return f.status(batch).Finished() == 2 })
+	close(wake)
+	if <-late == nil {
+		t.Error("a job that was given up could commit")
+	}
+	f.expect(f.wait(batch), "failed job_timeout", "in_doubt job_timeout", "succeeded")
 }
 
 func TestResultsWaitOutAFullDisk(t *testing.T) {

@@ -42,6 +42,8 @@ type Options struct {
 	// Grace is how long a stopping worker waits for jobs that have begun a
 	// commit step. Other jobs get a tenth of it. The default is 20 s.
 	Grace time.Duration
+	// JobTimeout is how long an attempt may go on between waits in [Job.Idle]. The default is an hour.
+	JobTimeout time.Duration
 	// Retention makes [Queue.Work] prune batches that finished this long ago. Zero keeps all.
 	Retention time.Duration
 	// Report returns what the worker says of itself with each heartbeat, as JSON.
@@ -59,6 +61,7 @@ func (o *Options) fill() {
 	o.Concurrency = cmp.Or(max(o.Concurrency, 0), 512)
 	o.BrowserConcurrency = cmp.Or(max(o.BrowserConcurrency, 0), min(max(2*runtime.GOMAXPROCS(0), 4), 16))
 	o.Grace = cmp.Or(o.Grace, 20*time.Second)
+	o.JobTimeout = cmp.Or(o.JobTimeout, time.Hour)
 	o.Lease = cmp.Or(o.Lease, 12*time.Second)
 	o.Backoff = cmp.Or(o.Backoff, time.Second)
 }

@@ -131,6 +131,7 @@ func (r *runner) setIdle(j *Job, change int) {
 		l.freed()
 	case j.idle == 0:
 		l.busy++
+		j.busySince = time.Now()
 	}
 }
 

@@ -128,7 +128,7 @@ func (r *runner) drain() {
 
 // start begins an attempt at each job that was claimed.
 func (r *runner) start(ctx context.Context, b *batch, claimed []*Job) {
-	ctx = context.WithoutCancel(ctx)
+	ctx, now := context.WithoutCancel(ctx), time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	b.oneHost = claimed[0].OneHost
@@ -138,13 +138,39 @@ func (r *runner) start(ctx context.Context, b *batch, claimed []*Job) {
 	for _, j := range claimed {
 		var own context.Context
 		own, j.cancel = context.WithCancelCause(ctx)
+		j.busySince = now
 		r.held[attemptID{j.ID, j.Attempt}] = j
 		r.attempts.Go(func() {
 			outcome := r.attempt(own, j)
-			stopped := context.Cause(own) != nil
-			j.cancel(nil)
-			r.finish(j, r.settle(j, outcome, stopped))
+			r.end(j, outcome, own.Err() != nil)
 		})
+	}
+}
+
+// end gives an attempt its outcome, unless it has one.
+func (r *runner) end(j *Job, outcome Outcome, stopped bool) {
+	r.mu.Lock()
+	ended := j.ended
+	j.ended = true
+	r.mu.Unlock()
+	if !ended {
+		j.cancel(nil)
+		r.finish(j, r.settle(j, outcome, stopped))
+	}
+}
+
+// endOverdue gives up attempts that have gone on for too long, whether or not their handlers ever return.
+func (r *runner) endOverdue() {
+	var overdue []*Job
+	r.mu.Lock()
+	for _, j := range r.held {
+		if j.idle == 0 && time.Since(j.busySince) > r.options.JobTimeout {
+			overdue = append(overdue, j)
+		}
+	}
+	r.mu.Unlock()
+	for _, j := range overdue {
+		r.end(j, Outcome{Err: fault.New(fault.JobTimeout, "the attempt was given up after %v", r.options.JobTimeout)}, false)
 	}
 }
 

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -71,7 +73,7 @@ func (s *Servers) Redis(ctx context.Context) (redis.UniversalClient, error) {
 	if s.redis == nil {
 		return nil, errors.New("ROTE_DATABASE_URL is set, so ROTE_REDIS_URL must be too: workers that share a database must share a Redis")
 	}
-	if err := s.redis.Ping(ctx).Err(); err != nil {
+	if err := patiently(ctx, func() error { return s.redis.Ping(ctx).Err() }); err != nil {
 		return nil, fmt.Errorf("cannot reach Redis; check ROTE_REDIS_URL: %w", err)
 	}
 	return s.redis, nil
@@ -113,7 +115,8 @@ func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	pooled, err := behindPooler(ctx, db)
+	var pooled bool
+	err = patiently(ctx, func() (err error) { pooled, err = behindPooler(ctx, db); return err })
 	if err != nil {
 		db.Close()
 		return nil, fmt.Errorf("cannot reach Postgres; check ROTE_DATABASE_URL: %w", err)
@@ -126,6 +129,28 @@ func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
 	config = config.Copy()
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// patiently tries again while a server may be restarting: for a second if
+// nothing listens, and for a minute if the server says that it is on its way.
+func patiently(ctx context.Context, try func() error) error {
+	for start := time.Now(); ; {
+		err := try()
+		var patience time.Duration
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "57P03" || redis.IsLoadingError(err) {
+			patience = time.Minute
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			patience = time.Second
+		}
+		if time.Since(start) >= patience {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
 }
 
 // behindPooler tells a pooler such as PgBouncer by the process id that it makes up for its greeting.

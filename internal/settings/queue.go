@@ -17,6 +17,10 @@ var (
 		Name: "ROTE_GRACE", Default: "20s",
 		Help: "How long a stopping worker waits for jobs that have begun a commit step. Other jobs get a tenth of it.",
 	}, duration)
+	JobTimeout = define(Info{
+		Name: "ROTE_JOB_TIMEOUT", Default: "1h",
+		Help: "How long an attempt may work at a stretch. Waits for a host, a tab or a learner do not count.",
+	}, duration)
 )
 
 var days = regexp.MustCompile(`^(\d{1,4})d$`)

@@ -136,7 +136,7 @@ done
 rm -rf "$1"`
 
 // lifeline is the sweeper's input, which the system closes when this process ends.
-var lifeline io.WriteCloser
+var lifeline io.WriteCloser //nolint:unused // held so that the collector does not close it
 
 var root = sync.OnceValues(func() (string, error) {
 	dir, err := local.SocketDir()
@@ -160,7 +160,7 @@ func scratch() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, os.Chmod(dir, 0o711)
+	return dir, os.Chmod(dir, 0o711) //nolint:gosec // Postgres's user must pass through
 }
 
 func must(t testing.TB, err error) {

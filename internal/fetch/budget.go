@@ -1,0 +1,52 @@
+package fetch
+
+import (
+	"context"
+	"io"
+)
+
+// A budget lets only a few bodies at a time grow large, so that hundreds of
+// huge or endless pages cost a worker no more memory than a handful do.
+type budget []tier
+
+// A tier is the seats for bodies that are larger than from.
+type tier struct {
+	from  int64
+	seats chan struct{}
+}
+
+// smallBody is the size up to which a body needs no seat.
+const smallBody = 256 << 10
+
+func newBudget() budget {
+	return budget{{smallBody, make(chan struct{}, 128)}, {2 << 20, make(chan struct{}, 4)}}
+}
+
+// A metered body takes a seat in each tier as it reaches it, and waits if there is none.
+type metered struct {
+	ctx    context.Context // the request's, since Read takes none
+	body   io.Reader
+	budget budget
+	read   int64
+	seated int
+}
+
+func (m *metered) Read(p []byte) (int, error) {
+	for m.seated < len(m.budget) && m.read > m.budget[m.seated].from {
+		select {
+		case m.budget[m.seated].seats <- struct{}{}:
+			m.seated++
+		case <-m.ctx.Done():
+			return 0, m.ctx.Err()
+		}
+	}
+	n, err := m.body.Read(p)
+	m.read += int64(n)
+	return n, err
+}
+
+func (m *metered) release() {
+	for _, t := range m.budget[:m.seated] {
+		<-t.seats
+	}
+}
