@@ -78,6 +78,7 @@ func (a *app) writeResults(ctx context.Context, c *connection, batch int64, quer
 		}
 	}
 	a.summarize(status, s.digest)
+	a.warnOfCrawlLimit(ctx, c, batch)
 	if status.FinishedAt.IsZero() {
 		a.log.Warn().Msgf("%s not finished, so these results are not all; pass --wait for the rest", counted(status.Total-status.Finished(), "job"))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -114,6 +115,10 @@ func (a *app) run(ctx context.Context, plan *runPlan) error {
 
 func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle queue.Handler, plan *runPlan, s *sink) error {
 	lasting := context.WithoutCancel(ctx)
+	sender, err := notify.NewSender(c.DB, a.settings, a.log)
+	if err != nil {
+		return err
+	}
 	if err := s.start(lasting, c, batch); err != nil {
 		return err
 	}
@@ -121,8 +126,9 @@ func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle q
 		a.log.Info().Int64("batch", batch).Msg("started")
 	}
 	defer context.AfterFunc(ctx, func() { a.say("Stopping. Press Ctrl-C again to leave at once.") })()
-	stop := a.follow(lasting, c, batch, s)
-	err := c.queue.Run(ctx, batch, handle, a.withSettings(plan.queue), jobs.Query{InputOrder: plan.to.inputOrder}, s.add)
+	stopChores, stop := a.startChores(ctx, c, sender, batch), a.follow(lasting, c, batch, s)
+	defer stopChores()
+	err = c.queue.Run(ctx, batch, handle, a.withSettings(plan.queue), jobs.Query{InputOrder: plan.to.inputOrder}, s.add)
 	stop()
 	var status jobs.Status
 	if err == nil {
@@ -143,6 +149,11 @@ func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle q
 		return errNotDone
 	case s.path != "":
 		a.say("Wrote %s.", s.path)
+	}
+	a.warnOfCrawlLimit(ctx, c, batch)
+	stopChores()
+	if err := a.finishChores(ctx, c, sender, batch); err != nil {
+		return err
 	}
 	if plan.after != nil {
 		if err := plan.after(ctx, c, status); err != nil {

@@ -42,6 +42,7 @@ func statusCommand(a *app) *cobra.Command {
 				return writeJSON(a.stdout, status)
 			}
 			writeSummary(a.stdout, status, digest{})
+			a.warnOfCrawlLimit(ctx, c, batch)
 			if status.Queued > 0 && status.PauseReason == "" {
 				a.warnIfNoWorker(ctx, c, status.Queue, batch)
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/settings"
 )
@@ -46,7 +47,12 @@ func (a *app) work(ctx context.Context, c *connection, options queue.Options) er
 	if err != nil {
 		return err
 	}
+	sender, err := notify.NewSender(c.DB, a.settings, a.log)
+	if err != nil {
+		return err
+	}
 	return a.withWorker(ctx, c, func(handle queue.Handler) error {
+		defer a.startChores(ctx, c, sender, 0)()
 		options = a.withSettings(options)
 		a.log.Info().Strs("queues", options.Queues).Msg("working")
 		return c.queue.Work(ctx, rdb, handle, options)

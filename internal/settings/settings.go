@@ -54,21 +54,27 @@ func All() []Info {
 }
 
 // Settings holds checked values. The zero Settings has every default.
-type Settings struct{ values map[string]any }
+type Settings struct {
+	values    map[string]any
+	variables map[string]string
+}
 
 // Load reads the environment, and reports every bad value at once.
-func Load() (Settings, error) { return load(os.Getenv) }
+func Load() (Settings, error) {
+	variables := map[string]string{}
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		variables[name] = value
+	}
+	return From(variables)
+}
 
 // From reads the given variables in place of the environment.
 func From(variables map[string]string) (Settings, error) {
-	return load(func(name string) string { return variables[name] })
-}
-
-func load(getenv func(string) string) (Settings, error) {
-	s := Settings{values: map[string]any{}}
+	s := Settings{values: map[string]any{}, variables: variables}
 	var errs []error
 	for _, d := range all {
-		text := strings.TrimSpace(getenv(d.Name))
+		text := strings.TrimSpace(variables[d.Name])
 		if text == "" {
 			continue
 		}
@@ -102,5 +108,5 @@ func (d Setting[T]) With(s Settings, value T) Settings {
 			values[name] = v
 		}
 	}
-	return Settings{values}
+	return Settings{values, s.variables}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/internal/browser"
+	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/internal/fetch"
 	"github.com/rote/rote/internal/guard"
 	"github.com/rote/rote/internal/model"
@@ -45,8 +46,9 @@ type Worker struct {
 	hosts   *polite.Hosts
 	model   *model.Client
 
-	plans *lru.Cache[*task.Task, *plan]
-	sites *lru.Cache[siteKey, *site]
+	plans  *lru.Cache[*task.Task, *plan]
+	sites  *lru.Cache[siteKey, *site]
+	crawls *lru.Cache[*task.Task, *crawl.Plan]
 	// lone holds, by batch, what tells the sites that have a single page in it.
 	lone *lru.Cache[int64, func(site string) bool]
 }
@@ -64,6 +66,7 @@ func New(c Config) (*Worker, error) {
 		browser: browser.NewPool(browser.Config{Guard: g, Binary: settings.Browser.Get(c.Settings)}),
 		model:   model.New(c.Settings),
 		plans:   newLRU[*task.Task, *plan](keptTasks),
+		crawls:  newLRU[*task.Task, *crawl.Plan](keptTasks),
 		sites:   newLRU[siteKey, *site](keptSites),
 		lone:    newLRU[int64, func(string) bool](keptTasks),
 	}
@@ -91,6 +94,9 @@ func remembered[K comparable, V any](c *lru.Cache[K, V], key K, build func() V) 
 
 // Handle is the queue.Handler.
 func (w *Worker) Handle(ctx context.Context, job *queue.Job) queue.Outcome {
+	if job.Task.Crawl != nil {
+		return w.crawl(ctx, job)
+	}
 	return w.extract(ctx, job, job.Task, job.URL, nil)
 }
 

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/rote/rote/internal/crawl"
+	"github.com/rote/rote/internal/notify"
+	"github.com/rote/rote/internal/report"
+	"github.com/rote/rote/internal/schedule"
+)
+
+// startChores reports on batches and sends messages, until ctx ends or stop is
+// called. With batch 0 it does so for all, and fires schedules too.
+func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sender, batch int64) (stop func()) {
+	running, cancel := context.WithCancel(ctx) // a chore that has begun ends only with ctx
+	var group sync.WaitGroup
+	repeat := func(every time.Duration, chore func() error) {
+		log := a.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
+		group.Go(func() {
+			for ticks := time.Tick(every); ; {
+				select {
+				case <-running.Done():
+					return
+				case <-ticks:
+				}
+				if err := chore(); err != nil && ctx.Err() == nil {
+					log.Warn().Err(err).Msg("will try again")
+				}
+			}
+		})
+	}
+	repeat(500*time.Millisecond, func() error { return report.Due(ctx, c.DB, batch) })
+	repeat(500*time.Millisecond, func() error { return sender.SendDue(ctx, batch) })
+	if batch == 0 {
+		schedules := schedule.New(c.DB)
+		repeat(250*time.Millisecond, func() error {
+			return schedules.FireDue(ctx, func(name string, tick schedule.Tick) {
+				a.log.Info().Str("schedule", name).Time("tick", tick.At).Int64("batch", tick.Batch).Str("note", tick.Note).Msg("fired")
+			})
+		})
+	}
+	return func() {
+		cancel()
+		group.Wait()
+	}
+}
+
+// finishChores does at once what a worker would for a finished batch, since
+// there may be none, and says what came of it.
+func (a *app) finishChores(ctx context.Context, c *connection, sender *notify.Sender, batch int64) error {
+	if err := report.Due(ctx, c.DB, batch); err != nil {
+		return err
+	}
+	summary, err := report.Summary(ctx, c.DB, batch)
+	switch {
+	case err != nil:
+		return err
+	case summary == nil:
+	case summary.Total() > 0:
+		a.say("Watch: %s. See `rote diff %d`.", summary, batch)
+	default:
+		a.say("Watch: %s.", summary)
+	}
+	return sender.SendDue(ctx, batch)
+}
+
+func (a *app) warnOfCrawlLimit(ctx context.Context, c *connection, batch int64) {
+	if limit, _ := crawl.LimitReached(ctx, c.DB, batch); limit != "" {
+		a.log.Warn().Msgf("the crawl reached %s, so some pages were not read; raise crawl.%[1]s to read them", limit)
+	}
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rote/rote/internal/change"
+	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/report"
+	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/task"
+)
+
+func init() { register(groupInspect, diffCommand) }
+
+func diffCommand(a *app) *cobra.Command {
+	var asJSON bool
+	var key []string
+	cmd := &cobra.Command{
+		Use:   "diff [BATCH | SCHEDULE | OLD NEW]",
+		Short: "Show what changed between runs",
+		Long: "With one batch, by default the newest, or a schedule's last finished run, show the changes that its\n" +
+			"task's `watch` found. With two batches, show every difference between them.",
+		Example: "  rote diff prices\n  rote diff 7 9 --key sku --json",
+		Args:    arguments(0, 2),
+		RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
+			out := bufio.NewWriter(a.stdout)
+			show := func(changes []change.Change) error {
+				if asJSON {
+					return writeJSON(out, changes...)
+				}
+				for _, one := range changes {
+					fmt.Fprintln(out, printable(one.String()))
+				}
+				return nil
+			}
+			var summary change.Summary
+			var err error
+			switch {
+			case len(args) == 2:
+				summary, err = diffBatches(ctx, c, args, key, show)
+			case key != nil:
+				err = errors.New("--key needs two batches; one batch was compared by its task's own key")
+			default:
+				summary, err = diffWatched(ctx, c, args, show)
+			}
+			if err := errors.Join(err, out.Flush()); err != nil {
+				return err
+			}
+			a.say("%s", summary)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON for each change")
+	cmd.Flags().StringSliceVar(&key, "key", nil, "the `FIELDS` that identify a record (default: the task's watch.key)")
+	return cmd
+}
+
+func diffBatches(ctx context.Context, c *connection, args, key []string, show func([]change.Change) error) (change.Summary, error) {
+	older, err := c.batch(ctx, args[:1])
+	if err != nil {
+		return change.Summary{}, err
+	}
+	newer, err := c.batch(ctx, args[1:])
+	if err != nil {
+		return change.Summary{}, err
+	}
+	_, missing := c.queue.Status(ctx, older)
+	t, err := c.queue.Task(ctx, newer)
+	if err := errors.Join(missing, err); err != nil {
+		return change.Summary{}, err
+	}
+	if key == nil && t.Watch != nil {
+		key = t.Watch.Key
+	}
+	t.Watch = &task.Watch{Key: key}
+	if err := t.Check(); err != nil {
+		return change.Summary{}, err
+	}
+	return change.Between(ctx, c.DB, t, older, newer, show)
+}
+
+func diffWatched(ctx context.Context, c *connection, args []string, show func([]change.Change) error) (change.Summary, error) {
+	batch, err := watchedBatch(ctx, c, args)
+	if err == nil {
+		err = report.Due(ctx, c.DB, batch)
+	}
+	if err != nil {
+		return change.Summary{}, err
+	}
+	status, err := c.queue.Status(ctx, batch)
+	if err != nil {
+		return change.Summary{}, err
+	}
+	summary, err := report.Summary(ctx, c.DB, batch)
+	switch {
+	case err != nil:
+		return change.Summary{}, err
+	case status.FinishedAt.IsZero():
+		return change.Summary{}, fmt.Errorf("batch %d has not finished", batch)
+	case summary == nil:
+		return change.Summary{}, fmt.Errorf("the task of batch %d has no `watch`; compare it with another, as in `rote diff OLD %[1]d`", batch)
+	}
+	for one, err := range report.Changes(ctx, c.DB, batch) {
+		if err == nil {
+			err = show([]change.Change{one})
+		}
+		if err != nil {
+			return *summary, err
+		}
+	}
+	return *summary, nil
+}
+
+func watchedBatch(ctx context.Context, c *connection, args []string) (int64, error) {
+	if len(args) == 0 {
+		return c.batch(ctx, nil)
+	}
+	if _, err := queue.ParseTarget(args[0]); err == nil {
+		return c.batch(ctx, args)
+	}
+	const lookBack = 1000
+	ticks, err := schedule.New(c.DB).Ticks(ctx, args[0], lookBack)
+	if err != nil {
+		return 0, err
+	}
+	for _, tick := range ticks {
+		if status, err := c.queue.Status(ctx, tick.Batch); err == nil && !status.FinishedAt.IsZero() {
+			return tick.Batch, nil
+		}
+	}
+	return 0, fmt.Errorf("%s has no finished run yet", args[0])
+}

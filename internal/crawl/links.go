@@ -1,0 +1,100 @@
+package crawl
+
+import (
+	"encoding/json"
+	"iter"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rote/rote/dom"
+)
+
+type link struct {
+	id    pageID
+	url   string
+	place place
+}
+
+func (v *visit) add(u *url.URL, p place) {
+	id := identify(u)
+	switch p.Sites = v.Sites; {
+	case v.seen[id] || v.exclude.match(u):
+	case !v.inScope(u):
+		v.foreign, v.foreignHost = v.foreign+1, u.Host
+	case v.MaxDepth > 0 && p.Depth > v.MaxDepth:
+		v.tooDeep = append(v.tooDeep, id)
+	default:
+		v.links = append(v.links, link{id, u.String(), p})
+	}
+	v.seen[id] = true
+}
+
+// addNext adds a page that plays the same part as this one.
+func (v *visit) addNext(address string) {
+	if u := parse(address); u != nil {
+		v.add(u, v.place)
+	}
+}
+
+// addListed adds what the listing's task has read.
+func (v *visit) addListed(data gjson.Result) {
+	for _, item := range data.Get("links").Array() {
+		v.offered++
+		u := parse(item.Get(v.LinkField()).Str)
+		if u == nil || len(v.match) > 0 && !v.match.match(u) {
+			continue
+		}
+		p := place{Depth: v.Depth + 1, Read: true}
+		if len(v.Carry) > 0 {
+			p.Carried = json.RawMessage(item.Raw)
+		}
+		v.add(u, p)
+	}
+	v.addNext(data.Get("next_page").Str)
+}
+
+// addAnchors adds the page's links that fit a pattern, or have the text of the next page's.
+func (v *visit) addAnchors() {
+	if v.Next != nil && v.Next.Text != "" {
+		for a, u := range anchors(v.page) {
+			if named(a, v.Next.Text) {
+				v.addNext(u.String())
+			}
+		}
+	}
+	if v.Follow != "" && len(v.through) == 0 {
+		return
+	}
+	for _, u := range anchors(v.page) {
+		v.offered++
+		leads := v.through.match(u)
+		read := v.Follow == "" && v.match.match(u) || !v.selective && leads
+		if (read || leads) && !isFile(u) {
+			v.add(u, place{Depth: v.Depth + 1, Read: read, Leads: leads})
+		}
+	}
+}
+
+func anchors(page *dom.Page) iter.Seq2[dom.Node, *url.URL] {
+	return func(yield func(dom.Node, *url.URL) bool) {
+		for n := range page.Root().All() {
+			if n.Tag() != "a" && n.Tag() != "area" || n.Attr("href") == "" {
+				continue
+			}
+			if u := parse(n.Resolve(n.Attr("href"))); u != nil && !yield(n, u) {
+				return
+			}
+		}
+	}
+}
+
+// named reports whether a link has the name, give or take letter case and arrows.
+func named(a dom.Node, name string) bool {
+	const arrows = " <>«»‹›←→⟩▶►"
+	return slices.ContainsFunc([]string{a.Text(), a.Attr("aria-label"), a.Attr("title"), a.Attr("rel")}, func(text string) bool {
+		return strings.EqualFold(strings.TrimSpace(text), name) || strings.EqualFold(strings.Trim(text, arrows), name)
+	})
+}

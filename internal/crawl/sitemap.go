@@ -1,0 +1,123 @@
+package crawl
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/xml"
+	"errors"
+	"io"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/rote/rote/internal/fault"
+)
+
+// maxSitemapBytes is a little above the 50 MB that the sitemap protocol allows.
+const maxSitemapBytes = 64 << 20
+
+var (
+	sitemapName = regexp.MustCompile(`(?i)\.(xml|txt|gz)$|sitemap`)
+	sitemapLine = regexp.MustCompile(`(?im)^[\s\x{FEFF}]*sitemap\s*:\s*(\S+)`)
+)
+
+// readSitemaps reads a sitemap. For a row's page that is none, it asks
+// robots.txt where they are, and otherwise tries /sitemap.xml.
+func (v *visit) readSitemaps(ctx context.Context, u *url.URL) error {
+	if !v.start || sitemapName.MatchString(u.Path) {
+		return v.readSitemap(ctx, u)
+	}
+	robots, final, err := v.reader.Download(ctx, u.ResolveReference(&url.URL{Path: "/robots.txt"}).String())
+	if f := fault.From(err); f != nil && (f.Passing || f.Wait > 0 || ctx.Err() != nil) {
+		return err
+	}
+	v.widen(final)
+	for _, m := range sitemapLine.FindAllSubmatch(robots, -1) {
+		if listed, err := u.Parse(string(m[1])); err == nil {
+			v.addSitemap(listed.String())
+		}
+	}
+	if len(v.links) > 0 {
+		return nil
+	}
+	err = v.readSitemap(ctx, u.ResolveReference(&url.URL{Path: "/sitemap.xml"}))
+	if fault.Is(err, fault.NotFound) {
+		return fault.New(fault.BadSitemap, "%s names no sitemap in its robots.txt, and has no /sitemap.xml", u.Host)
+	}
+	return err
+}
+
+// widen takes into the scope the site that a row's own address redirects to.
+func (v *visit) widen(final string) {
+	if u := parse(final); u != nil && v.start && !v.inScope(u) {
+		v.Sites = append(v.Sites, site(u))
+	}
+}
+
+// addSitemap adds a sitemap, which a site may keep on another host. The pages
+// that it lists must still be in scope.
+func (v *visit) addSitemap(address string) {
+	if u := parse(address); u != nil && !v.seen[identify(u)] && !v.exclude.match(u) {
+		v.seen[identify(u)] = true
+		v.links = append(v.links, link{identify(u), u.String(), place{Sites: v.Sites, Leads: true}})
+	}
+}
+
+func (v *visit) readSitemap(ctx context.Context, u *url.URL) error {
+	body, final, err := v.reader.Download(ctx, u.String())
+	if err != nil {
+		return err
+	}
+	v.widen(final)
+	err = parseSitemap(body, func(address string, isSitemap bool) {
+		v.offered++
+		if isSitemap {
+			v.addSitemap(address)
+		} else if page := parse(address); page != nil && !isFile(page) && (len(v.match) == 0 || v.match.match(page)) {
+			v.add(page, place{Depth: 1, Read: true})
+		}
+	})
+	if err != nil {
+		return fault.New(fault.BadSitemap, "cannot read the sitemap %s: %w", u.Path, err)
+	}
+	return nil
+}
+
+// parseSitemap reads a sitemap, an index of them or a plain list, gzipped or not.
+func parseSitemap(body []byte, found func(address string, isSitemap bool)) error {
+	if unzipped, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
+		if body, err = io.ReadAll(io.LimitReader(unzipped, maxSitemapBytes+1)); err != nil {
+			return err
+		}
+		if len(body) > maxSitemapBytes {
+			return errors.New("it unpacks to more than 64 MB")
+		}
+	}
+	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); !bytes.HasPrefix(body, []byte("<")) {
+		for line := range strings.Lines(string(body)) {
+			found(line, false)
+		}
+		return nil
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(body))
+	decoder.Strict, decoder.CharsetReader = false, charset.NewReaderLabel // many leave & unescaped
+	var sitemap struct {
+		XMLName  xml.Name
+		Pages    []string `xml:"url>loc"`
+		Sitemaps []string `xml:"sitemap>loc"`
+	}
+	err := decoder.Decode(&sitemap)
+	if root := sitemap.XMLName.Local; root != "urlset" && root != "sitemapindex" {
+		return errors.New("it is neither a urlset nor a sitemapindex")
+	}
+	for _, address := range sitemap.Pages {
+		found(address, false)
+	}
+	for _, address := range sitemap.Sitemaps {
+		found(address, true)
+	}
+	return err
+}

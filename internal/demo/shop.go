@@ -1,0 +1,136 @@
+// Package demo is a small shop for `rote demo` and the examples to work on.
+package demo
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+// Size is the number of products.
+const Size = 500
+
+const perPage = 20
+
+// A Product is what one page of the shop sells.
+type Product struct {
+	SKU     string  `json:"sku"`
+	Name    string  `json:"name"`
+	Price   float64 `json:"price"`
+	Brand   *string `json:"brand"`
+	InStock bool    `json:"in_stock"`
+}
+
+// ProductAt returns the nth product, from 0.
+func ProductAt(n int) Product {
+	woods := []string{"Cedar", "Birch", "Maple", "Alder", "Rowan", "Hazel", "Larch", "Aspen", "Willow", "Juniper"}
+	places := []string{"Harbor", "Summit", "Meadow", "Canyon", "Fjord", "Tundra", "Delta"}
+	things := []string{"Kettle", "Lantern", "Compass", "Tripod", "Hammock", "Stove", "Paddle", "Flask", "Canoe"}
+	p := Product{
+		SKU:     fmt.Sprint("K", 1000+n),
+		Name:    woods[n%len(woods)] + " " + places[n%len(places)] + " " + things[n%len(things)],
+		Price:   float64(2450+n*7919%180000) / 100,
+		InStock: n%6 != 1,
+	}
+	if n%7 != 2 {
+		p.Brand = new([]string{"Norvik", "Tarnley", "Oakes & Söhne", "Brightwater"}[n%4])
+	}
+	return p
+}
+
+// A Shop is an http.Handler. Its zero value has the first design.
+type Shop struct {
+	redesigned atomic.Bool
+
+	mu        sync.Mutex
+	suppliers []string
+}
+
+// Redesign changes the markup of every product's page, and none of its values.
+func (s *Shop) Redesign() { s.redesigned.Store(true) }
+
+// Suppliers returns each supplier that the form has received, as "name, country".
+func (s *Shop) Suppliers() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.suppliers)
+}
+
+//go:embed shop.html
+var markup string
+
+var pages = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"money": money}).Parse(markup))
+})
+
+func money(amount float64) string {
+	text := fmt.Sprintf("%.2f", amount)
+	if thousands := len(text) - len("000.00"); thousands > 0 {
+		text = text[:thousands] + "," + text[thousands:]
+	}
+	return "$" + text
+}
+
+func (s *Shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	name, data := s.route(r)
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if name == "missing" {
+		w.WriteHeader(http.StatusNotFound)
+	}
+	_ = pages().ExecuteTemplate(w, name, data) // it fails only if the visitor has left
+}
+
+func (s *Shop) route(r *http.Request) (page string, data any) {
+	var n int
+	if _, err := fmt.Sscanf(r.URL.Path, "/p/K%d", &n); err == nil && n >= 1000 && n < 1000+Size {
+		return s.product(n - 1000)
+	}
+	switch {
+	case r.URL.Path == "/":
+		n, _ = strconv.Atoi(r.FormValue("page"))
+		return listing(min(max(n, 1), Size/perPage))
+	case r.URL.Path == "/suppliers/new":
+		return "form", nil
+	case r.URL.Path == "/suppliers" && r.Method == http.MethodPost:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.suppliers = append(s.suppliers, r.FormValue("name")+", "+r.FormValue("country"))
+		return "added", r.FormValue("name")
+	}
+	return "missing", nil
+}
+
+func (s *Shop) product(n int) (page string, data any) {
+	view := struct {
+		Product
+
+		Was     float64
+		Related []Product
+	}{Product: ProductAt(n), Related: []Product{ProductAt((n + 101) % Size), ProductAt((n + 233) % Size)}}
+	if n%5 == 1 {
+		view.Was = view.Price + 20
+	}
+	if s.redesigned.Load() {
+		return "redesigned", view
+	}
+	return "product", view
+}
+
+func listing(number int) (page string, data any) {
+	var view struct {
+		Products []Product
+		Next     int
+	}
+	for i := range perPage {
+		view.Products = append(view.Products, ProductAt((number-1)*perPage+i))
+	}
+	if number < Size/perPage {
+		view.Next = number + 1
+	}
+	return "listing", view
+}

@@ -1,0 +1,68 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/nicholas-fedor/shoutrrr/pkg/router"
+	"github.com/nicholas-fedor/shoutrrr/pkg/types"
+)
+
+// A channel's address is the operator's own setting, as the model's is, so it
+// does not go through the network guard.
+
+func locate(address string) (types.Service, error) {
+	service, err := new(router.ServiceRouter).Locate(address)
+	if err != nil {
+		return nil, redact(err, address)
+	}
+	return service, nil
+}
+
+// mentions keeps a page's text from paging a whole room, or posing as a link.
+var mentions = strings.NewReplacer("<", "‹", ">", "›", "@", "@\u200b", "](", "] (")
+
+func sendToChannel(ctx context.Context, address, text string) error {
+	service, err := locate(address)
+	if err != nil {
+		return err
+	}
+	params := types.Params{}
+	if service.GetID() == "smtp" {
+		params["subject"], _, _ = strings.Cut(text, "\n")
+		params["usehtml"] = "no"
+	} else {
+		text = mentions.Replace(text)
+	}
+	done := make(chan error, 1)
+	go func() { done <- service.Send(text, &params) }() // it takes no context
+	select {
+	case err := <-done:
+		return redact(err, address)
+	case <-time.After(time.Minute):
+		return errors.New("the channel gave no answer within a minute")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+var (
+	addressPart = regexp.MustCompile(`[^/:@?&=]{6,}`)
+	quotedURL   = regexp.MustCompile(`[a-zA-Z+]+://[^\s"]+`)
+)
+
+// redact takes out of the library's error whatever might be a token of the address.
+func redact(err error, address string) error {
+	if err == nil {
+		return nil
+	}
+	text := quotedURL.ReplaceAllString(err.Error(), "[address]")
+	_, rest, _ := strings.Cut(address, "://")
+	for _, part := range addressPart.FindAllString(rest, -1) {
+		text = strings.ReplaceAll(text, part, "[…]")
+	}
+	return errors.New(strings.ReplaceAll(text, address, "[address]"))
+}

@@ -1,0 +1,120 @@
+// Package notify sends messages from an outbox in Postgres: to webhooks, email
+// and chat, files and commands. A message is stored in the transaction of what
+// it tells, and is sent at least once, always under the same id.
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/task"
+)
+
+// A Target is where a message goes, as a kind, a colon and an address.
+type Target string
+
+// To returns the target of a task's notice.
+func To(n task.Notice) Target {
+	if n.Webhook != "" {
+		return Target("webhook:" + n.Webhook)
+	}
+	return Target("channel:" + settings.Channels.Variable(n.Channel))
+}
+
+// ToFile is a file that takes the batch's results.
+func ToFile(path string) Target { return Target("file:" + path) }
+
+// ToPipe is a command, named by workers' settings, that takes the batch's results.
+func ToPipe(name string) Target { return Target("pipe:" + settings.Pipes.Variable(name)) }
+
+// String leaves out all of a webhook but its host, since the rest may be a secret.
+func (t Target) String() string {
+	kind, address, _ := strings.Cut(string(t), ":")
+	if kind == "webhook" {
+		address = task.Host(address)
+	}
+	return kind + " " + address
+}
+
+// An Event is something to tell about a batch.
+type Event struct {
+	Batch int64
+	// Occurrence names the event within its batch. A repeat of it is dropped.
+	Occurrence string
+	Type       string
+	// Data goes to webhooks as JSON. For a file or a pipe, it is an [Export].
+	Data any
+	// Text goes to people. Its first line is the subject.
+	Text string
+}
+
+// An Export is the data of an event for a file or a pipe.
+type Export struct {
+	Format   string `json:"format"`
+	Schedule string `json:"schedule"`
+}
+
+// Post stores an event for each target.
+func Post(ctx context.Context, tx pgx.Tx, e Event, targets []Target) error {
+	if len(targets) == 0 {
+		return nil
+	}
+	payload, err := json.Marshal(struct {
+		Type      string    `json:"type"`
+		Timestamp time.Time `json:"timestamp"`
+		Data      any       `json:"data"`
+	}{e.Type, time.Now().UTC(), e.Data})
+	if err != nil {
+		return err
+	}
+	addresses := make([]string, len(targets))
+	for i, t := range targets {
+		addresses[i] = string(t)
+	}
+	_, err = tx.Exec(ctx, `INSERT INTO rote.outbox (batch_id, occurrence, type, payload, text, target)
+		SELECT $1, $2, $3, $4, $5, unnest($6::text[]) ON CONFLICT DO NOTHING`, e.Batch, e.Occurrence, e.Type, payload, pg.Text(e.Text), addresses)
+	if err != nil {
+		return fmt.Errorf("store the event %s: %w", e.Type, err)
+	}
+	return nil
+}
+
+// A Message is an event on its way to one target.
+type Message struct {
+	ID    string `json:"id"`
+	Batch int64  `json:"batch,string"`
+	Type  string `json:"type"`
+	// Target is fit to show.
+	Target string `json:"target"`
+	// State is pending, sent or failed.
+	State     string    `json:"state"`
+	Attempts  int       `json:"attempts"`
+	Error     string    `json:"error,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Messages returns the newest messages, of one batch or of all if batch is 0.
+func Messages(ctx context.Context, db *pgxpool.Pool, batch int64, limit int) ([]Message, error) {
+	rows, _ := db.Query(ctx, `SELECT id::text, batch_id, type, target,
+		CASE WHEN sent_at IS NOT NULL THEN 'sent' WHEN next_at IS NULL THEN 'failed' ELSE 'pending' END, attempts, coalesce(error, ''), created_at
+		FROM rote.outbox WHERE $1 IN (0::bigint, batch_id) ORDER BY batch_id DESC, created_at DESC LIMIT $2`, batch, limit)
+	messages, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Message])
+	for i, m := range messages {
+		messages[i].Target, messages[i].CreatedAt = Target(m.Target).String(), m.CreatedAt.UTC()
+	}
+	return messages, err
+}
+
+// Retry makes every message that failed, or waits to be tried again, due now.
+func Retry(ctx context.Context, db *pgxpool.Pool) (int64, error) {
+	tag, err := db.Exec(ctx, `UPDATE rote.outbox SET next_at = now(), attempts = 0 WHERE sent_at IS NULL AND error IS NOT NULL`)
+	return tag.RowsAffected(), err
+}

@@ -1,0 +1,131 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // every worker must know every zone
+
+	"github.com/robfig/cron/v3"
+)
+
+// A timing says when ticks fall.
+type timing struct {
+	zone  *time.Location
+	every time.Duration
+	cron  *cron.SpecSchedule
+}
+
+func (p Plan) timing() (*timing, error) {
+	zone, err := time.LoadLocation(p.TimeZone)
+	if err != nil || p.TimeZone == "Local" {
+		return nil, fmt.Errorf("%q is not a time zone; use a name such as Europe/Berlin or UTC", p.TimeZone)
+	}
+	t := &timing{zone: zone}
+	switch {
+	case (p.Cron == "") == (p.Every == ""):
+		return nil, errors.New(`a schedule needs either a cron line, such as "0 7 * * *", or an interval, such as 6h`)
+	case p.Every != "":
+		if t.every, err = parseInterval(p.Every); err != nil {
+			return nil, err
+		}
+		return t, nil
+	case strings.Contains(p.Cron, "TZ="):
+		return nil, errors.New("give the time zone by itself, not in the cron line")
+	}
+	parsed, err := cron.ParseStandard(sundayAsZero(p.Cron))
+	if err != nil {
+		return nil, fmt.Errorf("the cron line %q: %w; its fields are minute, hour, day, month and weekday", p.Cron, err)
+	}
+	var ok bool
+	if t.cron, ok = parsed.(*cron.SpecSchedule); !ok {
+		return nil, errors.New("give an interval by itself, not as @every")
+	}
+	if t.next(time.Now()).IsZero() {
+		return nil, fmt.Errorf("the cron line %q names a day that never comes", p.Cron)
+	}
+	return t, nil
+}
+
+// sundayAsZero rewrites the weekday 7, which crontabs allow and the library does not.
+func sundayAsZero(line string) string {
+	fields := strings.Fields(line)
+	if len(fields) != 5 {
+		return line
+	}
+	days := strings.Split(fields[4], ",")
+	for i, day := range days {
+		if from, ok := strings.CutSuffix(day, "-7"); ok {
+			days[i] = from + "-6,0"
+		} else if day == "7" {
+			days[i] = "0"
+		}
+	}
+	return strings.Join(append(fields[:4], strings.Join(days, ",")), " ")
+}
+
+func parseInterval(text string) (time.Duration, error) {
+	every, err := time.ParseDuration(text)
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		var n uint64
+		n, err = strconv.ParseUint(days, 10, 12)
+		every = time.Duration(n) * 24 * time.Hour
+	}
+	if err != nil || every < time.Second {
+		return 0, fmt.Errorf("the interval must be a second or more, such as 30s, 15m, 6h or 7d, not %q", text)
+	}
+	return every, nil
+}
+
+const everyHour = 1<<24 - 1
+
+// next returns the first tick after the given one. A line that names hours
+// goes by the clock on the wall: a time that is skipped when the clocks change
+// falls an hour later, and one that is repeated counts the first time.
+func (t *timing) next(after time.Time) time.Time {
+	if t.cron == nil {
+		return after.Add(t.every)
+	}
+	spec := *t.cron
+	if spec.Location = t.zone; spec.Hour&everyHour == everyHour {
+		return spec.Next(after)
+	}
+	spec.Location = time.UTC
+	_, offset := after.In(t.zone).Zone()
+	for wall := after.UTC().Add(time.Duration(offset) * time.Second); ; {
+		if wall = spec.Next(wall); wall.IsZero() {
+			return wall
+		}
+		if at := t.instant(wall); at.After(after) {
+			return at
+		}
+	}
+}
+
+// instant returns when the zone's clocks first show wall, which is given in UTC.
+func (t *timing) instant(wall time.Time) time.Time {
+	var candidates []time.Time
+	for _, side := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, offset := wall.Add(side).In(t.zone).Zone()
+		at := wall.Add(-time.Duration(offset) * time.Second)
+		if _, then := at.In(t.zone).Zone(); then == offset {
+			return at
+		}
+		candidates = append(candidates, at)
+	}
+	return candidates[0]
+}
+
+// catchUp returns the last tick from due on that is not after now, and how many came before it.
+func (t *timing) catchUp(due, now time.Time) (last time.Time, missed int64) {
+	if t.cron == nil {
+		missed = max(0, int64(now.Sub(due)/t.every))
+		return due.Add(time.Duration(missed) * t.every), missed
+	}
+	for next := t.next(due); !next.IsZero() && !next.After(now); next = t.next(due) {
+		due, missed = next, missed+1
+	}
+	return due, missed
+}
