@@ -16,10 +16,11 @@ type tier struct {
 }
 
 // smallBody is the size up to which a body needs no seat.
-const smallBody = 256 << 10
+const smallBody = 240 << 10
 
+// newBudget has tiers that end just below the sizes at which a buffer doubles.
 func newBudget() budget {
-	return budget{{smallBody, make(chan struct{}, 128)}, {2 << 20, make(chan struct{}, 4)}}
+	return budget{{smallBody, make(chan struct{}, 96)}, {4 * smallBody, make(chan struct{}, 16)}, {16 * smallBody, make(chan struct{}, 3)}}
 }
 
 // A metered body takes a seat in each tier as it reaches it, and waits if there is none.
@@ -40,7 +41,7 @@ func (m *metered) Read(p []byte) (int, error) {
 			return 0, m.ctx.Err()
 		}
 	}
-	n, err := m.body.Read(p)
+	n, err := m.body.Read(p[:min(len(p), 64<<10)])
 	m.read += int64(n)
 	return n, err
 }

@@ -101,9 +101,11 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	}
 	b = &batch{id: id, task: t, lane: r.http, used: time.Now()}
 	var browser bool
-	if err := r.db.QueryRow(ctx, `SELECT browser, host IS NOT NULL FROM rote.batches WHERE id = $1`, id).Scan(&browser, &b.oneHost); err != nil {
+	var host string
+	if err := r.db.QueryRow(ctx, `SELECT browser, coalesce(host, '') FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host); err != nil {
 		return nil, fmt.Errorf("read batch %d: %w", id, err)
 	}
+	b.oneHost, b.interval = host != "", t.MannersFor(host).Rate.Interval()
 	if browser {
 		b.lane = r.browser
 	}

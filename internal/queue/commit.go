@@ -22,7 +22,7 @@ const (
 // urgent reports whether the pending outcomes should be stored without lingering, now that s has joined them.
 func (r *runner) urgent(s *settlement) bool {
 	// A crash costs a job that has acted its outcome, and any other only a second attempt.
-	return s.job.intended || len(r.pending) >= maxGroup/2 || r.pendingBytes >= maxGroupBytes || r.http.held+r.browser.held == 0
+	return s.job.intended || s.job.alone || len(r.pending) >= maxGroup/2 || r.pendingBytes >= maxGroupBytes || r.http.held+r.browser.held == 0
 }
 
 // commitGroups stores outcomes until handled is closed and none is left, or ctx ends.
@@ -69,6 +69,9 @@ func (r *runner) forget(group []*settlement) {
 	defer r.mu.Unlock()
 	for _, s := range group {
 		delete(r.held, attemptID{s.job.ID, s.job.Attempt})
+		if s.job.alone {
+			<-r.alone
+		}
 	}
 	r.http.freed()
 	r.browser.freed()

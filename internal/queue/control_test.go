@@ -96,6 +96,26 @@ func TestPauseAndResume(t *testing.T) {
 	}
 }
 
+func TestPauseHandsBackJobsThatWaitForTheirFirstPage(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(reading, 3)
+	var waiting sync.WaitGroup
+	waiting.Add(3)
+	finish := make(chan struct{})
+	f.work(f.redis(), quick, func(ctx context.Context, j *Job) Outcome {
+		if row(j) == 1 {
+			j.Visits++
+		}
+		j.Idle(func() { waiting.Done(); pause(ctx, time.Hour, finish) })
+		return Outcome{Err: ctx.Err()}
+	})
+	waiting.Wait()
+	f.must(f.PauseBatch(t.Context(), batch, "lunch"))
+	f.until("two are back", func() bool { return f.status(batch).Queued == 2 })
+	close(finish)
+	f.until("the one under way has finished", func() bool { return f.status(batch).Succeeded == 1 })
+}
+
 func TestRetryTakesOnlyWhatIsAskedFor(t *testing.T) {
 	f := setup(t)
 	ctx, batch := t.Context(), f.enqueue(reading, 6)

@@ -40,13 +40,14 @@ type Job struct {
 
 	runner           *runner
 	batch            *batch
-	cancel           context.CancelCauseFunc
+	cancel           context.CancelFunc
 	retries, crashes int
 
 	// Guarded by runner.mu.
 	idle      int       // waits in progress
 	busySince time.Time // the start of the attempt, or the end of its last wait
 	intended  bool
+	alone     bool // it holds runner.alone
 	ended     bool // it has an outcome, though its handler may not have returned
 }
 
@@ -97,10 +98,7 @@ func (j *Job) Idle(wait func()) {
 	wait()
 }
 
-var (
-	errLost     = errors.New("the job was canceled, or given to another worker")
-	errStopping = errors.New("the worker is stopping")
-)
+var errLost = errors.New("the job was canceled, or given to another worker")
 
 // Intend records that the job is about to take a step that cannot be undone.
 // Once it returns nil, the job never runs again by itself. After an error the
@@ -111,7 +109,7 @@ func (j *Job) Intend(ctx context.Context) error {
 		return nil
 	}
 	if r.stopping.Load() && !j.hasIntent() {
-		return fault.New(fault.Internal, "%w", errStopping).After(time.Millisecond)
+		return fault.New(fault.Internal, "the worker is stopping").After(time.Millisecond)
 	}
 	tag, err := r.db.Exec(ctx, `UPDATE rote.jobs SET intent_at = coalesce(intent_at, now()) WHERE id = $1 AND attempt = $2 AND worker_id = $3`,
 		j.ID, j.Attempt, r.id)
@@ -119,7 +117,7 @@ func (j *Job) Intend(ctx context.Context) error {
 		err = errLost
 	}
 	if err != nil {
-		return fault.New(fault.Internal, "%w", fmt.Errorf("record the intent to commit: %w", err)).After(time.Second)
+		return fault.New(fault.Internal, "record the intent to commit: %w", err).After(time.Second)
 	}
 	return nil
 }

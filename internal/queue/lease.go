@@ -81,13 +81,17 @@ func (r *runner) compare(ctx context.Context) error {
 	var strays []int64
 	err := pg.Indexed(ctx, r.db, func(row pgx.Rows) error {
 		var id attemptID
-		err := row.Scan(&id.job, &id.attempt)
-		if held[id] == nil {
+		var paused bool
+		err := row.Scan(&id.job, &id.attempt, &paused)
+		if j := held[id]; j == nil {
 			strays = append(strays, id.job)
+		} else if paused {
+			r.stopIfWaitingToBegin(j)
 		}
 		delete(held, id)
 		return err
-	}, `SELECT id, attempt FROM rote.jobs WHERE state = 'running' AND worker_id = $1`, r.id)
+	}, `SELECT id, attempt, batch_id = ANY (ARRAY(SELECT id FROM rote.batches WHERE finished_at IS NULL AND paused IS NOT NULL))
+		FROM rote.jobs WHERE state = 'running' AND worker_id = $1`, r.id)
 	if err == nil && len(strays) > 0 {
 		_, err = r.takeBack(ctx, r.id, strays, false)
 	}
@@ -96,9 +100,19 @@ func (r *runner) compare(ctx context.Context) error {
 		return err
 	}
 	for _, j := range held {
-		j.cancel(errLost)
+		j.cancel()
 	}
 	return nil
+}
+
+// stopIfWaitingToBegin hands back a job of a paused batch that still waits for its first page.
+func (r *runner) stopIfWaitingToBegin(j *Job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// An idle job does not change its Visits.
+	if j.idle > 0 && j.Visits == 0 && !j.intended {
+		j.cancel()
+	}
 }
 
 // reap takes back the jobs of workers whose lease has run out.

@@ -29,6 +29,8 @@ type batch struct {
 	id   int64
 	task *task.Task
 	lane *lane
+	// interval is the time between page loads, if the batch has one host.
+	interval time.Duration
 
 	// Guarded by runner.mu.
 	held    int
@@ -45,9 +47,10 @@ type batch struct {
 }
 
 const (
-	// narrow is how many jobs a worker holds of a batch that is slow for a
-	// reason that more of them would not cure: a browser, or one host's rate.
+	// narrow is how many jobs a worker holds of a batch that turns out to need a browser.
 	narrow = 32
+	// paceAhead is for how long a worker holds jobs that all wait for one host's rate.
+	paceAhead = 10 * time.Second
 	// renderedStreak attempts in a row with a browser make a batch narrow.
 	renderedStreak = 8
 	// idleFactor times its slots is how many jobs a lane holds, counting idle ones.
@@ -59,13 +62,14 @@ const (
 
 // window is how many of the batch's jobs this worker holds at most.
 func (b *batch) window() int {
-	switch {
-	case b.rendered >= renderedStreak:
-		return min(narrow, b.lane.slots)
-	case b.oneHost && b.task.Rate.Interval() > 0:
-		return min(max(narrow, 2*b.task.Concurrency), b.lane.slots)
+	window := b.lane.slots
+	if b.rendered >= renderedStreak {
+		window = min(window, narrow)
 	}
-	return b.lane.slots
+	if b.oneHost && b.interval > 0 {
+		window = min(window, max(int(paceAhead/b.interval), 4))
+	}
+	return window
 }
 
 // room returns how many jobs may be claimed now: for one batch, or for any if

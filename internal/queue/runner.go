@@ -29,7 +29,7 @@ type runner struct {
 	name     string
 	stopping atomic.Bool
 	attempts sync.WaitGroup
-	// alone is held by a job that is suspected of crashing workers.
+	// alone is held by a job that is suspected of crashing workers, until its outcome is stored.
 	alone chan struct{}
 	// claiming is held for reading from a claim's statement until its jobs are in held.
 	claiming sync.RWMutex
@@ -114,7 +114,7 @@ func (r *runner) drain() {
 		r.mu.Lock()
 		for _, j := range r.held {
 			if stage.cut(j) {
-				j.cancel(errStopping)
+				j.cancel()
 			}
 		}
 		r.mu.Unlock()
@@ -137,7 +137,7 @@ func (r *runner) start(ctx context.Context, b *batch, claimed []*Job) {
 	b.lane.busy += len(claimed)
 	for _, j := range claimed {
 		var own context.Context
-		own, j.cancel = context.WithCancelCause(ctx)
+		own, j.cancel = context.WithCancel(ctx)
 		j.busySince = now
 		r.held[attemptID{j.ID, j.Attempt}] = j
 		r.attempts.Go(func() {
@@ -154,7 +154,7 @@ func (r *runner) end(j *Job, outcome Outcome, stopped bool) {
 	j.ended = true
 	r.mu.Unlock()
 	if !ended {
-		j.cancel(nil)
+		j.cancel()
 		r.finish(j, r.settle(j, outcome, stopped))
 	}
 }
@@ -182,11 +182,9 @@ func (r *runner) attempt(ctx context.Context, j *Job) (outcome Outcome) {
 		}
 	}()
 	if j.crashes >= crashesToSuspect {
-		release, err := r.isolate(ctx, j)
-		if err != nil {
+		if err := r.isolate(ctx, j); err != nil {
 			return Outcome{Err: err}
 		}
-		defer release()
 	}
 	if j.Task.Key != "" {
 		if verdict, err := r.holdKey(ctx, j); err != nil {
@@ -206,27 +204,26 @@ const (
 	crashesToFail    = 5
 )
 
-func (r *runner) isolate(ctx context.Context, j *Job) (release func(), err error) {
+func (r *runner) isolate(ctx context.Context, j *Job) (err error) {
 	if j.crashes >= crashesToFail {
-		return nil, fault.New(fault.WorkerLost, "workers died %d times while they ran this job", j.crashes)
+		return fault.New(fault.WorkerLost, "workers died %d times while they ran this job", j.crashes)
 	}
 	j.Idle(func() {
 		select {
 		case r.alone <- struct{}{}:
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			j.alone = true
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// Charged beforehand, and cleared with the outcome.
 	_, err = r.db.Exec(ctx, `UPDATE rote.jobs SET crashes = crashes + 1 WHERE id = $1 AND attempt = $2 AND worker_id = $3`, j.ID, j.Attempt, r.id)
-	if err != nil {
-		<-r.alone
-		return nil, err
-	}
-	return func() { <-r.alone }, nil
+	return err
 }
 
 func signal(c chan struct{}) {
