@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/task"
 )
 
 // absence says what a field is on a page where nothing is found for it: null or,
@@ -21,6 +22,8 @@ type absence struct {
 	Labels  []string `json:"labels,omitempty"`
 	Peers   []string `json:"peers,omitempty"`
 	Parents []string `json:"parents,omitempty"`
+	// Money is set if the field is a sum of money.
+	Money bool `json:"money,omitempty"`
 	// Needs lists the texts that every page with this Value has had.
 	Needs []string `json:"needs,omitempty"`
 }
@@ -69,13 +72,15 @@ func (a *absence) appendText(traits []trait, l *leaf, n dom.Node, unplaced bool)
 	if label = strings.TrimSpace(label); len(label) > maxLabelLen {
 		return traits
 	}
-	switch tag := parent.Tag(); {
-	case slices.Contains(a.Labels, label) || len(label) < maxLabelLen/2 && l.namedIn(label):
-		return append(traits, trait{signTrait, label})
-	case unplaced && (tag == "th" || tag == "dt" || hasColon && labelText(text) == label),
+	tag := parent.Tag()
+	labels := tag == "th" || tag == "dt" || hasColon && labelText(text) == label
+	switch named := len(label) < maxLabelLen/2 && l.namedIn(label); {
+	case slices.Contains(a.Labels, label), named && (labels || len(label) <= len(l.path[len(l.path)-1])):
+		return append(traits, trait{signTrait, label + " in " + peerOf(n)})
+	case unplaced && labels,
 		slices.ContainsFunc(a.Peers, func(peer string) bool { return isPeer(n, peer) }):
 		return append(traits, trait{peerTrait, form(label)})
-	case l.value != nil && isConverted(l.value) && isMoney(text) && l.value.Format == "":
+	case isMoney(text) && len(a.Labels) == 0 && (a.Money || unplaced && l.shape.Kind == task.Number):
 		return append(traits, trait{nearTrait, "money in " + signature(parent)})
 	case l.value != nil && firstClass(parent) != "" && l.namedIn(parent.Attr("class")):
 		return append(traits, trait{signTrait, signature(parent)})
@@ -90,6 +95,9 @@ func hasSignature(n dom.Node, sig string) bool {
 // peerOf describes where a label's text stands, so that its like can be found.
 func peerOf(label dom.Node) string {
 	holder := label.Parent()
+	if holder.Order() == 0 {
+		return ""
+	}
 	where := signature(holder.Parent()) + " > " + signature(holder)
 	if holder.Tag() == "td" && holder.Prev().OK() {
 		where += " after another"
@@ -101,7 +109,7 @@ func peerOf(label dom.Node) string {
 }
 
 func isPeer(text dom.Node, peer string) bool {
-	return text.Parent().Order() > 0 && strings.Contains(peer, " > "+text.Parent().Tag()) && peerOf(text) == peer
+	return strings.Contains(peer, " > "+text.Parent().Tag()) && peerOf(text) == peer
 }
 
 // recordTraits describes all of a record, which is small.
@@ -132,10 +140,13 @@ func shortTexts(s scope) map[string]bool {
 }
 
 // Samples that it takes to believe that a field which has never been found, or a
-// choice which has never changed, will stay so.
+// choice which no text tells, will stay as it is. On a large page, more can
+// change unnoticed.
 const (
-	samplesForNever    = hitsToTrust
-	samplesForConstant = hitsToTrust + 1
+	samplesForNever         = hitsToTrust
+	samplesForConstant      = hitsToTrust + 1
+	samplesForLargeConstant = 4 * hitsToTrust
+	largeScope              = 200 // nodes
 )
 
 // fitAbsence learns from the observations on which f's layouts find nothing.
@@ -146,25 +157,34 @@ func fitAbsence(l *leaf, f *field, all []observation) *absence {
 		switch got := f.read(l, o.scope); {
 		case o.retired:
 		case got.state == found && got.value != nil:
-			with = append(with, o)
+			with, a.Money = append(with, o), a.Money || isMoney(got.text)
 			a.notePlace(f.Layouts[got.layout], got.nodes[0], o.scope)
-		case got.state != missing:
+		case got.state != missing && (got.state != found || o.want != nil):
 		case o.want == nil || l.isChoice():
 			without = append(without, o)
 		default:
 			unexplained = append(unexplained, o)
 		}
 	}
-	if len(without) == 0 || slices.ContainsFunc(without, func(o observation) bool { return !same(o.want, without[0].want) }) {
+	if len(without) == 0 {
 		return nil
 	}
-	a.Value = without[0].want
+	a.Value = commonest(without)
+	without = slices.DeleteFunc(without, func(o observation) bool {
+		if !same(o.want, a.Value) {
+			unexplained = append(unexplained, o)
+		}
+		return !same(o.want, a.Value)
+	})
 	needed := 1
 	if len(with) == 0 && !slices.ContainsFunc(without, func(o observation) bool { return o.example }) {
 		needed = samplesForNever
 	}
-	if len(with) == 0 && a.Value != nil {
-		needed, a.Needs = samplesForConstant, commonTexts(without)
+	// Unless a text's being there tells another value, its absence tells nothing.
+	if a.Value != nil && (len(with) == 0 || len(unexplained) > 0 || slices.ContainsFunc(with, func(o observation) bool { return same(o.want, a.Value) })) {
+		if needed, a.Needs = samplesForConstant, commonTexts(without); without[0].scope.root.Size() > largeScope {
+			needed = samplesForLargeConstant * (1 + len(unexplained))
+		}
 	}
 	if len(without) < needed {
 		return nil
@@ -197,7 +217,7 @@ func (a *absence) traitsMet(l *leaf, without, with []observation) [][]trait {
 	var harmless []trait
 	for _, traits := range others {
 		harmless = append(harmless, slices.DeleteFunc(traits, func(t trait) bool {
-			return t.kind == signTrait || t.kind == countTrait || 2*count[t] > len(with)
+			return t.kind == signTrait || t.kind == countTrait || t.kind == nearTrait && 2*count[t] > len(with)
 		})...)
 	}
 	return append(met, harmless)
@@ -246,4 +266,15 @@ func commonTexts(all []observation) []string {
 		maps.DeleteFunc(common, func(text string, _ bool) bool { return !texts[text] })
 	}
 	return slices.Sorted(maps.Keys(common))
+}
+
+func commonest(all []observation) (value any) {
+	counts, most := map[string]int{}, 0
+	for _, o := range all {
+		key := fmt.Sprint(o.want)
+		if counts[key]++; counts[key] > most {
+			value, most = o.want, counts[key]
+		}
+	}
+	return value
 }

@@ -49,6 +49,8 @@ type candidate struct {
 	rank         int
 	key          *leaf // for a list of records, the leaf that the locator reads
 	hits, misses *bitset.BitSet
+	// excused are those without a value where it finds a text, such as "n/a".
+	excused *bitset.BitSet
 }
 
 // pool gathers the candidates for one leaf.
@@ -67,6 +69,7 @@ func newPool(l *leaf, all []observation) *pool {
 }
 
 const (
+	maxBlanks    = 3  // ways in which a place may say that it has no value
 	maxProposers = 12 // observations that candidates are proposed from
 	// hitsPerMiss is how often a locator must be right for each time that it is
 	// wrong. It cannot be dropped at its first miss, since the model errs too.
@@ -178,7 +181,7 @@ func (p *pool) agrees(got finding, o observation) bool {
 // score tries c on every observation. It gives up on one that is mostly wrong.
 func (p *pool) score(c *candidate) bool {
 	size := uint(len(p.all))
-	c.hits, c.misses = bitset.New(size), bitset.New(size)
+	c.hits, c.misses, c.excused = bitset.New(size), bitset.New(size), bitset.New(size)
 	blanks := map[string][]uint{}
 	hits, misses := 0, 0
 	for i, o := range slices.Backward(p.all) {
@@ -186,7 +189,9 @@ func (p *pool) score(c *candidate) bool {
 		case p.agrees(got, o):
 			c.hits.Set(uint(i))
 			hits++
-		case o.retired || got.state == missing || got.state == unreadable:
+		case o.retired || got.state == missing:
+		case got.state == unreadable:
+			c.excused.SetTo(uint(i), o.want == nil)
 		case o.want == nil && len(got.nodes) == 1:
 			blanks[form(got.text)] = append(blanks[form(got.text)], uint(i))
 		case o.want == nil || got.state == found && !alike(got.value, o.want):
@@ -197,10 +202,10 @@ func (p *pool) score(c *candidate) bool {
 		}
 	}
 	for text, where := range blanks {
-		if len(where) == 1 && !isPlaceholder(text) || c.readsElsewhere(p, text) {
-			for _, i := range where {
-				c.misses.Set(i)
-			}
+		wrong := len(where) == 1 && !isPlaceholder(text) || len(blanks) > maxBlanks || c.readsElsewhere(p, text)
+		for _, i := range where {
+			c.misses.SetTo(i, wrong)
+			c.excused.SetTo(i, !wrong)
 		}
 	}
 	return true

@@ -50,16 +50,18 @@ func (f *field) read(l *leaf, s scope) verdict {
 		got.layout = i
 		switch isSure := got.state == found && got.doubt == ""; {
 		case sure.state == found:
-			if isSure && !lay.Overridden && !same(got.value, sure.value) {
+			if isSure && (!lay.Overridden || sure.value == nil) && !same(got.value, sure.value) {
 				sure.doubt = fmt.Sprintf("two layouts disagree: %s or %s", quote(sure.value), quote(got.value))
 			}
-		case isSure && (first.state != found || same(got.value, first.value)):
+		case isSure && (first.state == missing || same(got.value, first.value) || first.state != found && !l.isChoice()):
 			sure = got
 		case got.state > first.state:
 			first = got
 		}
 	}
 	switch {
+	case sure.state == found && sure.value == nil && sure.doubt == "" && f.Absent != nil && !f.Layouts[sure.layout].Places[0].foundByLabel(sure.finding, s):
+		return f.Absent.read(l, s) // an "n/a" in one place does not rule out a value in another
 	case sure.state == found:
 		return sure
 	case first.state != missing:
@@ -99,8 +101,16 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 		return got
 	}
 	why, kind := main.objection(l, got.finding, s)
-	// Where a name is, is vouched for by a second place with the same name. A
-	// figure is not: a stale price is as likely to be repeated as a fresh one.
+	if kind != "" && !isMoney(got.text) && main.foundByLabel(got.finding, s) {
+		// Its own label says more about a value than its neighbours do.
+		ignored := []string{withinTrait, rivalTrait}
+		if !isConverted(l.value) {
+			ignored = append(ignored, besideTrait, afterTrait)
+		}
+		why, kind = main.objection(l, got.finding, s, ignored...)
+	}
+	// A second place with the same words vouches for a name. It does not for a
+	// figure: a stale price is as likely to be repeated as a fresh one.
 	excusable := kind != "" && isWording(got.value) && kind != struckTrait && kind != wordTrait && kind != typeTrait
 	for i, p := range lay.Places[1:] {
 		other := p.look(l, s)
@@ -139,6 +149,10 @@ func (lay *layout) withoutMain(l *leaf, s scope) verdict {
 	}
 	return verdict{}
 }
+
+// isQuantity reports whether a field is one that pages often show a second value
+// of, such as a former price or a rescheduled date, under the same label.
+func isQuantity(l *leaf, text string) bool { return isConverted(l.value) || isMoney(text) }
 
 func isWording(v any) bool {
 	text, ok := v.(string)

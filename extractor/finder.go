@@ -20,6 +20,8 @@ type finder struct {
 	Label string `json:"label,omitempty"`
 	Skip  int    `json:"skip,omitempty"`
 	Run   bool   `json:"run,omitempty"`
+	// Inside lets Path start anywhere inside what follows the label.
+	Inside bool `json:"inside,omitempty"`
 	// Starts finds the text that starts with it, as "ISBN:" finds "ISBN: 978…".
 	Starts string `json:"starts,omitempty"`
 	// Column and Row are the header of the value's column or row in a table.
@@ -82,7 +84,7 @@ func (f *finder) appendFound(found []dom.Node, s scope, top dom.Node) []dom.Node
 }
 
 func (f *finder) appendRun(found []dom.Node, s scope, n dom.Node) []dom.Node {
-	found = f.Path.appendMatches(found, s.memo, n, true)
+	found = f.Path.appendMatches(found, s.memo, n, !f.Inside)
 	for n = n.Next(); f.Run && n.OK() && n.Tag() != "br"; n = n.Next() {
 		if f.Path[0].matches(n) {
 			found = f.Path.appendMatches(found, s.memo, n, true)
@@ -179,6 +181,7 @@ func (f *finder) String() string {
 	add(f.Label != "", "after %q", f.Label)
 	add(f.Skip > 0, "+%d", f.Skip)
 	add(f.Run, "each")
+	add(f.Inside, "inside")
 	add(f.Starts != "", "text starting %q", f.Starts)
 	add(f.Column != "", "column %q", f.Column)
 	add(f.Row != "", "row %q", f.Row)

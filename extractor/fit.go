@@ -90,7 +90,7 @@ func decide(candidates []*candidate, all []observation) []*group {
 		open, shown := left.Intersection(live), left.Intersection(examples)
 		clean, rescuable := []*candidate(nil), bitset.New(size)
 		for _, c := range candidates {
-			if c.misses.IntersectionCardinality(left) == 0 && c.kind() != byPosition {
+			if c.misses.IntersectionCardinality(left)+c.excused.IntersectionCardinality(left) == 0 && c.kind() != byPosition {
 				clean = append(clean, c)
 				rescuable.InPlaceUnion(c.hits)
 			}
@@ -103,7 +103,7 @@ func decide(candidates []*candidate, all []observation) []*group {
 			if hits == 0 || score < 0 || unexplained.IntersectionCardinality(certain) > 0 || int(misses.Count()) > hits*hitsPerMiss {
 				return 0
 			}
-			return 1 + score*int(size+1) + int(size-misses.Count())
+			return 1 + score*int(size+1) + int(size-misses.Count()-c.excused.IntersectionCardinality(left))
 		})
 		if best == nil {
 			return groups
@@ -129,9 +129,9 @@ func top(candidates []*candidate, score func(*candidate) int) (best *candidate) 
 
 func groupOf(best *candidate, candidates []*candidate, left *bitset.BitSet) *group {
 	g := &group{hits: best.hits.Intersection(left), rest: left.Difference(best.hits)}
-	wrong := best.misses.Intersection(left)
+	wrong := best.misses.Union(best.excused).Intersection(left)
 	for _, c := range candidates {
-		if !wrong.IsSuperSet(c.misses.Intersection(left)) {
+		if !wrong.IsSuperSet(c.misses.Union(c.excused).Intersection(left)) {
 			continue
 		}
 		switch shared := c.hits.IntersectionCardinality(g.hits); {

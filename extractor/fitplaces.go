@@ -101,11 +101,11 @@ func bySpot(candidates []*candidate, hits *bitset.BitSet, all []observation) [][
 func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 	pl := &place{Finders: chooseFinders(spot, p.all, hits), Source: spot[0].source, Readers: chooseReaders(spot)}
 	var met [][]trait
-	texts, labelIsValue := map[string]bool{}, false
+	texts, forms, labelIsValue := map[string]bool{}, map[string]bool{}, false
 	for i := range hits.EachSet() {
 		o := p.all[i]
 		if got := pl.look(p.leaf, o.scope); got.state == found {
-			met, texts[got.text] = append(met, traitsOf(p.leaf, pl, got, o.scope)), true
+			met, texts[got.text], forms[form(got.text)] = append(met, traitsOf(p.leaf, pl, got, o.scope)), true, true
 			labelIsValue = labelIsValue || holdsText(o.record, labelOf(got.nodes[0], o.scope))
 		}
 	}
@@ -124,7 +124,7 @@ func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 		agree := !slices.ContainsFunc(others[key], func(v any) bool { return !same(v, o.want) })
 		obvious := o.want == nil && (got.state == unreadable || isPlaceholder(key)) || o.example
 		switch {
-		case agree && len(got.nodes) == 1 && (obvious || len(others[key]) > 1) && (key == got.text || o.want == nil && got.state == unreadable):
+		case agree && len(got.nodes) == 1 && (obvious || len(others[key]) > 1) && (key == got.text || o.want == nil && !forms[key]):
 			if pl.Means == nil {
 				pl.Means = map[string]any{}
 			}

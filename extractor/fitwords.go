@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -12,83 +13,98 @@ import (
 	"github.com/rote/rote/dom"
 )
 
-const maxClues = 12
+const (
+	maxClues = 20
+	// oddsAgainstChance is how unlikely it must be that some text on the page goes
+	// with the values by accident, if nothing else points to it.
+	oddsAgainstChance = 10
+)
+
+// How strongly a text points to a choice's value.
+const (
+	unrelated = iota
+	related   // it has the name of the field or the value, or stands under that name
+	outright  // it is that name, or what the model quoted
+)
 
 // clue is a text that may tell a choice, as "Ausverkauft" tells that in_stock
 // is false.
 type clue struct {
 	ground
-	from  int // an observation that has it
-	count int
-	mixed bool // observations with different values have it
-	plain bool // it says the value outright
+	spot     string // its label and element
+	from     int    // an observation that has it
+	count    int
+	mixed    bool // observations with different values have it
+	pointing int
 }
 
 // gatherWords adds candidates that map a page's words to a choice's values.
 func (p *pool) gatherWords() {
-	for _, c := range p.clues() {
+	clues, significant := p.clues()
+	for _, c := range clues {
 		for _, f := range findersFor(c.node, p.all[c.from].scope, false) {
 			s := p.search(f)
 			if name := "words " + s.String() + c.source.Attr; !p.tried[name] && len(s.in(p.all, c.from)) > 0 {
 				p.tried[name] = true
-				p.tryWords(&candidate{search: s, source: c.source, rank: c.rank})
+				p.tryWords(&candidate{search: s, source: c.source, rank: c.rank}, significant)
 			}
 		}
 	}
 }
 
-// clues returns the texts that come with one value only, commonest first.
-func (p *pool) clues() []*clue {
-	clues := map[string]*clue{}
+// clues returns the texts that come with one value only, likeliest first, and
+// whether there are enough observations for that alone to mean something.
+func (p *pool) clues() (kept []*clue, significant bool) {
+	clues, counts, total := map[string]*clue{}, map[string]int{}, 0
 	for i, o := range p.all {
-		if o.want == nil || o.retired {
-			continue
+		if o.want != nil && !o.retired {
+			counts[fmt.Sprint(o.want)]++
+			total++
+			p.noteClues(clues, i)
 		}
-		seen := map[string]bool{}
-		note := func(n dom.Node, from source) {
-			text := from.text(n)
-			if !hasWord(text) || len(text) > 2*maxLabelLen {
-				return
-			}
-			where := signature(n) + " " + wordsKey(text)
-			for _, key := range []string{where, labelOf(n, o.scope) + " " + where} {
-				if clues[key] == nil {
-					clues[key] = &clue{ground: ground{node: n, source: from}, from: i}
-				}
-				if c := clues[key]; !seen[key] {
-					seen[key], c.count = true, c.count+1
-					c.mixed = c.mixed || !same(o.want, p.all[c.from].want)
-					c.plain = c.plain || p.says(text, o)
-				}
-			}
-		}
-		p.visitWords(o.scope, note)
 	}
-	all, varies := slices.Sorted(maps.Keys(clues)), p.varies(p.valued())
-	var kept []*clue
-	for _, key := range all {
+	spots := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(clues)) {
 		c := clues[key]
-		if !c.mixed && (c.plain || varies && (c.count > 1 || p.all[c.from].example)) {
+		if c.count > 1 && c.count < total {
+			spots[c.spot] = true
+		}
+		if !c.mixed && (c.pointing > unrelated || len(counts) > 1 && (c.count > 1 || p.all[c.from].example)) {
 			g := grounder{leaf: p.leaf, scope: p.all[c.from].scope}
-			if c.rank = g.rank(c.node, c.source, reader{}); !c.plain {
-				c.rank += 5
-			}
+			c.rank = g.rank(c.node, c.source, reader{}) + 5*(outright-c.pointing)
 			kept = append(kept, c)
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b *clue) int { return cmp.Or(b.count-a.count, a.rank-b.rank) })
-	return kept[:min(len(kept), 2*maxClues)]
+	slices.SortStableFunc(kept, func(a, b *clue) int { return cmp.Or(b.count*(1+b.pointing)-a.count*(1+a.pointing), a.rank-b.rank) })
+	commonest := slices.Max(append(slices.Collect(maps.Values(counts)), 0))
+	arrangements := new(big.Int).Binomial(int64(min(total, 64)), int64(min(total-commonest, 32)))
+	return kept[:min(len(kept), maxClues)], arrangements.Cmp(big.NewInt(int64(oddsAgainstChance*max(len(spots), 1)))) >= 0
 }
 
-func (p *pool) valued() *bitset.BitSet {
-	valued := bitset.New(uint(len(p.all)))
-	for i, o := range p.all {
-		valued.SetTo(uint(i), o.want != nil && !o.retired)
-	}
-	return valued
+func (p *pool) noteClues(clues map[string]*clue, i int) {
+	o, seen := p.all[i], map[string]bool{}
+	visitWords(o.scope, func(n dom.Node, from source) {
+		text := from.text(n)
+		if !hasWord(text) || len(text) > 3*maxLabelLen {
+			return
+		}
+		spot := signature(n)
+		if label := labelOf(n, o.scope); firstClass(n) == "" && !holdsText(o.record, label) {
+			spot = form(label) + " " + spot
+		}
+		key := spot + " " + wordsKey(text)
+		if clues[key] == nil {
+			clues[key] = &clue{ground: ground{node: n, source: from}, spot: spot, from: i}
+		}
+		if c := clues[key]; !seen[key] {
+			seen[key], c.count = true, c.count+1
+			c.mixed = c.mixed || !same(o.want, p.all[c.from].want)
+			c.pointing = max(c.pointing, p.pointing(text, n, o))
+		}
+	})
 }
 
-func (p *pool) visitWords(s scope, visit func(dom.Node, source)) {
+func visitWords(s scope, visit func(dom.Node, source)) {
 	tops := s.tops()
 	if s.isPage() {
 		tops = append(tops, s.root.Page().Data().Root())
@@ -97,9 +113,9 @@ func (p *pool) visitWords(s scope, visit func(dom.Node, source)) {
 		for n := range top.All() {
 			switch {
 			case n.IsText() && !n.Hidden() && n != top && n.Parent().Size() == 2:
-				visit(n.Parent(), source{})
+				visit(n.Parent(), source{Join: "line"})
 			case n.IsText() && !n.Hidden():
-				visit(n, source{})
+				visit(n, source{Join: "line"})
 			case !n.IsText() && readable(n):
 				for _, name := range []string{"content", "alt", "aria-label"} {
 					visit(n, source{Attr: name})
@@ -112,66 +128,87 @@ func (p *pool) visitWords(s scope, visit func(dom.Node, source)) {
 	}
 }
 
-// says reports whether text states the observed value outright: it is what the
-// model quoted, the value's own name, or for true the field's.
-func (p *pool) says(text string, o observation) bool {
-	said := fold(text[strings.LastIndexByte(text, '/')+1:])
-	if o.want == true && len(p.leaf.path) > 0 {
-		name := fold(p.leaf.path[len(p.leaf.path)-1])
-		if said == name || "is"+said == name || "has"+said == name {
-			return true
-		}
+func (p *pool) pointing(text string, n dom.Node, o observation) int {
+	name, _ := o.want.(string)
+	if name = fold(name); o.want == true && len(p.leaf.path) > 0 {
+		name = fold(p.leaf.path[len(p.leaf.path)-1])
+		name = strings.TrimPrefix(strings.TrimPrefix(name, "is"), "has")
 	}
-	_, isText := o.want.(string)
-	return said != "" && (isText && said == fold(fmt.Sprint(o.want)) || o.quote != "" && fold(text) == fold(o.quote))
+	said, quoted := fold(text), fold(o.quote)
+	switch {
+	case name != "" && name == fold(text[strings.LastIndexByte(text, '/')+1:]),
+		quoted != "" && strings.Contains(said, quoted) && len(said) < 2*len(quoted)+maxLabelLen/2:
+		return outright
+	case len(name) > 3 && strings.Contains(said, name) && len(said) < len(name)+maxLabelLen/2, namedLike(p.leaf, n, o.scope):
+		return related
+	}
+	return unrelated
 }
 
 // meaning is what one text has stood for.
 type meaning struct {
-	value any
-	where []int
-	plain bool
+	value    any
+	count    int
+	pointing int
 }
 
-// tryWords keeps c if its texts tell the values apart, say them outright, or
-// are there with one value and missing with another.
-func (p *pool) tryWords(c *candidate) {
-	meanings, without := map[string]*meaning{}, []any(nil)
+// tryWords keeps c if each of its texts has one meaning, and either something
+// points to them or they go with the values too well for chance.
+func (p *pool) tryWords(c *candidate, significant bool) {
+	size := uint(len(p.all))
+	c.hits, c.misses, c.excused = bitset.New(size), bitset.New(size), bitset.New(size)
+	var conflicts []string
+	meanings, without, pointing := map[string]*meaning{}, []any(nil), unrelated
 	for i, o := range p.all {
 		got := c.read(p.leaf, p.all, i)
-		switch key := wordsKey(got.text); {
+		key := wordsKey(got.text)
+		switch {
 		case o.retired:
+			continue
 		case got.state == missing:
 			without = append(without, o.want)
+			continue
 		case got.state != found:
-			return
+			continue
+		case meanings[key] != nil && !same(meanings[key].value, o.want):
+			conflicts = append(conflicts, key)
 		case meanings[key] == nil:
-			meanings[key] = &meaning{o.want, []int{i}, p.says(got.text, o) || o.example}
-		case !same(meanings[key].value, o.want):
-			return
-		default:
-			meanings[key].where = append(meanings[key].where, i)
+			meanings[key] = &meaning{value: o.want}
 		}
+		m := meanings[key]
+		if m.count, m.pointing = m.count+1, max(m.pointing, p.pointing(got.text, got.nodes[0], o)); o.example {
+			m.count, significant = m.count+1, true // there may be no more to come
+		}
+		pointing = max(pointing, m.pointing)
+		c.hits.Set(uint(i))
 	}
-	size := uint(len(p.all))
-	c.hits, c.misses, c.reader.Words = bitset.New(size), bitset.New(size), map[string]any{}
-	var values []any
-	plain := true
+	// A text with two meanings is asked about each time. With more, it is the wrong place.
+	if len(conflicts) > 1 || len(conflicts) == 1 && (pointing == unrelated || c.hits.Count() <= 2*hitsPerMiss) {
+		return
+	}
+	words, values, repeats := map[string]any{}, []any(nil), uint(0)
 	for key, m := range meanings {
 		if !slices.ContainsFunc(values, func(v any) bool { return same(v, m.value) }) {
 			values = append(values, m.value)
 		}
-		if plain = plain && m.plain; m.plain || len(m.where) > 1 {
-			c.reader.Words[key] = m.value
-			for _, i := range m.where {
-				c.hits.Set(uint(i))
-			}
+		if (m.count > 1 || m.pointing == outright) && !slices.Contains(conflicts, key) {
+			words[key], repeats = m.value, repeats+uint(m.count)
 		}
 	}
-	byPresence := len(values) == 1 && len(without) > 0 && (len(without) > 1 || plain) &&
+	byPresence := len(values) == 1 && len(without) > 0 &&
 		!slices.ContainsFunc(without, func(v any) bool { return same(v, values[0]) || !same(v, without[0]) })
-	if c.hits.Any() && (plain || len(values) > 1 || byPresence) {
-		c.rank += 3 * len(meanings)
+	// Texts that are mostly new go with any values at all.
+	telling := significant && (len(values) > 1 && len(without)*hitsPerMiss <= int(c.hits.Count()) || byPresence) && 4*repeats >= 3*c.hits.Count()
+	if len(words) > 0 && (pointing > unrelated && (len(values) > 1 || byPresence || !p.varies(p.valued())) || telling) {
+		c.reader.Words, c.rank = words, c.rank+len(meanings)
 		p.candidates = append(p.candidates, c)
 	}
+}
+
+func (p *pool) valued() *bitset.BitSet {
+	valued := bitset.New(uint(len(p.all)))
+	for i, o := range p.all {
+		valued.SetTo(uint(i), o.want != nil && !o.retired)
+	}
+	return valued
 }

@@ -130,6 +130,9 @@ func (g *grounder) searchText(n, top dom.Node) {
 		if held != "" && n.Text() != held && wrappers > 0 {
 			return
 		}
+		if held == "" && !n.IsText() && g.childHolds(n) {
+			return // that child is a ground of its own, and a closer one
+		}
 		if !alone && (g.try(n, source{}) || g.try(n, source{Join: "comma"}) || g.try(n, source{Join: "space"})) {
 			if held = n.Text(); !n.IsText() {
 				wrappers++
@@ -139,6 +142,19 @@ func (g *grounder) searchText(n, top dom.Node) {
 			return
 		}
 	}
+}
+
+func (g *grounder) childHolds(n dom.Node) bool {
+	want, isText := g.want.(string)
+	if !isText || n.Size() == 2 {
+		return false
+	}
+	for child := range n.Children() {
+		if !child.Hidden() && strings.Contains(child.Text(), want) {
+			return child.Text() != n.Text()
+		}
+	}
+	return false
 }
 
 func (g *grounder) try(n dom.Node, from source) bool {

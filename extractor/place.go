@@ -41,8 +41,8 @@ type finding struct {
 	value any
 	// agreed has a bit set for each of the place's finders that gave the value.
 	agreed uint
-	// rival is a second value that a locator of the same place gave.
-	rival any
+	// rival holds a second value that a locator of the same place gave.
+	rival []any
 }
 
 // maxCopies is how many nodes may repeat a single value.
@@ -109,7 +109,7 @@ func (p *place) look(l *leaf, s scope) finding {
 				best, bestNodes = got, nodes
 			case got.state != found:
 			case !same(got.value, best.value):
-				best.rival = got.value
+				best.rival = []any{got.value}
 			}
 			if got.state == found {
 				best.agreed |= 1 << i
@@ -129,15 +129,23 @@ func (p *place) meaning(got finding) (any, bool) {
 
 // objection returns why a value that was found cannot be taken on trust, or "".
 // With it comes the kind of trait that is new, if that is why.
-func (p *place) objection(l *leaf, got finding, s scope) (why, kind string) {
+func (p *place) objection(l *leaf, got finding, s scope, ignored ...string) (why, kind string) {
 	if got.rival != nil {
-		return fmt.Sprintf("its locators disagree: %s or %s", quote(got.value), quote(got.rival)), ""
+		return fmt.Sprintf("its locators disagree: %s or %s", quote(got.value), quote(got.rival[0])), ""
 	}
 	if slices.Contains(p.Disputed, got.text) {
 		return fmt.Sprintf("the model once read %s otherwise", quote(got.text)), ""
 	}
-	if t, isNew := p.stranger(traitsOf(l, p, got, s)); isNew {
+	traits := slices.DeleteFunc(traitsOf(l, p, got, s), func(t trait) bool { return slices.Contains(ignored, t.kind) })
+	if t, isNew := p.stranger(traits); isNew {
 		return fmt.Sprintf("%s gives %s, but %s", describe(got.nodes[0]), quote(got.text), t), t.kind
 	}
 	return "", ""
+}
+
+// foundByLabel reports whether the value stands right after its own label, or
+// under it.
+func (p *place) foundByLabel(got finding, s scope) bool {
+	f := &p.Finders[0]
+	return got.agreed&1 != 0 && f.kind() == byLabel && (f.Label == "" || f.Label == labelOf(got.nodes[0], s))
 }

@@ -200,7 +200,10 @@ func labelFinders(n, top dom.Node, many bool) []finder {
 			}
 			named := f
 			named.Path = append(slices.Clone(f.Path[:i]), namedStep(n))
-			finders = append(finders, f, named, counted)
+			inside := finder{Label: label, Skip: skip, Path: path{namedStep(n)}, Run: many, Inside: true}
+			if finders = append(finders, f, named, counted); many || firstText(from) == firstText(n) {
+				finders = append(finders, inside)
+			}
 		}
 	}
 	return finders
@@ -221,6 +224,15 @@ func lastText(n dom.Node) (text string) {
 		}
 	}
 	return text
+}
+
+func firstText(n dom.Node) dom.Node {
+	for t := range n.Find(dom.TextTag) {
+		if isContent(t) {
+			return t
+		}
+	}
+	return dom.Node{}
 }
 
 // labelOf returns the short text that stands right before n, or "".

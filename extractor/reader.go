@@ -14,7 +14,8 @@ import (
 type source struct {
 	Attr string `json:"attr,omitempty"`
 	// Join is how the node's pieces of text are put together: "comma" puts one
-	// between lines, and "space" one between pieces that touch.
+	// between lines, and "space" one between pieces that touch. "line" adds the
+	// rest of a text node's line, so that "Stock:" is not read without what follows.
 	Join string `json:"join,omitempty"`
 }
 
@@ -26,6 +27,14 @@ func (s source) text(n dom.Node) string {
 		return strings.ReplaceAll(n.Join(", ", ""), ",,", ",")
 	case s.Join == "space":
 		return n.Join(" ", " ")
+	case s.Join == "line" && n.IsText():
+		text := n.Text()
+		for next := n.Next(); next.OK() && !next.Block(); next = next.Next() {
+			if next.HasText() {
+				text += " " + next.Text()
+			}
+		}
+		return text
 	}
 	return n.Text()
 }

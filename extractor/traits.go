@@ -118,7 +118,7 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 	for i, n := range got.nodes {
 		traits = appendElementTraits(traits, n, p.Source, s)
 		if i == 0 || n.Parent() != got.nodes[i-1].Parent() {
-			traits = appendBeside(traits, n, s)
+			traits = appendBeside(traits, n, s, isQuantity(l, got.text))
 			traits = appendWithin(traits, n, s)
 		}
 		if !l.isList() {
@@ -129,7 +129,11 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 	if n.Hidden() {
 		traits = traits[:0] // the head is a bag of unrelated tags
 	} else {
-		traits = append(traits, trait{labelTrait, form(labelOf(n, s))})
+		label, _, own := strings.Cut(got.text, ":")
+		if !own || !isLabel(label) || p.Finders[0].Starts == "" {
+			label = labelOf(n, s)
+		}
+		traits = append(traits, trait{labelTrait, form(label)})
 		traits = appendColumn(traits, n, s)
 	}
 	r := &p.Readers[0]
@@ -140,7 +144,7 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 		traits = appendValueTraits(traits, v, r, isList)
 	}
 	if isFigure(got.text) || r.As == asNumber || r.As == asDate {
-		traits = appendFigureTraits(traits, n, got.text, r, s)
+		traits = appendFigureTraits(traits, n, got.text, p, s)
 	}
 	return traits
 }
@@ -176,23 +180,44 @@ func appendClasses(traits []trait, kind string, n dom.Node) []trait {
 	return traits
 }
 
-// appendBeside adds the two nearest neighbours on each side, at the first level
-// that has any. In data, every key of the same object counts.
-func appendBeside(traits []trait, n dom.Node, s scope) []trait {
-	reach, top := 2, s.top(n)
+// appendBeside adds the nearest neighbour on each side, at the first level that
+// has any, and for a quantity the next nearest too. In data, where order means
+// nothing, it adds the keys that are like the value's own.
+func appendBeside(traits []trait, n dom.Node, s scope, quantity bool) []trait {
 	if n.Page() != s.root.Page() {
-		reach = maxNth
+		for other := range n.Parent().Children() {
+			if other.Tag() != n.Tag() && similarKeys(other.Tag(), n.Tag()) {
+				traits = append(traits, trait{besideTrait, other.Tag()})
+			}
+		}
+		return traits
+	}
+	reach, top := 1, s.top(n)
+	if quantity {
+		reach = 2
 	}
 	for level, alone := 0, true; alone && level < maxClimb && n != top; level, n = level+1, n.Parent() {
 		for _, next := range []func(dom.Node) dom.Node{dom.Node.Prev, dom.Node.Next} {
 			for other, i := neighbour(n, next), 0; other.OK() && i < reach; other, i = neighbour(other, next), i+1 {
-				if alone = false; reach == 2 || other.Tag() != n.Tag() && similarKeys(other.Tag(), n.Tag()) {
+				if alone = false; !startsEntry(other) {
 					traits = append(traits, trait{besideTrait, signature(other)})
+				} else {
+					break
 				}
 			}
 		}
 	}
 	return traits
+}
+
+// startsEntry reports whether n is the label of a value, past which nothing is
+// about any other.
+func startsEntry(n dom.Node) bool {
+	if n.Size() > 3 {
+		return false
+	}
+	text := n.Text()
+	return n.Tag() == "dt" || labelText(text) != text && isLabel(text)
 }
 
 // similarKeys is true for "price" and "salePrice".
@@ -257,14 +282,14 @@ func textType(text string) string {
 		return "money"
 	case strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…"):
 		return "cut short"
-	case !strings.ContainsFunc(text, unicode.IsLetter), !strings.Contains(text, " ") && isFigure(text):
+	case !strings.ContainsFunc(text, unicode.IsLetter), !strings.Contains(text, " ") && form(text) != text:
 		return "a number or code"
 	}
 	return "words"
 }
 
-func appendFigureTraits(traits []trait, n dom.Node, text string, r *reader, s scope) []trait {
-	own := form(literal.ASCIIDigits(text))
+func appendFigureTraits(traits []trait, n dom.Node, text string, p *place, s scope) []trait {
+	own, r := form(literal.ASCIIDigits(text)), &p.Readers[0]
 	if r.As == asNumber || isMoney(text) {
 		traits = append(traits, trait{formTrait, own}, trait{unitTrait, unitOf(own)})
 	}
@@ -278,7 +303,13 @@ func appendFigureTraits(traits []trait, n dom.Node, text string, r *reader, s sc
 		traits = append(traits, trait{afterTrait, ""})
 	}
 	if r.As == asNumber || r.As == asDate || isMoney(text) {
-		traits = append(traits, trait{rivalTrait, rivalCounts[min(rivals(n, top, own), len(rivalCounts)-1)]})
+		// Fewer rivals than before mislead only a locator that counts.
+		count := min(rivals(n, top, own), len(rivalCounts)-1)
+		for ; count >= 0; count-- {
+			if traits = append(traits, trait{rivalTrait, rivalCounts[count]}); p.Finders[0].kind() == byPosition {
+				break
+			}
+		}
 	}
 	return traits
 }
