@@ -12,7 +12,7 @@ import (
 // Exact twins on several pages count once.
 const numberRecords = `
 CREATE TEMPORARY TABLE run_records ON COMMIT DROP AS
-SELECT CASE WHEN n = 1 THEN key ELSE md5(key::text || n)::uuid END AS key, page, origin, digest, url, data, job
+SELECT CASE WHEN n = 1 THEN key ELSE md5(key::text || n)::uuid END AS key, page, origin, digest, url, data, place
 FROM (SELECT *, row_number() OVER (PARTITION BY key ORDER BY url, digest) AS n
       FROM (SELECT DISTINCT ON (key, digest) * FROM found_records ORDER BY key, digest, url) d) r;
 CREATE UNIQUE INDEX ON run_records (key);
@@ -68,7 +68,7 @@ func (c *comparison) findAddedAndChanged(ctx context.Context) error {
 		return &change
 	}, `SELECT r.key, r.page, r.origin, r.url, r.data, s.data, coalesce(s.removed, false)
 		FROM run_records r LEFT JOIN rote.seen_records s ON s.series_id = %d AND s.key = r.key
-		WHERE s.key IS NULL OR s.removed OR s.digest <> r.digest ORDER BY r.job, r.key`)
+		WHERE s.key IS NULL OR s.removed OR s.digest <> r.digest ORDER BY r.place`)
 }
 
 func (c *comparison) findGone(ctx context.Context, pages []id) error {

@@ -97,6 +97,9 @@ func parseSitemap(body []byte, found func(address string, isSitemap bool)) error
 		}
 	}
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); !bytes.HasPrefix(body, []byte("<")) {
+		if first, _, _ := bytes.Cut(body, []byte("\n")); len(body) > 0 && parse(string(first)) == nil {
+			return errors.New("it is neither XML nor a list of URLs")
+		}
 		for line := range strings.Lines(string(body)) {
 			found(line, false)
 		}

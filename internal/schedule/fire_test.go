@@ -1,0 +1,77 @@
+package schedule
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rote/rote/internal/testenv"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
+)
+
+func TestFiring(t *testing.T) {
+	ctx := t.Context()
+	db, _ := testenv.Database(t)
+	s := New(db)
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	parsed, err := task.Parse("t.yaml", []byte("url: https://a.example/{{id}}?on={{today:%Y}}\nschema: {type: string}"))
+	check(err)
+	rows := jobs.Rows(map[string]int{"id": 1}, map[string]int{"id": 2})
+	_, err = s.Add(ctx, "hourly", parsed, rows, Plan{Every: "1h"}, false)
+	check(err)
+	if _, err := s.Add(ctx, "hourly", parsed, rows, Plan{Every: "1h"}, false); !errors.Is(err, ErrExists) {
+		t.Errorf("adding it again: %v", err)
+	}
+	// fire lets eight workers race, with the schedule due since the given time ago.
+	fire := func(ago string) (fired []Tick) {
+		_, err := db.Exec(ctx, `UPDATE rote.schedules SET next_at = now() - $1::interval`, ago)
+		check(err)
+		var mu sync.Mutex
+		var workers sync.WaitGroup
+		for range 8 {
+			workers.Go(func() {
+				if err := s.FireDue(ctx, func(_ string, tick Tick) { mu.Lock(); fired = append(fired, tick); mu.Unlock() }); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		workers.Wait()
+		return fired
+	}
+
+	first := fire("330 minutes")
+	if len(first) != 1 || first[0].Batch == 0 || !strings.Contains(first[0].Note, "5 missed") {
+		t.Fatalf("after an outage: %+v", first)
+	}
+	var urls string
+	check(db.QueryRow(ctx, `SELECT string_agg(url, ' ' ORDER BY id) FROM rote.jobs`).Scan(&urls))
+	if year := first[0].At.UTC().Format("2006"); urls != "https://a.example/1?on="+year+" https://a.example/2?on="+year {
+		t.Errorf("jobs: %s", urls)
+	}
+	if got := fire("1 second"); len(got) != 1 || got[0].Batch != 0 || !strings.Contains(got[0].Note, "skipped") {
+		t.Errorf("while a run is unfinished: %+v", got)
+	}
+	_, err = s.Add(ctx, "hourly", parsed, rows, Plan{Every: "1h", Overlap: true}, true)
+	check(err)
+	if got := fire("1 second"); len(got) != 1 || got[0].Batch == 0 {
+		t.Errorf("with overlap: %+v", got)
+	}
+	check(s.Pause(ctx, "hourly"))
+	if got := fire("90 minutes"); got != nil {
+		t.Errorf("while paused: %+v", got)
+	}
+	check(s.Resume(ctx, "hourly"))
+	check(s.FireDue(ctx, func(_ string, tick Tick) { t.Errorf("a tick of the pause was made up: %+v", tick) }))
+	batch, err := s.RunNow(ctx, "hourly")
+	check(err)
+	if all, err := s.List(ctx); err != nil || all[0].LastBatch != batch || all[0].Rows != 2 || all[0].Paused {
+		t.Errorf("list: %+v, %v", all, err)
+	}
+}
