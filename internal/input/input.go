@@ -87,7 +87,7 @@ func read(ext string, r io.Reader, options Options, emit emit) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if bytes.IndexByte(sample, 0) >= 0 {
+	if bytes.IndexByte(sample[:min(len(sample), 8)], 0) >= 0 { // as in UTF-16 without a byte-order mark
 		return errEncoding
 	}
 	var body io.Reader = text

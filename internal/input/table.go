@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -93,7 +94,7 @@ type table struct {
 	header record
 	names  []string // empty for a column without one
 	needed int      // cells up to the last column that the task uses
-	padded bool     // spaces follow the separators, and are not data
+	padded bool     // spaces follow the separators, even before a quote
 	emit   emit
 
 	buffer  bytes.Buffer
@@ -151,20 +152,27 @@ func (t *table) add(r record) bool {
 	return t.emit(Row{Row: row, Line: r.line})
 }
 
+var totalRow = regexp.MustCompile(`(?i)^\s*((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|итого|合計|合计):?\n[\d\s\p{Sc}\p{Zs}.,'%+-]*$`)
+
+// isTotal reports whether a row holds the word for a total, then only figures and a gap.
+func isTotal(cells []string) bool {
+	return slices.Contains(cells, "") && totalRow.MatchString(strings.Join(cells, "\n"))
+}
+
 func (t *table) row(cells []string) (task.Row, error) {
 	if len(cells) < t.needed || (record{cells: cells[min(len(cells), len(t.names)):]}).filled() > 0 {
 		return nil, fmt.Errorf("the row has %d cells and the header %d; quote a value that holds the separator, and remove notes below the table",
 			len(cells), len(t.names))
+	}
+	if isTotal(cells) {
+		return nil, errors.New("this looks like a row of totals; remove it")
 	}
 	t.buffer.Reset()
 	t.buffer.WriteByte('{')
 	for i, name := range t.names {
 		var cell string
 		if i < len(cells) {
-			cell = cells[i]
-		}
-		if t.padded {
-			cell = strings.Trim(cell, " ")
+			cell = strings.Trim(cells[i], " \u00a0\x00")
 		}
 		switch {
 		case !utf8.ValidString(cell):

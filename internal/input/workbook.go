@@ -40,7 +40,6 @@ func readWorkbook(r io.Reader, options Options, emit emit) error {
 	if err != nil {
 		return err
 	}
-	t.padded = false
 	return eachSheetRecord(book, sheet, func(r record) bool {
 		// A sheet leaves out empty cells at the end, and has no separator to misplace.
 		for len(t.names) < len(r.cells) {
