@@ -80,6 +80,8 @@ linters:
         - G204 # rote starts Postgres, Redis and Chromium from paths that it finds
         - G304 # a command opens the files that its user names
         - G404 # math/rand is used for jitter and seeded tests, never for secrets
+    modernize:
+      disable: [stringsbuilder] # += reads better in the short loops that use it
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -145,5 +145,5 @@ func (c *comparison) report(changes []Change) error {
 	for _, change := range changes {
 		c.outcome.count(change.Kind)
 	}
-	return c.Run.Changes(changes)
+	return c.Changes(changes)
 }

@@ -137,7 +137,7 @@ func (c *comparison) weighMisses(ctx context.Context, again bool) (gonePages []i
 		switch {
 		case m.kind == failed && (live || m.leads || c.listed):
 			c.cut("some pages failed")
-		case m.kind == gone && m.leads && !(ever && believed):
+		case m.kind == gone && m.leads && (!ever || !believed):
 			c.cut("a listing was not found")
 		case m.kind != failed && !believed && (live || m.leads):
 			c.cut("a page is blank or not found, which may be a glitch")

@@ -30,14 +30,14 @@ type app struct {
 	log      zerolog.Logger
 }
 
-// An exitStatus ends a command that has already said why.
-type exitStatus int
+// An exitError ends a command that has already said why.
+type exitError int
 
-func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
+func (e exitError) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 const (
-	errSomeFailed exitStatus = 1
-	errNotDone    exitStatus = 2
+	errSomeFailed exitError = 1
+	errNotDone    exitError = 2
 )
 
 // The headings of `rote help`.
@@ -83,7 +83,7 @@ func Main(command ...string) int {
 	root := a.root()
 	root.SetArgs(slices.Concat(command, os.Args[1:]))
 	err := root.ExecuteContext(ctx)
-	if status, said := errors.AsType[exitStatus](err); said || err == nil {
+	if status, said := errors.AsType[exitError](err); said || err == nil {
 		return int(status)
 	}
 	switch {

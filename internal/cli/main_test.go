@@ -156,9 +156,9 @@ func (r *rig) results(lines string) (results []jobs.Result) {
 	return results
 }
 
-func (r *rig) count(query string, args ...any) (n int) {
+func (r *rig) count(query string) (n int) {
 	r.Helper()
-	r.check(r.db.QueryRow(r.Context(), "SELECT count(*) FROM "+query, args...).Scan(&n))
+	r.check(r.db.QueryRow(r.Context(), "SELECT count(*) FROM "+query).Scan(&n))
 	return n
 }
 

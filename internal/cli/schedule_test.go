@@ -18,7 +18,7 @@ func TestEachTickMakesOneBatchAndAChangeOneEvent(t *testing.T) {
 	r := newRig(t)
 	var cents atomic.Int64
 	cents.Store(2450)
-	origin := r.serve(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	origin := r.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<h1>Kettle</h1><p>Price: <b class="price">$%.2f</b></p>`, float64(cents.Load())/100)
 	}))
 	model := r.useModel(func(string) any { return map[string]any{"name": "Kettle", "price": float64(cents.Load()) / 100} })

@@ -53,16 +53,16 @@ func (v *visit) store(ctx context.Context, tx pgx.Tx) error {
 
 	room := max(0, cmp.Or(v.MaxPages, defaultMaxPages)-added)
 	var children []queue.Child
-	ids = ids[:0]
+	var queued []pageID
 	for _, i := range fresh[:min(room, len(fresh))] {
 		meta, err := json.Marshal(v.links[i].place)
 		if err != nil {
 			return err
 		}
-		ids, children = append(ids, v.links[i].id), append(children, queue.Child{Input: v.job.Input, URL: v.links[i].url, Meta: meta})
+		queued, children = append(queued, v.links[i].id), append(children, queue.Child{Input: v.job.Input, URL: v.links[i].url, Meta: meta})
 	}
 	var writes pgx.Batch
-	writes.Queue(insert, batch, ids)
+	writes.Queue(insert, batch, queued)
 	writes.Queue(`INSERT INTO rote.too_deep SELECT $1, unnest($2::uuid[]) ON CONFLICT DO NOTHING`, batch, v.tooDeep)
 	writes.Queue(`UPDATE rote.crawls SET added = added + $2, is_full = is_full OR $3 WHERE batch_id = $1`, batch, len(children), len(fresh) > room)
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {

@@ -75,7 +75,7 @@ func read(ext string, r io.Reader, options Options, emit emit) error {
 	case "\xd0\xcf\x11\xe0":
 		return errors.New("this is an old .xls workbook or one with a password; save it as .xlsx or CSV")
 	}
-	var fallback encoding.Encoding = encoding.Nop
+	fallback := encoding.Nop
 	if options.Encoding != "" {
 		var err error
 		if fallback, err = htmlindex.Get(options.Encoding); err != nil {

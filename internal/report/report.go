@@ -148,7 +148,7 @@ func (r *report) postOutcome(ctx context.Context, s jobs.Status, limit string, o
 	}
 	err := r.post(ctx, "finished", "batch.finished", r.finish, data, text)
 	if err == nil && o.Total() > 0 {
-		lines := []string{o.Summary.String()}
+		lines := []string{o.String()}
 		for _, c := range first[:min(len(first), textChanges)] {
 			lines = append(lines, c.String())
 		}
