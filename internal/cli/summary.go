@@ -38,6 +38,9 @@ func (a *app) summarize(s jobs.Status, d digest) {
 		writeSummary(a.stderr, s, d)
 		return
 	}
+	if s.FailedByCode == nil {
+		s.FailedByCode = map[string]int64{}
+	}
 	a.log.Info().Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
 		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
 		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).Int64("suspect", s.Suspect).

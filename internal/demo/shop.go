@@ -19,11 +19,11 @@ const perPage = 20
 
 // A Product is what one page of the shop sells.
 type Product struct {
-	SKU     string  `json:"sku"`
-	Name    string  `json:"name"`
-	Price   float64 `json:"price"`
-	Brand   *string `json:"brand"`
-	InStock bool    `json:"in_stock"`
+	SKU   string  `json:"sku"`
+	Name  string  `json:"name"`
+	Price float64 `json:"price"`
+	Brand *string `json:"brand"`
+	Stock string  `json:"stock"`
 }
 
 // ProductAt returns the nth product, from 0.
@@ -32,10 +32,10 @@ func ProductAt(n int) Product {
 	places := []string{"Harbor", "Summit", "Meadow", "Canyon", "Fjord", "Tundra", "Delta"}
 	things := []string{"Kettle", "Lantern", "Compass", "Tripod", "Hammock", "Stove", "Paddle", "Flask", "Canoe"}
 	p := Product{
-		SKU:     fmt.Sprint("K", 1000+n),
-		Name:    woods[n%len(woods)] + " " + places[n%len(places)] + " " + things[n%len(things)],
-		Price:   float64(2450+n*7919%180000) / 100,
-		InStock: n%6 != 1,
+		SKU:   fmt.Sprint("K", 1000+n),
+		Name:  woods[n%len(woods)] + " " + places[n%len(places)] + " " + things[n%len(things)],
+		Price: float64(2450+n*7919%180000) / 100,
+		Stock: []string{"In stock", "Out of stock", "In stock", "Only a few left"}[n%4],
 	}
 	if n%7 != 2 {
 		p.Brand = new([]string{"Norvik", "Tarnley", "Oakes & Söhne", "Brightwater"}[n%4])

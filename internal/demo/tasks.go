@@ -15,13 +15,13 @@ extract: The product that this page sells
 rate: unlimited
 schema:
   type: object
-  required: [sku, name, price, brand, in_stock]
+  required: [sku, name, price, brand, stock]
   properties:
     sku: {type: string}
     name: {type: string}
     price: {type: number, description: What a visitor pays now}
     brand: {type: [string, "null"]}
-    in_stock: {type: boolean}
+    stock: {type: string}
 `)
 	if withExamples {
 		text.WriteString("examples:\n")
