@@ -93,3 +93,11 @@ func (e *Entry) VouchedAt(ctx context.Context, k *Known) (at time.Time, err erro
 	err = e.db.QueryRow(ctx, `SELECT vouched_at FROM rote.recipes WHERE id = $1`, k.ID).Scan(&at)
 	return at, err
 }
+
+// AuditsDue returns how many of a new recipe's first replays are audited.
+func AuditsDue(replays int64) (audits int64) {
+	for due := int64(firstAudit); due <= replays; due += min(due*(auditGrowth-1), auditEvery) {
+		audits++
+	}
+	return audits
+}

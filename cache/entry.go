@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,8 +57,17 @@ type Known struct {
 	outdated chan struct{} // closed when a later Known is loaded
 }
 
-// NewEntry returns the entry for a task's pages on a site: a scheme, host and
-// port. Tasks that ask for the same thing in the same way share a recipe.
+// SiteOf returns the scheme, host and port of a URL, or "" if it has none.
+func SiteOf(url string) string {
+	scheme, _, ok := strings.Cut(url, "://")
+	if !ok {
+		return ""
+	}
+	return strings.ToLower(scheme) + "://" + task.Host(url)
+}
+
+// NewEntry returns the entry for a task's pages on a site, as SiteOf names it.
+// Tasks that ask for the same thing in the same way share a recipe.
 func NewEntry(db *pgxpool.Pool, t *task.Task, site string) *Entry {
 	return &Entry{db: db, digest: digestOf(t), site: site, task: t, turn: make(chan struct{}, 1), block: 1}
 }

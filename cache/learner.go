@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/pg"
 )
 
 const (
@@ -130,7 +131,7 @@ func (l *Learner) Save(ctx context.Context, recipe *extractor.Recipe, reason str
 }
 
 func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason string, also func(pgx.Tx) error) error {
-	err := pgx.BeginFunc(ctx, l.entry.db, func(tx pgx.Tx) error {
+	err := pgx.BeginTxFunc(ctx, l.entry.db, pg.Unattended, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `SELECT FROM rote.recipes WHERE id = $1 AND learner = $2 FOR NO KEY UPDATE`, l.ID, l.token)
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/task"
 )
 
@@ -113,7 +114,7 @@ func (s Shelf) Import(ctx context.Context, about Summary, recipe *extractor.Reci
 	if err != nil || len(digest) == 0 || about.Site == "" {
 		return 0, errors.New(`a recipe to import needs its "digest" and "site"`)
 	}
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, s.db, pg.Unattended, func(tx pgx.Tx) error {
 		err := tx.QueryRow(ctx, `INSERT INTO rote.recipes AS r (digest, site, task, instruction) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (digest, site) DO UPDATE SET learner = NULL, audits_from = r.replays, next_audit = r.replays + $5 RETURNING id`,
 			digest, about.Site, about.Task, about.Instruction, firstAudit).Scan(&id)

@@ -44,9 +44,11 @@ func (s *search) in(all []observation, i int) []dom.Node {
 // candidate is a locator, with the observations on which it is right and wrong.
 type candidate struct {
 	*search
-	source       source
-	reader       reader
-	rank         int
+	source source
+	reader reader
+	rank   int
+	// vagueness, for words, grows with how many texts it takes to tell the values.
+	vagueness    int
 	key          *leaf // for a list of records, the leaf that the locator reads
 	hits, misses *bitset.BitSet
 	// excused are those without a value where it finds a text, such as "n/a".

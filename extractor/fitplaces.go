@@ -19,6 +19,10 @@ const (
 
 // places turns a group's candidates into places, best first.
 func (p *pool) places(g *group) []*place {
+	// Texts that are each seen once fit any values, so only the least vague count.
+	least := slices.MinFunc(g.members, func(a, b *candidate) int { return a.vagueness - b.vagueness }).vagueness
+	vague := func(c *candidate) bool { return c.vagueness > least }
+	g.members, g.witnesses = slices.DeleteFunc(g.members, vague), slices.DeleteFunc(g.witnesses, vague)
 	spots := bySpot(g.members, g.hits, p.all)
 	limit := maxConstantPlaces
 	if p.varies(g.hits) {

@@ -200,7 +200,10 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 	// Texts that are mostly new go with any values at all.
 	telling := significant && (len(values) > 1 && len(without)*hitsPerMiss <= int(c.hits.Count()) || byPresence) && 4*repeats >= 3*c.hits.Count()
 	if len(words) > 0 && (pointing > unrelated && (len(values) > 1 || byPresence || !p.varies(p.valued())) || telling) {
-		c.reader.Words, c.rank = words, c.rank+len(meanings)
+		if c.reader.Words, c.vagueness = words, len(meanings); pointing == unrelated {
+			c.vagueness += len(p.all)
+		}
+		c.rank += c.vagueness
 		p.candidates = append(p.candidates, c)
 	}
 }

@@ -9,6 +9,10 @@ import (
 
 // withWorker runs f with the handler of jobs, and then closes its browser.
 func (a *app) withWorker(ctx context.Context, c *connection, f func(queue.Handler) error) error {
+	return a.withWholeWorker(ctx, c, func(w *worker.Worker) error { return f(w.Handle) })
+}
+
+func (a *app) withWholeWorker(ctx context.Context, c *connection, f func(*worker.Worker) error) error {
 	rdb, err := c.Redis(ctx)
 	if err != nil {
 		return err
@@ -18,5 +22,5 @@ func (a *app) withWorker(ctx context.Context, c *connection, f func(queue.Handle
 		return err
 	}
 	defer w.Close()
-	return f(w.Handle)
+	return f(w)
 }

@@ -34,10 +34,7 @@ type crawlReader struct {
 }
 
 func (r crawlReader) Extract(ctx context.Context, t *task.Task, url string, see func(*dom.Page) error) queue.Outcome {
-	var refused error
-	o := r.extract(ctx, r.job, t, url, func(p *dom.Page) { refused = see(p) })
-	o.Err = cmp.Or(refused, o.Err)
-	return o
+	return r.extract(ctx, r.job, t, url, see)
 }
 
 // Load uses the browser where it may, since nothing proves that a page's HTML has all its links.

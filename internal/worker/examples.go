@@ -27,7 +27,7 @@ type badExample struct {
 func (e *extraction) examples() []task.Example {
 	examples := slices.Clip(e.known.Corrections)
 	for _, example := range e.task.Examples {
-		if siteOf(example.URL) == e.site.name && !slices.ContainsFunc(e.known.Corrections, func(c task.Example) bool { return c.URL == example.URL }) {
+		if cache.SiteOf(example.URL) == e.site.name && !slices.ContainsFunc(e.known.Corrections, func(c task.Example) bool { return c.URL == example.URL }) {
 			examples = append(examples, example)
 		}
 	}
@@ -145,6 +145,7 @@ func (e *extraction) repair(ctx context.Context) error {
 		}
 	}
 	e.resign()
+	e.site.noteStumped()
 	if e.doubt == "" {
 		if err := e.loadBoth(ctx); err != nil {
 			return err

@@ -25,6 +25,7 @@ type extraction struct {
 	job   *queue.Job
 	url   string
 	usage *model.Usage
+	seen  func(*dom.Page) error
 
 	raw, rendered *page
 	// given is set if the page came from elsewhere, and cannot be loaded again.
@@ -38,15 +39,13 @@ type extraction struct {
 	doubt string
 }
 
-// extract reads the page at url for a task, which need not be the job's own. If
-// the page loaded, seen, unless nil, is given it, even if it gave no record.
-func (w *Worker) extract(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page)) queue.Outcome {
+// extract reads the page at url for a task, which need not be the job's own.
+// seen, unless nil, is given each fuller form of the page as it loads, and can
+// end the extraction with an error.
+func (w *Worker) extract(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page) error) queue.Outcome {
 	e := w.newExtraction(job, t, url)
-	outcome := e.run(ctx)
-	if p := e.best(); p != nil && seen != nil {
-		seen(p.Page)
-	}
-	return outcome
+	e.seen = seen
+	return e.run(ctx)
 }
 
 // extractFrom reads a page that the caller has brought into being, by steps or
@@ -210,6 +209,9 @@ func (e *extraction) loadRaw(ctx context.Context) (err error) {
 		e.rawRefused = true
 		return nil
 	}
+	if err == nil && e.seen != nil && e.rendered == nil {
+		return e.seen(e.raw.Page)
+	}
 	return err
 }
 
@@ -217,10 +219,16 @@ func (e *extraction) loadRendered(ctx context.Context) (err error) {
 	if e.rendered != nil || !e.mayRender() {
 		return nil
 	}
-	if e.rendered, err = e.render(ctx, e.job, e.url, e.task.Scroll); err == nil && (e.rawRefused || e.raw != nil) {
+	if e.rendered, err = e.render(ctx, e.job, e.url, e.task.Scroll); err != nil {
+		return err
+	}
+	if e.rawRefused || e.raw != nil {
 		e.site.noteRaw(e.rawRefused)
 	}
-	return err
+	if e.seen != nil {
+		return e.seen(e.rendered.Page)
+	}
+	return nil
 }
 
 // loadBoth loads all that a sample holds. The HTML is a bonus beside a rendered page.

@@ -25,7 +25,7 @@ func (e *extraction) consult(ctx context.Context) (*result, error) {
 		r, err = e.ask(ctx, e.best())
 	}
 	if e.usage.Calls > 0 {
-		e.site.noteAsked()
+		e.site.noteStumped()
 	}
 	if err != nil {
 		return nil, err

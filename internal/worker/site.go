@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -54,7 +53,7 @@ type site struct {
 	allTaught atomic.Pointer[cache.Known]
 
 	mu       sync.Mutex
-	asked    []time.Time // the latest times that the model had to be asked
+	stumped  []time.Time // the latest times that a page could not be replayed
 	replayed [4]string   // the latest pages that were replayed
 	next     int         // where the next one goes in replayed
 	// rawRefusals counts the pages in a row that a browser got and plain HTTP did not.
@@ -66,36 +65,31 @@ type site struct {
 }
 
 func (w *Worker) siteFor(p *plan, url string) *site {
-	name := siteOf(url)
+	name := cache.SiteOf(url)
 	return remembered(w.sites, siteKey{p, name}, func() *site {
 		return &site{Entry: cache.NewEntry(w.DB, p.task, name), name: name}
 	})
-}
-
-func siteOf(url string) string {
-	scheme, _, _ := strings.Cut(url, "://")
-	return strings.ToLower(scheme) + "://" + task.Host(url)
 }
 
 // Jobs wait for each other's lessons, until so many have been needed in so short
 // a time that the site is not being learned. Then they ask side by side, and one
 // is learned from now and then.
 const (
-	restlessAsks   = 30
+	restlessPages  = 30
 	restlessWindow = 10 * time.Minute
 	restlessPause  = 10 * time.Second
 )
 
-func (s *site) noteAsked() {
+func (s *site) noteStumped() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.asked = append(s.asked[max(0, len(s.asked)-restlessAsks+1):], time.Now())
+	s.stumped = append(s.stumped[max(0, len(s.stumped)-restlessPages+1):], time.Now())
 }
 
 func (s *site) restless() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.asked) == restlessAsks && time.Since(s.asked[0]) < restlessWindow
+	return len(s.stumped) == restlessPages && time.Since(s.stumped[0]) < restlessWindow
 }
 
 // due reports whether *last is at least pause ago, and if so sets it to now.
@@ -157,7 +151,7 @@ func (w *Worker) isLone(ctx context.Context, job *queue.Job, name string) bool {
 		urls, _ := pgx.CollectRows(rows, pgx.RowTo[string]) // with none, every page is rendered
 		pages := map[string]int{}
 		for _, url := range urls {
-			pages[siteOf(url)]++
+			pages[cache.SiteOf(url)]++
 		}
 		scattered := len(pages) >= scatterSites && 5*len(pages) >= 4*len(urls)
 		return func(name string) bool { return scattered && pages[name] <= 1 }
