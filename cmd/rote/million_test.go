@@ -96,6 +96,7 @@ func (l *load) measure(shop string, n int) {
 	// The system counts a child that has ended in its parent's peak, so another command owns the servers.
 	l.timed("enqueue", "task.yaml", "--set", "n=1", "--queue", "unserved")
 	holder := l.rote("results", "1", "--wait")
+	holder.Stderr = nil
 	l.check(holder.Start())
 	time.Sleep(time.Second)
 	defer func() { _ = holder.Cancel(); _ = holder.Wait() }()
@@ -125,6 +126,7 @@ func (l *load) measure(shop string, n int) {
 	l.ReportMetric(float64(time.Since(start).Microseconds())/float64(n), "µs/job")
 	l.check(worker.Cancel())
 	l.check(worker.Wait())
+	l.ReportMetric(float64((worker.ProcessState.UserTime()+worker.ProcessState.SystemTime()).Microseconds())/float64(n), "µs-worker-cpu/job")
 	l.reportMemory(worker)
 	l.reportMemory(results)
 	if right != n {

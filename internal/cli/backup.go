@@ -56,7 +56,7 @@ func restoreCommand(a *app) *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Load the private database from a backup",
 		Long: "Load the private database from a file that `rote backup` wrote, all or nothing.\n" +
-			"Unfinished batches come back paused, since their jobs may have run after the backup.",
+			"Unfinished batches, and schedules that fill in forms, come back paused: they may have run after the backup.",
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.private(cmd.Context(), func(s *local.Servers) error {
@@ -64,7 +64,7 @@ func restoreCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				a.say("Restored %s.", args[0])
+				a.say("Restored %s. Any schedule that fills in forms is paused.", args[0])
 				if paused > 0 {
 					a.say("Paused %s whose jobs may have run after the backup. See `rote status`, then `rote resume` or `rote cancel`.", countedBatches(paused))
 				}

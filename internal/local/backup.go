@@ -36,8 +36,8 @@ func (s *Servers) Backup(ctx context.Context, path string) error {
 	return os.Rename(draft.Name(), path)
 }
 
-// Restore makes a backup the database, all or nothing. It pauses the backup's
-// unfinished batches, whose forms may have been sent since, and returns how many.
+// Restore makes a backup the database, all or nothing. Forms may have been sent
+// since, so it pauses unfinished batches, which it counts, and schedules that act.
 func (s *Servers) Restore(ctx context.Context, path string, replace bool) (paused int64, err error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -63,7 +63,8 @@ func (s *Servers) Restore(ctx context.Context, path string, replace bool) (pause
 	if err := s.client(ctx, "pg_restore", file, nil, "--single-transaction", "--no-owner", "--no-privileges", "--dbname="+s.postgres.URL("spare")); err != nil {
 		return 0, fmt.Errorf("%s cannot be restored, and nothing was changed: %w", path, err)
 	}
-	paused, err = s.exec(ctx, "spare", `UPDATE rote.batches
+	paused, err = s.exec(ctx, "spare", `UPDATE rote.schedules SET paused = true WHERE task::text ~ '"(steps|goal)":';
+		UPDATE rote.batches
 		SET paused = 'it was restored from a backup, after which some of its jobs may have run' WHERE finished_at IS NULL`)
 	if err != nil {
 		return 0, fmt.Errorf("%s is not a backup of rote, and nothing was changed: %w", path, err)

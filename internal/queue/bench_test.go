@@ -23,8 +23,10 @@ func BenchmarkQueue(b *testing.B) {
 	handle := func(context.Context, *Job) Outcome {
 		return Outcome{Data: data, Source: "replay", Engine: "http", Recipe: 1, RecipeVersion: 1}
 	}
-	for _, n := range []int{30_000, 100_000, 1_000_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
+	// With one slot, each claim and commit carries a single job, as for work in a browser.
+	for _, c := range []struct{ jobs, slots int }{{3000, 1}, {100_000, 512}, {1_000_000, 512}} {
+		n := c.jobs
+		b.Run(fmt.Sprintf("jobs=%d,slots=%d", n, c.slots), func(b *testing.B) {
 			home := b.TempDir()
 			s, err := servers.Open(b.Context(), servers.Config{Home: home})
 			if err != nil {
@@ -37,7 +39,7 @@ func BenchmarkQueue(b *testing.B) {
 				start := time.Now()
 				batch := f.enqueue(reading, n)
 				b.ReportMetric(time.Since(start).Seconds(), "s/enqueue")
-				f.must(f.Run(b.Context(), batch, handle, Options{}, jobs.Query{}, func(r jobs.Result) error { return out.Encode(r) }))
+				f.must(f.Run(b.Context(), batch, handle, Options{Concurrency: c.slots}, jobs.Query{}, func(r jobs.Result) error { return out.Encode(r) }))
 			}
 			own, postgres := cpu(b, home)
 			total := float64(n * b.N)

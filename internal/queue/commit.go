@@ -178,5 +178,5 @@ func (r *runner) write(ctx context.Context, group []*settlement) error {
 
 // transact runs f in a transaction that Postgres ends if this process freezes in it.
 func (q *Queue) transact(ctx context.Context, f func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, q.db, pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'`}, f)
+	return pgx.BeginTxFunc(ctx, q.db, pg.Unattended, f)
 }
