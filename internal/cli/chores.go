@@ -34,7 +34,7 @@ func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sen
 		})
 	}
 	repeat(500*time.Millisecond, func() error { return report.Due(ctx, c.DB, batch) })
-	repeat(500*time.Millisecond, func() error { return sender.SendDue(ctx, batch) })
+	repeat(500*time.Millisecond, func() error { return sender.StartDue(ctx, batch) })
 	if batch == 0 {
 		schedules := schedule.New(c.DB)
 		repeat(250*time.Millisecond, func() error {
@@ -46,6 +46,7 @@ func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sen
 	return func() {
 		cancel()
 		group.Wait()
+		sender.Wait()
 	}
 }
 

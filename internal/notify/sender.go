@@ -31,7 +31,7 @@ const (
 	lease = 15 * time.Second
 	// unclaimed is how long a message waits for a worker that has its channel or pipe.
 	unclaimed = time.Minute
-	atOnce    = 4
+	atOnce    = 16
 )
 
 // A Sender empties the outbox, beside any number of others.
@@ -41,6 +41,9 @@ type Sender struct {
 	client *http.Client
 	// named holds this worker's channels and pipes, by target.
 	named map[string]string
+
+	slots    chan struct{}
+	attempts sync.WaitGroup
 }
 
 // NewSender returns a sender whose webhooks go through the network guard.
@@ -49,7 +52,7 @@ func NewSender(db *pgxpool.Pool, s settings.Settings, log zerolog.Logger) (*Send
 	if err != nil {
 		return nil, err
 	}
-	sender := &Sender{db: db, log: log, named: map[string]string{}, client: &http.Client{
+	sender := &Sender{db: db, log: log, slots: make(chan struct{}, atOnce), named: map[string]string{}, client: &http.Client{
 		Transport: g.Transport(), Timeout: 15 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -75,26 +78,35 @@ type message struct {
 // A final error is one that no later attempt would mend.
 type finalError struct{ error }
 
-// SendDue tries each message that is due once: those of one batch, or all if
-// batch is 0. Its error is the database's, not a receiver's.
+// SendDue is StartDue and Wait.
 func (s *Sender) SendDue(ctx context.Context, batch int64) error {
-	var group sync.WaitGroup
-	defer group.Wait()
-	slots := make(chan struct{}, atOnce)
+	defer s.Wait()
+	return s.StartDue(ctx, batch)
+}
+
+// StartDue begins an attempt at each message that is due: those of one batch,
+// or all if batch is 0. A slow receiver holds up no later call. Its error is
+// the database's, not a receiver's.
+func (s *Sender) StartDue(ctx context.Context, batch int64) error {
 	for {
-		slots <- struct{}{}
+		s.slots <- struct{}{}
 		m, err := s.claim(ctx, batch)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
+		if err != nil {
+			<-s.slots
+			if errors.Is(err, pgx.ErrNoRows) {
+				return nil
+			}
 			return fmt.Errorf("read the outbox: %w", err)
 		}
-		group.Go(func() {
-			defer func() { <-slots }()
+		s.attempts.Go(func() {
+			defer func() { <-s.slots }()
 			s.attempt(ctx, m)
 		})
 	}
 }
+
+// Wait returns when the attempts that have begun are recorded.
+func (s *Sender) Wait() { s.attempts.Wait() }
 
 func (s *Sender) claim(ctx context.Context, batch int64) (m message, err error) {
 	err = s.db.QueryRow(ctx, `
