@@ -1,16 +1,183 @@
 package task
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"iter"
+	"slices"
+)
 
 // Acting holds the keys of a task that carries out steps.
 type Acting struct {
 	// Steps run in order, before the page is read.
-	Steps []json.RawMessage `json:"steps,omitempty"`
+	Steps []Step `json:"steps,omitempty"`
+	// Goal says in words what to achieve or find out, in place of Steps.
+	Goal string `json:"goal,omitempty"`
+	// Entry is another name for the task's URL. Checking the task moves it there.
+	Entry string `json:"entry,omitempty"`
+	// MaxSteps limits the actions towards a goal. Zero means 50.
+	MaxSteps int `json:"max_steps,omitempty"`
+	// Vision shows the model a screenshot on the way to a goal.
+	Vision bool `json:"vision,omitempty"`
+	// Repeatable says that nothing the task does would harm if done twice.
+	Repeatable bool `json:"repeatable,omitempty"`
+	// Approve makes each job wait for a person before its first commit.
+	Approve bool `json:"approve,omitempty"`
+	// Reject holds texts by which the site says that it turned the form down.
+	Reject []string `json:"reject,omitempty"`
+	// Confirm settles a job in doubt by looking.
+	Confirm *Confirm `json:"confirm,omitempty"`
+	// Dialogs is "accept" or "dismiss", for the browser's own dialogs. Empty means accept.
+	Dialogs string `json:"dialogs,omitempty"`
+	// StepTimeout is how long a step waits for the page. Zero means 15 s.
+	StepTimeout Duration `json:"step_timeout,omitzero"`
+	// GroupBy names a column. The rows that share its value make one job, whose
+	// row is the first of them with all of them under "rows".
+	GroupBy string `json:"group_by,omitempty"`
+	// Login signs the task's jobs in, whether they act or only read.
+	Login *Login `json:"login,omitempty"`
+}
+
+// A Step does one thing, which the first group of fields says.
+type Step struct {
+	// Act is an instruction in words. The model is asked what it means the first time.
+	Act         string  `json:"act,omitempty"`
+	Click       *Target `json:"click,omitempty"`
+	DoubleClick *Target `json:"double_click,omitempty"`
+	Hover       *Target `json:"hover,omitempty"`
+	// Fill replaces what a field holds with Value, and reads it back.
+	Fill *Target `json:"fill,omitempty"`
+	// Type adds Value to a field, key by key.
+	Type    *Target `json:"type,omitempty"`
+	Select  *Target `json:"select,omitempty"`
+	Check   *Target `json:"check,omitempty"`
+	Uncheck *Target `json:"uncheck,omitempty"`
+	Drag    *Target `json:"drag,omitempty"`
+	// Scroll brings an element into view. With a Value of up, down, top or bottom, it scrolls what the element is in.
+	Scroll *Target `json:"scroll,omitempty"`
+	// Upload gives a field the files that Value names, one to a line.
+	Upload *Target `json:"upload,omitempty"`
+	// Download clicks an element and waits for the file.
+	Download *Target `json:"download,omitempty"`
+	// Press is a key, such as Enter or Control+A.
+	Press string `json:"press,omitempty"`
+	Goto  string `json:"goto,omitempty"`
+	// Back goes to the page before, or closes a popup that has none.
+	Back bool  `json:"back,omitempty"`
+	Wait *Wait `json:"wait,omitempty"`
+	// Read keeps an element's text under As.
+	Read *Target `json:"read,omitempty"`
+	// Extract says in words what to read into Schema, and keep under As.
+	Extract string `json:"extract,omitempty"`
+	// ForEach names a list. Steps run for each of its items, which is known as As.
+	ForEach string `json:"for_each,omitempty"`
+	// Steps without ForEach run once, which lets them share an If.
+	Steps []Step `json:"steps,omitempty"`
+
+	Value *string `json:"value,omitempty"`
+	// To is where Drag ends, and On is what Press is sent to.
+	To     *Target         `json:"to,omitempty"`
+	On     *Target         `json:"on,omitempty"`
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// From is "download" for an Extract that reads the last downloaded table.
+	From string `json:"from,omitempty"`
+	As   string `json:"as,omitempty"`
+	// Vision shows the model a screenshot, for Act and Extract.
+	Vision bool `json:"vision,omitempty"`
+
+	// If skips the step unless it holds. Expect must hold after the step.
+	If     *Condition `json:"if,omitempty"`
+	Expect *Condition `json:"expect,omitempty"`
+	// Optional skips the step if the settled page has nothing for it.
+	Optional bool `json:"optional,omitempty"`
+	// Reject adds to the task's own.
+	Reject []string `json:"reject,omitempty"`
+	// Commit marks a step that cannot be undone. It is sent at most once.
+	Commit  bool     `json:"commit,omitempty"`
+	Timeout Duration `json:"timeout,omitzero"`
+
+	reader *Task
+}
+
+// Confirm is a page that shows Text if and only if the job took effect.
+type Confirm struct {
+	URL  string `json:"url"`
+	Text string `json:"text"`
+}
+
+// A Login is a signed-in state that the workers share under its name. In a
+// task file, the name alone stands for a state that a person has provided.
+type Login struct {
+	Name string `json:"name"`
+	// URL is where Steps sign in.
+	URL   string `json:"url,omitempty"`
+	Steps []Step `json:"steps,omitempty"`
+	// Check holds on the site's pages while they are signed in.
+	Check *Condition `json:"check,omitempty"`
+	// Exclusive runs one job at a time, in input order.
+	Exclusive bool `json:"exclusive,omitempty"`
+}
+
+// UnmarshalJSON reads a login or its name.
+func (l *Login) UnmarshalJSON(data []byte) error {
+	type fields Login
+	return wordOrFields(data, &l.Name, (*fields)(l))
 }
 
 // acts reports whether the task does anything besides reading a page.
-func (a *Acting) acts() bool { return len(a.Steps) > 0 }
+func (a *Acting) acts() bool { return len(a.Steps) > 0 || a.Goal != "" }
 
-func (a *Acting) check(*Task) error { return nil }
+// MarksCommit reports whether any step is marked as a commit. In a task that
+// has none and is not repeatable, the first request other than GET that an
+// action sends is the commit.
+func (a *Acting) MarksCommit() bool {
+	return slices.ContainsFunc(slices.Collect(AllSteps(a.Steps)), func(s *Step) bool { return s.Commit })
+}
 
-func (a *Acting) checkRow(Row) error { return nil }
+// AllSteps yields each step and then those inside it.
+func AllSteps(steps []Step) iter.Seq[*Step] {
+	return func(yield func(*Step) bool) {
+		for i := range steps {
+			if !yield(&steps[i]) {
+				return
+			}
+			for inner := range AllSteps(steps[i].Steps) {
+				if !yield(inner) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type verb struct {
+	key    string
+	given  bool
+	target *Target
+}
+
+func (s *Step) verbs() []verb {
+	verbs := []verb{
+		{"act", s.Act != "", nil}, {"press", s.Press != "", s.On}, {"goto", s.Goto != "", nil}, {"back", s.Back, nil},
+		{"wait", s.Wait != nil, nil}, {"extract", s.Extract != "", nil}, {"for_each", s.ForEach != "", nil},
+		{"steps", s.ForEach == "" && len(s.Steps) > 0, nil},
+	}
+	for key, target := range map[string]*Target{
+		"click": s.Click, "double_click": s.DoubleClick, "hover": s.Hover, "fill": s.Fill, "type": s.Type, "select": s.Select,
+		"check": s.Check, "uncheck": s.Uncheck, "drag": s.Drag, "scroll": s.Scroll, "upload": s.Upload, "download": s.Download, "read": s.Read,
+	} {
+		verbs = append(verbs, verb{key, target != nil, target})
+	}
+	return slices.DeleteFunc(verbs, func(v verb) bool { return !v.given })
+}
+
+// Verb returns the key that says what a checked step does, and its target if
+// it has one. For a step that only expects something, the key is "expect".
+func (s *Step) Verb() (string, *Target) {
+	if verbs := s.verbs(); len(verbs) > 0 {
+		return verbs[0].key, verbs[0].target
+	}
+	return "expect", nil
+}
+
+// Reader returns the task by which a checked Extract step reads, or nil if it has no schema.
+func (s *Step) Reader() *Task { return s.reader }

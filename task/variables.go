@@ -2,11 +2,8 @@ package task
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/internal/fault"
 )
@@ -40,23 +37,14 @@ func Variables(text string) []string {
 	return names
 }
 
-// Variables lists the names of the {{variables}} in the task's URL and steps.
+// Variables lists the names of the {{variables}} that the task's URL and steps take from a row.
 func (t *Task) Variables() []string {
 	names := Variables(cmp.Or(t.URL, "{{url}}"))
-	var walk func(_, value gjson.Result) bool
-	walk = func(_, value gjson.Result) bool {
-		if value.Type == gjson.JSON {
-			value.ForEach(walk)
+	for _, name := range t.columns() {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
-		for _, name := range Variables(value.Str) {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-		return true
 	}
-	acting, _ := json.Marshal(t.Acting) // it was read from JSON
-	gjson.ParseBytes(acting).ForEach(walk)
 	return names
 }
 

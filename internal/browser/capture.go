@@ -6,18 +6,22 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/outline"
+	"github.com/rote/rote/internal/live"
 )
 
 // capture returns the tab's frames as one tree. A live tree is for acting: it
 // has handles, and what controls hold now in place of what the markup gave
 // them. Neither kind holds a password.
-func (t *tab) capture(ctx context.Context, address string, live bool) (*dom.Page, error) {
-	s, err := t.snapshot(ctx, live)
+func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Page, error) {
+	s, err := t.snapshot(ctx, acting)
 	if err != nil {
 		return nil, err
 	}
-	g := grafter{snapshot: s, live: live, tree: dom.NewBuilder(address)}
+	if hooks := t.window.hooks; hooks != nil && hooks.Redact != nil {
+		address = hooks.Redact(address)
+		s.redact(hooks.Redact)
+	}
+	g := grafter{snapshot: s, acting: acting, tree: dom.NewBuilder(address)}
 	if len(g.Documents) > 0 {
 		g.graft(&g.Documents[0], false)
 	}
@@ -28,9 +32,9 @@ func (t *tab) capture(ctx context.Context, address string, live bool) (*dom.Page
 type grafter struct {
 	*snapshot
 
-	live  bool
-	tree  *dom.Builder
-	attrs []dom.Attr
+	acting bool
+	tree   *dom.Builder
+	attrs  []dom.Attr
 }
 
 // An opened element is one whose children are being added.
@@ -81,7 +85,7 @@ func (g *grafter) open(d *snapshotDocument, i int32, b box, parent opened) opene
 		e.tag = strings.ToLower(e.tag)
 	}
 	// A see-through control often lies over the picture of one, so it can be acted on.
-	e.faded = parent.faded || !g.live && g.invisible(b)
+	e.faded = parent.faded || !g.acting && g.invisible(b)
 	visibility := g.style(b, styleVisibility)
 	switch {
 	case b.holds:
@@ -98,7 +102,7 @@ func (g *grafter) open(d *snapshotDocument, i int32, b box, parent opened) opene
 		Struck: strings.Contains(g.style(b, styleDecoration), "line-through"),
 	}
 	g.attributes(d, i, e.tag)
-	if g.live {
+	if g.acting {
 		state.Handle = d.Nodes.ID[i]
 		g.liveAttributes(d, i, e, parent)
 	}
@@ -109,7 +113,7 @@ func (g *grafter) open(d *snapshotDocument, i int32, b box, parent opened) opene
 func (g *grafter) attributes(d *snapshotDocument, i int32, tag string) {
 	g.attrs = g.attrs[:0]
 	for pair := range slices.Chunk(d.Nodes.Attributes[i], 2) {
-		if name := g.text(pair[0]); !strings.HasPrefix(name, outline.Marks) {
+		if name := g.text(pair[0]); !strings.HasPrefix(name, live.Marks) {
 			g.attrs = append(g.attrs, dom.Attr{Name: name, Value: g.text(pair[1])})
 		}
 	}
@@ -125,14 +129,14 @@ func (g *grafter) isPassword() bool {
 func (g *grafter) liveAttributes(d *snapshotDocument, i int32, e, parent opened) {
 	switch value := g.text(max(d.Nodes.InputValue.get(i), d.Nodes.TextValue.get(i))); {
 	case e.tag == "input" && g.isPassword():
-		g.set(outline.Filled, "", value != "")
+		g.set(live.Filled, "", value != "")
 	case e.tag == "input" || e.tag == "textarea":
 		g.set("value", value, true)
 		g.set("checked", "", d.Nodes.Checked.has(i))
 	case e.tag == "option":
 		g.set("selected", "", d.Nodes.Selected.has(i))
 	case d.Nodes.Clickable.has(i) || e.pointer && !parent.pointer:
-		g.set(outline.Clickable, "", true)
+		g.set(live.Clickable, "", true)
 	}
 }
 

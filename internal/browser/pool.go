@@ -15,6 +15,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/guard"
+	"github.com/rote/rote/internal/live"
 )
 
 const (
@@ -222,7 +223,10 @@ func (p *Pool) take(fits func(*Window) bool) *Window {
 
 // explain turns an error from the browser into a fault, unless the job was canceled.
 func explain(err error) error {
-	if _, known := errors.AsType[*fault.Error](err); known || err == nil || errors.Is(err, context.Canceled) {
+	if _, known := errors.AsType[*fault.Error](err); known || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, live.ErrStale) {
+		return err
+	}
+	if _, blocked := errors.AsType[*live.Obstacle](err); blocked {
 		return err
 	}
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -151,6 +152,12 @@ func manage[P, R any](p *process, command cdp.Command[P, R], params P) (R, error
 	return ask(context.Background(), p.session, command, params)
 }
 
+func (p *process) openWindows() []*Window {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Values(p.windows))
+}
+
 func (p *process) handle(method string, params jsonv2.Value) {
 	switch method {
 	case target.AttachedToTarget.Method:
@@ -168,6 +175,14 @@ func (p *process) handle(method string, params jsonv2.Value) {
 			w.adopt(e.SessionID, e.TargetInfo.TargetID)
 		} else {
 			post(&session{conn: p.conn, id: e.SessionID}, runtime.RunIfWaitingForDebugger, cdp.Empty{})
+		}
+	case cdpbrowser.DownloadWillBegin.Method:
+		for _, w := range p.openWindows() {
+			w.beginDownload(event[cdpbrowser.EventDownloadWillBegin](params))
+		}
+	case cdpbrowser.DownloadProgress.Method:
+		for _, w := range p.openWindows() {
+			w.advanceDownload(event[cdpbrowser.EventDownloadProgress](params))
 		}
 	case target.DetachedFromTarget.Method:
 		if s := p.conn.session(event[target.EventDetachedFromTarget](params).SessionID); s != nil {

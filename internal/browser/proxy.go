@@ -15,6 +15,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/guard"
+	"github.com/rote/rote/internal/live"
 )
 
 // failedHeader marks an answer as the proxy's own, given in place of the site's.
@@ -25,17 +26,12 @@ var (
 	copyBuffers = &bufferPool{sync.Pool{New: func() any { return new([32 << 10]byte) }}}
 )
 
-// An Interceptor stands between a window and the network. It passes a request
-// on with send, which never sends a request twice, or refuses it with an error.
-// It is called concurrently, for every request of every tab, frame and worker.
-type Interceptor func(r *http.Request, send func(*http.Request) (*http.Response, error)) (*http.Response, error)
-
 // A proxy is a window's only way to the network, and dials through the guard.
 // It passes TLS through untouched, unless it has to see the requests.
 type proxy struct {
 	guard     *guard.Guard
 	forward   *httputil.ReverseProxy
-	intercept Interceptor
+	intercept live.Interceptor
 	listener  net.Listener
 	server    *http.Server
 	stop      context.CancelFunc
@@ -48,7 +44,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func startProxy(g *guard.Guard, transport http.RoundTripper, via *url.URL, intercept Interceptor) (*proxy, error) {
+func startProxy(g *guard.Guard, transport http.RoundTripper, via *url.URL, intercept live.Interceptor) (*proxy, error) {
 	ctx, stop := context.WithCancel(guard.WithProxy(context.Background(), via))
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {

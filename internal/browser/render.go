@@ -63,7 +63,7 @@ func (p *Pool) windowFor(v Visit) (*Window, error) {
 		return p.newWindow(full, v, nil)
 	}
 	var key string
-	if v.Reuse != "" {
+	if v.Reuse != "" && v.State == nil {
 		key = fmt.Sprintf("%q", []any{v.Reuse, v.Locale, v.TimeZone, v.Proxy, v.Header, origin(v.URL)})
 	}
 	// A page that the window has shown could come from its cache.
@@ -99,10 +99,11 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 	if err := t.ready(ctx); err != nil {
 		return nil, false, err
 	}
+	t.govern(v.Follow)
 	if err := t.navigate(ctx, v.URL); err != nil {
 		return nil, false, err
 	}
-	if scripted, err = t.settle(ctx, Thorough); err != nil {
+	if scripted, err = t.settle(ctx, thorough); err != nil {
 		return nil, false, err
 	}
 	r, err = t.read(ctx, v.Scroll)

@@ -78,11 +78,11 @@ func (t *tab) scrollFrame(ctx context.Context, frame cdp.FrameID, deadline time.
 		if !p.Moved && settled || p.Elements > maxScrollElements || p.Moved && time.Now().After(deadline) {
 			return p, nil
 		}
-		patience := Thorough
+		wait := thorough
 		if settled = !p.Moved; p.Moved {
-			patience = Patience{timers: Brief.timers, limit: Thorough.limit}
+			wait = patience{timers: brief.timers, limit: thorough.limit}
 		}
-		if _, err := t.settle(ctx, patience); err != nil {
+		if _, err := t.settle(ctx, wait); err != nil {
 			return p, err
 		}
 	}

@@ -12,12 +12,14 @@ import (
 const (
 	// loadLimit is how long a parsed page's images and frames are waited for.
 	loadLimit = 10 * time.Second
+	// A navigation or popup that was asked for and has not begun after startLimit was called off.
+	startLimit = 2 * time.Second
 	// maxElements limits a rendered page.
 	maxElements = 500_000
 )
 
-// A Patience says how much of a page's pending work to wait for.
-type Patience struct {
+// A patience says how much of a page's pending work to wait for.
+type patience struct {
 	// timers is the longest delay of a timer that is waited for.
 	timers time.Duration
 	// limit ends the wait for a page that never settles. It is then taken as it is.
@@ -25,10 +27,10 @@ type Patience struct {
 }
 
 var (
-	// Thorough waits for whatever may still fill in the page.
-	Thorough = Patience{timers: 3 * time.Second, limit: 15 * time.Second}
-	// Brief waits for the direct effects of an action, and not for timers such as the one that hides a notice.
-	Brief = Patience{timers: 500 * time.Millisecond, limit: 3 * time.Second}
+	// thorough waits for whatever may still fill in the page.
+	thorough = patience{timers: 3 * time.Second, limit: 15 * time.Second}
+	// brief waits for the direct effects of an action, and not for timers such as the one that hides a notice.
+	brief = patience{timers: 500 * time.Millisecond, limit: 3 * time.Second}
 )
 
 // status is watch.js's report on one frame.
@@ -42,7 +44,7 @@ type status struct {
 
 // settle waits until no frame has a navigation, request, timer or change in
 // progress that is worth waiting for. It reports whether any script runs.
-func (t *tab) settle(ctx context.Context, p Patience) (scripted bool, err error) {
+func (t *tab) settle(ctx context.Context, p patience) (scripted bool, err error) {
 	t.mu.Lock()
 	clear(t.traffic.repeats)
 	t.mu.Unlock()
@@ -80,15 +82,14 @@ func (t *tab) settle(ctx context.Context, p Patience) (scripted bool, err error)
 
 // pending returns how long the tab's loads and requests may still be waited for.
 func (t *tab) pending() time.Duration {
-	const startLimit = 2 * time.Second // a navigation that was asked for and has not begun by then was called off
-	wait := max(t.traffic.wait(), startLimit-time.Since(t.leaving))
+	wait := max(t.traffic.wait(), startLimit-time.Since(t.leaving), startLimit-time.Since(t.opening))
 	for _, since := range t.loading {
 		wait = max(wait, loadLimit-time.Since(since))
 	}
 	return wait
 }
 
-func (t *tab) status(ctx context.Context, p Patience, answered time.Time) (status, error) {
+func (t *tab) status(ctx context.Context, p patience, answered time.Time) (status, error) {
 	var all status
 	err := t.eachFrame(ctx, func(frame cdp.FrameID) error {
 		var s status

@@ -79,10 +79,10 @@ func (s sparse) get(node int32) int32 {
 }
 
 // snapshot takes one with the styles that the page turns out to need.
-func (t *tab) snapshot(ctx context.Context, live bool) (*snapshot, error) {
+func (t *tab) snapshot(ctx context.Context, acting bool) (*snapshot, error) {
 	for revealed := false; ; {
 		styles := styleNames[:styleCursor]
-		if live {
+		if acting {
 			styles = styleNames[:styleAnimation]
 		} else if t.fades {
 			styles = styleNames
@@ -100,10 +100,35 @@ func (t *tab) snapshot(ctx context.Context, live bool) (*snapshot, error) {
 			if err != nil {
 				return nil, err
 			}
-		case !live && !t.fades && s.uses(styleOpacity, "0"):
+		case !acting && !t.fades && s.uses(styleOpacity, "0"):
 			t.fades = true
 		default:
 			return s, nil
+		}
+	}
+}
+
+// redact rewrites the texts and values of a snapshot. The names of tags, attributes and styles stay as they are.
+func (s *snapshot) redact(rewrite func(string) string) {
+	apply := func(indexes []int32) {
+		for i := range indexes {
+			if text := s.text(indexes[i]); text != "" {
+				if clean := rewrite(text); clean != text {
+					indexes[i], s.Strings = int32(len(s.Strings)), append(s.Strings, clean) //nolint:gosec // a snapshot is far smaller
+				}
+			}
+		}
+	}
+	for _, d := range s.Documents {
+		apply(d.Nodes.Value)
+		apply(d.Nodes.InputValue.Value)
+		apply(d.Nodes.TextValue.Value)
+		for _, attributes := range d.Nodes.Attributes {
+			for i := 0; i < len(attributes); i += 2 {
+				if s.text(attributes[i]) != "type" {
+					apply(attributes[i+1 : i+2])
+				}
+			}
 		}
 	}
 }

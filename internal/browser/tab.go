@@ -8,23 +8,29 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/emulation"
+	cdpfetch "github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
+	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/guard"
 )
 
 const blank = "about:blank"
+
+// loads numbers the documents of all tabs.
+var loads atomic.Int64
 
 //go:embed watch.js
 var watchScript string
@@ -37,9 +43,13 @@ type tab struct {
 	main   cdp.FrameID // also the tab's target id
 	// changed gets a token whenever an event may have ended a wait.
 	changed chan struct{}
+	popup   bool
 	setup   []chan *cdproto.Message
 	// fades is set once a page of the tab has had a see-through element.
 	fades bool
+	// seen is the tree of the latest view, taken of the load seenLoad.
+	seen     *dom.Page
+	seenLoad int64
 
 	mu sync.Mutex
 	// commits counts the documents shown in the main frame.
@@ -50,13 +60,24 @@ type tab struct {
 	loading map[cdp.FrameID]time.Time
 	// leaving is when a frame last asked to navigate, until it starts to.
 	leaving time.Time
+	// opening is when the tab asked for a popup, or began as one, until that is there.
+	opening time.Time
+	// chooser is the file input that last asked for a file.
+	chooser cdp.BackendNodeID
+	// failedFrames holds the addresses of the child frames that did not load.
+	failedFrames map[cdp.FrameID]string
 	// frames holds a handle on each child frame's document, once one was needed.
 	frames  map[cdp.FrameID]runtime.RemoteObjectID
 	origins map[string]bool
-	traffic traffic
+	// follow is asked about each page after the first, which has been requested once departed is set.
+	follow            func(*url.URL) error
+	pausing, departed bool
+	traffic           traffic
 }
 
 type document struct {
+	load   int64
+	posted bool
 	loader cdp.LoaderID
 	url    string
 	status int
@@ -69,7 +90,8 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	t := &tab{
 		window: w, main: cdp.FrameID(main), changed: make(chan struct{}, 1),
 		loading: map[cdp.FrameID]time.Time{}, frames: map[cdp.FrameID]runtime.RemoteObjectID{}, origins: map[string]bool{},
-		traffic: traffic{open: map[string]*request{}, repeats: map[string]int{}},
+		failedFrames: map[cdp.FrameID]string{},
+		traffic:      traffic{open: map[string]*request{}, repeats: map[string]int{}},
 	}
 	t.session = w.process.conn.attach(w.process.life, id, t.handle)
 	prepare := func(method string, params any) {
@@ -80,9 +102,15 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	prepare(page.CommandEnable, cdp.Empty{})
 	// The browser need keep no response bodies.
 	prepare(network.CommandEnable, map[string]int{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1024})
-	prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript})
+	prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript, RunImmediately: new(true)})
+	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
+		prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State)})
+	}
+	if w.hooks != nil && !w.hooks.Visible {
+		prepare(emulation.CommandSetFocusEmulationEnabled, map[string]bool{"enabled": true})
+		prepare(page.CommandSetInterceptFileChooserDialog, map[string]bool{"enabled": true})
+	}
 	prepare(emulation.CommandSetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: w.process.userAgent, AcceptLanguage: w.visit.Locale})
-	// These are refused in a popup that shares its opener's process, where they hold already.
 	if w.visit.Locale != "" {
 		prepare(emulation.CommandSetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: w.visit.Locale})
 	}
@@ -90,16 +118,17 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 		prepare(emulation.CommandSetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: w.visit.TimeZone})
 	}
 	prepare(runtime.CommandRunIfWaitingForDebugger, cdp.Empty{})
+	t.popup = len(w.tabs) > 0
 	return t
 }
 
 // ready waits until the tab is set up. A navigation that starts sooner is not reported.
 func (t *tab) ready(ctx context.Context) error {
 	for ; len(t.setup) > 0; t.setup = t.setup[1:] {
-		if err := t.receive(ctx, "set up the tab", t.setup[0], nil); refused(err) {
-			return fault.New(fault.BadInput, "check the task's locale and time zone: %w", err)
-		} else if err != nil {
+		if err := t.receive(ctx, "set up the tab", t.setup[0], nil); err != nil && !refused(err) {
 			return err
+		} else if err != nil && !t.popup { // a popup may share its opener's process, where the settings hold already
+			return fault.New(fault.BadInput, "check the task's locale and time zone: %w", err)
 		}
 	}
 	return nil
@@ -125,6 +154,11 @@ type frameEvent struct {
 }
 
 func (t *tab) handle(method string, params jsonv2.Value) {
+	if method == page.FrameAttached.Method && t.window.hooks != nil {
+		t.window.mu.Lock()
+		t.window.frames[event[frameEvent](params).FrameID] = true
+		t.window.mu.Unlock()
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
@@ -132,6 +166,12 @@ func (t *tab) handle(method string, params jsonv2.Value) {
 		t.end(fault.New(fault.BrowserCrashed, "the tab crashed").Retry())
 	case method == page.JavascriptDialogOpening.Method:
 		t.answerDialog(event[page.EventJavascriptDialogOpening](params))
+	case method == cdpfetch.RequestPaused.Method:
+		t.paused(params)
+	case method == page.FileChooserOpened.Method:
+		t.chooser = event[page.EventFileChooserOpened](params).BackendNodeID
+	case method == page.WindowOpen.Method && t.window.hooks != nil:
+		t.opening = time.Now()
 	case strings.HasPrefix(method, "Network."):
 		if !t.handleNetwork(method, params) {
 			return
@@ -139,14 +179,33 @@ func (t *tab) handle(method string, params jsonv2.Value) {
 	default:
 		t.handleFrame(method, event[frameEvent](params))
 	}
+	t.wake()
+}
+
+func (t *tab) wake() {
 	select {
 	case t.changed <- struct{}{}:
 	default:
 	}
 }
 
+// opened ends the wait for a popup.
+func (t *tab) opened() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.opening = time.Time{}
+	t.wake()
+}
+
 func (t *tab) answerDialog(e page.EventJavascriptDialogOpening) {
-	post(t.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: e.Type == page.DialogTypeBeforeunload})
+	accept := e.Type == page.DialogTypeBeforeunload
+	switch hooks := t.window.hooks; {
+	case hooks != nil && hooks.Visible:
+		return // the person does
+	case hooks != nil && hooks.Dialog != nil && !accept:
+		accept = hooks.Dialog(e.Message)
+	}
+	t.send(page.CommandHandleJavaScriptDialog, map[string]any{"accept": accept, "promptText": e.DefaultPrompt}, nil)
 }
 
 func (t *tab) handleFrame(method string, e frameEvent) {
@@ -187,12 +246,14 @@ func (t *tab) commit(e frameEvent) {
 		t.traffic.drop(frame, "")
 	}
 	clear(t.frames)
+	clear(t.failedFrames)
+	t.opening = time.Time{}
 	clear(t.traffic.repeats)
 	t.commits++
 	if t.shown = (document{}); t.coming.loader == e.Frame.LoaderID {
 		t.shown = t.coming
 	}
-	t.shown.url = e.Frame.URL + e.Frame.Fragment
+	t.shown.url, t.shown.load = e.Frame.URL+e.Frame.Fragment, loads.Add(1)
 	if e.Frame.Unreachable != "" {
 		t.shown.url, t.shown.broken = e.Frame.Unreachable, cmp.Or(t.shown.broken, "the browser shows an error page")
 	}

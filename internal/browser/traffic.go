@@ -38,6 +38,8 @@ type request struct {
 	frame    cdp.FrameID
 	loader   cdp.LoaderID
 	document bool
+	// get is the address of a request that may be made again.
+	get string
 	// due is when to stop waiting for it.
 	due   time.Time
 	bytes int64
@@ -53,6 +55,7 @@ type networkEvent struct {
 	Blocked    string       `json:"blockedReason"`
 	Request    struct {
 		URL      string `json:"url"`
+		Method   string `json:"method"`
 		PostData string `json:"postData"`
 	} `json:"request"`
 	Response struct {
@@ -70,7 +73,7 @@ func (t *tab) handleNetwork(method string, params jsonv2.Value) bool {
 	if method == network.RequestWillBeSent.Method {
 		t.traffic.begin(e)
 		if e.Type == "Document" && e.FrameID == t.main {
-			t.coming = document{loader: e.LoaderID}
+			t.coming = document{loader: e.LoaderID, posted: e.Request.Method != http.MethodGet}
 		}
 		return false
 	}
@@ -83,6 +86,8 @@ func (t *tab) handleNetwork(method string, params jsonv2.Value) bool {
 	case network.ResponseReceived.Method:
 		if r.due = time.Now().Add(stalled); main {
 			t.coming.status, t.coming.header = e.Response.Status, headerOf(e.Response.Headers)
+		} else if r.document && r.get != "" && e.Response.Status >= http.StatusInternalServerError {
+			t.failedFrames[r.frame] = r.get
 		}
 	case network.DataReceived.Method:
 		r.due = time.Now().Add(stalled)
@@ -128,6 +133,9 @@ func (tr *traffic) begin(e networkEvent) {
 	// A worker's script ends in a session of its own, so its end would never be seen.
 	if e.LoaderID != "" {
 		tr.open[e.ID] = &request{frame: e.FrameID, loader: e.LoaderID, document: e.Type == "Document", due: time.Now().Add(longPoll)}
+		if e.Request.Method == http.MethodGet {
+			tr.open[e.ID].get = e.Request.URL
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/live"
 )
 
 const (
@@ -37,6 +39,10 @@ type Visit struct {
 	// Locale is such as "de-CH", and TimeZone such as "Europe/Zurich".
 	Locale, TimeZone string
 	Proxy            *url.URL
+	// Follow, in a Render, is asked before each redirect or navigation of the page, and its error ends the visit.
+	Follow func(to *url.URL) error
+	// State signs the window in. A visit that has one shares no tab.
+	State *live.State
 	// Idle, if set, is given the wait for a free tab to run.
 	Idle func(wait func())
 }
@@ -50,23 +56,31 @@ type Window struct {
 	proxy   *proxy
 	id      cdp.BrowserContextID
 	visit   Visit
-	build   build
+	// hooks is nil in a window that only reads.
+	hooks *Hooks
 
 	// For reuse: the pages that it has shown, and its end if it stays spare.
 	key    string
 	shown  map[string]bool
 	expiry *time.Timer
 
-	mu   sync.Mutex
-	tabs []*tab // oldest first
+	mu         sync.Mutex
+	tabs       []*tab // the current one last
+	frames     map[cdp.FrameID]bool
+	downloads  []*download
+	downloaded float64
 }
 
-func (p *Pool) newWindow(b build, v Visit, intercept Interceptor) (*Window, error) {
+func (p *Pool) newWindow(b build, v Visit, hooks *Hooks) (*Window, error) {
 	l, proc, err := p.acquire(b)
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{pool: p, lease: l, process: proc, visit: v, build: b, shown: map[string]bool{}}
+	w := &Window{pool: p, lease: l, process: proc, visit: v, hooks: hooks, shown: map[string]bool{}, frames: map[cdp.FrameID]bool{}}
+	var intercept live.Interceptor
+	if hooks != nil {
+		intercept = hooks.Intercept
+	}
 	if w.proxy, err = startProxy(p.config.Guard, p.transport, v.Proxy, withHeader(v, intercept)); err != nil {
 		p.release(l)
 		return nil, err
@@ -78,7 +92,7 @@ func (p *Pool) newWindow(b build, v Visit, intercept Interceptor) (*Window, erro
 	return w, nil
 }
 
-func withHeader(v Visit, next Interceptor) Interceptor {
+func withHeader(v Visit, next live.Interceptor) live.Interceptor {
 	site, err := url.Parse(v.URL)
 	if len(v.Header) == 0 || err != nil {
 		return next
@@ -87,8 +101,8 @@ func withHeader(v Visit, next Interceptor) Interceptor {
 	for name, values := range v.Header {
 		header[http.CanonicalHeaderKey(name)] = values
 	}
-	return func(r *http.Request, send func(*http.Request) (*http.Response, error)) (*http.Response, error) {
-		if SameHost(r.URL, site) {
+	return func(r *http.Request, send live.Send) (*http.Response, error) {
+		if sameHost(r.URL, site) {
 			maps.Copy(r.Header, header)
 		}
 		if next == nil {
@@ -109,7 +123,14 @@ func (w *Window) open() error {
 	w.process.mu.Lock()
 	w.process.windows[w.id] = w
 	w.process.mu.Unlock()
-	post(w.process.session, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: w.id})
+	downloads := cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: w.id, EventsEnabled: new(true)}
+	if w.hooks != nil {
+		downloads.Behavior, downloads.DownloadPath = "allowAndName", w.downloadDir()
+	}
+	post(w.process.session, cdpbrowser.SetDownloadBehavior, downloads)
+	if err := w.restoreCookies(); err != nil {
+		return err
+	}
 	// The browser attaches the tab, which adopt records, before it replies.
 	_, err = manage(w.process, target.CreateTarget, target.CreateTargetParams{
 		URL: "about:blank", BrowserContextID: w.id, NewWindow: new(true), Width: viewportWidth, Height: viewportHeight,
@@ -122,6 +143,14 @@ func (w *Window) adopt(session target.SessionID, id target.ID) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	t := newTab(w, session, id)
+	w.frames[t.main] = true
+	if len(w.tabs) > 0 {
+		w.tabs = append(w.tabs[:1], slices.DeleteFunc(w.tabs[1:], (*tab).closed)...)
+		t.opening = time.Now() // until it shows its page
+	}
+	for _, opener := range w.tabs {
+		opener.opened()
+	}
 	if len(w.tabs) >= maxTabs {
 		t.close()
 		return
@@ -145,6 +174,7 @@ func (w *Window) dispose() {
 	if w.id != "" {
 		_, _ = manage(w.process, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: w.id})
 	}
+	_ = os.RemoveAll(w.downloadDir()) // or else it goes with the profile
 	w.process.mu.Lock()
 	delete(w.process.windows, w.id)
 	w.process.mu.Unlock()
@@ -157,8 +187,8 @@ func (w *Window) dispose() {
 	w.pool.release(w.lease)
 }
 
-// SameHost reports whether two URLs name one host and port, however they spell it.
-func SameHost(a, b *url.URL) bool {
+// sameHost reports whether two URLs name one host and port, however they spell it.
+func sameHost(a, b *url.URL) bool {
 	port := func(u *url.URL) string {
 		if p := u.Port(); p != "80" && p != "443" {
 			return p

@@ -62,6 +62,8 @@ type Request struct {
 	// Locale, such as "de-CH", is sent as Accept-Language.
 	Locale string
 	Proxy  *url.URL
+	// Raw leaves the body as it was sent, for one that is not text.
+	Raw bool
 	// Jar holds a login's cookies. Without one, cookies last only through the
 	// request's own redirects.
 	Jar http.CookieJar
@@ -110,7 +112,7 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	}
 	body := &metered{ctx: ctx, body: resp.Body, budget: c.budget}
 	defer body.release()
-	if err := page.read(resp, body); err != nil {
+	if err := page.read(r.Raw, resp, body); err != nil {
 		page.Release()
 		return nil, guard.Explain(req.URL.Host, err)
 	}
@@ -151,7 +153,7 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 	return client.Do(req)
 }
 
-func (r *Response) read(resp *http.Response, body io.Reader) error {
+func (r *Response) read(raw bool, resp *http.Response, body io.Reader) error {
 	if resp.ContentLength > MaxBytes {
 		return tooLarge()
 	}
@@ -165,7 +167,9 @@ func (r *Response) read(resp *http.Response, body io.Reader) error {
 	if n > MaxBytes {
 		return tooLarge()
 	}
-	r.Body, err = decode(r.buffer.Bytes(), resp.Header.Get("Content-Type"))
+	if r.Body = r.buffer.Bytes(); !raw {
+		r.Body, err = decode(r.Body, resp.Header.Get("Content-Type"))
+	}
 	return err
 }
 

@@ -32,7 +32,7 @@ const maxReported = 10
 // Rows yields the rows as they were given. Each has been checked against the
 // task, with its date variables as of now.
 func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
-	return func(yield func(task.Row, error) bool) {
+	return t.Group(func(yield func(task.Row, error) bool) {
 		values, err := dates.At(now, t.Variables())
 		if err != nil {
 			yield(nil, err)
@@ -68,7 +68,7 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 		if problems != nil {
 			yield(nil, errors.Join(problems...))
 		}
-	}
+	})
 }
 
 // Given is Rows without a file: one row for each URL, or with none, one row
@@ -90,7 +90,7 @@ func (s Source) Given(t *task.Task, now time.Time, urls []string) (iter.Seq2[tas
 			return nil, err
 		}
 	}
-	return jobs.Rows(rows...), nil
+	return t.Group(jobs.Rows(rows...)), nil
 }
 
 func (s Source) set(row task.Row) task.Row {

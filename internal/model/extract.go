@@ -66,12 +66,12 @@ type Extracted struct {
 }
 
 // Extract asks about the view of a page. A note, if any, is one more instruction.
-func (c *Client) Extract(ctx context.Context, e *Extraction, url, view, note string) (Extracted, Usage, error) {
+func (c *Client) Extract(ctx context.Context, e *Extraction, url, view, note string, images ...[]byte) (Extracted, Usage, error) {
 	prompt := e.head
 	if note != "" {
 		prompt += "Note: " + note + "\n"
 	}
-	answer, err := c.Ask(ctx, Question{Name: "extract", Schema: e.schema, System: extractRules, User: prompt + fenced(url, view)})
+	answer, err := c.Ask(ctx, Question{Name: "extract", Schema: e.schema, System: extractRules, User: prompt + fenced(url, view), Images: images})
 	if err != nil {
 		return Extracted{}, answer.Usage, err
 	}

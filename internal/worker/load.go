@@ -42,13 +42,17 @@ func (p *page) tree() *dom.Page {
 	return p.Page
 }
 
-// fetch loads a page over plain HTTP, with the manners of the job's task.
+// fetch loads a page over plain HTTP, with the manners and the login of the job's task.
 func (w *Worker) fetch(ctx context.Context, job *queue.Job, url string) (*page, error) {
+	return w.signedIn(ctx, job, url, func(s *session) (*page, error) { return w.fetchWith(ctx, job, url, s) }, nil)
+}
+
+func (w *Worker) fetchWith(ctx context.Context, job *queue.Job, url string, s *session) (*page, error) {
 	v, err := w.hosts.Visit(ctx, job, url)
 	if err != nil {
 		return nil, err
 	}
-	response, err := w.client.Get(ctx, fetch.Request{URL: url, Header: v.Header, Locale: v.Locale, Proxy: v.Proxy, Follow: v.Follow(ctx)})
+	response, err := w.client.Get(ctx, fetch.Request{URL: url, Header: v.Header, Locale: v.Locale, Proxy: v.Proxy, Jar: s.cookies(), Follow: v.Follow(ctx)})
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
 	}
@@ -59,14 +63,18 @@ func (w *Worker) fetch(ctx context.Context, job *queue.Job, url string) (*page, 
 	return &page{Page: dom.Parse(response.URL, string(response.Body)), raw: true}, nil
 }
 
-// render loads a page in the browser, with the manners of the job's task.
+// render loads a page in the browser, with the manners and the login of the job's task.
 func (w *Worker) render(ctx context.Context, job *queue.Job, url string, scroll bool) (*page, error) {
+	return w.signedIn(ctx, job, url, func(s *session) (*page, error) { return w.renderWith(ctx, job, url, scroll, s) }, nil)
+}
+
+func (w *Worker) renderWith(ctx context.Context, job *queue.Job, url string, scroll bool, s *session) (*page, error) {
 	v, err := w.hosts.Visit(ctx, job, url)
 	if err != nil {
 		return nil, err
 	}
 	rendered, err := w.browser.Render(ctx, browser.Visit{
-		URL: url, Scroll: scroll, Reuse: job.Task.Name, Idle: job.Idle,
+		URL: url, Scroll: scroll, Reuse: job.Task.Name, Idle: job.Idle, State: s.state(), Follow: v.Follow(ctx),
 		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy,
 	})
 	if err != nil {

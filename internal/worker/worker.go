@@ -39,6 +39,7 @@ type Config struct {
 // A Worker does jobs, any number at once.
 type Worker struct {
 	Config
+	acting
 
 	guard   *guard.Guard
 	client  *fetch.Client
@@ -61,6 +62,7 @@ func New(c Config) (*Worker, error) {
 	}
 	w := &Worker{
 		Config:  c,
+		acting:  newActing(c),
 		guard:   g,
 		client:  fetch.NewClient(g),
 		browser: browser.NewPool(browser.Config{Guard: g, Binary: settings.Browser.Get(c.Settings)}),
@@ -94,6 +96,16 @@ func remembered[K comparable, V any](c *lru.Cache[K, V], key K, build func() V) 
 
 // Handle is the queue.Handler.
 func (w *Worker) Handle(ctx context.Context, job *queue.Job) queue.Outcome {
+	if login := job.Task.Login; login != nil && login.Exclusive {
+		return w.inTurn(ctx, job, w.handle)
+	}
+	return w.handle(ctx, job)
+}
+
+func (w *Worker) handle(ctx context.Context, job *queue.Job) queue.Outcome {
+	if acts(job.Task) {
+		return w.act(ctx, job)
+	}
 	if job.Task.Crawl != nil {
 		return w.crawl(ctx, job)
 	}

@@ -1,0 +1,263 @@
+// Package actor carries out a task's steps or goal on a page. It asks the model
+// what an instruction means once, replays that for other rows, recovers from
+// surprises, and never sends a commit twice.
+package actor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/outline"
+	"github.com/rote/rote/task"
+)
+
+const (
+	defaultTimeout = 15 * time.Second
+	// poll is the pause between two looks at a page that is being waited for.
+	poll = 100 * time.Millisecond
+)
+
+// A Page is a browser window. The browser package documents its methods.
+type Page interface {
+	Goto(ctx context.Context, url string) (int, http.Header, error)
+	Restart(ctx context.Context, url string) error
+	Back(ctx context.Context) error
+	ReloadFrames(ctx context.Context) (bool, error)
+	Turn()
+	Settle(ctx context.Context, thoroughly bool) error
+	Look(ctx context.Context) (*live.View, error)
+	Query(ctx context.Context, css, xpath string) ([]int64, error)
+	Do(ctx context.Context, in live.Input) error
+	Field(ctx context.Context, n dom.Node) (live.Field, error)
+	Blur(ctx context.Context, n dom.Node) error
+	Screenshot(ctx context.Context, boxes map[int]dom.Node) ([]byte, error)
+	Downloads(ctx context.Context) ([]live.File, error)
+}
+
+// Memory keeps what instructions turned out to mean, for all workers.
+type Memory interface {
+	// Plans returns a lesson's plans, newest first. Unless fresh is set, they may be out of date.
+	Plans(ctx context.Context, lesson Lesson, fresh bool) ([]Plan, error)
+	// Lock waits until the caller is the lesson's only learner.
+	Lock(ctx context.Context, lesson Lesson) (unlock func(), err error)
+	Save(ctx context.Context, lesson Lesson, plan Plan) error
+}
+
+// A Lesson is an instruction of a task, on one site.
+type Lesson struct {
+	Instruction string
+	// Place tells apart the steps that have the same instruction.
+	Place int
+}
+
+// A Job is what an Actor works with.
+type Job struct {
+	Task *task.Task
+	Row  task.Row
+	Page Page
+	// Gate must be the page's interceptor, and Dialogs must answer its dialogs.
+	Gate    *Gate
+	Dialogs *Dialogs
+	Memory  Memory
+	Ask     func(context.Context, live.Question) (live.Choice, error)
+	// Extract reads the current page for an extract step.
+	Extract func(context.Context, *task.Step) (json.RawMessage, error)
+	// Secret returns the value of a variable from the vault, if it may be typed on the host.
+	Secret func(ctx context.Context, variable, host string) (string, error)
+	// UploadDir is the only folder whose files may be uploaded.
+	UploadDir string
+	// Login is set for a login's steps.
+	Login bool
+}
+
+// An Actor does one job. It is not safe for concurrent use.
+type Actor struct {
+	Job
+
+	// Kept holds what steps have read, by their names.
+	Kept  task.Row
+	Files []live.File
+	// Answer answers the question of a goal.
+	Answer string
+	Trace  Trace
+	// Filled holds the names and values of the page's fields just before the last commit step.
+	Filled [][2]string
+
+	step    *task.Step
+	timeout time.Duration
+	// before is how things stood when the step began.
+	before baseline
+	// reloaded and waited are the last steps to have had that second chance.
+	reloaded, waited *task.Step
+	// undismissed holds the layers that the model knows no way past.
+	undismissed map[string]bool
+	through     bool
+	dismissing  bool
+	places      map[*task.Step]int
+	// used holds the variables that the job has entered or picked by.
+	used map[string]bool
+
+	// view and outline are nil once input may have changed the page.
+	view    *live.View
+	outline *outline.Outline
+	// restless is set from an input until its effects have been waited for.
+	restless bool
+	// patient is set while nothing has been done since a thorough wait, and calm is the load that last had one.
+	patient bool
+	calm    int64
+	// touched is the load that last got input.
+	touched int64
+	editing *edit
+
+	// lessons are those that this job is the learner of, until the step ends.
+	lessons []*learning
+	// replayed are the lessons that the step took from memory, and doubted those that must be asked anew.
+	replayed []Lesson
+	doubted  map[Lesson]bool
+}
+
+// New returns an Actor whose page has begun to show the task's URL.
+func New(job Job) *Actor {
+	return &Actor{
+		Job: job, restless: true, step: &task.Step{}, timeout: cmp.Or(time.Duration(job.Task.StepTimeout), defaultTimeout),
+		places: map[*task.Step]int{}, used: map[string]bool{}, doubted: map[Lesson]bool{}, undismissed: map[string]bool{},
+	}
+}
+
+// Run carries out the task's goal or steps. An error wraps
+// ErrHeld if the gate stopped the job before its commit. After any other, ask
+// the gate whether something may have been sent.
+func (a *Actor) Run(ctx context.Context) error {
+	steps := a.Task.Steps
+	if a.Task.Goal != "" {
+		steps = []task.Step{{Act: a.Task.Goal}}
+	}
+	return a.run(ctx, steps)
+}
+
+// SignIn carries out the steps of the task's login, waits for its check, and returns the address at which that holds.
+func (a *Actor) SignIn(ctx context.Context) (home string, err error) {
+	if err := a.run(ctx, append(slices.Clone(a.Task.Login.Steps), task.Step{Expect: a.Task.Login.Check})); err != nil {
+		return "", err
+	}
+	if _, err := a.look(ctx); err != nil {
+		return "", err
+	}
+	return a.view.Page.URL(), nil
+}
+
+// Through reports whether the job had come to its last step, or had only checks left.
+func (a *Actor) Through() bool { return a.through }
+
+func (a *Actor) run(ctx context.Context, steps []task.Step) error {
+	for step, lesson := range Lessons(steps, a.Login) {
+		a.places[step] = lesson.Place
+	}
+	if err := a.runRecovering(ctx, steps); err != nil {
+		return err
+	}
+	return a.finish(ctx, steps[len(steps)-1].Expect == nil)
+}
+
+// finish waits for what the last step may still send, as closing the window would cut it off.
+func (a *Actor) finish(ctx context.Context, thoroughly bool) error {
+	before := a.Gate.mark()
+	err := a.leaveField(ctx)
+	if err == nil && thoroughly {
+		err = a.settle(ctx, true)
+	}
+	if err == nil {
+		err = a.collect(ctx)
+	}
+	return cmp.Or(a.Gate.review(ctx, before, a.timeout, false), err)
+}
+
+func (a *Actor) settle(ctx context.Context, thoroughly bool) error {
+	if a.patient || !thoroughly && !a.restless {
+		return nil
+	}
+	a.view, a.restless, a.patient = nil, false, thoroughly
+	return a.Page.Settle(ctx, thoroughly)
+}
+
+// stir notes that input was sent.
+func (a *Actor) stir() {
+	if a.view != nil {
+		a.touched = a.view.Load
+	}
+	a.view, a.restless, a.patient = nil, true, false
+}
+
+// peek returns the page as it is now, settled or not.
+func (a *Actor) peek(ctx context.Context) (*outline.Outline, error) {
+	if a.view == nil {
+		view, err := a.Page.Look(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if a.view, a.outline = view, outline.Read(view.Page); a.patient {
+			a.calm = view.Load
+		}
+	}
+	return a.outline, nil
+}
+
+// look returns the page once it has settled: briefly after input, and thoroughly if it is new.
+func (a *Actor) look(ctx context.Context) (*outline.Outline, error) {
+	if err := a.settle(ctx, a.calm == 0); err != nil {
+		return nil, err
+	}
+	if o, err := a.peek(ctx); err != nil || a.view.Load == a.calm {
+		return o, err
+	}
+	return a.lookThoroughly(ctx)
+}
+
+func (a *Actor) lookThoroughly(ctx context.Context) (*outline.Outline, error) {
+	if a.view != nil && a.view.Load != a.calm {
+		a.patient = false
+	}
+	if err := a.settle(ctx, true); err != nil {
+		return nil, err
+	}
+	return a.peek(ctx)
+}
+
+// pause waits a moment, after which the page has to be looked at again.
+func (a *Actor) pause(ctx context.Context, d time.Duration) error {
+	a.view, a.restless, a.patient = nil, true, false
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// collect takes in the downloads that have begun, once they are complete.
+func (a *Actor) collect(ctx context.Context) error {
+	files, err := a.Page.Downloads(ctx)
+	a.Files = append(a.Files, files...)
+	return err
+}
+
+// fill is Row.Fill for texts that were learned. One with a variable that this row lacks matches nothing.
+func (a *Actor) fill(template string) string {
+	if text, err := a.Row.Fill(template); err == nil {
+		return text
+	}
+	return template
+}
+
+// passing reports an error after which the input was not sent and may be tried again.
+func passing(err error) bool {
+	_, blocked := errors.AsType[*live.Obstacle](err)
+	return blocked || errors.Is(err, live.ErrStale)
+}

@@ -1,0 +1,194 @@
+package actor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/outline"
+	"github.com/rote/rote/task"
+)
+
+// An edit is a field that was filled and still has the focus.
+type edit struct {
+	field outline.Element
+	load  int64
+	move  move
+	want  string
+}
+
+func (a *Actor) isSecret(variable string) bool {
+	return task.IsSecret(variable) || a.Login && variable == task.CodeVariable
+}
+
+// reveal fills a value whose secrets must all be bound to host.
+func (a *Actor) reveal(ctx context.Context, template, host string) (string, error) {
+	row := a.Row
+	for _, name := range task.Variables(template) {
+		if a.isSecret(name) {
+			secret, err := a.Secret(ctx, name, host)
+			if err != nil {
+				return "", err
+			}
+			encoded, _ := json.Marshal(secret) // a string
+			row = row.With(name, encoded)
+		}
+	}
+	return row.Fill(template)
+}
+
+// enter types or fills a value. A fill is read back, and tried by keys and then by calendar before it fails.
+func (a *Actor) enter(ctx context.Context, m move, e outline.Element) error {
+	in := live.Input{Method: m.method, Node: e.Node, Secret: slices.ContainsFunc(task.Variables(m.value), a.isSecret)}
+	var want string
+	in.Text = func(host string) (text string, err error) {
+		if want == "" {
+			if want, err = a.reveal(ctx, m.value, host); err != nil {
+				return "", err
+			}
+			want = forInput(e, want)
+		}
+		return want, nil
+	}
+	load := a.view.Load
+	m.isNew = a.shownNow()
+	if err := a.send(ctx, in, m.commit); err != nil || m.method == live.Type {
+		return err
+	}
+	a.editing = &edit{e, load, m, want}
+	_, taken, err := a.readBack(ctx)
+	if err != nil || taken {
+		return err
+	}
+	a.note("%s did not take the text as a whole; typing it", e)
+	in.Method = live.Type
+	for _, next := range []live.Input{{Method: live.Fill}, in} {
+		if next.Node, err = a.again(ctx, m); err == nil {
+			err = a.send(ctx, next, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	held, taken, err := a.readBack(ctx)
+	if err != nil || taken {
+		return err
+	}
+	return a.lastResort(ctx, held)
+}
+
+// again finds a move's element on the page as it is now.
+func (a *Actor) again(ctx context.Context, m move) (dom.Node, error) {
+	e, err := a.await(ctx, m.find, time.Now().Add(a.timeout))
+	return e.Node, err
+}
+
+// readBack reports whether the field being edited holds what was wanted. One that has gone with its page has taken it.
+func (a *Actor) readBack(ctx context.Context) (held string, taken bool, err error) {
+	edit := a.editing
+	if _, err := a.look(ctx); err != nil || a.view.Load != edit.load {
+		return "", true, err
+	}
+	field, err := a.Page.Field(ctx, edit.field.Node)
+	if errors.Is(err, live.ErrStale) {
+		// A script has drawn the field anew.
+		found, err := edit.move.find.pick(ctx)
+		if err != nil || len(found) != 1 {
+			return "", true, err
+		}
+		edit.field = found[0]
+		field, err = a.Page.Field(ctx, edit.field.Node)
+		return field.Value, sameValue(edit.want, field.Value), err
+	}
+	return field.Value, sameValue(edit.want, field.Value), err
+}
+
+// leaveField takes the focus from the field that was last filled, and reads
+// it back once more: some fields drop what they do not like only then.
+func (a *Actor) leaveField(ctx context.Context) error {
+	if a.editing == nil {
+		return nil
+	}
+	// A field that has been sent or emptied since is no longer the fill's concern.
+	if _, taken, err := a.readBack(ctx); err != nil || !taken || a.view.Load != a.editing.load {
+		a.editing = nil
+		return err
+	}
+	if err := a.Page.Blur(ctx, a.editing.field.Node); err != nil {
+		return err
+	}
+	a.stir()
+	held, taken, err := a.readBack(ctx)
+	if err != nil || taken {
+		a.editing = nil
+		return err
+	}
+	return a.lastResort(ctx, held)
+}
+
+func (a *Actor) lastResort(ctx context.Context, held string) error {
+	edit := a.editing
+	a.editing = nil
+	if slices.ContainsFunc(task.Variables(edit.move.value), a.isSecret) {
+		return fault.New(fault.ValueRefused, "%s did not take the secret", edit.field)
+	}
+	refused := fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", edit.field, held, edit.want)
+	if day, ok := parseDate(edit.want); ok {
+		if err := a.pickDate(ctx, edit.move, day); !errors.Is(err, errNoCalendar) {
+			return err
+		}
+	}
+	return refused
+}
+
+// forInput writes a date as a native date field wants it, where it can be read in only one way.
+func forInput(e outline.Element, value string) string {
+	if day, ok := parseDate(value); ok && e.Node.OK() && e.Node.Attr("type") == "date" {
+		return day.Format(time.DateOnly)
+	}
+	return value
+}
+
+// sameValue allows for what a field does to a value without changing it: an
+// input mask's punctuation and letter case, a number's or a date's format.
+func sameValue(want, held string) bool {
+	if dom.Squeeze(want) == dom.Squeeze(held) {
+		return true
+	}
+	if day, ok := parseDate(want); ok && showsDate(held, day) {
+		return true
+	}
+	if number, err := strconv.ParseFloat(strings.TrimSpace(want), 64); err == nil && strings.ContainsAny(want+held, ".,") {
+		return slices.Contains(numbersIn(held), number)
+	}
+	rest := []rune(strings.ToLower(strings.Join(strings.Fields(want), "")))
+	for _, r := range strings.ToLower(held) {
+		if len(rest) > 0 && r == rest[0] {
+			rest = rest[1:]
+		} else if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return false
+		}
+	}
+	return len(rest) == 0
+}
+
+// numbersIn reads a formatted number with either kind of decimal mark.
+func numbersIn(text string) (numbers []float64) {
+	text = strings.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) && r != '-' && r != '.' })
+	for _, marks := range [][2]string{{".", `[,' \x{a0}\x{202f}]`}, {",", `[.' \x{a0}\x{202f}]`}} {
+		groups := regexp.MustCompile(marks[1] + `(\d{3})\b`)
+		if number, err := strconv.ParseFloat(strings.Replace(groups.ReplaceAllString(text, "$1"), marks[0], ".", 1), 64); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}

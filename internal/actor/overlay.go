@@ -1,0 +1,95 @@
+package actor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/outline"
+)
+
+const dismissal = "Close the banner, tour or dialog that covers the page, agreeing to as little as possible. If it asks to confirm or undo some work, do nothing"
+
+var (
+	// declines are the buttons that only make a layer go away, the most modest first.
+	declines = []*regexp.Regexp{
+		regexp.MustCompile(`^((reject|decline|deny|refuse)( all)?( cookies)?|(accept |use )?(only )?(necessary|essential)( cookies)?( only)?|(alle )?ablehnen|tout refuser|rechazar( todo)?)$`),
+		regexp.MustCompile(`^(close|dismiss|skip|end tour|no,? thanks|no,? thank you|not now|(maybe |remind me )?later|got it!?|[×✕✖x]|schließen|fermer|cerrar)( (the |this )?(tour|intro|tutorial|dialog|banner|popup|message|for now))?$`),
+	}
+	consents = regexp.MustCompile(`^((accept|allow)( all)?( cookies)?|(i )?(agree|understand|accept)|ok(ay)?|(alle )?akzeptieren|(tout )?accepter|aceptar)$`)
+	cookies  = regexp.MustCompile(`(?i)cookie`)
+)
+
+// A layer is what lies over an element.
+type layer struct {
+	what  string
+	nodes []dom.Node
+}
+
+func (l layer) has(e outline.Element) bool {
+	return slices.ContainsFunc(l.nodes, func(n dom.Node) bool { return n.Contains(e.Node) })
+}
+
+// layerOf takes in the dialog that a backdrop belongs to.
+func (a *Actor) layerOf(cover int64, covered outline.Element) layer {
+	l := layer{what: "another element"}
+	n := a.outline.ByHandle(cover)
+	if n.OK() {
+		if l.nodes = []dom.Node{n}; n.HasText() {
+			l.what = fmt.Sprintf("%.60q", n.Text())
+		}
+	}
+	for _, e := range a.outline.Where(outline.Element.Dialog) {
+		if !e.Node.Contains(covered.Node) && (!n.OK() || !n.HasText() || n.Contains(e.Node) || e.Node.Contains(n)) {
+			l.what, l.nodes = fmt.Sprintf("the dialog %.60q", cmp.Or(e.Name, e.Node.Text())), append(l.nodes, e.Node)
+		}
+	}
+	return l
+}
+
+// dismiss tries to make a layer go away: by a button that plainly says so, by
+// Escape if it has no such thing as a button, or else as the model says.
+func (a *Actor) dismiss(ctx context.Context, l layer) error {
+	if a.dismissing {
+		return nil
+	}
+	a.dismissing = true
+	defer func() { a.dismissing = false }()
+	patterns := declines
+	if slices.ContainsFunc(l.nodes, func(n dom.Node) bool { return cookies.MatchString(n.Text() + n.Attr("id") + n.Attr("class")) }) {
+		patterns = append(slices.Clone(declines), consents)
+	}
+	inside := a.outline.Where(l.has)
+	for _, pattern := range patterns {
+		if at := slices.IndexFunc(inside, func(e outline.Element) bool { return e.Control() && pattern.MatchString(outline.Fold(e.Name)) }); at >= 0 {
+			a.note("dismissing %s with %s", l.what, inside[at])
+			if err := a.send(ctx, live.Input{Method: live.Click, Node: inside[at].Node}, false); !passing(err) {
+				return err
+			}
+			return nil
+		}
+	}
+	// A list of suggestions or a calendar that the last field has left open.
+	if _, open := readCalendar(inside); open || slices.ContainsFunc(inside, func(e outline.Element) bool { return e.Role == "option" }) {
+		if err := a.send(ctx, live.Input{Method: live.Press, Text: say("Escape")}, false); !passing(err) {
+			return err
+		}
+		return nil
+	}
+	if !slices.ContainsFunc(inside, outline.Element.Control) || a.undismissed[l.what] {
+		return nil
+	}
+	learning := len(a.lessons)
+	err := a.follow(ctx, &quest{lesson: Lesson{Instruction: dismissal}, within: l.nodes, view: a.view})
+	a.concludeFrom(ctx, learning, err)
+	if err != nil && !slices.Contains([]fault.Code{fault.NoModel, fault.NoTarget, fault.Ambiguous, fault.NotActionable}, fault.From(err).Code) {
+		return err
+	}
+	a.undismissed[l.what] = err != nil
+	return nil
+}

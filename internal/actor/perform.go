@@ -1,0 +1,219 @@
+package actor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"image"
+	"strings"
+	"time"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/outline"
+	"github.com/rote/rote/task"
+)
+
+// A move is one action, from a step or from a plan.
+type move struct {
+	method   live.Method
+	find, to *finder
+	point    image.Point
+	// value has its {{variables}} still in it.
+	value string
+	// commit is set if the intent must be stored before it.
+	commit bool
+	// isNew picks what has appeared since a fill began, such as the field's calendar.
+	isNew func(outline.Element) bool
+}
+
+// perform waits until the move's element can take it, clears the way if need be, and carries it out.
+func (a *Actor) perform(ctx context.Context, m move) error {
+	if m.method == live.Goto || m.method == live.Back || m.method == live.Wait {
+		return a.travel(ctx, m)
+	}
+	for _, name := range task.Variables(m.value) {
+		a.used[name] = true
+	}
+	deadline, dismissed := time.Now().Add(a.timeout), 0
+	for tries := 0; ; tries++ {
+		e, err := a.locate(ctx, m, deadline)
+		if err != nil {
+			return err
+		}
+		if err = a.apply(ctx, m, e); !passing(err) {
+			if err == nil {
+				a.note("%s %s", m.method, cmp.Or(m.find, &finder{what: m.value}).what)
+			}
+			return err
+		}
+		why := err.Error()
+		if obstacle, ok := errors.AsType[*live.Obstacle](err); ok && obstacle.Cover != 0 {
+			const mostDismissals = 5
+			layer := a.layerOf(obstacle.Cover, e)
+			// A layer that is only passing, such as a spinner, gets a moment.
+			if why = "covered by " + layer.what; tries > 0 && dismissed < mostDismissals {
+				dismissed++
+				began := time.Now()
+				if err := a.dismiss(ctx, layer); err != nil {
+					return err
+				}
+				deadline = deadline.Add(time.Since(began))
+			}
+		}
+		a.note("%s: %s", e, why)
+		if tries > 1 && time.Now().After(deadline) {
+			return fault.New(fault.NotActionable, "%s was found, but %s", e, why)
+		}
+		if err := a.pause(ctx, poll); err != nil {
+			return err
+		}
+	}
+}
+
+// locate finds the move's element, after leaving the field before it has had its say.
+func (a *Actor) locate(ctx context.Context, m move, deadline time.Time) (outline.Element, error) {
+	if m.find == nil {
+		_, err := a.look(ctx)
+		return outline.Element{}, err
+	}
+	e, err := a.await(ctx, m.find, deadline)
+	// A field's suggestions would go away with its focus.
+	if err != nil || a.editing == nil || e.Node.Handle() == a.editing.field.Node.Handle() ||
+		!e.Field() && e.Role != "button" || outline.Around(e.Node, "listbox", "menu").OK() {
+		return e, err
+	}
+	if err := a.leaveField(ctx); err != nil {
+		return e, err
+	}
+	return a.await(ctx, m.find, deadline)
+}
+
+func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
+	if m.method == live.Fill || m.method == live.Type {
+		return a.enter(ctx, m, e)
+	}
+	value, err := a.Row.Fill(m.value)
+	if err != nil {
+		return err
+	}
+	in := live.Input{Method: m.method, Node: e.Node, Point: m.point, Text: say(value)}
+	switch m.method { //nolint:exhaustive // the others are sent as they are
+	case live.Select:
+		return a.choose(ctx, m, e, value)
+	case live.Check, live.Uncheck:
+		return a.toggle(ctx, m, e, m.method == live.Check && (m.value == "" || truthy(value)))
+	case live.Download:
+		return a.download(ctx, m, in)
+	case live.Upload:
+		if in.Files, err = a.uploads(value); err != nil || len(in.Files) == 0 {
+			return err
+		}
+	case live.Drag:
+		view := a.view
+		target, err := a.await(ctx, m.to, time.Now().Add(a.timeout))
+		if in.To = target.Node; err != nil || a.view != view {
+			return cmp.Or(err, live.ErrStale)
+		}
+	}
+	before := a.Gate.mark()
+	if err := a.send(ctx, in, m.commit); err != nil {
+		return err
+	}
+	return a.checkComplaint(ctx, m, e, before)
+}
+
+// send passes an input to the page, after the intent if it is a commit.
+func (a *Actor) send(ctx context.Context, in live.Input, commit bool) error {
+	in.Before = func() error { return a.aboutTo(commit) }
+	err := a.Page.Do(ctx, in)
+	if !passing(err) {
+		a.stir()
+	}
+	return err
+}
+
+func (a *Actor) aboutTo(commit bool) error {
+	a.Gate.setActed(true)
+	if err := a.Gate.halted(); err != nil || !commit {
+		return err
+	}
+	a.Filled = a.Filled[:0]
+	for _, e := range a.outline.Where(outline.Element.Field) {
+		if e.Checked() {
+			a.Filled = append(a.Filled, [2]string{e.Name, "checked"})
+		} else if e.Value() != "" {
+			a.Filled = append(a.Filled, [2]string{e.Name, e.Value()})
+		}
+	}
+	return a.Gate.commit()
+}
+
+// checkComplaint reports a form that the browser itself has refused to send.
+func (a *Actor) checkComplaint(ctx context.Context, m move, e outline.Element, before mark) error {
+	if m.method != live.Click && m.method != live.Press || !e.Node.OK() || !outline.Around(e.Node, "form").OK() {
+		return nil
+	}
+	field, err := a.Page.Field(ctx, e.Node)
+	if err != nil || field.Complaint == "" || m.method == live.Press && !strings.EqualFold(m.value, "Enter") {
+		return nil //nolint:nilerr // the page has moved on, so the form went
+	}
+	if err := a.settle(ctx, false); err != nil || a.Gate.mark().requests != before.requests {
+		return err
+	}
+	a.Gate.refuse(before)
+	return fault.New(fault.Rejected, "the form was not sent: %s", field.Complaint)
+}
+
+func (a *Actor) travel(ctx context.Context, m move) error {
+	if m.method == live.Wait {
+		return a.pause(ctx, time.Second)
+	}
+	// What the last action set off must have gone out before its page is left.
+	if err := a.finish(ctx, false); err != nil {
+		return err
+	}
+	if _, err := a.look(ctx); err != nil {
+		return err
+	}
+	if m.method == live.Back {
+		a.stir()
+		return a.Page.Back(ctx)
+	}
+	address := m.value
+	if !strings.Contains(address, "://") && !strings.HasPrefix(address, "{{") {
+		address = relativeTo(a.view.Page.URL(), address)
+	}
+	address, err := a.Row.FillURL(address)
+	if err == nil {
+		err = a.aboutTo(m.commit)
+	}
+	if err != nil {
+		return err
+	}
+	a.Gate.setActed(false)
+	a.stir()
+	_, _, err = a.Page.Goto(ctx, address)
+	if fault.Is(err, fault.NotAPage) {
+		return a.awaitFile(ctx)
+	}
+	return err
+}
+
+// relativeTo resolves a path that may hold {{variables}}, which a URL parser would escape.
+func relativeTo(page, path string) string {
+	page, _, _ = strings.Cut(page, "#")
+	if strings.HasPrefix(path, "#") {
+		return page + path
+	}
+	page, _, _ = strings.Cut(page, "?")
+	scheme, rest, _ := strings.Cut(page, "://")
+	host, dir, _ := strings.Cut(rest, "/")
+	switch {
+	case strings.HasPrefix(path, "?"):
+		return page + path
+	case strings.HasPrefix(path, "/"):
+		return scheme + "://" + host + path
+	}
+	return scheme + "://" + host + "/" + dir[:strings.LastIndex(dir, "/")+1] + path
+}

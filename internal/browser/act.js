@@ -1,0 +1,322 @@
+// What input needs to know from inside a frame. Each function takes the element or document first.
+(() => {
+  "use strict";
+
+  const { drawn, shadowOf } = Reflect.get(window, Symbol.for("rote"));
+  const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+  /** Inputs whose value is picked, not typed. */
+  const PICKED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
+
+  /** @type {Element | null} What lay over the element that was last aimed at. */
+  let covering = null;
+  /** @type {Element[]} */
+  let results = [];
+  let press = { hit: false, stop: new AbortController() };
+  let complaint = "";
+  /** @type {HTMLOptionElement[]} What was last selected in a native list. */
+  let chosen = [];
+
+  addEventListener("invalid", ({ target }) => {
+    if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement || target instanceof HTMLTextAreaElement) {
+      complaint ||= `${target.labels?.[0]?.innerText.split("\n")[0].trim() || target.name}: ${target.validationMessage}`;
+    }
+  }, true);
+  addEventListener("submit", () => (complaint = ""), true);
+
+  /** @param {Element} e */
+  const parentOf = (e) => e.assignedSlot ?? e.parentElement ?? /** @type {ShadowRoot | null} */ (e.parentNode)?.host ?? null;
+
+  /** @param {Element | null} e */
+  function* lineage(e) {
+    for (; e; e = parentOf(e)) yield e;
+  }
+
+  /**
+   * Returns the element with its labels, a click on which is as good.
+   * @param {Element} e
+   * @returns {Element[]}
+   */
+  const faces = (e) => [e, ...(Reflect.get(e, "labels") ?? [])];
+
+  /** @param {Element} e */
+  const boxOf = (e) => (e.checkVisibility({ visibilityProperty: true }) ? [...e.getClientRects()].find((r) => r.width > 1 && r.height > 1) : undefined);
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
+  function topmost(x, y) {
+    let hit = document.elementFromPoint(x, y);
+    for (let inner; hit && (inner = shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
+    return hit;
+  }
+
+  /**
+   * @param {Element | null} hit
+   * @param {Element} e
+   */
+  const lands = (hit, e) =>
+    [...lineage(hit)].some((above) => faces(e).includes(above)) ||
+    // Text that is slotted into a control reports the control's host.
+    (hit !== null && shadowOf(hit) && [...lineage(e)].includes(hit));
+
+  /**
+   * Returns a point at which the element is on top, trying its middle first.
+   * @param {Element} e
+   */
+  function clearPoint(e) {
+    covering = null;
+    for (const box of faces(e).map(boxOf)) {
+      if (!box) continue;
+      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+      const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+      for (const [across, down] of width > 0 && height > 0 ? [[0.5, 0.5], [0.2, 0.2], [0.8, 0.8]] : []) {
+        const point = { x: left + width * across, y: top + height * down };
+        const hit = topmost(point.x, point.y);
+        if (lands(hit, e)) return point;
+        covering ??= hit;
+      }
+    }
+    return undefined;
+  }
+
+  /**
+   * Returns the field that an element is, labels or holds alone.
+   * @param {Element} e
+   */
+  function fieldOf(e) {
+    if (e instanceof HTMLLabelElement && e.control) return e.control;
+    const inner = (shadowOf(e) ?? e).querySelectorAll("input:not([type=hidden]),textarea");
+    return /** @type {HTMLElement} */ (inner.length === 1 && !Reflect.get(e, "isContentEditable") ? inner[0] : e);
+  }
+
+  function active() {
+    let e = document.activeElement;
+    for (let inner; e && (inner = shadowOf(e)?.activeElement ?? Reflect.get(e, "contentDocument")?.activeElement); ) e = inner;
+    return e;
+  }
+
+  /** @param {Element} e */
+  function announce(e) {
+    e.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+    e.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
+  /**
+   * Returns the options that a text names: by label, else by value, else by either in any letter case.
+   * @param {HTMLSelectElement} list
+   * @param {string} text
+   */
+  function named(list, text) {
+    const fold = (/** @type {string} */ s) => s.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
+    const options = [...list.options].filter((o) => !o.matches(":disabled"));
+    const matches = [
+      options.filter((o) => o.label === text),
+      options.filter((o) => o.value === text),
+      options.filter((o) => fold(o.label) === fold(text) || fold(o.value) === fold(text)),
+    ].find((found) => found.length > 0);
+    return (matches ?? []).filter((o, i, all) => all.findIndex((other) => other.value === o.value) === i);
+  }
+
+  /**
+   * @param {HTMLSelectElement} list
+   * @param {string} text
+   */
+  const wanted = (list, text) => (list.multiple ? text.split("\n").filter(Boolean) : [text]).map((one) => named(list, one));
+
+  /**
+   * @param {Document | ShadowRoot} root
+   * @param {string} css
+   * @returns {Element[]}
+   */
+  const select = (root, css) => [...root.querySelectorAll(css), ...[...root.querySelectorAll("*")].flatMap((e) => (shadowOf(e) ? select(shadowOf(e), css) : []))];
+
+  Reflect.set(window, Symbol.for("rote.act"), {
+    /**
+     * @param {Element} e
+     * @param {string} method
+     */
+    async aim(e, method) {
+      const blocked = (/** @type {string} */ obstacle) => ({ x: 0, y: 0, obstacle });
+      const host = location.host;
+      covering = null;
+      complaint = "";
+      if (!e.isConnected) return blocked("gone");
+      if (method !== "hover" && method !== "scroll" && (e.matches(":disabled") || e.closest("[aria-disabled=true]"))) return blocked("disabled");
+      // A styled button or list often stands for a native one that is hidden.
+      if (e.matches("input[type=file]") ? method === "upload" : e.matches("select") && method === "select" && !boxOf(e)) return { x: 0, y: 0, host };
+      const face = faces(e).find(boxOf);
+      if (!face) return blocked("not visible");
+      if (!clearPoint(e) || window !== top) face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+      if (method === "scroll") return { x: 0, y: 0, host };
+      const before = JSON.stringify(boxOf(face));
+      await drawn();
+      if (!e.isConnected) return blocked("gone");
+      if (before !== JSON.stringify(boxOf(face))) return blocked("still moving");
+      const point = clearPoint(e);
+      if (point) return { ...point, host };
+      const { x, y, width, height } = face.getBoundingClientRect();
+      return { x: x + width / 2, y: y + height / 2, host, obstacle: covering ? "covered" : "out of view" };
+    },
+
+    /**
+     * Turns a point of a frame into one of the document around it.
+     * @param {HTMLElement} frame
+     * @param {number} x
+     * @param {number} y
+     */
+    lift(frame, x, y) {
+      const box = frame.getBoundingClientRect();
+      const style = getComputedStyle(frame);
+      const scale = box.width / frame.offsetWidth;
+      x = box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + x) * scale;
+      y = box.top + (frame.clientTop + parseFloat(style.paddingTop) + y) * scale;
+      covering = topmost(x, y);
+      return { x, y, obstacle: covering === frame ? "" : covering ? "covered" : "out of view" };
+    },
+
+    /**
+     * Returns the whole layer that covers the element.
+     * @param {Element} e
+     */
+    cover(e) {
+      const around = [...lineage(e)];
+      const apart = [...lineage(covering)].filter((above) => !around.includes(above));
+      return apart.findLast((above) => /fixed|absolute|sticky/.test(getComputedStyle(above).position)) ?? apart.at(-1) ?? null;
+    },
+
+    /** @param {Element} e */
+    guard(e) {
+      press.stop.abort();
+      press = { hit: false, stop: new AbortController() };
+      /** @param {Event} event */
+      const judge = (event) => {
+        if (event instanceof PointerEvent && event.type === "pointerdown" && lands(topmost(event.clientX, event.clientY), e)) {
+          press.hit = true;
+          press.stop.abort();
+          return;
+        }
+        event.preventDefault();
+        event.stopImmediatePropagation();
+      };
+      for (const type of PRESS) addEventListener(type, judge, { capture: true, signal: press.stop.signal });
+    },
+    pressed: () => press.hit,
+    unguard: () => press.stop.abort(),
+
+    focused: () => (active() === document.body ? null : active()),
+
+    /**
+     * @param {Element} e
+     * @param {"all" | "end" | "keep"} caret
+     * @param {boolean} secret
+     */
+    focus(e, caret, secret) {
+      const field = caret === "keep" ? /** @type {HTMLElement} */ (e) : fieldOf(e);
+      if (secret) field.style.setProperty("-webkit-text-security", "disc");
+      const had = [...lineage(active())].includes(field);
+      field.focus({ preventScroll: true });
+      if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+        if (caret === "all" || (caret === "end" && !had)) field.select();
+      } else if (caret !== "keep" && field.isContentEditable) {
+        getSelection()?.selectAllChildren(field);
+      }
+      if (caret === "end" && getSelection()?.rangeCount) getSelection()?.modify("move", "forward", "documentboundary");
+      return [...lineage(active())].some((above) => above === field || (Reflect.get(above, "isContentEditable") && above.contains(field)));
+    },
+
+    /** @param {Element} e */
+    blur: (e) => fieldOf(e).blur(),
+
+    /**
+     * Sets an input that takes no text, and reports whether it is one.
+     * @param {Element} e
+     * @param {string} value
+     */
+    set(e, value) {
+      const field = fieldOf(e);
+      if (!(field instanceof HTMLInputElement && PICKED.includes(field.type)) || field.readOnly) return false;
+      // Frameworks put a setter of their own on the element, and ignore a change that went through it.
+      Reflect.set(HTMLInputElement.prototype, "value", value, field);
+      announce(field);
+      return true;
+    },
+
+    /** @param {Element} e */
+    field(e) {
+      if (!e.isConnected) return null;
+      const field = fieldOf(e);
+      const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+      const value = field instanceof HTMLSelectElement ? [...field.selectedOptions].map((o) => o.label).join("\n") : typed ? field.value : field.innerText;
+      const checked = field.matches(":checked,[aria-checked=true],[aria-pressed=true]") || e.matches("[aria-checked=true]");
+      const submits = /^(submit|image)$/.test(Reflect.get(e, "type")) || typed;
+      return { value: value ?? "", checked, chosen: chosen.every((o) => o.selected), complaint: submits ? complaint : "" };
+    },
+
+    /**
+     * Moves a list next to an option without an event, and returns the key that leads there.
+     * @param {HTMLSelectElement} list
+     * @param {string} text
+     */
+    approach(list, text) {
+      const odd = wanted(list, text).find((found) => found.length !== 1);
+      if (odd) return { problem: odd.length ? "several options" : "no option", options: [...list.options].slice(0, 30).map((o) => o.label) };
+      const options = [...list.options].filter((o) => !o.matches(":disabled") && getComputedStyle(o).display !== "none");
+      const at = options.indexOf(named(list, text)[0]);
+      list.focus({ preventScroll: true });
+      if (list.multiple || at < 0 || options[at].selected || options.length < 2 || active() !== list) return {};
+      options[at > 0 ? at - 1 : 1].selected = true;
+      return { key: at > 0 ? "ArrowDown" : "ArrowUp" };
+    },
+
+    /**
+     * Selects options where a key has not.
+     * @param {HTMLSelectElement} list
+     * @param {string} text
+     */
+    select(list, text) {
+      chosen = wanted(list, text).flat();
+      if (chosen.length === list.selectedOptions.length && chosen.every((o) => o.selected)) return;
+      // A list that its own script has emptied or reset is left as it is.
+      if (chosen.length === 0 && !list.multiple) return;
+      for (const option of list.options) if (list.multiple || chosen.includes(option)) option.selected = chosen.includes(option);
+      announce(list);
+    },
+
+    /**
+     * @param {Element | Document} from
+     * @param {string} way
+     */
+    async scroll(from, way) {
+      const scrolls = (/** @type {Element} */ e) => e.scrollHeight > e.clientHeight && /auto|scroll/.test(getComputedStyle(e).overflowY);
+      const start = from instanceof Element ? from : topmost(innerWidth / 2, innerHeight / 2);
+      const box = [...lineage(start)].find((e) => e !== document.body && scrolls(e)) ?? document.scrollingElement;
+      const by = box && { up: -0.9 * box.clientHeight, down: 0.9 * box.clientHeight, top: -box.scrollHeight, bottom: box.scrollHeight }[way];
+      if (by) box.scrollBy({ top: by, behavior: "instant" });
+      await drawn();
+    },
+
+    /**
+     * Finds elements for found to hand out, and returns how many, or -1 for a selector that is not valid.
+     * @param {Document} root
+     * @param {string} css
+     * @param {string} xpath
+     */
+    query(root, css, xpath) {
+      try {
+        const paths = css ? undefined : root.evaluate(xpath, root, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+        const nodes = paths ? Array.from({ length: paths.snapshotLength }, (_, i) => paths.snapshotItem(i)) : select(root, css);
+        results = nodes.filter((node) => node instanceof Element).slice(0, 1000);
+        return results.length;
+      } catch {
+        return -1;
+      }
+    },
+
+    /**
+     * @param {Document} _
+     * @param {number} i
+     */
+    found: (_, i) => results[i],
+  });
+})();

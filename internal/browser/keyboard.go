@@ -1,0 +1,101 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/rote/rote/internal/fault"
+)
+
+const shift = 8
+
+var (
+	modifierBits = map[string]int{"alt": 1, "option": 1, "control": 2, "ctrl": 2, "meta": 4, "cmd": 4, "command": 4, "shift": shift}
+	keyAliases   = map[string]string{
+		"return": "Enter", "esc": "Escape", "del": "Delete", "space": " ",
+		"up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight",
+	}
+	unidentified = &kb.Key{Key: "Unidentified", Windows: 229}
+)
+
+// parseKey reads a key with its modifiers, such as "Enter" or "Control+A".
+func parseKey(chord string) (key *kb.Key, modifiers int, err error) {
+	name := chord
+	for {
+		modifier, rest, found := strings.Cut(name, "+")
+		bit := modifierBits[strings.ToLower(strings.TrimSpace(modifier))]
+		if !found || bit == 0 {
+			break
+		}
+		modifiers, name = modifiers|bit, strings.TrimSpace(rest)
+	}
+	if name = cmp.Or(keyAliases[strings.ToLower(name)], name); strings.EqualFold(name, "Enter") {
+		name = "\r"
+	}
+	if modifiers&^shift != 0 {
+		name = strings.ToLower(name)
+	}
+	if r, size := utf8.DecodeRuneInString(name); size == len(name) && kb.Keys[r] != nil {
+		return kb.Keys[r], modifiers, nil
+	}
+	for _, key := range kb.Keys {
+		if len(name) > 1 && strings.EqualFold(key.Key, name) {
+			return key, modifiers, nil
+		}
+	}
+	return nil, 0, fault.New(fault.BadInput, "%q is not a key; write it as Enter, Tab, ArrowDown or Control+A", chord)
+}
+
+func (t *tab) press(ctx context.Context, chord string) error {
+	key, modifiers, err := parseKey(chord)
+	if err != nil {
+		return err
+	}
+	return t.stroke(ctx, key, modifiers)
+}
+
+func (t *tab) stroke(ctx context.Context, key *kb.Key, modifiers int) error {
+	if key.Shift {
+		modifiers |= shift
+	}
+	down := "rawKeyDown"
+	if key.Print && (modifiers&^shift == 0 || key.Key == "Enter") {
+		down = "keyDown"
+	}
+	if err := t.key(ctx, down, key, modifiers); err != nil {
+		return err
+	}
+	return t.key(ctx, "keyUp", key, modifiers)
+}
+
+func (t *tab) key(ctx context.Context, kind string, key *kb.Key, modifiers int) error {
+	params := map[string]any{"type": kind, "key": key.Key, "code": key.Code, "windowsVirtualKeyCode": key.Windows, "modifiers": modifiers}
+	if kind == "keyDown" {
+		params["text"], params["unmodifiedText"] = key.Text, key.Unmodified
+	}
+	return t.call(ctx, input.CommandDispatchKeyEvent, params, nil)
+}
+
+// typeText presses a key for each character that has one. A line break or tab
+// is inserted as text, as its key would send the form or leave the field.
+func (t *tab) typeText(ctx context.Context, text string) error {
+	for _, r := range text {
+		var err error
+		if key := kb.Keys[r]; key != nil && r >= ' ' && r <= '~' {
+			err = t.stroke(ctx, key, 0)
+		} else {
+			key := &kb.Key{Key: string(r)}
+			err = cmp.Or(t.key(ctx, "rawKeyDown", key, 0),
+				do(ctx, t.session, input.InsertText, input.InsertTextParams{Text: string(r)}), t.key(ctx, "keyUp", key, 0))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/storage"
+
+	"github.com/rote/rote/internal/live"
+)
+
+var setCookies = cdp.Command[map[string]any, cdp.Empty]{Method: storage.CommandSetCookies}
+
+// restoreCookies gives a new window its login's cookies.
+func (w *Window) restoreCookies() error {
+	if w.visit.State == nil || len(w.visit.State.Cookies) == 0 {
+		return nil
+	}
+	cookies := slices.Clone(w.visit.State.Cookies)
+	for i := range cookies {
+		cookies[i].Expires = max(cookies[i].Expires, 0)
+	}
+	_, err := manage(w.process, setCookies, map[string]any{"cookies": cookies, "browserContextId": w.id})
+	return err
+}
+
+// storageScript gives each document of a login's origins the entries that it lacks.
+func storageScript(state *live.State) string {
+	origins, _ := json.Marshal(state.Origins) // plain strings
+	return fmt.Sprintf(`for (const saved of %s) if (saved.origin === location.origin)
+		for (const kind of ["localStorage", "sessionStorage"]) for (const {name, value} of saved[kind] ?? [])
+			if (window[kind].getItem(name) === null) window[kind].setItem(name, value)`, origins)
+}
+
+// State returns the window's cookies, and the storage of the pages that it
+// shows. For other origins, the storage is that which it was opened with.
+func (w *Window) State(ctx context.Context) (*live.State, error) {
+	state := new(live.State)
+	if err := w.process.call(ctx, storage.CommandGetCookies, storage.GetCookiesParams{BrowserContextID: w.id}, state); err != nil {
+		return nil, explain(err)
+	}
+	add := func(s live.Storage) {
+		if len(s.Local)+len(s.Session) > 0 && !slices.ContainsFunc(state.Origins, func(have live.Storage) bool { return have.Origin == s.Origin }) {
+			state.Origins = append(state.Origins, s)
+		}
+	}
+	err := w.use(ctx, func(ctx context.Context, t *tab) error {
+		return t.eachFrame(ctx, func(frame cdp.FrameID) error {
+			var s live.Storage
+			err := t.run(ctx, frame, &s, `function () {
+				const items = (kept) => Object.entries(kept).sort().map(([name, value]) => ({name, value}));
+				return {origin: location.origin, localStorage: items(localStorage), sessionStorage: items(sessionStorage)};
+			}`)
+			if add(s); refused(err) {
+				return nil // an error page or a sandbox has no storage
+			}
+			return err
+		})
+	})
+	if w.visit.State != nil {
+		for _, s := range w.visit.State.Origins {
+			add(s)
+		}
+	}
+	return state, err
+}

@@ -1,0 +1,68 @@
+package vault
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	redacted = "[secret]"
+	// A shorter secret is hidden only where it stands as a word, or every text would be riddled.
+	shortestAnywhere = 8
+)
+
+// A Redactor takes a job's secrets out of the texts that leave it. It is safe for concurrent use.
+type Redactor struct {
+	mu        sync.Mutex
+	spellings []string
+}
+
+// Hide adds a secret's value.
+func (r *Redactor) Hide(s *Secret) { r.HideText(s.value) }
+
+// HideText adds a value, as it is and as a URL would spell it.
+func (r *Redactor) HideText(value string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	query := url.QueryEscape(value)
+	for _, spelling := range []string{value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query)} {
+		if spelling != "" && !slices.Contains(r.spellings, spelling) {
+			r.spellings = append(r.spellings, spelling)
+		}
+	}
+}
+
+// Redact returns text without the secrets.
+func (r *Redactor) Redact(text string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, secret := range r.spellings {
+		if len(secret) >= shortestAnywhere {
+			text = strings.ReplaceAll(text, secret, redacted)
+		} else if strings.Contains(text, secret) {
+			text = redactWord(text, secret)
+		}
+	}
+	return text
+}
+
+// redactWord also spares a path's segment, as a user called "admin" must still reach /admin/.
+func redactWord(text, word string) string {
+	joins := func(r rune) bool { return r == '/' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	parts := strings.Split(text, word)
+	var out strings.Builder
+	out.WriteString(parts[0])
+	for i, part := range parts[1:] {
+		before, _ := utf8.DecodeLastRuneInString(parts[i])
+		if after, _ := utf8.DecodeRuneInString(part); joins(before) || joins(after) {
+			out.WriteString(word + part)
+		} else {
+			out.WriteString(redacted + part)
+		}
+	}
+	return out.String()
+}

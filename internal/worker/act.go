@@ -1,0 +1,203 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/actor"
+	"github.com/rote/rote/internal/browser"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/files"
+	"github.com/rote/rote/internal/outline"
+	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/task"
+)
+
+// Sources of an acting job, besides the model and a replay.
+const (
+	fromSteps   = "steps"
+	fromConfirm = "confirmed"
+)
+
+// act carries out a job's steps or goal, and then reads the page if the task has a schema.
+func (w *Worker) act(ctx context.Context, job *queue.Job) queue.Outcome {
+	s := w.newStage(job, job.Task.Approve && !job.Approved)
+	last, err := s.perform(ctx)
+	if s.harmless {
+		job.Retract()
+	}
+	var outcome queue.Outcome
+	switch {
+	case errors.Is(err, actor.ErrHeld):
+		outcome.Await = s.rehearsal(err).String()
+	case err != nil && !s.harmless:
+		outcome = s.settleDoubt(ctx, err)
+	case err != nil:
+		outcome.Err = unsent(err)
+	case last != nil:
+		outcome = w.extractFrom(ctx, job, job.Task, last.Page)
+		if outcome.Incomplete = cmp.Or(last.CutShort, outcome.Incomplete); outcome.Err != nil && !s.harmless {
+			outcome.Err = reword(outcome.Err, "every step was done, but the last page could not be read: %s")
+		}
+	default:
+		outcome.Data = s.data()
+	}
+	return s.complete(outcome)
+}
+
+// unsent gives the fault of a commit that is known not to have left.
+func unsent(err error) error {
+	if f := fault.From(err); f.Code == fault.Unconfirmed && f.Passing {
+		return fault.New(fault.Unreachable, "%s; nothing was sent", f.Message).Retry()
+	} else if f.Code == fault.Unconfirmed {
+		return fault.New(fault.Unexpected, "%s", f.Message)
+	}
+	return err
+}
+
+// reword changes a fault's message and keeps the rest.
+func reword(err error, format string) error {
+	f := *fault.From(err)
+	f.Message = fmt.Sprintf(format, f.Message)
+	return &f
+}
+
+// perform runs the job in a window, which is closed when it returns. It returns the last page if that is to be read.
+func (s *stage) perform(ctx context.Context) (last *browser.Rendered, err error) {
+	defer s.close()
+	if err := s.enter(ctx); err != nil {
+		return nil, err
+	}
+	if err = s.actor.Run(ctx); err == nil && len(s.job.Task.Schema) > 0 {
+		last, err = s.window.Read(ctx, s.job.Task.Scroll)
+	}
+	if err != nil {
+		// Nothing more may leave while the picture is taken.
+		s.gate.Close()
+		s.photograph(ctx)
+		return nil, err
+	}
+	s.refreshLogin(ctx)
+	return last, nil
+}
+
+func (s *stage) photograph(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	s.screenshot, _ = s.window.Screenshot(ctx, nil) // a page that has crashed or hangs gives none
+}
+
+// data returns what the steps have read, and the answer of a goal.
+func (s *stage) data() json.RawMessage {
+	kept := s.actor.Kept
+	if s.actor.Answer != "" {
+		answer, _ := json.Marshal(s.actor.Answer) // a string
+		kept = kept.With("answer", answer)
+	}
+	data, _ := kept.MarshalJSON() // it only copies
+	return data
+}
+
+// complete adds to an outcome what the stage has used and gathered, and takes the secrets out.
+func (s *stage) complete(o queue.Outcome) queue.Outcome {
+	o.ModelCalls, o.PromptTokens, o.CompletionTokens = o.ModelCalls+s.usage.Calls, o.PromptTokens+s.usage.PromptTokens, o.CompletionTokens+s.usage.CompletionTokens
+	o.Engine, o.Await, o.Incomplete = inBrowser, s.redactor.Redact(o.Await), cmp.Or(o.Incomplete, s.incomplete)
+	if known, ok := errors.AsType[*fault.Error](o.Err); ok {
+		clean := *known
+		clean.Message = s.redactor.Redact(known.Message)
+		o.Err = &clean
+	}
+	if s.actor == nil {
+		return o
+	}
+	switch {
+	case o.Source == fromConfirm:
+	case o.ModelCalls > 0:
+		o.Source = fromModel
+	case slices.ContainsFunc(s.actor.Trace, func(e *actor.Entry) bool { return e.Source != "" }):
+		o.Source = fromReplay
+	default:
+		o.Source = cmp.Or(o.Source, fromSteps)
+	}
+	o.Trace, _ = json.Marshal(s.actor.Trace) // plain values, from pages that were redacted as they were captured
+	var kept []files.File
+	for _, f := range s.actor.Files {
+		kept = append(kept, files.File{Kind: files.Download, Name: f.Name, Data: f.Data})
+	}
+	if s.screenshot != nil && o.Source != fromConfirm {
+		kept = append(kept, files.File{Kind: files.Screenshot, Name: "screenshot.png", Data: s.screenshot})
+	}
+	if len(kept) > 0 || s.job.Attempt > 1 {
+		o.Then = func(ctx context.Context, tx pgx.Tx) error { return files.Replace(ctx, tx, s.job.Batch, s.job.ID, kept) }
+	}
+	return o
+}
+
+// settleDoubt looks at the task's confirm page for the outcome of a commit that was not seen.
+func (s *stage) settleDoubt(ctx context.Context, doubt error) queue.Outcome {
+	t := s.job.Task
+	if t.Confirm == nil || ctx.Err() != nil {
+		return queue.Outcome{Err: doubt}
+	}
+	switch done, err := s.Confirm(ctx, s.job); {
+	case err != nil:
+		return queue.Outcome{Err: reword(doubt, "%s; the confirm page could not be read either")}
+	case !done && s.gate.Lone():
+		s.job.Retract()
+		return queue.Outcome{Err: fault.New(fault.NotDone, "%s; the confirm page shows that it did not take effect", fault.From(doubt).Message)}
+	case !done:
+		return queue.Outcome{Err: reword(doubt, "%s; the confirm page does not show the job, but an earlier commit went through")}
+	case !s.actor.Through() || len(t.Schema) > 0:
+		return queue.Outcome{Err: reword(doubt, "%s; the confirm page shows that it took effect, but the rest of the task was not done")}
+	}
+	return queue.Outcome{Data: s.data(), Source: fromConfirm}
+}
+
+// Confirm reports whether the page that a job's task names under confirm shows
+// that the job took effect. It gives a slow site a few seconds to show it.
+func (w *Worker) Confirm(ctx context.Context, job *queue.Job) (bool, error) {
+	const looks, pause = 3, 1500 * time.Millisecond
+	address, err := job.Input.FillURL(job.Task.Confirm.URL)
+	if err != nil {
+		return false, err
+	}
+	text, err := job.Input.Fill(job.Task.Confirm.Text)
+	if err != nil {
+		return false, err
+	}
+	alone := &queue.Job{Task: job.Task, Input: job.Input, URL: job.URL} // which is never put back
+	for look := 1; ; look++ {
+		p, err := w.render(ctx, alone, address, false)
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			return false, err
+		}
+		if found := err == nil && outline.HasWords(p.Root().Text(), text); found || look == looks {
+			return found, nil
+		}
+		select {
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// rulesFor returns what the gate of a job lets through.
+func rulesFor(ctx context.Context, job *queue.Job, site *url.URL, hold bool) actor.Rules {
+	t := job.Task
+	rules := actor.Rules{Site: site, Unmarked: !t.Repeatable && !t.MarksCommit(), Hold: hold, Intend: func() error { return job.Intend(ctx) }}
+	if t.Goal != "" {
+		rules.MayOpen = func(u *url.URL) bool { return actor.OnHosts(t, site, u) }
+	}
+	return rules
+}
+
+func acts(t *task.Task) bool { return len(t.Steps) > 0 || t.Goal != "" }

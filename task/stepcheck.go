@@ -1,0 +1,207 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const maxGoalSteps = 500
+
+var (
+	plainName = regexp.MustCompile(`^[\pL\d_-]{1,100}$`)
+	// roles are those that an outline gives.
+	roles = strings.Fields(`button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton
+		tab menuitem menuitemcheckbox menuitemradio treeitem gridcell heading img canvas clickable text
+		dialog alertdialog alert status form group radiogroup region navigation row listitem table frame menu`)
+)
+
+func (a *Acting) check(t *Task) error {
+	if a.Entry != "" {
+		if err := checkURLTemplate(a.Entry); err != nil || t.URL != "" {
+			return at("entry").errorf("%w", cmp.Or(err, errors.New("is another name for `url`: give one of them")))
+		}
+		t.URL, a.Entry = a.Entry, ""
+	}
+	switch {
+	case a.Goal != "" && len(a.Steps) > 0:
+		return at("goal").errorf("takes the place of `steps`: give one of them")
+	case a.MaxSteps < 0 || a.MaxSteps > maxGoalSteps || a.MaxSteps > 0 && a.Goal == "":
+		return at("max_steps").errorf("needs a `goal`, and must be from 1 to %d", maxGoalSteps)
+	case a.Vision && a.Goal == "":
+		return at("vision").errorf("needs a `goal`; with steps, put it on the step that needs it")
+	case !slices.Contains([]string{"", "accept", "dismiss"}, a.Dialogs):
+		return at("dialogs").errorf("must be accept or dismiss, not %q", a.Dialogs)
+	case a.acts() && t.Render == RenderNever:
+		return at("render").errorf("cannot be never: steps need a browser")
+	case a.acts() && t.Crawl != nil:
+		return at("crawl").errorf("cannot be combined with steps or a goal")
+	case slices.Contains(a.Reject, ""):
+		return at("reject").errorf("cannot hold an empty text")
+	case slices.ContainsFunc(Variables(t.URL), IsSecret):
+		return at("url").errorf("cannot hold a secret, as it is stored with the job")
+	}
+	return cmp.Or(a.checkCommits(), checkSteps(at("steps"), a.Steps, t, false), a.Login.check(t))
+}
+
+func (a *Acting) checkCommits() error {
+	commits := a.acts() && !a.Repeatable
+	switch {
+	case a.Repeatable && a.MarksCommit():
+		return at("repeatable").errorf("contradicts the step that is marked `commit`")
+	case a.Approve && !commits:
+		return at("approve").errorf("needs steps or a goal, in a task that is not repeatable")
+	case a.Confirm == nil:
+		return nil
+	case !commits:
+		return at("confirm").errorf("needs steps or a goal, in a task that is not repeatable")
+	case a.Confirm.URL == "" || a.Confirm.Text == "":
+		return at("confirm").errorf("needs a `url` and the `text` to find there")
+	case len(Variables(a.Confirm.URL+a.Confirm.Text)) == 0:
+		return at("confirm").errorf("needs a {{variable}} in its url or text, or one row would confirm them all")
+	}
+	return nil
+}
+
+func (l *Login) check(t *Task) error {
+	if l == nil {
+		return nil
+	}
+	p := at("login")
+	switch {
+	case !plainName.MatchString(l.Name):
+		return p.errorf("needs a `name` of letters, digits, dashes and underscores")
+	case len(l.Steps) > 0 && (l.URL == "" || l.Check == nil):
+		return p.errorf("needs the `url` at which its steps begin, and a `check` that holds once they have signed in")
+	case l.Check != nil && (l.Check.CSS != "" || l.Check.XPath != "" || l.Check.Value != ""):
+		return p.at("check").errorf("must go by text, url, role, name or label, which also work without a browser")
+	}
+	if l.URL != "" {
+		if _, err := cleanURL(l.URL); err != nil {
+			return p.at("url").errorf("%w", err)
+		}
+	}
+	for _, name := range variablesIn(l) {
+		if !IsSecret(name) && name != CodeVariable {
+			return p.errorf("is shared by all rows, so it cannot use {{%s}}; use {{secret.NAME}}, {{totp.NAME}} or {{code}}", name)
+		}
+	}
+	return cmp.Or(l.Check.check(p.at("check")), checkSteps(p.at("steps"), l.Steps, t, true))
+}
+
+func checkSteps(p path, steps []Step, t *Task, login bool) error {
+	for i := range steps {
+		s := &steps[i]
+		if login && s.Commit {
+			return p.at(i, "commit").errorf("a login's steps are always repeatable")
+		}
+		if err := cmp.Or(s.check(p.at(i), t), checkSteps(p.at(i, "steps"), s.Steps, t, login)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Step) check(p path, t *Task) error {
+	verbs := s.verbs()
+	if len(verbs) > 1 {
+		slices.SortFunc(verbs, func(a, b verb) int { return strings.Compare(a.key, b.key) })
+		return p.errorf("has both `%s` and `%s`: put a dash before each step", verbs[0].key, verbs[1].key)
+	}
+	if len(verbs) == 0 && s.Expect == nil {
+		return p.errorf("does nothing: give it `act`, `click`, `fill` or another action")
+	}
+	key, target := s.Verb()
+	if err := cmp.Or(s.checkKeys(p, key), s.checkSecrets(p), target.check(p.at(key)), s.To.check(p.at("to")),
+		s.If.check(p.at("if")), s.Expect.check(p.at("expect"))); err != nil {
+		return err
+	}
+	switch {
+	case s.As != "" && (!plainName.MatchString(s.As) || s.As == "secret" || s.As == "totp"):
+		return p.at("as").errorf("must be a name of letters, digits, dashes and underscores, and not secret or totp")
+	case s.Optional && s.Commit:
+		return p.at("optional").errorf("would let a job succeed without its commit; use `if`")
+	case s.From != "" && s.From != "download":
+		return p.at("from").errorf("can only be download")
+	case s.Extract != "" && s.From == "" && len(s.Schema) == 0:
+		return p.errorf("needs a `schema` that lists the fields to read")
+	case slices.Contains(s.Reject, ""):
+		return p.at("reject").errorf("cannot hold an empty text")
+	case s.Wait != nil && s.Wait.Pause == 0:
+		return s.Wait.check(p.at("wait"))
+	case len(s.Schema) > 0:
+		s.reader = &Task{Name: t.Name, Extract: s.Extract, Schema: s.Schema, Render: RenderAlways}
+		if m, ok := errors.AsType[*mistake](s.reader.Check()); ok {
+			return p.at(m.path...).errorf("%w", m.err)
+		}
+	}
+	return nil
+}
+
+// checkKeys reports a key that the step's verb needs and lacks, or has no use for.
+func (s *Step) checkKeys(p path, verb string) error {
+	keys := map[string]struct {
+		given         bool
+		needs, allows string
+	}{
+		"value":  {s.Value != nil, "fill type select upload", "scroll"},
+		"to":     {s.To != nil, "drag", ""},
+		"on":     {s.On != nil, "", "press"},
+		"schema": {len(s.Schema) > 0, "", "extract"},
+		"from":   {s.From != "", "", "extract"},
+		"as":     {s.As != "", "extract read", "for_each"},
+		"vision": {s.Vision, "", "act extract"},
+		"steps":  {len(s.Steps) > 0, "for_each steps", ""},
+		"commit": {s.Commit, "", "act click double_click press select check uncheck drag fill type upload download goto"},
+	}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		key := keys[name]
+		switch needed := slices.Contains(strings.Fields(key.needs), verb); {
+		case needed && !key.given:
+			return p.errorf("`%s` needs `%s`", verb, name)
+		case key.given && !needed && !slices.Contains(strings.Fields(key.allows), verb):
+			return p.at(name).errorf("has no meaning for `%s`", verb)
+		}
+	}
+	return nil
+}
+
+func (s *Step) checkSecrets(p path) error {
+	rest := *s
+	if rest.Act, rest.Steps = "", nil; s.Fill != nil || s.Type != nil {
+		rest.Value = nil
+	}
+	if slices.ContainsFunc(variablesIn(rest), IsSecret) {
+		return p.errorf("a secret can only be typed: use it in `act`, or in the value of `fill` or `type`")
+	}
+	return nil
+}
+
+func (t *Target) check(p path) error {
+	switch {
+	case t == nil:
+		return nil
+	case t.Role+t.Name+t.Label+t.Text+t.CSS+t.XPath == "":
+		return p.errorf("needs a role, name, label, text, css or xpath")
+	case t.Role != "" && !slices.Contains(roles, t.Role):
+		return p.at("role").errorf("unknown role %q%s", t.Role, suggest(t.Role, roles))
+	case t.CSS != "" && t.XPath != "":
+		return p.errorf("has both `css` and `xpath`: give one of them")
+	}
+	return nil
+}
+
+func (c *Condition) check(p path) error {
+	switch {
+	case c == nil:
+		return nil
+	case c.Is != nil && c.Value == "":
+		return p.at("is").errorf("needs a `value` to compare")
+	case c.Text+c.URL+c.Value == "" && c.Element() == nil:
+		return p.errorf("needs a text, url, value or element to look for")
+	}
+	return c.Element().check(p)
+}
