@@ -3,6 +3,7 @@ package actor
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"time"
@@ -87,6 +88,13 @@ func (g *Gate) review(ctx context.Context, since mark, timeout time.Duration, sh
 	}
 }
 
+func reason(err error) string {
+	if errors.Is(err, io.EOF) {
+		return "the site closed the connection"
+	}
+	return err.Error()
+}
+
 func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -103,13 +111,13 @@ func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
 				doubt = fault.New(fault.Unconfirmed, "%s has had no answer", r.what)
 			}
 		case r.err != nil && !(forgiven && errors.Is(r.err, context.Canceled)):
-			return false, fault.New(fault.Unconfirmed, "%s got no answer: %s", r.what, r.err.Error()).Retry()
+			return false, fault.New(fault.Unconfirmed, "%s got no answer: %s", r.what, reason(r.err)).Retry()
 		case r.status >= http.StatusInternalServerError, r.err == nil && !forgiven:
 			return false, fault.New(fault.Unconfirmed, "the site answered %s with %d %s", r.what, r.status, http.StatusText(r.status))
 		}
 	}
 	if doubt == nil && g.lost != nil && !shown && len(sent) == 0 {
-		doubt = fault.New(fault.Unconfirmed, "a request got no answer: %s", g.lost.Error()).Retry()
+		doubt = fault.New(fault.Unconfirmed, "a request got no answer: %s", reason(g.lost)).Retry()
 	}
 	return waiting, doubt
 }

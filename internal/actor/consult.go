@@ -154,8 +154,8 @@ func (a *Actor) noActions(q *quest, choice live.Choice) error {
 	switch {
 	case len(rivals) > 1:
 		return a.ambiguous("it", rivals)
-	case choice.More != "":
-		q.more = a.fill(choice.More)
+	case choice.More != "" && !slices.Contains(q.history, "You asked to see "+choice.More):
+		q.more, q.history = a.fill(choice.More), append(q.history, "You asked to see "+choice.More)
 		return nil
 	case choice.Done && q.goal:
 		a.reach(q, choice)

@@ -69,7 +69,15 @@ func (a *Actor) checkDestination(q *quest, c live.Chosen) error {
 func (a *Actor) checkVariables(q *quest, plan Plan, lastRef int) error {
 	var texts []string
 	for _, x := range plan.Actions {
-		texts = append(texts, x.Value, fmt.Sprint(x.Element, x.To))
+		texts = append(texts, x.Value)
+		for _, id := range []*outline.Identity{x.Element, x.To} {
+			// A heading such as "Results for {{name}}" does not say that the element is that row's.
+			if id != nil && id.Strict {
+				texts = append(texts, id.Name, id.Scope, fmt.Sprint(id.Row))
+			} else if id != nil {
+				texts = append(texts, id.Name, fmt.Sprint(id.Row))
+			}
+		}
 	}
 	used := task.Variables(strings.Join(texts, " "))
 	lone := true

@@ -34,8 +34,11 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 		}
 	}
 	if len(found) == 0 && t == (task.Target{Text: t.Text, In: t.In, Nth: t.Nth}) {
-		for text := range o.Page.Root().FindText(dom.Squeeze(t.Text)) {
-			found = append(found, o.At(text.Parent()))
+		// Part of a line will do, but not part of a button, as in "<b>Save</b> and delete".
+		for n := range o.Page.Root().All() {
+			if n.IsText() && !n.Hidden() && !Around(n, "button").OK() && n.Text() == dom.Squeeze(t.Text) {
+				found = append(found, o.At(n.Parent()))
+			}
 		}
 	}
 	if controls := filter(found, Element.Control); len(controls) > 0 && t.CSS+t.XPath == "" && t.In == "" {

@@ -182,11 +182,11 @@ func (w *Worker) signIn(ctx context.Context, job *queue.Job) error {
 	}
 	f := fault.From(err)
 	// Unless the site has been sent something, no password has been tried.
-	if ctx.Err() != nil || s.harmless && (f.Passing || f.Wait > 0) {
+	if ctx.Err() != nil || !s.submitted && (f.Passing || f.Wait > 0) {
 		return err
 	}
 	reason := s.redactor.Redact(f.Message)
-	if !s.harmless {
+	if s.submitted {
 		if err := w.vault.Failed(ctx, login.Name, reason, used); err != nil {
 			return storage(err)
 		}
@@ -201,7 +201,11 @@ func (s *stage) runLogin(ctx context.Context, used []string) (*vault.Session, er
 	if err := cmp.Or(err, s.loadSecrets(ctx, used)); err != nil {
 		return nil, err
 	}
-	if err := s.open(ctx, login.URL, actor.Rules{Site: site, Unmarked: true, Intend: func() error { return nil }}); err != nil {
+	rules := actor.Rules{Site: site, Unmarked: true, Intend: func() error {
+		s.submitted = true
+		return nil
+	}}
+	if err := s.open(ctx, login.URL, rules); err != nil {
 		return nil, err
 	}
 	home, err := s.actor.SignIn(ctx)

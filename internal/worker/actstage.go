@@ -52,8 +52,8 @@ type stage struct {
 
 	job  *queue.Job
 	hold bool
-	// signingIn is set for the stage of a login's own steps.
-	signingIn bool
+	// signingIn is set for the stage of a login's own steps, and submitted once those have sent a form.
+	signingIn, submitted bool
 
 	session  *session
 	window   *browser.Window
