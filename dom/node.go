@@ -68,6 +68,8 @@ func (n Node) Tag() string {
 		return r.tag.String()
 	case r.flags&isText != 0:
 		return TextTag
+	case r.flags&isUnfolded != 0:
+		return strings.ToLower(n.page.src[r.from-uint32(r.nameLen) : r.from])
 	}
 	return n.page.src[r.from-uint32(r.nameLen) : r.from]
 }

@@ -45,6 +45,7 @@ const (
 	isBlock
 	afterSpace // white space stands between this node and what precedes it
 	isEscaped  // the text may hold character references
+	isUnfolded // an element's name is as HTML wrote it, in any case
 	isMerged   // the text is in Page.merged
 
 	inherited = isHidden | isStruck

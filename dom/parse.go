@@ -101,7 +101,7 @@ func (p *parser) name(from int) (tag atom.Atom, end int) {
 
 func (p *parser) startTag(from int) {
 	tag, attrs := p.name(from)
-	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: flagsOf(tag)}
+	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: flagsOf(tag) | isUnfolded}
 	end, valueEnd := attrs, attrs
 	for {
 		var name, value string

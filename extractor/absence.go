@@ -22,6 +22,9 @@ type absence struct {
 	Labels  []string `json:"labels,omitempty"`
 	Peers   []string `json:"peers,omitempty"`
 	Parents []string `json:"parents,omitempty"`
+	// Layouts are those of the other fields, as "name 0", on the samples. A page
+	// that needs another has a design in which this field has not been looked for.
+	Layouts []string `json:"layouts,omitempty"`
 	// Money is set if the field is a sum of money.
 	Money bool `json:"money,omitempty"`
 	// Needs lists the texts that every page with this Value has had.
@@ -77,7 +80,7 @@ func (a *absence) appendText(traits []trait, l *leaf, n dom.Node, unplaced bool)
 	switch named := len(label) < maxLabelLen/2 && l.namedIn(label); {
 	case slices.Contains(a.Labels, label), named && (labels || len(label) <= len(l.path[len(l.path)-1])):
 		return append(traits, trait{signTrait, label + " in " + peerOf(n)})
-	case unplaced && labels,
+	case tag == "th" || tag == "dt" || unplaced && labels,
 		slices.ContainsFunc(a.Peers, func(peer string) bool { return isPeer(n, peer) }):
 		return append(traits, trait{peerTrait, form(label)})
 	case isMoney(text) && len(a.Labels) == 0 && (a.Money || unplaced && l.shape.Kind == task.Number):
@@ -158,7 +161,7 @@ func fitAbsence(l *leaf, f *field, all []observation) *absence {
 		case o.retired:
 		case got.state == found && got.value != nil:
 			with, a.Money = append(with, o), a.Money || isMoney(got.text)
-			a.notePlace(f.Layouts[got.layout], got.nodes[0], o.scope)
+			a.notePlace(l, f.Layouts[got.layout], got.finding, o.scope)
 		case got.state != missing && (got.state != found || o.want != nil):
 		case o.want == nil || l.isChoice():
 			without = append(without, o)
@@ -223,7 +226,8 @@ func (a *absence) traitsMet(l *leaf, without, with []observation) [][]trait {
 	return append(met, harmless)
 }
 
-func (a *absence) notePlace(lay *layout, n dom.Node, s scope) {
+func (a *absence) notePlace(l *leaf, lay *layout, got finding, s scope) {
+	n := got.nodes[0]
 	if !s.isPage() || !visible(n, s) {
 		return
 	}
@@ -232,15 +236,24 @@ func (a *absence) notePlace(lay *layout, n dom.Node, s scope) {
 			*list = append(*list, value)
 		}
 	}
+	addLabel := func(label string) {
+		add(&a.Labels, label)
+		for text := range s.root.FindText(label) {
+			if text.Order() < n.Order()+n.Size() && n.Order()-text.Order() < maxNth {
+				add(&a.Peers, peerOf(text))
+			}
+		}
+	}
 	for _, f := range lay.finders() {
 		if label := labelText(f.anchor()); label != "" && f.Skip == 0 {
-			add(&a.Labels, label)
-			for text := range s.root.FindText(label) {
-				if text.Order() <= n.Order() && n.Order()-text.Order() < maxNth {
-					add(&a.Peers, peerOf(text))
-				}
-			}
+			addLabel(label)
 			return
+		}
+	}
+	// A value that is found by counting may still have a label of its own.
+	if len(lay.Places) > 0 && lay.Places[0].Finders[0].kind() == byPosition && !slices.Contains(lay.Places[0].Varied, labelTrait) {
+		if label := lay.Places[0].label(l, got, s); label != "" {
+			addLabel(label)
 		}
 	}
 	for named := 0; named < 2 && n.Parent().Order() > 0; {

@@ -222,8 +222,3 @@ func (c *candidate) readsElsewhere(p *pool, text string) bool {
 	}
 	return false
 }
-
-func isPlaceholder(text string) bool {
-	return slices.Contains([]string{"", "na", "none", "null", "unknown", "tbd", "tba", "notavailable", "notspecified"}, fold(text)) &&
-		!slices.Contains([]byte(text), '#')
-}

@@ -66,6 +66,11 @@ func (m mark) index(text string) int {
 // a value of another length ends.
 func (c *cut) weak() bool { return c != nil && (c.After.Text == " " || c.Before.Text == " ") }
 
+// skips reports whether the cut starts after a label and its colon.
+func (c *cut) skips(label string) bool {
+	return c != nil && strings.HasSuffix(label+":", strings.TrimSpace(c.After.Text)) && strings.Contains(c.After.Text, ":")
+}
+
 func (c *cut) optional() bool { return c != nil && (c.After.Optional || c.Before.Optional) }
 
 // cutsAround proposes cuts that give text[from:to].
@@ -117,7 +122,8 @@ func marksAfter(text string, at int) []mark {
 }
 
 func appendMarks(marks []mark, text string, nth int, last bool) []mark {
-	if text == "" || len(text) > maxMarkLen {
+	// Digits are a part of some value, and not of what sets values apart.
+	if text == "" || len(text) > maxMarkLen || form(text) != text {
 		return marks
 	}
 	if nth <= maxMarkNth {
@@ -126,7 +132,7 @@ func appendMarks(marks []mark, text string, nth int, last bool) []mark {
 	if last {
 		marks = append(marks, mark{Text: text, Nth: -1})
 	}
-	if nth == 1 && text != " " {
+	if nth == 1 && text != " " && !hasWord(text) {
 		marks = append(marks, mark{Text: text, Nth: 1, Optional: true})
 	}
 	return marks

@@ -21,10 +21,12 @@ func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
 		switch {
 		case appendInvented(nil, "", l.of(data)) != nil:
 			stale = true
-		case got.state == found && got.doubt == "":
+		case got.state == found && got.doubt == "" && got.layout >= 0:
 			stale = !same(got.value, l.of(data))
-		case want == nil || l.isChoice():
-			stale = true // nothing on the page can show that it still holds
+		case want == nil:
+			stale = got.value != nil
+		case l.isChoice():
+			stale = !stillSays(r.r.fieldsFor(raw), l, want, s)
 		default:
 			grounds := groundsOf(l, shape, want, s)
 			stale = len(grounds) == 0 || !isWording(want) &&
@@ -34,9 +36,32 @@ func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
 		if stale {
 			example.Unknown, example.Data = append(example.Unknown, l.name), with(example.Data, l.path, nil)
 		}
-		teaches = teaches || !stale && got.doubt != ""
+		teaches = teaches || !stale && (got.doubt != "" || got.layout < 0)
 	}
 	return example, teaches
+}
+
+// stillSays reports whether the page has words that are known to mean a choice's
+// value, and none that mean another.
+func stillSays(fs *fields, l *leaf, want any, s scope) bool {
+	meanings := map[string]any{}
+	if fs != nil && fs.ByName[l.name] != nil {
+		for _, lay := range fs.ByName[l.name].Layouts {
+			for _, p := range lay.Places {
+				for words, value := range p.Readers[0].Words {
+					meanings[fold(words)] = value
+				}
+			}
+		}
+	}
+	says, denies := false, false
+	visitWords(s, func(n dom.Node, from source) {
+		text := from.text(n)
+		value, known := meanings[fold(wordsKey(text))]
+		says = says || known && same(value, want) || pointing(l, text, n, observation{scope: s, want: want}) == outright
+		denies = denies || known && !same(value, want)
+	})
+	return says && !denies
 }
 
 // hasNewRival reports whether a figure that the recipe still finds has more

@@ -2,6 +2,8 @@ package extractor
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -32,7 +34,8 @@ type verdict struct {
 	doubt string
 	// strange is set if the doubt is about something new on the page.
 	strange bool
-	layout  int
+	// layout is the one that gave the value, or -1 if the field is absent.
+	layout int
 	// inner is the evidence of a list's first record.
 	inner []Evidence
 }
@@ -175,8 +178,10 @@ type fields struct {
 func (fs *fields) read(leaves []*leaf, s scope, evidence *[]Evidence) ([]any, *Doubt) {
 	values, absent := make([]any, len(leaves)), 0
 	var doubt *Doubt
+	layouts := make([]int, len(leaves))
 	for i, l := range leaves {
 		got := fs.ByName[l.name].read(l, s)
+		layouts[i] = got.layout
 		if values[i] = got.value; got.state != found {
 			values[i] = nil
 		}
@@ -190,10 +195,29 @@ func (fs *fields) read(leaves []*leaf, s scope, evidence *[]Evidence) ([]any, *D
 			*evidence = appendEvidence(*evidence, l, got)
 		}
 	}
+	for i, l := range leaves {
+		if layouts[i] >= 0 || doubt != nil {
+			continue
+		}
+		for _, used := range layoutNames(leaves, layouts) {
+			if !slices.Contains(fs.ByName[l.name].Absent.Layouts, used) {
+				doubt = &Doubt{Field: l.name, Reason: "its locators find nothing, and it has not been looked for in this layout"}
+			}
+		}
+	}
 	if doubt == nil && (absent > fs.MostAbsent || absent == len(leaves)) {
 		doubt = &Doubt{Reason: fmt.Sprintf("%d of its %d fields are absent", absent, len(leaves))}
 	}
 	return values, doubt
+}
+
+func layoutNames(leaves []*leaf, layouts []int) (names []string) {
+	for i, l := range leaves {
+		if layouts[i] >= 0 {
+			names = append(names, l.name+" "+strconv.Itoa(layouts[i]))
+		}
+	}
+	return names
 }
 
 func appendEvidence(evidence []Evidence, l *leaf, got verdict) []Evidence {

@@ -11,7 +11,7 @@ import (
 // detail, unless nil, may add to the observation of a leaf, or leave it out.
 func fitFields(leaves []*leaf, wholes []observation, detail func(i int, l *leaf, o *observation) bool) fields {
 	fs := fields{ByName: map[string]*field{}}
-	absent := make([]int, len(wholes))
+	absent, told := make([]int, len(wholes)), map[*leaf][]int{}
 	for _, l := range leaves {
 		var all []observation
 		for i, o := range wholes {
@@ -19,14 +19,38 @@ func fitFields(leaves []*leaf, wholes []observation, detail func(i int, l *leaf,
 			if detail != nil && !detail(i, l, &o) {
 				continue
 			}
-			if all = append(all, o); o.want == nil {
+			if all, told[l] = append(all, o), append(told[l], i); o.want == nil {
 				absent[i]++
 				fs.MostAbsent = max(fs.MostAbsent, absent[i])
 			}
 		}
 		fs.ByName[l.name] = fitField(l, all)
 	}
+	fs.noteLayouts(leaves, wholes, told)
 	return fs
+}
+
+// noteLayouts tells each absence the layouts of the wholes on which its field is
+// read rightly. told lists, by leaf, the wholes that say what it is.
+func (fs *fields) noteLayouts(leaves []*leaf, wholes []observation, told map[*leaf][]int) {
+	if !slices.ContainsFunc(leaves, func(l *leaf) bool { return fs.ByName[l.name].Absent != nil }) {
+		return
+	}
+	for i, o := range wholes {
+		layouts, right := make([]int, len(leaves)), make([]bool, len(leaves))
+		for at, l := range leaves {
+			got := fs.ByName[l.name].read(l, o.scope)
+			if layouts[at], right[at] = got.layout, got.state == found && alike(got.value, l.of(o.want)); got.state != found {
+				layouts[at] = -1
+			}
+		}
+		for at, l := range leaves {
+			if _, isTold := slices.BinarySearch(told[l], i); isTold && right[at] && fs.ByName[l.name].Absent != nil {
+				a := fs.ByName[l.name].Absent
+				a.Layouts = slices.Compact(slices.Sorted(slices.Values(append(a.Layouts, layoutNames(leaves, layouts)...))))
+			}
+		}
+	}
 }
 
 func fitField(l *leaf, all []observation) *field {

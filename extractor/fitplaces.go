@@ -110,7 +110,7 @@ func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 		o := p.all[i]
 		if got := pl.look(p.leaf, o.scope); got.state == found {
 			met, texts[got.text], forms[form(got.text)] = append(met, traitsOf(p.leaf, pl, got, o.scope)), true, true
-			labelIsValue = labelIsValue || holdsText(o.record, labelOf(got.nodes[0], o.scope))
+			labelIsValue = labelIsValue || holdsText(o.record, pl.label(p.leaf, got, o.scope))
 		}
 	}
 	if pl.familiar = familiarWith(met); labelIsValue {
@@ -128,6 +128,7 @@ func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 		agree := !slices.ContainsFunc(others[key], func(v any) bool { return !same(v, o.want) })
 		obvious := o.want == nil && (got.state == unreadable || isPlaceholder(key)) || o.example
 		switch {
+		case !pl.knows(trait{labelTrait, form(pl.label(p.leaf, got, o.scope))}): // it has found some other value
 		case agree && len(got.nodes) == 1 && (obvious || len(others[key]) > 1) && (key == got.text || o.want == nil && !forms[key]):
 			if pl.Means == nil {
 				pl.Means = map[string]any{}
@@ -179,17 +180,17 @@ func chooseFinders(spot []*candidate, all []observation, hits *bitset.BitSet) []
 	}
 	var chosen []finder
 	for kind, finders := range byKind {
+		sturdy := slices.DeleteFunc(slices.Clone(finders), func(f finder) bool { return f.frailty() > finders[0].frailty() })
 		switch {
 		case len(finders) == 0:
 		case kind == byPosition && len(chosen) == 0:
 			chosen = spread(finders, 3)
 		case kind == byName:
-			sturdy := slices.DeleteFunc(slices.Clone(finders), func(f finder) bool { return f.frailty() > finders[0].frailty() })
 			chosen = append(chosen, spread(sturdy, 2)...)
 		case kind == byLabel:
 			chosen = append(chosen, finders[0])
-		case kind == byTags && len(chosen) < 2:
-			chosen = append(chosen, finders[len(finders)-1])
+		case kind == byTags && len(chosen) < 2 && (len(chosen) == 0 || finders[0].frailty() == 0):
+			chosen = append(chosen, sturdy[len(sturdy)-1])
 		}
 	}
 	return chosen

@@ -99,7 +99,7 @@ func (p *pool) noteClues(clues map[string]*clue, i int) {
 		if c := clues[key]; !seen[key] {
 			seen[key], c.count = true, c.count+1
 			c.mixed = c.mixed || !same(o.want, p.all[c.from].want)
-			c.pointing = max(c.pointing, p.pointing(text, n, o))
+			c.pointing = max(c.pointing, pointing(p.leaf, text, n, o))
 		}
 	})
 }
@@ -128,10 +128,10 @@ func visitWords(s scope, visit func(dom.Node, source)) {
 	}
 }
 
-func (p *pool) pointing(text string, n dom.Node, o observation) int {
+func pointing(l *leaf, text string, n dom.Node, o observation) int {
 	name, _ := o.want.(string)
-	if name = fold(name); o.want == true && len(p.leaf.path) > 0 {
-		name = fold(p.leaf.path[len(p.leaf.path)-1])
+	if name = fold(name); o.want == true && len(l.path) > 0 {
+		name = fold(l.path[len(l.path)-1])
 		name = strings.TrimPrefix(strings.TrimPrefix(name, "is"), "has")
 	}
 	said, quoted := fold(text), fold(o.quote)
@@ -139,7 +139,7 @@ func (p *pool) pointing(text string, n dom.Node, o observation) int {
 	case name != "" && name == fold(text[strings.LastIndexByte(text, '/')+1:]),
 		quoted != "" && strings.Contains(said, quoted) && len(said) < 2*len(quoted)+maxLabelLen/2:
 		return outright
-	case len(name) > 3 && strings.Contains(said, name) && len(said) < len(name)+maxLabelLen/2, namedLike(p.leaf, n, o.scope):
+	case len(name) > 3 && strings.Contains(said, name) && len(said) < len(name)+maxLabelLen/2, namedLike(l, n, o.scope):
 		return related
 	}
 	return unrelated
@@ -158,7 +158,7 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 	size := uint(len(p.all))
 	c.hits, c.misses, c.excused = bitset.New(size), bitset.New(size), bitset.New(size)
 	var conflicts []string
-	meanings, without, pointing := map[string]*meaning{}, []any(nil), unrelated
+	meanings, without, strongest := map[string]*meaning{}, []any(nil), unrelated
 	for i, o := range p.all {
 		got := c.read(p.leaf, p.all, i)
 		key := wordsKey(got.text)
@@ -176,14 +176,14 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 			meanings[key] = &meaning{value: o.want}
 		}
 		m := meanings[key]
-		if m.count, m.pointing = m.count+1, max(m.pointing, p.pointing(got.text, got.nodes[0], o)); o.example {
+		if m.count, m.pointing = m.count+1, max(m.pointing, pointing(p.leaf, got.text, got.nodes[0], o)); o.example {
 			m.count, significant = m.count+1, true // there may be no more to come
 		}
-		pointing = max(pointing, m.pointing)
+		strongest = max(strongest, m.pointing)
 		c.hits.Set(uint(i))
 	}
 	// A text with two meanings is asked about each time. With more, it is the wrong place.
-	if len(conflicts) > 1 || len(conflicts) == 1 && (pointing == unrelated || c.hits.Count() <= 2*hitsPerMiss) {
+	if len(conflicts) > 1 || len(conflicts) == 1 && (strongest == unrelated || c.hits.Count() <= 2*hitsPerMiss) {
 		return
 	}
 	words, values, repeats := map[string]any{}, []any(nil), uint(0)
@@ -199,8 +199,8 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 		!slices.ContainsFunc(without, func(v any) bool { return same(v, values[0]) || !same(v, without[0]) })
 	// Texts that are mostly new go with any values at all.
 	telling := significant && (len(values) > 1 && len(without)*hitsPerMiss <= int(c.hits.Count()) || byPresence) && 4*repeats >= 3*c.hits.Count()
-	if len(words) > 0 && (pointing > unrelated && (len(values) > 1 || byPresence || !p.varies(p.valued())) || telling) {
-		if c.reader.Words, c.vagueness = words, len(meanings); pointing == unrelated {
+	if len(words) > 0 && (strongest > unrelated && (len(values) > 1 || byPresence || !p.varies(p.valued())) || telling) {
+		if c.reader.Words, c.vagueness = words, len(meanings); strongest == unrelated {
 			c.vagueness += len(p.all)
 		}
 		c.rank += c.vagueness

@@ -125,7 +125,7 @@ func (g *grounder) searchText(n, top dom.Node) {
 		sizeLimit = min(maxValueSize, 30+len(want))
 	}
 	held, wrappers := "", 0
-	for ; n.Size() <= sizeLimit && wrappers <= maxWrappers; n = n.Parent() {
+	for ; n.Order() > 0 && n.Size() <= sizeLimit && wrappers <= maxWrappers; n = n.Parent() {
 		alone := n.IsText() && n != top && n.Parent().Text() == text
 		if held != "" && n.Text() != held && wrappers > 0 {
 			return
@@ -145,16 +145,24 @@ func (g *grounder) searchText(n, top dom.Node) {
 }
 
 func (g *grounder) childHolds(n dom.Node) bool {
-	want, isText := g.want.(string)
-	if !isText || n.Size() == 2 {
-		return false
-	}
 	for child := range n.Children() {
-		if !child.Hidden() && strings.Contains(child.Text(), want) {
-			return child.Text() != n.Text()
+		if !child.Hidden() && child.Text() != n.Text() && len(g.readers(child, source{})) > 0 {
+			return true
 		}
 	}
 	return false
+}
+
+// readers returns those that make the value of a node.
+func (g *grounder) readers(n dom.Node, from source) []reader {
+	text := from.text(n)
+	if text == "" || from.Join != "" && text == n.Text() || !readable(n) {
+		return nil
+	}
+	return slices.DeleteFunc(readersFor(g.shape, g.want, text, from), func(r reader) bool {
+		got, ok := r.read(text, n)
+		return !ok || !same(got, g.want)
+	})
 }
 
 func (g *grounder) try(n dom.Node, from source) bool {
@@ -162,13 +170,7 @@ func (g *grounder) try(n dom.Node, from source) bool {
 	if held, ok := g.seen[key]; ok {
 		return held
 	}
-	var readers []reader
-	if text := from.text(n); text != "" && (from.Join == "" || text != n.Text()) && (readable(n) || n.IsText()) {
-		readers = slices.DeleteFunc(readersFor(g.shape, g.want, text, from), func(r reader) bool {
-			got, ok := r.read(text, n)
-			return !ok || !same(got, g.want)
-		})
-	}
+	readers := g.readers(n, from)
 	if g.seen[key] = len(readers) > 0; len(readers) > 0 {
 		g.found = append(g.found, ground{n, from, readers, g.rank(n, from, readers[0])})
 	}
@@ -194,7 +196,7 @@ func (g *grounder) rank(n dom.Node, from source, r reader) int {
 	if namedLike(g.leaf, n, g.scope) {
 		rank -= 2
 	}
-	if n.Tag() == "h1" || n.Parent().OK() && n.Parent().Tag() == "h1" {
+	if n.Tag() == "h1" || n.Parent().Tag() == "h1" {
 		rank--
 	}
 	return rank
@@ -315,8 +317,9 @@ func (r reader) at(text string, from, count int) []reader {
 		}
 	}
 	for _, after := range marksBefore(text, len(strings.TrimSuffix(text[:from], "-"))) {
-		r.Cut = &cut{After: after}
-		readers = append(readers, r)
+		if r.Cut = (&cut{After: after}); !after.Optional {
+			readers = append(readers, r)
+		}
 	}
 	return readers
 }

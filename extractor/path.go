@@ -110,10 +110,13 @@ func (p path) String() string {
 		if s.Class != "" {
 			out.WriteString("." + s.Class)
 		}
-		if s.Attr == "id" {
+		switch {
+		case s.Attr == "id":
 			out.WriteString("#" + s.Value)
-		} else if s.Attr != "" {
+		case s.Value != "":
 			fmt.Fprintf(&out, "[%s=%q]", s.Attr, s.Value)
+		case s.Attr != "":
+			out.WriteString(":not([" + s.Attr + "])")
 		}
 		if s.Nth > 0 {
 			fmt.Fprintf(&out, ":nth-of-type(%d)", s.Nth)

@@ -3,6 +3,7 @@ package extractor
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rote/rote/dom"
 )
@@ -148,4 +149,13 @@ func (p *place) objection(l *leaf, got finding, s scope, ignored ...string) (why
 func (p *place) foundByLabel(got finding, s scope) bool {
 	f := &p.Finders[0]
 	return got.agreed&1 != 0 && f.kind() == byLabel && (f.Label == "" || f.Label == labelOf(got.nodes[0], s))
+}
+
+// label returns the label inside the text that was found, or else the one before it.
+func (p *place) label(l *leaf, got finding, s scope) string {
+	label, _, own := strings.Cut(got.text, ":")
+	if own && isLabel(label) && (p.Finders[0].Starts != "" || p.Readers[0].Cut.skips(label) || isConverted(l.value)) {
+		return label
+	}
+	return labelOf(got.nodes[0], s)
 }

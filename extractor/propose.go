@@ -189,7 +189,7 @@ func labelFinders(n, top dom.Node, many bool) []finder {
 				break
 			}
 			label := labelText(lastText(before))
-			if !isLabel(label) {
+			if !isLabel(label) || !introduces(before, from, n, many) {
 				continue
 			}
 			f := finder{Label: label, Skip: skip, Path: along(nodes[:i+1], tagStep), Run: many}
@@ -207,6 +207,19 @@ func labelFinders(n, top dom.Node, many bool) []finder {
 		}
 	}
 	return finders
+}
+
+// introduces reports whether before could be the label of n, which is in from. A
+// heading can stand for all that follows it, and other text only for what is next.
+func introduces(before, from, n dom.Node, many bool) bool {
+	switch tag := before.Tag(); {
+	case tag == "th" || tag == "dt" || len(tag) == 2 && tag[0] == 'h' && isDigit(tag[1]):
+		return true
+	case strings.HasSuffix(lastText(before), ":"):
+		return true
+	}
+	text := lastText(before)
+	return !isMoney(text) && strings.Count(text, " ") < 4 && (many || from.Size() <= 8 || firstText(from) == firstText(n))
 }
 
 func isLabel(text string) bool {
@@ -237,9 +250,16 @@ func firstText(n dom.Node) dom.Node {
 
 // labelOf returns the short text that stands right before n, or "".
 func labelOf(n dom.Node, s scope) string {
-	if _, before := beside(n, s.top(n), dom.Node.Prev); before.OK() {
-		if label := labelText(lastText(before)); isLabel(label) {
-			return label
+	for top, level := s.top(n), 0; n != top && level < maxClimb; n, level = n.Parent(), level+1 {
+		if before := neighbour(n, dom.Node.Prev); before.OK() {
+			if label := labelText(lastText(before)); isLabel(label) {
+				return label
+			}
+			break
+		}
+		// What stands before a group is not the label of its first member, unless it is a cell.
+		if tag := n.Parent().Tag(); tag != "td" && tag != "dd" && neighbour(n, dom.Node.Next).OK() {
+			break
 		}
 	}
 	return ""

@@ -16,26 +16,27 @@ type trait struct{ kind, value string }
 
 // The kinds of trait. Each reads as the start of a reason to doubt.
 const (
-	ownTrait    = "it has a new class"
-	innerTrait  = "it holds a new element"
-	besideTrait = "a new element is beside it"
-	withinTrait = "it is inside a new element"
-	labelTrait  = "it has a new label"
-	columnTrait = "it is in another column"
-	afterTrait  = "new words follow it"
-	formTrait   = "it is written in a new way"
-	unitTrait   = "it has a new unit"
-	typeTrait   = "it is a new kind of text"
-	rivalTrait  = "the number of rival values near it is new"
-	struckTrait = "it is crossed out"
-	wordTrait   = "it is a new value, with no mark at its end"
-	joinTrait   = "an item may be several"
-	skipTrait   = "a new element is among the records"
-	gapTrait    = "the records are spaced in a new way"
-	nearTrait   = "a new element is where it would be"
-	peerTrait   = "a new label is where it would be"
-	countTrait  = "the record has a new number of texts"
-	signTrait   = "its label or name is there"
+	ownTrait     = "it has a new class"
+	innerTrait   = "it holds a new element"
+	besideTrait  = "a new element is beside it"
+	withinTrait  = "it is inside a new element"
+	labelTrait   = "it has a new label"
+	columnTrait  = "it is in another column"
+	afterTrait   = "new words follow it"
+	formTrait    = "it is written in a new way"
+	numbersTrait = "its text has a new count of numbers"
+	unitTrait    = "it has a new unit"
+	typeTrait    = "it is a new kind of text"
+	rivalTrait   = "the number of rival values near it is new"
+	struckTrait  = "it is crossed out"
+	wordTrait    = "it is a new value, with no mark at its end"
+	joinTrait    = "an item may be several"
+	skipTrait    = "a new element is among the records"
+	gapTrait     = "the records are spaced in a new way"
+	nearTrait    = "a new element is where it would be"
+	peerTrait    = "a new label is where it would be"
+	countTrait   = "the record has a new number of texts"
+	signTrait    = "its label or name is there"
 )
 
 // familiar is the traits that a locator has met.
@@ -129,11 +130,7 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 	if n.Hidden() {
 		traits = traits[:0] // the head is a bag of unrelated tags
 	} else {
-		label, _, own := strings.Cut(got.text, ":")
-		if !own || !isLabel(label) || p.Finders[0].Starts == "" {
-			label = labelOf(n, s)
-		}
-		traits = append(traits, trait{labelTrait, form(label)})
+		traits = append(traits, trait{labelTrait, form(p.label(l, got, s))})
 		traits = appendColumn(traits, n, s)
 	}
 	r := &p.Readers[0]
@@ -276,8 +273,8 @@ func appendValueTraits(traits []trait, v any, r *reader, inList bool) []trait {
 
 func textType(text string) string {
 	switch {
-	case !hasWord(text):
-		return "punctuation"
+	case isPlaceholder(text):
+		return "a placeholder"
 	case isMoney(text) && len(text) < maxLabelLen/2:
 		return "money"
 	case strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…"):
@@ -292,6 +289,7 @@ func appendFigureTraits(traits []trait, n dom.Node, text string, p *place, s sco
 	own, r := form(literal.ASCIIDigits(text)), &p.Readers[0]
 	if r.As == asNumber || isMoney(text) {
 		traits = append(traits, trait{formTrait, own}, trait{unitTrait, unitOf(own)})
+		traits = append(traits, trait{numbersTrait, fewCounts[min(strings.Count(own, "#"), len(fewCounts)-1)]})
 	}
 	if !visible(n, s) {
 		return traits
@@ -304,9 +302,9 @@ func appendFigureTraits(traits []trait, n dom.Node, text string, p *place, s sco
 	}
 	if r.As == asNumber || r.As == asDate || isMoney(text) {
 		// Fewer rivals than before mislead only a locator that counts.
-		count := min(rivals(n, top, own), len(rivalCounts)-1)
+		count := min(rivals(n, top, own), len(fewCounts)-1)
 		for ; count >= 0; count-- {
-			if traits = append(traits, trait{rivalTrait, rivalCounts[count]}); p.Finders[0].kind() == byPosition {
+			if traits = append(traits, trait{rivalTrait, fewCounts[count]}); p.Finders[0].kind() == byPosition {
 				break
 			}
 		}
@@ -314,7 +312,7 @@ func appendFigureTraits(traits []trait, n dom.Node, text string, p *place, s sco
 	return traits
 }
 
-var rivalCounts = []string{"0", "1", "2", "3", "4 or more"}
+var fewCounts = []string{"0", "1", "2", "3", "4 or more"}
 
 // unitOf returns the currency in a form, and a letter that scales its number.
 func unitOf(form string) string {

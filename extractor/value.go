@@ -155,3 +155,10 @@ func quote(v any) string {
 	}
 	return shorten(fmt.Sprint(v), 80)
 }
+
+var placeholders = []string{"", "na", "none", "null", "undefined", "unknown", "tbd", "tba", "notavailable", "notspecified", "loading"}
+
+// isPlaceholder reports whether text, or its form, is likely to stand for no value.
+func isPlaceholder(text string) bool {
+	return (len(text) <= len("not specified…") && slices.Contains(placeholders, fold(text)) || strings.Contains(text, "{{")) && !strings.Contains(text, "#")
+}
