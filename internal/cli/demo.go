@@ -30,7 +30,7 @@ func demoCommand(a *app) *cobra.Command {
 		Use:   "demo",
 		Short: "See rote at work on a small shop of its own",
 		Long: "Serve a shop on loopback, and read its 500 products through the real queue, before and after a redesign.\n" +
-			"It is taught by three examples, or by the model if one is set up.",
+			"It is taught by three examples, or by the model if one is set up. Then fill in its form from rows.",
 		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, address := cmd.Context(), "127.0.0.1:0"
@@ -79,7 +79,7 @@ func (t *tour) take(ctx context.Context, c *connection) error {
 	}
 	byExamples := !model.New(t.settings).Ready()
 	taskText := demo.ProductTask(t.origin, byExamples)
-	t.tell("A shop with %d products is open at %s. This is the task:\n\n    %s", demo.Size, t.origin, strings.ReplaceAll(taskText, "\n", "\n    "))
+	t.tell("A shop with %d products is open at %s. This is the task:\n%s", demo.Size, t.origin, indented(taskText))
 	teacher := "the model"
 	if byExamples {
 		teacher = "the three examples"
@@ -95,10 +95,31 @@ func (t *tour) take(ctx context.Context, c *connection) error {
 	if err != nil {
 		return err
 	}
+	if err := t.addSuppliers(ctx, c); err != nil {
+		return err
+	}
 
 	self := os.Args[0]
 	t.tell("\nThe tasks, rows and results are in %s. Next:", t.dir)
 	t.tell("  %s status\n  %s explain %d\n  %s results %d --out products.xlsx", self, self, last.ID, self, last.Batch)
+	return nil
+}
+
+func indented(text string) string {
+	return "\n    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ") + "\n"
+}
+
+func (t *tour) addSuppliers(ctx context.Context, c *connection) error {
+	taskText := demo.SupplierTask(t.origin)
+	t.tell("\n3. Fill in the shop's form, once for each row of a spreadsheet:\n%s", indented(taskText))
+	if _, err := t.runFiles(ctx, c, "suppliers", taskText, demo.SupplierRows); err != nil {
+		return err
+	}
+	received, rows := t.shop.Suppliers(), slices.Collect(strings.Lines(demo.SupplierRows))[1:]
+	if len(received) != len(rows) || slices.ContainsFunc(rows, func(row string) bool { return !slices.Contains(received, strings.TrimSpace(row)) }) {
+		return fmt.Errorf("the shop received %q, which is not each row once", received)
+	}
+	t.tell("The shop received each of the %d rows once.", len(rows))
 	return nil
 }
 

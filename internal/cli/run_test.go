@@ -148,7 +148,7 @@ func TestDemoOnThePrivateServers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.env = append(r.env, "ROTE_DATABASE_URL=", "ROTE_REDIS_URL=", "ROTE_ALLOW_HOSTS=")
-	if said := r.rote("demo"); strings.Count(said, "All 500 results match") != 2 {
+	if said := r.rote("demo"); strings.Count(said, "All 500 results match") != 2 || !strings.Contains(said, "each of the 5 rows once") {
 		t.Error(said)
 	}
 	r.wantText(r.rote("status"), "demo-products")

@@ -54,7 +54,7 @@ type Shop struct {
 // Redesign changes the markup of every product's page, and none of its values.
 func (s *Shop) Redesign() { s.redesigned.Store(true) }
 
-// Suppliers returns each supplier that the form has received, as "name, country".
+// Suppliers returns each supplier that the form has received, as "name,country".
 func (s *Shop) Suppliers() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,7 +99,7 @@ func (s *Shop) route(r *http.Request) (page string, data any) {
 	case r.URL.Path == "/suppliers" && r.Method == http.MethodPost:
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.suppliers = append(s.suppliers, r.FormValue("name")+", "+r.FormValue("country"))
+		s.suppliers = append(s.suppliers, r.FormValue("name")+","+r.FormValue("country"))
 		return "added", r.FormValue("name")
 	}
 	return "missing", nil

@@ -35,6 +35,30 @@ schema:
 	return text.String()
 }
 
+// SupplierTask returns a task file that fills in the form of the shop at origin.
+func SupplierTask(origin string) string {
+	return `name: demo-suppliers
+url: ` + origin + `/suppliers/new
+steps:
+  - fill: {role: textbox, name: Company name}
+    value: "{{name}}"
+  - select: {role: combobox, name: Country}
+    value: "{{country}}"
+  - click: {role: button, name: Save}
+    commit: true # sent at most once, whatever crashes
+    expect: {text: was added}
+`
+}
+
+// SupplierRows is a CSV file for that task.
+const SupplierRows = `name,country
+Fjellby Ull,Norway
+Andes Cordage,Chile
+Kitayama 木工,Japan
+O'Neill & Söhne,Norway
+Puerto Lona,Chile
+`
+
 // ProductRows returns a CSV file with one row for each product.
 func ProductRows() string {
 	rows := []string{"sku"}

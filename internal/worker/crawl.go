@@ -57,7 +57,7 @@ func (r crawlReader) Download(ctx context.Context, url string) (body []byte, fin
 	if err != nil {
 		return nil, "", err
 	}
-	response, err := r.client.Get(ctx, fetch.Request{URL: url, Header: v.Header, Locale: v.Locale, Proxy: v.Proxy, Follow: v.Follow(ctx)})
+	response, err := r.client.Get(ctx, fetch.Request{URL: url, Raw: true, Header: v.Header, Locale: v.Locale, Proxy: v.Proxy, Follow: v.Follow(ctx)})
 	if err != nil {
 		return nil, "", cmp.Or(v.Done(ctx, 0, nil), err)
 	}
