@@ -40,13 +40,13 @@ type Manners struct {
 	Concurrency int `json:"concurrency,omitempty"`
 	// Robots says whether robots.txt is obeyed. Nil means yes, unless the task has steps.
 	Robots *bool `json:"robots,omitempty"`
-	// Headers are sent with each request to the host.
+	// Headers are sent with each request to the host. A value may hold a {{secret.NAME}}.
 	Headers map[string]string `json:"headers,omitempty"`
 	// Locale is a language tag, such as de-CH.
 	Locale string `json:"locale,omitempty"`
 	// TimeZone is the browser's zone, such as Europe/Zurich.
 	TimeZone string `json:"time_zone,omitempty"`
-	// Proxy is the URL of an HTTP or SOCKS5 proxy.
+	// Proxy is the URL of an HTTP or SOCKS5 proxy. Its user and password may hold a {{secret.NAME}}.
 	Proxy string `json:"proxy,omitempty"`
 }
 
@@ -181,6 +181,9 @@ func (m Manners) check(p path) error {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(m.Headers[name]) {
 			return p.at("headers", name).errorf("is not a valid header: its name is one word, and its value one line")
 		}
+		if !onlySecrets(m.Headers[name]) {
+			return p.at("headers", name).errorf("is the same for every row, so its only variables are secrets, such as {{secret.token}}")
+		}
 		if slices.Contains(reservedHeaders, strings.ToLower(name)) {
 			return p.at("headers", name).errorf("is set by rote, and cannot be changed")
 		}
@@ -192,10 +195,52 @@ func (m Manners) check(p path) error {
 		return p.at("time_zone").errorf("must be a zone such as Europe/Zurich or UTC, not %q", m.TimeZone)
 	}
 	if m.Proxy != "" {
-		u, err := url.Parse(m.Proxy)
+		u, err := url.Parse(blankSecrets(m.Proxy))
 		if err != nil || u.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
 			return p.at("proxy").errorf("must be a URL such as http://proxy.example:3128 or socks5://proxy.example:1080")
 		}
 	}
 	return nil
+}
+
+func onlySecrets(text string) bool {
+	return !slices.ContainsFunc(Variables(text), func(name string) bool { return !IsSecret(name) })
+}
+
+// blankSecrets puts a plain word for each secret in a proxy's user and password.
+func blankSecrets(proxy string) string {
+	var done string
+	for {
+		before, name, after := cutVariable(proxy)
+		if !IsSecret(name) || !strings.Contains(after, "@") {
+			return done + proxy
+		}
+		done, proxy = done+before+"secret", after
+	}
+}
+
+// Masked returns a copy of the task that is fit to show: without the values of
+// headers and the users and passwords of proxies, where those are not secrets' names.
+func (t *Task) Masked() *Task {
+	masked := *t
+	masked.Manners, masked.Hosts = t.masked(), maps.Clone(t.Hosts)
+	for host, m := range t.Hosts {
+		masked.Hosts[host] = m.masked()
+	}
+	return &masked
+}
+
+func (m Manners) masked() Manners {
+	const mask = "hidden"
+	m.Headers = maps.Clone(m.Headers)
+	for name, value := range m.Headers {
+		if len(Variables(value)) == 0 {
+			m.Headers[name] = mask
+		}
+	}
+	if at := strings.LastIndex(m.Proxy, "@"); at >= 0 && !strings.HasSuffix(m.Proxy[:at], "}}") {
+		scheme, _, _ := strings.Cut(m.Proxy, "://")
+		m.Proxy = scheme + "://" + mask + m.Proxy[at:]
+	}
+	return m
 }

@@ -93,6 +93,7 @@ func (w *Window) patience() time.Duration {
 // Goto loads a page in the current tab, and returns its status and header.
 func (w *Window) Goto(ctx context.Context, address string) (status int, header http.Header, err error) {
 	err = w.use(ctx, func(ctx context.Context, t *tab) error {
+		t.govern(w.visit.Follow)
 		if err := t.navigate(ctx, address); err != nil {
 			return err
 		}

@@ -17,6 +17,10 @@ func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Pa
 	if err != nil {
 		return nil, err
 	}
+	if redact := t.window.visit.Redact; redact != nil {
+		address = redact(address)
+		s.redact(redact)
+	}
 	if hooks := t.window.hooks; hooks != nil && hooks.Redact != nil {
 		address = hooks.Redact(address)
 		s.redact(hooks.Redact)

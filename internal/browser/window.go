@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/guard"
 	"github.com/rote/rote/internal/live"
 )
 
@@ -39,7 +39,9 @@ type Visit struct {
 	// Locale is such as "de-CH", and TimeZone such as "Europe/Zurich".
 	Locale, TimeZone string
 	Proxy            *url.URL
-	// Follow, in a Render, is asked before each redirect or navigation of the page, and its error ends the visit.
+	// Redact, if set, takes the secrets of Header and Proxy out of every capture.
+	Redact func(string) string
+	// Follow, if set, is asked before each redirect or navigation of the page, and its error ends the visit.
 	Follow func(to *url.URL) error
 	// State signs the window in. A visit that has one shares no tab.
 	State *live.State
@@ -102,7 +104,7 @@ func withHeader(v Visit, next live.Interceptor) live.Interceptor {
 		header[http.CanonicalHeaderKey(name)] = values
 	}
 	return func(r *http.Request, send live.Send) (*http.Response, error) {
-		if sameHost(r.URL, site) {
+		if guard.SameAudience(site, r.URL) {
 			maps.Copy(r.Header, header)
 		}
 		if next == nil {
@@ -185,15 +187,4 @@ func (w *Window) dispose() {
 		t.end(errTabClosed)
 	}
 	w.pool.release(w.lease)
-}
-
-// sameHost reports whether two URLs name one host and port, however they spell it.
-func sameHost(a, b *url.URL) bool {
-	port := func(u *url.URL) string {
-		if p := u.Port(); p != "80" && p != "443" {
-			return p
-		}
-		return ""
-	}
-	return strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }

@@ -28,7 +28,7 @@ func workerCommand(a *app) *cobra.Command {
 }
 
 func mountConcurrency(cmd *cobra.Command, options *queue.Options) {
-	cmd.Flags().IntVar(&options.Concurrency, "concurrency", 0, "the most jobs in progress at a time (default 512)")
+	cmd.Flags().IntVar(&options.Concurrency, "concurrency", 0, "the most jobs in progress at a time (default 4096)")
 	cmd.Flags().IntVar(&options.BrowserConcurrency, "browser-concurrency", 0, "the most of those that use the browser (default twice the cores, from 4 to 16)")
 }
 

@@ -67,6 +67,8 @@ type Request struct {
 	// Jar holds a login's cookies. Without one, cookies last only through the
 	// request's own redirects.
 	Jar http.CookieJar
+	// Redact, if set, is applied to the body and to the address after redirects.
+	Redact func(string) string
 	// Follow is asked before each redirect, and its error ends the request.
 	Follow func(to *url.URL) error
 }
@@ -116,6 +118,9 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 		page.Release()
 		return nil, guard.Explain(req.URL.Host, err)
 	}
+	if r.Redact != nil {
+		page.URL, page.Body = r.Redact(page.URL), []byte(r.Redact(string(page.Body)))
+	}
 	return page, nil
 }
 
@@ -136,7 +141,7 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 		if len(before) > maxRedirects {
 			return fault.New(fault.RedirectLoop, "%s redirected more than %d times", req.URL.Host, maxRedirects)
 		}
-		if next.URL.Host != req.URL.Host {
+		if !guard.SameAudience(req.URL, next.URL) {
 			for name := range r.Header {
 				next.Header.Del(name)
 			}

@@ -104,3 +104,18 @@ func TestTunnelThroughAProxy(t *testing.T) {
 		t.Errorf("a refused address behind the proxy: %v, after %d requests", err, asked.Load())
 	}
 }
+
+func TestWhoMayGetASitesHeaders(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"https://shop.example/a", "https://SHOP.example:443/b"}: true,
+		{"http://shop.example", "https://shop.example"}:          true,
+		{"https://shop.example", "http://shop.example"}:          false,
+		{"https://shop.example", "https://shop.example:8443"}:    false,
+		{"https://shop.example", "https://www.shop.example"}:     false,
+	} {
+		site, _ := url.Parse(pair[0])
+		if other, _ := url.Parse(pair[1]); SameAudience(site, other) != want {
+			t.Errorf("%s: want %v", pair, want)
+		}
+	}
+}

@@ -44,7 +44,7 @@ func (g *Guard) Transport() *http.Transport {
 		DialContext:            g.DialContext,
 		Proxy:                  func(r *http.Request) (*url.URL, error) { return g.proxyFor(r.Context(), r.URL.Hostname()) },
 		ForceAttemptHTTP2:      true,
-		MaxIdleConns:           2048,
+		MaxIdleConns:           4096,
 		MaxIdleConnsPerHost:    512,
 		IdleConnTimeout:        60 * time.Second,
 		TLSHandshakeTimeout:    dialTimeout,
@@ -124,6 +124,18 @@ func CheckURL(u *url.URL) error {
 		return fault.New(fault.AddressRefused, "%.80q is not an http or https URL", u.Redacted())
 	}
 	return nil
+}
+
+// SameAudience reports whether what is meant for site may be sent to other:
+// the same host and port, however they are spelled, and not in the clear if site is not.
+func SameAudience(site, other *url.URL) bool {
+	port := func(u *url.URL) string {
+		if p := u.Port(); p != "80" && p != "443" {
+			return p
+		}
+		return ""
+	}
+	return canonical(site.Hostname()) == canonical(other.Hostname()) && port(site) == port(other) && (site.Scheme != "https" || other.Scheme == "https")
 }
 
 // Explain turns the error of a request to host into a fault that says whether

@@ -6,7 +6,6 @@ package polite
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"sync"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/rote/rote/internal/fetch"
 	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/vault"
 	"github.com/rote/rote/task"
 )
 
@@ -30,19 +30,27 @@ const (
 type Hosts struct {
 	redis  redis.UniversalClient
 	client *fetch.Client
+	vault  *vault.Vault
 	log    zerolog.Logger
 
 	backoffs backoffs
 
+	unsealing sync.Mutex
+	secrets   map[string]keptSecret
+
 	mu         sync.Mutex
 	lines      map[lineKey]*line
+	crowds     map[string]*crowd
 	robots     map[robotsKey]*robotsFile
 	robotsKept int
 }
 
-// New returns Hosts that fetch robots.txt through client.
-func New(rdb redis.UniversalClient, client *fetch.Client, log zerolog.Logger) *Hosts {
-	return &Hosts{redis: rdb, client: client, log: log, lines: map[lineKey]*line{}, robots: map[robotsKey]*robotsFile{}}
+// New returns Hosts that fetch robots.txt through client, and take the secrets of headers and proxies from v.
+func New(rdb redis.UniversalClient, client *fetch.Client, v *vault.Vault, log zerolog.Logger) *Hosts {
+	return &Hosts{
+		redis: rdb, client: client, vault: v, log: log, secrets: map[string]keptSecret{},
+		lines: map[lineKey]*line{}, crowds: map[string]*crowd{}, robots: map[robotsKey]*robotsFile{},
+	}
 }
 
 // A Visit is leave to load one page now, with the task's manners for its host.
@@ -51,12 +59,16 @@ type Visit struct {
 	Header           http.Header
 	Locale, TimeZone string
 	Proxy            *url.URL
+	// Redact takes the secrets of Header and Proxy out of a page that repeats them. It is nil if there are none.
+	Redact func(string) string
 
-	hosts   *Hosts
-	job     *queue.Job
-	host    string
-	manners task.Manners
-	seat    *seat // nil if the host has no limits
+	hosts      *Hosts
+	job        *queue.Job
+	page, host string
+	redactor   *vault.Redactor
+	manners    task.Manners
+	seat       *seat  // nil if the host has no limits
+	crowd      *crowd // set in its place, in a batch of several hosts
 }
 
 // Visit waits, without holding the job's slot, until a page may be loaded.
@@ -65,8 +77,8 @@ type Visit struct {
 // hold up other hosts. For a host with no limits it makes no call to Redis of
 // its own. A job must not call it from two goroutines at once.
 func (h *Hosts) Visit(ctx context.Context, job *queue.Job, page string) (*Visit, error) {
-	v := &Visit{hosts: h, job: job, host: task.Host(page)}
-	if err := v.dress(); err != nil {
+	v := &Visit{hosts: h, job: job, page: page, host: task.Host(page)}
+	if err := v.dress(ctx); err != nil {
 		return nil, err
 	}
 	if err := v.awaitBackoff(ctx); err != nil {
@@ -86,33 +98,24 @@ func (h *Hosts) Visit(ctx context.Context, job *queue.Job, page string) (*Visit,
 		if err := v.awaitTurn(ctx, interval); err != nil {
 			return nil, err
 		}
+	} else if v.mayPutBack() {
+		if err := v.joinCrowd(ctx); err != nil {
+			return nil, err
+		}
 	}
 	job.Visits++
 	return v, nil
-}
-
-func (v *Visit) dress() (err error) {
-	m := v.job.Task.MannersFor(v.host)
-	v.manners, v.Locale, v.TimeZone = m, m.Locale, m.TimeZone
-	if len(m.Headers) > 0 {
-		v.Header = http.Header{}
-		for name, value := range m.Headers {
-			v.Header.Set(name, value)
-		}
-	}
-	if m.Proxy != "" {
-		if v.Proxy, err = url.Parse(m.Proxy); err != nil {
-			return errors.New("the task's proxy is not a URL")
-		}
-	}
-	return nil
 }
 
 // mayPutBack reports whether the job is better put back than kept waiting.
 func (v *Visit) mayPutBack() bool { return !v.job.OneHost && v.job.Visits == 0 && v.job.Batch != 0 }
 
 // Follow returns a check for each redirect of the page, which robots.txt governs too.
+// It is nil if the task obeys none.
 func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
+	if !*v.manners.Robots && len(v.job.Task.Hosts) == 0 {
+		return nil
+	}
 	return func(to *url.URL) error {
 		page := to.String()
 		if !*v.job.Task.MannersFor(task.Host(page)).Robots {
@@ -129,6 +132,7 @@ func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
 func (v *Visit) Done(ctx context.Context, status int, header http.Header) error {
 	ctx = context.WithoutCancel(ctx)
 	defer v.seat.leave(ctx)
+	defer v.leaveCrowd(true)
 	if refusal(status, header) {
 		return v.refused(ctx, status, header)
 	}

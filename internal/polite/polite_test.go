@@ -36,7 +36,7 @@ func parse(keys string) *task.Task {
 }
 
 func newWorker(rdb redis.UniversalClient) *Hosts {
-	return New(rdb, fetch.NewClient(must(guard.New([]string{"127.0.0.1"}))), zerolog.Nop())
+	return New(rdb, fetch.NewClient(must(guard.New([]string{"127.0.0.1"}))), nil, zerolog.Nop())
 }
 
 // load is a worker's part: one page, politely.
@@ -45,7 +45,7 @@ func (h *Hosts) load(ctx context.Context, job *queue.Job) queue.Outcome {
 	if err != nil {
 		return queue.Outcome{Err: err}
 	}
-	page, err := h.client.Get(ctx, fetch.Request{URL: job.URL, Header: v.Header, Locale: v.Locale, Follow: v.Follow(ctx)})
+	page, err := h.client.Get(ctx, v.Request(ctx))
 	if err != nil {
 		_ = v.Done(ctx, 0, nil)
 		return queue.Outcome{Err: err}
@@ -89,6 +89,11 @@ func (s *site) pages(n int) (urls []string) {
 // crawl reads pages with two workers, and returns the results in input order.
 func crawl(t *testing.T, keys string, urls ...string) (results []jobs.Result) {
 	t.Helper()
+	return crawlWith(t, 8, keys, urls...)
+}
+
+func crawlWith(t *testing.T, slots int, keys string, urls ...string) (results []jobs.Result) {
+	t.Helper()
 	db, _ := testenv.Database(t)
 	rdb, _ := testenv.Redis(t)
 	q := queue.New(db)
@@ -103,7 +108,7 @@ func crawl(t *testing.T, keys string, urls ...string) (results []jobs.Result) {
 	defer stop()
 	for range 2 {
 		workers.Go(func() {
-			_ = q.WorkBatch(ctx, batch, newWorker(rdb).load, queue.Options{Concurrency: 8, Backoff: time.Millisecond})
+			_ = q.WorkBatch(ctx, batch, newWorker(rdb).load, queue.Options{Concurrency: slots, Backoff: time.Millisecond})
 		})
 	}
 	for result, err := range q.Results(ctx, batch, jobs.Query{Wait: true, InputOrder: true}) {
@@ -198,6 +203,19 @@ func TestASlowHostKeepsToItsConcurrencyAndBlocksNoOther(t *testing.T) {
 	got := codes(crawl(t, "rate: 50/s\nconcurrency: 3\nrobots: false", append(slow.pages(60), quick.pages(5)...)...))
 	if got != "ok" || excess.Load() > 0 || len(slow.asked()) != 60 {
 		t.Errorf("results %s, %d loads, %d past the limit", got, len(slow.asked()), excess.Load())
+	}
+}
+
+func TestAStalledHostWithNoLimitsBlocksNoOther(t *testing.T) {
+	t.Parallel()
+	// Its rows come first, and would fill both workers.
+	var rest sync.WaitGroup
+	rest.Add(5)
+	stalled := newSite(t, func(http.ResponseWriter, *http.Request) { rest.Wait() })
+	quick := newSite(t, func(http.ResponseWriter, *http.Request) { rest.Done() })
+	got := codes(crawlWith(t, 0, "rate: unlimited\nrobots: false\nretries: 0", append(stalled.pages(1100), quick.pages(5)...)...))
+	if got != "ok" || len(stalled.asked()) != 1100 {
+		t.Errorf("results %s after %d loads", got, len(stalled.asked()))
 	}
 }
 

@@ -105,7 +105,8 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	if err := r.db.QueryRow(ctx, `SELECT browser, coalesce(host, '') FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host); err != nil {
 		return nil, fmt.Errorf("read batch %d: %w", id, err)
 	}
-	b.oneHost, b.interval = host != "", t.MannersFor(host).Rate.Interval()
+	manners := t.MannersFor(host)
+	b.oneHost, b.interval, b.concurrency = host != "", manners.Rate.Interval(), manners.Concurrency
 	if browser {
 		b.lane = r.browser
 	}

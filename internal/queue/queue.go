@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -35,7 +36,8 @@ type Options struct {
 	Log zerolog.Logger
 	// Queues are the named queues that [Queue.Work] takes from. The default is "default".
 	Queues []string
-	// Concurrency limits the jobs in progress that may not need a browser. The default is 512.
+	// Concurrency limits the jobs in progress that may not need a browser. The default is 4,096,
+	// or fewer if the process may not open that many connections.
 	Concurrency int
 	// BrowserConcurrency limits those that do. The default is twice the cores, from 4 to 16.
 	BrowserConcurrency int
@@ -58,12 +60,20 @@ func (o *Options) fill() {
 	if len(o.Queues) == 0 {
 		o.Queues = []string{"default"}
 	}
-	o.Concurrency = cmp.Or(max(o.Concurrency, 0), 512)
+	o.Concurrency = cmp.Or(max(o.Concurrency, 0), defaultConcurrency())
 	o.BrowserConcurrency = cmp.Or(max(o.BrowserConcurrency, 0), min(max(2*runtime.GOMAXPROCS(0), 4), 16))
 	o.Grace = cmp.Or(o.Grace, 20*time.Second)
 	o.JobTimeout = cmp.Or(o.JobTimeout, time.Hour)
 	o.Lease = cmp.Or(o.Lease, 12*time.Second)
 	o.Backoff = cmp.Or(o.Backoff, time.Second)
+}
+
+// defaultConcurrency lets a worker that waits 200 ms for each page still use
+// all its processors. Most of its files are left for idle connections and the browser.
+func defaultConcurrency() int {
+	files := syscall.Rlimit{Cur: 1024}
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files)
+	return int(max(min(files.Cur/3, 4096), 1))
 }
 
 // Work takes jobs from every batch of its queues until ctx ends, and then

@@ -29,8 +29,9 @@ type batch struct {
 	id   int64
 	task *task.Task
 	lane *lane
-	// interval is the time between page loads, if the batch has one host.
-	interval time.Duration
+	// interval and concurrency are the limits of the batch's host, if it has one.
+	interval    time.Duration
+	concurrency int
 
 	// Guarded by runner.mu.
 	held    int
@@ -38,7 +39,10 @@ type batch struct {
 	// rendered counts the latest attempts that all used a browser. It starts
 	// high for a task that may need one.
 	rendered int
-	used     time.Time
+	// earned grows with each job that was replayed over HTTP. Such jobs hold
+	// little while they wait for their sites, but one that waits for the model holds its page.
+	earned int
+	used   time.Time
 
 	// The place in the queue after the last claim, and since when it is kept. Only the feeder uses them.
 	afterTime time.Time
@@ -47,6 +51,14 @@ type batch struct {
 }
 
 const (
+	// firstWindow is how many jobs a worker holds of a batch that has one host, or has yet to earn more.
+	firstWindow = 512
+	// dearJob is how much earned room a job costs that needed the model or the browser.
+	dearJob = 16
+	// A batch leaves one slot in spareSlots to others, so that a new one need not wait for a slow page.
+	spareSlots = 64
+	// maxClaim keeps a claim short, and with it the wait of the batch whose turn is next.
+	maxClaim = 512
 	// narrow is how many jobs a worker holds of a batch that turns out to need a browser.
 	narrow = 32
 	// paceAhead is for how long a worker holds jobs that all wait for one host's rate.
@@ -62,7 +74,12 @@ const (
 
 // window is how many of the batch's jobs this worker holds at most.
 func (b *batch) window() int {
-	window := b.lane.slots
+	window := b.lane.slots - b.lane.slots/spareSlots
+	if b.oneHost {
+		window = min(window, max(firstWindow, b.concurrency))
+	} else {
+		window = min(window, firstWindow+b.earned)
+	}
 	if b.rendered >= renderedStreak {
 		window = min(window, narrow)
 	}
@@ -70,6 +87,23 @@ func (b *batch) window() int {
 		window = min(window, max(int(paceAhead/b.interval), 4))
 	}
 	return window
+}
+
+// note adjusts the window to how an attempt went.
+func (b *batch) note(o Outcome) {
+	switch o.Engine {
+	case "browser":
+		b.rendered++
+	case "http":
+		b.rendered = 0
+	default: // It was put back or failed before it had a page.
+		return
+	}
+	if o.Engine == "browser" || o.ModelCalls > 0 {
+		b.earned = max(b.earned-dearJob, 0)
+	} else {
+		b.earned = min(b.earned+1, b.lane.slots)
+	}
 }
 
 // room returns how many jobs may be claimed now: for one batch, or for any if
@@ -82,7 +116,7 @@ func (r *runner) room(l *lane, b *batch) (free, share int) {
 	if len(r.pending) >= 2*maxGroup || r.pendingBytes >= maxPendingBytes {
 		free = 0
 	}
-	return max(free, 0), max(share/4, 1)
+	return min(max(free, 0), maxClaim), max(min(share, maxClaim)/4, 1)
 }
 
 // awaitRoom waits for a full share, or after a moment for any room at all.
@@ -150,11 +184,7 @@ func (r *runner) finish(j *Job, s *settlement) {
 	}
 	b.held--
 	l.held--
-	if s.Engine == "browser" {
-		b.rendered++
-	} else {
-		b.rendered = 0
-	}
+	b.note(s.Outcome)
 	r.pending = append(r.pending, s)
 	r.pendingBytes += s.size()
 	if len(r.pending) == 1 || r.urgent(s) {

@@ -2,6 +2,9 @@ package queue
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -104,5 +107,57 @@ func TestTurnsDoNotPileUp(t *testing.T) {
 			t.Errorf("%d turns: %v", len(turns), err)
 		}
 		f.must(rdb.FlushAll(t.Context()).Err())
+	}
+}
+
+func TestABatchOfManyHostsEarnsThousandsOfSlots(t *testing.T) {
+	f := setup(t)
+	const replayed, together = 2000, 2000
+	var all sync.WaitGroup
+	all.Add(together)
+	f.run(f.enqueue(strings.Replace(reading, "shop.example/{{n}}", "shop{{n}}.example/", 1), replayed+together), func(ctx context.Context, j *Job) Outcome {
+		if row(j) > replayed {
+			all.Done()
+			all.Wait()
+		}
+		return echo(ctx, j)
+	})
+}
+
+func TestTheWindowIsNarrowWhereJobsAreDear(t *testing.T) {
+	replay, asked, rendered, putBack := Outcome{Engine: "http"}, Outcome{Engine: "http", ModelCalls: 1}, Outcome{Engine: "browser"}, Outcome{}
+	for name, c := range map[string]struct {
+		oneHost bool
+		last    []Outcome
+		want    int
+	}{
+		"replays":               {false, nil, 4032},
+		"replays from one host": {true, nil, firstWindow},
+		"an audit in a hundred": {false, append([]Outcome{asked}, slices.Repeat([]Outcome{replay}, 99)...), 4032},
+		"the model":             {false, []Outcome{asked, replay}, firstWindow + 1},
+		"the browser":           {false, []Outcome{rendered, putBack}, narrow},
+	} {
+		b := &batch{lane: newLane("http", 4096), oneHost: c.oneHost}
+		for _, o := range slices.Concat(slices.Repeat([]Outcome{replay}, 5000), slices.Repeat(c.last, 500)) {
+			b.note(o)
+		}
+		if got := b.window(); got != c.want {
+			t.Errorf("%s: %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestABatchOfHangingJobsLeavesRoomForAnother(t *testing.T) {
+	f := setup(t)
+	stuck := f.enqueue(reading, 200)
+	f.work(f.redis(), Options{Concurrency: 128, Grace: time.Millisecond}, func(ctx context.Context, j *Job) Outcome {
+		if j.Batch == stuck {
+			<-ctx.Done()
+		}
+		return Outcome{Err: ctx.Err()}
+	})
+	f.until("the first batch is under way", func() bool { return f.status(stuck).Running > 0 })
+	if got := verdicts(f.wait(f.enqueue(reading, 1))); !slices.Equal(got, []string{"succeeded"}) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -2,7 +2,6 @@ package vault
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -130,22 +129,4 @@ func (s *Secret) now() (string, error) {
 	}
 	// The library's own error could quote the seed.
 	return "", fault.New(fault.SecretRefused, "a TOTP seed is the base32 text or the otpauth:// link that the site gave")
-}
-
-// Fill replaces the secrets in a text, such as a header, that is sent to host alone.
-func (v *Vault) Fill(ctx context.Context, text, host string) (string, error) {
-	var row task.Row
-	for _, variable := range task.Variables(text) {
-		s, err := v.Secret(ctx, variable)
-		if err != nil {
-			return "", err
-		}
-		value, err := s.For(host)
-		if err != nil {
-			return "", err
-		}
-		encoded, _ := json.Marshal(value) // a string
-		row = row.With(variable, encoded)
-	}
-	return row.Fill(text)
 }

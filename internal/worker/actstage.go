@@ -136,8 +136,8 @@ func (s *stage) open(ctx context.Context, address string, rules actor.Rules) err
 	t, dialogs := s.job.Task, actor.NewDialogs(s.job.Task)
 	s.gate = actor.NewGate(rules)
 	s.window, err = s.browser.Open(ctx, browser.Visit{
-		URL: address, Scroll: t.Scroll, State: s.session.state(), Idle: s.job.Idle,
-		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy,
+		URL: address, Scroll: t.Scroll, State: s.session.state(), Idle: s.job.Idle, Follow: v.Follow(ctx),
+		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy, Redact: v.Redact,
 	}, browser.Hooks{
 		Intercept: s.gate.Intercept, Redact: s.redactor.Redact,
 		Dialog: func(message string) bool { return dialogs.Answer(s.redactor.Redact(message)) },

@@ -8,7 +8,6 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/fetch"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/task"
 )
@@ -57,7 +56,9 @@ func (r crawlReader) Download(ctx context.Context, url string) (body []byte, fin
 	if err != nil {
 		return nil, "", err
 	}
-	response, err := r.client.Get(ctx, fetch.Request{URL: url, Raw: true, Header: v.Header, Locale: v.Locale, Proxy: v.Proxy, Follow: v.Follow(ctx)})
+	request := v.Request(ctx)
+	request.Raw = true
+	response, err := r.client.Get(ctx, request)
 	if err != nil {
 		return nil, "", cmp.Or(v.Done(ctx, 0, nil), err)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/browser"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/fetch"
 	"github.com/rote/rote/internal/queue"
 )
 
@@ -52,7 +51,9 @@ func (w *Worker) fetchWith(ctx context.Context, job *queue.Job, url string, s *s
 	if err != nil {
 		return nil, err
 	}
-	response, err := w.client.Get(ctx, fetch.Request{URL: url, Header: v.Header, Locale: v.Locale, Proxy: v.Proxy, Jar: s.cookies(), Follow: v.Follow(ctx)})
+	request := v.Request(ctx)
+	request.Jar = s.cookies()
+	response, err := w.client.Get(ctx, request)
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
 	}
@@ -75,7 +76,7 @@ func (w *Worker) renderWith(ctx context.Context, job *queue.Job, url string, scr
 	}
 	rendered, err := w.browser.Render(ctx, browser.Visit{
 		URL: url, Scroll: scroll, Reuse: job.Task.Name, Idle: job.Idle, State: s.state(), Follow: v.Follow(ctx),
-		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy,
+		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy, Redact: v.Redact,
 	})
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)

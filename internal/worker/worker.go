@@ -72,7 +72,7 @@ func New(c Config) (*Worker, error) {
 		sites:   newLRU[siteKey, *site](keptSites),
 		lone:    newLRU[int64, func(string) bool](keptTasks),
 	}
-	w.hosts = polite.New(c.Redis, w.client, c.Log)
+	w.hosts = polite.New(c.Redis, w.client, w.vault, c.Log)
 	return w, nil
 }
 
