@@ -22,6 +22,8 @@ type Acting struct {
 	Repeatable bool `json:"repeatable,omitempty"`
 	// Approve makes each job wait for a person before its first commit.
 	Approve bool `json:"approve,omitempty"`
+	// NoUploads keeps every step from reading a file of the worker. A task that arrives over HTTP has it set.
+	NoUploads bool `json:"no_uploads,omitempty"`
 	// Reject holds texts by which the site says that it turned the form down.
 	Reject []string `json:"reject,omitempty"`
 	// Confirm settles a job in doubt by looking.

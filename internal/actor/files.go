@@ -48,6 +48,9 @@ func (a *Actor) uploads(value string) (paths []string, err error) {
 		if name == "" {
 			continue
 		}
+		if a.Task.NoUploads {
+			return nil, fault.New(fault.UploadRefused, "this task may upload no files: it has no_uploads, as every task sent over HTTP does")
+		}
 		if a.UploadDir == "" {
 			return nil, fault.New(fault.UploadRefused, "this worker uploads no files: set ROTE_UPLOAD_DIR to the folder that holds %s", name)
 		}

@@ -5,14 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rote/rote/internal/monitor"
 	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/worker"
 )
 
 func init() { register(groupWork, workerCommand) }
 
 func workerCommand(a *app) *cobra.Command {
+	var address string
 	var options queue.Options
 	cmd := &cobra.Command{
 		Use:   "worker",
@@ -20,8 +23,15 @@ func workerCommand(a *app) *cobra.Command {
 		Long: "Take jobs from every batch, fire schedules and send notifications. Run any number of workers,\n" +
 			"on any machines that share Postgres and Redis. Ctrl-C or SIGTERM hands unfinished jobs back.",
 		Args: arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error { return a.work(ctx, c, options) }),
+		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error {
+			work := func(ctx context.Context, m *monitor.Monitor) error { return a.work(ctx, c, options, m) }
+			if address == "" {
+				return work(ctx, nil)
+			}
+			return a.withChecks(ctx, c, address, work)
+		}),
 	}
+	cmd.Flags().StringVar(&address, "listen", "", "serve /healthz, /readyz and /metrics at this `ADDRESS`, such as :7684")
 	cmd.Flags().StringSliceVar(&options.Queues, "queue", []string{"default"}, "the queues to take jobs from")
 	mountConcurrency(cmd, &options)
 	return cmd
@@ -41,8 +51,8 @@ func (a *app) withSettings(options queue.Options) queue.Options {
 	return options
 }
 
-// work is a whole worker, until ctx ends.
-func (a *app) work(ctx context.Context, c *connection, options queue.Options) error {
+// work is a whole worker, until ctx ends. m, unless nil, counts its attempts.
+func (a *app) work(ctx context.Context, c *connection, options queue.Options, m *monitor.Monitor) error {
 	rdb, err := c.Redis(ctx)
 	if err != nil {
 		return err
@@ -51,7 +61,12 @@ func (a *app) work(ctx context.Context, c *connection, options queue.Options) er
 	if err != nil {
 		return err
 	}
-	return a.withWorker(ctx, c, func(handle queue.Handler) error {
+	return a.withWholeWorker(ctx, c, func(w *worker.Worker) error {
+		handle := w.Handle
+		if m != nil {
+			handle = m.WatchAttempts(handle)
+		}
+		options.Report = w.Report
 		defer a.startChores(ctx, c, sender, 0)()
 		options = a.withSettings(options)
 		a.log.Info().Strs("queues", options.Queues).Msg("working")

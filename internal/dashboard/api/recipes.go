@@ -1,0 +1,39 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/rote/rote/cache"
+	"github.com/rote/rote/internal/inspect"
+	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/problem"
+)
+
+func (a *API) recipeRoutes() []route {
+	return []route{
+		list("GET /recipes", "listRecipes", "List recipes, newest first",
+			func(r *http.Request, c inspect.Cursor) (inspect.Page[cache.Summary], error) {
+				return a.inspect.Recipes(r.Context(), c)
+			}),
+		answer("GET /recipes/{recipe}", "getRecipe", "A recipe's versions, audits and corrections",
+			byID("recipe", func(r *http.Request, id int64) (inspect.Recipe, error) { return a.inspect.Recipe(r.Context(), id) })),
+		answer("GET /recipes/{recipe}/versions/{version}", "getRecipeVersion", "A version's layouts, and what changed with it",
+			byID("recipe", func(r *http.Request, id int64) (inspect.Layout, error) {
+				version, err := ID(r, "version")
+				if err != nil {
+					return inspect.Layout{}, err
+				}
+				return a.inspect.Layout(r.Context(), id, int(version))
+			})),
+		answer("DELETE /recipes/{recipe}", "forgetRecipe", "Forget a recipe, so that the site is learned anew",
+			byID("recipe", func(r *http.Request, id int64) (Effect, error) { return Effect{1}, a.shelf.Forget(r.Context(), id) })),
+		answer("DELETE /recipes/{recipe}/corrections", "withdrawCorrection", "Take a correction back",
+			byID("recipe", func(r *http.Request, id int64) (Effect, error) {
+				url := pg.Text(r.URL.Query().Get("url"))
+				if url == "" {
+					return Effect{}, problem.BadRequest.New("name the corrected page with ?url=")
+				}
+				return Effect{1}, a.shelf.Withdraw(r.Context(), id, url)
+			})).with(parameter{name: "url", about: "The page that was corrected.", required: true}),
+	}
+}
