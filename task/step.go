@@ -49,8 +49,9 @@ type Step struct {
 	// Fill replaces what a field holds with Value, and reads it back.
 	Fill *Target `json:"fill,omitempty"`
 	// Type adds Value to a field, key by key.
-	Type    *Target `json:"type,omitempty"`
-	Select  *Target `json:"select,omitempty"`
+	Type   *Target `json:"type,omitempty"`
+	Select *Target `json:"select,omitempty"`
+	// Check ticks a box. With a Value of yes or no, it ticks or clears it.
 	Check   *Target `json:"check,omitempty"`
 	Uncheck *Target `json:"uncheck,omitempty"`
 	Drag    *Target `json:"drag,omitempty"`

@@ -147,7 +147,7 @@ func (s *Step) checkKeys(p path, verb string) error {
 		given         bool
 		needs, allows string
 	}{
-		"value":  {s.Value != nil, "fill type select upload", "scroll"},
+		"value":  {s.Value != nil, "fill type select upload", "check scroll"},
 		"to":     {s.To != nil, "drag", ""},
 		"on":     {s.On != nil, "", "press"},
 		"schema": {len(s.Schema) > 0, "", "extract"},

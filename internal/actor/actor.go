@@ -115,6 +115,7 @@ type Actor struct {
 	// touched is the load that last got input.
 	touched int64
 	editing *edit
+	given   []*given
 
 	// lessons are those that this job is the learner of, until the step ends.
 	lessons []*learning

@@ -20,6 +20,9 @@ func (a *Actor) choose(ctx context.Context, m move, e outline.Element, option st
 		return a.chooseNative(ctx, m, e, option)
 	case e.Role == "radio" || e.Role == "radiogroup" || e.Role == "group":
 		radios := a.outline.Where(func(other outline.Element) bool { return other.Role == "radio" && sameGroup(e, other) })
+		if option == "" && !slices.ContainsFunc(radios, outline.Element.Checked) {
+			return nil
+		}
 		radio, err := a.option(radios, option)
 		if err != nil {
 			return err

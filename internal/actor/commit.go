@@ -20,11 +20,18 @@ func (g *Gate) mark() mark {
 	return mark{g.commits, len(g.requests)}
 }
 
-// setActed says whether requests from now on may be the work of an action, or are a new page's own.
-func (g *Gate) setActed(acted bool) {
+// setStir says what the requests from now on come from.
+func (g *Gate) setStir(s stir) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.acted = acted
+	g.stir = s
+}
+
+// carried counts all that the page has tried to send.
+func (g *Gate) carried() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.traffic
 }
 
 // setOpen begins or ends a commit step.
@@ -46,7 +53,7 @@ func (g *Gate) commit() error {
 		}
 		return nil
 	}
-	g.commits++
+	g.commits, g.owed = g.commits+1, true
 	return g.intend()
 }
 

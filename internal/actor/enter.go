@@ -128,7 +128,11 @@ func (a *Actor) leaveField(ctx context.Context) error {
 	}
 	a.stir()
 	held, taken, err := a.readBack(ctx)
-	if err != nil || taken {
+	// A lookup field adds to a code what it stands for, as in "4711 (Travel)".
+	if spelled := a.editing.want != "" && strings.HasPrefix(held, a.editing.want+" "); err != nil || taken || spelled {
+		if at := slices.IndexFunc(a.given, func(g *given) bool { return g.move.find == a.editing.move.find }); at >= 0 && spelled {
+			a.given[at].state = held
+		}
 		a.editing = nil
 		return err
 	}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
+	"time"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
@@ -60,17 +62,19 @@ func (a *Actor) follow(ctx context.Context, q *quest) (err error) {
 	if !a.doubted[q.lesson] {
 		q.plans = q.known
 	}
-	for {
+	for deadline := time.Now().Add(a.timeout); ; {
 		plan, err := a.recall(ctx, q)
 		switch {
 		case err != nil:
 			return err
 		case plan == nil:
-			err = a.learn(ctx, q)
+			if err = a.learn(ctx, q); fault.Is(err, fault.NoTarget) && !q.goal && !q.optional && q.within == nil {
+				err = a.awaitControls(ctx, q, deadline, err)
+			}
 		case len(plan.Actions) > len(q.done):
 			err = a.advance(ctx, q, plan)
 		default:
-			if q.questions > 0 {
+			if q.learning != nil && q.questions > 0 {
 				q.learning.plan = plan
 			} else {
 				a.replayed = append(a.replayed, q.lesson)
@@ -82,6 +86,27 @@ func (a *Actor) follow(ctx context.Context, q *quest) (err error) {
 			return err
 		}
 	}
+}
+
+// awaitControls gives a page on which the model found nothing the rest of the
+// step's time to show other controls. Other jobs may learn the lesson meanwhile.
+func (a *Actor) awaitControls(ctx context.Context, q *quest, deadline time.Time, none error) error {
+	if q.learning == nil || q.questions >= maxQuestions || a.view.Broken != nil || a.view.Status >= http.StatusBadRequest || a.lapse(a.before) != nil {
+		return none
+	}
+	q.learning.unlock()
+	a.lessons = slices.DeleteFunc(a.lessons, func(l *learning) bool { return l == q.learning })
+	q.learning, q.plans = nil, nil
+	controls := func() string { return outline.Blur(fmt.Sprint(a.outline.Where(outline.Element.Control))) }
+	for before := controls(); time.Now().Before(deadline); {
+		if err := a.pause(ctx, 2*poll); err != nil {
+			return err
+		}
+		if _, err := a.look(ctx); err != nil || controls() != before {
+			return err
+		}
+	}
+	return none
 }
 
 // recall returns a plan that goes on from what is done and whose next action
@@ -177,7 +202,7 @@ func (a *Actor) advance(ctx context.Context, q *quest, plan *Plan) error {
 	}
 	m := a.moveFor(x)
 	m.commit = q.commit && last && (!plan.partial || x.Method == live.Click || x.Method == live.Press)
-	if last && q.questions > 0 && !plan.partial {
+	if last && q.learning != nil && q.questions > 0 && !plan.partial {
 		q.learning.plan = plan
 	}
 	entry, key, before := a.Trace.last(), a.formKey(x), a.Gate.mark()

@@ -43,9 +43,10 @@ type Rules struct {
 type Gate struct {
 	rules Rules
 
-	mu sync.Mutex
-	// acted is set once a page has had input, and open during a commit step.
-	acted, open bool
+	mu   sync.Mutex
+	stir stir
+	// open is set during a commit step, and owed from its input until it has sent something.
+	open, owed bool
 	// intended is set once the intent is stored, and stopped is why no commit can pass.
 	intended bool
 	stopped  error
@@ -54,6 +55,8 @@ type Gate struct {
 	// commits counts the commit steps begun, and requests holds the commits sent.
 	commits  int
 	requests []*request
+	// traffic counts the requests and messages of every kind.
+	traffic int
 	// left is set once anything at all has gone out since the intent.
 	left    bool
 	sockets bool
@@ -62,6 +65,19 @@ type Gate struct {
 	// lost is a GET of the site that failed during a commit step.
 	lost error
 }
+
+// A stir is what may be behind the requests that a page sends.
+type stir int
+
+const (
+	// aside is the answer to a cookie banner, which is no part of the job's work.
+	aside stir = iota - 1
+	// loaded is the page's own doing.
+	loaded
+	// entered is a value that was given to a field, and submitted a click or a key.
+	entered
+	submitted
+)
 
 // A request is one commit on its way.
 type request struct {
@@ -109,6 +125,11 @@ func (g *Gate) Intercept(r *http.Request, send live.Send) (*http.Response, error
 		if failed && fresh {
 			g.lost = err
 		}
+		if err == nil && resp.StatusCode == http.StatusSwitchingProtocols && sameSite(r.URL, g.rules.Site) {
+			if stream, ok := resp.Body.(io.ReadWriteCloser); ok {
+				resp.Body = socket{stream, g}
+			}
+		}
 		return resp, err
 	}
 	if commit.ended, commit.err = true, err; err == nil {
@@ -126,10 +147,8 @@ func (g *Gate) admit(r *http.Request) (commit *request, fresh bool, err error) {
 	defer g.mu.Unlock()
 	own := sameSite(r.URL, g.rules.Site)
 	safe := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
-	g.sockets = g.sockets || r.Header.Get("Upgrade") != ""
-	// Counters and error reports go to other sites as plain text, or with no body.
-	kind := r.Header.Get("Content-Type")
-	counts := !safe && (g.open || g.rules.Unmarked && g.acted) && (own || r.Method != http.MethodPost || kind != "" && !strings.HasPrefix(kind, "text/p"))
+	g.sockets, g.traffic = g.sockets || r.Header.Get("Upgrade") != "", g.traffic+1
+	counts := !safe && g.commitsBy(r, own)
 	switch holding := errors.Is(g.stopped, ErrHeld); {
 	case g.closed:
 		return nil, false, errSealed
@@ -138,7 +157,7 @@ func (g *Gate) admit(r *http.Request) (commit *request, fresh bool, err error) {
 			g.held = hold(r)
 		}
 		return nil, false, errSealed
-	case !safe && g.stopped != nil:
+	case !safe && (g.stopped != nil || g.rules.Hold && !own && g.stir == entered):
 		return nil, false, errSealed
 	case !counts:
 		return nil, g.open && g.intended && own && safe && r.Header.Get("Upgrade") == "", nil
@@ -147,8 +166,19 @@ func (g *Gate) admit(r *http.Request) (commit *request, fresh bool, err error) {
 		return nil, false, err
 	}
 	commit = &request{what: r.Method + " " + r.URL.Path, own: own}
-	g.requests = append(g.requests, commit)
+	g.requests, g.owed = append(g.requests, commit), g.owed && !own
 	return commit, false, nil
+}
+
+// commitsBy reports whether a request other than GET is a commit.
+func (g *Gate) commitsBy(r *http.Request, own bool) bool {
+	// A commit step that only opens a question leaves the sending to the step that answers it.
+	if g.stir == aside || !g.open && !((g.rules.Unmarked || g.owed) && g.stir > loaded) {
+		return false
+	}
+	// Counters and error reports go to other sites at any keystroke, and mostly as plain text or with no body.
+	kind := r.Header.Get("Content-Type")
+	return own || (g.open || g.stir == submitted) && (r.Method != http.MethodPost || kind != "" && !strings.HasPrefix(kind, "text/p"))
 }
 
 func hold(r *http.Request) *Held {

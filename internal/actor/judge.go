@@ -23,10 +23,16 @@ type baseline struct {
 	load int64
 	text string
 	// expect is what the step waits for, and met is set if that held already.
-	expect  *task.Condition
-	met     bool
-	reject  []string
-	invalid int
+	expect *task.Condition
+	met    bool
+	reject []string
+	// fields, invalid and password describe the page's form, and looks is a digest of its outline.
+	fields   []string
+	invalid  int
+	password bool
+	looks    uint64
+	// traffic and files count what the job has sent and got.
+	traffic, files int
 }
 
 func (a *Actor) baseline(ctx context.Context, s *task.Step) (b baseline, err error) {
@@ -34,7 +40,16 @@ func (a *Actor) baseline(ctx context.Context, s *task.Step) (b baseline, err err
 	if err != nil {
 		return b, err
 	}
-	b = baseline{mark: a.Gate.mark(), load: a.view.Load, text: o.Text(), expect: s.Expect, invalid: len(o.Where(invalid))}
+	b = baseline{
+		mark: a.Gate.mark(), load: a.view.Load, text: o.Text(), expect: s.Expect, traffic: a.Gate.carried(), files: len(a.Files),
+		invalid: len(o.Where(invalid)), password: slices.ContainsFunc(o.Elements, password),
+	}
+	for _, e := range o.Where(outline.Element.Field) {
+		b.fields = append(b.fields, e.String())
+	}
+	if s.Commit {
+		b.looks = digest(o.Write(outline.Options{}))
+	}
 	if s.Wait != nil && s.Wait.Pause == 0 {
 		b.expect = &s.Wait.Condition
 	}
@@ -51,19 +66,24 @@ func (a *Actor) baseline(ctx context.Context, s *task.Step) (b baseline, err err
 	return b, err
 }
 
-func invalid(e outline.Element) bool { return e.Node.Attr("aria-invalid") == "true" }
-
 // judge returns what a step has come to, given the error of its action.
 func (a *Actor) judge(ctx context.Context, s *task.Step, b baseline, acted error) error {
-	shown := false
+	shown, patience := false, a.timeout
 	if acted == nil && b.expect != nil && !b.met && a.Gate.halted() == nil {
 		// A notice may be gone again by the time that the page has settled.
-		if acted = a.watch(ctx, b); acted == nil {
-			shown = true
+		acted = a.watch(ctx, b)
+		// A commit that is still on its way gets the step's time once more.
+		if waiting, _ := a.Gate.verdict(b.mark, false); waiting && fault.Is(acted, fault.Unexpected) && a.refusal(b) == "" {
+			if a.Gate.review(ctx, b.mark, a.timeout, false) == nil {
+				acted = a.watch(ctx, b)
+			} else {
+				patience = 0
+			}
 		}
+		shown = acted == nil
 	}
 	settled := a.settle(ctx, s.Commit && !shown)
-	doubt := a.Gate.review(ctx, b.mark, a.timeout, shown)
+	doubt := a.Gate.review(ctx, b.mark, patience, shown)
 	if err := cmp.Or(a.Gate.halted(), context.Cause(ctx), settled); err != nil {
 		return err
 	}
@@ -83,6 +103,12 @@ func (a *Actor) judge(ctx context.Context, s *task.Step, b baseline, acted error
 	} else if words != "" {
 		return fault.New(fault.Unconfirmed, "the page shows what was expected, but also says %q", words)
 	}
+	if words := a.complaint(b); shown && sent && count(words, a.fill(b.expect.Text)) > 0 {
+		return fault.New(fault.Unconfirmed, "what it expects stands in an error: the page says %.200q", words)
+	}
+	if !shown {
+		acted = cmp.Or(a.lapse(b), acted)
+	}
 	if err := cmp.Or(doubt, acted, a.collect(ctx)); err != nil || shown {
 		return err
 	}
@@ -96,12 +122,14 @@ func (a *Actor) confirm(ctx context.Context, s *task.Step, b baseline, sent bool
 		return a.view.Broken
 	case moved && (a.view.Status >= http.StatusInternalServerError || sent && a.view.Status >= http.StatusBadRequest):
 		return fault.New(fault.Unexpected, "the site answered with %d %s", a.view.Status, http.StatusText(a.view.Status)).Retry()
-	case sent && b.expect == nil && len(a.outline.Where(invalid)) > b.invalid:
-		return fault.New(fault.Unconfirmed, "the page marks %s as invalid", a.outline.Where(invalid)[0])
-	case b.expect == nil:
+	// In a task that marks no commit, the last action is taken to be the one that counts.
+	case sent || a.through && a.Gate.rules.Unmarked && !a.Login && a.Gate.mark() == mark{}:
+		if err := a.trouble(s, b); err != nil {
+			return err
+		}
+	}
+	if b.expect == nil {
 		return nil
-	case s.Commit && !moved && a.outline.Text() == b.text && a.Gate.mark().requests == b.requests:
-		return fault.New(fault.Unconfirmed, "what it expects was there before, and nothing has changed")
 	}
 	return a.watch(ctx, b)
 }
@@ -118,7 +146,7 @@ func (a *Actor) watch(ctx context.Context, b baseline) error {
 		if met, err := a.holds(ctx, b.expect); err != nil || met && a.view.Broken == nil {
 			return err
 		}
-		if late || a.refusal(b) != "" || a.Gate.halted() != nil || !waiting && doubt != nil || a.view.Broken != nil {
+		if late || a.refusal(b) != "" || a.lapse(b) != nil || a.Gate.halted() != nil || !waiting && doubt != nil || a.view.Broken != nil {
 			return cmp.Or(a.view.Broken, error(fault.New(fault.Unexpected, "expected %s, but %s", describeCondition(b.expect), a.showing())))
 		}
 		if err := a.pause(ctx, poll/2); err != nil {
@@ -130,7 +158,7 @@ func (a *Actor) watch(ctx context.Context, b baseline) error {
 // showing says what the page shows in place of what was expected.
 func (a *Actor) showing() string {
 	for _, e := range a.outline.Elements {
-		if e.Name != "" && (e.Role == "alert" || e.Dialog() || strings.Contains(e.Node.Attr("class")+e.Node.Parent().Attr("class"), "error")) {
+		if e.Name != "" && (e.Role == "alert" || e.Dialog() || errorMessage(e)) {
 			return fmt.Sprintf("the page says %.200q", e.Name)
 		}
 	}
@@ -164,8 +192,15 @@ func count(page, text string) int {
 	return strings.Count(strings.ToLower(page), strings.ToLower(text))
 }
 
+// What spreadsheets hold for a box that is ticked, and for one that is not.
+var (
+	yeses = strings.Fields("1 true yes y on x ✓ ✔ checked ja wahr oui vrai sí si sì sim verdadero vero waar")
+	noes  = strings.Fields("0 false no n off - [] unchecked nein falsch non faux não nee falso onwaar")
+)
+
 func truthy(value string) bool {
-	return !slices.Contains([]string{"", "0", "false", "no", "n", "off", "[]"}, strings.ToLower(strings.TrimSpace(value)))
+	value = strings.ToLower(strings.TrimSpace(value))
+	return value != "" && !slices.Contains(noes, value)
 }
 
 // holds judges a condition on the page as it was last looked at.
@@ -179,7 +214,7 @@ func (a *Actor) holds(ctx context.Context, c *task.Condition) (bool, error) {
 	}
 	met := c.Value == "" || c.Is == nil && truthy(filled.Value) || c.Is != nil && strings.EqualFold(strings.TrimSpace(filled.Value), a.fill(*c.Is))
 	if c.Text != "" {
-		met = met && count(a.outline.Text()+" "+strings.Join(a.Dialogs.messages(), " "), filled.Text) > 0
+		met = met && outline.Mentions(a.outline.Text()+" "+strings.Join(a.Dialogs.messages(), " "), filled.Text)
 	}
 	if c.URL != "" {
 		met = met && hasURL(a.outline.Page, filled.URL)
@@ -199,7 +234,7 @@ func hasURL(page *dom.Page, part string) bool {
 
 // Holds judges a condition without variables or selectors, such as a login's check, on any page.
 func Holds(c *task.Condition, page *dom.Page) bool {
-	met := hasURL(page, c.URL) && (c.Text == "" || count(page.Root().Text(), c.Text) > 0)
+	met := hasURL(page, c.URL) && (c.Text == "" || outline.Mentions(page.Root().Text(), c.Text))
 	if target := c.Element(); target != nil && met {
 		met = len(outline.Read(page).Match(*target, nil)) > 0
 	}

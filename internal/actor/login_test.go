@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -193,4 +194,36 @@ func TestASecretIsTypedOnlyOnItsHosts(t *testing.T) {
 	_, err := r.db.Exec(t.Context(), `UPDATE rote.secrets SET hosts = '{localhost}'`)
 	check(t, err)
 	r.fail(t, s.task(t, `steps: [{fill: Password, value: "{{secret.pw}}"}]`), "{}", jobs.Failed, fault.SecretRefused, "cannot be decrypted")
+}
+
+func TestASessionThatEndsDuringAJob(t *testing.T) {
+	r, o := newLoginRig(t, password)
+	signedIn := strings.Replace(login, "EXTRA", "", 1)
+	var ended atomic.Bool
+	o.set("/next", func(w http.ResponseWriter, r *http.Request) {
+		if !ended.Swap(true) {
+			o.expire()
+		}
+		http.Redirect(w, r, "/", http.StatusFound)
+	})
+	add := o.task(t, signedIn+strings.Replace(addStep, "[", "[{goto: /next}, ", 1))
+	add.Retries = new(1)
+	if r.succeed(t, add, `{"n":1}`); len(o.saved()) != 1 {
+		t.Error("the job was not done once")
+	}
+
+	o.set("POST /add", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) })
+	r.fail(t, o.task(t, signedIn+addStep), `{"n":2}`, jobs.InDoubt, fault.LoginWall, "the session of office has ended")
+}
+
+func TestAJobLeavesNoDraftInItsLogin(t *testing.T) {
+	r, o := newLoginRig(t, password)
+	o.set("/draft", `Log out <form method=post><input name=d id=d><button type=button onclick="localStorage.draft = 'x'; localStorage.kept += '!'">Note</button>`+save+
+		`<script>d.value = [localStorage.kept, localStorage.draft]</script>`)
+	note := o.task(t, strings.Replace(login, "EXTRA", "", 1)+"\nurl: SITE/draft\nsteps: [{click: Note}, {click: Save}, {goto: /draft}]")
+	r.succeed(t, note)
+	r.succeed(t, note)
+	if got := o.saved(); fmt.Sprint(got) != "[d=stored, d=stored!,]" {
+		t.Errorf("saved %q", got)
+	}
 }

@@ -16,13 +16,12 @@ import (
 const dismissal = "Close the banner, tour or dialog that covers the page, agreeing to as little as possible. If it asks to confirm or undo some work, do nothing"
 
 var (
-	// declines are the buttons that only make a layer go away, the most modest first.
-	declines = []*regexp.Regexp{
-		regexp.MustCompile(`^((reject|decline|deny|refuse)( all)?( cookies)?|(accept |use )?(only )?(necessary|essential)( cookies)?( only)?|(alle )?ablehnen|tout refuser|rechazar( todo)?)$`),
-		regexp.MustCompile(`^(close|dismiss|skip|end tour|no,? thanks|no,? thank you|not now|(maybe |remind me )?later|got it!?|[×✕✖x]|schließen|fermer|cerrar)( (the |this )?(tour|intro|tutorial|dialog|banner|popup|message|for now))?$`),
-	}
+	// closes matches the buttons that only make a layer go away. Declines and consents answer
+	// a question, so they are for cookie banners alone: elsewhere, "Reject" may turn down an invoice.
+	declines = regexp.MustCompile(`^((reject|decline|deny|refuse)( all)?( cookies)?|(accept |use )?(only )?(necessary|essential)( cookies)?( only)?|(alle )?ablehnen|tout refuser|rechazar( todo)?)$`)
+	closes   = regexp.MustCompile(`^(close|dismiss|skip|end tour|no,? thanks|no,? thank you|not now|(maybe |remind me )?later|got it!?|[×✕✖x]|schließen|fermer|cerrar)( (the |this )?(tour|intro|tutorial|dialog|banner|popup|message|for now))?$`)
 	consents = regexp.MustCompile(`^((accept|allow)( all)?( cookies)?|(i )?(agree|understand|accept)|ok(ay)?|(alle )?akzeptieren|(tout )?accepter|aceptar)$`)
-	cookies  = regexp.MustCompile(`(?i)cookie`)
+	cookies  = regexp.MustCompile(`(?i)cookies|cookie.?(banner|bar|consent|notice|policy|setting|einstell)`)
 )
 
 // A layer is what lies over an element.
@@ -60,18 +59,18 @@ func (a *Actor) dismiss(ctx context.Context, l layer) error {
 	}
 	a.dismissing = true
 	defer func() { a.dismissing = false }()
-	patterns := declines
+	patterns, cause := []*regexp.Regexp{closes}, submitted
 	if slices.ContainsFunc(l.nodes, func(n dom.Node) bool { return cookies.MatchString(n.Text() + n.Attr("id") + n.Attr("class")) }) {
-		patterns = append(slices.Clone(declines), consents)
+		patterns, cause = []*regexp.Regexp{declines, closes, consents}, aside
 	}
 	inside := a.outline.Where(l.has)
 	for _, pattern := range patterns {
 		if at := slices.IndexFunc(inside, func(e outline.Element) bool { return e.Control() && pattern.MatchString(outline.Fold(e.Name)) }); at >= 0 {
 			a.note("dismissing %s with %s", l.what, inside[at])
-			if err := a.send(ctx, live.Input{Method: live.Click, Node: inside[at].Node}, false); !passing(err) {
+			if err := a.sendAs(ctx, live.Input{Method: live.Click, Node: inside[at].Node}, cause, false); err != nil && !passing(err) {
 				return err
 			}
-			return nil
+			return a.settle(ctx, false)
 		}
 	}
 	// A list of suggestions or a calendar that the last field has left open.

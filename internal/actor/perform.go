@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,8 @@ type move struct {
 	value string
 	// commit is set if the intent must be stored before it.
 	commit bool
+	// own is set for a move of the task, as against one that serves another.
+	own bool
 	// isNew picks what has appeared since a fill began, such as the field's calendar.
 	isNew func(outline.Element) bool
 }
@@ -41,10 +44,18 @@ func (a *Actor) perform(ctx context.Context, m move) error {
 		if err != nil {
 			return err
 		}
-		if err = a.apply(ctx, m, e); !passing(err) {
-			if err == nil {
-				a.note("%s %s", m.method, cmp.Or(m.find, &finder{what: m.value}).what)
+		if m.uses() {
+			editing := a.editing != nil && len(a.given) > 0
+			if restored, err := a.restore(ctx); err != nil {
+				return err
+			} else if restored {
+				if m.find == nil && m.method == live.Press && editing {
+					m.find = a.byGiven(a.given[len(a.given)-1]) // which had the focus
+				}
+				continue
 			}
+		}
+		if err = a.applyAndNote(ctx, m, e); !passing(err) {
 			return err
 		}
 		why := err.Error()
@@ -89,6 +100,23 @@ func (a *Actor) locate(ctx context.Context, m move, deadline time.Time) (outline
 	return a.await(ctx, m.find, deadline)
 }
 
+func (a *Actor) applyAndNote(ctx context.Context, m move, e outline.Element) error {
+	var g *given
+	if m.gives() && !m.commit && e.Field() {
+		g = a.give(m, e)
+	}
+	if err := a.apply(ctx, m, e); err != nil {
+		return err
+	}
+	if a.note("%s %s", m.method, cmp.Or(m.find, &finder{what: m.value}).what); m.uses() {
+		a.given = nil
+	}
+	if g == nil {
+		return nil
+	}
+	return a.remember(ctx, g)
+}
+
 func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
 	if m.method == live.Fill || m.method == live.Type {
 		return a.enter(ctx, m, e)
@@ -102,7 +130,10 @@ func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
 	case live.Select:
 		return a.choose(ctx, m, e, value)
 	case live.Check, live.Uncheck:
-		return a.toggle(ctx, m, e, m.method == live.Check && (m.value == "" || truthy(value)))
+		if truthy(value) && !slices.Contains(yeses, strings.ToLower(strings.TrimSpace(value))) {
+			return fault.New(fault.ValueRefused, "%.80q is neither yes nor no", value)
+		}
+		return a.toggle(ctx, m, e, truthy(value))
 	case live.Download:
 		return a.download(ctx, m, in)
 	case live.Upload:
@@ -125,7 +156,15 @@ func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
 
 // send passes an input to the page, after the intent if it is a commit.
 func (a *Actor) send(ctx context.Context, in live.Input, commit bool) error {
-	in.Before = func() error { return a.aboutTo(commit) }
+	cause := entered
+	if in.Method == live.Click || in.Method == live.DoubleClick || in.Method == live.Press || in.Method == live.Drag {
+		cause = submitted
+	}
+	return a.sendAs(ctx, in, cause, commit)
+}
+
+func (a *Actor) sendAs(ctx context.Context, in live.Input, cause stir, commit bool) error {
+	in.Before = func() error { return a.aboutTo(cause, commit) }
 	err := a.Page.Do(ctx, in)
 	if !passing(err) {
 		a.stir()
@@ -133,8 +172,8 @@ func (a *Actor) send(ctx context.Context, in live.Input, commit bool) error {
 	return err
 }
 
-func (a *Actor) aboutTo(commit bool) error {
-	a.Gate.setActed(true)
+func (a *Actor) aboutTo(cause stir, commit bool) error {
+	a.Gate.setStir(cause)
 	if err := a.Gate.halted(); err != nil || !commit {
 		return err
 	}
@@ -176,7 +215,7 @@ func (a *Actor) travel(ctx context.Context, m move) error {
 	if _, err := a.look(ctx); err != nil {
 		return err
 	}
-	if m.method == live.Back {
+	if a.given = nil; m.method == live.Back {
 		a.stir()
 		return a.Page.Back(ctx)
 	}
@@ -186,12 +225,11 @@ func (a *Actor) travel(ctx context.Context, m move) error {
 	}
 	address, err := a.Row.FillURL(address)
 	if err == nil {
-		err = a.aboutTo(m.commit)
+		err = a.aboutTo(loaded, m.commit)
 	}
 	if err != nil {
 		return err
 	}
-	a.Gate.setActed(false)
 	a.stir()
 	_, _, err = a.Page.Goto(ctx, address)
 	if fault.Is(err, fault.NotAPage) {

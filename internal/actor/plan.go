@@ -58,7 +58,10 @@ func (x Action) String() string {
 }
 
 func (a *Actor) moveFor(x Action) move {
-	m := move{method: x.Method, value: x.Value}
+	m := move{method: x.Method, value: x.Value, own: !a.dismissing}
+	if x.Method == live.Check && x.Value == "" {
+		m.value = "yes"
+	}
 	if x.Element != nil {
 		m.find = a.byIdentity(x.Element)
 	}
@@ -110,9 +113,6 @@ func (p Plan) Steps() (steps []task.Step, err error) {
 			fields = map[string]any{"scroll": task.Target{CSS: "body"}, "value": x.Value}
 		case x.Element == nil:
 			return nil, fmt.Errorf("%s has no element to name", x)
-		case x.Method == live.Check && x.Value != "":
-			steps = append(steps, task.Step{Uncheck: x.Element.Target(), If: &task.Condition{Value: x.Value, Not: true}})
-			fields = map[string]any{"check": x.Element.Target(), "if": task.Condition{Value: x.Value}}
 		default:
 			if fields[string(x.Method)] = x.Element.Target(); x.Value != "" || x.Method == live.Fill {
 				fields["value"] = x.Value

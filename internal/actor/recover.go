@@ -98,8 +98,8 @@ func (a *Actor) reload(ctx context.Context, err error) bool {
 }
 
 func (a *Actor) restart(ctx context.Context, url string) error {
-	a.Gate.setActed(false)
+	a.Gate.setStir(loaded)
 	a.stir()
-	a.editing = nil
+	a.editing, a.given = nil, nil
 	return a.Page.Restart(ctx, url)
 }

@@ -7,11 +7,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/live"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
 )
 
 func (r *rig) wantCalls(t *testing.T, want int) {
@@ -64,6 +66,7 @@ func TestLearnOnceReplayAndRepair(t *testing.T) {
 	}
 
 	s.set("/", `<h1>New</h1><form method=post>`+fields+`</form>`)
+	add.StepTimeout = task.Duration(300 * time.Millisecond)
 	for _, name := range []string{"Fjord", "Grove"} {
 		r.fail(t, add, `{"name":"`+name+`","vip":""}`, jobs.Failed, fault.NoTarget, "the model found nothing")
 		r.wantCalls(t, 4)
@@ -93,6 +96,7 @@ func TestATargetThatDependsOnTheRow(t *testing.T) {
 	r.wantCalls(t, 1)
 
 	s.set("/", table("Acme"))
+	archive.StepTimeout = task.Duration(300 * time.Millisecond)
 	r.fail(t, archive, `{"name":"Bolt"}`, jobs.Failed, fault.NoTarget, "shows nothing for {{name}}")
 	s.set("/", table("Acme", "Acme"))
 	r.fail(t, archive, `{"name":"Acme"}`, jobs.Failed, fault.Ambiguous, "2 elements")

@@ -105,9 +105,11 @@ func (a *Actor) dispatch(ctx context.Context, s *task.Step) error {
 	case "read":
 		return a.read(ctx, s)
 	}
-	move := move{method: live.Method(verb), value: s.Press + s.Goto, commit: s.Commit}
+	move := move{method: live.Method(verb), value: s.Press + s.Goto, commit: s.Commit, own: true}
 	if s.Value != nil {
 		move.value = *s.Value
+	} else if s.Check != nil {
+		move.value = "yes"
 	}
 	if target != nil {
 		move.find = a.byTarget(target)

@@ -69,7 +69,10 @@ func (m Mask) Without(names []string) Mask {
 }
 
 // indexWords finds words in text in any letter case, but not as part of a longer word or number.
-func indexWords(text, words string) int {
+func indexWords(text, words string) int { return index(text, words, joins) }
+
+// index finds words where they begin a word, and do not end between two characters that runsOn picks.
+func index(text, words string, runsOn func(rune) bool) int {
 	if lowText, lowWords := strings.ToLower(text), strings.ToLower(words); len(lowText) == len(text) && len(lowWords) == len(words) {
 		text, words = lowText, lowWords
 	}
@@ -83,7 +86,7 @@ func indexWords(text, words string) int {
 		at += from
 		before, _ := utf8.DecodeLastRuneInString(text[:at])
 		after, _ := utf8.DecodeRuneInString(text[at+len(words):])
-		if !(joins(before) && joins(first)) && !(joins(last) && joins(after)) {
+		if !(joins(before) && joins(first)) && !(runsOn(last) && runsOn(after)) {
 			return at
 		}
 		from = at + 1
@@ -94,6 +97,12 @@ func indexWords(text, words string) int {
 // joins reports a character of a script that puts spaces between its words.
 func joins(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+}
+
+// Mentions is HasWords for a text that may end within a word, though not within a number:
+// "success" is in "successfully", but "saved" is not in "unsaved", nor "order 12" in "order 123".
+func Mentions(text, words string) bool {
+	return index(strings.ToLower(text), strings.ToLower(dom.Squeeze(words)), unicode.IsDigit) >= 0
 }
 
 // HasWords reports whether text holds words, in any letter case, and not just as part of longer ones.

@@ -44,6 +44,10 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 	if controls := filter(found, Element.Control); len(controls) > 0 && t.CSS+t.XPath == "" && t.In == "" {
 		found = controls
 	}
+	// A group and the legend that names it are one.
+	found = slices.CompactFunc(slices.Clone(found), func(inner, group Element) bool {
+		return t.CSS+t.XPath == "" && containerRoles[group.Role] && !inner.Control() && inner.Name == group.Name && group.Node.Contains(inner.Node)
+	})
 	if t.In != "" {
 		found = o.within(found, t.In)
 	}

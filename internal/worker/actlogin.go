@@ -233,8 +233,12 @@ func (s *stage) refreshLogin(ctx context.Context) {
 	if login == nil {
 		return
 	}
-	state, err := s.window.State(ctx)
-	if err != nil || reflect.DeepEqual(state, s.session.state()) {
+	now, err := s.window.State(ctx)
+	if err != nil {
+		return
+	}
+	state := s.session.state().Renewed(now)
+	if reflect.DeepEqual(state, s.session.state()) {
 		return
 	}
 	if view, err := s.window.Look(ctx); err != nil || login.Check != nil && !actor.Holds(login.Check, view.Page) {

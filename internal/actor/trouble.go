@@ -1,0 +1,75 @@
+package actor
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/outline"
+	"github.com/rote/rote/task"
+)
+
+// errorClass matches the classes by which frameworks style a validation
+// message. Angular's ng-invalid is on every form that is yet to be filled.
+var errorClass = regexp.MustCompile(`(?i)error|invalid-|(is|alert)-danger`)
+
+func invalid(e outline.Element) bool { return e.Node.Attr("aria-invalid") == "true" }
+
+// errorMessage reports a text that is styled as an error. In a table of records, that is a record's status.
+func errorMessage(e outline.Element) bool {
+	around := e.Node.Parent()
+	if e.Control() || around.Tag() == "tr" || !strings.ContainsFunc(e.Name, unicode.IsLetter) {
+		return false
+	}
+	return errorClass.MatchString(e.Node.Attr("class")) || around.Tag() != "form" && around.Tag() != "body" && errorClass.MatchString(around.Attr("class"))
+}
+
+// complaint returns what the page has begun to say against a form that it still shows, or "".
+func (a *Actor) complaint(b baseline) string {
+	if !slices.ContainsFunc(a.outline.Where(outline.Element.Field), func(e outline.Element) bool { return slices.Contains(b.fields, e.String()) }) {
+		return ""
+	}
+	for _, e := range a.outline.Where(errorMessage) {
+		if count(a.outline.Text(), e.Name) > count(b.text, e.Name) {
+			return e.Name
+		}
+	}
+	return ""
+}
+
+// trouble judges a step that was to take effect and has shown nothing that was expected of it.
+func (a *Actor) trouble(s *task.Step, b baseline) error {
+	still := a.view.Load == b.load && a.Gate.carried() == b.traffic
+	asks := func(e outline.Element) bool {
+		buttons := a.outline.Where(func(button outline.Element) bool { return button.Role == "button" && e.Node.Contains(button.Node) })
+		return len(buttons) > 1 && count(b.text, e.Node.Text()) == 0
+	}
+	switch words, marked := a.complaint(b), a.outline.Where(invalid); {
+	case words != "":
+		return fault.New(fault.Unconfirmed, "the form is still there, and the page says %.200q", words)
+	case b.expect == nil && len(marked) > b.invalid:
+		return fault.New(fault.Unconfirmed, "the page marks %s as invalid", marked[0])
+	case !s.Commit || !still:
+	case b.expect != nil && a.outline.Text() == b.text:
+		return fault.New(fault.Unconfirmed, "what it expects was there before, and nothing has changed")
+	case b.expect != nil || !a.through:
+	case digest(a.outline.Write(outline.Options{})) == b.looks && len(a.Files) == b.files && len(a.Dialogs.messages()) == 0:
+		return fault.New(fault.Unconfirmed, "nothing was sent, and nothing has changed")
+	case slices.ContainsFunc(a.outline.Where(outline.Element.Dialog), asks):
+		return fault.New(fault.Unconfirmed, "nothing was sent, and a dialog waits for an answer: %s", a.showing())
+	}
+	return nil
+}
+
+func password(e outline.Element) bool { return strings.EqualFold(e.Node.Attr("type"), "password") }
+
+// lapse reports a page that has begun to ask for the password of the task's login.
+func (a *Actor) lapse(b baseline) error {
+	login := a.Task.Login
+	if a.Login || login == nil || login.Check == nil || b.password || !slices.ContainsFunc(a.outline.Elements, password) || Holds(login.Check, a.outline.Page) {
+		return nil
+	}
+	return fault.New(fault.LoginWall, "the session of %s has ended", login.Name).Retry()
+}
