@@ -51,6 +51,8 @@ type Known struct {
 	Recipe *extractor.Recipe
 	// Corrections are examples that people gave for the recipe, outside any task.
 	Corrections []task.Example
+	// Mistakes are the values that those put right.
+	Mistakes []extractor.Mistake
 
 	revision int
 	taught   []string      // the digests of the examples that are among the samples
@@ -144,7 +146,8 @@ func (e *Entry) load(ctx context.Context) (*Known, error) {
 func (e *Entry) read(ctx context.Context, k *Known) error {
 	return e.db.QueryRow(ctx, `SELECT r.revision, r.version, v.recipe,
 			ARRAY(SELECT DISTINCT example_digest FROM rote.samples WHERE recipe_id = r.id AND example_digest IS NOT NULL),
-			(SELECT json_agg(json_build_object('url', url, 'data', data) ORDER BY url) FROM rote.corrections WHERE recipe_id = r.id)
+			(SELECT json_agg(json_build_object('url', url, 'data', data) ORDER BY url) FROM rote.corrections WHERE recipe_id = r.id),
+			(SELECT json_agg(m) FROM rote.corrections, jsonb_array_elements(mistakes) m WHERE recipe_id = r.id)
 		FROM rote.recipes r LEFT JOIN rote.recipe_versions v ON v.recipe_id = r.id AND v.version = r.version
-		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.taught, &k.Corrections)
+		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.taught, &k.Corrections, &k.Mistakes)
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/pg"
-	"github.com/rote/rote/task"
 )
 
 // ErrNotFound means that there is no such recipe or version.
@@ -96,15 +95,6 @@ func (s Shelf) Audits(ctx context.Context, id int64, limit int) ([]Audit, error)
 // Forget deletes a recipe with its samples and corrections. Results stay.
 func (s Shelf) Forget(ctx context.Context, id int64) error {
 	return notFound(s.db.QueryRow(ctx, `DELETE FROM rote.recipes WHERE id = $1 RETURNING id`, id).Scan(&id), id)
-}
-
-// Correct records a page's right values. The next job that uses the recipe loads
-// the page and learns from it as from a task's example.
-func (s Shelf) Correct(ctx context.Context, id int64, example task.Example) error {
-	err := s.db.QueryRow(ctx, `WITH recipe AS (UPDATE rote.recipes SET revision = revision + 1 WHERE id = $1 RETURNING id)
-		INSERT INTO rote.corrections (recipe_id, url, data) SELECT id, $2, $3 FROM recipe
-		ON CONFLICT (recipe_id, md5(url)) DO UPDATE SET data = excluded.data RETURNING recipe_id`, id, example.URL, example.Data).Scan(&id)
-	return notFound(err, id)
 }
 
 // Import makes a recipe that was learned elsewhere the current one for the

@@ -57,7 +57,9 @@ CREATE INDEX samples_recipe ON rote.samples (recipe_id, id);
 CREATE TABLE rote.corrections (
     recipe_id bigint NOT NULL REFERENCES rote.recipes ON DELETE CASCADE,
     url       text NOT NULL,
-    data      json NOT NULL
+    data      json NOT NULL,
+    -- The values that had been read wrongly, and the elements that they came from.
+    mistakes  jsonb NOT NULL DEFAULT '[]'
 );
 CREATE UNIQUE INDEX corrections_page ON rote.corrections (recipe_id, md5(url));
 

@@ -18,6 +18,9 @@ type Concern struct {
 	Detail   string `json:"detail,omitempty" doc:"A reason, or for no_worker the queue."`
 }
 
+// ConcernKinds are the values of [Concern.Kind].
+var ConcernKinds = []string{"in_doubt", "approval", "suspect", "audit", "schedule", "paused", "no_worker"}
+
 // concernsOfAKind is how many of each kind are listed, newest first.
 const concernsOfAKind = 20
 

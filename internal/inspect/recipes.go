@@ -6,19 +6,20 @@ import (
 	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/cache"
-	"github.com/rote/rote/task"
+	"github.com/rote/rote/internal/pg"
 )
 
 // A Recipe is what was learned about one task on one site, and its history.
 type Recipe struct {
 	cache.Summary
-	TaskSucceeded int64           `json:"task_succeeded" doc:"The succeeded jobs of the task's last twenty batches, on any site."`
-	TaskReplayed  int64           `json:"task_replayed" doc:"Those of them that were replayed."`
-	Versions      []cache.Version `json:"versions" doc:"Newest first."`
-	Checks        []cache.Audit   `json:"latest_audits" doc:"Up to fifty, newest first."`
-	Corrections   []task.Example  `json:"corrections" doc:"The right values of pages, from people."`
+	RecentJobs     int64              `json:"recent_jobs" doc:"The pages that it read, among the latest two thousand jobs of its task."`
+	RecentReplayed int64              `json:"recent_replayed" doc:"Those of them that were replayed."`
+	Versions       []cache.Version    `json:"versions" doc:"Newest first."`
+	Checks         []cache.Audit      `json:"latest_audits" doc:"Up to fifty, newest first."`
+	Corrections    []cache.Correction `json:"corrections" doc:"The right values of pages, from people."`
 }
 
 // A Layout is one version of a recipe, spelled out.
@@ -34,6 +35,8 @@ func (in *Inspector) Recipes(ctx context.Context, c Cursor) (Page[cache.Summary]
 	return paged(found, c, func(s cache.Summary) int64 { return s.ID }), err
 }
 
+const recentJobs = 2000
+
 // Recipe reads one recipe.
 func (in *Inspector) Recipe(ctx context.Context, id int64) (r Recipe, err error) {
 	if r.Summary, err = in.shelf.Get(ctx, id); err != nil {
@@ -48,8 +51,12 @@ func (in *Inspector) Recipe(ctx context.Context, id int64) (r Recipe, err error)
 	if r.Corrections, err = in.shelf.Corrections(ctx, id); err != nil {
 		return r, err
 	}
-	err = in.db.QueryRow(ctx, `SELECT coalesce(sum(succeeded), 0), coalesce(sum(replayed), 0)
-		FROM (SELECT succeeded, replayed FROM rote.batches WHERE name = $1 ORDER BY id DESC LIMIT 20) b`, r.Task).Scan(&r.TaskSucceeded, &r.TaskReplayed)
+	err = pg.Indexed(ctx, in.db, func(row pgx.Rows) error { return row.Scan(&r.RecentJobs, &r.RecentReplayed) },
+		`SELECT count(*), count(*) FILTER (WHERE source = 'replay') FROM (
+			SELECT j.* FROM (SELECT id FROM rote.batches WHERE name = $1 ORDER BY id DESC) b, LATERAL (
+				SELECT recipe_id, source FROM rote.jobs WHERE batch_id = b.id AND finish_order IS NOT NULL ORDER BY finish_order DESC LIMIT $3) j
+			LIMIT $3) recent
+		WHERE recipe_id = $2 AND source IS NOT NULL`, r.Task, id, recentJobs)
 	return r, err
 }
 

@@ -76,6 +76,9 @@ func (c queueCollector) collect(ctx context.Context, gauge func(*prometheus.Desc
 	}
 	concerns, err := in.Concerns(ctx)
 	kinds := map[string]float64{}
+	for _, kind := range inspect.ConcernKinds {
+		kinds[kind] = 0 // so that an alert can tell none from no data
+	}
 	for _, concern := range concerns {
 		kinds[concern.Kind]++
 	}

@@ -28,6 +28,7 @@ func (e *extraction) ask(ctx context.Context, p *page) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.Answer = e.x.Overrule(recipe, p.Page, p.raw, o.Answer, e.mistakes())
 	var note string
 	if err := e.objection(o); fault.Is(err, fault.Invented) {
 		note = fmt.Sprintf("An earlier answer had values that are not on the page: %s. Copy each value exactly, or give null.", listed(o.Invented()))
@@ -39,6 +40,7 @@ func (e *extraction) ask(ctx context.Context, p *page) (*result, error) {
 		if err != nil {
 			return nil, err
 		}
+		second.Answer = e.x.Overrule(recipe, p.Page, p.raw, second.Answer, e.mistakes())
 		second.Answer = e.x.Settle(recipe, p.Page, p.raw, o.Answer, second.Answer)
 		o = second
 	}
@@ -201,7 +203,9 @@ func (e *extraction) call(ctx context.Context, q *model.Extraction, p *page, vie
 		return reply, err
 	}
 	var usage model.Usage
-	e.job.Idle(func() { reply, usage, err = e.model.Extract(ctx, q, p.URL(), view, strings.TrimSpace(note)) })
+	e.job.Idle(func() {
+		reply, usage, err = e.model.Extract(ctx, q, p.URL(), view, strings.TrimSpace(note+e.warning()))
+	})
 	e.usage.Add(usage)
 	return reply, err
 }

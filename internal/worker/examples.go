@@ -19,8 +19,9 @@ import (
 const examplePause = 5 * time.Minute
 
 type badExample struct {
-	err error
-	at  time.Time
+	data json.RawMessage
+	err  error
+	at   time.Time
 }
 
 // examples returns those for this site. A correction outranks the task's own.
@@ -45,26 +46,26 @@ func (e *extraction) untaught() []task.Example {
 		e.site.allTaught.Store(e.known)
 	}
 	return slices.DeleteFunc(untaught, func(example task.Example) bool {
-		return e.site.exampleFault(example.URL) != nil || e.given && example.URL != e.url && example.URL != e.job.URL
+		return e.site.exampleFault(example) != nil || e.given && example.URL != e.url && example.URL != e.job.URL
 	})
 }
 
-func (s *site) exampleFault(url string) error {
+func (s *site) exampleFault(example task.Example) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if bad := s.badExamples[url]; time.Since(bad.at) < examplePause {
+	if bad := s.badExamples[example.URL]; bytes.Equal(bad.data, example.Data) && time.Since(bad.at) < examplePause {
 		return bad.err
 	}
 	return nil
 }
 
-func (s *site) noteBadExample(url string, err error) {
+func (s *site) noteBadExample(example task.Example, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.badExamples == nil {
 		s.badExamples = map[string]badExample{}
 	}
-	s.badExamples[url] = badExample{err, time.Now()}
+	s.badExamples[example.URL] = badExample{example.Data, err, time.Now()}
 }
 
 // teach loads examples' pages and keeps them, as they are now, with their values.
@@ -84,7 +85,7 @@ func (e *extraction) teach(ctx context.Context, examples []task.Example) error {
 				return err
 			}
 			err = fault.New(fault.BadExample, "the example %s: %s", example.URL, f.Message)
-			e.site.noteBadExample(example.URL, err)
+			e.site.noteBadExample(example, err)
 			e.Log.Warn().Msg(err.Error())
 			continue
 		}
@@ -124,7 +125,7 @@ func exampleData(example task.Example) (data any) {
 func (e *extraction) repair(ctx context.Context) error {
 	examples := e.examples()
 	for _, example := range examples {
-		if err := e.site.exampleFault(example.URL); err != nil {
+		if err := e.site.exampleFault(example); err != nil {
 			return err
 		}
 	}

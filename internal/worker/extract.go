@@ -92,6 +92,9 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 	if examples := e.untaught(); len(examples) > 0 {
 		return nil, e.teach(ctx, examples)
 	}
+	if err := e.refusedCorrection(); err != nil {
+		return nil, err
+	}
 	recipe := e.known.Recipe
 	if e.mayFetch() && (recipe.ReadsRaw() || e.raw != nil) {
 		if err := e.loadRaw(ctx); err != nil {

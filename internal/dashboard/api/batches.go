@@ -28,8 +28,14 @@ func (a *API) batchRoutes() []route {
 			}),
 		answer("GET /batches/{batch}", "getBatch", "A batch's counts, time left and failures by cause",
 			byID("batch", func(r *http.Request, id int64) (inspect.Batch, error) { return a.inspect.Batch(r.Context(), id) })),
-		answer("GET /batches/{batch}/task", "getBatchTask", "The task that a batch was enqueued with",
-			byID("batch", func(r *http.Request, id int64) (any, error) { return a.inspect.Task(r.Context(), id) })),
+		answer("GET /batches/{batch}/task", "getBatchTask", "The task that a batch was enqueued with, less its credentials",
+			byID("batch", func(r *http.Request, id int64) (any, error) {
+				t, err := a.inspect.Task(r.Context(), id)
+				if err != nil {
+					return nil, err
+				}
+				return t.Masked(), nil
+			})),
 		answer("GET /batches/{batch}/fields", "getBatchFields", "How often each field is filled",
 			byID("batch", func(r *http.Request, id int64) (inspect.Fill, error) { return a.inspect.Fill(r.Context(), id) })),
 		list("GET /batches/{batch}/jobs", "listJobs", "List or search a batch's jobs, in input order",

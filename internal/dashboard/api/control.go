@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/internal/problem"
 	"github.com/rote/rote/internal/queue"
 )
@@ -52,6 +53,9 @@ func (a *API) controlRoutes() (routes []route) {
 				}),
 			command(kind, "retry", "Queue finished jobs again",
 				func(ctx context.Context, t queue.Target, r retry) (int64, error) {
+					if codes := strings.Join(r.Codes, ""); pg.Text(codes) != codes {
+						return 0, problem.BadInput.New("an error code is plain text, such as not_found")
+					}
 					return a.queue.Retry(ctx, t, queue.Selection{Failed: r.Failed, Canceled: r.Canceled, Suspect: r.Suspect, InDoubt: r.InDoubt, Codes: r.Codes})
 				}),
 			command(kind, "approve", "Let waiting jobs go on to their commit",

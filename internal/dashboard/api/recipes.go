@@ -33,7 +33,12 @@ func (a *API) recipeRoutes() []route {
 				if url == "" {
 					return Effect{}, problem.BadRequest.New("name the corrected page with ?url=")
 				}
-				return Effect{1}, a.shelf.Withdraw(r.Context(), id, url)
+				n, err := count(a.shelf.Withdraw(r.Context(), id, url))
+				return Effect{n}, err
 			})).with(parameter{name: "url", about: "The page that was corrected.", required: true}),
+		list("GET /plans", "listPlans", "List what steps and goals have learned, newest first",
+			func(r *http.Request, c inspect.Cursor) (inspect.Page[inspect.LearnedStep], error) {
+				return a.inspect.Plans(r.Context(), c)
+			}),
 	}
 }

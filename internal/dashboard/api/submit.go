@@ -65,34 +65,46 @@ func (a *API) enqueue(r *http.Request, t *task.Task, rows iter.Seq2[task.Row, er
 }
 
 func (a *API) try(r *http.Request, one trial) (receipt, error) {
-	w := work{Task: one.Task}
-	if one.URL != "" {
-		w.URLs = []string{one.URL}
-	}
-	t, rows, err := w.open(r, false)
+	t, err := sentTask(one.Task)
 	if err != nil {
 		return receipt{}, err
 	}
 	if submit.Acts(t) {
 		return receipt{}, problem.BadTask.New("a trial would carry out this task's steps; see what they would do with `rote run --dry-run`")
 	}
+	var urls []string
+	if one.URL != "" {
+		urls = []string{one.URL}
+	}
+	rows, err := submit.Rows(t, input.Source{}, nil, urls)
+	if err != nil {
+		return receipt{}, err
+	}
 	t.Crawl, t.Watch, t.Notify = nil, nil, nil
 	return a.enqueue(r, t, rows, jobs.Options{Priority: "high"})
 }
 
-// open checks the task, and returns its rows without their date variables. The
-// task can upload nothing, since the client has no right to the workers' files.
-func (w work) open(r *http.Request, keepInvalid bool) (*task.Task, iter.Seq2[task.Row, error], error) {
-	t, err := submit.Task(w.Task)
+// sentTask checks a task. It can upload nothing, since the client has no right to the workers' files.
+func sentTask(raw json.RawMessage) (*task.Task, error) {
+	t, err := submit.Task(raw)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for step := range task.AllSteps(t.Steps) {
 		if step.Upload != nil {
-			return nil, nil, problem.BadTask.New("a task that is sent over HTTP cannot upload the workers' files; queue it with `rote enqueue`")
+			return nil, problem.BadTask.New("a task that is sent over HTTP cannot upload the workers' files; queue it with `rote enqueue`")
 		}
 	}
 	t.NoUploads = submit.Acts(t) || t.Login != nil
+	return t, nil
+}
+
+// open checks the task, and returns its rows without their date variables.
+func (w work) open(r *http.Request, keepInvalid bool) (*task.Task, iter.Seq2[task.Row, error], error) {
+	t, err := sentTask(w.Task)
+	if err != nil {
+		return nil, nil, err
+	}
 	source := input.Source{Encoding: w.Encoding, Sheet: w.Sheet, KeepInvalid: keepInvalid}
 	if file, header, err := r.FormFile("rows"); err == nil {
 		context.AfterFunc(r.Context(), func() { file.Close() })

@@ -1,0 +1,50 @@
+package dashboard
+
+import (
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+func (r *rig) wantPrices(jobs []gjson.Result, above float64) {
+	r.Helper()
+	for _, job := range jobs {
+		if want := price(int(job.Get("input.n").Int())) + above; job.Get("data.price").Num != want || job.Get("suspect").Bool() {
+			r.Fatalf("want the price %v, beyond suspicion: %s", want, job)
+		}
+	}
+}
+
+// The model here errs on every page, before the correction and after it.
+func TestACorrectionOutranksTheModel(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.shop.misread.Store(true)
+	r.work("")
+	first := r.enqueue(r.productTask(), products(1, 12)...)
+	r.wantPrices(r.settled(first), markup)
+	job := r.settled(first)[11].Get("id").Str
+
+	r.refused("bad_input", "POST /jobs/"+job+"/correct", object{"data": object{"name": productName(12), "price": "cheap"}})
+	r.api("POST /jobs/"+job+"/correct", object{"data": object{"name": productName(12), "price": 7777}})
+	if got := r.settled(first)[11]; got.Get("error.code").Str != "bad_example" {
+		t.Errorf("a value that the page does not hold came to %s", got)
+	}
+
+	r.api("POST /jobs/"+job+"/correct", object{"data": object{"name": productName(12), "price": price(12)}})
+	r.wantPrices(r.settled(first)[11:], 0)
+	if n := r.api("POST /batches/"+first+"/retry", object{"suspect": true}).get("changed").Int(); n != 11 {
+		t.Errorf("%d of the 11 other results were suspect", n)
+	}
+	r.wantPrices(r.settled(first), 0)
+
+	// So many pages bring two audits by the model.
+	r.wantPrices(r.settled(r.enqueue(r.productTask(), products(101, 220)...)), 0)
+	recipe := r.api("GET /recipes/1", nil)
+	if recipe.get("audits").Int() < 2 || recipe.get("failed_audits").Int() != 0 || recipe.get("corrections.#").Int() != 1 {
+		t.Errorf("the recipe is %s", recipe.text)
+	}
+
+	r.api("DELETE /recipes/1/corrections?url="+r.origin+"/p/12", nil)
+	r.wantPrices(r.settled(r.enqueue(r.productTask(), products(301, 305)...)), markup)
+}
