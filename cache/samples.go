@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -120,8 +121,14 @@ func (l *Learner) store(ctx context.Context, tx pgx.Tx, kept []storedSample, ret
 		if err := errors.Join(json.NewEncoder(zipped).Encode(s.Sample), zipped.Close()); err != nil {
 			return err
 		}
-		batch.Queue(`INSERT INTO rote.samples (recipe_id, origin, example_url, example_digest, body) VALUES ($1, $2, nullif($3, ''), nullif($4, ''), $5)`,
-			l.ID, string(s.Origin), s.exampleURL, s.exampleDigest, body.Bytes())
+		batch.Queue(`INSERT INTO rote.samples (recipe_id, origin, url, example_url, example_digest, body) VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), $6)`,
+			l.ID, string(s.Origin), cmp.Or(s.Rendered, s.Raw).URL(), s.exampleURL, s.exampleDigest, body.Bytes())
 	}
 	return tx.SendBatch(ctx, &batch).Close()
+}
+
+// Sampled returns the addresses of up to n pages that the recipe was learned from, newest first.
+func (e *Entry) Sampled(ctx context.Context, k *Known, n int) ([]string, error) {
+	rows, _ := e.db.Query(ctx, `SELECT url FROM rote.samples WHERE recipe_id = $1 GROUP BY url ORDER BY max(id) DESC LIMIT $2`, k.ID, n)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

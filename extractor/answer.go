@@ -162,9 +162,14 @@ func (x *Extractor) guess(r *Recipe, page *dom.Page, raw bool) []verdict {
 }
 
 // Suspect reports whether an answer is worth a second opinion: it differs from
-// what the recipe reads in a familiar place, or gives only a part of a text.
+// what the recipe reads in a familiar place, or gives only a part of a text. That
+// a page holds no record is doubted only if the recipe finds every field on it.
 func (x *Extractor) Suspect(r *Recipe, page *dom.Page, raw bool, a Answer) bool {
-	for i, got := range x.guess(r, page, raw) {
+	guesses := x.guess(r, page, raw)
+	if a.Empty() && slices.ContainsFunc(guesses, func(got verdict) bool { return got.state != found }) {
+		return false
+	}
+	for i, got := range guesses {
 		want := x.leaves[i].of(a.Data)
 		if got.state == found && got.value != nil && !alike(got.value, want) && (!got.strange || isFragment(want, got.value)) {
 			return true

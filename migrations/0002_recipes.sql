@@ -44,6 +44,7 @@ CREATE TABLE rote.samples (
     recipe_id  bigint NOT NULL REFERENCES rote.recipes ON DELETE CASCADE,
     created_at timestamptz NOT NULL DEFAULT now(),
     origin     text NOT NULL CHECK (origin IN ('model', 'example', 'replay')),
+    url        text NOT NULL,
     retired    boolean NOT NULL DEFAULT false,
     -- For an example: its address, and a hash of that and its values.
     example_url    text,

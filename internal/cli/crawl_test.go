@@ -136,7 +136,7 @@ func TestCrawlFromSitemaps(t *testing.T) {
 	origin := r.serve(newSite(map[string]string{
 		"/robots.txt": "User-agent: *\nAllow: /\nSitemap: {origin}/index.xml\n",
 		"/index.xml":  `<?xml version="1.0"?><sitemapindex><sitemap><loc>{origin}/one.xml.gz</loc></sitemap><sitemap><loc>{origin}/two.txt</loc></sitemap></sitemapindex>`,
-		"/one.xml.gz":    "<urlset><url><loc>\n{origin}/p/1?a=1&b=2\n</loc><image><loc>{origin}/p/image</loc></image></url><url><loc>{origin}/about</loc></url><url><loc>{origin}/p/3</loc></url></urlset>",
+		"/one.xml.gz": "<urlset><url><loc>\n{origin}/p/1?a=1&b=2\n</loc><image><loc>{origin}/p/image</loc></image></url><url><loc>{origin}/about</loc></url><url><loc>{origin}/p/3</loc></url></urlset>",
 		"/two.txt":    "{origin}/p/2\r\n{origin}/p/1?b=2&a=1\r\n",
 		"/p/1":        titled("Page /p/1"),
 		"/p/2":        titled("Page /p/2"),

@@ -13,6 +13,8 @@ const (
 	firstPatience = 15 * time.Second
 	missetHold    = 10 * time.Second
 	longestHold   = 30 * time.Second
+	// forgetAfter is the least time without a failure after which the next one starts a new outage.
+	forgetAfter = 5 * time.Minute
 )
 
 // health keeps a whole batch from hammering an endpoint that is down, and
@@ -50,7 +52,7 @@ func (h *health) failed(f *failure, now time.Time) *fault.Error {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.since.IsZero() || now.Sub(h.until) > h.patience {
+	if h.since.IsZero() || now.Sub(h.until) > max(h.patience, forgetAfter) {
 		h.since = now
 	}
 	hold := max(f.retryAfter, min(max(now.Sub(h.since)/2, time.Second), longestHold))

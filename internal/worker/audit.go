@@ -88,7 +88,10 @@ func (e *extraction) check(ctx context.Context, r *result) (*result, []string, e
 func (e *extraction) overrule(ctx context.Context, checked *result, audit *cache.Audit) error {
 	_ = e.loadRaw(ctx) // a sample can do without
 	lesson := cache.Lesson{Samples: []extractor.Sample{e.lessonOf(checked)}, Reason: checked.evidence.Asked}
-	others := e.site.othersReplayed(e.url)
+	others, err := e.otherPages(ctx)
+	if err != nil {
+		return err
+	}
 	lesson.Retire = e.given || len(others) == 0
 	for i := 0; i < min(len(others), secondOpinions) && !lesson.Retire; i++ {
 		if sample, failed := e.other(others[i]).recheck(ctx, e.raw != nil); failed {
@@ -113,6 +116,16 @@ func (e *extraction) overrule(ctx context.Context, checked *result, audit *cache
 	}
 	audit.Result = cache.AuditRetired
 	return e.flagSuspects(ctx, audit)
+}
+
+// otherPages returns pages to check the recipe on: those that this worker has
+// replayed lately or, if it has only just started, those that it was learned from.
+func (e *extraction) otherPages(ctx context.Context) ([]string, error) {
+	if others := e.site.othersReplayed(e.url); len(others) > 0 {
+		return others, nil
+	}
+	others, err := e.site.Sampled(ctx, e.known, secondOpinions+1)
+	return slices.DeleteFunc(others, func(url string) bool { return url == e.url }), err
 }
 
 func (e *extraction) lessonOf(checked *result) extractor.Sample {

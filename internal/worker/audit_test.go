@@ -1,0 +1,99 @@
+package worker_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rote/rote/cache"
+	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/jobs"
+)
+
+// twoPrices has no label that tells its prices apart, so a swap shows in no markup.
+func twoPrices(swapped bool) design {
+	return func(i int) (string, string) {
+		first, second := price(i), price(i+1)
+		if swapped {
+			first, second = second, first
+		}
+		return f(`<h1>%s</h1><p><span class="a">$%s</span> <span class="b">$%s</span></p>`, name(i), first, second), values(i)
+	}
+}
+
+func (r *rig) audits() (results []cache.AuditResult) {
+	r.Helper()
+	audits, err := cache.NewShelf(r.db).Audits(r.Context(), 1, 100)
+	r.check(err)
+	for _, audit := range audits {
+		results = append(results, audit.Result)
+	}
+	return results
+}
+
+func TestAuditsComeAtAFallingRate(t *testing.T) {
+	r := newRig(t)
+	r.read(products+noBrowser, r.serve(product).urls(0, 450)...)
+	if audits := r.audits(); len(audits) != 3 || r.calls() != 6 {
+		t.Errorf("%d calls, and the audits %v; want those of the 25th, 100th and 400th replay", r.calls(), audits)
+	}
+}
+
+func TestAFailedAuditRetiresTheRecipeAndFlagsWhatItReplayed(t *testing.T) {
+	r := newRig(t)
+	s := r.serve(twoPrices(false))
+	vouched := r.read(products+noBrowser, s.urls(0, 28)...)
+	s.redesign(twoPrices(true))
+	batch := r.enqueue(products+noBrowser, s.urls(28, 120)...)
+	r.work(batch)
+	wrong := 0
+	for result, err := range r.queue.Results(t.Context(), batch, jobs.Query{}) {
+		r.check(err)
+		if !r.isRight(result) {
+			if wrong++; !result.Suspect {
+				t.Errorf("%s is wrong, and not flagged", result.URL)
+			}
+		}
+	}
+	if audits := r.audits(); wrong == 0 || audits[0] != cache.AuditRetired || r.explain(vouched[10]).Suspect {
+		t.Fatalf("%d wrong, with the audits %v", wrong, audits)
+	}
+	_, err := r.queue.Retry(t.Context(), queue.Target(batch), queue.Selection{Suspect: true})
+	r.check(err)
+	for _, result := range r.work(batch) {
+		if !r.isRight(result) || result.Suspect {
+			t.Errorf("run again, %s gave %s", result.URL, result.Data)
+		}
+	}
+}
+
+func TestOnePageThatMisleadsTheModelRetiresNothing(t *testing.T) {
+	r := newRig(t)
+	s := r.serve(twoPrices(false))
+	r.read(products+noBrowser, s.urls(0, 27)...)
+	r.answerWith(func(q modeltest.Request, data string) modeltest.Reply {
+		if q.Line("Page URL") == s.url(27) {
+			data = strings.Replace(data, price(27), price(28), 1)
+		}
+		return found(data)
+	})
+	r.run(products+noBrowser, s.url(27))
+	r.wantLast(r.read(products+noBrowser, s.urls(28, 40)...), "replay", "http")
+	if audits := r.audits(); len(audits) != 1 || audits[0] != cache.AuditException {
+		t.Errorf("the audits are %v", audits)
+	}
+}
+
+func TestAFieldThatTurnsConstantIsAuditedAtOnce(t *testing.T) {
+	r := newRig(t)
+	s := r.serve(product)
+	r.read(products+noBrowser, s.urls(0, 30)...)
+	s.redesign(func(i int) (string, string) {
+		html, data := product(i)
+		return strings.Replace(html, name(i), "Spring sale", 1) + f("<footer><h2>%s</h2></footer>", name(i)), data
+	})
+	results := r.run(products+noBrowser, s.urls(30, 60)...)
+	if !r.isRight(results[len(results)-1]) || r.audits()[0] != cache.AuditRetired {
+		t.Errorf("the last page gave %s, after the audits %v", results[len(results)-1].Data, r.audits())
+	}
+}
