@@ -11,7 +11,9 @@ import (
 	"iter"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/andybalholm/crlf"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -75,45 +77,32 @@ func read(ext string, r io.Reader, options Options, emit emit) error {
 	case "\xd0\xcf\x11\xe0":
 		return errors.New("this is an old .xls workbook or one with a password; save it as .xlsx or CSV")
 	}
-	fallback := encoding.Nop
+	named := encoding.Nop
 	if options.Encoding != "" {
 		var err error
-		if fallback, err = htmlindex.Get(options.Encoding); err != nil {
+		if named, err = htmlindex.Get(options.Encoding); err != nil {
 			return fmt.Errorf("%q is not a known encoding; try windows-1252, shift_jis or utf-16le", options.Encoding)
 		}
 	}
-	text := bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(fallback.NewDecoder())), sampleBytes)
+	text := bufio.NewReaderSize(transform.NewReader(raw, transform.Chain(unicode.BOMOverride(named.NewDecoder()), new(crlf.Normalize))), sampleBytes)
 	sample, err := text.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
-	}
-	if bytes.IndexByte(sample[:min(len(sample), 8)], 0) >= 0 { // as in UTF-16 without a byte-order mark
-		return errEncoding
-	}
-	var body io.Reader = text
-	if !bytes.Contains(bytes.TrimSpace(sample), []byte("\n")) && bytes.Contains(bytes.TrimSpace(sample), []byte("\r")) {
-		body, sample = newlines{text}, bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
 	}
 	start := bytes.TrimSpace(sample)
 	switch {
 	case len(start) == 0:
 		return nil
 	case ext == ".jsonl" || ext == ".ndjson" || ext == ".json" || ext != ".csv" && ext != ".tsv" && strings.ContainsRune("[{", rune(start[0])):
-		return readJSON(body, start, emit)
+		return readJSON(text, start, emit)
 	}
-	return readText(body, string(sample), ext, options, emit)
+	return readText(text, string(sample), ext, options, emit)
 }
 
 var errEncoding = errors.New("the text is not UTF-8; save it as UTF-8, or name its encoding, as in --encoding windows-1252")
 
-// newlines reads a file whose lines end with a lone carriage return.
-type newlines struct{ io.Reader }
-
-func (r newlines) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
-	return n, err
-}
+// isText reports whether s is UTF-8 without NUL.
+func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
 
 type lineError struct {
 	line int
@@ -137,7 +126,7 @@ func eachLine(r io.Reader, f func(line int, text []byte) bool) error {
 	scanner.Buffer(make([]byte, 0, 64<<10), task.MaxRowBytes+2)
 	line := 1
 	for ; scanner.Scan(); line++ {
-		if text := bytes.Trim(scanner.Bytes(), " \t\r\x1a\ufeff"); len(text) > 0 && !f(line, text) {
+		if text := bytes.Trim(scanner.Bytes(), " \t\x1a\ufeff"); len(text) > 0 && !f(line, text) {
 			return nil
 		}
 	}

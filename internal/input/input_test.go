@@ -10,6 +10,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/rote/rote/task"
 )
 
 // rows returns each row's JSON, or the first error.
@@ -43,6 +45,8 @@ func TestEveryWayOfSavingGivesTheSameRows(t *testing.T) {
 		"utf16.txt":     utf16,
 		"crlf.csv":      strings.ReplaceAll(plain, "\n", "\r\n"),
 		"cr.csv":        strings.ReplaceAll(plain, "\n", "\r"),
+		"mixed.csv":     strings.Replace(plain, "\n", "\r", 1),
+		"nfd.csv":       strings.Replace(plain, "ö", "o\u0308", 1),
 		"title.csv":     "Suppliers, May,\nname,\n,\n\n" + plain + ",\n\n\x1a",
 		"joined.csv":    strings.Replace(plain, "\n1234", "\nsku,name\n1234", 1),
 		"semicolon.csv": "sep=;\nsku;name;;\n=\"007\";\"Söhne, A; B\";;\n12345678901234567890;\"5\"\" <pipe>\";;",
@@ -83,7 +87,10 @@ func TestListsOfURLs(t *testing.T) {
 func TestProblemsNameTheirLineAndCause(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"a.csv", "sku,name\n1,a\n2,S\xf6hne\n", "a.csv:3: the text is not UTF-8"},
-		{"a.csv", "s\x00k\x00u\x00", "a.csv: the text is not UTF-8"},
+		{"a.csv", "s\x00k\x00u\x00", "a.csv:1: the text is not UTF-8"},
+		{"a.jsonl", "{\x00}\x00", "a.jsonl:1: the text is not UTF-8"},
+		{"a.csv", "sku,name,note\n1,a,#REF!\n2,#N/A,\n", `a.csv:3: "name" holds the spreadsheet error #N/A`},
+		{"a.csv", "sku;name\n1E+05;a\n4,00638E+12;b\n", `a.csv:3: "sku" holds 4,00638E+12, a long number whose digits`},
 		{"a.csv", "sku,name\n1,\"a\n2,b\n3,c\n", "a.csv:2: a quote is left open"},
 		{"a.csv", "sku,name\n1,\"" + strings.Repeat("a\n", 2<<20), "a.csv:2: a row can hold at most 1 MB"},
 		{"a.csv", "sku,name\n1,a,b\n", "a.csv:2: the row has 3 cells and the header 2"},
@@ -102,6 +109,23 @@ func TestProblemsNameTheirLineAndCause(t *testing.T) {
 		if got := rows(c.name, c.text, skuAndName); !strings.Contains(got, c.want) {
 			t.Errorf("%.40q: got %.200s, want %s", c.text, got, c.want)
 		}
+	}
+}
+
+func TestRowsWithOneFaultAreReportedOnce(t *testing.T) {
+	parsed, err := task.Parse("t.yaml", []byte("url: https://a.example/{{sku}}\nschema: {type: string}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	source := Source{Name: "a.jsonl", Reader: strings.NewReader(strings.Repeat(`{"skus":1}`+"\n", 50) + `{"sku":""}`)}
+	var told []string
+	for _, err := range source.Rows(parsed, time.Now()) {
+		told = append(told, fmt.Sprint(err))
+	}
+	want := `a.jsonl:1: the row has no "sku"; did you mean "skus"? (also in 49 more rows, up to line 50)
+a.jsonl:51: "sku" is empty, and the URL needs it`
+	if !slices.Equal(told, []string{want}) {
+		t.Errorf("told %q", told)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/rote/rote/task"
 )
@@ -55,7 +54,7 @@ func eachValue(decoder *json.Decoder, array bool, f func([]byte) bool) error {
 
 // jsonRow takes an object as it is, and a string as a URL.
 func jsonRow(line int, text []byte) Row {
-	if !utf8.Valid(text) {
+	if !isText(string(text)) {
 		return badRow(line, string(text), errEncoding)
 	}
 	value := text

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/rote/rote/task"
 )
@@ -36,7 +34,9 @@ func (r record) filled() int {
 	return n
 }
 
-func clean(cell string) string { return strings.TrimSpace(strings.Trim(cell, "\ufeff\u200b\x1a")) }
+func clean(cell string) string {
+	return composed(strings.TrimSpace(strings.Trim(cell, "\ufeff\u200b\x1a")))
+}
 
 // sameName reports whether a row's lookup of name would find the header cell.
 func sameName(cell, name string) bool {
@@ -93,7 +93,7 @@ func findLayout(head []record, columns []string) layout {
 type table struct {
 	header record
 	names  []string // empty for a column without one
-	needed int      // cells up to the last column that the task uses
+	used   []int    // the columns that the task uses
 	padded bool     // spaces follow the separators, even before a quote
 	emit   emit
 
@@ -109,7 +109,7 @@ func newTable(l layout, columns []string, emit emit) (*table, error) {
 	switch {
 	case len(l.header.cells) > maxColumns:
 		return nil, problem("a table can have at most %d columns", maxColumns)
-	case !utf8.ValidString(strings.Join(l.header.cells, "")):
+	case !isText(strings.Join(l.header.cells, "")):
 		return nil, problem("%w", errEncoding)
 	case l.matches == 0 && isURL(l.header.cells...):
 		return nil, problem("the table has no header; add a first row that names its columns (the task uses %s)", strings.Join(columns, ", "))
@@ -119,7 +119,7 @@ func newTable(l layout, columns []string, emit emit) (*table, error) {
 		name := clean(cell)
 		used := slices.ContainsFunc(columns, func(column string) bool { return sameName(cell, column) })
 		if used {
-			t.needed = i + 1
+			t.used = append(t.used, i)
 		}
 		if seen[name]++; seen[name] > 1 && name != "" {
 			if used {
@@ -152,30 +152,28 @@ func (t *table) add(r record) bool {
 	return t.emit(Row{Row: row, Line: r.line})
 }
 
-var totalRow = regexp.MustCompile(`(?i)^\s*((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|итого|合計|合计):?\n[\d\s\p{Sc}\p{Zs}.,'%+-]*$`)
-
-// isTotal reports whether a row holds the word for a total, then only figures and a gap.
-func isTotal(cells []string) bool {
-	return slices.Contains(cells, "") && totalRow.MatchString(strings.Join(cells, "\n"))
-}
-
 func (t *table) row(cells []string) (task.Row, error) {
-	if len(cells) < t.needed || (record{cells: cells[min(len(cells), len(t.names)):]}).filled() > 0 {
+	if len(t.used) > 0 && len(cells) <= slices.Max(t.used) || (record{cells: cells[min(len(cells), len(t.names)):]}).filled() > 0 {
 		return nil, fmt.Errorf("the row has %d cells and the header %d; quote a value that holds the separator, and remove notes below the table",
 			len(cells), len(t.names))
 	}
 	if isTotal(cells) {
 		return nil, errors.New("this looks like a row of totals; remove it")
 	}
+	for _, i := range t.used {
+		if err := spoiled(cells[i]); err != nil {
+			return nil, fmt.Errorf("%q holds %w", t.names[i], err)
+		}
+	}
 	t.buffer.Reset()
 	t.buffer.WriteByte('{')
 	for i, name := range t.names {
 		var cell string
 		if i < len(cells) {
-			cell = strings.Trim(cells[i], " \u00a0\x00")
+			cell = composed(strings.Trim(cells[i], " \u00a0\x00"))
 		}
 		switch {
-		case !utf8.ValidString(cell):
+		case !isText(cell):
 			return nil, errEncoding
 		case name == "" && cell == "":
 			continue

@@ -2,14 +2,12 @@ package input
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"slices"
 	"time"
 
 	"github.com/rote/rote/internal/dates"
-	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -27,8 +25,6 @@ type Source struct {
 	KeepInvalid bool
 }
 
-const maxReported = 10
-
 // Rows yields the rows as they were given. Each has been checked against the
 // task, with its date variables as of now.
 func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
@@ -38,35 +34,29 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 			yield(nil, err)
 			return
 		}
-		var problems []error
+		var bad problems
 		columns := slices.DeleteFunc(t.Variables(), func(name string) bool {
 			return dates.Is(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
 		})
 		for row, err := range Read(s.Name, s.Reader, Options{Columns: columns, Encoding: s.Encoding, Sheet: s.Sheet}) {
 			if err != nil {
-				yield(nil, errors.Join(append(problems, err)...))
+				yield(nil, errors.Join(append(bad.errors(s.Name), err)...))
 				return
 			}
 			if err = row.Err; err == nil {
 				row.Row = s.set(row.Row)
 				err = t.CheckRow(values.Add(row.Row))
 			}
-			if err != nil {
-				err = fault.New(fault.BadInput, "%s:%d: %w", s.Name, row.Line, err)
-			}
-			switch {
-			case err != nil && !s.KeepInvalid:
-				problems = append(problems, err)
-			case problems == nil && !yield(row.Row, err):
+			if err != nil && !s.KeepInvalid {
+				if bad.add(row.Line, err); len(bad) == maxReported {
+					break
+				}
+			} else if bad == nil && !yield(row.Row, onLine(s.Name, row.Line, err)) {
 				return
 			}
-			if len(problems) == maxReported {
-				problems = append(problems, fmt.Errorf("(stopped looking after %d)", maxReported))
-				break
-			}
 		}
-		if problems != nil {
-			yield(nil, errors.Join(problems...))
+		if bad != nil {
+			yield(nil, errors.Join(bad.errors(s.Name)...))
 		}
 	})
 }

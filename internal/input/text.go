@@ -8,13 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/rote/rote/task"
 )
 
 var (
-	separatorLine = regexp.MustCompile(`(?i)^"?sep=(.)"?\r?\n`)
+	separatorLine = regexp.MustCompile(`(?i)^"?sep=(.)"?\n`)
 	// excelText is how a CSV tells Excel to keep leading zeros.
 	excelText = regexp.MustCompile(`^="([^"]*)"$`)
 )
@@ -116,7 +115,7 @@ func newList(emit emit) func(record) bool {
 			return true
 		}
 		started = true
-		if !utf8.ValidString(cell) {
+		if !isText(cell) {
 			return emit(badRow(r.line, cell, errEncoding))
 		}
 		row, err := task.NewRow(map[string]string{"url": cell})
