@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -106,6 +107,45 @@ func TestCrawlReadsEachPageOnceAndStaysInScope(t *testing.T) {
 	}
 	if hits := other.requests(); hits["/x"]+hits["/y"]+hits["/z"] != 0 {
 		t.Errorf("the other site's links were followed: %v", hits)
+	}
+}
+
+func TestAListingThatIsNamedHoldsNoRecord(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.useModel(titleOf)
+	site := newSite(map[string]string{
+		"/":             titled("Home", "/sql-all.html"),
+		"/robots.txt":   "\ufeffUser-agent: *\nDisallow: /sql-b\n",
+		"/sql-all.html": titled("Contents", "/sql-a.html", "/sql-b.html"),
+		"/sql-a.html":   titled("Page /sql-a.html"),
+	})
+	run := r.command("run", r.write("t.yaml", titleSchema+"crawl: {through: sql-all.html, match: sql-*.html}"), "--url", r.serve(site), "--input-order").exits(1)
+	results := r.results(run.stdout.String())
+	if len(results) != 2 || pathOf(results[0].URL) != "/sql-a.html" || results[1].Error.Code != "robots_disallowed" || site.requests()["/sql-b.html"] > 0 {
+		t.Errorf("after the requests %v:\n%s", site.requests(), &run.stdout)
+	}
+}
+
+func TestCrawlWaitsOutA429(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.useModel(titleOf)
+	site := newSite(map[string]string{"/": titled("Page /", "/a"), "/a": titled("Page /a", "/b"), "/b": titled("Page /b")})
+	var refused atomic.Pointer[time.Time]
+	origin := r.serve(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if at := refused.Load(); at != nil && time.Since(*at) < time.Second {
+			t.Errorf("%s was asked for %v after the 429", req.URL, time.Since(*at))
+		}
+		if req.URL.Path == "/a" && refused.CompareAndSwap(nil, new(time.Now())) {
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		site.ServeHTTP(w, req)
+	}))
+	if got, _ := r.crawled(`{through: "*"}`, origin); got != "/ /a /b" || refused.Load() == nil {
+		t.Errorf("read %s", got)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -38,6 +39,8 @@ type Plan struct {
 	task                    *task.Task
 	tasks                   task.CrawlTasks
 	match, through, exclude patterns
+	// listings are those of through that have no *. Such a page holds no record, even if it fits match.
+	listings patterns
 	// selective means that only some pages hold records, and the others are listings.
 	selective bool
 }
@@ -51,8 +54,14 @@ func NewPlan(t *task.Task) (*Plan, error) {
 	c := t.Crawl
 	return &Plan{
 		Crawl: c, task: t, tasks: tasks, match: compile(c.Match), through: compile(c.Through), exclude: compile(c.Exclude),
+		listings:  compile(slices.DeleteFunc(slices.Clone(c.Through), func(text string) bool { return strings.Contains(text, "*") })),
 		selective: c.Follow != "" || len(c.Match) > 0 || c.Sitemap,
 	}, nil
+}
+
+// matchesRecord reports whether the patterns alone make u a page that holds a record.
+func (p *Plan) matchesRecord(u *url.URL) bool {
+	return p.Follow == "" && p.match.match(u) && !p.listings.match(u)
 }
 
 // A place is a page's part in a crawl. It is stored as the job's meta; a row's own page has none.
@@ -104,7 +113,7 @@ func (p *Plan) Visit(ctx context.Context, job *queue.Job, reader Reader, db Quer
 	if v.start {
 		v.place = place{
 			Sites: []string{site(u)},
-			Read:  !p.selective || p.Follow == "" && p.match.match(u) && p.through.match(u),
+			Read:  !p.selective || p.matchesRecord(u) && p.through.match(u),
 			Leads: p.selective || p.Next != nil || len(p.through) > 0,
 		}
 	} else if err := json.Unmarshal(job.Meta, &v.place); err != nil {

@@ -71,7 +71,7 @@ func (v *visit) addAnchors() {
 	for _, u := range anchors(v.page) {
 		v.offered++
 		leads := v.through.match(u)
-		read := v.Follow == "" && v.match.match(u) || !v.selective && leads
+		read := v.matchesRecord(u) || !v.selective && leads
 		if (read || leads) && !isFile(u) {
 			v.add(u, place{Depth: v.Depth + 1, Read: read, Leads: leads})
 		}
