@@ -157,3 +157,24 @@ func TestManyChangesArePagedAndTheEventIsCut(t *testing.T) {
 		t.Errorf("the event lists %d, truncated %v", listed, truncated)
 	}
 }
+
+func TestPausesAndApprovalsAreToldOnce(t *testing.T) {
+	ctx := t.Context()
+	db, _ := testenv.Database(t)
+	parsed, err := task.Parse("t.yaml", []byte("{steps: [{click: Save, commit: true}], approve: true, notify: [{channel: ops}]}"))
+	check(t, err)
+	rows := jobs.Rows(map[string]string{"url": "https://a.example/1"}, map[string]string{"url": "https://a.example/2"})
+	_, err = jobs.New(db).Enqueue(ctx, parsed, rows, jobs.Options{})
+	check(t, err)
+	for _, change := range []string{`rote.batches SET paused = 'the login failed'`, `rote.jobs SET state = 'waiting' WHERE url LIKE '%1'`} {
+		_, err = db.Exec(ctx, `UPDATE `+change)
+		check(t, err)
+		check(t, Due(ctx, db, 0))
+		check(t, Due(ctx, db, 0))
+	}
+	var told string
+	check(t, db.QueryRow(ctx, `SELECT string_agg(type || ': ' || split_part(text, E'\n', 1), '; ' ORDER BY created_at) FROM rote.outbox`).Scan(&told))
+	if want := "batch.paused: t: batch 1 is paused; job.needs_approval: t: job 1000000001 needs approval"; told != want {
+		t.Errorf("told %s", told)
+	}
+}
