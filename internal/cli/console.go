@@ -20,13 +20,15 @@ import (
 type console struct {
 	file     *os.File
 	terminal bool
+	// prose is set if messages are plain lines, and not JSON.
+	prose bool
 
 	mu  sync.Mutex
 	bar *progressbar.ProgressBar
 }
 
 func newConsole(f *os.File) *console {
-	return &console{file: f, terminal: isTerminal(f) && os.Getenv("TERM") != "dumb"}
+	return &console{file: f, terminal: isTerminal(f) && os.Getenv("TERM") != "dumb", prose: isTerminal(f)}
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -82,8 +84,8 @@ func (c *console) hideProgress() {
 // logger writes for people on a terminal, and JSON elsewhere.
 func (c *console) logger(level string) zerolog.Logger {
 	out := c.above(c.file)
-	if c.terminal {
-		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly, FormatMessage: func(m any) string {
+	if c.prose {
+		out = zerolog.ConsoleWriter{Out: out, NoColor: !c.terminal || os.Getenv("NO_COLOR") != "", TimeFormat: time.TimeOnly, FormatMessage: func(m any) string {
 			text, _ := m.(string)
 			return printable(text)
 		}}
@@ -94,7 +96,7 @@ func (c *console) logger(level string) zerolog.Logger {
 
 // say tells the user something: as a plain line on a terminal, and as a log line elsewhere.
 func (a *app) say(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); a.console.terminal {
+	if text := fmt.Sprintf(format, args...); a.console.prose {
 		fmt.Fprintln(a.stderr, printable(text))
 	} else {
 		a.log.Info().Msg(text)

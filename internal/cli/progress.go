@@ -43,7 +43,7 @@ func (a *app) follow(ctx context.Context, c *connection, batch int64, s *sink) (
 }
 
 func (a *app) showProgress(s jobs.Status) {
-	if !a.console.terminal {
+	if !a.console.prose {
 		a.log.Info().Int64("batch", s.Batch).Int64("finished", s.Finished()).Int64("total", s.Total).
 			Int64("failed", s.Failed).Int64("waiting", s.Waiting).Int64("model_calls", s.ModelCalls).Msg("progress")
 		return
@@ -58,5 +58,9 @@ func (a *app) showProgress(s jobs.Status) {
 	if s.Failed > 0 {
 		note += ", " + grouped(s.Failed) + " failed"
 	}
-	a.console.showProgress(s.Finished(), s.Total, note+", "+counted(s.ModelCalls, "model call"))
+	if note += ", " + counted(s.ModelCalls, "model call"); a.console.terminal {
+		a.console.showProgress(s.Finished(), s.Total, note)
+	} else {
+		a.say("%s", note)
+	}
 }

@@ -122,7 +122,7 @@ func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle q
 	if err := s.start(lasting, c, batch); err != nil {
 		return err
 	}
-	if !a.console.terminal {
+	if !a.console.prose {
 		a.log.Info().Int64("batch", batch).Msg("started")
 	}
 	defer context.AfterFunc(ctx, func() { a.say("Stopping. Press Ctrl-C again to leave at once.") })()

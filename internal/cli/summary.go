@@ -34,7 +34,7 @@ func (d *digest) add(result jobs.Result) {
 
 // summarize closes a command with how its batch stands.
 func (a *app) summarize(s jobs.Status, d digest) {
-	if a.console.terminal {
+	if a.console.prose {
 		writeSummary(a.stderr, s, d)
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -14,6 +15,9 @@ import (
 
 // Size is the number of products.
 const Size = 500
+
+// Address is where `rote demo --serve` opens the shop, and where the examples look for it.
+const Address = "127.0.0.1:8710"
 
 const perPage = 20
 
@@ -45,7 +49,7 @@ func ProductAt(n int) Product {
 
 // A Shop is an http.Handler. Its zero value has the first design.
 type Shop struct {
-	redesigned atomic.Bool
+	redesigned, sale atomic.Bool
 
 	mu        sync.Mutex
 	suppliers []string
@@ -53,6 +57,18 @@ type Shop struct {
 
 // Redesign changes the markup of every product's page, and none of its values.
 func (s *Shop) Redesign() { s.redesigned.Store(true) }
+
+// StartSale takes a fifth off three prices.
+func (s *Shop) StartSale() { s.sale.Store(true) }
+
+// Product returns the nth product as the shop sells it now.
+func (s *Shop) Product(n int) Product {
+	p := ProductAt(n)
+	if s.sale.Load() && slices.Contains([]string{"K1003", "K1020", "K1250"}, p.SKU) {
+		p.Price = math.Round(p.Price*80) / 100
+	}
+	return p
+}
 
 // Suppliers returns each supplier that the form has received, as "name,country".
 func (s *Shop) Suppliers() []string {
@@ -93,14 +109,24 @@ func (s *Shop) route(r *http.Request) (page string, data any) {
 	switch {
 	case r.URL.Path == "/":
 		n, _ = strconv.Atoi(r.FormValue("page"))
-		return listing(min(max(n, 1), Size/perPage))
+		return s.listing(min(max(n, 1), Size/perPage))
 	case r.URL.Path == "/suppliers/new":
 		return "form", nil
 	case r.URL.Path == "/suppliers" && r.Method == http.MethodPost:
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.suppliers = append(s.suppliers, r.FormValue("name")+","+r.FormValue("country"))
-		return "added", r.FormValue("name")
+		return "done", r.FormValue("name") + " was added."
+	case r.URL.Path == "/suppliers":
+		return "suppliers", s.Suppliers()
+	case r.URL.Path == "/admin":
+		return "admin", nil
+	case r.URL.Path == "/admin/sale" && r.Method == http.MethodPost:
+		s.StartSale()
+		return "done", "Three prices are down."
+	case r.URL.Path == "/admin/redesign" && r.Method == http.MethodPost:
+		s.Redesign()
+		return "done", "The product pages have a new design."
 	}
 	return "missing", nil
 }
@@ -111,7 +137,7 @@ func (s *Shop) product(n int) (page string, data any) {
 
 		Was     float64
 		Related []Product
-	}{Product: ProductAt(n), Related: []Product{ProductAt((n + 101) % Size), ProductAt((n + 233) % Size)}}
+	}{Product: s.Product(n), Related: []Product{s.Product((n + 101) % Size), s.Product((n + 233) % Size)}}
 	if n%5 == 1 {
 		view.Was = view.Price + 20
 	}
@@ -121,13 +147,13 @@ func (s *Shop) product(n int) (page string, data any) {
 	return "product", view
 }
 
-func listing(number int) (page string, data any) {
+func (s *Shop) listing(number int) (page string, data any) {
 	var view struct {
 		Products []Product
 		Next     int
 	}
 	for i := range perPage {
-		view.Products = append(view.Products, ProductAt((number-1)*perPage+i))
+		view.Products = append(view.Products, s.Product((number-1)*perPage+i))
 	}
 	if number < Size/perPage {
 		view.Next = number + 1
