@@ -1,4 +1,4 @@
-.PHONY: build demo test lint deps clean
+.PHONY: build demo test generate lint deps clean
 
 # build: the commands, into bin/
 build:
@@ -12,6 +12,11 @@ demo: deps
 # test: everything, against real Postgres, Redis and Chromium. Vetting is left to lint.
 test: deps
 	go test -vet=off -timeout 20m ./...
+
+# generate: the references, the schema of task files, the public surface and this version's stored data
+generate:
+	GENERATE=1 go test -vet=off -count=1 -run '^TestGenerated' ./task
+	GENERATE=1 go test -vet=off -count=1 -run '^TestGenerated' ./internal/cli
 
 # lint: needs golangci-lint 2 and Node.js
 lint:

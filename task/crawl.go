@@ -42,8 +42,10 @@ type Crawl struct {
 // A NextLink is named in words, or by its text, which needs no model. In a
 // task file it is a string, or {text: Next}.
 type NextLink struct {
+	// Instruction describes the link, to be learned like any field.
 	Instruction string `json:"instruction,omitempty"`
-	Text        string `json:"text,omitempty"`
+	// Text is the link's text, label, title or rel.
+	Text string `json:"text,omitempty"`
 }
 
 // UnmarshalJSON reads either form.

@@ -42,19 +42,22 @@ type Acting struct {
 // A Step does one thing, which the first group of fields says.
 type Step struct {
 	// Act is an instruction in words. The model is asked what it means the first time.
-	Act         string  `json:"act,omitempty"`
+	Act string `json:"act,omitempty"`
+	// Click, DoubleClick and Hover do that to an element, with the mouse.
 	Click       *Target `json:"click,omitempty"`
 	DoubleClick *Target `json:"double_click,omitempty"`
 	Hover       *Target `json:"hover,omitempty"`
 	// Fill replaces what a field holds with Value, and reads it back.
 	Fill *Target `json:"fill,omitempty"`
 	// Type adds Value to a field, key by key.
-	Type   *Target `json:"type,omitempty"`
+	Type *Target `json:"type,omitempty"`
+	// Select chooses the option that Value names, in a browser's own list or a scripted one.
 	Select *Target `json:"select,omitempty"`
-	// Check ticks a box. With a Value of yes or no, it ticks or clears it.
+	// Check ticks a box, and Uncheck clears it. With a Value of yes or no, Check does either.
 	Check   *Target `json:"check,omitempty"`
 	Uncheck *Target `json:"uncheck,omitempty"`
-	Drag    *Target `json:"drag,omitempty"`
+	// Drag moves an element to To.
+	Drag *Target `json:"drag,omitempty"`
 	// Scroll brings an element into view. With a Value of up, down, top or bottom, it scrolls what the element is in.
 	Scroll *Target `json:"scroll,omitempty"`
 	// Upload gives a field the files that Value names, one to a line.
@@ -63,9 +66,11 @@ type Step struct {
 	Download *Target `json:"download,omitempty"`
 	// Press is a key, such as Enter or Control+A.
 	Press string `json:"press,omitempty"`
-	Goto  string `json:"goto,omitempty"`
+	// Goto opens a URL.
+	Goto string `json:"goto,omitempty"`
 	// Back goes to the page before, or closes a popup that has none.
-	Back bool  `json:"back,omitempty"`
+	Back bool `json:"back,omitempty"`
+	// Wait is a pause, such as 2s, or a condition to wait for.
 	Wait *Wait `json:"wait,omitempty"`
 	// Read keeps an element's text under As.
 	Read *Target `json:"read,omitempty"`
@@ -76,14 +81,17 @@ type Step struct {
 	// Steps without ForEach run once, which lets them share an If.
 	Steps []Step `json:"steps,omitempty"`
 
+	// Value is what to enter or choose, with {{variables}}.
 	Value *string `json:"value,omitempty"`
 	// To is where Drag ends, and On is what Press is sent to.
-	To     *Target         `json:"to,omitempty"`
-	On     *Target         `json:"on,omitempty"`
+	To *Target `json:"to,omitempty"`
+	On *Target `json:"on,omitempty"`
+	// Schema is the JSON Schema of what Extract reads.
 	Schema json.RawMessage `json:"schema,omitempty"`
 	// From is "download" for an Extract that reads the last downloaded table.
 	From string `json:"from,omitempty"`
-	As   string `json:"as,omitempty"`
+	// As names what the step reads, or the item of ForEach, for later steps to use as a variable.
+	As string `json:"as,omitempty"`
 	// Vision shows the model a screenshot, for Act and Extract.
 	Vision bool `json:"vision,omitempty"`
 
@@ -95,7 +103,8 @@ type Step struct {
 	// Reject adds to the task's own.
 	Reject []string `json:"reject,omitempty"`
 	// Commit marks a step that cannot be undone. It is sent at most once.
-	Commit  bool     `json:"commit,omitempty"`
+	Commit bool `json:"commit,omitempty"`
+	// Timeout is how long the step waits for the page, in place of the task's step_timeout.
 	Timeout Duration `json:"timeout,omitzero"`
 
 	reader *Task
@@ -103,6 +112,7 @@ type Step struct {
 
 // Confirm is a page that shows Text if and only if the job took effect.
 type Confirm struct {
+	// URL is a page that shows Text if and only if the job took effect. Both may hold {{variables}}.
 	URL  string `json:"url"`
 	Text string `json:"text"`
 }
@@ -110,6 +120,7 @@ type Confirm struct {
 // A Login is a signed-in state that the workers share under its name. In a
 // task file, the name alone stands for a state that a person has provided.
 type Login struct {
+	// Name is what the workers share the signed-in state under.
 	Name string `json:"name"`
 	// URL is where Steps sign in.
 	URL   string `json:"url,omitempty"`

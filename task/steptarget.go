@@ -19,6 +19,7 @@ type Target struct {
 	// Label is the name of a form field, and Text that of anything.
 	Label string `json:"label,omitempty"`
 	Text  string `json:"text,omitempty"`
+	// CSS and XPath are selectors, for an element that has no name.
 	CSS   string `json:"css,omitempty"`
 	XPath string `json:"xpath,omitempty"`
 	// In is a text in the element's row, or the name of its section, form or dialog.
@@ -38,7 +39,7 @@ type Condition struct {
 	// Text is somewhere on the page, and URL is part of its address.
 	Text string `json:"text,omitempty"`
 	URL  string `json:"url,omitempty"`
-	// These describe a visible element, as in a Target.
+	// Role, Name, Label, CSS, XPath and In describe a visible element, as in the target of a step.
 	Role  string `json:"role,omitempty"`
 	Name  string `json:"name,omitempty"`
 	Label string `json:"label,omitempty"`

@@ -62,6 +62,7 @@ type Task struct {
 
 // An Example is a page with the values that it holds.
 type Example struct {
+	// URL is the page, and Data the values that it holds now.
 	URL  string          `json:"url"`
 	Data json.RawMessage `json:"data"`
 }

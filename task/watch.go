@@ -36,12 +36,19 @@ type Threshold struct {
 
 // A Notice sends events to a webhook, or to a channel that workers' settings name.
 type Notice struct {
+	// Webhook is a URL that is sent each event, signed as Standard Webhooks says.
 	Webhook string `json:"webhook,omitempty"`
+	// Channel is the NAME of a worker's ROTE_CHANNEL_<NAME>, for email or chat.
 	Channel string `json:"channel,omitempty"`
 	// Events are among finished, changes, health, in_doubt and approval. Empty
 	// means all, less finished if the task watches for changes.
 	Events []string `json:"events,omitempty"`
 }
+
+var (
+	changeKinds = []string{"added", "removed", "changed"}
+	topics      = []string{"finished", "changes", "health", "in_doubt", "approval"}
+)
 
 // Records returns the shape of one record, and the name of the field that
 // lists the records, if any does: a page holds one record, unless its schema
@@ -72,7 +79,7 @@ func (w *Watch) check(t *Task) error {
 	if err := among(p.at("fields"), w.Fields, names); err != nil {
 		return err
 	}
-	if err := among(p.at("changes"), w.Changes, []string{"added", "removed", "changed"}); err != nil {
+	if err := among(p.at("changes"), w.Changes, changeKinds); err != nil {
 		return err
 	}
 	if w.OnlyNew && len(w.Changes) > 0 {
@@ -101,7 +108,7 @@ func checkNotices(notices []Notice) error {
 		if _, err := cleanURL(n.Webhook); n.Webhook != "" && (err != nil || !strings.Contains(n.Webhook, "://")) {
 			return p.at("webhook").errorf("must be a URL that starts with http:// or https://, without a password")
 		}
-		if err := among(p.at("events"), n.Events, []string{"finished", "changes", "health", "in_doubt", "approval"}); err != nil {
+		if err := among(p.at("events"), n.Events, topics); err != nil {
 			return err
 		}
 	}

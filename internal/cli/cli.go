@@ -42,6 +42,7 @@ const (
 
 // The headings of `rote help`.
 const (
+	groupStart   = "Get started:"
 	groupWork    = "Do work:"
 	groupInspect = "See what happened:"
 	groupControl = "Steer jobs:"
@@ -115,7 +116,7 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath()) //nolint:revive,staticcheck // printed whole, never wrapped
 	})
-	for _, group := range []string{groupWork, groupInspect, groupControl, groupSetup} {
+	for _, group := range []string{groupStart, groupWork, groupInspect, groupControl, groupSetup} {
 		root.AddGroup(&cobra.Group{ID: group, Title: group})
 	}
 	root.SetHelpCommandGroupID(groupSetup)
@@ -128,6 +129,7 @@ func (a *app) root() *cobra.Command {
 		}
 		root.AddCommand(cmd)
 	}
+	mountHelp(root)
 	return root
 }
 

@@ -19,8 +19,8 @@ import (
 )
 
 func init() {
-	register(groupWork, extractCommand)
-	register(groupSetup, initCommand)
+	register(groupStart, extractCommand)
+	register(groupStart, initCommand)
 }
 
 // draftFlags describe a task that has no file yet.

@@ -12,7 +12,7 @@ import (
 	"github.com/rote/rote/internal/worker"
 )
 
-func init() { register(groupInspect, observeCommand) }
+func init() { register(groupStart, observeCommand) }
 
 func observeCommand(a *app) *cobra.Command {
 	var q worker.Sighting

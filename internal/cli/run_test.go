@@ -86,6 +86,7 @@ func TestBadInputQueuesNothing(t *testing.T) {
 		"cannot tell the format of out.pdf":                      {"run", good, "--set", "sku=K1000", "--out", "out.pdf"},
 		"cannot write t.yaml/out.csv":                            {"run", good, "--set", "sku=K1000", "--out", "t.yaml/out.csv"},
 		"batch 99: not found":                                    {"results", "99"},
+		`unknown command "lst"`:                                  {"secrets", "lst"},
 		"unknown flag":                                           {"run", "--input", "x"},
 	} {
 		p := r.command(args...).exits(2)
@@ -115,6 +116,16 @@ func TestFailuresAreResultsAndSetTheStatus(t *testing.T) {
 		t.Errorf("stderr is not JSON:\n%s", &p.stderr)
 	}
 	r.wantText(logs[len(logs)-1], `"succeeded":1`, `"failed_by_code":{"bad_input":1,"not_found":1}`)
+}
+
+func TestNULInAPageHarmsNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.useModel(func(url string) any { return map[string]string{"title": "Page\x00 " + pathOf(url)} })
+	origin := r.serve(newSite(map[string]string{"/a": titled("Page\x00 /a"), "/b": titled("Page /b")}))
+	rows := r.write("in.jsonl", `{"url":"`+origin+`/a","note":"x\u0000y"}`+"\n"+`{"url":"`+origin+`/b"}`)
+	r.rote("run", r.write("t.yaml", titleSchema+"watch:"), "-i", rows, "--out", "out.xlsx")
+	r.wantText(r.rote("results"), `{"title":"Page /a"}`, `{"title":"Page /b"}`, `"note":"x\u0000y"`)
 }
 
 func TestInterruptLosesNothing(t *testing.T) {
@@ -148,7 +159,8 @@ func TestDemoOnThePrivateServers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.env = append(r.env, "ROTE_DATABASE_URL=", "ROTE_REDIS_URL=", "ROTE_ALLOW_HOSTS=")
-	if said := r.rote("demo"); strings.Count(said, "All 500 results match") != 2 || !strings.Contains(said, "each of the 5 rows once") {
+	said := r.rote("demo")
+	if r.wantText(said, "each of the 5 rows once", `sku="K1003"  price: 262.07 → 209.66`); strings.Count(said, "All 500 results match") != 2 || strings.Count(said, "→") != 3 {
 		t.Error(said)
 	}
 	r.wantText(r.rote("status"), "demo-products")

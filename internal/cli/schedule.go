@@ -22,8 +22,6 @@ func scheduleCommand(a *app) *cobra.Command {
 		Use:   "schedule",
 		Short: "Run a task again and again",
 		Long:  "Schedules live in the database, and any running `rote worker` fires them. Each tick makes one batch.",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	simple := func(verb, short, done string, do func(*schedule.Store, context.Context, string) error) *cobra.Command {
 		return &cobra.Command{
@@ -58,7 +56,7 @@ func scheduleAddCommand(a *app) *cobra.Command {
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			plan.Queue, plan.Priority = from.options.Queue, from.options.Priority
+			plan.Queue, plan.Priority, plan.TimeZone = from.options.Queue, from.options.Priority, cmp.Or(plan.TimeZone, localZone())
 			if plan.Out != "" && !filepath.IsAbs(plan.Out) {
 				dir, err := os.Getwd()
 				if err != nil {
@@ -94,7 +92,7 @@ func scheduleAddCommand(a *app) *cobra.Command {
 	flags.StringVar(&name, "name", "", "the schedule's name (default: the task's)")
 	flags.StringVar(&plan.Cron, "cron", "", "a cron `LINE`, such as '0 7 * * *' or @daily")
 	flags.StringVar(&plan.Every, "every", "", "an `INTERVAL`, such as 30s, 15m, 6h or 7d")
-	flags.StringVar(&plan.TimeZone, "time-zone", localZone(), "the `ZONE` of the cron line and of date variables")
+	flags.StringVar(&plan.TimeZone, "time-zone", "", "the `ZONE` of the cron line and of date variables, such as Europe/Berlin (default: this machine's)")
 	flags.BoolVar(&plan.Overlap, "overlap", false, "start a run even while the last is unfinished, rather than skip the tick")
 	flags.StringVarP(&plan.Out, "out", "o", "", "a `FILE` that a worker writes each run to; it may hold {{today}} or {{now}}")
 	flags.StringVar(&plan.Pipe, "pipe", "", "feed each run to the command in the workers' ROTE_PIPE_`NAME`")

@@ -27,8 +27,8 @@ type sourceFlags struct {
 
 func (f *sourceFlags) mount(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.urls, "url", nil, "a page to work on, in place of the task's own url; can be repeated")
-	flags.StringVarP(&f.file.Name, "inputs", "i", "", "a `FILE` of rows: CSV, TSV, xlsx, JSON, JSON Lines or a list of URLs; - is stdin")
+	flags.StringArrayVar(&f.urls, "url", nil, "a page to work on, in place of the task's own; can be repeated")
+	flags.StringVarP(&f.file.Name, "inputs", "i", "", "a `FILE` of rows, or - for stdin: CSV, TSV, xlsx, JSON, JSON Lines or a list of URLs")
 	flags.StringArrayVar(&f.set, "set", nil, "give every row a variable, as `NAME=VALUE`; can be repeated")
 	flags.StringVar(&f.file.Encoding, "encoding", "", "the encoding of an input file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&f.file.Sheet, "sheet", "", "the sheet of a workbook that holds the rows")
