@@ -2,6 +2,7 @@ package dom
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -79,8 +80,24 @@ func (v *viewer) node(n Node) {
 		v.element(n)
 		v.endLine()
 	default:
+		v.space = v.space || v.runsInto(n)
 		v.element(n)
 	}
+}
+
+// runsInto reports whether an inline element would read as one word or number with
+// what is before it, as raised cents would, or a label that a style sets apart.
+func (v *viewer) runsInto(n Node) bool {
+	line := v.line.String()
+	if v.space || line == "" || n.Size() > maxCellSize {
+		return false
+	}
+	last, _ := utf8.DecodeLastRuneInString(line)
+	first, _ := utf8.DecodeRuneInString(n.Text())
+	if unicode.IsDigit(last) && unicode.IsDigit(first) {
+		return true
+	}
+	return n.Prev().OK() && !n.Prev().IsText() && (unicode.IsLetter(last) || unicode.IsDigit(last)) && (unicode.IsUpper(first) || unicode.IsDigit(first))
 }
 
 func (v *viewer) element(n Node) {
@@ -110,6 +127,9 @@ func (v *viewer) element(n Node) {
 		if tag == "time" && v.Dates {
 			v.note(n, n.Attr("datetime"))
 		}
+	}
+	if _, disabled := n.LookupAttr("disabled"); disabled && n.Tag() == "button" && n.HasText() {
+		v.note(n, "disabled")
 	}
 	v.label(n)
 }

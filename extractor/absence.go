@@ -56,6 +56,8 @@ func (a *absence) traits(l *leaf, s scope) []trait {
 		case n.Hidden() || n.Order() == 0:
 		case n.IsText():
 			traits = a.appendText(traits, l, n, unplaced)
+		case a.Value != nil && unplaced && stateAttr(n) != "":
+			traits = append(traits, trait{nearTrait, signature(n) + " " + form(source{Attr: stateAttr(n)}.text(n))})
 		case a.Value != nil && unplaced && firstClass(n) != "" && n.HasText():
 			traits = append(traits, trait{nearTrait, signature(n)})
 		case slices.ContainsFunc(a.Parents, func(parent string) bool { return hasSignature(n, parent) }):
@@ -80,7 +82,7 @@ func (a *absence) appendText(traits []trait, l *leaf, n dom.Node, unplaced bool)
 	switch named := len(label) < maxLabelLen/2 && l.namedIn(label); {
 	case slices.Contains(a.Labels, label), named && (labels || len(label) <= len(l.path[len(l.path)-1])):
 		return append(traits, trait{signTrait, label + " in " + peerOf(n)})
-	case tag == "th" || tag == "dt" || unplaced && labels,
+	case tag == "th" && neighbour(parent, dom.Node.Next).OK() || tag == "dt" || unplaced && labels && tag != "th",
 		slices.ContainsFunc(a.Peers, func(peer string) bool { return isPeer(n, peer) }):
 		return append(traits, trait{peerTrait, form(label)})
 	case isMoney(text) && len(a.Labels) == 0 && (a.Money || unplaced && l.shape.Kind == task.Number):

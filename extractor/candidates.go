@@ -47,6 +47,8 @@ type candidate struct {
 	source source
 	reader reader
 	rank   int
+	// inProse is set if it reads a few words of a running text.
+	inProse bool
 	// vagueness, for words, grows with how many texts it takes to tell the values.
 	vagueness    int
 	key          *leaf // for a list of records, the leaf that the locator reads
@@ -124,11 +126,26 @@ func (p *pool) propose(g ground, from int) {
 	for _, f := range findersFor(g.node, o.scope, p.leaf.isList() && g.readers[0].Split == "") {
 		s := p.search(f)
 		if list, ok := o.want.([]any); ok && p.lenient && !o.partial && len(s.in(p.all, from)) > len(list) {
-			f.First = len(list) // the task may ask for the top few
-			p.try(g, p.search(f), from)
+			for _, f.Only = range g.sieves(s.in(p.all, from), list) {
+				p.try(g, p.search(f), from)
+			}
 		}
 		p.try(g, s, from)
 	}
+}
+
+// sieves proposes ways to narrow keys down to those of list, if it is among them.
+func (g ground) sieves(keys []dom.Node, list []any) []*sieve {
+	wanted := make([]bool, len(keys))
+	for i, key := range keys {
+		if value, ok := g.readers[0].read(g.source.text(key), key); ok && len(list) > 0 && alike(value, list[0]) {
+			wanted[i], list = true, list[1:]
+		}
+	}
+	if len(list) > 0 {
+		return nil
+	}
+	return sievesFor(keys, wanted)
 }
 
 func (p *pool) search(f finder) *search {
@@ -144,7 +161,7 @@ func (p *pool) try(g ground, s *search, from int) {
 		return
 	}
 	for _, r := range g.readers {
-		c := &candidate{search: s, source: g.source, reader: r, rank: g.rank}
+		c := &candidate{search: s, source: g.source, reader: r, rank: g.rank, inProse: inProse(g.node)}
 		spelling, _ := json.Marshal(r) // a reader holds only strings and numbers
 		name := s.String() + g.source.Attr + " " + g.source.Join + string(spelling)
 		if !p.tried[name] && p.agrees(c.read(p.leaf, p.all, from), p.all[from]) {
@@ -196,6 +213,8 @@ func (p *pool) score(c *candidate) bool {
 			c.excused.SetTo(uint(i), o.want == nil)
 		case o.want == nil && len(got.nodes) == 1:
 			blanks[form(got.text)] = append(blanks[form(got.text)], uint(i))
+		case o.want != nil && got.state == found && c.readsOtherKind(p, got):
+			c.excused.Set(uint(i))
 		case o.want == nil || got.state == found && !alike(got.value, o.want):
 			c.misses.Set(uint(i))
 			if misses++; misses > 2*hits+2*hitsPerMiss {
@@ -221,4 +240,14 @@ func (c *candidate) readsElsewhere(p *pool, text string) bool {
 		}
 	}
 	return false
+}
+
+// readsOtherKind reports whether c finds a kind of text that the field has never
+// been, such as a code for a name. Replay would not take that, so it is no miss.
+func (c *candidate) readsOtherKind(p *pool, got finding) bool {
+	text, isText := got.value.(string)
+	return isText && c.kind() == byPosition && !slices.ContainsFunc(p.all, func(other observation) bool {
+		want, _ := other.want.(string)
+		return other.want != nil && textType(want) == textType(text)
+	})
 }

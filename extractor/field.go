@@ -53,7 +53,7 @@ func (f *field) read(l *leaf, s scope) verdict {
 		got.layout = i
 		switch isSure := got.state == found && got.doubt == ""; {
 		case sure.state == found:
-			if isSure && (!lay.Overridden || sure.value == nil) && !same(got.value, sure.value) {
+			if isSure && (!lay.Overridden || sure.value == nil || readsOtherwise(f.Layouts[sure.layout], lay, sure, got)) && !same(got.value, sure.value) {
 				sure.doubt = fmt.Sprintf("two layouts disagree: %s or %s", quote(sure.value), quote(got.value))
 			}
 		case isSure && (first.state == missing || same(got.value, first.value) || first.state != found && !l.isChoice()):
@@ -75,6 +75,12 @@ func (f *field) read(l *leaf, s scope) verdict {
 		return verdict{doubt: "its locators find nothing", strange: true}
 	}
 	return f.Absent.read(l, s)
+}
+
+// readsOtherwise reports whether two layouts take one text in two styles, as with
+// the day or the month first. Nothing on the page then says which one holds.
+func readsOtherwise(a, b *layout, first, second verdict) bool {
+	return a.Records == nil && b.Records == nil && first.text == second.text && a.Places[0].Readers[0].Style != b.Places[0].Readers[0].Style
 }
 
 func (lay *layout) read(l *leaf, s scope) verdict {
@@ -111,6 +117,11 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 			ignored = append(ignored, besideTrait, afterTrait)
 		}
 		why, kind = main.objection(l, got.finding, s, ignored...)
+	}
+	if kind != "" && main.Finders[0].kind() == byPosition && !l.isList() && !main.knowsKindOf(got.value) {
+		// Counting has led to some other field, so a later layout may have this one.
+		got.state, got.doubt = unreadable, why
+		return got
 	}
 	// A second place with the same words vouches for a name. It does not for a
 	// figure: a stale price is as likely to be repeated as a fresh one.
@@ -167,6 +178,8 @@ type fields struct {
 	ByName map[string]*field `json:"fields"`
 	// MostAbsent is the most leaves that one sample had no value for.
 	MostAbsent int `json:"most_absent,omitempty"`
+	// Joined lists, as "a b", the leaves a whose text has begun or ended with that of b.
+	Joined []string `json:"joined,omitempty"`
 	// Lively lists the leaves that differ from page to page, and Filled those
 	// that most pages have.
 	Lively []string `json:"lively,omitempty"`
@@ -205,10 +218,45 @@ func (fs *fields) read(leaves []*leaf, s scope, evidence *[]Evidence) ([]any, *D
 			}
 		}
 	}
+	for _, pair := range joined(leaves, values) {
+		if doubt == nil && !slices.Contains(fs.Joined, pair.key()) {
+			doubt = &Doubt{Field: pair[0].name, Reason: "its text has taken in that of " + pair[1].name}
+		}
+	}
 	if doubt == nil && (absent > fs.MostAbsent || absent == len(leaves)) {
 		doubt = &Doubt{Reason: fmt.Sprintf("%d of its %d fields are absent", absent, len(leaves))}
 	}
 	return values, doubt
+}
+
+type leafPair [2]*leaf
+
+func (p leafPair) key() string { return p[0].name + " " + p[1].name }
+
+// joined returns the leaves whose text has another's at one end, set off by a
+// mark, as when a name becomes "name | brand".
+func joined(leaves []*leaf, values []any) (pairs []leafPair) {
+	for i, whole := range values {
+		whole, _ := whole.(string)
+		for j, part := range values {
+			part, _ := part.(string)
+			if len(part) < 3 || len(whole) < len(part)+3 {
+				continue
+			}
+			after, starts := strings.CutPrefix(whole, part)
+			before, ends := strings.CutSuffix(strings.TrimRight(whole, ")]"), part)
+			if starts && startsWithMark(after) || ends && strings.TrimRight(before, " ") != strings.TrimRight(before, " "+separators) {
+				pairs = append(pairs, leafPair{leaves[i], leaves[j]})
+			}
+		}
+	}
+	return pairs
+}
+
+const separators = "-–—|·:,(["
+
+func startsWithMark(text string) bool {
+	return strings.TrimLeft(text, " ") != strings.TrimLeft(text, " "+separators)
 }
 
 func layoutNames(leaves []*leaf, layouts []int) (names []string) {

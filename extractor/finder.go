@@ -18,8 +18,10 @@ type finder struct {
 	// Label is a text that stands before the value, Skip neighbours away. With
 	// Run, the like siblings that follow the value are found too.
 	Label string `json:"label,omitempty"`
-	Skip  int    `json:"skip,omitempty"`
-	Run   bool   `json:"run,omitempty"`
+	// Trails is set for a label that stands after its value, as in "12 reviews".
+	Trails bool `json:"trails,omitempty"`
+	Skip   int  `json:"skip,omitempty"`
+	Run    bool `json:"run,omitempty"`
 	// Inside lets Path start anywhere inside what follows the label.
 	Inside bool `json:"inside,omitempty"`
 	// Starts finds the text that starts with it, as "ISBN:" finds "ISBN: 978…".
@@ -33,6 +35,8 @@ type finder struct {
 	Above bool `json:"above,omitempty"`
 	// First keeps only so many matches.
 	First int `json:"first,omitempty"`
+	// Only keeps some of the matches for a list of records.
+	Only *sieve `json:"only,omitempty"`
 }
 
 func (f *finder) find(s scope) []dom.Node {
@@ -55,6 +59,9 @@ func (f *finder) find(s scope) []dom.Node {
 	default:
 		found = f.appendFound(nil, s, s.root)
 	}
+	if f.Only != nil {
+		return f.Only.apply(found)
+	}
 	if f.First > 0 && len(found) > f.First {
 		return found[:f.First]
 	}
@@ -72,7 +79,7 @@ func (f *finder) appendFound(found []dom.Node, s scope, top dom.Node) []dom.Node
 		if labelText(label.Text()) != f.Label {
 			continue
 		}
-		_, n := beside(label, top, dom.Node.Next)
+		_, n := beside(label, top, f.towardsValue())
 		for skip := f.Skip; skip > 0 && n.OK(); skip-- {
 			n = neighbour(n, dom.Node.Next)
 		}
@@ -81,6 +88,13 @@ func (f *finder) appendFound(found []dom.Node, s scope, top dom.Node) []dom.Node
 		}
 	}
 	return found
+}
+
+func (f *finder) towardsValue() func(dom.Node) dom.Node {
+	if f.Trails {
+		return dom.Node.Prev
+	}
+	return dom.Node.Next
 }
 
 func (f *finder) appendRun(found []dom.Node, s scope, n dom.Node) []dom.Node {
@@ -114,6 +128,9 @@ func columnCells(s scope, header string) (cells []dom.Node) {
 	if t := s.tableOf(s.root.Parent()); t != nil && slices.Contains(t.Headers(), header) {
 		row, _ := t.Place(s.root)
 		return appendCell(nil, t.Cell(row, slices.Index(t.Headers(), header)))
+	}
+	if !s.isPage() {
+		cells = appendCell(nil, s.gridOf(s.root).cell(s.root, header))
 	}
 	for element := range s.root.Find("table") {
 		t := s.table(element)
@@ -178,7 +195,8 @@ func (f *finder) String() string {
 	add(f.Part > 0, "in sibling %d:", f.Part)
 	add(f.Part < 0, "in the siblings:")
 	add(f.Above, "nearest above:")
-	add(f.Label != "", "after %q", f.Label)
+	add(f.Label != "" && !f.Trails, "after %q", f.Label)
+	add(f.Trails, "before %q", f.Label)
 	add(f.Skip > 0, "+%d", f.Skip)
 	add(f.Run, "each")
 	add(f.Inside, "inside")
@@ -187,5 +205,6 @@ func (f *finder) String() string {
 	add(f.Row != "", "row %q", f.Row)
 	add(len(f.Path) > 0, "%s", f.Path)
 	add(f.First > 0, "(first %d)", f.First)
+	add(f.Only != nil, "%s", f.Only)
 	return strings.Join(words, " ")
 }

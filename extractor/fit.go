@@ -27,6 +27,17 @@ func fitFields(leaves []*leaf, wholes []observation, detail func(i int, l *leaf,
 		fs.ByName[l.name] = fitField(l, all)
 	}
 	fs.noteLayouts(leaves, wholes, told)
+	for _, o := range wholes {
+		values := make([]any, len(leaves))
+		for i, l := range leaves {
+			values[i] = l.of(o.want)
+		}
+		for _, pair := range joined(leaves, values) {
+			if !slices.Contains(fs.Joined, pair.key()) {
+				fs.Joined = append(fs.Joined, pair.key())
+			}
+		}
+	}
 	return fs
 }
 

@@ -48,7 +48,7 @@ func (p *pool) places(g *group) []*place {
 		// Past the first, a place that is known only by counting costs more in
 		// false alarms than it catches.
 		frail := spot[0].kind() == byPosition && !slices.ContainsFunc(spot, func(c *candidate) bool { return c.kind() != byPosition }) ||
-			spot[0].reader.Cut.weak() || spot[0].reader.Cut != nil && spots[0][0].reader.Cut == nil
+			spot[0].inProse || spot[0].reader.Cut.weak() || spot[0].reader.Cut != nil && spots[0][0].reader.Cut == nil
 		if len(places) < limit && (i == 0 || !frail || limit == maxConstantPlaces) {
 			add(spot, false)
 		}
@@ -134,6 +134,7 @@ func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 				pl.Means = map[string]any{}
 			}
 			pl.Means[key], pl.Disputed = o.want, slices.DeleteFunc(pl.Disputed, func(text string) bool { return text == got.text })
+			got.value = o.want
 			pl.meet(traitsOf(p.leaf, pl, got, o.scope))
 		case got.state == found:
 			delete(pl.Means, key)

@@ -130,7 +130,7 @@ func recordsOf(l *leaf, g *group, all []observation) *records {
 	var met [][]trait
 	for i := range g.hits.EachSet() {
 		o, list := all[i], all[i].want.([]any)
-		met = append(met, listTraits(bestScopes[i], len(list), o.scope))
+		met = append(met, best.listTraits(bestScopes[i], len(list), o.scope))
 		o.partial, o.example = false, o.example && o.certain
 		for r, record := range list {
 			wholes = append(wholes, observation{scope: bestScopes[i][r], want: record, stance: o.stance})
@@ -190,15 +190,8 @@ func firstValue(l *leaf, value any) (any, *task.Shape) {
 func rootLevel(l *leaf, c *candidate, hits *bitset.BitSet, all []observation) int {
 	level, last := -1, uint(0)
 	for last = range hits.EachSet() {
-		keys := c.keys(all, int(last))
-		for i := 1; i < len(keys); i++ {
-			up := 0
-			for n := keys[i].Parent(); !n.Contains(keys[i-1]); n = n.Parent() {
-				up++
-			}
-			if level < 0 || up < level {
-				level = up
-			}
+		if up := levelsApart(c.keys(all, int(last))); up >= 0 && (level < 0 || up < level) {
+			level = up
 		}
 	}
 	if level >= 0 {

@@ -92,7 +92,7 @@ func (p *pool) noteClues(clues map[string]*clue, i int) {
 		if label := labelOf(n, o.scope); firstClass(n) == "" && !holdsText(o.record, label) {
 			spot = form(label) + " " + spot
 		}
-		key := spot + " " + wordsKey(text)
+		key := spot + " " + from.Attr + " " + wordsKey(text)
 		if clues[key] == nil {
 			clues[key] = &clue{ground: ground{node: n, source: from}, spot: spot, from: i}
 		}
@@ -113,19 +113,34 @@ func visitWords(s scope, visit func(dom.Node, source)) {
 		for n := range top.All() {
 			switch {
 			case n.IsText() && !n.Hidden() && n != top && n.Parent().Size() == 2:
-				visit(n.Parent(), source{Join: "line"})
+				visit(n.Parent(), source{Join: joinRest})
 			case n.IsText() && !n.Hidden():
-				visit(n, source{Join: "line"})
+				visit(n, source{Join: joinRest})
 			case !n.IsText() && readable(n):
 				for _, name := range []string{"content", "alt", "aria-label"} {
 					visit(n, source{Attr: name})
 				}
-				if n.Tag() == "link" {
-					visit(n, source{Attr: "href"})
+				if name := stateAttr(n); name != "" {
+					visit(n, source{Attr: name})
 				}
 			}
 		}
 	}
+}
+
+// stateAttr returns the attribute in which an element may show a state without words.
+func stateAttr(n dom.Node) string {
+	switch tag := n.Tag(); {
+	case tag == "link":
+		return "href"
+	case tag == "input" && (n.Attr("type") == "checkbox" || n.Attr("type") == "radio"):
+		return "checked"
+	case tag == "button" || tag == "input":
+		return "disabled"
+	case n.Size() <= 3 && strings.Contains(strings.TrimSpace(n.Attr("class")), " "):
+		return "class"
+	}
+	return ""
 }
 
 func pointing(l *leaf, text string, n dom.Node, o observation) int {

@@ -130,10 +130,10 @@ func (g *grounder) searchText(n, top dom.Node) {
 		if held != "" && n.Text() != held && wrappers > 0 {
 			return
 		}
-		if held == "" && !n.IsText() && g.childHolds(n) {
+		if held == "" && !n.IsText() && g.childHolds(n) && (source{Join: joinPoint}).text(n) == n.Text() {
 			return // that child is a ground of its own, and a closer one
 		}
-		if !alone && (g.try(n, source{}) || g.try(n, source{Join: "comma"}) || g.try(n, source{Join: "space"})) {
+		if !alone && g.tryJoins(n) {
 			if held = n.Text(); !n.IsText() {
 				wrappers++
 			}
@@ -142,6 +142,15 @@ func (g *grounder) searchText(n, top dom.Node) {
 			return
 		}
 	}
+}
+
+// tryJoins tries the ways to put n's pieces of text together, plainest first.
+func (g *grounder) tryJoins(n dom.Node) bool {
+	joins := []string{"", joinLines, joinSpaced}
+	if n.Size() > 2 && strings.Contains(n.Join(" ", seam), seam) {
+		joins = []string{joinPoint, joinComma, "", joinLines, joinSpaced}
+	}
+	return slices.ContainsFunc(joins, func(join string) bool { return g.try(n, source{Join: join}) })
 }
 
 func (g *grounder) childHolds(n dom.Node) bool {
@@ -187,6 +196,9 @@ func (g *grounder) rank(n dom.Node, from source, r reader) int {
 	if r.Cut.weak() || r.Scale != "" {
 		rank += 4
 	}
+	if inProse(n) {
+		rank += 3
+	}
 	if n.Struck() {
 		rank += 6
 	}
@@ -200,6 +212,17 @@ func (g *grounder) rank(n dom.Node, from source, r reader) int {
 		rank--
 	}
 	return rank
+}
+
+// inProse reports whether n is an element within a sentence, which mentions a
+// value where a field would state it.
+func inProse(n dom.Node) bool {
+	if n.IsText() || n.Block() {
+		return false
+	}
+	return slices.ContainsFunc([]dom.Node{n.Prev(), n.Next()}, func(other dom.Node) bool {
+		return other.OK() && other.IsText() && strings.Count(other.Text(), " ") >= 5
+	})
 }
 
 // visible reports whether n is on the page itself, and not in its head or data.

@@ -148,11 +148,19 @@ func (p *place) objection(l *leaf, got finding, s scope, ignored ...string) (why
 // under it.
 func (p *place) foundByLabel(got finding, s scope) bool {
 	f := &p.Finders[0]
-	return got.agreed&1 != 0 && f.kind() == byLabel && (f.Label == "" || f.Label == labelOf(got.nodes[0], s))
+	return got.agreed&1 != 0 && f.kind() == byLabel && (f.Label == "" || f.Trails || f.Label == labelOf(got.nodes[0], s))
+}
+
+func (p *place) knowsKindOf(value any) bool {
+	text, isText := value.(string)
+	return !isText || p.Traits[typeTrait] == nil || p.knows(trait{typeTrait, textType(text)})
 }
 
 // label returns the label inside the text that was found, or else the one before it.
 func (p *place) label(l *leaf, got finding, s scope) string {
+	if f := &p.Finders[0]; (f.Trails || f.Run) && got.agreed&1 != 0 {
+		return f.Label
+	}
 	label, _, own := strings.Cut(got.text, ":")
 	if own && isLabel(label) && (p.Finders[0].Starts != "" || p.Readers[0].Cut.skips(label) || isConverted(l.value)) {
 		return label

@@ -182,6 +182,12 @@ func labelFinders(n, top dom.Node, many bool) []finder {
 		finders = append(finders, finder{Starts: label + ":"})
 	}
 	nodes := lineage(n, top)
+	if from, after := beside(n, top, dom.Node.Next); after.OK() && !many && from.Size() <= 8 && !neighbour(from, dom.Node.Prev).OK() && !neighbour(after, dom.Node.Next).OK() {
+		// The two are a pair, with nothing else beside them.
+		if label := labelText(lastText(after)); isLabel(label) && form(label) == label {
+			finders = append(finders, finder{Label: label, Trails: true, Path: along(lineage(n, from), tagStep)})
+		}
+	}
 	for i, from := range nodes[:min(len(nodes), maxClimb)] {
 		before := from
 		for skip := 0; skip < 3 && from != top; skip++ {
@@ -267,22 +273,7 @@ func labelOf(n dom.Node, s scope) string {
 
 // tableFinders proposes the headers of n's cell.
 func tableFinders(n dom.Node, s scope) []finder {
-	t := s.tableOf(n)
-	if t == nil {
-		return nil
-	}
-	row, column := t.Place(n)
-	if column < 0 {
-		return nil
-	}
-	var headers []finder
-	if column < len(t.Headers()) && t.Headers()[column] != "" {
-		headers = append(headers, finder{Column: t.Headers()[column]})
-	}
-	if first := t.Cell(row, 0); column > 0 && !s.isPage() && first.OK() && isLabel(first.Text()) {
-		headers = append(headers, finder{Row: labelText(first.Text())})
-	}
-	cell := t.Cell(row, column)
+	headers, cell := headersOf(n, s)
 	if n == cell {
 		return headers
 	}
@@ -296,6 +287,26 @@ func tableFinders(n dom.Node, s scope) []finder {
 	return finders
 }
 
+// headersOf returns the cell that holds n, and a finder for each of its headers.
+func headersOf(n dom.Node, s scope) (headers []finder, cell dom.Node) {
+	if t := s.tableOf(n); t != nil {
+		if row, column := t.Place(n); column >= 0 {
+			if cell = t.Cell(row, column); column < len(t.Headers()) && t.Headers()[column] != "" {
+				headers = append(headers, finder{Column: t.Headers()[column]})
+			}
+			if first := t.Cell(row, 0); column > 0 && !s.isPage() && first.OK() && isLabel(first.Text()) {
+				headers = append(headers, finder{Row: labelText(first.Text())})
+			}
+		}
+	}
+	if !s.isPage() && !slices.ContainsFunc(headers, func(f finder) bool { return f.Column != "" }) {
+		if header, own := s.gridOf(s.root).headerOver(s.root, n); header != "" {
+			return []finder{{Column: header}}, own
+		}
+	}
+	return headers, cell
+}
+
 // Finders are of these kinds, from the one that a change is least likely to
 // mislead to the one that it is most likely to.
 const (
@@ -307,7 +318,7 @@ const (
 
 func (f *finder) kind() int {
 	switch {
-	case f.First > 0 || f.Skip > 0 || f.Path.positional():
+	case f.First > 0 || f.Only != nil && f.Only.Top > 0 || f.Skip > 0 || f.Path.positional():
 		return byPosition
 	case f.anchor() != "":
 		return byLabel

@@ -13,21 +13,44 @@ import (
 // source says which text of a node is read.
 type source struct {
 	Attr string `json:"attr,omitempty"`
-	// Join is how the node's pieces of text are put together: "comma" puts one
-	// between lines, and "space" one between pieces that touch. "line" adds the
-	// rest of a text node's line, so that "Stock:" is not read without what follows.
+	// Join is how the node's pieces of text are put together.
 	Join string `json:"join,omitempty"`
 }
 
+// The ways to join pieces of text.
+const (
+	joinLines  = "comma" // a comma between lines
+	joinSpaced = "space" // a space between pieces that touch
+	// joinPoint and joinComma put a decimal mark before cents that stand in an element of their own.
+	joinPoint = "decimal point"
+	joinComma = "decimal comma"
+	// joinRest adds the rest of a text node's line, so that "Stock:" is not read without what follows.
+	joinRest = "line"
+)
+
+// seam stands where two pieces of text touch. No page's text holds it.
+const seam = "\x00"
+
+var splitCents = regexp.MustCompile(`(\d)\x00(\d\d)\b`)
+
 func (s source) text(n dom.Node) string {
 	switch {
+	case s.Attr == "disabled" || s.Attr == "checked":
+		if _, set := n.LookupAttr(s.Attr); set {
+			return s.Attr
+		}
+		return "not " + s.Attr
 	case s.Attr != "":
 		return dom.Squeeze(n.Attr(s.Attr))
-	case s.Join == "comma":
+	case s.Join == joinLines:
 		return strings.ReplaceAll(n.Join(", ", ""), ",,", ",")
-	case s.Join == "space":
+	case s.Join == joinSpaced:
 		return n.Join(" ", " ")
-	case s.Join == "line" && n.IsText():
+	case s.Join == joinPoint:
+		return strings.ReplaceAll(splitCents.ReplaceAllString(n.Join(" ", seam), "$1.$2"), seam, "")
+	case s.Join == joinComma:
+		return strings.ReplaceAll(splitCents.ReplaceAllString(n.Join(" ", seam), "$1,$2"), seam, "")
+	case s.Join == joinRest && n.IsText():
 		text := n.Text()
 		for next := n.Next(); next.OK() && !next.Block(); next = next.Next() {
 			if next.HasText() {

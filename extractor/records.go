@@ -41,7 +41,7 @@ func (r *records) read(l *leaf, s scope) verdict {
 		return verdict{finding: finding{state: ambiguous}, doubt: "its records are nested in a new way", strange: true}
 	}
 	got.state, got.nodes, got.text = found, []dom.Node{scopes[0].root}, fmt.Sprint(len(scopes), " records")
-	if t, isNew := r.stranger(listTraits(scopes, len(scopes), s)); isNew && got.doubt == "" {
+	if t, isNew := r.stranger(r.listTraits(scopes, len(scopes), s)); isNew && got.doubt == "" {
 		got.doubt = t.String()
 	}
 	list, evidence := make([]any, len(scopes)), &got.inner
@@ -84,7 +84,7 @@ func (r *records) scopes(keys []dom.Node, s scope) ([]scope, bool) {
 // listTraits describes what stands among and around the records, so that one
 // that the finders miss is noticed. It leaves out what is between the records
 // past the first labelled, which nobody has vouched for.
-func listTraits(scopes []scope, labelled int, s scope) []trait {
+func (r *records) listTraits(scopes []scope, labelled int, s scope) []trait {
 	var traits []trait
 	var holders []dom.Node
 	for i, record := range scopes {
@@ -92,15 +92,15 @@ func listTraits(scopes []scope, labelled int, s scope) []trait {
 		if i == 0 || scopes[i-1].root.Parent() != holder {
 			holders = append(holders, holder)
 			if i < labelled {
-				traits = appendGap(traits, "before", record.root, dom.Node{}, dom.Node.Prev)
+				traits = r.appendGap(traits, "before", record.root, dom.Node{}, dom.Node.Prev)
 			}
 		}
 		if record.next.OK() && record.next.Parent() == holder {
 			if i+1 < labelled {
-				traits = appendGap(traits, "between", record.root, record.next, dom.Node.Next)
+				traits = r.appendGap(traits, "between", record.root, record.next, dom.Node.Next)
 			}
 		} else if i < labelled || i == len(scopes)-1 {
-			traits = appendGap(traits, "after", record.root, dom.Node{}, dom.Node.Next)
+			traits = r.appendGap(traits, "after", record.root, dom.Node{}, dom.Node.Next)
 		}
 	}
 	for _, holder := range holders {
@@ -124,10 +124,13 @@ func holdsAny(n dom.Node, sorted []dom.Node) bool {
 
 // appendGap describes the siblings from a record up to end. Of those that have
 // the record's own tag and no class to tell them apart, it gives the number too.
-func appendGap(traits []trait, where string, root, end dom.Node, next func(dom.Node) dom.Node) []trait {
+func (r *records) appendGap(traits []trait, where string, root, end dom.Node, next func(dom.Node) dom.Node) []trait {
 	twins := 0
 	for n := next(root); n.OK() && n != end; n = next(n) {
 		if !n.HasText() || n.IsText() {
+			continue
+		}
+		if only := r.Finders[0].Only; only != nil && only.Without != "" && !only.passes(n) {
 			continue
 		}
 		if n.Tag() != root.Tag() {
@@ -135,7 +138,7 @@ func appendGap(traits []trait, where string, root, end dom.Node, next func(dom.N
 			continue
 		}
 		traits = append(traits, trait{skipTrait, outline(n)})
-		if n.Attr("class") == root.Attr("class") {
+		if only := r.Finders[0].Only; n.Attr("class") == root.Attr("class") && (only == nil || only.passes(n)) {
 			twins++
 		}
 	}

@@ -23,6 +23,7 @@ type scope struct {
 // memo keeps what the scopes of one page would each work out again.
 type memo struct {
 	tables map[dom.Node]*dom.Table
+	grids  map[dom.Node]grid // by the element that holds the rows
 	above  map[string][]dom.Node
 	steps  map[stepKey][]dom.Node
 }

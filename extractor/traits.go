@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,27 +17,28 @@ type trait struct{ kind, value string }
 
 // The kinds of trait. Each reads as the start of a reason to doubt.
 const (
-	ownTrait     = "it has a new class"
-	innerTrait   = "it holds a new element"
-	besideTrait  = "a new element is beside it"
-	withinTrait  = "it is inside a new element"
-	labelTrait   = "it has a new label"
-	columnTrait  = "it is in another column"
-	afterTrait   = "new words follow it"
-	formTrait    = "it is written in a new way"
-	numbersTrait = "its text has a new count of numbers"
-	unitTrait    = "it has a new unit"
-	typeTrait    = "it is a new kind of text"
-	rivalTrait   = "the number of rival values near it is new"
-	struckTrait  = "it is crossed out"
-	wordTrait    = "it is a new value, with no mark at its end"
-	joinTrait    = "an item may be several"
-	skipTrait    = "a new element is among the records"
-	gapTrait     = "the records are spaced in a new way"
-	nearTrait    = "a new element is where it would be"
-	peerTrait    = "a new label is where it would be"
-	countTrait   = "the record has a new number of texts"
-	signTrait    = "its label or name is there"
+	ownTrait      = "it has a new class"
+	innerTrait    = "it holds a new element"
+	besideTrait   = "a new element is beside it"
+	withinTrait   = "it is inside a new element"
+	labelTrait    = "it has a new label"
+	columnTrait   = "it is in another column"
+	afterTrait    = "new words follow it"
+	formTrait     = "it is written in a new way"
+	numbersTrait  = "its text has a new count of numbers"
+	decimalsTrait = "it may be a thousand times as large"
+	unitTrait     = "it has a new unit"
+	typeTrait     = "it is a new kind of text"
+	rivalTrait    = "the number of rival values near it is new"
+	struckTrait   = "it is crossed out"
+	wordTrait     = "it is a new value, with no mark at its end"
+	joinTrait     = "an item may be several"
+	skipTrait     = "a new element is among the records"
+	gapTrait      = "the records are spaced in a new way"
+	nearTrait     = "a new element is where it would be"
+	peerTrait     = "a new label is where it would be"
+	countTrait    = "the record has a new number of texts"
+	signTrait     = "its label or name is there"
 )
 
 // familiar is the traits that a locator has met.
@@ -138,10 +140,13 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 		return traits
 	}
 	for _, v := range values {
-		traits = appendValueTraits(traits, v, r, isList)
+		traits = appendValueTraits(traits, v, r, isList, s)
 	}
 	if isFigure(got.text) || r.As == asNumber || r.As == asDate {
 		traits = appendFigureTraits(traits, n, got.text, p, s)
+	}
+	if number, ok := got.value.(json.Number); ok && hasThreeDecimals(number, got.text) {
+		traits = append(traits, trait{decimalsTrait, "three decimals"})
 	}
 	return traits
 }
@@ -155,11 +160,24 @@ func appendElementTraits(traits []trait, n dom.Node, from source, s scope) []tra
 		return appendClasses(traits, ownTrait, n)
 	}
 	traits = appendClasses(traits, ownTrait, n)
+	if from.Attr == "src" || from.Attr == "href" {
+		// The real address may have moved to where a script picks it up.
+		for a := range n.Attrs() {
+			if strings.HasPrefix(a.Name, "data-") && isAddress(a.Value) {
+				traits = append(traits, trait{ownTrait, "@" + a.Name})
+			}
+		}
+	}
 	if from.Attr != "" || n.Size() <= 2 {
 		return traits
 	}
+	text := n.Text()
 	for inner := range n.All() {
-		if inner != n && !inner.IsText() && inner.HasText() && (inner.Struck() || firstClass(inner) != "") && visible(inner, s) {
+		if inner == n || inner.IsText() || !inner.HasText() || !visible(inner, s) {
+			continue
+		}
+		// In a short text, any element that sets a part of it off may mean something.
+		if inner.Struck() || firstClass(inner) != "" || len(text) <= 2*maxLabelLen && inner.Text() != text {
 			traits = append(traits, trait{innerTrait, signature(inner)})
 		}
 	}
@@ -255,20 +273,30 @@ func appendColumn(traits []trait, n dom.Node, s scope) []trait {
 	return traits
 }
 
-func appendValueTraits(traits []trait, v any, r *reader, inList bool) []trait {
+func appendValueTraits(traits []trait, v any, r *reader, inList bool, s scope) []trait {
 	text, ok := v.(string)
 	if !ok || r.As == asDate || r.As == asTime {
 		return traits
 	}
 	kind := textType(text)
 	traits = append(traits, trait{typeTrait, kind})
-	if r.Cut.weak() {
+	if r.Cut.weak() && !standsAlone(text, s) {
 		traits = append(traits, trait{wordTrait, form(text)})
 	}
 	if inList && strings.ContainsAny(text, ",;|") {
 		traits = append(traits, trait{joinTrait, "a separator"})
 	}
 	return traits
+}
+
+// standsAlone reports whether some text of the scope is just that one, which shows where it ends.
+func standsAlone(text string, s scope) bool {
+	for n := range s.root.FindText(text) {
+		if n.Text() == text {
+			return true
+		}
+	}
+	return false
 }
 
 func textType(text string) string {
@@ -310,6 +338,17 @@ func appendFigureTraits(traits []trait, n dom.Node, text string, p *place, s sco
 		}
 	}
 	return traits
+}
+
+// hasThreeDecimals reports whether the mark that was taken for a decimal one could
+// be one between thousands.
+func hasThreeDecimals(value json.Number, text string) bool {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(string(value), "-"), ".")
+	if len(whole) > 3 || len(fraction) > 3 {
+		return false
+	}
+	fraction += "000"[len(fraction):]
+	return strings.Contains(text, whole+"."+fraction) || strings.Contains(text, whole+","+fraction)
 }
 
 var fewCounts = []string{"0", "1", "2", "3", "4 or more"}

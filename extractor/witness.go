@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"regexp"
 	"strings"
 	"sync"
 
@@ -82,6 +83,8 @@ func (w *witness) holdsDate(value string) bool {
 
 func (w *witness) holdsLink(address string) bool { return w.links()[address] }
 
+var wholeAndCents = regexp.MustCompile(`(\d+(?:[.,]\d{3})*)[^\d\pL]{1,5}(\d\d)\b`)
+
 // numbersIn returns every number that text could be taken to hold, unsigned.
 func numbersIn(text string) map[string]bool {
 	numbers := map[string]bool{}
@@ -97,12 +100,11 @@ func numbersIn(text string) map[string]bool {
 		}
 	}
 	// Euros and cents are often in elements of their own.
-	runs := strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-	for i, run := range runs {
+	for _, parts := range wholeAndCents.FindAllStringSubmatch(text, -1) {
+		numbers[literal.Canonical(strings.NewReplacer(",", "", ".", "").Replace(parts[1])+"."+parts[2])] = true
+	}
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < '0' || r > '9' }) {
 		numbers[literal.Canonical(run)] = true
-		if i > 0 && len(run) == 2 {
-			numbers[literal.Canonical(runs[i-1]+"."+run)] = true
-		}
 	}
 	return numbers
 }
