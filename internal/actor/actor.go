@@ -27,7 +27,8 @@ const (
 // A Page is a browser window. The browser package documents its methods.
 type Page interface {
 	Goto(ctx context.Context, url string) (int, http.Header, error)
-	Restart(ctx context.Context, url string) error
+	Storage(ctx context.Context) ([]live.Storage, error)
+	Restart(ctx context.Context, url string, storage []live.Storage) error
 	Back(ctx context.Context) error
 	ReloadFrames(ctx context.Context) (bool, error)
 	Turn()

@@ -158,8 +158,7 @@ func (a *Actor) noActions(q *quest, choice live.Choice) error {
 		q.more, q.history = a.fill(choice.More), append(q.history, "You asked to see "+choice.More)
 		return nil
 	case choice.Done && q.goal:
-		a.reach(q, choice)
-		return nil
+		return a.reach(q, choice)
 	case choice.Done && len(q.done) > 0:
 		q.plans = []Plan{{Actions: q.done}}
 		return a.checkVariables(q, q.plans[0], 0)

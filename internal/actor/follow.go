@@ -39,6 +39,8 @@ type quest struct {
 	questions    int
 	// vouched is set once the model has seen the goal reached.
 	vouched bool
+	// sentFrom is the text of the page from which a commit was last sent.
+	sentFrom string
 	// more is what the model has asked to see.
 	more string
 	// tried counts each action on each page, and spent holds those that sent a commit.
@@ -205,7 +207,7 @@ func (a *Actor) advance(ctx context.Context, q *quest, plan *Plan) error {
 	if last && q.learning != nil && q.questions > 0 && !plan.partial {
 		q.learning.plan = plan
 	}
-	entry, key, before := a.Trace.last(), a.formKey(x), a.Gate.mark()
+	entry, key, before, text := a.Trace.last(), a.formKey(x), a.Gate.mark(), a.outline.Text()
 	if len(entry.Chosen) < maxNotes {
 		entry.Chosen = append(entry.Chosen, x.String())
 	}
@@ -214,7 +216,9 @@ func (a *Actor) advance(ctx context.Context, q *quest, plan *Plan) error {
 		// Nothing more is done on top of a commit whose outcome is unknown.
 		err = cmp.Or(a.settle(ctx, false), a.Gate.review(ctx, before, a.timeout, false))
 	}
-	q.spent[key] = a.Gate.mark() != before
+	if q.spent[key] = a.Gate.mark() != before; q.spent[key] {
+		q.sentFrom = text
+	}
 	if q.goal {
 		return a.afterGoalAction(ctx, q, x, err)
 	}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/guard"
@@ -13,6 +15,8 @@ import (
 	"github.com/rote/rote/internal/outline"
 	"github.com/rote/rote/task"
 )
+
+var success = regexp.MustCompile(`(?i)\b(success|thank you|(was|were|has been|have been) [a-z]+ed\b)`)
 
 // OnHosts reports whether a goal may go to u: its host is that of the job's URL, or one that the task lists under hosts.
 func OnHosts(t *task.Task, site, u *url.URL) bool {
@@ -35,6 +39,9 @@ func (a *Actor) afterGoalAction(ctx context.Context, q *quest, x Action, err err
 	if _, err := a.look(ctx); err != nil {
 		return err
 	}
+	if err := a.lapse(a.before); err != nil {
+		return err
+	}
 	if words := a.refusal(a.before); words != "" {
 		return fault.New(fault.Rejected, "the site says %q", words)
 	}
@@ -54,21 +61,54 @@ func (a *Actor) afterGoalAction(ctx context.Context, q *quest, x Action, err err
 }
 
 // reach ends a goal on the model's word.
-func (a *Actor) reach(q *quest, choice live.Choice) {
+func (a *Actor) reach(q *quest, choice live.Choice) error {
+	const unseen = "Your evidence is not on the page. Quote words that are, or go on."
 	plan := Plan{Actions: q.done, Answers: choice.Answer != "" && len(a.Task.Schema) == 0}
-	// Evidence that the first page showed already proves nothing.
-	if evidence := a.mask(q).Text(choice.Evidence); a.shows(evidence) && (len(q.done) == 0 || count(a.before.text, a.fill(evidence)) == 0) {
-		plan.Evidence = evidence
-	}
-	if plan.Answers {
+	switch evidence := a.mask(q).Text(choice.Evidence); {
+	case plan.Answers:
 		a.Answer = a.fill(choice.Answer)
+	case evidence != "" && !a.shows(evidence) && !strings.Contains(a.outline.Write(outline.Options{Mask: a.mask(q)}), evidence):
+		if slices.Contains(q.history, unseen) {
+			return fault.New(fault.GoalNotReached, "the model takes it for reached, but the page does not say %.100q; %s", evidence, a.showing())
+		}
+		q.history = append(q.history, unseen)
+		return nil
+	case a.shows(evidence) && (len(q.done) == 0 || a.isNews(q, a.fill(evidence))):
+		plan.Evidence = evidence
+	case len(q.done) > 0:
+		plan.Evidence = a.news(q)
 	}
 	q.plans, q.vouched = []Plan{plan}, true
+	return nil
+}
+
+// isNews reports a text that neither the first page showed, nor the one from which the last commit was sent.
+func (a *Actor) isNews(q *quest, text string) bool {
+	return count(a.before.text, text) == 0 && count(q.sentFrom, text) == 0
+}
+
+// news stands in for evidence that the model did not give. It returns a new
+// line that is a notice, or is all that is new, or "" if there is none.
+func (a *Actor) news(q *quest) string {
+	const longest, few = 120, 3
+	lines := a.outline.Where(func(e outline.Element) bool {
+		return !e.Control() && len(e.Name) <= longest && strings.ContainsFunc(e.Name, unicode.IsLetter) && a.isNews(q, e.Name)
+	})
+	for _, e := range lines {
+		if e.Role == "status" || e.Role == "alert" || success.MatchString(e.Name) {
+			return a.mask(q).Text(e.Name)
+		}
+	}
+	if len(lines) == 0 || len(lines) > few {
+		return ""
+	}
+	return a.mask(q).Text(slices.MaxFunc(lines, func(x, y outline.Element) int { return len(x.Name) - len(y.Name) }).Name)
 }
 
 // reached reports whether a goal's plan has done its work. Without evidence, or with a question to answer, only the model can say.
 func (a *Actor) reached(q *quest, p *Plan) bool {
-	return q.vouched || !p.Answers && a.shows(p.Evidence)
+	complains := func(e outline.Element) bool { return errorMessage(e) && a.isNews(q, e.Name) }
+	return q.vouched || !p.Answers && a.shows(p.Evidence) && !slices.ContainsFunc(a.outline.Elements, complains)
 }
 
 // shows looks for a learned text, whose own numbers may differ while its variables may not.

@@ -50,6 +50,23 @@ func TestAGoalIsSavedAsSteps(t *testing.T) {
 	s.want(t, "name=Dune")
 }
 
+func TestAGoalNeedsEvidence(t *testing.T) {
+	fillIn := func(evidence string) func(prompt) any {
+		return func(p prompt) any {
+			if strings.Contains(p.User, "So far") {
+				return live.Choice{Done: true, Evidence: evidence}
+			}
+			return live.Choice{Actions: append(p.do(live.Fill, "textbox", "{{name}}").Actions, p.do(live.Click, "button", "").Actions...)}
+		}
+	}
+	r := newRig(t, answers{"Add": fillIn(""), "Enter": fillIn("All done")})
+	s := newSite(t, map[string]any{"/": `<form method=post>` + nameField + save})
+	r.succeed(t, s.task(t, `goal: Add {{name}}`), `{"name":"Acme"}`, `{"name":"Bolt"}`)
+	r.wantCalls(t, 2)
+	r.fail(t, s.task(t, `goal: Enter {{name}}`), `{"name":"Cedar"}`, jobs.InDoubt, fault.GoalNotReached, `the page does not say "All done"`)
+	s.want(t, "name=Acme", "name=Bolt", "name=Cedar")
+}
+
 func TestAGoalAsksOrGivesUp(t *testing.T) {
 	r := newRig(t, answers{
 		"Wander": func(p prompt) any { return p.do(live.Click, "link", "") },

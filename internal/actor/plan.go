@@ -103,7 +103,7 @@ func (p Plan) Steps() (steps []task.Step, err error) {
 			return nil, errors.New("a click by position has no step of its own")
 		case x.Method == live.Press || x.Method == live.Goto:
 			if fields[string(x.Method)] = x.Value; x.Element != nil {
-				fields["on"] = x.Element.Target()
+				fields["on"] = x.Element.Locator()
 			}
 		case x.Method == live.Back:
 			fields["back"] = true
@@ -114,11 +114,11 @@ func (p Plan) Steps() (steps []task.Step, err error) {
 		case x.Element == nil:
 			return nil, fmt.Errorf("%s has no element to name", x)
 		default:
-			if fields[string(x.Method)] = x.Element.Target(); x.Value != "" || x.Method == live.Fill {
+			if fields[string(x.Method)] = x.Element.Locator(); x.Value != "" || x.Method == live.Fill {
 				fields["value"] = x.Value
 			}
 			if x.To != nil {
-				fields["to"] = x.To.Target()
+				fields["to"] = x.To.Locator()
 			}
 		}
 		var s task.Step

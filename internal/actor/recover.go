@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/live"
 	"github.com/rote/rote/task"
 )
 
@@ -17,6 +18,7 @@ import (
 type checkpoint struct {
 	step      int
 	url       string
+	storage   []live.Storage
 	mark      mark
 	row, kept task.Row
 	files     int
@@ -38,8 +40,12 @@ func (a *Actor) runRecovering(ctx context.Context, steps []task.Step) error {
 			return err
 		}
 		before := a.Gate.mark()
-		if v := a.view; a.untouched() && v.Broken == nil && v.Status < http.StatusBadRequest && v.Load != made {
-			points = append(points, checkpoint{i, v.Page.URL(), before, a.Row, a.Kept, len(a.Files)})
+		if v := a.view; !returned && a.untouched() && v.Broken == nil && v.Status < http.StatusBadRequest && v.Load != made {
+			storage, err := a.Page.Storage(ctx)
+			if err != nil {
+				return err
+			}
+			points = append(points, checkpoint{i, v.Page.URL(), storage, before, a.Row, a.Kept, len(a.Files)})
 		}
 		a.through = len(steps[i].Steps) == 0 && a.Task.Goal == "" && !slices.ContainsFunc(steps[i+1:], func(s task.Step) bool {
 			verb, _ := s.Verb()
@@ -62,7 +68,7 @@ func (a *Actor) runRecovering(ctx context.Context, steps []task.Step) error {
 		for _, lesson := range a.replayed {
 			a.doubted[lesson] = fault.Is(err, fault.Unexpected)
 		}
-		if a.restart(ctx, p.url) != nil {
+		if a.restart(ctx, p.url, p.storage) != nil {
 			return err
 		}
 		returned, i, a.Row, a.Kept, a.Files = true, p.step-1, p.row, p.kept, a.Files[:p.files]
@@ -94,12 +100,12 @@ func (a *Actor) reload(ctx context.Context, err error) bool {
 	}
 	a.note("%v; reloading the page", err)
 	a.reloaded = a.step
-	return a.restart(ctx, a.view.Page.URL()) == nil
+	return a.restart(ctx, a.view.Page.URL(), nil) == nil
 }
 
-func (a *Actor) restart(ctx context.Context, url string) error {
+func (a *Actor) restart(ctx context.Context, url string, storage []live.Storage) error {
 	a.Gate.setStir(loaded)
 	a.stir()
 	a.editing, a.given = nil, nil
-	return a.Page.Restart(ctx, url)
+	return a.Page.Restart(ctx, url, storage)
 }

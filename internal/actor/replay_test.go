@@ -182,10 +182,12 @@ func TestRecovery(t *testing.T) {
 		}
 	}
 	const form = `<form method=post><label>A <input name=a></label>`
+	const storing = `<form method=post><input aria-label=A oninput="a.value = localStorage.a = (localStorage.a ?? '') + this.value"><input type=hidden name=a id=a>`
 	var failed atomic.Bool
 	for name, pages := range map[string]map[string]any{
-		"the page":     {"/": flaky("Oops", form+save)},
-		"a checkpoint": {"/": flaky(form, form+save)},
+		"the page":                 {"/": flaky("Oops", form+save)},
+		"a checkpoint":             {"/": flaky(form, form+save)},
+		"what the page has stored": {"/": flaky(storing, storing+save)},
 		"a frame": {"/": `<iframe src=/frame></iframe>`, "/frame": func(w http.ResponseWriter, _ *http.Request) {
 			if !failed.Swap(true) {
 				w.WriteHeader(http.StatusBadGateway)

@@ -104,8 +104,9 @@ func (w *Window) Goto(ctx context.Context, address string) (status int, header h
 	return status, header, err
 }
 
-// Restart closes the popups and loads a page anew, even if the tab shows it already.
-func (w *Window) Restart(ctx context.Context, address string) error {
+// Restart closes the popups and loads a page anew, even if the tab shows it
+// already. The origins in storage get back what they held, and lose the rest.
+func (w *Window) Restart(ctx context.Context, address string, storage []live.Storage) error {
 	w.mu.Lock()
 	for _, t := range w.tabs[min(1, len(w.tabs)):] {
 		t.close()
@@ -114,8 +115,15 @@ func (w *Window) Restart(ctx context.Context, address string) error {
 	if _, _, err := w.Goto(ctx, blank); err != nil {
 		return err
 	}
-	_, _, err := w.Goto(ctx, address)
-	return err
+	return w.use(ctx, func(ctx context.Context, t *tab) error {
+		script, err := ask(ctx, t.session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(storage, true)})
+		if err != nil {
+			return err
+		}
+		defer post(t.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: script.Identifier})
+		_, _, err = w.Goto(ctx, address)
+		return err
+	})
 }
 
 // Back goes to the page before, or closes a popup that has none.

@@ -27,12 +27,32 @@ func (w *Window) restoreCookies() error {
 	return err
 }
 
-// storageScript gives each document of a login's origins the entries that it lacks.
-func storageScript(state *live.State) string {
-	origins, _ := json.Marshal(state.Origins) // plain strings
-	return fmt.Sprintf(`for (const saved of %s) if (saved.origin === location.origin)
-		for (const kind of ["localStorage", "sessionStorage"]) for (const {name, value} of saved[kind] ?? [])
-			if (window[kind].getItem(name) === null) window[kind].setItem(name, value)`, origins)
+// storageScript gives each document of some origins the entries that it lacks, after clearing its own if replace is set.
+func storageScript(saved []live.Storage, replace bool) string {
+	origins, _ := json.Marshal(saved) // plain strings
+	return fmt.Sprintf(`for (const saved of %s ?? []) if (saved.origin === location.origin) for (const kind of ["localStorage", "sessionStorage"]) {
+		if (%t && window === top) window[kind].clear();
+		for (const {name, value} of saved[kind] ?? []) if (window[kind].getItem(name) === null) window[kind].setItem(name, value);
+	}`, origins, replace)
+}
+
+// Storage returns that of the origins which the current tab shows.
+func (w *Window) Storage(ctx context.Context) (all []live.Storage, err error) {
+	err = w.use(ctx, func(ctx context.Context, t *tab) error {
+		return t.eachFrame(ctx, func(frame cdp.FrameID) error {
+			var s live.Storage
+			err := t.run(ctx, frame, &s, `function () {
+				const items = (kept) => Object.entries(kept).sort().map(([name, value]) => ({name, value}));
+				return {origin: location.origin, localStorage: items(localStorage), sessionStorage: items(sessionStorage)};
+			}`)
+			if refused(err) {
+				return nil // an error page or a sandbox has no storage
+			}
+			all = append(all, s)
+			return err
+		})
+	})
+	return all, err
 }
 
 // State returns the window's cookies, and the storage of the pages that it
@@ -42,27 +62,13 @@ func (w *Window) State(ctx context.Context) (*live.State, error) {
 	if err := w.process.call(ctx, storage.CommandGetCookies, storage.GetCookiesParams{BrowserContextID: w.id}, state); err != nil {
 		return nil, explain(err)
 	}
-	add := func(s live.Storage) {
+	all, err := w.Storage(ctx)
+	if w.visit.State != nil {
+		all = append(all, w.visit.State.Origins...)
+	}
+	for _, s := range all {
 		if len(s.Local)+len(s.Session) > 0 && !slices.ContainsFunc(state.Origins, func(have live.Storage) bool { return have.Origin == s.Origin }) {
 			state.Origins = append(state.Origins, s)
-		}
-	}
-	err := w.use(ctx, func(ctx context.Context, t *tab) error {
-		return t.eachFrame(ctx, func(frame cdp.FrameID) error {
-			var s live.Storage
-			err := t.run(ctx, frame, &s, `function () {
-				const items = (kept) => Object.entries(kept).sort().map(([name, value]) => ({name, value}));
-				return {origin: location.origin, localStorage: items(localStorage), sessionStorage: items(sessionStorage)};
-			}`)
-			if add(s); refused(err) {
-				return nil // an error page or a sandbox has no storage
-			}
-			return err
-		})
-	})
-	if w.visit.State != nil {
-		for _, s := range w.visit.State.Origins {
-			add(s)
 		}
 	}
 	return state, err

@@ -104,7 +104,7 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	prepare(network.CommandEnable, map[string]int{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1024})
 	prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript, RunImmediately: new(true)})
 	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
-		prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State)})
+		prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State.Origins, false)})
 	}
 	if w.hooks != nil && !w.hooks.Visible {
 		prepare(emulation.CommandSetFocusEmulationEnabled, map[string]bool{"enabled": true})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rote/rote/internal/actor"
 	"github.com/rote/rote/internal/files"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/worker"
@@ -104,6 +105,24 @@ func (a *app) showRehearsal(number int, r worker.Rehearsal) {
 		fmt.Fprintf(table, "    %s\n", printable(r.Body))
 	}
 	table.Flush()
+}
+
+func writeTrace(line func(format string, args ...any), trace actor.Trace) {
+	for _, e := range trace {
+		line("%s, %d ms%s", e.Step, e.Millis, map[string]string{"model": ", by the model", "replay": ", replayed"}[e.Source])
+		if len(e.Split) > 0 {
+			line("  split into %q", e.Split)
+		}
+		if e.Candidates > 0 {
+			line("  had %s to choose from", counted(int64(e.Candidates), "control"))
+		}
+		for _, chosen := range e.Chosen {
+			line("  chose %s", chosen)
+		}
+		for _, note := range e.Log {
+			line("  · %s", note)
+		}
+	}
 }
 
 // withOwnWorker runs f with a worker that takes no jobs from the queue.

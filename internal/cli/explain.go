@@ -49,7 +49,7 @@ func writeExplanation(w io.Writer, e evidence.Explanation) {
 	switch {
 	case e.Source == "replay" && e.Recipe != 0:
 		line("Replayed%s by recipe %d, version %d.", engine, e.Recipe, e.Version)
-	case e.Source == "model":
+	case e.Source == "model" && e.Steps == nil:
 		line("Read%s by the model.", engine)
 	}
 	if e.Asked != "" {
@@ -64,6 +64,7 @@ func writeExplanation(w io.Writer, e evidence.Explanation) {
 	if e.Error != "" {
 		line("Error: %s", e.Error)
 	}
+	writeTrace(line, e.Steps)
 	for _, f := range e.Fields {
 		fmt.Fprintln(w)
 		value := []rune(string(f.Value))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/actor"
 )
 
 // Stored is what a job's row holds. It is small, since it names locators by their
@@ -50,6 +51,8 @@ type Explanation struct {
 	Asked   string  `json:"asked,omitempty"`
 	Audited bool    `json:"audited,omitempty"`
 	Fields  []Field `json:"fields"`
+	// Steps are those of the job's last attempt.
+	Steps actor.Trace `json:"steps,omitempty"`
 }
 
 // Field says where one value came from. For a list of records there is one for
@@ -72,8 +75,9 @@ func Explain(ctx context.Context, db *pgxpool.Pool, job int64) (Explanation, err
 	var stored Stored
 	var data []byte
 	err := db.QueryRow(ctx, `SELECT url, state::text, coalesce(error_code || ': ' || error_message, ''), coalesce(source, ''), coalesce(engine, ''),
-		coalesce(recipe_id, 0), coalesce(recipe_version, 0), suspect, data, coalesce(evidence, '{}') FROM rote.jobs WHERE id = $1`, job).
-		Scan(&e.URL, &e.Status, &e.Error, &e.Source, &e.Engine, &e.Recipe, &e.Version, &e.Suspect, &data, &stored)
+		coalesce(recipe_id, 0), coalesce(recipe_version, 0), suspect, data, coalesce(evidence, '{}'),
+		(SELECT trace FROM rote.attempts WHERE job_id = $1 ORDER BY attempt DESC LIMIT 1) FROM rote.jobs WHERE id = $1`, job).
+		Scan(&e.URL, &e.Status, &e.Error, &e.Source, &e.Engine, &e.Recipe, &e.Version, &e.Suspect, &data, &stored, &e.Steps)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return e, fmt.Errorf("%w: %d", ErrNoJob, job)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/live"
@@ -167,7 +168,11 @@ func (o *Outline) ownText(n dom.Node) string {
 	if !hasOwnText(n) {
 		return ""
 	}
-	apart := func(inner dom.Node) bool { return inner.Block() || o.naming[inner] || controlRoles[o.role(inner)] }
+	words := func(n dom.Node) bool { return n.OK() && n.IsText() && strings.ContainsFunc(n.Text(), unicode.IsLetter) }
+	apart := func(inner dom.Node) bool {
+		inSentence := inner.Tag() == "a" && words(inner.Prev()) && words(inner.Next())
+		return inner.Block() || o.naming[inner] || controlRoles[o.role(inner)] && !inSentence
+	}
 	return textWithout(n, apart)
 }
 

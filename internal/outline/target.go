@@ -1,8 +1,10 @@
 package outline
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/task"
@@ -45,9 +47,12 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 		found = controls
 	}
 	// A group and the legend that names it are one.
-	found = slices.CompactFunc(slices.Clone(found), func(inner, group Element) bool {
-		return t.CSS+t.XPath == "" && containerRoles[group.Role] && !inner.Control() && inner.Name == group.Name && group.Node.Contains(inner.Node)
-	})
+	if len(found) > 1 && t.Name+t.Label+t.Text != "" {
+		found = filter(found, func(e Element) bool {
+			group := Around(e.Node, "group", "table", "dialog", "alertdialog", "alert", "status")
+			return e.Control() || !slices.ContainsFunc(found, func(other Element) bool { return other.Node == group })
+		})
+	}
 	if t.In != "" {
 		found = o.within(found, t.In)
 	}
@@ -109,6 +114,15 @@ func (id Identity) Target() *task.Target {
 		t.In = id.Row[0].Text
 	} else if id.Strict || id.Dialog || id.Path != "" {
 		t.In = id.Scope
+	}
+	return t
+}
+
+// Locator is Target for a step, which needs a selector for an element that has nothing else to go by.
+func (id Identity) Locator() *task.Target {
+	t := id.Target()
+	if field, _, _ := strings.Cut(id.Field, " "); *t == (task.Target{Role: id.Role}) && field != "" && !strings.ContainsAny(field, `#="\`) {
+		t.CSS = fmt.Sprintf(`[name="%s"], [data-testid="%[1]s"], [class~="%[1]s"], [id="%[1]s"]`, field)
 	}
 	return t
 }

@@ -142,11 +142,14 @@ func (o *Outline) line(e Element, options Options, whole bool) string {
 	}
 	if choices := slices.Collect(n.Find("option")); n.Tag() == "select" {
 		var labels []string
-		for _, option := range choices[:min(len(choices), listLimit)] {
-			labels = append(labels, quote(mask.Text(literal(option.Text())), shortText))
+		for i, option := range choices {
+			label := mask.Text(literal(option.Text()))
+			if i < listLimit || len(labels) < 2*listLimit && (strings.Contains(label, "{{") || HasWords(options.Instruction, label)) {
+				labels = append(labels, quote(label, shortText))
+			}
 		}
-		if len(choices) > listLimit {
-			labels = append(labels, fmt.Sprintf("and %d more", len(choices)-listLimit))
+		if len(choices) > len(labels) {
+			labels = append(labels, fmt.Sprintf("and %d more", len(choices)-len(labels)))
 		}
 		parts = append(parts, "options: "+strings.Join(labels, ", "))
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -119,10 +120,20 @@ func signedOut(login *task.Login, address string, p *page, err error) (doubt, pl
 	for field := range p.Root().Find("input") {
 		asks = asks || field.Attr("type") == "password" && !field.Hidden()
 	}
+	moved := place(p.URL()) != place(address)
 	if login.Check == nil {
-		return asks && p.URL() != address, true
+		return asks && moved, true
 	}
-	return !actor.Holds(login.Check, p.Page), asks || p.URL() != address
+	return !actor.Holds(login.Check, p.Page), asks || moved
+}
+
+// place is what tells a redirect from another spelling of an address.
+func place(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return address
+	}
+	return task.Host(address) + strings.TrimSuffix(u.Path, "/") + "?" + u.Query().Encode() + "#" + u.Fragment
 }
 
 // renew returns a session that works: a newer one, the stale one if it turns out
