@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -66,6 +67,10 @@ func compile(raw json.RawMessage) (*schema, error) {
 	if _, ok := doc.(map[string]any); err != nil || !ok {
 		return nil, at("schema").errorf("must be a JSON Schema, such as {type: object, properties: {title: {type: string}}}")
 	}
+	// Compiling takes time by the square of the size, so the size is checked first.
+	if fields, parts := measure(doc); fields > maxFields || parts > 4*maxFields {
+		return nil, schemaTooLarge()
+	}
 	c := jsonschema.NewCompiler()
 	c.UseLoader(noLoader{})
 	c.AssertFormat()
@@ -81,6 +86,29 @@ func compile(raw json.RawMessage) (*schema, error) {
 	}
 	shape, err := (&shaper{doc: string(raw)}).shape(validator)
 	return &schema{validator, shape}, err
+}
+
+func schemaTooLarge() error {
+	return at("schema").errorf("is too large: it can describe about %d fields", maxFields)
+}
+
+// measure counts a schema's properties, and the values in it that may be schemas.
+func measure(v any) (fields, parts int) {
+	var inside []any
+	switch v := v.(type) {
+	case bool:
+		parts = 1
+	case []any:
+		inside = v
+	case map[string]any:
+		properties, _ := v["properties"].(map[string]any)
+		fields, parts, inside = len(properties), 1, slices.Collect(maps.Values(v))
+	}
+	for _, value := range inside {
+		f, p := measure(value)
+		fields, parts = fields+f, parts+p
+	}
+	return fields, parts
 }
 
 func explainSchema(err error) error {

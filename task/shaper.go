@@ -76,7 +76,7 @@ func (sh *shaper) gather(parts *[]part, s *jsonschema.Schema, binding bool, arou
 		return p.path.errorf("refers to itself; write out as many levels as the pages have")
 	}
 	if sh.visits++; sh.visits > 4*maxFields {
-		return at("schema").errorf("is too large: it can describe about %d fields", maxFields)
+		return schemaTooLarge()
 	}
 	if err := checkKeywords(p); err != nil {
 		return err

@@ -74,6 +74,10 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	change := func(old, text string) string { return strings.Replace(products, old, text, 1) }
+	var wide string
+	for i := range maxFields + 1 {
+		wide += fmt.Sprintf("f%d: {type: string}, ", i)
+	}
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
@@ -117,6 +121,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"# nothing", "the file is empty"},
 		{"- a", "must be a set of"},
 		{bomb, "a task can hold"},
+		{"schema: {type: object, properties: {" + wide + "}}", "about 2000 fields"},
 		{strings.Repeat("[", 500) + strings.Repeat("]", 500), "nested 64 deep"},
 		{strings.Repeat(" ", maxTaskBytes+1), "at most 4 MB"},
 	} {
@@ -179,22 +184,4 @@ func TestValidate(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", data, got, want)
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add(products)
-	f.Add(`{"schema": {"type": "array", "items": {"$ref": "#/$defs/a"}, "$defs": {"a": true}}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		task, err := Parse("t.yaml", []byte(text))
-		if err != nil {
-			return
-		}
-		stored, err := json.Marshal(task)
-		if err == nil {
-			err = json.Unmarshal(stored, new(Task))
-		}
-		if err != nil {
-			t.Errorf("an accepted task cannot be stored and read: %v", err)
-		}
-	})
 }

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -121,6 +123,19 @@ func TestLimitsAndRefusals(t *testing.T) {
 		if !fault.Is(err, want) || fault.From(err).Passing != (want == fault.Unreachable) {
 			t.Errorf("%s: %#v, want %s", path, err, want)
 		}
+	}
+}
+
+func TestAPageThatNeverEndsTimesOut(t *testing.T) {
+	client, site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		io.WriteString(w, "<p>half")
+		http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := client.Get(ctx, Request{URL: site}); !fault.Is(err, fault.PageTimeout) || !fault.From(err).Passing {
+		t.Errorf("got %#v", err)
 	}
 }
 

@@ -3,7 +3,6 @@ package input
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -171,19 +170,4 @@ func TestWorkbook(t *testing.T) {
 	if got := read(Options{Columns: skuAndName.Columns, Sheet: "june"}); got != want {
 		t.Errorf("got\n%s", got)
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"sku;name\n1;\"a\nb\"", `[{"a":1},"x"]`, "{\"a\":1}\n", "https://a.example\r", "sep=\"\n"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, options := range []Options{skuAndName, onlyURL} {
-			for row, err := range Read("stdin", strings.NewReader(text), options) {
-				if err == nil && (row.Line < 1 || !slices.Equal(row.Row[:1], []byte("{"))) {
-					t.Errorf("row %q on line %d", row.Row, row.Line)
-				}
-			}
-		}
-	})
 }

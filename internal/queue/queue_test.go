@@ -260,3 +260,16 @@ func TestTwoWorkersShareABatchAndRunNoJobTwice(t *testing.T) {
 		stops[1]()
 	}
 }
+
+func TestAResultPastTheLimitFailsAlone(t *testing.T) {
+	f := setup(t)
+	got := verdicts(f.run(f.enqueue(reading, 2), func(ctx context.Context, j *Job) Outcome {
+		if row(j) == 1 {
+			return Outcome{Data: make([]byte, maxResult+1)}
+		}
+		return echo(ctx, j)
+	}))
+	if !slices.Equal(got, []string{"failed unstorable", "succeeded"}) {
+		t.Errorf("got %q", got)
+	}
+}
