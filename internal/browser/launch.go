@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -82,9 +81,6 @@ func (b build) flags(profile string) []string {
 		flags = append(flags, "--headless", "--hide-scrollbars",
 			"--blink-settings=lazyLoadEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
 	case visible:
-	}
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox")
 	}
 	if smallSharedMemory() {
 		flags = append(flags, "--disable-dev-shm-usage")

@@ -32,6 +32,8 @@ type Config struct {
 	Guard *guard.Guard
 	// Binary is the browser's path. When it is empty, the usual places are searched.
 	Binary string
+	// NoSandbox lets the browser run where the system gives it no way to confine pages.
+	NoSandbox bool
 	// Tabs is how many jobs may use the browser at once. The default is three for each core.
 	Tabs int
 }
@@ -122,7 +124,7 @@ func (p *Pool) acquire(b build) (*lease, *process, error) {
 		}
 		l := p.current[b]
 		if fresh = l == nil || l.started >= windowsPerProcess; fresh {
-			l = &lease{start: sync.OnceValues(func() (*process, error) { return startProcess(b, p.config.Binary) })}
+			l = &lease{start: sync.OnceValues(func() (*process, error) { return startProcess(b, p.config) })}
 			p.current[b], p.leases[l] = l, true
 		}
 		l.open++

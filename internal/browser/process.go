@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -29,6 +30,9 @@ import (
 // page. Past it, the browser counts as hung and is killed.
 const hangLimit = 20 * time.Second
 
+// noSandbox is what Chromium says where it may make no namespace, and has no helper that may.
+var noSandbox = regexp.MustCompile(`No usable sandbox|SUID sandbox helper|Failed to move to new namespace`)
+
 // A process is one running Chromium with all its children.
 type process struct {
 	*session
@@ -43,8 +47,8 @@ type process struct {
 	windows map[cdp.BrowserContextID]*Window
 }
 
-func startProcess(b build, configured string) (*process, error) {
-	binary, err := b.binary(configured)
+func startProcess(b build, config Config) (*process, error) {
+	binary, err := b.binary(config.Binary)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +56,11 @@ func startProcess(b build, configured string) (*process, error) {
 	if p.profile, err = newProfile(); err != nil {
 		return nil, fault.New(fault.NoBrowser, "make the browser's profile: %w", err).Retry()
 	}
-	if err := p.spawn(binary, b.flags(p.profile.dir)); err != nil {
+	flags := b.flags(p.profile.dir)
+	if config.NoSandbox || os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	if err := p.spawn(binary, flags); err != nil {
 		p.profile.remove()
 		return nil, fault.New(fault.NoBrowser, "start %s: %w", binary, err).Retry()
 	}
@@ -62,6 +70,10 @@ func startProcess(b build, configured string) (*process, error) {
 		p.stop()
 		said := make([]byte, 600)
 		n, _ := log.Read(said)
+		if noSandbox.Match(said) {
+			return nil, fault.New(fault.NoBrowser, "%s cannot start its sandbox: allow user namespaces or install chromium-sandbox; "+
+				"in a container, which confines it instead, set ROTE_BROWSER_SANDBOX=off", binary)
+		}
 		return nil, fault.New(fault.NoBrowser, "%s did not start: %w: %s", binary, err, strings.TrimSpace(string(said[:n]))).Retry()
 	}
 	return p, nil

@@ -130,6 +130,9 @@ func (a *app) root() *cobra.Command {
 		root.AddCommand(cmd)
 	}
 	mountHelp(root)
+	root.Version = version()
+	root.SetVersionTemplate(versionLine())
+	addCompletions(root)
 	return root
 }
 

@@ -100,7 +100,7 @@ func (a *app) signInByHand(ctx context.Context, v *vault.Vault, name, address st
 	if err != nil {
 		return session, err
 	}
-	pool := browser.NewPool(browser.Config{Guard: g, Binary: settings.Browser.Get(a.settings)})
+	pool := browser.NewPool(browser.Configured(g, a.settings))
 	defer pool.Close()
 	window, err := pool.Open(ctx, browser.Visit{URL: address}, browser.Hooks{Visible: true})
 	if err != nil {

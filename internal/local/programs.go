@@ -54,3 +54,20 @@ func programs(major string) (string, error) {
 	return "", fmt.Errorf("the data under ROTE_HOME needs Postgres %s, which is not installed: install it; "+
 		"to move to a newer one, then run `rote backup`, and `rote restore` with a new ROTE_HOME", major)
 }
+
+// FindPostgres says how to install the Postgres server, if it is missing.
+func FindPostgres() error {
+	_, err := programs("")
+	return err
+}
+
+// FindRedis returns the path of Redis's or Valkey's server, or says how to install one.
+func FindRedis() (string, error) {
+	for _, name := range []string{"redis-server", "valkey-server"} {
+		if program, err := exec.LookPath(name); err == nil {
+			return program, nil
+		}
+	}
+	return "", errors.New("redis-server is not installed: run `apt install redis-server` or `brew install redis`, " +
+		"or set ROTE_DATABASE_URL and ROTE_REDIS_URL to servers of your own")
+}

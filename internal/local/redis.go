@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,12 +19,9 @@ func (r *Redis) Start(ctx context.Context) error {
 	if listening(r.Socket) {
 		return nil
 	}
-	program, err := exec.LookPath("redis-server")
+	program, err := FindRedis()
 	if err != nil {
-		if program, err = exec.LookPath("valkey-server"); err != nil {
-			return errors.New("redis-server is not installed: run `apt install redis-server` or `brew install redis`, " +
-				"or set ROTE_DATABASE_URL and ROTE_REDIS_URL to servers of your own")
-		}
+		return err
 	}
 	if err := os.RemoveAll(r.PIDFile()); err != nil {
 		return err

@@ -46,6 +46,12 @@ func Open(ctx context.Context, config Config) (*Servers, error) {
 	return s, nil
 }
 
+// OpenRedis returns Servers that have no database.
+func OpenRedis(address string) (*Servers, error) {
+	client, err := redisClient(address)
+	return &Servers{redis: client}, err
+}
+
 func (s *Servers) open(ctx context.Context, config Config) (err error) {
 	if config.DatabaseURL == "" {
 		if s.private, err = local.Open(ctx, config.Home); err != nil {
@@ -56,10 +62,8 @@ func (s *Servers) open(ctx context.Context, config Config) (err error) {
 			config.RedisURL = s.private.RedisURL
 		}
 	}
-	if config.RedisURL != "" {
-		if s.redis, err = redisClient(config.RedisURL); err != nil {
-			return err
-		}
+	if s.redis, err = redisClient(config.RedisURL); err != nil {
+		return err
 	}
 	if s.DB, err = pool(ctx, config.DatabaseURL); err != nil {
 		return err
@@ -166,8 +170,11 @@ func behindPooler(ctx context.Context, db *pgxpool.Pool) (bool, error) {
 }
 
 // redisClient reads redis://, rediss:// and unix:// addresses. One with a
-// master_name parameter names Sentinels.
+// master_name parameter names Sentinels. No address gives no client.
 func redisClient(address string) (redis.UniversalClient, error) {
+	if address == "" {
+		return nil, nil
+	}
 	logging.Disable() // Its errors reach the caller, who reports them once.
 	u, err := url.Parse(address)
 	if err != nil {

@@ -32,6 +32,10 @@ var (
 		Name: "ROTE_BROWSER",
 		Help: "The Chromium or Chrome binary. Unset, rote looks in the usual places.",
 	}, text)
+	BrowserSandbox = define(Info{
+		Name: "ROTE_BROWSER_SANDBOX", Default: "on",
+		Help: "Set it to off where Chromium's sandbox cannot start, as in most containers. Under root it is always off.",
+	}, oneOf("on", "off"))
 	LogLevel = define(Info{
 		Name: "ROTE_LOG", Default: "info",
 		Help: "The least level that is logged: debug, info, warn or error.",

@@ -20,7 +20,10 @@ import (
 	"github.com/rote/rote/internal/settings"
 )
 
-const shortestKey = 32
+const (
+	shortestKey = 32
+	keyFile     = "secret.key"
+)
 
 // A Vault is safe for concurrent use.
 type Vault struct {
@@ -40,7 +43,7 @@ func (v *Vault) key(create bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(home, "secret.key")
+	path := filepath.Join(home, keyFile)
 	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) && create {
 		if err = writeKey(path); err == nil {

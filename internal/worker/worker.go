@@ -65,7 +65,7 @@ func New(c Config) (*Worker, error) {
 		acting:  newActing(c),
 		guard:   g,
 		client:  fetch.NewClient(g),
-		browser: browser.NewPool(browser.Config{Guard: g, Binary: settings.Browser.Get(c.Settings)}),
+		browser: browser.NewPool(browser.Configured(g, c.Settings)),
 		model:   model.New(c.Settings),
 		plans:   newLRU[*task.Task, *plan](keptTasks),
 		crawls:  newLRU[*task.Task, *crawl.Plan](keptTasks),
