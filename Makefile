@@ -1,4 +1,4 @@
-.PHONY: build demo test generate lint deps clean
+.PHONY: build demo test generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -29,5 +29,9 @@ lint:
 deps:
 	@scripts/install-missing.sh
 
+# release: archives and Debian packages, into dist/. It takes VERSION=v1.2.3 and TARGETS=linux/amd64.
+release:
+	scripts/release.sh "$(VERSION)" $(TARGETS)
+
 clean:
-	rm -rf bin
+	rm -rf bin dist
