@@ -135,6 +135,9 @@ func TestAnAmbiguousSpellingIsSettledByOtherPagesOrAsked(t *testing.T) {
 		prices.mustDoubt(`<p>$1,299</p>`, "disagree")
 		prices.mustReplay(`<p>$`+spelling+`</p>`, `{"price":1299}`)
 		prices.teach("model", `<p>$`+spelling+`</p>`, `{"price":1299}`)
-		prices.mustReplay(`<p>$1,299</p>`, `{"price":`+want+`}`)
+		// Three decimals are rare enough to be asked about once.
+		if asked := prices.visit(`<p>$1,299</p>`, `{"price":`+want+`}`); asked != (want == "1.299") {
+			t.Errorf("after %s, asked is %t", spelling, asked)
+		}
 	}
 }
