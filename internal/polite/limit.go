@@ -19,6 +19,8 @@ const (
 	ahead = 20 * time.Millisecond
 	// seatPoll is how often a job asks whether another worker has freed a seat.
 	seatPoll = 50 * time.Millisecond
+	// placeLife is how long a job that has stopped asking for a seat keeps its place.
+	placeLife = 5 * seatPoll
 )
 
 // A line holds one batch's jobs that wait for one host in this worker. Only
@@ -38,21 +40,44 @@ type lineKey struct {
 	batch int64
 }
 
-// book keeps the time of a host's last load, not of its next, so that each
-// task's own rate holds for all of rote's traffic to the host. It answers
-// {1, wait} for a booking, and else {0, wait}, with -1 for no free seat.
+// book lets one load begin. Tasks with the same limits share them, and all
+// together keep to the most generous limits in use, so that a strict task gets
+// turns beside a lax one. Seats go to those that have waited longest. It
+// answers {1, wait} for a booking, and else {0, wait}, with -1 for no free seat.
 var book = script(`
-local lastKey, seats, backoffs = KEYS[1], KEYS[2], KEYS[3]
-local host, interval, limit, token, life, ahead = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6])
-local at = math.max(now, tonumber(redis.call('GET', lastKey) or 0) + interval, tonumber(redis.call('ZSCORE', backoffs, host) or 0))
+local anyLast, ownLast, seats, backoffs, waiting, seen = unpack(KEYS)
+local host, token = ARGV[1], ARGV[2]
+local interval, limit, life, ahead, patience = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
+local last, itsInterval = string.match(redis.call('GET', anyLast) or '0 0', '(%S+) (%S+)')
+local at = math.max(now, last + math.min(interval, tonumber(itsInterval)),
+	tonumber(redis.call('GET', ownLast) or 0) + interval, tonumber(redis.call('ZSCORE', backoffs, host) or 0))
 if at - now > ahead then return {0, math.ceil((at - now - ahead) * 1000)} end
 if limit > 0 then
 	redis.call('ZREMRANGEBYSCORE', seats, '-inf', now)
-	if redis.call('ZCARD', seats) >= limit then return {0, -1} end
+	for _, gone in ipairs(redis.call('ZRANGEBYSCORE', seen, '-inf', now - patience)) do
+		redis.call('ZREM', seen, gone)
+		redis.call('ZREM', waiting, gone)
+	end
+	local taken, own, most = redis.call('ZRANGE', seats, 0, -1), 0, limit
+	for _, seat in ipairs(taken) do
+		local itsLimit = tonumber(string.match(seat, '^%d+'))
+		most = math.max(most, itsLimit)
+		if itsLimit == limit then own = own + 1 end
+	end
+	if own >= limit and most > limit then return {0, -1} end
+	if own >= limit or #taken + (redis.call('ZRANK', waiting, token) or redis.call('ZCARD', waiting)) >= most then
+		redis.call('ZADD', waiting, 'NX', now, token)
+		redis.call('ZADD', seen, now, token)
+		redis.call('PEXPIRE', waiting, life)
+		redis.call('PEXPIRE', seen, life)
+		return {0, -1}
+	end
+	redis.call('ZREM', waiting, token)
 	redis.call('ZADD', seats, now + life, token)
 	redis.call('PEXPIRE', seats, life)
 end
-redis.call('SET', lastKey, string.format('%.3f', at), 'PX', math.ceil(interval) + 60000)
+redis.call('SET', anyLast, string.format('%.3f %.3f', at, interval), 'PX', math.ceil(interval) + 60000)
+redis.call('SET', ownLast, string.format('%.3f', at), 'PX', math.ceil(interval) + 60000)
 return {1, math.ceil((at - now) * 1000)}`)
 
 // park spaces the jobs that are put back at the host's pace, so that each comes back about once.
@@ -138,9 +163,11 @@ func (v *Visit) bookTurn(ctx context.Context, s *seat, interval, pace time.Durat
 			return 0, ctx.Err()
 		}
 	}
-	token, keys := rand.Text(), []string{"rote:last:" + v.host, s.seatsKey(), backoffsKey}
+	token := fmt.Sprint(v.manners.Concurrency, ":", rand.Text())
+	keys := []string{"rote:last:" + v.host, fmt.Sprint("rote:last:", v.host, "/", interval), s.seatsKey(), backoffsKey, "rote:waiting:" + v.host, "rote:seen:" + v.host}
 	for {
-		reply, err := v.hosts.call(ctx, book, keys, v.host, millis(interval), v.manners.Concurrency, token, seatLife.Milliseconds(), millis(ahead)).Int64Slice()
+		reply, err := v.hosts.call(ctx, book, keys, v.host, token, millis(interval), v.manners.Concurrency,
+			seatLife.Milliseconds(), millis(ahead), millis(placeLife)).Int64Slice()
 		if err != nil {
 			// With no way to keep the host's limits, the job waits until there is one.
 			if ctx.Err() != nil || v.job.Batch == 0 {

@@ -206,6 +206,33 @@ func TestASlowHostKeepsToItsConcurrencyAndBlocksNoOther(t *testing.T) {
 	}
 }
 
+func TestAStrictTaskGetsTurnsBesideALaxOne(t *testing.T) {
+	t.Parallel()
+	for lax, strict := range map[string]string{
+		"rate: 20/s":                      "rate: 1/m",
+		"rate: unlimited\nconcurrency: 4": "rate: unlimited\nconcurrency: 1",
+		"rate: unlimited\nconcurrency: 2": "rate: unlimited\nconcurrency: 2",
+	} {
+		s := newSite(t, func(http.ResponseWriter, *http.Request) { time.Sleep(100 * time.Millisecond) })
+		rdb, _ := testenv.Redis(t)
+		ctx, stop := context.WithCancel(t.Context())
+		busy, work := newWorker(rdb), parse(lax+"\nrobots: false")
+		var loads sync.WaitGroup
+		for _, url := range s.pages(100) {
+			loads.Go(func() { busy.load(ctx, &queue.Job{Batch: 1, OneHost: true, Task: work, URL: url}) })
+		}
+		for len(s.asked()) < 4 {
+			time.Sleep(5 * time.Millisecond)
+		}
+		err := newWorker(rdb).load(ctx, &queue.Job{Batch: 2, OneHost: true, Task: parse(strict + "\nrobots: false"), URL: s.URL + "/strict"}).Err
+		if place := slices.Index(s.asked(), "/strict"); err != nil || place > 60 {
+			t.Errorf("%q beside %q: loaded after %d others: %v", strict, lax, place, err)
+		}
+		stop()
+		loads.Wait()
+	}
+}
+
 func TestAStalledHostWithNoLimitsBlocksNoOther(t *testing.T) {
 	t.Parallel()
 	// Its rows come first, and would fill both workers.
