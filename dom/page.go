@@ -8,6 +8,7 @@ package dom
 import (
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/net/html/atom"
 )
@@ -24,6 +25,12 @@ type Page struct {
 
 	dataOnce sync.Once
 	data     *Page
+	lastBase atomic.Pointer[baseURL] // spares each link of a list the parsing
+}
+
+type baseURL struct {
+	*url.URL
+	text string
 }
 
 // node holds no pointers, so the collector never walks a tree.
@@ -60,9 +67,14 @@ func (p *Page) Root() Node { return Node{p, 0} }
 // Resolve returns ref as an absolute URL, as a link at n would mean it, or ""
 // if ref is no URL.
 func (n Node) Resolve(ref string) string {
-	base, err := url.Parse(n.base())
-	if err != nil {
-		return ""
+	base := n.page.lastBase.Load()
+	if text := n.base(); base == nil || base.text != text {
+		parsed, err := url.Parse(text)
+		if err != nil {
+			return ""
+		}
+		base = &baseURL{parsed, text}
+		n.page.lastBase.Store(base)
 	}
 	target, err := base.Parse(urlSpace.Replace(trimSpace(ref)))
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 // where they were written.
 func Parse(url, html string) *Page {
 	html = strings.TrimPrefix(html, "\ufeff")
-	p := parser{tree: newTree(strings.Count(html, "<") + 8), src: html}
+	p := parser{tree: newTree(strings.Count(html, "<")*9/8 + 8), src: html}
 	for p.pos < len(html) {
 		p.next()
 	}

@@ -120,20 +120,36 @@ func squeeze(s string) (clean string, before, after bool) {
 	if isSqueezed(s) {
 		return s, false, false
 	}
-	out := make([]byte, 0, len(s))
-	for _, r := range s {
-		switch {
-		case r == 0 || r == '\u00ad' || r == '\u200b' || r == '\ufeff' || r == '\u200e' || r == '\u200f':
-		case unicode.IsSpace(r):
-			after, before = true, before || len(out) == 0
-		default:
-			if after && len(out) > 0 {
-				out = append(out, ' ')
-			}
-			out, after = utf8.AppendRune(out, r), false
+	var out strings.Builder
+	out.Grow(len(s))
+	for i := 0; i < len(s); {
+		end := i
+		for end < len(s) && s[end] > ' ' && s[end] < utf8.RuneSelf {
+			end++
 		}
+		piece := s[i:end]
+		if piece == "" {
+			r, size := utf8.DecodeRuneInString(s[i:])
+			switch end += size; {
+			case r == 0 || r == '\u00ad' || r == '\u200b' || r == '\ufeff' || r == '\u200e' || r == '\u200f':
+			case unicode.IsSpace(r):
+				after, before = true, before || out.Len() == 0
+			case r == utf8.RuneError:
+				piece = string(r)
+			default:
+				piece = s[i:end]
+			}
+		}
+		if i = end; piece == "" {
+			continue
+		}
+		if after && out.Len() > 0 {
+			out.WriteByte(' ')
+		}
+		out.WriteString(piece)
+		after = false
 	}
-	return string(out), before, after
+	return out.String(), before, after
 }
 
 func isSqueezed(s string) bool {

@@ -27,6 +27,8 @@ type absence struct {
 	Layouts []string `json:"layouts,omitempty"`
 	// Money is set if the field is a sum of money.
 	Money bool `json:"money,omitempty"`
+	// Values are sorted hashes of the words that the field has been. They show it under a new label.
+	Values []uint32 `json:"values,omitempty"`
 	// Needs lists the texts that every page with this Value has had.
 	Needs []string `json:"needs,omitempty"`
 }
@@ -79,15 +81,18 @@ func (a *absence) appendText(traits []trait, l *leaf, n dom.Node, unplaced bool)
 	}
 	tag := parent.Tag()
 	labels := tag == "th" || tag == "dt" || hasColon && labelText(text) == label
-	switch named := len(label) < maxLabelLen/2 && l.namedIn(label); {
-	case slices.Contains(a.Labels, label), named && (labels || len(label) <= len(l.path[len(l.path)-1])):
+	mayName := len(l.path) > 0 && len(label) < maxLabelLen/2 && (labels || len(label) <= len(l.path[len(l.path)-1]))
+	switch {
+	case slices.Contains(a.Labels, label), mayName && l.namedIn(label):
 		return append(traits, trait{signTrait, label + " in " + peerOf(n)})
 	case tag == "th" && neighbour(parent, dom.Node.Next).OK() || tag == "dt" || unplaced && labels && tag != "th",
 		slices.ContainsFunc(a.Peers, func(peer string) bool { return isPeer(n, peer) }):
 		return append(traits, trait{peerTrait, form(label)})
+	case len(a.Values) > 0 && has(a.Values, hash(text)):
+		return append(traits, trait{signTrait, "one of its values after " + form(labelOf(n, pageScope(n.Page())))})
 	case isMoney(text) && len(a.Labels) == 0 && (a.Money || unplaced && l.shape.Kind == task.Number):
 		return append(traits, trait{nearTrait, "money in " + signature(parent)})
-	case l.value != nil && firstClass(parent) != "" && l.namedIn(parent.Attr("class")):
+	case l.value != nil && l.namedIn(parent.Attr("class")):
 		return append(traits, trait{signTrait, signature(parent)})
 	}
 	return traits
@@ -114,7 +119,8 @@ func peerOf(label dom.Node) string {
 }
 
 func isPeer(text dom.Node, peer string) bool {
-	return strings.Contains(peer, " > "+text.Parent().Tag()) && peerOf(text) == peer
+	_, holder, _ := strings.Cut(peer, " > ")
+	return strings.HasPrefix(holder, text.Parent().Tag()) && peerOf(text) == peer
 }
 
 // recordTraits describes all of a record, which is small.
@@ -194,7 +200,14 @@ func fitAbsence(l *leaf, f *field, all []observation) *absence {
 	if len(without) < needed {
 		return nil
 	}
-	a.familiar = familiarWith(a.traitsMet(l, without, with))
+	if a.familiar = familiarWith(a.traitsMet(l, without, with)); slices.Contains(a.Varied, peerTrait) {
+		for _, o := range with {
+			if isWording(o.want) {
+				a.Values = union(a.Values, []uint32{hash(o.want.(string))})
+			}
+		}
+		a.familiar = familiarWith(a.traitsMet(l, without, with))
+	}
 	if slices.ContainsFunc(unexplained, func(o observation) bool { return a.read(l, o.scope).doubt == "" }) {
 		return nil // a page with a value looks just like those without
 	}

@@ -44,9 +44,11 @@ func New(t *task.Task) *Extractor {
 // leaf is a field that is located as a whole: a single value or a list. Objects
 // are no more than a path to their leaves.
 type leaf struct {
-	path  []string
-	name  string
-	shape *task.Shape
+	path []string
+	name string
+	// folded is the last of path, as fold gives it.
+	folded string
+	shape  *task.Shape
 	// value is the shape of the single value, or of each one in a list. It is
 	// nil for a list of records, which has the leaves of a record instead.
 	value  *task.Shape
@@ -62,6 +64,9 @@ func leavesOf(shape *task.Shape, path []string) []*leaf {
 		return leaves
 	}
 	l := &leaf{path: path, name: strings.Join(path, "."), shape: shape, value: shape}
+	if len(path) > 0 {
+		l.folded = fold(path[len(path)-1])
+	}
 	if l.isList() {
 		if l.value = shape.Item; l.value.Kind == task.Object || l.value.Kind == task.List {
 			l.value, l.record = nil, leavesOf(shape.Item, nil)

@@ -80,7 +80,11 @@ func (f *field) read(l *leaf, s scope) verdict {
 // readsOtherwise reports whether two layouts take one text in two styles, as with
 // the day or the month first. Nothing on the page then says which one holds.
 func readsOtherwise(a, b *layout, first, second verdict) bool {
-	return a.Records == nil && b.Records == nil && first.text == second.text && a.Places[0].Readers[0].Style != b.Places[0].Readers[0].Style
+	if a.Records != nil || b.Records != nil || first.text != second.text {
+		return false
+	}
+	one, other := a.Places[0].Readers[0], b.Places[0].Readers[0]
+	return one.Style != other.Style || (one.Scale == scaleCents) != (other.Scale == scaleCents)
 }
 
 func (lay *layout) read(l *leaf, s scope) verdict {

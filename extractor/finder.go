@@ -35,6 +35,8 @@ type finder struct {
 	Above bool `json:"above,omitempty"`
 	// First keeps only so many matches.
 	First int `json:"first,omitempty"`
+	// Like keeps the matches whose text has this form, as "$#".
+	Like string `json:"like,omitempty"`
 	// Only keeps some of the matches for a list of records.
 	Only *sieve `json:"only,omitempty"`
 }
@@ -58,6 +60,9 @@ func (f *finder) find(s scope) []dom.Node {
 		found = f.appendFound(nil, s, s.root.Page().Data().Root())
 	default:
 		found = f.appendFound(nil, s, s.root)
+	}
+	if f.Like != "" {
+		found = slices.DeleteFunc(found, func(n dom.Node) bool { return form(n.Text()) != f.Like })
 	}
 	if f.Only != nil {
 		return f.Only.apply(found)
@@ -205,6 +210,7 @@ func (f *finder) String() string {
 	add(f.Row != "", "row %q", f.Row)
 	add(len(f.Path) > 0, "%s", f.Path)
 	add(f.First > 0, "(first %d)", f.First)
+	add(f.Like != "", "(like %q)", f.Like)
 	add(f.Only != nil, "%s", f.Only)
 	return strings.Join(words, " ")
 }

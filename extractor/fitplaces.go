@@ -105,17 +105,20 @@ func bySpot(candidates []*candidate, hits *bitset.BitSet, all []observation) [][
 func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 	pl := &place{Finders: chooseFinders(spot, p.all, hits), Source: spot[0].source, Readers: chooseReaders(spot)}
 	var met [][]trait
+	var sums []trait
 	texts, forms, labelIsValue := map[string]bool{}, map[string]bool{}, false
 	for i := range hits.EachSet() {
 		o := p.all[i]
 		if got := pl.look(p.leaf, o.scope); got.state == found {
 			met, texts[got.text], forms[form(got.text)] = append(met, traitsOf(p.leaf, pl, got, o.scope)), true, true
+			sums = appendDiscounts(sums, got, o.scope, true)
 			labelIsValue = labelIsValue || holdsText(o.record, pl.label(p.leaf, got, o.scope))
 		}
 	}
 	if pl.familiar = familiarWith(met); labelIsValue {
 		pl.vary(labelTrait)
 	}
+	pl.meet(sums)
 	others := map[string][]any{}
 	for i := range rest.EachSet() {
 		o := p.all[i]

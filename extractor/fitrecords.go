@@ -75,7 +75,7 @@ func (c *candidate) keys(all []observation, i int) []dom.Node {
 }
 
 func listOf(key *leaf) *leaf {
-	return &leaf{path: key.path, name: key.name, shape: &task.Shape{Kind: task.List, Item: key.shape}, value: key.shape}
+	return &leaf{path: key.path, name: key.name, folded: key.folded, shape: &task.Shape{Kind: task.List, Item: key.shape}, value: key.shape}
 }
 
 // keysOf returns the observations of one leaf down the list. A leaf cannot be

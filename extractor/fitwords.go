@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -85,7 +86,7 @@ func (p *pool) noteClues(clues map[string]*clue, i int) {
 	o, seen := p.all[i], map[string]bool{}
 	visitWords(o.scope, func(n dom.Node, from source) {
 		text := from.text(n)
-		if !hasWord(text) || len(text) > 3*maxLabelLen {
+		if !hasWord(text) && !strings.ContainsFunc(text, unicode.IsSymbol) || len(text) > 3*maxLabelLen {
 			return
 		}
 		spot := signature(n)
@@ -133,6 +134,8 @@ func stateAttr(n dom.Node) string {
 	switch tag := n.Tag(); {
 	case tag == "link":
 		return "href"
+	case tag == "img" && len(n.Attr("src")) <= maxLabelLen && form(n.Attr("src")) == n.Attr("src"):
+		return "src"
 	case tag == "input" && (n.Attr("type") == "checkbox" || n.Attr("type") == "radio"):
 		return "checked"
 	case tag == "button" || tag == "input":
@@ -146,8 +149,7 @@ func stateAttr(n dom.Node) string {
 func pointing(l *leaf, text string, n dom.Node, o observation) int {
 	name, _ := o.want.(string)
 	if name = fold(name); o.want == true && len(l.path) > 0 {
-		name = fold(l.path[len(l.path)-1])
-		name = strings.TrimPrefix(strings.TrimPrefix(name, "is"), "has")
+		name = strings.TrimPrefix(strings.TrimPrefix(l.folded, "is"), "has")
 	}
 	said, quoted := fold(text), fold(o.quote)
 	switch {
@@ -206,7 +208,9 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 		if !slices.ContainsFunc(values, func(v any) bool { return same(v, m.value) }) {
 			values = append(values, m.value)
 		}
-		if (m.count > 1 || m.pointing == outright) && !slices.Contains(conflicts, key) {
+		// A text that leads up to the answer goes with any value.
+		leadsUp := strings.HasSuffix(key, "?") || labelText(key) != key
+		if (m.count > 1 || m.pointing == outright) && !leadsUp && !slices.Contains(conflicts, key) {
 			words[key], repeats = m.value, repeats+uint(m.count)
 		}
 	}

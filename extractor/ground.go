@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/literal"
@@ -242,11 +243,14 @@ func namedLike(l *leaf, n dom.Node, s scope) bool {
 
 // namedIn reports whether text has the field's own name in it.
 func (l *leaf) namedIn(text string) bool {
-	if len(l.path) == 0 {
+	if len(l.folded) < 3 || len(text) < len(l.folded) {
 		return false
 	}
-	name := fold(l.path[len(l.path)-1])
-	return len(name) >= 3 && strings.Contains(fold(text), name)
+	// Most texts lack even the name's first letter, and need no folding to tell.
+	if first := l.folded[0]; first < utf8.RuneSelf && strings.IndexByte(text, first) < 0 && strings.IndexByte(text, first&^0x20) < 0 {
+		return false
+	}
+	return strings.Contains(fold(text), l.folded)
 }
 
 // isConverted reports whether a page may spell the value in another way.
@@ -298,11 +302,11 @@ func numberReaders(want json.Number, text string) []reader {
 	text = literal.ASCIIDigits(text)
 	numbers := literal.Numbers(text)
 	var readers []reader
-	for _, scale := range []string{"", "short", "cents"} {
+	for _, scale := range []string{"", scaleShort, scaleCents, scaleOwed} {
 		for _, number := range numbers {
 			for _, style := range []string{".", ","} {
 				r := reader{As: asNumber, Style: style, Scale: scale}
-				if got, ok := r.number([]literal.Number{number}); ok && same(got, want) {
+				if got, ok := r.number([]literal.Number{number}, text); ok && same(got, want) {
 					readers = append(readers, r.at(text, number.From, len(numbers))...)
 				}
 			}

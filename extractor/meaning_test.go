@@ -30,10 +30,22 @@ func TestAChangeOfMeaningIsNoticedAndLearned(t *testing.T) {
 		fields        string
 		before, after page
 	}{
-		"a code is set beside the name":    {"name,brand", named(plain), named(`<h1>%[1]s <small>%[3]s</small></h1><ul><li>%[3]s<li>%[2]s</ul>`)},
-		"the name takes in the brand":      {"name,brand", named(plain), named(`<h1>%[1]s – %[2]s</h1><ul><li>%[3]s<li>%[2]s</ul>`)},
-		"bare values change places":        {"name,brand", named(plain), named(`<h1>%[1]s</h1><ul><li>%[2]s<li>%[3]s</ul>`)},
-		"the cents are raised":             {"price:number", priced(`<p class=cost>$%d,%d.%d</p>`), priced(`<p class=cost>$%d,%d<sup>%d</sup></p>`)},
+		"a code is set beside the name": {"name,brand", named(plain), named(`<h1>%[1]s <small>%[3]s</small></h1><ul><li>%[3]s<li>%[2]s</ul>`)},
+		"the name takes in the brand":   {"name,brand", named(plain), named(`<h1>%[1]s – %[2]s</h1><ul><li>%[3]s<li>%[2]s</ul>`)},
+		"bare values change places":     {"name,brand", named(plain), named(`<h1>%[1]s</h1><ul><li>%[2]s<li>%[3]s</ul>`)},
+		"the cents are raised":          {"price:number", priced(`<p class=cost>$%d,%d.%d</p>`), priced(`<p class=cost>$%d,%d<sup>%d</sup></p>`)},
+		"a discount is announced far from the price": {"price:number", priced(`<article><p><b class=cost>$%d,%d.%d</b></p></article>`), func(i int) (string, string) {
+			html, data := priced(`<div class=flash>Now <b>$%d,%d.%d</b></div>`)(i)
+			return f(`<article><p><b class=cost>$%d,999.99</b></p></article>`, 1+i) + strings.Repeat("<p>Sturdy</p>", 50) + html, data
+		}},
+		"a debt is put in brackets": {"price:number", priced(`<p class=cost>$%d,%d.%d</p>`), func(i int) (string, string) {
+			html, data := priced(`<p class=cost>($%d,%d.%d)</p>`)(i)
+			return html, strings.Replace(data, ":", ":-", 1)
+		}},
+		"labels and values in two runs change places": {
+			"name,brand",
+			named(`<h1>%[1]s</h1><div><p>Brand<p>Wood</div><div><p>%[2]s<p>%[4]s</div>`), named(`<h1>%[1]s</h1><div><p>Wood<p>Brand</div><div><p>%[4]s<p>%[2]s</div>`),
+		},
 		"an image comes to be loaded late": {"photo:url", pictured(`<img class=hero src="/i/%s.jpg">`), pictured(`<img class=hero src="/blank.gif" data-src="/i/%s.jpg">`)},
 		"labels move behind their values": {"name,brand", named(plain), func(i int) (string, string) {
 			pairs := []string{"<div><b>%[2]s</b><i>Brand</i></div>", "<div><b>%[4]s</b><i>Wood</i></div>"}
@@ -43,7 +55,7 @@ func TestAChangeOfMeaningIsNoticedAndLearned(t *testing.T) {
 		t.Run(title, func(t *testing.T) {
 			s := newSite(t, c.fields)
 			s.run(8, 3, c.before)
-			s.run(30, 5, func(i int) (string, string) { return c.after(i + 8) })
+			s.run(30, 8, func(i int) (string, string) { return c.after(i + 8) })
 		})
 	}
 }
@@ -54,6 +66,15 @@ func TestANumberIsDoubtedWhenItsMarkForThousandsChanges(t *testing.T) {
 		return f(`<p class=cost>€%d,%d</p>`, 1+i, 101+i*7), f(`{"price":%d%d}`, 1+i, 101+i*7)
 	})
 	s.mustDoubt(`<p class=cost>€9.150</p>`, "a thousand times as large")
+}
+
+func TestAnotherProductsValueDoesNotFillAnAbsentField(t *testing.T) {
+	s := newSite(t, "name,brand")
+	const row = `<table><tr><th>Brand<td>%s</table>`
+	s.run(6, 3, func(i int) (string, string) {
+		return f(`<header><h1>%s</h1><p>New</p></header>`+row, name(i), brand(i)), f(`{"name":%q,"brand":%q}`, name(i), brand(i))
+	})
+	s.mustDoubt(f(`<header><h1>%s</h1><p>New</p></header><aside>`+row+`</aside>`, name(7), brand(8)), "among other things")
 }
 
 func TestOneWayToSayNoValueDoesNotVouchForAnother(t *testing.T) {
@@ -81,13 +102,16 @@ func TestOnceASiteHasWrittenDatesBothWaysAnAmbiguousOneIsAsked(t *testing.T) {
 func TestAChoiceCanBeToldWithoutWords(t *testing.T) {
 	for title, states := range map[string][2]string{
 		"by a class":           {`<span class="dot off">Stock</span>`, `<span class="dot on">Stock</span>`},
+		"by a sign":            {`<p>In stock <b>✗</b></p>`, `<p>In stock <b>✓</b></p>`},
+		"by a picture":         {`<img src="/red.png">`, `<img src="/green.png">`},
+		"by a count":           {`<dl><dt>Left<dd>0</dl>`, `<dl><dt>Left<dd>1N</dl>`},
 		"by a disabled button": {`<button disabled>Buy</button>`, `<button>Buy</button>`},
 	} {
 		t.Run(title, func(t *testing.T) {
 			r := rand.New(rand.NewPCG(2, 0))
 			newSite(t, "name,available:boolean").run(60, 12, func(i int) (string, string) {
 				state := max(r.IntN(2), 1-i/5)
-				return framed("<h1>" + name(i) + "</h1>" + states[state]), f(`{"name":%q,"available":%t}`, name(i), state == 1)
+				return framed("<h1>" + name(i) + "</h1>" + strings.Replace(states[state], "N", f("%d", i), 1)), f(`{"name":%q,"available":%t}`, name(i), state == 1)
 			})
 		})
 	}

@@ -15,6 +15,8 @@ type step struct {
 	// Attr, if set, must have exactly this Value. A missing one counts as empty.
 	Attr  string `json:"attr,omitempty"`
 	Value string `json:"value,omitempty"`
+	// Has is an attribute that must be there, with any value.
+	Has string `json:"has,omitempty"`
 	// Nth counts siblings of the same tag from 1, or from -1 at the end.
 	Nth int `json:"nth,omitempty"`
 	// Deep lets any number of elements stand between this step and the next.
@@ -29,7 +31,13 @@ func (s *step) matches(n dom.Node) bool { return n.Tag() == s.Tag && s.matchesAt
 func (s *step) matchesAttrs(n dom.Node) bool {
 	return (s.Class == "" || hasClass(n.Attr("class"), s.Class)) &&
 		(s.Attr == "" || n.Attr(s.Attr) == s.Value) &&
+		(s.Has == "" || hasAttr(n, s.Has)) &&
 		(s.Nth == 0 || position(n, s.Nth < 0, max(s.Nth, -s.Nth)) == s.Nth)
+}
+
+func hasAttr(n dom.Node, name string) bool {
+	_, has := n.LookupAttr(name)
+	return has
 }
 
 func hasClass(classes, class string) bool {
@@ -117,6 +125,9 @@ func (p path) String() string {
 			fmt.Fprintf(&out, "[%s=%q]", s.Attr, s.Value)
 		case s.Attr != "":
 			out.WriteString(":not([" + s.Attr + "])")
+		}
+		if s.Has != "" {
+			out.WriteString("[" + s.Has + "]")
 		}
 		if s.Nth > 0 {
 			fmt.Fprintf(&out, ":nth-of-type(%d)", s.Nth)

@@ -148,7 +148,7 @@ func (p *place) objection(l *leaf, got finding, s scope, ignored ...string) (why
 // under it.
 func (p *place) foundByLabel(got finding, s scope) bool {
 	f := &p.Finders[0]
-	return got.agreed&1 != 0 && f.kind() == byLabel && (f.Label == "" || f.Trails || f.Label == labelOf(got.nodes[0], s))
+	return got.agreed&1 != 0 && f.kind() == byLabel && (f.Label == "" || f.Label == labelOf(got.nodes[0], s))
 }
 
 func (p *place) knowsKindOf(value any) bool {

@@ -25,6 +25,9 @@ func findersFor(n dom.Node, s scope, many bool) []finder {
 		finders = append(finders, finder{Path: p})
 		if !many && len(p) <= 3 && !p.positional() {
 			finders = append(finders, finder{Path: p, First: 1})
+			if text := n.Text(); len(p) <= 2 && len(text) <= maxLabelLen/2 && form(text) != text && form(text) != "#" {
+				finders = append(finders, finder{Path: p, Like: form(text)})
+			}
 		}
 	}
 	finders = append(finders, labelFinders(n, top, many)...)
@@ -155,6 +158,11 @@ func stepsFor(n dom.Node) []step {
 			steps = append(steps, s)
 		}
 	}
+	for _, name := range []string{"selected", "checked", "aria-current"} {
+		if hasAttr(n, name) {
+			add(step{Tag: n.Tag(), Has: name})
+		}
+	}
 	for _, name := range namingAttrs {
 		if value := n.Attr(name); value != "" && len(value) <= maxLabelLen {
 			add(step{Tag: n.Tag(), Attr: name, Value: value})
@@ -184,7 +192,7 @@ func labelFinders(n, top dom.Node, many bool) []finder {
 	nodes := lineage(n, top)
 	if from, after := beside(n, top, dom.Node.Next); after.OK() && !many && from.Size() <= 8 && !neighbour(from, dom.Node.Prev).OK() && !neighbour(after, dom.Node.Next).OK() {
 		// The two are a pair, with nothing else beside them.
-		if label := labelText(lastText(after)); isLabel(label) && form(label) == label {
+		if label := labelText(lastText(after)); isLabel(label) && form(label) == label && after.Tag() != "button" && after.Tag() != "a" {
 			finders = append(finders, finder{Label: label, Trails: true, Path: along(lineage(n, from), tagStep)})
 		}
 	}
@@ -318,11 +326,11 @@ const (
 
 func (f *finder) kind() int {
 	switch {
-	case f.First > 0 || f.Only != nil && f.Only.Top > 0 || f.Skip > 0 || f.Path.positional():
+	case f.First > 0 || f.Like != "" || f.Only != nil && f.Only.Top > 0 || f.Skip > 0 || f.Path.positional():
 		return byPosition
 	case f.anchor() != "":
 		return byLabel
-	case slices.ContainsFunc(f.Path, func(s step) bool { return s.Class+s.Value != "" }):
+	case slices.ContainsFunc(f.Path, func(s step) bool { return s.Class+s.Value+s.Has != "" }):
 		return byName
 	}
 	return byTags

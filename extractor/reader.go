@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/rote/rote/dom"
@@ -36,7 +37,7 @@ var splitCents = regexp.MustCompile(`(\d)\x00(\d\d)\b`)
 func (s source) text(n dom.Node) string {
 	switch {
 	case s.Attr == "disabled" || s.Attr == "checked":
-		if _, set := n.LookupAttr(s.Attr); set {
+		if hasAttr(n, s.Attr) {
 			return s.Attr
 		}
 		return "not " + s.Attr
@@ -73,6 +74,13 @@ const (
 	asUpper  = "upper case"
 )
 
+// The scales of a number.
+const (
+	scaleCents = "cents" // it has lost its decimal mark
+	scaleShort = "short" // it may end in "k" or "million"
+	scaleOwed  = "negative in brackets"
+)
+
 // reader turns the text of a node into a value.
 type reader struct {
 	// Cut takes a part of the text. A number or a date is the first one in that
@@ -83,8 +91,7 @@ type reader struct {
 	As    string `json:"as,omitempty"`
 	// Style is a number's decimal mark, or the order of a date's parts.
 	Style string `json:"style,omitempty"`
-	// Scale is "cents" for a number that has lost its decimal mark, and "short"
-	// for one that may end in "k" or "million".
+	// Scale is what is done to a number that is not meant as it is written.
 	Scale string `json:"scale,omitempty"`
 	// Words maps what a page says, in the form of wordsKey, to the value.
 	Words map[string]any `json:"words,omitempty"`
@@ -120,7 +127,7 @@ func (r *reader) read(text string, n dom.Node) (any, bool) {
 func (r *reader) convert(text string, n dom.Node) (any, bool) {
 	switch r.As {
 	case asNumber:
-		return r.number(literal.Numbers(literal.ASCIIDigits(text)))
+		return r.number(literal.Numbers(literal.ASCIIDigits(text)), text)
 	case asDate, asTime:
 		return r.date(literal.Dates(literal.ASCIIDigits(text)), n)
 	case asURL:
@@ -137,15 +144,19 @@ func (r *reader) convert(text string, n dom.Node) (any, bool) {
 	return text, true
 }
 
-func (r *reader) number(found []literal.Number) (any, bool) {
+func (r *reader) number(found []literal.Number, text string) (any, bool) {
 	if len(found) == 0 || len(found) > 1 && r.Cut == nil || r.Style == "" {
 		return nil, false
 	}
 	value, ok := found[0].Value(r.Style[0])
 	switch r.Scale {
-	case "cents":
+	case scaleCents:
 		value, ok = literal.Shift(value, -2), ok && !strings.Contains(value, ".")
-	case "short":
+	case scaleOwed:
+		if strings.Contains(text[:min(found[0].From, len(text))], "(") && strings.HasSuffix(text, ")") {
+			value = "-" + strings.TrimPrefix(value, "-")
+		}
+	case scaleShort:
 		value = literal.Shift(value, found[0].Magnitude())
 	}
 	return json.Number(value), ok
@@ -180,10 +191,11 @@ func spellEmail(text string) string {
 	return spelledDot.ReplaceAllString(spelledAt.ReplaceAllString(text, "@"), ".")
 }
 
-// wordsKey tells "3 left" from "0 left", but not from "12 left". A lone number
-// stands for itself.
+// wordsKey tells "3 left" from "0 left", but not from "12 left". A lone number up
+// to 5 stands for itself, as a grade may.
 func wordsKey(text string) string {
-	if key := form(text); key != "#" && indexWord(text, "0") < 0 && len(text) > len("5 of 5") {
+	key := form(text)
+	if count, err := strconv.Atoi(text); err == nil && count > 5 || key != "#" && indexWord(text, "0") < 0 && len(text) > len("5 of 5") {
 		return key
 	}
 	return text

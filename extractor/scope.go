@@ -24,6 +24,7 @@ type scope struct {
 type memo struct {
 	tables map[dom.Node]*dom.Table
 	grids  map[dom.Node]grid // by the element that holds the rows
+	money  []dom.Node
 	above  map[string][]dom.Node
 	steps  map[stepKey][]dom.Node
 }
@@ -128,6 +129,8 @@ func isContent(n dom.Node) bool {
 	switch n.Tag() {
 	case "td", "th", "dd":
 		return !n.Hidden()
+	case "input":
+		return !n.Hidden() && n.Attr("value") != "" && stateAttr(n) != "checked" && n.Attr("type") != "hidden" && n.Attr("type") != "submit"
 	}
 	return n.HasText() && (n.Size() > 2 || hasWord(n.Text()))
 }

@@ -30,6 +30,8 @@ const (
 	unitTrait     = "it has a new unit"
 	typeTrait     = "it is a new kind of text"
 	rivalTrait    = "the number of rival values near it is new"
+	discountTrait = "a lower price is in a new place"
+	asideTrait    = "it is among other things than the page's own"
 	struckTrait   = "it is crossed out"
 	wordTrait     = "it is a new value, with no mark at its end"
 	joinTrait     = "an item may be several"
@@ -75,7 +77,7 @@ func (t trait) String() string {
 // kind counts as varied. Kinds that are not listed never do.
 var patience = map[string]int{
 	labelTrait: 4, afterTrait: 3, formTrait: 4, columnTrait: 4,
-	countTrait: 5, withinTrait: 5, innerTrait: 5, ownTrait: 7, besideTrait: 7, nearTrait: 7, peerTrait: 7,
+	countTrait: 5, withinTrait: 5, innerTrait: 5, ownTrait: 7, besideTrait: 7, nearTrait: 7, discountTrait: 7, peerTrait: 7,
 }
 
 // familiarWith gathers the traits of each of a locator's hits.
@@ -113,7 +115,7 @@ func (f *familiar) vary(kind string) {
 
 // traitsOf returns the traits of a finding.
 func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
-	traits := make([]trait, 0, 32)
+	traits := make([]trait, 0, 16)
 	values, isList := got.value.([]any)
 	if !isList {
 		values = []any{got.value}
@@ -134,6 +136,9 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 	} else {
 		traits = append(traits, trait{labelTrait, form(p.label(l, got, s))})
 		traits = appendColumn(traits, n, s)
+		if s.isPage() && p.Finders[0].kind() == byPosition {
+			traits = appendTwinLabel(traits, n)
+		}
 	}
 	r := &p.Readers[0]
 	if r.Words != nil || r.As == asURL {
@@ -143,7 +148,7 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 		traits = appendValueTraits(traits, v, r, isList, s)
 	}
 	if isFigure(got.text) || r.As == asNumber || r.As == asDate {
-		traits = appendFigureTraits(traits, n, got.text, p, s)
+		traits = appendDiscounts(appendFigureTraits(traits, n, got.text, p, s), got, s, false)
 	}
 	if number, ok := got.value.(json.Number); ok && hasThreeDecimals(number, got.text) {
 		traits = append(traits, trait{decimalsTrait, "three decimals"})
@@ -252,7 +257,30 @@ func appendWithin(traits []trait, n dom.Node, s scope) []trait {
 		case !s.isPage() && firstClass(n) != "":
 			traits = appendClasses(traits, withinTrait, n)
 		case firstClass(n) != "" || tag == "aside" || tag == "nav" || tag == "footer" || tag == "header":
-			traits = append(traits, trait{withinTrait, signature(n)})
+			traits = append(traits, trait{kindOfHolder(n), signature(n)})
+		}
+	}
+	return traits
+}
+
+var asideWords = []string{"related", "similar", "recommend", "accessor", "sponsor", "upsell", "also", "recent"}
+
+func kindOfHolder(n dom.Node) string {
+	class := firstClass(n)
+	if n.Tag() == "aside" || slices.ContainsFunc(asideWords, func(word string) bool { return strings.Contains(class, word) }) {
+		return asideTrait
+	}
+	return withinTrait
+}
+
+// appendTwinLabel adds the label of a value that is one of a run, after a run of as many labels.
+func appendTwinLabel(traits []trait, n dom.Node) []trait {
+	for n.Parent().Order() > 0 && len(cellsOf(n.Parent())) <= 1 {
+		n = n.Parent()
+	}
+	if row := n.Parent(); row.Order() > 0 && neighbour(row, dom.Node.Prev).OK() {
+		if header, _ := (grid{headersIn(neighbour(row, dom.Node.Prev))}).headerOver(row, n); header != "" {
+			return append(traits, trait{columnTrait, header})
 		}
 	}
 	return traits
@@ -365,28 +393,6 @@ func unitOf(form string) string {
 		unit += " scaled"
 	}
 	return unit
-}
-
-// rivals counts the texts near n that could be taken for it: other sums of
-// money, or texts of the same form.
-func rivals(n, top dom.Node, own string) int {
-	const levels, size = 2, 80
-	near := n
-	for level := 0; level < levels && near != top && near.Parent().Size() <= size; near = near.Parent() {
-		if neighbour(near, dom.Node.Prev).OK() || neighbour(near, dom.Node.Next).OK() {
-			level++
-		}
-	}
-	money, count := strings.ContainsFunc(own, literal.IsCurrency), 0
-	for other := range near.Find(dom.TextTag) {
-		if other.Hidden() || n.Contains(other) {
-			continue
-		}
-		if text := other.Text(); money && isMoney(text) && len(text) < maxLabelLen || form(text) == own || money && form(text) == "#" && other.Struck() {
-			count++
-		}
-	}
-	return count
 }
 
 // meet adds traits without counting them towards any kind being varied.

@@ -28,6 +28,19 @@ func TestEveryKindOfValueIsLearnedAndReplayed(t *testing.T) {
 		"a label inside the text": {"sku", 3, func(i int) (string, string) {
 			return f(`<ul>%s<li>Code: %s</ul>`, strings.Repeat("<li>Sturdy", i%3), sku(i)), f(`{"sku":%q}`, sku(i))
 		}},
+		"a filled form": {"sku,brand", 3, func(i int) (string, string) {
+			fields := []string{`<label>Code <input value="` + sku(i) + `"></label>`, `<label>Wood <input value="` + woods[i%7] + `"></label>`}
+			options := each(len(brands), func(j int) string {
+				return map[bool]string{true: "<option selected>", false: "<option>"}[brand(j) == brand(i)] + brand(j)
+			}, "")
+			return fields[i%2] + fields[1-i%2] + "<select>" + options + "</select>", f(`{"sku":%q,"brand":%q}`, sku(i), brand(i))
+		}},
+		"a value known only by its form": {"sku", 3, func(i int) (string, string) {
+			return f(`<ul>%s<li>%s%s</ul>`, strings.Repeat("<li>New", i%3), sku(i), strings.Repeat("<li>Sturdy", i%2)), f(`{"sku":%q}`, sku(i))
+		}},
+		"a date without marks": {"when:date", 3, func(i int) (string, string) {
+			return f(`<p>%s</p>`, day(i).Format("20060102")), f(`{"when":%q}`, day(i).Format(time.DateOnly))
+		}},
 		"a decimal comma": {"price:number", 3, func(i int) (string, string) {
 			return f(`<b>%d.%03d,5&nbsp;€</b>`, i+1, i*7), f(`{"price":%d%03d.5}`, i+1, i*7)
 		}},

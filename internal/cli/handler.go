@@ -2,10 +2,17 @@ package cli
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/worker"
 )
+
+// ballast makes the collector wait for this much more garbage. A worker keeps
+// little and drops a page's worth with each job, so it would otherwise run
+// hundreds of times a second. Unlike a higher GOGC, it does not multiply what
+// large pages take, and it is never touched, so it takes no memory itself.
+const ballast = 64 << 20
 
 // withWorker runs f with the handler of jobs, and then closes its browser.
 func (a *app) withWorker(ctx context.Context, c *connection, f func(queue.Handler) error) error {
@@ -22,5 +29,6 @@ func (a *app) withWholeWorker(ctx context.Context, c *connection, f func(*worker
 		return err
 	}
 	defer w.Close()
+	defer runtime.KeepAlive(make([]byte, ballast))
 	return f(w)
 }

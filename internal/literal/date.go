@@ -37,6 +37,7 @@ var spellings = []struct {
 }{
 	{regexp.MustCompile(noDigit + `(\d{1,4})(?:[/-]|\. ?)(\d{1,2})(?:[/-]|\. ?)(\d{4}|\d{1,2})`), ""},
 	{regexp.MustCompile(noDigit + `(\d{4}) ?[年년] ?(\d{1,2}) ?[月월] ?(\d{1,2})`), "ymd"},
+	{regexp.MustCompile(`\b((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)\b`), "ymd"},
 	{regexp.MustCompile(noDigit + day + of + month + of + `(\d{4})`), "dmy"},
 	{regexp.MustCompile(noDigit + `(\d{1,2})-` + month + `-(\d{2})\b`), "dmy"},
 	{regexp.MustCompile(month + ` ` + day + `,? (\d{4})`), "mdy"},
