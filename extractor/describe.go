@@ -1,22 +1,55 @@
 package extractor
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 )
 
+// Layout is one way in which a recipe reads a field, spelled out for people.
+type Layout struct {
+	// Part says which form of a page it reads, as in "over plain HTTP".
+	Part string `json:"part"`
+	// Field is the path to the value, as in Evidence.
+	Field string `json:"field"`
+	// Hits counts the samples on which it was right. Only a Trusted one is replayed.
+	Hits     int      `json:"hits"`
+	Trusted  bool     `json:"trusted"`
+	Locators []string `json:"locators,omitempty"`
+	// Note stands in place of Locators, for a field that is absent or has not been learned.
+	Note string `json:"note,omitempty"`
+}
+
+// Layouts lists the recipe's layouts by part, and then by field.
+func (r *Recipe) Layouts() (all []Layout) {
+	for part, title := &r.r, ""; part != nil; part, title = part.Imported, "imported, " {
+		all = part.Rendered.describe(all, title+"in the browser", "")
+		all = part.Raw.describe(all, title+"over plain HTTP", "")
+	}
+	return all
+}
+
 // String writes the recipe for people, as a list of selectors by field.
 func (r *Recipe) String() string {
 	var out strings.Builder
-	for part, title := &r.r, ""; part != nil; part, title = part.Imported, "imported, " {
-		for _, raw := range []bool{false, true} {
-			if fs := part.fieldsFor(raw); fs != nil {
-				fmt.Fprintf(&out, "%s%s:\n", title, map[bool]string{false: "in the browser", true: "over plain HTTP"}[raw])
-				fs.describe(&out, "  ")
-			}
+	var title string
+	for _, lay := range r.Layouts() {
+		if lay.Part != title {
+			title = lay.Part
+			fmt.Fprintf(&out, "%s:\n", title)
 		}
+		if name := cmp.Or(lay.Field, "(the value)"); lay.Note != "" {
+			fmt.Fprintf(&out, "  %s %s\n", name, lay.Note)
+		} else {
+			fmt.Fprintf(&out, "  %s (right %d×%s)\n", name, lay.Hits, map[bool]string{false: ", not trusted yet"}[lay.Trusted])
+		}
+		for _, locator := range lay.Locators {
+			fmt.Fprintf(&out, "      %s\n", locator)
+		}
+	}
+	for part, title := &r.r, ""; part != nil; part, title = part.Imported, "imported, " {
 		if len(part.Blanks) > 0 {
 			fmt.Fprintf(&out, "%skinds of page that hold nothing: %d\n", title, len(part.Blanks))
 		}
@@ -24,22 +57,20 @@ func (r *Recipe) String() string {
 	return out.String()
 }
 
-func (fs *fields) describe(out *strings.Builder, indent string) {
+// describe adds the layouts of the fields, which are those of list's records unless that is empty.
+func (fs *fields) describe(all []Layout, part, list string) []Layout {
+	if fs == nil {
+		return all
+	}
 	for _, name := range slices.Sorted(maps.Keys(fs.ByName)) {
-		f := fs.ByName[name]
-		if name == "" {
-			name = "(the value)"
-		}
+		f, path := fs.ByName[name], strings.Trim(list+"."+name, ".")
 		if len(f.Layouts) == 0 && f.Absent == nil {
-			fmt.Fprintf(out, "%s%s: not learned\n", indent, name)
+			all = append(all, Layout{Part: part, Field: path, Note: "is not learned"})
 		}
 		for _, lay := range f.Layouts {
-			fmt.Fprintf(out, "%s%s (right %d×%s)\n", indent, name, lay.Hits, map[bool]string{false: ", not trusted yet"}[lay.Trusted])
-			for _, locator := range lay.locators(^uint(0)) {
-				fmt.Fprintf(out, "%s    %s\n", indent, locator)
-			}
+			all = append(all, Layout{Part: part, Field: path, Hits: lay.Hits, Trusted: lay.Trusted, Locators: lay.locators(^uint(0))})
 			if lay.Records != nil {
-				lay.Records.describe(out, indent+"    ")
+				all = lay.Records.describe(all, part, path+"[]")
 			}
 		}
 		if f.Absent != nil {
@@ -47,9 +78,10 @@ func (fs *fields) describe(out *strings.Builder, indent string) {
 			if f.Absent.Value != nil {
 				value = quote(f.Absent.Value)
 			}
-			fmt.Fprintf(out, "%s%s is %s where it is not found and nothing is new\n", indent, name, value)
+			all = append(all, Layout{Part: part, Field: path, Trusted: true, Note: "is " + value + " where it is not found and nothing is new"})
 		}
 	}
+	return all
 }
 
 // locators describes the finders whose bits are set, each with its readers.

@@ -54,7 +54,7 @@ func BenchmarkMillion(b *testing.B) {
 	for _, path := range []string{
 		"/", "/?span=7d", "/batches", "/batches?cursor=100", large, large + "?cursor=2002000500000", large + "?q=nowhere", large + "?source=model",
 		large + "?status=failed&code=blocked", large + "?status=in_doubt", large + "?status=queued", large + "?status=running", large + "?status=suspect",
-		large + "/changes", "/jobs/2002000500000", "/recipes", "/recipes/1", "/schedules", "/schedules/kettles", "/new", "/metrics",
+		large + "/changes", "/jobs/2002000500000", "/recipes", "/recipes/1", "/plans", "/schedules", "/schedules/kettles", "/new", "/metrics",
 	} {
 		b.Run(strings.ReplaceAll(path, "/", "_"), func(b *testing.B) {
 			var times []time.Duration

@@ -146,7 +146,7 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	job = c.settled(second)[40].Get("id").Str
 	story := c.call("GET /jobs/{job}", nil, job)
 	recipe := story.get("recipe").Str
-	c.wantText(c.call("GET /recipes/{recipe}/versions/{version}", nil, recipe, story.get("recipe_version").Raw).get("text").Str, "price")
+	c.wantText(c.call("GET /recipes/{recipe}/versions/{version}", nil, recipe, story.get("recipe_version").Raw).get("layouts").Raw, `"field":"price"`, `"trusted":true`)
 	c.changes(1, "POST /jobs/{job}/correct", object{"data": story.get("data").Value()}, job)
 	c.settled(second)
 	c.call("GET /recipes", nil)
@@ -155,7 +155,13 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	}
 	c.changes(1, "DELETE /recipes/{recipe}/corrections?url="+story.get("url").Str, nil, recipe)
 	c.changes(1, "DELETE /recipes/{recipe}", nil, recipe)
-	c.call("GET /plans", nil)
+	_, err := c.db.Exec(t.Context(), `INSERT INTO rote.plans (lesson, task, site, instruction, place, plan)
+		VALUES ('', 'a b', $1, 'Send it', 0, '{"actions": [{"method": "press", "value": "Enter"}]}')`, c.origin)
+	c.check(err)
+	c.wantText(c.call("GET /plans", nil).get("items.0.actions.0").Str, "press", "Enter")
+	c.wantText(c.send("GET /plans", nil).text, "Send it")
+	c.changes(1, "DELETE /plans?task=a%20b", nil)
+	c.wantText(c.settled(c.call("POST /drafts", object{"url": c.origin + "/p/1", "wish": "the product"}).get("batch").Str)[0].Get("data.fields").Raw, "price")
 
 	c.changes(1, "POST /jobs/{job}/resolve", object{"took_effect": false}, c.settled(forms)[0].Get("id").Str)
 	c.changes(1, "POST /batches/{batch}/resolve", object{"took_effect": true}, forms)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/rote/rote/internal/access"
 )
@@ -28,9 +29,6 @@ func TestFromANewTaskToItsCSV(t *testing.T) {
 	v.press(`a[href="/new"]`)
 	v.fill("[name=url]", r.origin+"/p/1")
 	v.fill("[name=extract]", "The product")
-	v.fill(".field-row:nth-child(1) [name=field]", "name")
-	v.fill(".field-row:nth-child(2) [name=field]", "price")
-	v.fill(".field-row:nth-child(2) [name=type]", "N")
 	v.fill("[name=name]", "kettles")
 	v.press("#try")
 	v.sees("#trial-result", productName(1))
@@ -63,7 +61,7 @@ func TestFromANewTaskToItsCSV(t *testing.T) {
 	v.press(`#download a[href$="=csv"]`)
 	var csv []byte
 	r.await("the download", func() bool {
-		csv, _ = os.ReadFile(filepath.Join(v.downloads, "kettles-2.csv"))
+		csv, _ = os.ReadFile(filepath.Join(v.downloads, "kettles-3.csv"))
 		return len(csv) > 0
 	})
 	for n := 10; n < 15; n++ {
@@ -77,12 +75,13 @@ func TestResolveAndApprove(t *testing.T) {
 	r.work("")
 	doubted := r.enqueue(r.formTask(), object{"name": "silent"})
 	held := r.enqueue(r.formTask()+"approve: true\n", object{"name": "Acme"})
+	r.await("the worker to report its browser", func() bool { return r.api("GET /overview", nil).get("workers.0.report.browsers").Int() > 0 })
 	v := r.visit()
 
 	v.press(`#concerns a[href*="status=in_doubt"]`)
 	v.press("#found a")
 	v.sees("#timeline", `click button "Save"`)
-	v.press("#done")
+	v.press("#trouble .primary")
 	v.press("#confirm-yes")
 	v.sees("#status", "Succeeded")
 	if job := r.settled(doubted)[0]; job.Get("source").Str != "resolved" {
@@ -90,17 +89,49 @@ func TestResolveAndApprove(t *testing.T) {
 	}
 
 	v.press(`nav a[href="/"]`)
+	v.fill(".chart svg", kb.ArrowLeft)
+	v.sees("#tip", "replayed")
 	v.press(`#concerns a[href*="status=waiting"]`)
 	v.press("#found a")
 	r.await("the screenshot", func() bool { return v.holds(`document.querySelector(".shot img").naturalWidth > 100`) })
 	if posts := r.shop.posts.Load(); posts != 1 {
 		t.Errorf("the site got %d forms before the approval, want only the one in doubt", posts)
 	}
-	v.press("#approve")
+	v.press("#trouble .primary")
 	v.sees("#status", "Succeeded")
 	if job, posts := r.settled(held)[0], r.shop.posts.Load(); posts != 2 {
 		t.Errorf("the site got %d forms in all, want 2: %s", posts, job)
 	}
+}
+
+func TestCorrectAValueAndScheduleATask(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.shop.misread.Store(true)
+	r.work("")
+	batch := r.enqueue(r.productTask(), products(1, 6)...)
+	job := r.settled(batch)[4].Get("id").Str
+	v := r.visit()
+	v.open("/jobs/" + job)
+	v.press("#correct > summary")
+	v.fill("#correct [name=price]", kb.End+strings.Repeat(kb.Backspace, 8)+"15.5")
+	v.press("#correct button")
+	v.sees("#field-price", "\n15.5")
+	v.press(`#how a[href^="/recipes/"]`)
+	v.sees("#corrections", "1015.5 → 15.5")
+	v.sees("#diff", "Removed")
+	v.press(`nav a[href="/"]`)
+	v.press("#concerns button")
+	v.sees("#toasts", "Queued 5 jobs again")
+	r.wantPrices(r.settled(batch), 0)
+
+	v.press(`a[href="/new"]`)
+	v.fill("[name=url]", r.origin+"/p/1")
+	v.fill(".field-row:nth-child(2) [name=field]", "price")
+	v.fill(".field-row:nth-child(2) [name=type]", "N")
+	v.fill("[name=when]", "Every day")
+	v.press("#go")
+	v.sees("main", "Every 24h")
 }
 
 func TestHostileTextStaysText(t *testing.T) {

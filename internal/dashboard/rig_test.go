@@ -85,6 +85,11 @@ func (s *shop) answer(q modeltest.Request) modeltest.Reply {
 			}
 		}
 	}
+	if strings.Contains(q.Line("Extract"), "wish") {
+		return modeltest.JSON(object{"found": true, "data": object{"list": false, "fields": []object{
+			{"name": "name", "type": "string", "many": false}, {"name": "price", "type": "number", "many": false, "description": "What one pays now"},
+		}}})
+	}
 	_, number, _ := strings.Cut(q.Line("Page URL"), "/p/")
 	n, _ := strconv.Atoi(number)
 	data := object{"name": productName(n), "price": price(n)}

@@ -23,7 +23,7 @@ func (r *rig) routes() (routes []string) {
 		routes = append(routes, wildcards.Replace(strings.Replace(route, " ", " /api/v1", 1)))
 	}
 	for _, path := range []string{
-		"/", "/batches", "/batches/1", "/batches/1/changes", "/jobs/1000000001", "/recipes", "/recipes/1", "/schedules", "/schedules/s", "/new",
+		"/", "/batches", "/batches/1", "/batches/1/changes", "/jobs/1000000001", "/recipes", "/recipes/1", "/plans", "/schedules", "/schedules/s", "/new",
 		"/assets/app.js", "/metrics", "/api/v1/nothing", "/nothing", "/?token=", "/sign-in",
 	} {
 		routes = append(routes, "GET "+path)
@@ -147,7 +147,6 @@ func TestATaskReadsNoFileOfTheServer(t *testing.T) {
 	if n := r.shop.posts.Load(); n != 0 {
 		t.Errorf("the site got %d forms", n)
 	}
-	r.wantText(r.api("GET /plans", nil).text, `"items":[]`)
 }
 
 func TestATasksCredentialsAreNotShown(t *testing.T) {

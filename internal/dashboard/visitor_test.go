@@ -77,7 +77,7 @@ func (v *visitor) sees(selector, text string) {
 		}
 	}()
 	v.await(fmt.Sprintf("%q in %s", text, selector), func() bool {
-		return v.holds(`[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.innerText.includes(%q))`, selector, text)
+		return v.holds(`[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && (e.innerText ?? "").includes(%q))`, selector, text)
 	})
 }
 

@@ -18,17 +18,18 @@ import (
 // A Story is a job with all that is known of how it went.
 type Story struct {
 	Job
-	Remedy   string           `json:"remedy,omitempty" doc:"What can be done about the error."`
-	QueuedAt time.Time        `json:"queued_at" doc:"When its batch was made."`
-	RunAt    *time.Time       `json:"run_at,omitempty" doc:"When a job that is waiting for a retry may start."`
-	IntentAt *time.Time       `json:"intent_at,omitempty" doc:"When it began a step that cannot be undone."`
-	Recipe   int64            `json:"recipe,string,omitempty"`
-	Version  int              `json:"recipe_version,omitempty"`
-	Asked    string           `json:"asked,omitempty" doc:"Why the model was asked."`
-	Audited  bool             `json:"audited,omitempty" doc:"The replay was checked, and found right."`
-	Evidence []evidence.Field `json:"evidence" doc:"Where each value came from. For a list, those of its first record."`
-	Attempts []Attempt        `json:"attempts" doc:"The last fifty, oldest first. One that only waited for a host is left out."`
-	Files    []File           `json:"files" doc:"Of the last attempt."`
+	Remedy     string           `json:"remedy,omitempty" doc:"What can be done about the error."`
+	QueuedAt   time.Time        `json:"queued_at" doc:"When its batch was made."`
+	BatchTotal int64            `json:"-"`
+	RunAt      *time.Time       `json:"run_at,omitempty" doc:"When a job that is waiting for a retry may start."`
+	IntentAt   *time.Time       `json:"intent_at,omitempty" doc:"When it began a step that cannot be undone."`
+	Recipe     int64            `json:"recipe,string,omitempty"`
+	Version    int              `json:"recipe_version,omitempty"`
+	Asked      string           `json:"asked,omitempty" doc:"Why the model was asked."`
+	Audited    bool             `json:"audited,omitempty" doc:"The replay was checked, and found right."`
+	Evidence   []evidence.Field `json:"evidence" doc:"Where each value came from. For a list, those of its first record."`
+	Attempts   []Attempt        `json:"attempts" doc:"The last fifty, oldest first. One that only waited for a host is left out."`
+	Files      []File           `json:"files" doc:"Of the last attempt."`
 }
 
 // A File is a screenshot of where a job stopped, or something that it downloaded.
@@ -58,10 +59,11 @@ type Attempt struct {
 func (in *Inspector) Story(ctx context.Context, id int64) (s Story, err error) {
 	var latest Attempt
 	var started *time.Time
-	err = s.scan(in.db.QueryRow(ctx, `SELECT `+jobColumns+`, (SELECT name FROM rote.batches WHERE id = batch_id), (SELECT created_at FROM rote.batches WHERE id = batch_id),
+	err = s.scan(in.db.QueryRow(ctx, `SELECT `+jobColumns+`, name, created_at, total,
 		CASE WHEN state = 'queued' AND run_at > now() THEN run_at END, intent_at, attempt, started_at,
-		coalesce((SELECT name FROM rote.workers WHERE id = worker_id), '') FROM rote.jobs WHERE id = $1`, id),
-		&s.Task, &s.QueuedAt, &s.RunAt, &s.IntentAt, &latest.Number, &started, &latest.Worker)
+		coalesce((SELECT name FROM rote.workers WHERE id = worker_id), '')
+		FROM rote.jobs, LATERAL (SELECT name, created_at, total FROM rote.batches WHERE id = batch_id) b WHERE id = $1`, id),
+		&s.Task, &s.QueuedAt, &s.BatchTotal, &s.RunAt, &s.IntentAt, &latest.Number, &started, &latest.Worker)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return s, fmt.Errorf("job %d: %w", id, jobs.ErrNotFound)
 	} else if err != nil {

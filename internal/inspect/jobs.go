@@ -28,7 +28,7 @@ type Job struct {
 	Data             json.RawMessage `json:"data,omitempty"`
 	Error            *jobs.Error     `json:"error,omitempty" doc:"In a job that will run again, that of its last attempt."`
 	Incomplete       string          `json:"incomplete,omitempty" doc:"Why a list in data was cut short."`
-	Suspect          bool            `json:"suspect,omitempty" doc:"Replayed by a recipe that then failed an audit."`
+	Suspect          bool            `json:"suspect,omitempty" doc:"Read with a recipe that then failed an audit or was corrected."`
 	Source           string          `json:"source,omitempty"`
 	Engine           string          `json:"engine,omitempty"`
 	ModelCalls       int             `json:"model_calls"`

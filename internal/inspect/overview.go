@@ -77,6 +77,8 @@ func (in *Inspector) Workers(ctx context.Context) ([]Worker, error) {
 
 // Hosts lists the hosts that are backing off, longest first.
 func (in *Inspector) Hosts(ctx context.Context) ([]Host, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second) // the client would go on dialling a Redis that is away
+	defer cancel()
 	hosts := []Host{}
 	until, err := polite.BackingOff(ctx, in.redis)
 	for name, at := range until {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/cache"
+	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/pg"
 )
 
@@ -22,11 +22,20 @@ type Recipe struct {
 	Corrections    []cache.Correction `json:"corrections" doc:"The right values of pages, from people."`
 }
 
-// A Layout is one version of a recipe, spelled out.
-type Layout struct {
-	Version int    `json:"version"`
-	Text    string `json:"text" doc:"Each field's layouts with their locators. It is for people, and its form may change."`
-	Diff    string `json:"diff,omitempty" doc:"A unified diff from the version before, if that is still kept."`
+// A RecipeVersion is one version of a recipe, spelled out. Its words are for people, and may change.
+type RecipeVersion struct {
+	Version int                `json:"version"`
+	Layouts []extractor.Layout `json:"layouts"`
+	Before  int                `json:"before,omitempty" doc:"The version that it is compared with, if an earlier one is still kept."`
+	Changes []LayoutChange     `json:"changes"`
+}
+
+// A LayoutChange is a locator, or a note on a field, that a version gained or lost, or that came to be trusted.
+type LayoutChange struct {
+	Kind    string `json:"kind" enum:"added,removed,trusted,distrusted"`
+	Part    string `json:"part"`
+	Field   string `json:"field"`
+	Locator string `json:"locator"`
 }
 
 // Recipes lists recipes, newest first.
@@ -60,29 +69,72 @@ func (in *Inspector) Recipe(ctx context.Context, id int64) (r Recipe, err error)
 	return r, err
 }
 
-// Layout reads one version of a recipe.
-func (in *Inspector) Layout(ctx context.Context, id int64, version int) (Layout, error) {
+// RecipeVersion reads one version of a recipe.
+func (in *Inspector) RecipeVersion(ctx context.Context, id int64, version int) (v RecipeVersion, err error) {
 	versions, err := in.shelf.Versions(ctx, id)
 	if err != nil {
-		return Layout{}, err
+		return v, err
 	}
 	at := slices.IndexFunc(versions, func(v cache.Version) bool { return v.Version == version })
 	if at < 0 {
-		return Layout{}, fmt.Errorf("%w: %d, version %d", cache.ErrNotFound, id, version)
+		return v, fmt.Errorf("%w: %d, version %d", cache.ErrNotFound, id, version)
 	}
 	recipe, err := in.shelf.Recipe(ctx, id, version)
 	if err != nil {
-		return Layout{}, err
+		return v, err
 	}
-	layout := Layout{Version: version, Text: recipe.String()}
+	v = RecipeVersion{Version: version, Layouts: append([]extractor.Layout{}, recipe.Layouts()...), Changes: []LayoutChange{}}
 	if at+1 == len(versions) {
-		return layout, nil
+		return v, nil
 	}
-	before := versions[at+1].Version
-	older, err := in.shelf.Recipe(ctx, id, before)
+	v.Before = versions[at+1].Version
+	older, err := in.shelf.Recipe(ctx, id, v.Before)
 	if err != nil {
-		return layout, err
+		return v, err
 	}
-	layout.Diff = udiff.Unified(fmt.Sprint("version ", before), fmt.Sprint("version ", version), older.String(), layout.Text)
-	return layout, nil
+	v.Changes = append(v.Changes, compare(older.Layouts(), v.Layouts)...)
+	return v, nil
+}
+
+// compare leaves out the counts of hits, which change with every version.
+func compare(before, after []extractor.Layout) (changes []LayoutChange) {
+	was, is := trustOf(before), trustOf(after)
+	for c, trusted := range is {
+		switch old, known := was[c]; {
+		case !known:
+			c.Kind = "added"
+		case old == trusted:
+			continue
+		case trusted:
+			c.Kind = "trusted"
+		default:
+			c.Kind = "distrusted"
+		}
+		changes = append(changes, c)
+	}
+	for c := range was {
+		if _, kept := is[c]; !kept {
+			c.Kind = "removed"
+			changes = append(changes, c)
+		}
+	}
+	slices.SortFunc(changes, func(a, b LayoutChange) int {
+		return slices.Compare([]string{a.Part, a.Field, a.Kind, a.Locator}, []string{b.Part, b.Field, b.Kind, b.Locator})
+	})
+	return changes
+}
+
+// trustOf says whether each locator, as a change of no kind, is in a trusted layout.
+func trustOf(layouts []extractor.Layout) map[LayoutChange]bool {
+	trust := map[LayoutChange]bool{}
+	for _, lay := range layouts {
+		if lay.Note != "" {
+			lay.Locators = []string{lay.Note}
+		}
+		for _, locator := range lay.Locators {
+			key := LayoutChange{Part: lay.Part, Field: lay.Field, Locator: locator}
+			trust[key] = trust[key] || lay.Trusted
+		}
+	}
+	return trust
 }

@@ -13,7 +13,7 @@ import (
 
 // Effect is the reply to a command. Repeating a command is safe: it then finds nothing to change.
 type Effect struct {
-	Changed int64 `json:"changed" doc:"How many jobs the command changed, or 1 for a batch, recipe or schedule as a whole."`
+	Changed int64 `json:"changed" doc:"How many jobs or plans the command changed, or 1 for a batch, recipe or schedule as a whole."`
 }
 
 type retry struct {

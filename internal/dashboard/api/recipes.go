@@ -6,6 +6,7 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/inspect"
 	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/plans"
 	"github.com/rote/rote/internal/problem"
 )
 
@@ -18,12 +19,12 @@ func (a *API) recipeRoutes() []route {
 		answer("GET /recipes/{recipe}", "getRecipe", "A recipe's versions, audits and corrections",
 			byID("recipe", func(r *http.Request, id int64) (inspect.Recipe, error) { return a.inspect.Recipe(r.Context(), id) })),
 		answer("GET /recipes/{recipe}/versions/{version}", "getRecipeVersion", "A version's layouts, and what changed with it",
-			byID("recipe", func(r *http.Request, id int64) (inspect.Layout, error) {
+			byID("recipe", func(r *http.Request, id int64) (inspect.RecipeVersion, error) {
 				version, err := ID(r, "version")
 				if err != nil {
-					return inspect.Layout{}, err
+					return inspect.RecipeVersion{}, err
 				}
-				return a.inspect.Layout(r.Context(), id, int(version))
+				return a.inspect.RecipeVersion(r.Context(), id, int(version))
 			})),
 		answer("DELETE /recipes/{recipe}", "forgetRecipe", "Forget a recipe, so that the site is learned anew",
 			byID("recipe", func(r *http.Request, id int64) (Effect, error) { return Effect{1}, a.shelf.Forget(r.Context(), id) })),
@@ -40,5 +41,13 @@ func (a *API) recipeRoutes() []route {
 			func(r *http.Request, c inspect.Cursor) (inspect.Page[inspect.LearnedStep], error) {
 				return a.inspect.Plans(r.Context(), c)
 			}),
+		answer("DELETE /plans", "forgetPlans", "Forget what a task's steps have learned", func(r *http.Request) (e Effect, err error) {
+			name := pg.Text(r.URL.Query().Get("task"))
+			if name == "" {
+				return e, problem.BadRequest.New("name the task with ?task=")
+			}
+			e.Changed, err = plans.New(a.db).Forget(r.Context(), name)
+			return e, err
+		}).with(parameter{name: "task", about: "The task's name.", required: true}),
 	}
 }

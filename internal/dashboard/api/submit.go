@@ -55,6 +55,7 @@ func (a *API) submitRoutes() []route {
 			return a.enqueue(r, t, rows, jobs.Options{Queue: b.Queue, Priority: b.Priority, SkipInvalid: b.SkipInvalid})
 		}).with(key),
 		create("POST /trials", "tryTask", "Read one page ahead of other work, with no crawl, comparison or notification", a.try).with(key),
+		accept("POST /drafts", "proposeFields", "Queue one job whose data is the fields that the model proposes for a wish", a.propose).with(key),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/rote/rote/internal/dashboard/api"
 	"github.com/rote/rote/internal/inspect"
 	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/submit"
 	"github.com/rote/rote/task"
 )
 
@@ -27,9 +28,13 @@ func (s *site) batches(r *http.Request) (screen, error) {
 
 type batchData struct {
 	inspect.Batch
-	Fill              inspect.Fill
-	Formats, Statuses []string
-	Columns           []column
+	Fill    inspect.Fill
+	Formats []string
+	// Tabs are the states that some job is in.
+	Tabs []stretch
+	// Acts is set if the jobs differ by their input, and not by their page.
+	Acts    bool
+	Columns []column
 	// Lists is set if each job gives many records. A row then shows one of them.
 	Lists bool
 	Rows  []jobRow
@@ -45,7 +50,7 @@ type jobRow struct {
 }
 
 func (s *site) batch(r *http.Request) (page screen, err error) {
-	ctx, d := r.Context(), batchData{Formats: api.Formats, Statuses: inspect.Statuses}
+	ctx, d := r.Context(), batchData{Formats: api.Formats}
 	id, err := api.ID(r, "batch")
 	if err != nil {
 		return page, err
@@ -70,6 +75,9 @@ func (s *site) batch(r *http.Request) (page screen, err error) {
 		return page, err
 	}
 	d.Columns, d.Lists, d.Next = columns(t.Shape()), listsRecords(t.Shape()), found.Next
+	if d.Acts, d.Tabs = submit.Acts(t), progress(d.Status); d.Suspect > 0 {
+		d.Tabs = append(d.Tabs, stretch{State: "suspect", Count: d.Suspect})
+	}
 	for _, job := range found.Items {
 		d.Rows = append(d.Rows, newJobRow(job, t.Shape(), d.Columns, filter.Text))
 	}

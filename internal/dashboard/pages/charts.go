@@ -17,58 +17,75 @@ type chart struct {
 	Top, Middle, Peak int64
 	Span              time.Duration
 	Layers            []layer
-	// Notes say, for each step, what a pointer over it is told.
-	Notes []string
+	Steps             []chartStep
+}
+
+// A chartStep is what a reader is told of one step.
+type chartStep struct {
+	At   time.Time
+	Note string
 }
 
 type layer struct {
 	Class, Name string
 	value       func(inspect.Point) int64
-	Path        string
+	// Path is filled, and Edge is drawn as a line.
+	Path, Edge string
 }
 
 func charts(a inspect.Activity) []chart {
 	per := "jobs per " + span(time.Duration(a.StepSeconds)*time.Second)
 	return []chart{
-		newChart(a, "Throughput", per, bar,
+		newChart(a, "Throughput", per,
 			layer{Class: "replay", Name: "replayed", value: func(p inspect.Point) int64 { return p.Replayed }},
-			layer{Class: "model", Name: "not replayed", value: func(p inspect.Point) int64 { return p.Succeeded - p.Replayed }}),
-		newChart(a, "Backlog", "unfinished jobs", block, layer{Class: "running", Name: "unfinished", value: func(p inspect.Point) int64 { return p.Backlog }}),
-		newChart(a, "Failures", per, bar, layer{Class: "failed", Name: "failed or in doubt", value: func(p inspect.Point) int64 { return p.Failed }}),
+			layer{Class: "model", Name: "not replayed", value: func(p inspect.Point) int64 { return p.Succeeded - p.Replayed }}).asBars(a),
+		newChart(a, "Backlog", "unfinished jobs", layer{Class: "running", Name: "unfinished", value: func(p inspect.Point) int64 { return p.Backlog }}).asArea(a),
+		newChart(a, "Failures", per, layer{Class: "failed", Name: "failed or in doubt", value: func(p inspect.Point) int64 { return p.Failed }}).asBars(a),
 	}
 }
 
-// The width of a step's mark: bars stand apart, and blocks join into an area.
-const bar, block = 0.72, 1.0
-
-func newChart(a inspect.Activity, title, unit string, width float64, layers ...layer) chart {
-	step := time.Duration(a.StepSeconds) * time.Second
-	c := chart{Title: title, Unit: unit, Layers: layers, Span: step * time.Duration(len(a.Points))}
-	for i, p := range a.Points {
+func newChart(a inspect.Activity, title, unit string, layers ...layer) chart {
+	c := chart{Title: title, Unit: unit, Layers: layers, Span: time.Duration(a.StepSeconds) * time.Second * time.Duration(len(a.Points))}
+	for _, p := range a.Points {
 		var sum int64
 		var parts []string
 		for _, l := range layers {
 			sum += l.value(p)
 			parts = append(parts, number(l.value(p))+" "+l.Name)
 		}
-		when := "Now"
-		if ago := len(a.Points) - 1 - i; ago > 0 {
-			when = span(time.Duration(ago)*step) + " ago"
-		}
-		c.Peak, c.Notes = max(c.Peak, sum), append(c.Notes, when+": "+strings.Join(parts, ", "))
+		c.Peak, c.Steps = max(c.Peak, sum), append(c.Steps, chartStep{p.At, strings.Join(parts, ", ")})
 	}
 	c.Top = roundUp(c.Peak)
 	c.Middle = c.Top / 2
+	return c
+}
+
+// Half is how long ago the middle of the chart was.
+func (c chart) Half() time.Duration { return c.Span / 2 }
+
+// asBars stacks the layers.
+func (c chart) asBars(a inspect.Activity) chart {
 	for i, p := range a.Points {
 		y := 100.0
-		for j, l := range layers {
+		for j, l := range c.Layers {
 			if n := l.value(p); n > 0 {
 				height := max(share(n, c.Top), 1) // one job among thousands still shows
 				y -= height
-				layers[j].Path += fmt.Sprintf("M%.2f %.1fh%.2fv%.1fh-%.2fz", float64(i)+(1-width)/2, y, width, height, width)
+				c.Layers[j].Path += fmt.Sprintf("M%d.14 %.1fh.72v%.1fh-.72z", i, y, height)
 			}
 		}
 	}
+	return c
+}
+
+// asArea draws the only layer through each step's end.
+func (c chart) asArea(a inspect.Activity) chart {
+	l := &c.Layers[0]
+	l.Edge = fmt.Sprintf("M0 %.1f", 100-share(l.value(a.Points[0]), c.Top))
+	for i, p := range a.Points {
+		l.Edge += fmt.Sprintf("L%d %.1f", i+1, 100-share(l.value(p), c.Top))
+	}
+	l.Path = l.Edge + "V100H0z"
 	return c
 }
 

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rote/rote/internal/actor"
 	"github.com/rote/rote/internal/dashboard/api"
+	"github.com/rote/rote/internal/files"
 	"github.com/rote/rote/internal/inspect"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -21,6 +25,8 @@ type jobData struct {
 	Count   int
 	// Inputs are those of the form that corrects the values, if they can be.
 	Inputs []input
+	// Previous and Next are the jobs of the rows beside this one, or 0.
+	Previous, Next int64
 }
 
 // An input edits one top-level field, or with no Name the whole result.
@@ -28,6 +34,13 @@ type input struct {
 	Name, Value string
 	// JSON is set unless Value is plain text.
 	JSON, Nullable bool
+	// Hint says how to write a value that is not plain text.
+	Hint string
+}
+
+// Downloads are the job's files, less its screenshot.
+func (d jobData) Downloads() []inspect.File {
+	return slices.DeleteFunc(slices.Clone(d.Files), func(f inspect.File) bool { return f.Kind == files.Screenshot })
 }
 
 const maxRecords = 200
@@ -55,21 +68,57 @@ func (s *site) job(r *http.Request) (page screen, err error) {
 	if api.Correctable(d.Story, t) {
 		d.Inputs = inputs(t.Shape(), d.Data)
 	}
+	if d.Row() > 1 {
+		d.Previous = id - 1
+	}
+	if d.Row() < d.BatchTotal {
+		d.Next = id + 1
+	}
 	live := d.Status == jobs.Queued || d.Status == jobs.Running
 	return screen{Template: "job", Section: "batches", Title: fmt.Sprintf("%s, row %d", d.Task, d.Row()), Live: live, Data: d}, nil
 }
 
+// A step is an entry of a trace, with its place in the time that all of them took.
+type step struct {
+	*actor.Entry
+	Number, Text string
+	X, Width     float64
+}
+
+var numberedStep = regexp.MustCompile(`(?s)^step (\S+) \((.*)\)$`)
+
+func steps(trace actor.Trace) []step {
+	var total, before int64
+	for _, e := range trace {
+		total += e.Millis
+	}
+	all := make([]step, len(trace))
+	for i, e := range trace {
+		all[i] = step{Entry: e, Text: e.Step, X: min(share(before, total), 98), Width: max(share(e.Millis, total), 2)}
+		if m := numberedStep.FindStringSubmatch(e.Step); m != nil {
+			all[i].Number, all[i].Text = m[1], m[2]
+		}
+		before += e.Millis
+	}
+	return all
+}
+
+var hints = map[task.Kind]string{task.Number: "a number, as in 1299.5", task.Integer: "a whole number", task.Boolean: "true or false"}
+
 func inputs(shape *task.Shape, data []byte) (all []input) {
 	if len(shape.Fields) == 0 {
-		return []input{{Value: indented(data), JSON: true}}
+		return []input{{Value: indented(data), JSON: true, Hint: "as JSON"}}
 	}
 	for _, f := range shape.Fields {
 		in, value := input{Name: f.Name, JSON: f.Kind != task.Text, Nullable: f.Nullable}, gjson.GetBytes(data, gjson.Escape(f.Name))
-		if value.Type != gjson.Null {
-			in.Value = cmp.Or(value.Str, indented([]byte(value.Raw)))
+		switch {
+		case value.Type == gjson.String && !in.JSON:
+			in.Value = value.Str
+		case value.Type != gjson.Null:
+			in.Value = indented([]byte(value.Raw))
 		}
-		if value.Raw == `""` {
-			in.Value = ""
+		if in.JSON {
+			in.Hint = cmp.Or(hints[f.Kind], "as JSON")
 		}
 		all = append(all, in)
 	}

@@ -70,6 +70,7 @@ func New(in *inspect.Inspector, gate access.Gate, log zerolog.Logger) http.Handl
 		"GET /jobs/{job}":              s.job,
 		"GET /recipes":                 s.recipes,
 		"GET /recipes/{recipe}":        s.recipe,
+		"GET /plans":                   s.plans,
 		"GET /schedules":               s.schedules,
 		"GET /schedules/{schedule}":    s.schedule,
 		"GET /new":                     s.newTask,

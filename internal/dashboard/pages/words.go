@@ -26,7 +26,7 @@ var functions = template.FuncMap{
 	"segment":  url.PathEscape,
 	"join":     strings.Join,
 	"list":     func(items ...any) []any { return items },
-	"standing": standing, "progress": progress, "cell": rawCell, "members": members, "ticked": ticked,
+	"standing": standing, "progress": progress, "cell": rawCell, "members": members, "ticked": ticked, "steps": steps,
 	"baseStyle": func() template.CSS { return template.CSS(baseStyle) }, //nolint:gosec // it is embedded
 }
 
@@ -109,19 +109,25 @@ func relative(t time.Time) string {
 	}
 }
 
-// sentence begins a message with a capital.
+// sentence begins a message with a capital, unless it begins with rote or with a name such as a field's.
 func sentence(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
+	if word, _, _ := strings.Cut(text, " "); size == 0 || word == "rote" || strings.ContainsAny(word, ":._[") {
+		return text
 	}
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// ticked splits text at backticks, and gives the parts between them a class.
-func ticked(text string) (parts []line) {
+// A phrase is a part of a message.
+type phrase struct {
+	Code bool
+	Text string
+}
+
+// ticked splits text at backticks.
+func ticked(text string) (parts []phrase) {
 	for i, part := range strings.Split(text, "`") {
-		parts = append(parts, line{[]string{"", "code"}[i%2], part})
+		parts = append(parts, phrase{i%2 == 1, part})
 	}
 	return parts
 }

@@ -40,7 +40,7 @@ function corrected(form) {
     try {
       JSON.parse(json);
     } catch {
-      throw new Error(`${name || "The value"} must be JSON, such as 24.5, true or ["a", "b"].`);
+      throw new Error(`${name || "The value"} must be written as JSON, such as 1299.5, true or ["a", "b"].`);
     }
     if (name === "") return json;
     members.push(`${JSON.stringify(name)}:${json}`);
@@ -52,6 +52,9 @@ document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
   const button = target.closest("button[data-do]");
   if (button instanceof HTMLButtonElement) void busy(button, () => command(button));
+  // A click anywhere in a row follows its link, unless it selected text.
+  const link = target.closest("a, button") ? null : target.closest("tr")?.querySelector("a.whole");
+  if (link instanceof HTMLAnchorElement && getSelection()?.isCollapsed) link.click();
   if (!target.closest(".menu summary")) document.querySelector(".menu[open]")?.removeAttribute("open");
 });
 
@@ -68,7 +71,8 @@ document.addEventListener("submit", (event) => {
   if (!(form instanceof HTMLFormElement) || !form.dataset.correct) return;
   event.preventDefault();
   void busy(find("button", HTMLButtonElement, form), async () => {
-    await call("POST", form.dataset.correct ?? "", `{"data":${corrected(form)}}`);
+    const keep = form.querySelector("[name=keep_others]:checked") !== null;
+    await call("POST", form.dataset.correct ?? "", `{"data":${corrected(form)},"keep_others":${keep}}`);
     toast("Taught. The page is being read again.");
     await refresh();
   });

@@ -75,6 +75,7 @@ export async function refresh() {
   const focused = main.contains(document.activeElement);
   morph(main, find("main", HTMLElement, page));
   if (focused && !main.contains(document.activeElement)) main.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("refreshed"));
   await finishSearch();
 }
 

@@ -23,7 +23,7 @@ function show(id, shown) {
 
 /** @type {Record<string, {type: string, format?: string, items?: object}>} */
 const types = {
-  text: { type: "string" },
+  string: { type: "string" },
   number: { type: "number" },
   integer: { type: "integer" },
   boolean: { type: "boolean" },
@@ -39,7 +39,7 @@ function addField() {
     row.remove();
     find("#add-field", HTMLElement).focus();
   });
-  return find("input", HTMLInputElement, row);
+  return row;
 }
 
 /** The task that the fields describe. A page may lack any of them. */
@@ -53,7 +53,8 @@ function taskFromFields() {
   }
   const record = { type: "object", required: [...fields.keys()], properties: Object.fromEntries(fields) };
   return {
-    name: find("[name=name]", HTMLInputElement).value.trim(),
+    name: find("[name=name]", HTMLInputElement).value.trim() || URL.parse(entry(describe, "url"))?.hostname.replace(/^\P{L}+$/u, "") || "task",
+    url: entry(start, "pattern") || undefined,
     extract: find("[name=extract]", HTMLInputElement).value.trim() || undefined,
     schema: find("[name=many]", HTMLInputElement).checked ? { type: "array", items: record } : record,
     fields: fields.size,
@@ -64,7 +65,7 @@ function taskFromFields() {
 function taskText(scheduled) {
   if (entry(describe, "mode") === "file") return String(new FormData(describe).get("file"));
   const { fields, ...task } = taskFromFields();
-  if (fields === 0) throw new Error("Name at least one field.");
+  if (fields === 0) throw new Error("Name at least one field, or try a page to have some proposed.");
   return JSON.stringify({ ...task, watch: scheduled ? {} : undefined });
 }
 
@@ -76,33 +77,82 @@ function say(text) {
 /** Counts trials, so that a new one ends the wait for the last. */
 let trials = 0;
 
-/** @param {string} batch */
-async function follow(batch) {
+/**
+ * Waits for a batch's only job. It returns nothing if another trial has begun.
+ * @param {string} batch
+ * @param {string} doing
+ */
+async function finished(batch, doing) {
   const mine = ++trials;
   const [{ id }] = (await call("GET", `/batches/${batch}/jobs`)).items;
   Object.assign(find("#trial-link", HTMLAnchorElement), { href: `/jobs/${id}`, target: "_blank", hidden: false });
-  for (const began = Date.now(); mine === trials; await new Promise((resolve) => setTimeout(resolve, 400))) {
+  for (const began = Date.now(); ; await new Promise((resolve) => setTimeout(resolve, 400))) {
     const job = await call("GET", `/jobs/${id}`);
-    if (job.finished_at) {
-      const page = await load(`/jobs/${id}`);
-      page.querySelector("#trouble button")?.remove();
-      if (mine === trials) result.replaceChildren(...page.querySelectorAll("#trouble, #result > :not(:first-child)"));
-      return;
-    }
     if (mine !== trials) return;
+    if (job.finished_at) return job;
     if (job.error) say(`Trying again: ${job.error.message}`);
     else if (job.status === "queued" && Date.now() - began > 4000) say("Waiting for a worker. If none is running, start one with “rote worker”.");
-    else say("Reading the page…");
+    else say(doing);
   }
+}
+
+/** @param {{id: string}} job */
+async function showResult({ id }) {
+  const page = await load(`/jobs/${id}`);
+  page.querySelector("#trouble button")?.remove();
+  result.replaceChildren(...page.querySelectorAll("#trouble, #result > :not(:first-child)"));
+}
+
+/** @param {{list: boolean, fields: {name: string, type: string, many: boolean, description?: string}[]}} proposal */
+function adopt({ list, fields }) {
+  fieldList.replaceChildren();
+  find("[name=many]", HTMLInputElement).checked ||= list;
+  for (const { name, type, many, description } of fields) {
+    const row = addField();
+    find("[name=field]", HTMLInputElement, row).value = name;
+    find("select", HTMLSelectElement, row).value = many ? "list" : type;
+    find("[name=hint]", HTMLInputElement, row).value = description ?? "";
+  }
+}
+
+/**
+ * Queues a trial of the task, and returns what waits for its result.
+ * @param {string} url
+ */
+async function tryTask(url) {
+  const { batch } = await call("POST", "/trials", JSON.stringify({ task: taskText(false), url }));
+  return async () => {
+    const job = await finished(batch, "Reading the page…");
+    if (job) await showResult(job);
+  };
+}
+
+/**
+ * Is as tryTask, but first has the model propose the fields.
+ * @param {string} url
+ */
+async function tryWish(url) {
+  const wish = entry(describe, "extract");
+  if (!wish) throw new Error("Say what you want from the page, or name its fields.");
+  const { batch } = await call("POST", "/drafts", JSON.stringify({ url, wish }));
+  return async () => {
+    const job = await finished(batch, "Working out the fields…");
+    if (job?.error) return showResult(job);
+    if (!job) return;
+    adopt(job.data);
+    const wait = await tryTask(url);
+    await wait();
+  };
 }
 
 describe.addEventListener("submit", (event) => {
   event.preventDefault();
   void busy(find("#try", HTMLButtonElement), async () => {
     const url = entry(describe, "url");
-    if (!url && entry(describe, "mode") === "fields") throw new Error("Give the address of a page to try.");
-    const { batch } = await call("POST", "/trials", JSON.stringify({ task: taskText(false), url }));
-    follow(batch).catch((error) => say(error.message));
+    const byFields = entry(describe, "mode") === "fields";
+    if (!url && byFields) throw new Error("Give the address of a page to try.");
+    const wait = await (byFields && taskFromFields().fields === 0 ? tryWish(url) : tryTask(url));
+    wait().catch((error) => say(error.message));
   });
 });
 
@@ -140,11 +190,12 @@ function arrange() {
   if (byFile && find("#by-file", HTMLElement).hidden && !text.value && fields > 0) text.value = JSON.stringify(task, null, 2);
   show("#by-fields", !byFile);
   show("#by-file", byFile);
+  show("#by-pattern", !byFile && Boolean(find("[name=rows]", HTMLInputElement).value));
   show("#by-cron", entry(start, "when") === "cron");
   find("#go", HTMLElement).textContent = entry(start, "when") ? "Add the schedule" : "Start the batch";
 }
 
 document.addEventListener("change", arrange);
-find("#add-field", HTMLElement).addEventListener("click", () => addField().focus());
-for (const example of ["name", "price"]) addField().placeholder = example;
+find("#add-field", HTMLElement).addEventListener("click", () => find("input", HTMLElement, addField()).focus());
+for (const example of ["name", "price"]) find("input", HTMLInputElement, addField()).placeholder = example;
 arrange();
