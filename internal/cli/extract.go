@@ -106,7 +106,7 @@ func (f *draftFlags) draft(ctx context.Context, a *app, url, wish string) (d dra
 		return d, err
 	}
 	err = a.connect(ctx, func(c *connection) error {
-		return a.withWholeWorker(ctx, c, func(w *worker.Worker) error {
+		return a.withWorker(ctx, c, func(w *worker.Worker) error {
 			d, err = w.Draft(ctx, d)
 			return err
 		})

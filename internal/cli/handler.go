@@ -4,7 +4,6 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/worker"
 )
 
@@ -14,12 +13,8 @@ import (
 // large pages take, and it is never touched, so it takes no memory itself.
 const ballast = 64 << 20
 
-// withWorker runs f with the handler of jobs, and then closes its browser.
-func (a *app) withWorker(ctx context.Context, c *connection, f func(queue.Handler) error) error {
-	return a.withWholeWorker(ctx, c, func(w *worker.Worker) error { return f(w.Handle) })
-}
-
-func (a *app) withWholeWorker(ctx context.Context, c *connection, f func(*worker.Worker) error) error {
+// withWorker runs f with a worker, and then closes its browser.
+func (a *app) withWorker(ctx context.Context, c *connection, f func(*worker.Worker) error) error {
 	rdb, err := c.Redis(ctx)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ func mcpCommand(a *app) *cobra.Command {
 			"same recipes, network guard and commit rules as any job. This process works on the batches that it makes.",
 		Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error {
-			return a.withWholeWorker(ctx, c, func(w *worker.Worker) error { return a.serveAgent(ctx, c, w) })
+			return a.withWorker(ctx, c, func(w *worker.Worker) error { return a.serveAgent(ctx, c, w) })
 		}),
 	}
 }

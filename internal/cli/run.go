@@ -12,6 +12,7 @@ import (
 
 	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -97,7 +98,8 @@ func (a *app) run(ctx context.Context, plan *runPlan) error {
 	}
 	defer s.close()
 	return a.connect(ctx, func(c *connection) error {
-		return a.withWorker(ctx, c, func(handle queue.Handler) error {
+		return a.withWorker(ctx, c, func(w *worker.Worker) error {
+			plan.queue.Report = w.Report
 			batch := plan.resume
 			if batch == 0 {
 				receipt, err := a.enqueue(ctx, c, plan.task, plan.rows, plan.options)
@@ -108,7 +110,7 @@ func (a *app) run(ctx context.Context, plan *runPlan) error {
 			} else if _, err := c.queue.Status(ctx, batch); err != nil {
 				return err
 			}
-			return a.runBatch(ctx, c, batch, handle, plan, s)
+			return a.runBatch(ctx, c, batch, w.Handle, plan, s)
 		})
 	})
 }

@@ -61,7 +61,7 @@ func (a *app) work(ctx context.Context, c *connection, options queue.Options, m 
 	if err != nil {
 		return err
 	}
-	return a.withWholeWorker(ctx, c, func(w *worker.Worker) error {
+	return a.withWorker(ctx, c, func(w *worker.Worker) error {
 		handle := w.Handle
 		if m != nil {
 			handle = m.WatchAttempts(handle)
