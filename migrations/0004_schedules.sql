@@ -101,6 +101,7 @@ CREATE TABLE rote.seen_records (
     digest    uuid NOT NULL,
     removed   boolean NOT NULL DEFAULT false,
     url       text NOT NULL,
+    input     json NOT NULL,
     data      json NOT NULL,
     PRIMARY KEY (series_id, key)
 );

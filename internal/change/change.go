@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/rote/rote/task"
 )
 
 // A Kind says what became of a record.
@@ -26,7 +28,9 @@ const (
 type Change struct {
 	Kind Kind   `json:"kind"`
 	URL  string `json:"url"`
-	// Key holds the record's values of the task's key fields.
+	// Input is the row of the job that read the record.
+	Input task.Row `json:"input"`
+	// Key holds the values of the task's key or, if rows share a URL, of its variables.
 	Key map[string]json.RawMessage `json:"key,omitempty"`
 	// Fields holds the values that changed.
 	Fields map[string]Values `json:"fields,omitempty"`

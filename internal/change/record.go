@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"math"
@@ -72,6 +73,8 @@ type rules struct {
 	plain  bool
 	// byInput means that a job's URL does not identify it from run to run.
 	byInput bool
+	// naming holds the fields and variables by which a change names its record. With none, its URL does.
+	naming []string
 }
 
 func newRules(t *task.Task) *rules {
@@ -80,7 +83,10 @@ func newRules(t *task.Task) *rules {
 		r.Watch = *t.Watch
 	}
 	inURL := task.Variables(t.URL)
-	r.byInput = !r.crawls && (slices.ContainsFunc(inURL, dates.Is) || len(t.Variables()) > max(1, len(inURL)))
+	r.byInput = !r.crawls && (slices.ContainsFunc(inURL, dates.Is) || len(t.Variables()) > len(task.Variables(cmp.Or(t.URL, "{{url}}"))))
+	if r.naming = r.Key; len(r.Key) == 0 && r.byInput {
+		r.naming = slices.DeleteFunc(t.Variables(), dates.Is)
+	}
 	if t.Shape() == nil {
 		return r
 	}
@@ -232,11 +238,13 @@ func mentions(v gjson.Result, word string) bool {
 	return false
 }
 
-func (r *rules) change(kind Kind, url string, record gjson.Result) Change {
-	c := Change{Kind: kind, URL: url, Record: raw(record), Key: map[string]json.RawMessage{}}
-	for _, name := range r.Key {
+func (r *rules) change(kind Kind, url string, input task.Row, record gjson.Result) Change {
+	c := Change{Kind: kind, URL: url, Input: slices.Clone(input), Record: json.RawMessage(record.Raw), Key: map[string]json.RawMessage{}}
+	for _, name := range r.naming {
 		if value := field(record, name); value.Exists() {
 			c.Key[name] = raw(value)
+		} else if value, ok := input.Value(name); ok && !slices.Contains(r.fields, name) {
+			c.Key[name] = value
 		}
 	}
 	return c

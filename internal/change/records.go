@@ -12,7 +12,7 @@ import (
 // Exact twins on several pages count once.
 const numberRecords = `
 CREATE TEMPORARY TABLE run_records ON COMMIT DROP AS
-SELECT CASE WHEN n = 1 THEN key ELSE md5(key::text || n)::uuid END AS key, page, origin, digest, url, data, place
+SELECT CASE WHEN n = 1 THEN key ELSE md5(key::text || n)::uuid END AS key, page, origin, digest, url, input, data, place
 FROM (SELECT *, row_number() OVER (PARTITION BY key ORDER BY url, digest) AS n
       FROM (SELECT DISTINCT ON (key, digest) * FROM found_records ORDER BY key, digest, url) d) r;
 CREATE UNIQUE INDEX ON run_records (key);
@@ -29,10 +29,11 @@ func (c *comparison) compareRecords(ctx context.Context, gonePages []id) error {
 		}
 	}
 	_, err := c.tx.Exec(ctx, `
-		INSERT INTO rote.seen_records AS s (series_id, key, page, origin, digest, url, data)
-		SELECT $1, key, page, origin, digest, url, data FROM run_records
+		INSERT INTO rote.seen_records AS s (series_id, key, page, origin, digest, url, input, data)
+		SELECT $1, key, page, origin, digest, url, input, data FROM run_records
 		ON CONFLICT (series_id, key) DO UPDATE
-		SET page = excluded.page, origin = excluded.origin, digest = excluded.digest, url = excluded.url, data = excluded.data, removed = false
+		SET page = excluded.page, origin = excluded.origin, digest = excluded.digest, url = excluded.url,
+			input = excluded.input, data = excluded.data, removed = false
 		WHERE (s.page, s.origin, s.digest, s.removed) <> (excluded.page, excluded.origin, excluded.digest, false)`, c.series)
 	if err != nil || c.outcome.Baseline {
 		return err
@@ -46,15 +47,15 @@ func (c *comparison) compareRecords(ctx context.Context, gonePages []id) error {
 func (c *comparison) findAddedAndChanged(ctx context.Context) error {
 	var key, page, origin id
 	var url string
-	var data, old []byte
+	var input, data, old []byte
 	var removed bool
-	return c.each(ctx, []any{&key, &page, &origin, &url, &data, &old, &removed}, func(updates *pgx.Batch) *Change {
+	return c.each(ctx, []any{&key, &page, &origin, &url, &input, &data, &old, &removed}, func(updates *pgx.Batch) *Change {
 		record := gjson.ParseBytes(data)
 		if old == nil || removed {
 			if old == nil && (c.unread[page] || c.unread[origin]) || !c.wants(Added, record, removed) {
 				return nil
 			}
-			return new(c.change(Added, url, record))
+			return new(c.change(Added, url, input, record))
 		}
 		fields, kept := c.differences(gjson.ParseBytes(old), record, c.health.Fields)
 		if string(kept) != record.Raw {
@@ -63,10 +64,10 @@ func (c *comparison) findAddedAndChanged(ctx context.Context) error {
 		if len(fields) == 0 || !c.wants(Changed, record, true) {
 			return nil
 		}
-		change := c.change(Changed, url, record)
+		change := c.change(Changed, url, input, record)
 		change.Fields = fields
 		return &change
-	}, `SELECT r.key, r.page, r.origin, r.url, r.data, s.data, coalesce(s.removed, false)
+	}, `SELECT r.key, r.page, r.origin, r.url, r.input, r.data, s.data, coalesce(s.removed, false)
 		FROM run_records r LEFT JOIN rote.seen_records s ON s.series_id = %d AND s.key = r.key
 		WHERE s.key IS NULL OR s.removed OR s.digest <> r.digest ORDER BY r.place`)
 }
@@ -74,12 +75,13 @@ func (c *comparison) findAddedAndChanged(ctx context.Context) error {
 func (c *comparison) findGone(ctx context.Context, pages []id) error {
 	rows, _ := c.tx.Query(ctx, `
 		WITH gone AS (UPDATE rote.seen_records s SET removed = true FROM unnest($2::uuid[]) AS m(page)
-			WHERE series_id = $1 AND s.page = m.page AND NOT removed RETURNING url)
-		SELECT DISTINCT url FROM gone ORDER BY url`, c.series, pages)
+			WHERE series_id = $1 AND s.page = m.page AND NOT removed RETURNING s.page, url, input)
+		SELECT DISTINCT ON (url, page) url, input FROM gone ORDER BY url, page`, c.series, pages)
 	changes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Change, error) {
-		change := Change{Kind: Gone}
-		err := row.Scan(&change.URL)
-		return change, err
+		var url string
+		var input []byte
+		err := row.Scan(&url, &input)
+		return c.change(Gone, url, input, gjson.Result{}), err
 	})
 	if err != nil {
 		return err
@@ -94,14 +96,14 @@ func (c *comparison) findRemoved(ctx context.Context) error {
 	}
 	var key id
 	var url string
-	var data []byte
-	return c.each(ctx, []any{&key, &url, &data}, func(updates *pgx.Batch) *Change {
+	var input, data []byte
+	return c.each(ctx, []any{&key, &url, &input, &data}, func(updates *pgx.Batch) *Change {
 		updates.Queue(`UPDATE rote.seen_records SET removed = true WHERE series_id = $1 AND key = $2`, c.series, key)
 		if record := gjson.ParseBytes(data); c.wants(Removed, record, true) {
-			return new(c.change(Removed, url, record))
+			return new(c.change(Removed, url, input, record))
 		}
 		return nil
-	}, `SELECT key, url, data FROM rote.seen_records s
+	}, `SELECT key, url, input, data FROM rote.seen_records s
 		WHERE series_id = %d AND NOT removed AND NOT EXISTS (SELECT FROM run_records r WHERE r.key = s.key) AND `+looked+` ORDER BY url, key`)
 }
 

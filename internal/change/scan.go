@@ -65,7 +65,7 @@ func (r *rules) scan(ctx context.Context, tx pgx.Tx, batch int64, keep bool) (*s
 	s := &scan{misses: map[id]miss{}, hosts: map[string]*tally{}, filled: map[string]int64{}}
 	if keep {
 		_, err := tx.Exec(ctx, `DROP TABLE IF EXISTS pg_temp.found_records, pg_temp.found_origins, pg_temp.run_records;
-			CREATE TEMPORARY TABLE found_records (key uuid, page uuid, origin uuid, digest uuid, url text, data json, place bigint) ON COMMIT DROP;
+			CREATE TEMPORARY TABLE found_records (key uuid, page uuid, origin uuid, digest uuid, url text, input json, data json, place bigint) ON COMMIT DROP;
 			CREATE TEMPORARY TABLE found_origins (origin uuid) ON COMMIT DROP`)
 		if err != nil {
 			return nil, err
@@ -89,7 +89,7 @@ func (r *rules) scan(ctx context.Context, tx pgx.Tx, batch int64, keep bool) (*s
 		if !keep {
 			continue
 		}
-		columns := []string{"key", "page", "origin", "digest", "url", "data", "place"}
+		columns := []string{"key", "page", "origin", "digest", "url", "input", "data", "place"}
 		if _, err := tx.CopyFrom(ctx, pgx.Identifier{"found_records"}, columns, pgx.CopyFromRows(records)); err != nil {
 			return nil, err
 		}
@@ -151,7 +151,7 @@ func (s *scan) add(r *rules, j *job) (rows [][]any) {
 				s.filled[name]++
 			}
 		}
-		rows = append(rows, []any{r.key(j, record), j.page, j.origin, r.digest(record), j.url, []byte(record.Raw), s.records})
+		rows = append(rows, []any{r.key(j, record), j.page, j.origin, r.digest(record), j.url, []byte(j.input), []byte(record.Raw), s.records})
 	}
 	return rows
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -33,13 +34,21 @@ func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sen
 			}
 		})
 	}
-	repeat(500*time.Millisecond, func() error { return report.Due(ctx, c.DB, batch) })
+	reporting := ctx
+	if batch == 0 { // `run` has a summary of its own
+		reporting = a.log.WithContext(ctx)
+	}
+	repeat(500*time.Millisecond, func() error { return report.Due(reporting, c.DB, batch) })
 	repeat(500*time.Millisecond, func() error { return sender.StartDue(ctx, batch) })
 	if batch == 0 {
 		schedules := schedule.New(c.DB)
 		repeat(250*time.Millisecond, func() error {
 			return schedules.FireDue(ctx, func(name string, tick schedule.Tick) {
-				a.log.Info().Str("schedule", name).Time("tick", tick.At).Int64("batch", tick.Batch).Str("note", tick.Note).Msg("fired")
+				entry := a.log.Info().Str("schedule", name).Time("tick", tick.At)
+				if tick.Batch != 0 {
+					entry.Int64("batch", tick.Batch)
+				}
+				entry.Msg(cmp.Or(tick.Note, "fired"))
 			})
 		})
 	}

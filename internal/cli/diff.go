@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -52,6 +53,11 @@ func diffCommand(a *app) *cobra.Command {
 				return err
 			}
 			a.say("%s", summary)
+			if len(args) == 1 && summary.Total() == 0 {
+				if batch, at, _ := report.LastChange(ctx, c.DB, args[0]); batch != 0 {
+					a.say("The latest changes are of %s. See `rote diff %d`.", at.Local().Format(time.DateTime), batch)
+				}
+			}
 			return nil
 		}),
 	}

@@ -69,6 +69,7 @@ func TestEachTickMakesOneBatchAndAChangeOneEvent(t *testing.T) {
 	}
 	r.wantText(r.read("piped-kettle-1"), `"price":24.5`, `"today":"20`)
 	r.wantText(r.rote("diff", "1", fmt.Sprint(batches)), "price: 24.5 → 19.99")
+	r.wantText(&r.command("diff", "kettle").exits(0).stderr, "no changes", "The latest changes are of")
 	r.wantText(r.rote("schedule", "list"), "kettle", "every 2s", "paused")
 	r.wantText(r.rote("schedule", "list", "kettle", "--limit", "999"), "1 changed", "the baseline")
 	r.rote("schedule", "remove", "kettle")

@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/internal/change"
 	"github.com/rote/rote/internal/crawl"
@@ -33,6 +35,7 @@ type report struct {
 
 // Due reports on every batch that has news, or only on the given one if that
 // is not 0. Each batch's report is stored whole and once, whoever else calls.
+// The logger of ctx, if it has one, is told of each that finished.
 func Due(ctx context.Context, db *pgxpool.Pool, batch int64) error {
 	rows, _ := db.Query(ctx, `SELECT id FROM rote.reports JOIN rote.batches b ON id = batch_id WHERE pending AND $1 IN (0::bigint, id)
 		AND (finished_at IS NOT NULL OR paused IS NOT NULL OR EXISTS (SELECT FROM rote.jobs j WHERE j.batch_id = b.id AND state IN ('waiting', 'in_doubt')))
@@ -133,9 +136,12 @@ func (r *report) finished(ctx context.Context, status jobs.Status) error {
 		return err
 	}
 	var summary *change.Summary
+	entry := zerolog.Ctx(ctx).Info().Int64("batch", r.batch).Str("task", r.task.Name).Int64("succeeded", status.Succeeded).Int64("failed", status.Failed)
 	if r.task.Watch != nil {
 		summary = &outcome.Summary
+		entry.Stringer("watch", summary)
 	}
+	entry.Msg("finished")
 	_, err = r.tx.Exec(ctx, `UPDATE rote.reports SET pending = false, summary = $2 WHERE batch_id = $1`, r.batch, summary)
 	return err
 }
@@ -145,6 +151,16 @@ func (r *report) finished(ctx context.Context, status jobs.Status) error {
 func Summary(ctx context.Context, db *pgxpool.Pool, batch int64) (summary *change.Summary, err error) {
 	err = db.QueryRow(ctx, `SELECT (SELECT summary FROM rote.reports WHERE batch_id = $1)`, batch).Scan(&summary)
 	return summary, err
+}
+
+// LastChange returns a schedule's latest batch that brought changes, or 0, and when it began.
+func LastChange(ctx context.Context, db *pgxpool.Pool, schedule string) (batch int64, at time.Time, err error) {
+	err = db.QueryRow(ctx, `SELECT batch_id, at FROM rote.ticks t WHERE schedule = $1
+		AND EXISTS (SELECT FROM rote.changes c WHERE c.batch_id = t.batch_id) ORDER BY at DESC LIMIT 1`, schedule).Scan(&batch, &at)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return 0, at, nil
+	}
+	return batch, at, err
 }
 
 // Changes yields the changes that a batch brought, in a stable order.

@@ -40,7 +40,7 @@ func run(t *testing.T, db *pgxpool.Pool, parsed *task.Task, pages string) string
 		if strings.HasPrefix(page, "b ") {
 			host, outcomes[i] = "b", page[2:]
 		}
-		rows = append(rows, map[string]string{"url": fmt.Sprintf("https://%s.example/%d", host, i)})
+		rows = append(rows, map[string]string{"url": fmt.Sprintf("https://%s.example/%d", host, i), "parcel": fmt.Sprint("P", i)})
 	}
 	receipt, err := jobs.New(db).Enqueue(ctx, parsed, jobs.Rows(rows...), jobs.Options{})
 	check(t, err)
@@ -120,6 +120,9 @@ func TestWhatIsTold(t *testing.T) {
 		}},
 		"only new, by keyword": {listed + "watch: {key: id, only_new: true, keywords: [A, C]}", [][2]string{
 			{"[" + a + "]", ""}, {"[" + b + "]", ""}, {"[" + a + "," + c + "]", `+ id="c" ` + c},
+		}},
+		"rows that share a page": {single + "url: https://a.example/track\nsteps: [{fill: Number, value: '{{parcel}}'}]\nwatch:", [][2]string{
+			{a + " | " + b, ""}, {priced(2) + " | " + b, `~ parcel="P0" price: 1 → 2`}, {priced(2) + " | " + priced(3), `~ parcel="P1" id: "b" → "a", price: 2 → 3`},
 		}},
 		"some fields only": {single + "watch: {fields: price}", [][2]string{{a, ""}, {`{"id":"z","price":1}`, ""}}},
 		"a shared key loses nothing": {listed + "watch: {key: id}", [][2]string{
