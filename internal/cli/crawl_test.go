@@ -169,6 +169,24 @@ func TestCrawlSaysWhenItStopsShort(t *testing.T) {
 	r.wantText(&r.command("run", r.write("t.yaml", titleSchema+"crawl: {match: /p/*}"), "--url", start).exits(1).stdout, "no_links")
 }
 
+func TestCrawlSaysWhenNextIsNoLink(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.useModel(titleOf)
+	origin := r.serve(newSite(map[string]string{
+		"/p/1":    titled("Page /p/1"),
+		"/button": titled("Page /button", "/p/1") + `<button>Next ›</button>`,
+		"/script": titled("Page /script", "/p/1") + `<a href="#" onclick="go(2)">Next</a>`,
+		"/last":   titled("Page /last", "/p/1") + `<button disabled>Next</button><li class="disabled"><a href="#">Next</a></li><div class="carousel"><button>Next</button></div>`,
+	}))
+	listings := r.write("listings.yaml", titleSchema+"crawl: {next: {text: Next}, match: /p/*}")
+	for _, start := range []string{"/button", "/script"} {
+		r.wantText(&r.command("run", listings, "--url", origin+start).exits(1).stdout, "listing_incomplete", `{"title":"Page /p/1"}`)
+	}
+	r.rote("run", listings, "--url", origin+"/last")
+	r.wantText(r.rote("run", r.write("t.yaml", titleSchema+"crawl: {next: {text: Next}}"), "--url", origin+"/button"), `"incomplete":"the next page is behind a button`)
+}
+
 func TestCrawlFromSitemaps(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

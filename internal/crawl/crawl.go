@@ -4,6 +4,7 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -93,6 +94,7 @@ type visit struct {
 
 	page    *dom.Page
 	links   []link
+	hasNext bool
 	tooDeep []pageID
 	seen    map[pageID]bool
 	// offered counts the page's links, and foreign those that were wanted but out of scope.
@@ -122,7 +124,13 @@ func (p *Plan) Visit(ctx context.Context, job *queue.Job, reader Reader, db Quer
 
 	o := v.do(ctx, u)
 	if errors.Is(o.Err, errElsewhere) {
-		o.Err, v.Read, v.links, v.tooDeep = nil, false, nil, nil
+		o.Err, o.Incomplete, v.Read, v.links, v.tooDeep = nil, "", false, nil, nil
+	}
+	if o.Err == nil && v.start && v.Next != nil && !v.hasNext && v.page != nil && v.pagesByScript() {
+		o.Incomplete = cmp.Or(o.Incomplete, "the next page is behind a button or a script, and a crawl follows only links")
+	}
+	if o.Err == nil && !v.Read && o.Incomplete != "" { // a listing that succeeds gives no result that could say so
+		o.Data, o.Incomplete, o.Err = nil, "", fault.New(fault.ListingIncomplete, "only some of the listing's links were followed: %s", o.Incomplete)
 	}
 	if o.Err == nil && !v.Read {
 		o.Hidden, o.Data = true, fmt.Appendf(nil, `{"links":%d}`, len(v.links)+len(v.tooDeep))

@@ -1,9 +1,11 @@
 package crawl
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,8 +37,28 @@ func (v *visit) add(u *url.URL, p place) {
 // addNext adds a page that plays the same part as this one.
 func (v *visit) addNext(address string) {
 	if u := parse(address); u != nil {
+		here := parse(v.page.URL())
+		v.hasNext = v.hasNext || here == nil || identify(u) != identify(here)
 		v.add(u, v.place)
 	}
+}
+
+// idleClass marks a control that is switched off, or that turns something other than the listing.
+var idleClass = regexp.MustCompile(`(?i)disabled|carousel|slider|slick|swiper|gallery|datepicker`)
+
+// pagesByScript reports whether a page without a link to the next has a live control for it.
+func (v *visit) pagesByScript() bool {
+	for n := range v.page.Root().All() {
+		live := (n.Tag() == "button" || n.Tag() == "a") && !n.Hidden() && named(n, cmp.Or(v.Next.Text, "Next"))
+		for around := n; live && around.OK(); around = around.Parent() {
+			_, disabled := around.LookupAttr("disabled")
+			live = !disabled && around.Attr("aria-disabled") != "true" && !idleClass.MatchString(around.Attr("class"))
+		}
+		if live {
+			return true
+		}
+	}
+	return false
 }
 
 // addListed adds what the listing's task has read.
@@ -94,7 +116,7 @@ func anchors(page *dom.Page) iter.Seq2[dom.Node, *url.URL] {
 // named reports whether a link has the name, give or take letter case and arrows.
 func named(a dom.Node, name string) bool {
 	const arrows = " <>«»‹›←→⟩▶►"
-	return slices.ContainsFunc([]string{a.Text(), a.Attr("aria-label"), a.Attr("title"), a.Attr("rel")}, func(text string) bool {
+	return slices.ContainsFunc(append(strings.Fields(a.Attr("rel")), a.Text(), a.Attr("aria-label"), a.Attr("title")), func(text string) bool {
 		return strings.EqualFold(strings.TrimSpace(text), name) || strings.EqualFold(strings.Trim(text, arrows), name)
 	})
 }
