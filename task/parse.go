@@ -49,6 +49,9 @@ func Parse(name string, data []byte) (*Task, error) {
 }
 
 func decodeTask(root *yaml.Node, defaultName string) (*Task, error) {
+	if root != nil && root.Kind != yaml.MappingNode {
+		return nil, at().errorf("this is not a task file, which is a set of `key: value` pairs in YAML or JSON")
+	}
 	if key, watch := entry(root, "watch"); key != nil && (watch.ShortTag() == nullTag || watch.Value == "true") {
 		*watch = yaml.Node{Kind: yaml.MappingNode, Line: watch.Line} // watch everything
 	}

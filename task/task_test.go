@@ -119,7 +119,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"extract: a", "needs a `schema`"},
 		{"name: a", "the task does nothing"},
 		{"# nothing", "the file is empty"},
-		{"- a", "must be a set of"},
+		{"- a", "this is not a task file"},
 		{bomb, "a task can hold"},
 		{"schema: {type: object, properties: {" + wide + "}}", "about 2000 fields"},
 		{strings.Repeat("[", 500) + strings.Repeat("]", 500), "nested 64 deep"},

@@ -91,7 +91,7 @@ func Main(command ...string) int {
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		fmt.Fprintln(a.stderr, "rote: interrupted")
 	case !errors.Is(err, syscall.EPIPE):
-		fmt.Fprintln(a.stderr, "rote:", strings.ReplaceAll(printable(err.Error()), "\n", "\n      "))
+		fmt.Fprintln(a.stderr, "rote:", strings.ReplaceAll(strings.TrimSpace(printable(err.Error())), "\n", "\n      "))
 	}
 	return int(errNotDone)
 }
@@ -139,8 +139,10 @@ func (a *app) root() *cobra.Command {
 // arguments wants between least and most arguments, and shows the usage line otherwise.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
+		if len(args) < least {
+			return fmt.Errorf("an argument is missing\nusage: %s", cmd.UseLine())
+		} else if len(args) > most {
+			return fmt.Errorf("%q is an argument too many\nusage: %s", args[most], cmd.UseLine())
 		}
 		return nil
 	}

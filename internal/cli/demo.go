@@ -42,7 +42,7 @@ func demoCommand(a *app) *cobra.Command {
 			defer server.Close()
 			go func() { _ = server.Serve(listener) }() // until Close
 			if serve {
-				t.tell("The shop is at %s until Ctrl-C. To start a sale or a redesign, open %[1]s/admin", t.origin)
+				t.tell("The shop is at %s until Ctrl-C.\nTo start a sale or a redesign, open %[1]s/admin", t.origin)
 				t.tell("To let rote reach it: export ROTE_ALLOW_HOSTS=127.0.0.1")
 				<-ctx.Done()
 				return nil

@@ -54,12 +54,12 @@ func (t *tour) take(ctx context.Context, c *connection) error {
 	}
 	t.shop.Redesign()
 	t.shop.StartSale()
-	t.tell("\n2. The shop gets a new design, and starts a sale. The same task notices, and learns again from %s.", teacher)
+	t.tell("\n2. The shop gets a new design, and starts a sale.\n   The same task notices, and learns again from %s.", teacher)
 	last, err := t.readProducts(ctx, c, taskText)
 	if err != nil {
 		return err
 	}
-	t.tell("\n3. Compare the two runs. The markup of every page has changed, but only this of the data:")
+	t.tell("\n3. Compare the two runs. Every page's markup is new, and only the sale shows:")
 	_, err = diffBatches(ctx, c, []string{fmt.Sprint(first.Batch), fmt.Sprint(last.Batch)}, []string{"sku"}, func(changes []change.Change) error {
 		for _, one := range changes {
 			t.tell("    %s", one)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,6 +72,10 @@ func (a *app) enqueue(ctx context.Context, c *connection, t *task.Task, rows ite
 		a.say("The idempotency key names batch %d, so nothing was added.", receipt.Batch)
 	case receipt.Invalid > 0:
 		a.log.Warn().Msgf("%s recorded as failed", counted(receipt.Invalid, "bad row"))
+	}
+	const noticeable = 100
+	if t.Rate == (task.Rate{}) && len(t.Hosts) == 0 && (receipt.Jobs > noticeable || t.Crawl != nil) {
+		a.say("Each host is sent at most %d pages a second. To change that, set `rate` in the task.", time.Second/t.Rate.Interval())
 	}
 	a.sayNotes(t)
 	return receipt, nil

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,19 +16,25 @@ func init() { register(groupInspect, resultsCommand) }
 func resultsCommand(a *app) *cobra.Command {
 	var to sinkFlags
 	var query jobs.Query
+	var only []string
 	cmd := &cobra.Command{
 		Use:     "results [BATCH]",
 		Short:   "Print or save a batch's results",
 		Long:    "Print one result for each finished job of a batch, by default the newest.",
-		Example: "  rote results 7 --wait | jq .data\n  rote results 7 --input-order --out products.xlsx",
+		Example: "  rote results 7 --wait | jq .data\n  rote results 7 --input-order --out products.xlsx\n  rote results 7 --status failed --out failures.csv",
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, word := range only {
+				if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Failed, jobs.InDoubt, jobs.Canceled}, jobs.State(word)) {
+					return fmt.Errorf("--status takes succeeded, failed, in_doubt or canceled, not %q", word)
+				}
+			}
 			s, err := to.open(a)
 			if err != nil {
 				return err
 			}
 			defer s.close()
-			query.InputOrder = to.inputOrder
+			query.InputOrder, s.only = to.inputOrder, only
 			return a.connect(cmd.Context(), func(c *connection) error {
 				batch, err := c.batch(cmd.Context(), args)
 				if err != nil {
@@ -38,6 +46,7 @@ func resultsCommand(a *app) *cobra.Command {
 	}
 	to.mount(cmd)
 	cmd.Flags().BoolVar(&query.Wait, "wait", false, "go on until every job has finished")
+	cmd.Flags().StringSliceVar(&only, "status", nil, "only results of this `STATUS`: succeeded, failed, in_doubt or canceled; can be repeated")
 	cmd.Flags().BoolVar(&query.Suspect, "suspect", false, "only results of a recipe that later failed an audit")
 	return cmd
 }

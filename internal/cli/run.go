@@ -58,7 +58,10 @@ func runCommand(a *app) *cobra.Command {
 			case plan.resume != 0:
 				return a.run(cmd.Context(), &plan)
 			case len(args) == 0:
-				return fmt.Errorf("usage: %s", cmd.UseLine())
+				return arguments(1, 1)(cmd, args)
+			}
+			if err := spare(plan.to.out, args[0], from.file.Name); err != nil {
+				return err
 			}
 			s, err := from.open(a, args[0])
 			if err != nil {
@@ -151,6 +154,9 @@ func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle q
 		return errNotDone
 	case s.path != "":
 		a.say("Wrote %s.", s.path)
+	}
+	if status.Failed > 0 && a.console.prose {
+		a.say("To run the failed jobs again: rote retry %d && %s", batch, resumeCommand(batch, plan.to))
 	}
 	a.warnOfCrawlLimit(ctx, c, batch)
 	stopChores()

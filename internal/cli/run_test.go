@@ -86,6 +86,9 @@ func TestBadInputQueuesNothing(t *testing.T) {
 		"cannot tell the format of out.pdf":                      {"run", good, "--set", "sku=K1000", "--out", "out.pdf"},
 		"cannot write t.yaml/out.csv":                            {"run", good, "--set", "sku=K1000", "--out", "t.yaml/out.csv"},
 		"batch 99: not found":                                    {"results", "99"},
+		"--out would replace in.jsonl":                           {"run", good, "-i", "in.jsonl", "--out", "./in.jsonl"},
+		`"in.jsonl" is an argument too many`:                     {"run", good, "in.jsonl"},
+		"--status takes":                                         {"results", "--status", "broken"},
 		`unknown command "lst"`:                                  {"secrets", "lst"},
 		"unknown flag":                                           {"run", "--input", "x"},
 	} {
@@ -116,6 +119,9 @@ func TestFailuresAreResultsAndSetTheStatus(t *testing.T) {
 		t.Errorf("stderr is not JSON:\n%s", &p.stderr)
 	}
 	r.wantText(logs[len(logs)-1], `"succeeded":1`, `"failed_by_code":{"bad_input":1,"not_found":1}`)
+	if good := r.results(r.command("results", "--status", "succeeded").exits(1).stdout.String()); len(good) != 1 || good[0].Error != nil {
+		t.Errorf("the results that succeeded: %+v", good)
+	}
 }
 
 func TestNULInAPageHarmsNothing(t *testing.T) {

@@ -67,6 +67,9 @@ func scheduleAddCommand(a *app) *cobra.Command {
 			if err := plan.Check(); err != nil {
 				return err
 			}
+			if err := spare(plan.Out, args[0], from.file.Name); err != nil {
+				return err
+			}
 			s, err := from.open(a, args[0])
 			if err != nil {
 				return err

@@ -3,7 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,12 +29,25 @@ func (f *sinkFlags) mount(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.inputOrder, "input-order", false, "write results in the order of their rows, not as they finish")
 }
 
+// spare keeps results from replacing a file that they are made from.
+func spare(out string, sources ...string) error {
+	target, _ := os.Stat(out) // nil is the same as no file
+	for _, name := range sources {
+		if source, _ := os.Stat(name); os.SameFile(source, target) {
+			return fmt.Errorf("--out would replace %s; name another file", name)
+		}
+	}
+	return nil
+}
+
 // A sink takes a batch's results, and keeps what the summary quotes from them.
 type sink struct {
 	out    io.Writer
 	file   *output.File // nil for stdout
 	path   string
 	format output.Format
+	// only, unless empty, holds the states whose results are written.
+	only []string
 
 	mu     sync.Mutex
 	writer *output.BatchWriter
@@ -71,7 +87,9 @@ func (s *sink) start(ctx context.Context, c *connection, batch int64) (err error
 func (s *sink) add(result jobs.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.digest.add(result)
+	if s.digest.add(result); len(s.only) > 0 && !slices.Contains(s.only, string(result.Status)) {
+		return nil
+	}
 	if err := s.writer.Add(result); err != nil || !s.onTerminal() {
 		return err
 	}

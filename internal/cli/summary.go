@@ -15,7 +15,7 @@ import (
 
 // A digest is what a summary says beyond a batch's counts.
 type digest struct {
-	// examples holds one message for each error code.
+	// examples holds one job and its message for each error code.
 	examples   map[string]string
 	incomplete int64
 }
@@ -28,7 +28,7 @@ func (d *digest) add(result jobs.Result) {
 		if d.examples == nil {
 			d.examples = map[string]string{}
 		}
-		d.examples[result.Error.Code] = result.Error.Message
+		d.examples[result.Error.Code] = fmt.Sprintf("%.400s\n%10sfirst: job %d, %.200s", result.Error.Message, "", result.ID, result.URL)
 	}
 }
 
@@ -61,14 +61,18 @@ func writeSummary(w io.Writer, s jobs.Status, d digest) {
 			fmt.Fprintf(&b, "\n%9s %s", grouped(n), fmt.Sprintf(format, args...))
 		}
 	}
-	line(s.Succeeded, "succeeded, %s by replay", grouped(s.Replayed))
+	if s.Replayed > 0 {
+		line(s.Succeeded, "succeeded, %s by replay", grouped(s.Replayed))
+	} else {
+		line(s.Succeeded, "succeeded")
+	}
 	line(s.Hidden, "of those only led to other pages, and gave no result")
 	line(d.incomplete, "of those are incomplete; their results say why")
 	line(s.Suspect, "of those are suspect; see `rote results %d --suspect`", s.Batch)
 	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {
 		return cmp.Or(cmp.Compare(s.FailedByCode[y], s.FailedByCode[x]), cmp.Compare(x, y))
 	}) {
-		line(s.FailedByCode[code], "failed, %s: %.400s", code, cmp.Or(d.examples[code], meaning(code)))
+		line(s.FailedByCode[code], "failed, %s: %s", code, cmp.Or(d.examples[code], meaning(code)))
 	}
 	line(s.InDoubt, "in doubt; check the site, then `rote resolve JOB`")
 	line(s.Canceled, "canceled")
