@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
@@ -106,8 +109,33 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 	if scripted, err = t.settle(ctx, thorough); err != nil {
 		return nil, false, err
 	}
+	if scripted && t.minimized {
+		// To the page, this is a tab that was opened in the background and is now looked at.
+		if err := cmp.Or(t.minimize(ctx, false), t.run(ctx, t.main, nil, `function () { return window[Symbol.for("rote")]?.shown() }`)); err != nil && !refused(err) {
+			return nil, false, err
+		}
+		if _, err = t.settle(ctx, thorough); err != nil {
+			return nil, false, err
+		}
+	}
 	r, err = t.read(ctx, v.Scroll)
 	return r, scripted, err
+}
+
+// minimize stops or resumes the drawing of the tab. Drawing is half of what a
+// page costs, and only scripts can tell whether it has happened.
+func (t *tab) minimize(ctx context.Context, minimized bool) error {
+	browser := t.window.process.session
+	window, err := ask(ctx, browser, cdpbrowser.GetWindowForTarget, cdpbrowser.GetWindowForTargetParams{TargetID: target.ID(t.main)})
+	if err != nil {
+		return err
+	}
+	bounds := &cdpbrowser.Bounds{WindowState: "normal"}
+	if minimized {
+		bounds.WindowState = "minimized"
+	}
+	t.minimized = minimized
+	return do(ctx, browser, cdpbrowser.SetWindowBounds, cdpbrowser.SetWindowBoundsParams{WindowID: window.WindowID, Bounds: bounds})
 }
 
 // read captures a settled page for extraction.
@@ -158,6 +186,12 @@ func (w *Window) clear(ctx context.Context, scripted bool) bool {
 			if do(ctx, t.session, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,service_workers,file_systems"}) != nil {
 				return false
 			}
+		}
+	}
+	// A site whose pages have run no script so far is likely to go on so.
+	if w.scripted = w.scripted || scripted; !w.scripted && !t.minimized {
+		if err := t.minimize(ctx, true); err != nil && !refused(err) {
+			return false
 		}
 	}
 	t.mu.Lock()

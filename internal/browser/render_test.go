@@ -255,3 +255,17 @@ func BenchmarkRender(b *testing.B) {
 		}
 	})
 }
+
+func TestAScriptIsDrawnForAfterPagesWithout(t *testing.T) {
+	t.Parallel()
+	site := pages{
+		"/plain": `<p>Plain`,
+		"/drawn": `<p id=p>Waiting</p><script>new IntersectionObserver(() => requestAnimationFrame(() =>
+			p.textContent = document.visibilityState + " " + innerWidth)).observe(p)</script>`,
+	}.serve(t)
+	for _, visit := range [][2]string{{"/plain?1", "Plain"}, {"/plain?2", "Plain"}, {"/drawn?1", "visible 1280"}, {"/drawn?2", "visible 1280"}} {
+		if got := textOf(t, Visit{URL: site + visit[0], Reuse: t.Name()}); got != visit[1] {
+			t.Errorf("%s shows %q, want %q", visit[0], got, visit[1])
+		}
+	}
+}

@@ -47,6 +47,8 @@ type tab struct {
 	setup   []chan *cdproto.Message
 	// fades is set once a page of the tab has had a see-through element.
 	fades bool
+	// minimized is set while the tab is not drawn.
+	minimized bool
 	// seen is the tree of the latest view, taken of the load seenLoad.
 	seen     *dom.Page
 	seenLoad int64

@@ -174,6 +174,9 @@
         setTimeout(resolve, 250);
       }),
 
+    /** Waits for the first frame of a page that was loaded out of sight, and counts that as a change. */
+    shown: () => rote.drawn().then(() => void (active = now())),
+
     /** Clears what outlasts a document in its tab, after the page's own last words. */
     retire() {
       const wipe = () => {

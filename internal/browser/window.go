@@ -61,10 +61,11 @@ type Window struct {
 	// hooks is nil in a window that only reads.
 	hooks *Hooks
 
-	// For reuse: the pages that it has shown, and its end if it stays spare.
-	key    string
-	shown  map[string]bool
-	expiry *time.Timer
+	// For reuse: the pages that it has shown, whether any ran scripts, and its end if it stays spare.
+	key      string
+	scripted bool
+	shown    map[string]bool
+	expiry   *time.Timer
 
 	mu         sync.Mutex
 	tabs       []*tab // the current one last
