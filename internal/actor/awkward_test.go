@@ -91,6 +91,10 @@ func TestSuccessIsNotClaimedWrongly(t *testing.T) {
 			nameField + `<button onclick="e.hidden = false">Save</button><p id=e class=invalid-feedback hidden>Give a name`, "", `[{click: Save}]`,
 			jobs.Failed, fault.Unexpected, `says "Give a name"`, nil,
 		},
+		"the browser refuses Enter": {
+			`<form method=post><input aria-label=VAT name=vat required>` + nameField + save, "", `[{fill: Name, value: a}, {press: Enter}]`,
+			jobs.Failed, fault.Rejected, "the form was not sent: vat:", nil,
+		},
 		"a dead button":         {`<button>Save</button>`, "", commit, jobs.Failed, fault.Unexpected, "nothing has changed", nil},
 		"a question stays open": {modal, "", commit, jobs.Failed, fault.Unexpected, "Sure?", nil},
 		"the step after the commit sends it": {

@@ -136,6 +136,9 @@ func TestDryRunAndApproval(t *testing.T) {
 		await(t, "the job to wait", func() bool { return r.text(t, `SELECT error_message FROM rote.jobs WHERE state = 'waiting'`) == want })
 		stop()
 		check(t, <-stopped)
+		if r.text(t, `SELECT count(*) FROM rote.files WHERE batch_id = $1 AND kind = 'screenshot'`, batch) != "1" {
+			t.Error("the waiting job has no screenshot")
+		}
 		s.want(t)
 
 		_, err := r.queue.Approve(t.Context(), queue.Target(batch))
@@ -154,5 +157,16 @@ func TestLookingIntoJobsInDoubt(t *testing.T) {
 	s.set("/list", "Acme")
 	if counts, err := r.worker.LookInto(t.Context(), queue.Target(result.Batch)); err != nil || counts.Done != 1 || r.work(t, result.Batch)[0].Status != jobs.Succeeded {
 		t.Errorf("%+v, %v", counts, err)
+	}
+
+	batch := r.enqueue(t, s.task(t, "confirm: {url: SITE/other, text: '{{name}}'}\nsteps:"+saveStep), `{"name":"Acme"}`, `{"name":"Bolt"}`)
+	s.set("/other", status(500, ""))
+	r.work(t, batch)
+	s.set("/other", "Acme")
+	_, err := r.db.Exec(t.Context(), `UPDATE rote.jobs SET error_code = 'worker_lost' WHERE batch_id = $1`, batch)
+	check(t, err)
+	check(t, r.worker.ConfirmAbandoned(t.Context(), []string{"default"}))
+	if results := r.work(t, batch); results[0].Status != jobs.Succeeded || results[1].Status != jobs.InDoubt {
+		t.Errorf("after their worker was lost: %+v", results)
 	}
 }

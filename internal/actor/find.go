@@ -171,7 +171,7 @@ func (a *Actor) missing(f *finder) error {
 			others = append(others, e.String())
 		}
 	}
-	if len(others) == 0 || a.complaint(baseline{fields: a.before.fields}) != "" {
+	if len(others) == 0 || a.objection() != "" {
 		return fault.New(fault.NoTarget, "found no %s; %s", f.what, a.showing())
 	}
 	return fault.New(fault.NoTarget, "found no %s; the page has %s", f.what, strings.Join(others, ", "))

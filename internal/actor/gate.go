@@ -103,6 +103,10 @@ func (g *Gate) Intercept(r *http.Request, send live.Send) (*http.Response, error
 		return nil, fault.New(fault.GoalNotReached, "%s is not one of the task's hosts", r.URL.Host)
 	}
 	commit, fresh, err := g.admit(r)
+	if errors.Is(err, ErrHeld) && r.Header.Get("Upgrade-Insecure-Requests") != "" {
+		// This answer leaves the filled form in its tab, for the screenshot.
+		return &http.Response{StatusCode: http.StatusNoContent, Header: http.Header{}, Body: http.NoBody, Request: r}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +160,7 @@ func (g *Gate) admit(r *http.Request) (commit *request, fresh bool, err error) {
 		if g.stopped = ErrHeld; g.held == nil && (counts || own && r.Header.Get("Upgrade-Insecure-Requests") != "") {
 			g.held = hold(r)
 		}
-		return nil, false, errSealed
+		return nil, false, ErrHeld
 	case !safe && (g.stopped != nil || g.rules.Hold && !own && g.stir == entered):
 		return nil, false, errSealed
 	case !counts:

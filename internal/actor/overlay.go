@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
@@ -21,7 +22,7 @@ var (
 	declines = regexp.MustCompile(`^((reject|decline|deny|refuse)( all)?( cookies)?|(accept |use )?(only )?(necessary|essential)( cookies)?( only)?|(alle )?ablehnen|tout refuser|rechazar( todo)?)$`)
 	closes   = regexp.MustCompile(`^(close|dismiss|skip|end tour|no,? thanks|no,? thank you|not now|(maybe |remind me )?later|got it!?|[×✕✖x]|schließen|fermer|cerrar)( (the |this )?(tour|intro|tutorial|dialog|banner|popup|message|for now))?$`)
 	consents = regexp.MustCompile(`^((accept|allow)( all)?( cookies)?|(i )?(agree|understand|accept)|ok(ay)?|(alle )?akzeptieren|(tout )?accepter|aceptar)$`)
-	cookies  = regexp.MustCompile(`(?i)cookies|cookie.?(banner|bar|consent|notice|policy|setting|einstell)`)
+	cookies  = regexp.MustCompile(`(?i)cookies|cookie.?(consent|notice|policy|preference|setting|einstell)`)
 )
 
 // A layer is what lies over an element.
@@ -60,7 +61,9 @@ func (a *Actor) dismiss(ctx context.Context, l layer) error {
 	a.dismissing = true
 	defer func() { a.dismissing = false }()
 	patterns, cause := []*regexp.Regexp{closes}, submitted
-	if slices.ContainsFunc(l.nodes, func(n dom.Node) bool { return cookies.MatchString(n.Text() + n.Attr("id") + n.Attr("class")) }) {
+	if slices.ContainsFunc(l.nodes, func(n dom.Node) bool {
+		return cookies.MatchString(n.Text()) || strings.Contains(strings.ToLower(n.Attr("id")+n.Attr("class")), "cookie")
+	}) {
 		patterns, cause = []*regexp.Regexp{declines, closes, consents}, aside
 	}
 	inside := a.outline.Where(l.has)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"image"
 	"slices"
 	"strings"
@@ -74,6 +75,9 @@ func (a *Actor) perform(ctx context.Context, m move) error {
 		}
 		a.note("%s: %s", e, why)
 		if tries > 1 && time.Now().After(deadline) {
+			if words := a.objection(); words != "" {
+				why += fmt.Sprintf("; the page says %.200q", words)
+			}
 			return fault.New(fault.NotActionable, "%s was found, but %s", e, why)
 		}
 		if err := a.pause(ctx, poll); err != nil {
@@ -147,6 +151,9 @@ func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
 			return cmp.Or(err, live.ErrStale)
 		}
 	}
+	if focus := a.outline.ByHandle(a.view.Focus); m.method == live.Press && m.find == nil && focus.OK() {
+		e = a.outline.At(focus)
+	}
 	before := a.Gate.mark()
 	if err := a.send(ctx, in, m.commit); err != nil {
 		return err
@@ -190,7 +197,7 @@ func (a *Actor) aboutTo(cause stir, commit bool) error {
 
 // checkComplaint reports a form that the browser itself has refused to send.
 func (a *Actor) checkComplaint(ctx context.Context, m move, e outline.Element, before mark) error {
-	if m.method != live.Click && m.method != live.Press || !e.Node.OK() || !outline.Around(e.Node, "form").OK() {
+	if m.method != live.Click && m.method != live.Press || !e.Node.OK() || !outline.Around(e.Node, "form").OK() && !hasAttr(e.Node, "form") {
 		return nil
 	}
 	field, err := a.Page.Field(ctx, e.Node)

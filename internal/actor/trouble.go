@@ -39,6 +39,9 @@ func (a *Actor) complaint(b baseline) string {
 	return ""
 }
 
+// objection returns the page's first error message, new or not, or "".
+func (a *Actor) objection() string { return a.complaint(baseline{fields: a.before.fields}) }
+
 // trouble judges a step that was to take effect and has shown nothing that was expected of it.
 func (a *Actor) trouble(s *task.Step, b baseline) error {
 	still := a.view.Load == b.load && a.Gate.carried() == b.traffic

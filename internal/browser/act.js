@@ -21,7 +21,7 @@
       complaint ||= `${target.labels?.[0]?.innerText.split("\n")[0].trim() || target.name}: ${target.validationMessage}`;
     }
   }, true);
-  addEventListener("submit", () => (complaint = ""), true);
+  for (const event of ["submit", "keydown"]) addEventListener(event, () => (complaint = ""), true);
 
   /** @param {Element} e */
   const parentOf = (e) => e.assignedSlot ?? e.parentElement ?? /** @type {ShadowRoot | null} */ (e.parentNode)?.host ?? null;

@@ -103,7 +103,7 @@
     loaded = active = now();
   });
   const { attachShadow } = Element.prototype;
-  Element.prototype.attachShadow = function (init) {
+  Element.prototype.attachShadow = function (/** @type {ShadowRootInit} */ init) {
     const root = attachShadow.call(this, init);
     shadows.set(this, root);
     observe(root);
@@ -175,7 +175,10 @@
       }),
 
     /** Waits for the first frame of a page that was loaded out of sight, and counts that as a change. */
-    shown: () => rote.drawn().then(() => void (active = now())),
+    async shown() {
+      await rote.drawn();
+      active = now();
+    },
 
     /** Clears what outlasts a document in its tab, after the page's own last words. */
     retire() {

@@ -15,8 +15,9 @@ import (
 )
 
 // startChores reports on batches and sends messages, until ctx ends or stop is
-// called. With batch 0 it does so for all, and fires schedules too.
-func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sender, batch int64) (stop func()) {
+// called. With batch 0 it does so for all, and fires schedules too. It also does
+// any slow chores, every few seconds, and cuts those short when it stops.
+func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sender, batch int64, slow ...func(context.Context) error) (stop func()) {
 	running, cancel := context.WithCancel(ctx) // a chore that has begun ends only with ctx
 	var group sync.WaitGroup
 	repeat := func(every time.Duration, chore func() error) {
@@ -28,7 +29,7 @@ func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sen
 					return
 				case <-ticks:
 				}
-				if err := chore(); err != nil && ctx.Err() == nil {
+				if err := chore(); err != nil && running.Err() == nil {
 					log.Warn().Err(err).Msg("will try again")
 				}
 			}
@@ -40,6 +41,9 @@ func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sen
 	}
 	repeat(500*time.Millisecond, func() error { return report.Due(reporting, c.DB, batch) })
 	repeat(500*time.Millisecond, func() error { return sender.StartDue(ctx, batch) })
+	for _, chore := range slow {
+		repeat(5*time.Second, func() error { return chore(running) })
+	}
 	if batch == 0 {
 		schedules := schedule.New(c.DB)
 		repeat(250*time.Millisecond, func() error {

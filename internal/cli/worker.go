@@ -67,7 +67,11 @@ func (a *app) work(ctx context.Context, c *connection, options queue.Options, m 
 			handle = m.WatchAttempts(handle)
 		}
 		options.Report = w.Report
-		defer a.startChores(ctx, c, sender, 0)()
+		queues := options.Queues
+		if len(queues) == 0 {
+			queues = []string{"default"}
+		}
+		defer a.startChores(ctx, c, sender, 0, func(ctx context.Context) error { return w.ConfirmAbandoned(ctx, queues) })()
 		options = a.withSettings(options)
 		a.log.Info().Strs("queues", options.Queues).Msg("working")
 		return c.queue.Work(ctx, rdb, handle, options)

@@ -3,9 +3,11 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/task"
 )
@@ -13,8 +15,7 @@ import (
 // Looked counts what became of the jobs in doubt that were looked into.
 type Looked struct{ Done, NotDone, Unknown int }
 
-// LookInto settles a target's jobs in doubt by their task's confirm page. It
-// serves those whose worker did not live to do so.
+// LookInto settles a target's jobs in doubt by their task's confirm page, either way.
 func (w *Worker) LookInto(ctx context.Context, target queue.Target) (counts Looked, err error) {
 	q := queue.New(w.DB)
 	t, err := q.Task(ctx, target.Batch())
@@ -50,6 +51,51 @@ func (w *Worker) LookInto(ctx context.Context, target queue.Target) (counts Look
 		}
 	}
 	return counts, ctx.Err()
+}
+
+// ConfirmAbandoned looks at the confirm page, once, for each job of some queues that a
+// lost worker has left in doubt. One that the page does not show stays in doubt, as
+// its worker may only be frozen, and may yet send it.
+func (w *Worker) ConfirmAbandoned(ctx context.Context, queues []string) error {
+	q := queue.New(w.DB)
+	for {
+		job := new(queue.Job)
+		err := w.DB.QueryRow(ctx, `UPDATE rote.jobs SET error_code = $3 WHERE error_code = $2 AND id = (
+				SELECT j.id FROM rote.batches b JOIN rote.jobs j ON j.batch_id = b.id AND j.state = 'in_doubt' AND j.error_code = $2
+				WHERE b.in_doubt > 0 AND b.queue = ANY ($1) AND b.task->'confirm' IS NOT NULL LIMIT 1)
+			RETURNING id, url, input`, queues, string(fault.WorkerLost), string(fault.Unconfirmed)).Scan(&job.ID, &job.URL, &job.Input)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		}
+		if err == nil {
+			job.Task, err = q.Task(ctx, queue.Target(job.ID).Batch())
+		}
+		if err != nil {
+			return err
+		}
+		if !endsWithItsCommit(job.Task) {
+			continue
+		}
+		done, err := w.Confirm(ctx, job)
+		if done {
+			_, err = q.Resolve(ctx, queue.Target(job.ID), true)
+		}
+		if err != nil {
+			return fmt.Errorf("confirm job %d: %w", job.ID, err)
+		}
+	}
+}
+
+// endsWithItsCommit reports a task that has nothing left to do or to read once it has taken effect.
+func endsWithItsCommit(t *task.Task) bool {
+	committed := false
+	for s := range task.AllSteps(t.Steps) {
+		if verb, _ := s.Verb(); s.ForEach == "" && s.As != "" || committed && verb != "expect" && verb != "wait" {
+			return false
+		}
+		committed = committed || s.Commit
+	}
+	return len(t.Schema) == 0 && !commitsMoreThanOnce(t.Steps)
 }
 
 // commitsMoreThanOnce reports steps of which some may have taken effect though the job as a whole has not.
