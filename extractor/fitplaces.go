@@ -104,16 +104,27 @@ func bySpot(candidates []*candidate, hits *bitset.BitSet, all []observation) [][
 
 func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 	pl := &place{Finders: chooseFinders(spot, p.all, hits), Source: spot[0].source, Readers: chooseReaders(spot)}
-	var met [][]trait
+	var met, twinned [][]trait
 	var sums []trait
 	texts, forms, labelIsValue := map[string]bool{}, map[string]bool{}, false
 	for i := range hits.EachSet() {
 		o := p.all[i]
-		if got := pl.look(p.leaf, o.scope); got.state == found {
-			met, texts[got.text], forms[form(got.text)] = append(met, traitsOf(p.leaf, pl, got, o.scope)), true, true
-			sums = appendDiscounts(sums, got, o.scope, true)
-			labelIsValue = labelIsValue || holdsText(o.record, pl.label(p.leaf, got, o.scope))
+		got := pl.look(p.leaf, o.scope)
+		if got.state != found {
+			continue
 		}
+		if traits := traitsOf(p.leaf, pl, got, o.scope); !o.example && hasTwin(got, o.scope) {
+			twinned = append(twinned, traits)
+		} else {
+			met = append(met, traits)
+		}
+		texts[got.text], forms[form(got.text)] = true, true
+		sums = appendDiscounts(sums, got, o.scope, true)
+		labelIsValue = labelIsValue || holdsText(o.record, pl.label(p.leaf, got, o.scope))
+	}
+	// A page on which a neighbour says the same may be right by chance, so it takes several.
+	if len(twinned) >= hitsToTrust || len(met) == 0 {
+		met = append(met, twinned...)
 	}
 	if pl.familiar = familiarWith(met); labelIsValue {
 		pl.vary(labelTrait)

@@ -77,6 +77,17 @@ func TestAnotherProductsValueDoesNotFillAnAbsentField(t *testing.T) {
 	s.mustDoubt(f(`<header><h1>%s</h1><p>New</p></header><aside>`+row+`</aside>`, name(7), brand(8)), "among other things")
 }
 
+func TestAPageThatIsRightByChanceVouchesForNoNewLayout(t *testing.T) {
+	s := newSite(t, "brand")
+	s.run(20, 7, func(i int) (string, string) {
+		head, row := "", "<td>"+brand(i)
+		if i >= 6 {
+			head, row = "<tr><th><th>Similar<th>This one", "<td>"+brand(i+min(i-6, 1))+row
+		}
+		return "<table>" + head + "<tr><th>Brand" + row + "</table>", f(`{"brand":%q}`, brand(i))
+	})
+}
+
 func TestOneWayToSayNoValueDoesNotVouchForAnother(t *testing.T) {
 	s := newSite(t, productFields)
 	s.run(20, 5, func(i int) (string, string) {

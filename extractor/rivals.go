@@ -77,3 +77,13 @@ func holderOf(text dom.Node) string {
 	}
 	return signature(text.Parent().Parent()) + " > " + text.Parent().Tag()
 }
+
+// hasTwin reports whether an element next to the one that was found says the same.
+func hasTwin(got finding, s scope) bool {
+	for _, next := range []func(dom.Node) dom.Node{dom.Node.Prev, dom.Node.Next} {
+		if _, other := beside(got.nodes[0], s.top(got.nodes[0]), next); other.OK() && other.Size() <= 8 && other.Text() == got.text {
+			return true
+		}
+	}
+	return false
+}

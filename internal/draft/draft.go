@@ -3,15 +3,15 @@
 package draft
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/rote/rote/task"
 )
@@ -74,62 +74,85 @@ func (d Draft) YAML() ([]byte, error) {
 	if err := check(d.Fields); err != nil {
 		return nil, err
 	}
-	var properties yaml.MapSlice
+	properties, blank := mapping(), mapping()
 	for _, f := range d.Fields {
-		properties = append(properties, yaml.MapItem{Key: f.Name, Value: f.schema()})
+		properties.Content = append(properties.Content, text(f.Name), f.schema())
+		blank.Content = append(blank.Content, text(f.Name), text("…"))
 	}
 	schema := object(properties)
 	if d.List {
-		schema = object(yaml.MapSlice{{Key: "items", Value: yaml.MapSlice{{Key: "type", Value: "array"}, {Key: "items", Value: schema}}}})
+		schema = object(mapping(text("items"), mapping(text("type"), text("array"), text("items"), schema)))
+		blank = mapping(text("items"), sequence(blank))
 	}
 	name := strings.Join(strings.FieldsFunc(cmp.Or(d.Name, task.Host(d.URL)), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '_'
 	}), "-")
-	return yaml.Marshal(yaml.MapSlice{{Key: "name", Value: cmp.Or(name, "task")}, {Key: "extract", Value: d.Wish}, {Key: "schema", Value: schema}})
+	file := mapping(text("name"), text(cmp.Or(name, "task")), text("extract"), text(d.Wish), text("schema"), schema)
+	example, err := encode(mapping(text("examples"), &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{
+		mapping(text("url"), text(d.URL), text("data"), oneLine(blank)),
+	}}))
+	if err != nil {
+		return nil, err
+	}
+	comment := "With no model, teach it by the values of a page or two:\n" + strings.TrimSpace(string(example))
+	file.FootComment = "# " + strings.ReplaceAll(comment, "\n", "\n# ")
+	return encode(file)
 }
 
 // Task returns the task that YAML describes.
 func (d Draft) Task() (*task.Task, error) {
-	text, err := d.YAML()
+	file, err := d.YAML()
 	if err != nil {
 		return nil, err
 	}
-	return task.Parse("task.yaml", text)
+	return task.Parse("task.yaml", file)
 }
 
-func object(properties yaml.MapSlice) yaml.MapSlice {
-	return yaml.MapSlice{{Key: "type", Value: "object"}, {Key: "properties", Value: properties}}
-}
-
-// A flow is a schema that is written on one line.
-type flow yaml.MapSlice
-
-func (f flow) MarshalYAML() ([]byte, error) {
-	return yaml.MarshalWithOptions(yaml.MapSlice(f), yaml.Flow(true))
-}
-
-func (f Field) schema() flow {
+func (f Field) schema() *yaml.Node {
 	kind, format := f.Type, map[string]string{"date": "date", "url": "uri"}[f.Type]
 	if format != "" {
 		kind = "string"
 	}
-	schema := yaml.MapSlice{{Key: "type", Value: []string{kind, "null"}}}
+	schema := mapping(text("type"), sequence(text(kind), text("null")))
 	if f.Many {
-		schema[0].Value = kind
+		schema = mapping(text("type"), text(kind))
 	}
 	if format != "" {
-		schema = append(schema, yaml.MapItem{Key: "format", Value: format})
+		schema.Content = append(schema.Content, text("format"), text(format))
 	}
 	if f.Many {
-		schema = yaml.MapSlice{{Key: "type", Value: "array"}, {Key: "items", Value: schema}}
+		schema = mapping(text("type"), text("array"), text("items"), schema)
 	}
 	if f.Description != "" {
-		schema = append(schema, yaml.MapItem{Key: "description", Value: quoted(f.Description)})
+		schema.Content = append(schema.Content, text("description"), text(f.Description))
 	}
-	return flow(schema)
+	return oneLine(schema)
 }
 
-// quoted is text that stays one string whatever punctuation it holds.
-type quoted string
+func object(properties *yaml.Node) *yaml.Node {
+	return mapping(text("type"), text("object"), text("properties"), properties)
+}
 
-func (q quoted) MarshalYAML() ([]byte, error) { return json.Marshal(string(q)) }
+func text(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s} }
+
+// mapping takes keys and values in turn.
+func mapping(content ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: content}
+}
+
+func sequence(items ...*yaml.Node) *yaml.Node {
+	return oneLine(&yaml.Node{Kind: yaml.SequenceNode, Content: items})
+}
+
+func oneLine(n *yaml.Node) *yaml.Node {
+	n.Style = yaml.FlowStyle
+	return n
+}
+
+func encode(n *yaml.Node) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(n), encoder.Close())
+	return out.Bytes(), err
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/rote/rote/internal/evidence"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/model"
+	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/task"
 )
@@ -165,12 +166,17 @@ func (e *extraction) resign() {
 	e.learner = nil
 }
 
-// storage puts a job back when Postgres is away, which is no fault of the job's.
+// storage puts a job back when Postgres is away, which is no fault of the job's. A
+// statement that Postgres refuses may never pass, so that uses up retries.
 func storage(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	return fault.New(fault.Internal, "%w", err).After(time.Second)
+	f := fault.New(fault.Internal, "%w", err)
+	if errors.Is(err, cache.ErrDeposed) || pg.Outage(err) {
+		return f.After(time.Second)
+	}
+	return f.Retry()
 }
 
 // replay returns nil, and notes the doubt, unless the recipe is sure of the page.
