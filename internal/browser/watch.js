@@ -28,7 +28,7 @@
   const shadows = new WeakMap();
   /** @type {WeakSet<EventTarget>} Scripts and handlers that were not allowed to run. */
   const blocked = new WeakSet();
-  let scripted = false;
+  let timed = false;
   let changed = 0;
   let active = 0;
   let loaded = 0;
@@ -42,7 +42,7 @@
     const original = window[name];
     /** @type {(handler: TimerHandler, timeout?: number, ...args: unknown[]) => number} */
     const set = (handler, timeout, ...args) => {
-      scripted = true;
+      timed = true;
       const delay = Math.max(Number(timeout) || 0, 0);
       const key = delay + String(handler).slice(0, 200);
       let series = allSeries.get(key);
@@ -116,7 +116,8 @@
   function runsScripts() {
     const runs = (/** @type {Element} */ e) =>
       !blocked.has(e) && (e.localName !== "script" || /^$|script|module/i.test(e.getAttribute("type") ?? ""));
-    return (scripted ||= changed > 0 || [...document.querySelectorAll("script,[onload],[onpageshow]")].some(runs));
+    // Word that a script was blocked comes a moment late, so this is judged anew each time.
+    return timed || changed > 0 || [...document.querySelectorAll("script,[onload],[onpageshow]")].some(runs);
   }
 
   /**
@@ -152,7 +153,8 @@
       noteChanges(observer.takeRecords());
       const parsing = document.readyState === "loading";
       let until = parsing ? now() + QUIET : refresh();
-      if (runsScripts()) until = Math.max(until, active + QUIET, ...unheard.values());
+      const scripted = runsScripts();
+      if (scripted) until = Math.max(until, active + QUIET, ...unheard.values());
       // A timer may be cleared, so the wait for it is taken in short steps.
       until = Math.max(until, Math.min(lastTimer(longest), now() + QUIET));
       return { wait: Math.max(until - now(), 0), parsing, scripted, elements: document.getElementsByTagName("*").length };
