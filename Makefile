@@ -1,4 +1,4 @@
-.PHONY: build demo test generate lint deps release clean
+.PHONY: build demo test bench generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -12,6 +12,12 @@ demo: deps
 # test: everything, against real Postgres, Redis and Chromium. Vetting is left to lint.
 test: deps
 	go test -vet=off -timeout 20m ./...
+
+# bench: the figures of docs/performance.md that need no outside pages. Run it on a quiet machine.
+bench: deps
+	go test -vet=off -run '^$$' -bench Replay ./extractor
+	go test -vet=off -run '^$$' -bench Start -benchtime 20x ./cmd/rote
+	go test -vet=off -run '^$$' -bench Latency -benchtime 1x -timeout 30m ./cmd/rote
 
 # generate: the references, the schema of task files, the public surface and this version's stored data
 generate:

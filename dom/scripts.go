@@ -33,6 +33,12 @@ func (p *Page) ScriptShapes() []uint32 {
 			add(codeShape(buffer, script.Source()))
 		}
 	}
+	for body := range p.Root().Find("body") {
+		if code := body.Attr("onload"); code != "" {
+			add(codeShape(buffer, code))
+		}
+		break
+	}
 	for range p.Root().Find("iframe") {
 		add(append(buffer, "iframe"...))
 	}

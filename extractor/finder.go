@@ -214,3 +214,24 @@ func (f *finder) String() string {
 	add(f.Only != nil, "%s", f.Only)
 	return strings.Join(words, " ")
 }
+
+// Finders are of these kinds, from the one that a change is least likely to
+// mislead to the one that it is most likely to.
+const (
+	byLabel = iota
+	byName
+	byTags
+	byPosition
+)
+
+func (f *finder) kind() int {
+	switch {
+	case f.First > 0 || f.Like != "" || f.Only != nil && f.Only.Top > 0 || f.Skip > 0 || f.Path.positional():
+		return byPosition
+	case f.anchor() != "":
+		return byLabel
+	case slices.ContainsFunc(f.Path, func(s step) bool { return s.Class+s.Value+s.Has != "" }):
+		return byName
+	}
+	return byTags
+}

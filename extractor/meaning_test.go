@@ -88,6 +88,13 @@ func TestAPageThatIsRightByChanceVouchesForNoNewLayout(t *testing.T) {
 	})
 }
 
+func TestSignsThatAScriptFillsInThePriceAreDoubted(t *testing.T) {
+	s := learned(t)
+	html, _ := product(20)
+	s.mustDoubt(strings.Replace(html, price(20), "0.00", 1), "may stand in for a number")
+	s.mustDoubt(strings.Replace(html, `class="price">$`+price(20), `class="price" data-sale="3.50">$`+price(20), 1), "data-sale")
+}
+
 func TestOneWayToSayNoValueDoesNotVouchForAnother(t *testing.T) {
 	s := newSite(t, productFields)
 	s.run(20, 5, func(i int) (string, string) {

@@ -7,111 +7,7 @@ import (
 	"unicode"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/literal"
 )
-
-// A trait is one fact about what surrounds a value. A locator is believed only
-// where it has met every trait before: a site that changes what an element
-// means nearly always changes something beside it too.
-type trait struct{ kind, value string }
-
-// The kinds of trait. Each reads as the start of a reason to doubt.
-const (
-	ownTrait      = "it has a new class"
-	innerTrait    = "it holds a new element"
-	besideTrait   = "a new element is beside it"
-	withinTrait   = "it is inside a new element"
-	labelTrait    = "it has a new label"
-	columnTrait   = "it is in another column"
-	afterTrait    = "new words follow it"
-	formTrait     = "it is written in a new way"
-	numbersTrait  = "its text has a new count of numbers"
-	decimalsTrait = "it may be a thousand times as large"
-	unitTrait     = "it has a new unit"
-	typeTrait     = "it is a new kind of text"
-	rivalTrait    = "the number of rival values near it is new"
-	discountTrait = "a lower price is in a new place"
-	asideTrait    = "it is among other things than the page's own"
-	struckTrait   = "it is crossed out"
-	wordTrait     = "it is a new value, with no mark at its end"
-	joinTrait     = "an item may be several"
-	skipTrait     = "a new element is among the records"
-	gapTrait      = "the records are spaced in a new way"
-	nearTrait     = "a new element is where it would be"
-	peerTrait     = "a new label is where it would be"
-	countTrait    = "the record has a new number of texts"
-	signTrait     = "its label or name is there"
-)
-
-// familiar is the traits that a locator has met.
-type familiar struct {
-	// Traits lists the values met of each kind, sorted.
-	Traits map[string][]string `json:"traits,omitempty"`
-	// Varied lists the kinds that differ from page to page, and so tell nothing.
-	Varied []string `json:"varied,omitempty"`
-}
-
-func (f *familiar) knows(t trait) bool {
-	_, found := slices.BinarySearch(f.Traits[t.kind], t.value)
-	return found || slices.Contains(f.Varied, t.kind)
-}
-
-// stranger returns the first trait that is new.
-func (f *familiar) stranger(traits []trait) (trait, bool) {
-	for _, t := range traits {
-		if !f.knows(t) {
-			return t, true
-		}
-	}
-	return trait{}, false
-}
-
-func (t trait) String() string {
-	if t.value == "" {
-		return t.kind + " (none)"
-	}
-	return t.kind + " (" + shorten(t.value, 60) + ")"
-}
-
-// patience is how many samples may each bring a new value of a kind before the
-// kind counts as varied. Kinds that are not listed never do.
-var patience = map[string]int{
-	labelTrait: 4, afterTrait: 3, formTrait: 4, columnTrait: 4,
-	countTrait: 5, withinTrait: 5, innerTrait: 5, ownTrait: 7, besideTrait: 7, nearTrait: 7, discountTrait: 7, peerTrait: 7,
-}
-
-// familiarWith gathers the traits of each of a locator's hits.
-func familiarWith(hits [][]trait) familiar {
-	f := familiar{Traits: map[string][]string{}}
-	seen, surprises := map[trait]bool{}, map[string]int{}
-	for _, traits := range hits {
-		surprised := map[string]bool{}
-		for _, t := range traits {
-			if !seen[t] {
-				seen[t], surprised[t.kind] = true, true
-				f.Traits[t.kind] = append(f.Traits[t.kind], t.value)
-			}
-		}
-		for kind := range surprised {
-			surprises[kind]++
-		}
-	}
-	for kind, values := range f.Traits {
-		slices.Sort(values)
-		isText := kind == labelTrait || kind == afterTrait || kind == formTrait
-		if n := surprises[kind]; patience[kind] > 0 && n >= patience[kind] || isText && n > 1 && n == len(hits) {
-			f.vary(kind)
-		}
-	}
-	return f
-}
-
-func (f *familiar) vary(kind string) {
-	delete(f.Traits, kind)
-	if at, found := slices.BinarySearch(f.Varied, kind); !found {
-		f.Varied = slices.Insert(f.Varied, at, kind)
-	}
-}
 
 // traitsOf returns the traits of a finding.
 func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
@@ -153,6 +49,9 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 	if number, ok := got.value.(json.Number); ok && hasThreeDecimals(number, got.text) {
 		traits = append(traits, trait{decimalsTrait, "three decimals"})
 	}
+	if isMoney(got.text) && !strings.ContainsAny(got.text, "123456789") {
+		traits = append(traits, trait{zeroTrait, "zero"})
+	}
 	return traits
 }
 
@@ -165,12 +64,10 @@ func appendElementTraits(traits []trait, n dom.Node, from source, s scope) []tra
 		return appendClasses(traits, ownTrait, n)
 	}
 	traits = appendClasses(traits, ownTrait, n)
-	if from.Attr == "src" || from.Attr == "href" {
-		// The real address may have moved to where a script picks it up.
-		for a := range n.Attrs() {
-			if strings.HasPrefix(a.Name, "data-") && isAddress(a.Value) {
-				traits = append(traits, trait{ownTrait, "@" + a.Name})
-			}
+	// The real address or figure may have moved to where a script picks it up.
+	for a := range n.Attrs() {
+		if strings.HasPrefix(a.Name, "data-") && (isAddress(a.Value) && from.Attr != "" || isFigure(a.Value) && isFigure(from.text(n))) {
+			traits = append(traits, trait{scriptTrait, form(a.Name)})
 		}
 	}
 	if from.Attr != "" || n.Size() <= 2 {
@@ -339,67 +236,4 @@ func textType(text string) string {
 		return "a number or code"
 	}
 	return "words"
-}
-
-func appendFigureTraits(traits []trait, n dom.Node, text string, p *place, s scope) []trait {
-	own, r := form(literal.ASCIIDigits(text)), &p.Readers[0]
-	if r.As == asNumber || isMoney(text) {
-		traits = append(traits, trait{formTrait, own}, trait{unitTrait, unitOf(own)})
-		traits = append(traits, trait{numbersTrait, fewCounts[min(strings.Count(own, "#"), len(fewCounts)-1)]})
-	}
-	if !visible(n, s) {
-		return traits
-	}
-	top := s.top(n)
-	if from, after := beside(n, top, dom.Node.Next); after.OK() && after.IsText() && !from.Block() {
-		traits = append(traits, trait{afterTrait, form(after.Text())})
-	} else {
-		traits = append(traits, trait{afterTrait, ""})
-	}
-	if r.As == asNumber || r.As == asDate || isMoney(text) {
-		// Fewer rivals than before mislead only a locator that counts.
-		count := min(rivals(n, top, own), len(fewCounts)-1)
-		for ; count >= 0; count-- {
-			if traits = append(traits, trait{rivalTrait, fewCounts[count]}); p.Finders[0].kind() == byPosition {
-				break
-			}
-		}
-	}
-	return traits
-}
-
-// hasThreeDecimals reports whether the mark that was taken for a decimal one could
-// be one between thousands.
-func hasThreeDecimals(value json.Number, text string) bool {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(string(value), "-"), ".")
-	if len(whole) > 3 || len(fraction) > 3 {
-		return false
-	}
-	fraction += "000"[len(fraction):]
-	return strings.Contains(text, whole+"."+fraction) || strings.Contains(text, whole+","+fraction)
-}
-
-var fewCounts = []string{"0", "1", "2", "3", "4 or more"}
-
-// unitOf returns the currency in a form, and a letter that scales its number.
-func unitOf(form string) string {
-	unit := strings.Map(func(r rune) rune {
-		if literal.IsCurrency(r) || r == '%' {
-			return r
-		}
-		return -1
-	}, form)
-	if numbers := literal.Numbers(strings.Replace(form, "#", "1", 1)); len(numbers) > 0 && numbers[0].Magnitude() > 0 {
-		unit += " scaled"
-	}
-	return unit
-}
-
-// meet adds traits without counting them towards any kind being varied.
-func (f *familiar) meet(traits []trait) {
-	for _, t := range traits {
-		if at, known := slices.BinarySearch(f.Traits[t.kind], t.value); !known && !slices.Contains(f.Varied, t.kind) {
-			f.Traits[t.kind] = slices.Insert(f.Traits[t.kind], at, t.value)
-		}
-	}
 }
