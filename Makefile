@@ -10,7 +10,8 @@ demo: deps
 	bin/rote demo
 
 # test: everything, against real Postgres, Redis and Chromium. Vetting is left to lint.
-test: deps
+test:
+	@scripts/install-missing.sh test
 	go test -vet=off -timeout 20m ./...
 
 # bench: the figures of docs/performance.md that need no outside pages. Run it on a quiet machine.

@@ -2,6 +2,7 @@
 #   export ROTE_ALLOW_HOSTS=127.0.0.1
 #   rote schedule add examples/prices.yaml --inputs examples/skus.csv --every 1m
 #   rote worker
+# Start a sale at http://127.0.0.1:8710/admin, and after the next run: rote diff prices
 name: prices
 url: http://127.0.0.1:8710/p/{{sku}}
 extract: The price of the product that this page sells

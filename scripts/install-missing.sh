@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs whichever of Postgres, Redis and Chromium is missing, on Debian and
 # Ubuntu. Elsewhere it says what to install. It changes nothing if all are there.
+# With the argument "test", it adds Django, on which the tests run an example.
 set -eu
 
 have() {
@@ -28,6 +29,7 @@ missing=
 have postgres /usr/lib/postgresql/*/bin/initdb /usr/pgsql-*/bin/initdb \
 	/opt/homebrew/opt/postgresql@*/bin/initdb /usr/local/opt/postgresql@*/bin/initdb || missing="$missing postgresql"
 have redis-server || missing="$missing redis-server"
+[ "${1:-}" != test ] || have django-admin || missing="$missing python3-django"
 packages=$missing
 have_browser || missing="$missing chromium"
 [ -n "$missing" ] || exit 0
@@ -39,6 +41,7 @@ rote needs:$missing. Install them and try again.
   Fedora:  dnf install postgresql-server redis chromium
   Arch:    pacman -S postgresql redis chromium
   macOS:   brew install postgresql@17 redis && brew install --cask google-chrome
+The tests also need Django: pipx install django
 END
 	exit 1
 fi

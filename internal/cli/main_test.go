@@ -147,6 +147,13 @@ func (r *rig) rote(args ...string) string {
 	return strings.TrimSpace(r.command(args...).exits(0).stdout.String())
 }
 
+func (r *rig) setSecret(name, value string) {
+	r.Helper()
+	set := r.command("secrets", "set", name, "--host", "127.0.0.1")
+	set.Stdin = strings.NewReader(value)
+	set.exits(0)
+}
+
 func (r *rig) results(lines string) (results []jobs.Result) {
 	r.Helper()
 	for line := range strings.Lines(lines) {

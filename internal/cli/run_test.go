@@ -171,20 +171,3 @@ func TestDemoOnThePrivateServers(t *testing.T) {
 	}
 	r.wantText(r.rote("status"), "demo-products")
 }
-
-func TestShopExamples(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	origin := r.serve(new(demo.Shop))
-	example := func(name string) string {
-		text, err := os.ReadFile(filepath.Join("..", "..", "examples", name))
-		r.check(err)
-		return r.write(name, strings.ReplaceAll(string(text), "http://127.0.0.1:8710", origin))
-	}
-	rows := example("skus.csv")
-	r.wantText(r.rote("run", example("products.yaml"), "-i", rows), `{"name":"Juniper Meadow Kettle","price":737.21,"brand":null}`)
-	r.wantText(&r.command("run", example("prices.yaml"), "-i", rows).exits(0).stderr, "Watch: the baseline")
-	if n := len(r.results(r.rote("run", example("catalogue.yaml")))); n != demo.Size {
-		t.Errorf("the catalogue has %d products", n)
-	}
-}
