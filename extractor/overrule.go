@@ -56,7 +56,6 @@ func (x *Extractor) Overrule(r *Recipe, page *dom.Page, raw bool, a Answer, mist
 	if len(mistakes) == 0 || a.Data == nil {
 		return a
 	}
-	evidence := x.Evidence(page, a)
 	for i, got := range x.guess(r, page, raw) {
 		l := x.leaves[i]
 		if got.state != found && got.doubt != "" || got.state == missing && got.layout >= 0 || alike(got.value, l.of(a.Data)) {
@@ -65,12 +64,34 @@ func (x *Extractor) Overrule(r *Recipe, page *dom.Page, raw bool, a Answer, mist
 		for _, m := range mistakes {
 			if inner, within := strings.CutPrefix(m.Field, l.name+"[]"); within {
 				a.Data = with(a.Data, l.path, withField(l.of(a.Data), got.value, "[]"+inner))
-			} else if m.Field == l.name && m.Element == evidence[i].Element {
+			} else if m.Field == l.name && slices.Contains(elementsOf(l, a, pageScope(page)), m.Element) {
 				a.Data = with(a.Data, l.path, got.value)
 			}
 		}
 	}
 	return a
+}
+
+// elementsOf names every element that may have given an answer's value, or just "" if none can have.
+// Those that merely wrap one count too, since a recipe reads from whichever is easiest to find.
+func elementsOf(l *leaf, a Answer, s scope) (elements []string) {
+	want, shape := firstValue(l, l.of(a.Data))
+	if want == nil {
+		return []string{""}
+	}
+	grounds := groundsOf(l, shape, want, s)
+	if words := a.Quotes[l.name]; words != "" {
+		grounds = append(grounds, groundsOf(l, textShape, words, s)...)
+	}
+	if len(grounds) == 0 {
+		return []string{""}
+	}
+	for _, g := range grounds {
+		for n, text := g.node, g.node.Text(); n.OK() && n.Text() == text; n = n.Parent() {
+			elements = append(elements, describe(n))
+		}
+	}
+	return elements
 }
 
 // withField returns data with the values at a path, such as "[].price", taken

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -18,10 +19,20 @@ func (r *rig) wantPrices(jobs []gjson.Result, above float64) {
 // The model here errs on every page, before the correction and after it.
 func TestACorrectionOutranksTheModel(t *testing.T) {
 	t.Parallel()
+	for _, render := range []string{"never", "auto"} {
+		t.Run(render, func(t *testing.T) {
+			t.Parallel()
+			correctOnce(t, render)
+		})
+	}
+}
+
+func correctOnce(t *testing.T, render string) {
 	r := newRig(t)
+	task := strings.Replace(r.productTask(), "render: never", "render: "+render, 1)
 	r.shop.misread.Store(true)
 	r.work("")
-	first := r.enqueue(r.productTask(), products(1, 12)...)
+	first := r.enqueue(task, products(1, 12)...)
 	r.wantPrices(r.settled(first), markup)
 	job := r.settled(first)[11].Get("id").Str
 
@@ -39,12 +50,12 @@ func TestACorrectionOutranksTheModel(t *testing.T) {
 	r.wantPrices(r.settled(first), 0)
 
 	// So many pages bring two audits by the model.
-	r.wantPrices(r.settled(r.enqueue(r.productTask(), products(101, 220)...)), 0)
+	r.wantPrices(r.settled(r.enqueue(task, products(101, 220)...)), 0)
 	recipe := r.api("GET /recipes/1", nil)
 	if recipe.get("audits").Int() < 2 || recipe.get("failed_audits").Int() != 0 || recipe.get("corrections.#").Int() != 1 {
 		t.Errorf("the recipe is %s", recipe.text)
 	}
 
 	r.api("DELETE /recipes/1/corrections?url="+r.origin+"/p/12", nil)
-	r.wantPrices(r.settled(r.enqueue(r.productTask(), products(301, 305)...)), markup)
+	r.wantPrices(r.settled(r.enqueue(task, products(301, 305)...)), markup)
 }

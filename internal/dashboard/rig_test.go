@@ -60,7 +60,7 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	n, err := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/p/"))
 	switch {
 	case err == nil && (n != 13 || !s.closed.Load()):
-		fmt.Fprintf(w, `<!doctype html><title>Shop</title><main><h1>%s</h1><p>Was <s class="was">$%.2f</s></p><p>Now <b class="now">$%.2f</b></p></main>`,
+		fmt.Fprintf(w, `<!doctype html><title>Shop</title><main><h1>%s</h1><p class="was"><s>$%.2f</s></p><p class="now"><b>$%.2f</b></p></main>`,
 			html.EscapeString(productName(n)), price(n)+markup, price(n))
 	case r.URL.Path == "/form":
 		fmt.Fprint(w, `<!doctype html><title>Form</title><form method=post action=/save enctype=multipart/form-data>

@@ -48,8 +48,9 @@ function corrected(form) {
   return `{${members.join(",")}}`;
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (!(target instanceof Element)) return;
+document.addEventListener("click", ({ target, detail }) => {
+  // After a double click's first half, another row's button may have moved under the pointer.
+  if (!(target instanceof Element) || detail > 1) return;
   const button = target.closest("button[data-do]");
   if (button instanceof HTMLButtonElement) void busy(button, () => command(button));
   // A click anywhere in a row follows its link, unless it selected text.
