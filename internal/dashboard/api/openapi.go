@@ -15,6 +15,7 @@ import (
 	"github.com/rote/rote/internal/evidence"
 	"github.com/rote/rote/internal/problem"
 	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
 )
 
 type object = map[string]any
@@ -116,6 +117,8 @@ func (s schemas) of(t reflect.Type) object {
 	switch t {
 	case reflect.TypeFor[json.RawMessage](), reflect.TypeFor[any]():
 		return object{}
+	case reflect.TypeFor[task.Row]():
+		return object{"type": "object"}
 	case reflect.TypeFor[time.Time]():
 		return object{"type": "string", "format": "date-time"}
 	}
