@@ -48,6 +48,13 @@ func TestAFormThatChangesUnderTheSteps(t *testing.T) {
 			`<form method=post><input aria-label=Account name=a onchange="this.value += ' (Travel)'">` + save,
 			`[{fill: Account, value: "4711"}, {click: Save}]`, "a=4711 (Travel)",
 		},
+		"a mask that adds the dial code": {
+			`<form method=post><input aria-label=Phone name=p oninput="this.value = '+1 ' + this.value.replace(/^\d{3}/, '($&) ')">` + save,
+			`[{fill: Phone, value: "5551234"}, {click: Save}]`, "p=+1 (555) 1234",
+		},
+		"a question that the task says no to": {
+			`<form method=post onsubmit="n.value = confirm('Notify them?')">` + nameField + save, "[{click: Save}]\ndialogs: dismiss", "name=false",
+		},
 		"empty cells": {
 			`<form method=post><fieldset><legend>Size</legend><label><input type=radio name=s> Small</label></fieldset><label><input type=checkbox name=vip checked> VIP</label>` + save,
 			`[{select: Size, value: ""}, {check: VIP, value: ""}, {click: Save}]`, "",

@@ -162,6 +162,9 @@ func forInput(e outline.Element, value string) string {
 	return value
 }
 
+// dialCode is what a mask for telephone numbers puts first.
+var dialCode = regexp.MustCompile(`^\+\d{1,3}[ (-]`)
+
 // sameValue allows for what a field does to a value without changing it: an
 // input mask's punctuation and letter case, a number's or a date's format.
 func sameValue(want, held string) bool {
@@ -173,6 +176,9 @@ func sameValue(want, held string) bool {
 	}
 	if number, err := strconv.ParseFloat(strings.TrimSpace(want), 64); err == nil && strings.ContainsAny(want+held, ".,") {
 		return slices.Contains(numbersIn(held), number)
+	}
+	if code := dialCode.FindString(held); code != "" && !strings.HasPrefix(want, "+") && sameValue(want, held[len(code):]) {
+		return true
 	}
 	rest := []rune(strings.ToLower(strings.Join(strings.Fields(want), "")))
 	for _, r := range strings.ToLower(held) {

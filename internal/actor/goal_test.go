@@ -67,6 +67,18 @@ func TestAGoalNeedsEvidence(t *testing.T) {
 	s.want(t, "name=Acme", "name=Bolt", "name=Cedar")
 }
 
+func TestAGoalLeadsToThePageThatIsRead(t *testing.T) {
+	r := newRig(t, answers{"Find": func(p prompt) any {
+		if p.ref(`heading "Account`) > 0 {
+			return live.Choice{Done: true, Evidence: "Account of {{name}}"}
+		}
+		return p.do(live.Click, `link "\{\{name\}\}"`, "")
+	}, "The balance": func(prompt) any { return map[string]any{"found": true, "data": map[string]any{"owes": 42}} }})
+	s := newSite(t, map[string]any{"/": `<a href=/a>Acme</a> <a href=/b>Bolt</a>`, "/b": `<h1>Account of Bolt</h1><p>Owes <b>42</b>`})
+	result := r.succeed(t, s.task(t, "goal: Find what {{name}} owes\nextract: The balance\nschema: {properties: {owes: {type: number}}}"), `{"name":"Bolt"}`)[0]
+	wantJSON(t, result.Data, `{"owes":42}`)
+}
+
 func TestAGoalAsksOrGivesUp(t *testing.T) {
 	r := newRig(t, answers{
 		"Wander": func(p prompt) any { return p.do(live.Click, "link", "") },

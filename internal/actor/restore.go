@@ -95,14 +95,26 @@ func (a *Actor) remember(ctx context.Context, g *given) error {
 // undone returns the first value that the page no longer shows.
 func (a *Actor) undone() (*given, outline.Element) {
 	for _, g := range a.given {
-		found, redrawn := a.fieldOf(g)
-		// One box may rightly tick or clear another, as "Select all" does.
-		toggled := g.move.method == live.Check || g.move.method == live.Uncheck
-		if len(found) == 1 && !sameValue(g.state, stateOf(found[0])) && (!toggled || redrawn && hasAttr(found[0].Node, "name")) {
+		if found, redrawn := a.fieldOf(g); len(found) == 1 && g.lostIn(found[0], redrawn) {
 			return g, found[0]
 		}
 	}
 	return nil, outline.Element{}
+}
+
+func (g *given) lostIn(e outline.Element, redrawn bool) bool {
+	switch {
+	case sameValue(g.state, stateOf(e)):
+		return false
+	case g.move.method == live.Fill || e.Node.Tag() == "select":
+		return true
+	case g.move.method == live.Select && e.Role != "radio":
+		// A dropdown that a script draws says more than its choice, and that may change.
+		choice, _ := g.row.Fill(g.move.value)
+		return outline.HasWords(g.state, choice) && !outline.HasWords(stateOf(e), choice)
+	}
+	// One box may rightly tick or clear another, as "Select all" does.
+	return redrawn && hasAttr(e.Node, "name")
 }
 
 // restore enters again, once each, the values that the page has undone, and reports whether there were any.
