@@ -39,13 +39,14 @@ func TestLearnOnceReplayAndRepair(t *testing.T) {
 		- act: Enter {{name}} and tick VIP if {{vip}}
 		- {act: "Save {{name}}", commit: true, expect: was saved}`)
 
-	results := r.succeed(t, add, `{"name":"Aurora Ltd","vip":"yes"}`, `{"name":"Bolt","vip":"no"}`, `{"name":"Save","vip":""}`)
+	results := r.succeed(t, add, `{"name":"Aurora Ltd","vip":"yes"}`, `{"name":"Bolt","vip":"no"}`)
+	r.succeed(t, add, `{"name":"Save","vip":""}`) // it must not learn, as its value would mask the button's name
 	s.want(t, "do=save name=Aurora Ltd vip=on", "do=save name=Bolt", "do=save name=Save")
 	r.wantCalls(t, 2)
 	if trace := r.text(t, `SELECT trace FROM rote.attempts`); !strings.Contains(trace, `"split":["Enter {{name}}","tick"],"candidates":3,"chosen":["fill textbox`) {
 		t.Errorf("the trace lacks the stages: %s", trace)
 	}
-	if seen := fmt.Sprint(r.model.Requests(), r.text(t, `SELECT plan FROM rote.plans`)); strings.Contains(seen, "Aurora") || strings.Contains(seen, "Bolt") || len(results) != 3 {
+	if seen := fmt.Sprint(r.model.Requests(), r.text(t, `SELECT plan FROM rote.plans`)); strings.Contains(seen, "Aurora") || strings.Contains(seen, "Bolt") || len(results) != 2 {
 		t.Errorf("a row's value reached the model or a plan: %s", seen)
 	}
 
