@@ -8,9 +8,10 @@ import (
 
 // storedPage is the format in which pages are kept. It must stay readable.
 type storedPage struct {
-	URL   string       `json:"url"`
-	Base  string       `json:"base,omitempty"`
-	Nodes []storedNode `json:"nodes"`
+	URL    string       `json:"url"`
+	Base   string       `json:"base,omitempty"`
+	Styles []uint32     `json:"styles,omitempty"`
+	Nodes  []storedNode `json:"nodes"`
 }
 
 // storedNode is text, or an element that the next Size nodes are inside.
@@ -30,7 +31,7 @@ var storedFlags = []struct {
 
 // MarshalJSON writes all of the page but its handles.
 func (p *Page) MarshalJSON() ([]byte, error) {
-	stored := storedPage{URL: p.url, Base: p.bases[0], Nodes: make([]storedNode, 0, len(p.nodes))}
+	stored := storedPage{URL: p.url, Base: p.bases[0], Styles: p.styles, Nodes: make([]storedNode, 0, len(p.nodes))}
 	for n := range p.Root().All() {
 		if n.i == 0 {
 			continue
@@ -93,5 +94,6 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 	}
 	built := b.Page()
 	p.url, p.nodes, p.src, p.merged, p.bases = built.url, built.nodes, built.src, built.merged, built.bases
+	p.styles = stored.Styles
 	return nil
 }

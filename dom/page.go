@@ -21,6 +21,7 @@ type Page struct {
 	// merged holds text that was in several pieces there.
 	src, merged string
 	bases       map[int32]string // the base URL below a frame element
+	styles      []uint32         // the shapes of the style rules that hide or cross out, for a page read from HTML
 	handles     []int64          // by node; nil for a page read from HTML
 
 	dataOnce sync.Once

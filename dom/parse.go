@@ -21,6 +21,7 @@ func Parse(url, html string) *Page {
 	}
 	p.enterBody()
 	page := p.page(url, html)
+	page.styles = p.styles
 	if p.base != 0 {
 		if base := page.Root().Resolve(Node{page, p.base}.Attr("href")); base != "" {
 			page.bases = map[int32]string{0: base}
@@ -36,7 +37,8 @@ type parser struct {
 	pos     int
 	section section
 	base    int32 // the first base element with an href
-	foreign int   // the depth of the open svg or math element, or 0
+	styles  []uint32
+	foreign int // the depth of the open svg or math element, or 0
 }
 
 // next reads text up to the next tag, and that tag.
@@ -102,13 +104,13 @@ func (p *parser) name(from int) (tag atom.Atom, end int) {
 func (p *parser) startTag(from int) {
 	tag, attrs := p.name(from)
 	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: flagsOf(tag) | isUnfolded}
-	end, valueEnd := attrs, attrs
+	end, valueEnd, isPanel := attrs, attrs, false
 	for {
 		var name, value string
 		if name, value, end = nextAttr(p.src, end); name == "" {
 			break
 		}
-		n.flags |= flagsOfAttr(name, value)
+		n.flags, isPanel = n.flags|flagsOfAttr(name, value), isPanel || value == "tabpanel" && name == "role"
 		if tag == atom.Base && p.base == 0 && strings.EqualFold(name, "href") {
 			p.base = -1
 		}
@@ -117,6 +119,9 @@ func (p *parser) startTag(from int) {
 	if end == len(p.src) {
 		p.pos, p.base = end, max(p.base, 0)
 		return
+	}
+	if isPanel { // a reader could open it
+		n.flags &^= isHidden
 	}
 	n.to, p.pos = uint32(end), end+1
 	opened := p.start(n, end > valueEnd && p.src[end-1] == '/')
@@ -139,6 +144,8 @@ func (p *parser) onlyText(tag atom.Atom) {
 		p.text(p.src, from, end, isEscaped)
 	case atom.Script, atom.Xmp:
 		p.text(p.src, from, end, 0)
+	case atom.Style:
+		p.styles = appendRuleShapes(p.styles, p.src[from:end])
 	}
 	p.closeTo(len(p.open) - 1)
 	p.skipPast(end, ">")
@@ -174,14 +181,18 @@ func (p *parser) endTag(name string, from int) int {
 	}
 }
 
-func flagsOfAttr(name, value string) (f flags) {
+func flagsOfAttr(name, value string) flags {
 	switch {
 	case len(name) == len("hidden") && strings.EqualFold(name, "hidden"):
 		return isHidden
 	case len(name) != len("style") || name[0]|0x20 != 's' || !strings.EqualFold(name, "style"):
 		return 0
 	}
-	for declaration := range strings.SplitSeq(value, ";") {
+	return flagsOfStyle(value)
+}
+
+func flagsOfStyle(declarations string) (f flags) {
+	for declaration := range strings.SplitSeq(declarations, ";") {
 		property, setting, _ := strings.Cut(declaration, ":")
 		if property = trimSpace(property); len(property) < len("display") {
 			continue

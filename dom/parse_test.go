@@ -144,11 +144,12 @@ func TestParseGivesTheTreeOfTheFullParser(t *testing.T) {
 
 func TestTextIsWhatAReaderSees(t *testing.T) {
 	for source, want := range map[string]string{
-		"<p>a</p><p>b</p>":                                      "a b",
-		"<b>12</b><i>kg</i> <u>net</u>":                         "12kg net",
-		"$<!-- -->12<!-- --> each":                              "$12 each",
-		"a<br>b&nbsp;&nbsp;c\u00add\x00":                        "a b cd",
-		`a <span hidden>b</span><i style="DISPLAY: none">c</i>`: "a",
+		"<p>a</p><p>b</p>":               "a b",
+		"<b>12</b><i>kg</i> <u>net</u>":  "12kg net",
+		"$<!-- -->12<!-- --> each":       "$12 each",
+		"a<br>b&nbsp;&nbsp;c\u00add\x00": "a b cd",
+		`<details><summary>a</summary>b</details><p role=tabpanel hidden>c`:               "a b c",
+		`a <span hidden>b</span><i style="DISPLAY: none">c</i>`:                           "a",
 		"<title>t</title><script>s</script><template>x</template><noscript>n</noscript>y": "y",
 		"<div>a</div>b":          "a b",
 		"<b><i>a</b>b</i> <p>c":  "ab c",

@@ -12,16 +12,15 @@ func runs(script Node) bool {
 	return kind == "" || kind == "module" || strings.Contains(kind, "script")
 }
 
-// ScriptShapes returns a sorted set with one number for each script that would
-// run, and for each frame. Scripts that differ only in their strings, numbers
-// and the length of their lists, as those from one template do, share a shape.
+// ScriptShapes returns a sorted set with one number for each thing that could make
+// a browser show other values than the HTML does: a script that would run, a frame,
+// or a style rule that hides or crosses out. Scripts that differ only in their data,
+// as those from one template do, share a shape.
 func (p *Page) ScriptShapes() []uint32 {
-	var shapes []uint32
+	shapes := slices.Clone(p.styles)
 	buffer := make([]byte, 0, 1024)
 	add := func(shape []byte) {
-		h := fnv.New32a()
-		h.Write(shape)
-		shapes, buffer = append(shapes, h.Sum32()), shape[:0]
+		shapes, buffer = append(shapes, hash(shape)), shape[:0]
 	}
 	for script := range p.Root().Find("script") {
 		if !runs(script) {
@@ -46,6 +45,27 @@ func (p *Page) ScriptShapes() []uint32 {
 	return slices.Compact(shapes)
 }
 
+func hash(shape []byte) uint32 {
+	h := fnv.New32a()
+	h.Write(shape)
+	return h.Sum32()
+}
+
+// appendRuleShapes adds the selector of each rule in a style sheet that hides or crosses out.
+func appendRuleShapes(shapes []uint32, css string) []uint32 {
+	var shape []byte
+	for rule := range strings.SplitSeq(css, "}") {
+		open := strings.LastIndexByte(rule, '{')
+		mayMatter := strings.Contains(rule, "none") || strings.Contains(rule, "hidden") || strings.Contains(rule, "through")
+		if open < 0 || !mayMatter || flagsOfStyle(rule[open+1:]) == 0 {
+			continue
+		}
+		shape = codeShape(shape[:0], rule[strings.LastIndexByte(rule[:open], '{')+1:open])
+		shapes = append(shapes, hash(shape))
+	}
+	return shapes
+}
+
 // addressShape keeps the words of an address that have no digits, which drops
 // versions and content hashes, and leaves out the query.
 func addressShape(shape []byte, address string) []byte {
@@ -59,9 +79,12 @@ func addressShape(shape []byte, address string) []byte {
 }
 
 // codeShape keeps the names in code. It leaves out strings, comments, digits
-// and the literals of JSON, so that embedded data of any size adds nothing.
+// and the literals of JSON, so that embedded data of any size adds nothing. Of a
+// value that is assigned or passed, it keeps whether it would pass an "if": that is
+// how a template turns a script on for some pages.
 func codeShape(shape []byte, code string) []byte {
 	for i := 0; i < len(code); {
+		start := i
 		switch c := code[i]; {
 		case c == '"' || c == '\'' || c == '`':
 			for i++; i < len(code) && code[i] != c && (code[i] != '\n' || c == '`'); i++ {
@@ -69,17 +92,24 @@ func codeShape(shape []byte, code string) []byte {
 					i++
 				}
 			}
-			i++
+			if i++; i == start+len(`""`) && isGiven(code[:start]) {
+				shape = append(shape, '!')
+			}
 		case c == '/' && strings.HasPrefix(code[i:], "//"):
 			for i < len(code) && code[i] != '\n' {
 				i++
 			}
 		case isWordByte(c):
-			start, digits := i, false
+			digits := false
 			for ; i < len(code) && isWordByte(code[i]); i++ {
 				digits = digits || code[i] <= '9' && code[i] >= '0'
 			}
-			if word := code[start:i]; !digits && word != "true" && word != "false" && word != "null" {
+			switch word := code[start:i]; {
+			case word == "false" || word == "null" || word == "0" && !strings.HasPrefix(code[i:], "."):
+				if isGiven(code[:start]) {
+					shape = append(shape, '!')
+				}
+			case !digits && word != "true":
 				shape = append(shape, word...)
 			}
 		default:
@@ -87,6 +117,12 @@ func codeShape(shape []byte, code string) []byte {
 		}
 	}
 	return shape
+}
+
+// isGiven reports whether what follows code is assigned, or is a call's first argument.
+func isGiven(code string) bool {
+	code = strings.TrimRight(code, " ")
+	return strings.HasSuffix(code, "=") || strings.HasSuffix(code, "(")
 }
 
 func isWordByte(c byte) bool { return isLetter(c) || '0' <= c && c <= '9' || c == '_' || c == '$' }

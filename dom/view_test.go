@@ -77,8 +77,22 @@ func TestScriptsOfOneTemplateShareAShape(t *testing.T) {
 	}
 }
 
+func TestWhatCouldChangeAPagesValuesChangesItsShapes(t *testing.T) {
+	for _, pair := range [][2]string{
+		{`<script>var sale = null; apply(sale)</script>`, `<script>var sale = "$5"; apply(sale)</script>`},
+		{`<script>discount(0)</script>`, `<script>discount(0.2)</script>`},
+		{`<style>.b { display: none } p { color: red }</style>`, `<style>.a { display: none } p { color: red }</style>`},
+		{`<style>p {}</style>`, `<style>@media screen { .price { text-decoration: line-through } }</style>`},
+		{`<body>`, `<body onload="fill()">`},
+	} {
+		if slices.Equal(dom.Parse(base, pair[0]).ScriptShapes(), dom.Parse(base, pair[1]).ScriptShapes()) {
+			t.Errorf("one shape for %q", pair)
+		}
+	}
+}
+
 func TestAStoredPageIsTheSamePage(t *testing.T) {
-	page := dom.Parse(base, `<base href="/x/">`+product)
+	page := dom.Parse(base, `<base href="/x/"><style>.a{display:none}</style>`+product)
 	stored, err := json.Marshal(page)
 	if err != nil {
 		t.Fatal(err)

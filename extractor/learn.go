@@ -41,7 +41,7 @@ type Sample struct {
 const (
 	// maxScripts bounds the shapes that a recipe keeps, for sites where every
 	// page's scripts are new.
-	maxScripts = 500
+	maxScripts = 2000
 	// stalledAfter is how many of the latest samples, if all are unreadable, show
 	// that more will not help.
 	stalledAfter = 6

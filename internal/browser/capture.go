@@ -47,6 +47,8 @@ type opened struct {
 	tag  string
 	// faded is set below an element that is not seen, whatever its children's styles say.
 	hidden, faded, pointer bool
+	// folded is set in a tab or a section that a reader could open, which counts as seen.
+	folded bool
 }
 
 func (g *grafter) graft(d *snapshotDocument, faded bool) {
@@ -90,8 +92,14 @@ func (g *grafter) open(d *snapshotDocument, i int32, b box, parent opened) opene
 	}
 	// A see-through control often lies over the picture of one, so it can be acted on.
 	e.faded = parent.faded || !g.acting && g.invisible(b)
+	g.attributes(d, i, e.tag)
+	isPanel := !g.acting && !parent.hidden && g.attr("role") == "tabpanel"
+	e.folded = parent.folded || isPanel && !b.holds || !g.acting && e.tag == "details" && !g.has("open")
 	visibility := g.style(b, styleVisibility)
 	switch {
+	case isPanel:
+	case parent.folded && !b.holds:
+		e.hidden = parent.hidden || g.has("hidden") || strings.Contains(strings.ReplaceAll(g.attr("style"), " ", ""), "display:none")
 	case b.holds:
 		e.hidden = e.faded || visibility == "hidden" || visibility == "collapse" || visibility == "" && parent.hidden
 	case parent.tag == "select" || parent.tag == "optgroup":
@@ -105,7 +113,6 @@ func (g *grafter) open(d *snapshotDocument, i int32, b box, parent opened) opene
 		Block:  display != "" && !strings.HasPrefix(display, "inline") && display != "ruby" && display != "math",
 		Struck: strings.Contains(g.style(b, styleDecoration), "line-through"),
 	}
-	g.attributes(d, i, e.tag)
 	if g.acting {
 		state.Handle = d.Nodes.ID[i]
 		g.liveAttributes(d, i, e, parent)
@@ -126,9 +133,18 @@ func (g *grafter) attributes(d *snapshotDocument, i int32, tag string) {
 	}
 }
 
-func (g *grafter) isPassword() bool {
-	return slices.ContainsFunc(g.attrs, func(a dom.Attr) bool { return a.Name == "type" && strings.EqualFold(a.Value, "password") })
+func (g *grafter) has(name string) bool {
+	return slices.ContainsFunc(g.attrs, func(a dom.Attr) bool { return a.Name == name })
 }
+
+func (g *grafter) attr(name string) string {
+	if at := slices.IndexFunc(g.attrs, func(a dom.Attr) bool { return a.Name == name }); at >= 0 {
+		return g.attrs[at].Value
+	}
+	return ""
+}
+
+func (g *grafter) isPassword() bool { return strings.EqualFold(g.attr("type"), "password") }
 
 func (g *grafter) liveAttributes(d *snapshotDocument, i int32, e, parent opened) {
 	switch value := g.text(max(d.Nodes.InputValue.get(i), d.Nodes.TextValue.get(i))); {

@@ -26,7 +26,9 @@ func TestCaptureIsWhatAReaderSees(t *testing.T) {
 	for name, c := range map[string]struct{ page, want string }{
 		"hidden": {`<style>.a{display:none}.b{visibility:hidden}.c{opacity:0}p::before{content:"css"}</style>
 			<p>1 <i class=a>x</i><i class=b>x <b style="visibility:visible">2</b></i><i class=c><b>x</b></i> <i style="display:contents">3</i>
-			<details><summary>4</summary><p>x</details><template>x</template><noscript>x</noscript>`, "1 2 3 4"},
+			<template>x</template><noscript>x</noscript>`, "1 2 3"},
+		"folded away": {`<details><summary>1</summary><p>2 <b hidden>x</b></p>3</details><div role=tabpanel hidden><p>4<script>x = 1</script></div>
+			<div hidden><div role=tabpanel>x</div><details><p>x</details></div>`, "1 2 3 4"},
 		"blocks": {`<span style="display:block">1</span><span>2</span><span>3</span>`, "1 23"},
 		"shadow roots": {`<div id=h><b slot=s>2</b><b slot=unused>x</b></div><script>
 			const outer = h.attachShadow({mode: "closed"}); outer.innerHTML = '1 <p><slot name=s>x</slot></p>';
