@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
 )
 
 // A BatchWriter writes the results of one batch.
@@ -30,7 +32,7 @@ func NewBatchWriter(ctx context.Context, db *pgxpool.Pool, batch int64, w io.Wri
 		if err != nil {
 			return nil, err
 		}
-		layout.Shape = t.Shape()
+		layout.Shape = shapeOf(t)
 		rows, _ := db.Query(ctx, `
 			SELECT name FROM rote.jobs, json_object_keys(replace(input::text, '\u0000', '\u0020')::json) WITH ORDINALITY AS k(name, place)
 			WHERE id > $1 AND id < $2 GROUP BY name ORDER BY min(id), min(place) LIMIT $3`,
@@ -53,6 +55,23 @@ func NewBatchWriter(ctx context.Context, db *pgxpool.Pool, batch int64, w io.Wri
 }
 
 const maxInputColumns = 10000
+
+// shapeOf returns the shape of a task's data. Without a schema, that has a field for each thing that its steps read.
+func shapeOf(t *task.Task) *task.Shape {
+	if t.Shape() != nil {
+		return t.Shape()
+	}
+	kept := &task.Shape{Kind: task.Object}
+	for s := range task.AllSteps(t.Steps) {
+		if s.As != "" && s.ForEach == "" && !slices.ContainsFunc(kept.Fields, func(f *task.Shape) bool { return f.Name == s.As }) {
+			kept.Fields = append(kept.Fields, &task.Shape{Name: s.As, Kind: task.Text})
+		}
+	}
+	if t.Goal != "" {
+		kept.Fields = append(kept.Fields, &task.Shape{Name: "answer", Kind: task.Text})
+	}
+	return kept
+}
 
 // Add writes one result.
 func (b *BatchWriter) Add(result jobs.Result) error {

@@ -59,7 +59,7 @@ func (f Format) ContentType() string {
 type Layout struct {
 	// Inputs names the keys of the input rows.
 	Inputs []string
-	// Shape is that of the results' data, or nil.
+	// Shape is that of the results' data.
 	Shape *task.Shape
 }
 

@@ -70,6 +70,22 @@ func TestColumns(t *testing.T) {
 	}
 }
 
+func TestColumnsOfSteps(t *testing.T) {
+	for keys, want := range map[string]string{
+		`steps: [{click: Save}]`:                   "page_url,job_status,job_error\nu,",
+		`steps: [{read: {css: b}, as: reference}]`: "reference,page_url,job_status,job_error\nR-7,u,",
+		`goal: Find the total`:                     "answer,page_url,job_status,job_error\n12,u,",
+	} {
+		parsed, err := task.Parse("t.yaml", []byte(keys))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := write(t, CSV, Layout{Shape: shapeOf(parsed)}, result(`{"reference":"R-7","answer":"12"}`)); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q", keys, got)
+		}
+	}
+}
+
 func TestJSONArray(t *testing.T) {
 	for n := range 3 {
 		var got []any

@@ -29,8 +29,6 @@ type column struct {
 func newTable(layout Layout) *table {
 	t := &table{inputs: layout.Inputs}
 	switch shape := layout.Shape; {
-	case shape == nil:
-		t.data = []column{{name: "data", path: "data"}}
 	case shape.Kind == task.List:
 		t.list = "data"
 		t.addColumns(shape.Item, column{path: "@this", inRecord: true})
