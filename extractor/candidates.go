@@ -157,11 +157,13 @@ func (p *pool) search(f finder) *search {
 }
 
 func (p *pool) try(g ground, s *search, from int) {
-	if nodes := s.in(p.all, from); len(nodes) == 0 || !p.leaf.isList() && len(nodes) > maxCopies {
+	// A finder that leads to another copy of the value is proposed, and ranked, for that one.
+	nodes := s.in(p.all, from)
+	if len(nodes) == 0 || !p.leaf.isList() && (len(nodes) > maxCopies || !slices.ContainsFunc(nodes, g.node.Contains)) {
 		return
 	}
 	for _, r := range g.readers {
-		c := &candidate{search: s, source: g.source, reader: r, rank: g.rank, inProse: inProse(g.node)}
+		c := &candidate{search: s, source: g.source, reader: r, rank: g.rank, inProse: slices.ContainsFunc(nodes, inProse)}
 		spelling, _ := json.Marshal(r) // a reader holds only strings and numbers
 		name := s.String() + g.source.Attr + " " + g.source.Join + string(spelling)
 		if !p.tried[name] && p.agrees(c.read(p.leaf, p.all, from), p.all[from]) {

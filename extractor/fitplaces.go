@@ -72,7 +72,7 @@ func (p *pool) varies(hits *bitset.BitSet) bool {
 }
 
 // bySpot groups the candidates that read the same text of the same nodes. Spots
-// that only counting can find come last.
+// that only counting can find, and those in running text, come last.
 func bySpot(candidates []*candidate, hits *bitset.BitSet, all []observation) [][]*candidate {
 	var spots [][]*candidate
 	for _, c := range candidates {
@@ -93,7 +93,7 @@ func bySpot(candidates []*candidate, hits *bitset.BitSet, all []observation) [][
 		spots[at] = append(spots[at], c)
 	}
 	counted := func(spot []*candidate) int {
-		if slices.ContainsFunc(spot, func(c *candidate) bool { return c.kind() != byPosition }) {
+		if !spot[0].inProse && slices.ContainsFunc(spot, func(c *candidate) bool { return c.kind() != byPosition }) {
 			return 0
 		}
 		return 1

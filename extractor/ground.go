@@ -22,6 +22,7 @@ const (
 	maxGrounds   = 14
 	maxValueSize = 3000 // nodes that one value may span
 	maxWrappers  = 2
+	proseWords   = 5 // beside an element, that make it part of a sentence
 )
 
 // groundsOf returns where the scope holds want, likeliest first. For a list
@@ -220,9 +221,14 @@ func inProse(n dom.Node) bool {
 	if n.IsText() || n.Block() {
 		return false
 	}
-	return slices.ContainsFunc([]dom.Node{n.Prev(), n.Next()}, func(other dom.Node) bool {
-		return other.OK() && other.IsText() && strings.Count(other.Text(), " ") >= 5
-	})
+	for _, other := range []dom.Node{n.Prev(), n.Next()} {
+		if other.OK() && other.IsText() && hasWord(other.Text()) && labelText(other.Text()) == other.Text() {
+			if strings.Count(other.Text(), " ") >= proseWords || n.Parent().Tag() == "p" && strings.HasSuffix(n.Parent().Text(), ".") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // visible reports whether n is on the page itself, and not in its head or data.

@@ -95,6 +95,19 @@ func TestSignsThatAScriptFillsInThePriceAreDoubted(t *testing.T) {
 	s.mustDoubt(strings.Replace(html, `class="price">$`+price(20), `class="price" data-sale="3.50">$`+price(20), 1), "data-sale")
 }
 
+func TestAMentionInProseDoesNotOutrankTheHeading(t *testing.T) {
+	s := newSite(t, "command")
+	page := func(i, mentioned int) (string, string) {
+		return f(`<h2><span>%s</span></h2><h3>Description</h3><p><code class=command>%s</code> does one thing and does it well.</p>`, name(i), name(mentioned)),
+			f(`{"command":%q}`, name(i))
+	}
+	for i := range 3 {
+		html, data := page(i, i)
+		s.teach("example", html, data)
+	}
+	s.mustReplay(page(4, 5))
+}
+
 func TestOneWayToSayNoValueDoesNotVouchForAnother(t *testing.T) {
 	s := newSite(t, productFields)
 	s.run(20, 5, func(i int) (string, string) {
