@@ -56,11 +56,11 @@ func (t Tokens) Create(ctx context.Context, name string, readOnly bool, lifetime
 	return secret, nil
 }
 
-const selectTokens = `SELECT name, read_only, created_at, expires_at FROM rote.tokens `
+const selectAll = `SELECT name, read_only, created_at, expires_at FROM rote.tokens `
 
 // List returns every token, expired ones too, by name.
 func (t Tokens) List(ctx context.Context) ([]Token, error) {
-	rows, _ := t.db.Query(ctx, selectTokens+`ORDER BY name`)
+	rows, _ := t.db.Query(ctx, selectAll+`ORDER BY name`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Token])
 }
 
@@ -74,7 +74,7 @@ func (t Tokens) Revoke(ctx context.Context, name string) error {
 }
 
 func (t Tokens) find(ctx context.Context, secret string) (Token, error) {
-	rows, _ := t.db.Query(ctx, selectTokens+`WHERE hash = $1 AND coalesce(expires_at > now(), true)`, hash(secret))
+	rows, _ := t.db.Query(ctx, selectAll+`WHERE hash = $1 AND coalesce(expires_at > now(), true)`, hash(secret))
 	token, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Token])
 	if errors.Is(err, pgx.ErrNoRows) {
 		return token, errUnknown

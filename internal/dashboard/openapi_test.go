@@ -63,7 +63,9 @@ func (c *contract) call(route string, body object, ids ...string) reply {
 	operation := c.operations[name]
 	delete(c.untried, name)
 	for _, id := range ids {
-		route = route[:strings.Index(route, "{")] + id + route[strings.Index(route, "}")+1:]
+		before, rest, _ := strings.Cut(route, "{")
+		_, after, _ := strings.Cut(rest, "}")
+		route = before + id + after
 	}
 	var text []byte
 	if body != nil {

@@ -41,6 +41,6 @@ func (a *API) file(w http.ResponseWriter, r *http.Request) error {
 	} else {
 		(&attachment{w: w, name: f.Name, contentType: "application/octet-stream"}).begin()
 	}
-	_, _ = w.Write(f.Data) //nolint:gosec // its type is never one that a browser runs
+	_, _ = w.Write(f.Data) // the client has gone
 	return nil
 }

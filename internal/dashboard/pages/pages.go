@@ -74,7 +74,6 @@ func New(in *inspect.Inspector, gate access.Gate, log zerolog.Logger) http.Handl
 		"GET /schedules":               s.schedules,
 		"GET /schedules/{schedule}":    s.schedule,
 		"GET /new":                     s.newTask,
-		"/":                            func(*http.Request) (screen, error) { return screen{}, problem.NotFound.New("there is no such page") },
 	} {
 		guarded.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if page, err := build(r); err != nil {
@@ -84,6 +83,9 @@ func New(in *inspect.Inspector, gate access.Gate, log zerolog.Logger) http.Handl
 			}
 		})
 	}
+	guarded.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.refuse(w, r, problem.NotFound.New("there is no such page"))
+	})
 	guarded.Handle("GET /assets/", serveAssets())
 	return s.withSessions(gate.Guard(guarded, s.refuse))
 }
