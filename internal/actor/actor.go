@@ -260,6 +260,6 @@ func (a *Actor) fill(template string) string {
 
 // passing reports an error after which the input was not sent and may be tried again.
 func passing(err error) bool {
-	_, blocked := errors.AsType[*live.Obstacle](err)
+	_, blocked := errors.AsType[*live.ObstacleError](err)
 	return blocked || errors.Is(err, live.ErrStale)
 }

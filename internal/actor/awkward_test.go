@@ -176,7 +176,7 @@ func TestAMessageOnASocketIsACommit(t *testing.T) {
 			if first, _ := bufio.NewReader(conn).ReadByte(); first == 0x81 {
 				messages.Add(1)
 			}
-			io.Copy(io.Discard, conn)
+			_, _ = io.Copy(io.Discard, conn)
 		},
 	})
 	unmarked := s.task(t, "steps: [{click: Save, expect: was saved, timeout: 500ms}]")

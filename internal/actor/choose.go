@@ -135,7 +135,7 @@ func (a *Actor) chooseCustom(ctx context.Context, m move, e outline.Element, tex
 func (a *Actor) searchOption(ctx context.Context, offered func(outline.Element) bool, text string) (option outline.Element, err error) {
 	const mostScrolls = 200
 	searched, seen := false, ""
-	for tries := 0; tries < mostScrolls; tries++ {
+	for range mostScrolls {
 		if _, err := a.look(ctx); err != nil {
 			return option, err
 		}

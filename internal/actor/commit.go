@@ -117,7 +117,7 @@ func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
 			if waiting = true; !forgiven {
 				doubt = fault.New(fault.Unconfirmed, "%s has had no answer", r.what)
 			}
-		case r.err != nil && !(forgiven && errors.Is(r.err, context.Canceled)):
+		case r.err != nil && (!forgiven || !errors.Is(r.err, context.Canceled)):
 			return false, fault.New(fault.Unconfirmed, "%s got no answer: %s", r.what, reason(r.err)).Retry()
 		case r.status >= http.StatusInternalServerError, r.err == nil && !forgiven:
 			return false, fault.New(fault.Unconfirmed, "the site answered %s with %d %s", r.what, r.status, http.StatusText(r.status))

@@ -2,7 +2,7 @@ package actor_test
 
 import (
 	"context"
-	"io"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -22,7 +22,7 @@ func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 func status(code int, text string) func(http.ResponseWriter, *http.Request) {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(code)
-		io.WriteString(w, text)
+		fmt.Fprint(w, text)
 	}
 }
 
@@ -111,7 +111,7 @@ func TestACommitIsSentOnce(t *testing.T) {
 func TestTheIntentIsStoredBeforeTheRequestLeaves(t *testing.T) {
 	r := newRig(t, nil)
 	s := newSite(t, map[string]any{"/": plainForm, "POST /": func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, "intents: "+r.text(t, `SELECT count(*) FROM rote.jobs WHERE intent_at IS NOT NULL AND state = 'running'`))
+		fmt.Fprint(w, "intents: "+r.text(t, `SELECT count(*) FROM rote.jobs WHERE intent_at IS NOT NULL AND state = 'running'`))
 	}})
 	for _, commit := range []string{"true", "false"} {
 		r.succeed(t, s.task(t, `steps: [{click: Save, expect: "intents: 1", commit: `+commit+`}]`))

@@ -177,7 +177,7 @@ func (g *Gate) admit(r *http.Request) (commit *request, fresh bool, err error) {
 // commitsBy reports whether a request other than GET is a commit.
 func (g *Gate) commitsBy(r *http.Request, own bool) bool {
 	// A commit step that only opens a question leaves the sending to the step that answers it.
-	if g.stir == aside || !g.open && !((g.rules.Unmarked || g.owed) && g.stir > loaded) {
+	if due := g.open || (g.rules.Unmarked || g.owed) && g.stir > loaded; !due || g.stir == aside {
 		return false
 	}
 	// Counters and error reports go to other sites at any keystroke, and mostly as plain text or with no body.

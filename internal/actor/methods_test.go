@@ -1,7 +1,7 @@
 package actor_test
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -189,12 +189,12 @@ func TestDownloadsAreWholeOrAbsent(t *testing.T) {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/csv")
 			w.Header().Set("Content-Disposition", `attachment; filename="report.csv"`)
-			io.WriteString(w, "Name;Amount\nAcme;1.5\n")
+			fmt.Fprint(w, "Name;Amount\nAcme;1.5\n")
 			http.NewResponseController(w).Flush()
 			if time.Sleep(1200 * time.Millisecond); !whole {
 				panic(http.ErrAbortHandler)
 			}
-			io.WriteString(w, "Bolt;2\n")
+			fmt.Fprint(w, "Bolt;2\n")
 		}
 	}
 	s := newSite(t, map[string]any{"/": `<a href=/whole target=_blank>Whole</a> <a href=/half>Half</a>`, "/whole": serve(true), "/half": serve(false)})

@@ -60,7 +60,7 @@ func (a *Actor) perform(ctx context.Context, m move) error {
 			return err
 		}
 		why := err.Error()
-		if obstacle, ok := errors.AsType[*live.Obstacle](err); ok && obstacle.Cover != 0 {
+		if obstacle, ok := errors.AsType[*live.ObstacleError](err); ok && obstacle.Cover != 0 {
 			const mostDismissals = 5
 			layer := a.layerOf(obstacle.Cover, e)
 			// A layer that is only passing, such as a spinner, gets a moment.

@@ -2,7 +2,6 @@ package actor_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -176,8 +175,8 @@ func TestRecovery(t *testing.T) {
 		var served atomic.Bool
 		return func(w http.ResponseWriter, _ *http.Request) {
 			if served.Swap(true) {
-				io.WriteString(w, good)
-			} else if io.WriteString(w, bad); bad == "" {
+				fmt.Fprint(w, good)
+			} else if fmt.Fprint(w, bad); bad == "" {
 				panic(http.ErrAbortHandler)
 			}
 		}
@@ -194,7 +193,7 @@ func TestRecovery(t *testing.T) {
 				w.WriteHeader(http.StatusBadGateway)
 				return
 			}
-			io.WriteString(w, form+save)
+			fmt.Fprint(w, form+save)
 		}},
 		"a tour": {"/": form + save + `<dialog id=d><h2>Welcome</h2><button onclick=d.close()>Onwards</button></dialog><script>d.showModal()</script>`},
 	} {

@@ -166,20 +166,20 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	switch page := page.(type) {
 	case string:
-		io.WriteString(w, "<!doctype html>"+page)
+		fmt.Fprint(w, "<!doctype html>"+page)
 	case func(http.ResponseWriter, *http.Request):
 		page(w, r)
 	default:
 		if r.Method == http.MethodGet {
 			http.NotFound(w, r)
 		} else {
-			io.WriteString(w, "<p>It was saved.")
+			fmt.Fprint(w, "<p>It was saved.")
 		}
 	}
 }
 
 func formOf(r *http.Request) string {
-	r.ParseMultipartForm(1 << 20)
+	_ = r.ParseMultipartForm(1 << 20)
 	var fields []string
 	for name, values := range r.PostForm {
 		fields = append(fields, name+"="+strings.Join(values, "+"))

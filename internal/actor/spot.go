@@ -40,7 +40,7 @@ func spotAt(screenshot []byte, x, y int) (*Spot, error) {
 			sums = [3]uint32{sums[0] + r>>8, sums[1] + g>>8, sums[2] + b>>8}
 		}
 		for _, sum := range sums {
-			s.Look = append(s.Look, byte(sum/(cellPixels*cellPixels))) //nolint:gosec // a mean of bytes
+			s.Look = append(s.Look, byte(sum/(cellPixels*cellPixels)))
 		}
 	}
 	return s, nil

@@ -87,7 +87,8 @@ func (a *Actor) checkVariables(q *quest, plan Plan, lastRef int) error {
 	}
 	for _, name := range task.Variables(q.lesson.Instruction) {
 		value, _ := a.Row.Text(name)
-		if !slices.Contains(used, name) && !(lone && (a.used[name] || outline.HasWords(a.outline.Text(), value))) {
+		restated := lone && (a.used[name] || outline.HasWords(a.outline.Text(), value))
+		if !slices.Contains(used, name) && !restated {
 			return fault.New(fault.NoTarget, "the page shows nothing for {{%s}}, which is %.80q", name, value)
 		}
 	}

@@ -120,7 +120,7 @@ func (w *Window) Restart(ctx context.Context, address string, storage []live.Sto
 		if err != nil {
 			return err
 		}
-		defer post(t.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: script.Identifier})
+		defer post(t.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(script))
 		_, _, err = w.Goto(ctx, address)
 		return err
 	})

@@ -91,7 +91,7 @@ type spot struct {
 
 // aim scrolls to the element, and returns a point in the tab's viewport at
 // which it is visible, enabled, still and not covered, in its own frame or any
-// around it. Otherwise the error is a *live.Obstacle or live.ErrStale.
+// around it. Otherwise the error is a *live.ObstacleError or live.ErrStale.
 func (e element) aim(ctx context.Context, method live.Method) (spot, error) {
 	var s spot
 	if err := e.call(ctx, &s, "aim", method); err != nil {
@@ -116,7 +116,7 @@ func (e element) aim(ctx context.Context, method live.Method) (spot, error) {
 	case "gone":
 		return s, live.ErrStale
 	}
-	obstacle := &live.Obstacle{Reason: s.Obstacle}
+	obstacle := &live.ObstacleError{Reason: s.Obstacle}
 	var cover runtime.RemoteObjectID
 	err := at.call(ctx, &cover, "cover")
 	if err == nil {

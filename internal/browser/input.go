@@ -16,7 +16,7 @@ import (
 )
 
 // Do sends one input, if its target can take it now. After live.ErrStale or a
-// *live.Obstacle the target got nothing, and the input may be tried again.
+// *live.ObstacleError the target got nothing, and the input may be tried again.
 // After any other error that follows in.Before, it may have landed.
 func (w *Window) Do(ctx context.Context, in live.Input) error {
 	var sent bool
@@ -138,7 +138,7 @@ func (e element) click(ctx context.Context, at spot, clicks int) error {
 	}
 	if !hit {
 		// Letting go elsewhere makes no click, even in another frame.
-		return cmp.Or(t.mouse(ctx, "mouseReleased", spot{X: -1, Y: -1}, 1), e.call(ctx, nil, "unguard"), error(&live.Obstacle{Reason: "covered"}))
+		return cmp.Or(t.mouse(ctx, "mouseReleased", spot{X: -1, Y: -1}, 1), e.call(ctx, nil, "unguard"), error(&live.ObstacleError{Reason: "covered"}))
 	}
 	err := t.mouse(ctx, "mouseReleased", at, 1)
 	if err == nil && clicks == 2 {
@@ -153,7 +153,7 @@ func (e element) focus(ctx context.Context, caret string, secret bool) error {
 	if err := e.call(ctx, &focused, "focus", caret, secret); err != nil || focused {
 		return err
 	}
-	return &live.Obstacle{Reason: "it does not take the focus"}
+	return &live.ObstacleError{Reason: "it does not take the focus"}
 }
 
 func (e element) enter(ctx context.Context, in live.Input, text string) error {
@@ -221,7 +221,7 @@ func (e element) drag(ctx context.Context, from spot, in live.Input) error {
 		return err
 	}
 	to, err := target.aim(ctx, live.Drag)
-	if obstacle, ok := errors.AsType[*live.Obstacle](err); ok && obstacle.Reason == "covered" {
+	if obstacle, ok := errors.AsType[*live.ObstacleError](err); ok && obstacle.Reason == "covered" {
 		err = nil // by what is being dragged
 	}
 	if err != nil {

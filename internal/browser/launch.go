@@ -91,5 +91,5 @@ func (b build) flags(profile string) []string {
 // smallSharedMemory reports a /dev/shm such as a container's 64 MB, in which tabs crash.
 func smallSharedMemory() bool {
 	var fs syscall.Statfs_t
-	return syscall.Statfs("/dev/shm", &fs) == nil && fs.Blocks*uint64(fs.Bsize) < 1<<30 //nolint:gosec // a block size is positive
+	return syscall.Statfs("/dev/shm", &fs) == nil && fs.Blocks*uint64(fs.Bsize) < 1<<30
 }

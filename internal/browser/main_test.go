@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -59,7 +58,7 @@ func (p pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	switch page := p[r.URL.Path].(type) {
 	case string:
-		io.WriteString(w, "<!doctype html>"+page)
+		fmt.Fprint(w, "<!doctype html>"+page)
 	case func(http.ResponseWriter, *http.Request):
 		page(w, r)
 	default:

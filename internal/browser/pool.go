@@ -228,7 +228,7 @@ func explain(err error) error {
 	if _, known := errors.AsType[*fault.Error](err); known || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, live.ErrStale) {
 		return err
 	}
-	if _, blocked := errors.AsType[*live.Obstacle](err); blocked {
+	if _, blocked := errors.AsType[*live.ObstacleError](err); blocked {
 		return err
 	}
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func members(group int, zombies bool) (count, megabytes int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/stat")
 	for _, file := range files {
 		stat, _ := os.ReadFile(file)
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 		if len(fields) > 21 && fields[2] == strconv.Itoa(group) && (zombies || fields[0] != "Z") {
 			pages, _ := strconv.Atoi(fields[21])
 			count, megabytes = count+1, megabytes+pages*os.Getpagesize()>>20
@@ -73,7 +74,7 @@ func TestTheNextJobGetsAWorkingBrowser(t *testing.T) {
 				tab.send(page.CommandCrash, struct{}{}, nil)
 			}
 		}, "the tab crashed"},
-		{"/loading", func(p *process, _ func(error)) { syscall.Kill(p.pid, syscall.SIGKILL) }, "the browser exited"},
+		{"/loading", func(p *process, _ func(error)) { _ = syscall.Kill(p.pid, syscall.SIGKILL) }, "the browser exited"},
 		{"/hung", func(_ *process, cancel func(error)) {
 			time.AfterFunc(300*time.Millisecond, func() { cancel(context.DeadlineExceeded) })
 		}, "did not load in time"},
@@ -153,9 +154,9 @@ func TestNothingIsLeftOfAKilledWorker(t *testing.T) {
 	if _, err := fmt.Fscanln(bufio.NewReader(out), &group, &profile); err != nil || !exists(profile) {
 		t.Fatal(profile, err)
 	}
-	syscall.Kill(group, syscall.SIGSTOP) // a hung browser does not notice that its pipe has closed
-	worker.Process.Kill()
-	worker.Wait()
+	_ = syscall.Kill(group, syscall.SIGSTOP) // a hung browser does not notice that its pipe has closed
+	_ = worker.Process.Kill()
+	_ = worker.Wait()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		if left, _ := members(group, false); left == 0 && !exists(profile) {
 			return
@@ -172,9 +173,9 @@ func TestAbandonedProfilesAreSwept(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer live.remove()
-	abandoned, _ := os.MkdirTemp("", profilePattern)
+	abandoned, _ := os.MkdirTemp("", profilePattern) //nolint:usetesting // it must lie where profiles are swept
 	for _, dir := range []string{live.dir, abandoned} {
-		os.Chtimes(dir, time.Time{}, time.Now().Add(-time.Hour))
+		_ = os.Chtimes(dir, time.Time{}, time.Now().Add(-time.Hour))
 	}
 	if sweepProfiles(); !exists(live.dir) || exists(abandoned) {
 		t.Errorf("live: %v, abandoned: %v", exists(live.dir), exists(abandoned))
@@ -195,7 +196,7 @@ func BenchmarkLeaks(b *testing.B) {
 			time.Sleep(3 * time.Second) // closed tabs take a moment to exit
 			processes, memory := members(p.pid, true)
 			var disk int64
-			filepath.Walk(p.profile.dir, func(_ string, info fs.FileInfo, err error) error {
+			_ = filepath.Walk(p.profile.dir, func(_ string, info fs.FileInfo, err error) error {
 				if err == nil {
 					disk += info.Size()
 				}

@@ -3,7 +3,6 @@ package browser
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -145,7 +144,7 @@ func TestStatusesAndFailures(t *testing.T) {
 		"/file":   func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Disposition", "attachment") },
 		"/silent": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"/half": func(w http.ResponseWriter, _ *http.Request) {
-			io.WriteString(w, strings.Repeat("<p>half", 5000))
+			fmt.Fprint(w, strings.Repeat("<p>half", 5000))
 			http.NewResponseController(w).Flush()
 			panic(http.ErrAbortHandler)
 		},
@@ -241,7 +240,7 @@ func TestVisitSettings(t *testing.T) {
 	if want := "[k de-DE true] [ de-DE true] 1.234,5 9"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	via, _ := url.Parse(pages{"/page": func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.RequestURI) }}.serve(t))
+	via, _ := url.Parse(pages{"/page": func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) }}.serve(t))
 	if got := textOf(t, Visit{URL: other + "/page", Proxy: via}); got != other+"/page" {
 		t.Errorf("through a proxy: %q", got)
 	}

@@ -114,7 +114,7 @@ func (s *snapshot) redact(rewrite func(string) string) {
 		for i := range indexes {
 			if text := s.text(indexes[i]); text != "" {
 				if clean := rewrite(text); clean != text {
-					indexes[i], s.Strings = int32(len(s.Strings)), append(s.Strings, clean) //nolint:gosec // a snapshot is far smaller
+					indexes[i], s.Strings = int32(len(s.Strings)), append(s.Strings, clean)
 				}
 			}
 		}

@@ -84,15 +84,15 @@ type Input struct {
 	Before func() error
 }
 
-// An Obstacle is why an element cannot take input now. None was sent to it.
-type Obstacle struct {
+// An ObstacleError is why an element cannot take input now. None was sent to it.
+type ObstacleError struct {
 	// Reason is such as "not visible", "disabled" or "covered".
 	Reason string
 	// Cover is the handle of the layer that lies over the element, or 0.
 	Cover int64
 }
 
-func (o *Obstacle) Error() string { return o.Reason }
+func (o *ObstacleError) Error() string { return o.Reason }
 
 // A Field is what an element holds.
 type Field struct {

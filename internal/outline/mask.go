@@ -86,7 +86,7 @@ func index(text, words string, runsOn func(rune) bool) int {
 		at += from
 		before, _ := utf8.DecodeLastRuneInString(text[:at])
 		after, _ := utf8.DecodeRuneInString(text[at+len(words):])
-		if !(joins(before) && joins(first)) && !(runsOn(last) && runsOn(after)) {
+		if inside := joins(before) && joins(first) || runsOn(last) && runsOn(after); !inside {
 			return at
 		}
 		from = at + 1

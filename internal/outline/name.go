@@ -39,7 +39,7 @@ func (o *Outline) ariaName(n dom.Node) string {
 	var parts []string
 	for id := range strings.FieldsSeq(n.Attr("aria-labelledby")) {
 		// A list that names itself would be called by what is chosen in it.
-		if source := o.byID(id, n); source.OK() && !(n.Contains(source) && fieldRoles[markupRole(n)]) {
+		if source := o.byID(id, n); source.OK() && (!n.Contains(source) || !fieldRoles[markupRole(n)]) {
 			parts = append(parts, source.Text())
 		}
 	}

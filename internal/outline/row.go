@@ -27,8 +27,9 @@ func (o *Outline) findRows(alike []Element, text string, loose bool) rowFinder {
 	says := func(said string) bool { return strings.EqualFold(said, text) || loose && HasWords(said, text) }
 	for n := range o.Page.Root().All() {
 		// What was typed into a field counts only in a row. Elsewhere it is the search for one.
-		if text == "" || n.Hidden() || !(n.IsText() && says(literal(n.Text())) || o.refs[n] > 0 && says(o.At(n).Name) ||
-			n.Tag() == "input" && says(n.Attr("value")) && rowOf(n).OK()) {
+		holds := text != "" && !n.Hidden() && (n.IsText() && says(literal(n.Text())) || o.refs[n] > 0 && says(o.At(n).Name) ||
+			n.Tag() == "input" && says(n.Attr("value")) && rowOf(n).OK())
+		if !holds {
 			continue
 		}
 		for child, up := n, n; up.OK() && !f.holders[up].OK(); child, up = up, up.Parent() {

@@ -53,7 +53,8 @@ func (o *Outline) Write(options Options) string {
 	keep := choose(elements, lines, options.Instruction, asked)
 	for i := 0; i < len(lines); {
 		gap := i
-		for ; i < len(lines) && !keep[i]; i++ {
+		for i < len(lines) && !keep[i] {
+			i++
 		}
 		if i > gap {
 			fmt.Fprintf(&out, "(%d lines left out, from %d)\n", i-gap, elements[gap].Ref)
