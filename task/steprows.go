@@ -14,7 +14,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 )
 
-// CodeVariable, in a login's steps, stands for a code that a person gives by command.
+// CodeVariable stands, in a login's steps, for a code that a person gives by command.
 const CodeVariable = "code"
 
 // groupedRows is the name under which a grouped row lists its members.

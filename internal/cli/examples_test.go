@@ -53,7 +53,7 @@ func TestDjangoExample(t *testing.T) {
 	site.Path, err = exec.LookPath("sh")
 	r.check(err)
 	site.Args = []string{"sh", "-ec", strings.Replace(setUp, "django-admin runserver", "exec django-admin runserver --noreload", 1)}
-	site.Env = append(r.env, "TMPDIR="+r.dir)
+	site.Env = append(site.Env, "TMPDIR="+r.dir)
 	r.check(site.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- site.Wait(); close(ended) }()

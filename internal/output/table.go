@@ -28,8 +28,8 @@ type column struct {
 
 func newTable(layout Layout) *table {
 	t := &table{inputs: layout.Inputs}
-	switch shape := layout.Shape; {
-	case shape.Kind == task.List:
+	switch shape := layout.Shape; shape.Kind {
+	case task.List:
 		t.list = "data"
 		t.addColumns(shape.Item, column{path: "@this", inRecord: true})
 	default:
