@@ -111,7 +111,8 @@ func (b *Builder) Page() *Page {
 	p := b.tree.page(b.url, b.src.String())
 	p.bases = b.bases
 	if b.handles != nil {
-		p.handles = append(b.handles, make([]int64, len(p.nodes)-len(b.handles))...)
+		p.handles = make([]int64, len(p.nodes))
+		copy(p.handles, b.handles)
 	}
 	return p
 }

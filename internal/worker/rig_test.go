@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
@@ -142,7 +141,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.fetches.Add(1)
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	io.WriteString(w, "<!doctype html>"+html)
+	fmt.Fprint(w, "<!doctype html>", html)
 }
 
 func (s *site) page(path string) (html, data string, ok bool) {
