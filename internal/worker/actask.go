@@ -28,7 +28,7 @@ func (s *stage) ask(ctx context.Context, q live.Question) (live.Choice, error) {
 		return live.Choice{}, err
 	}
 	choice, usage, err := s.model.Act(ctx, q)
-	if s.usage.Add(usage); err == nil && len(choice.Actions) == 0 && choice.More == "" && !(q.Goal && choice.Done) {
+	if s.usage.Add(usage); err == nil && len(choice.Actions) == 0 && choice.More == "" && (!q.Goal || !choice.Done) {
 		s.blanks.Add(key, blank{choice, time.Now()})
 	}
 	return choice, err
