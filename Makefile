@@ -1,4 +1,7 @@
-.PHONY: build demo test bench generate lint deps release clean
+# The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
+export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
+
+.PHONY: build demo test test-pgbouncer bench generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -13,6 +16,10 @@ demo: deps
 test:
 	@scripts/install-missing.sh test
 	go test -vet=off -timeout 20m ./...
+
+# test-pgbouncer: behind a tag, since users need no PgBouncer. The tag changes one test file, so little is compiled again.
+test-pgbouncer: deps
+	go test -vet=off -tags pgbouncer -run PgBouncer ./internal/servers
 
 # bench: the figures of docs/performance.md that need no outside pages. Run it on a quiet machine.
 bench: deps

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -85,7 +86,7 @@ func descendants(pid string) (all []string) {
 	for _, file := range stats {
 		stat, _ := os.ReadFile(file)
 		// After the name come the state and the parent.
-		if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 1 && fields[1] == pid {
+		if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 1 && fields[1] == pid {
 			child := path.Base(path.Dir(file))
 			all = append(append(all, child), descendants(child)...)
 		}

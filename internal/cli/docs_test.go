@@ -184,6 +184,8 @@ func TestTheManualsTasksRun(t *testing.T) {
 	r := newRig(t)
 	r.env = append(r.env, "OPENAI_BASE_URL="+modeltest.New(t, manualModel).URL, "ROTE_CHANNEL_OPS=generic+"+r.serve(manualSites(new(transcript))))
 	r.setSecret("erp-password", "open-sesame")
+	r.setSecret("shop", "a-token")
+	r.setSecret("proxy", "a-password")
 	r.setSecret("totp.erp", "JBSWY3DPEHPK3PXP")
 	r.start("worker")
 	rows := r.write("row.jsonl", `{"sku":"K3","page":"sql-vacuum.html","name":"Norvik","vat":"NO123","country":"Norway",`+
@@ -193,8 +195,9 @@ func TestTheManualsTasksRun(t *testing.T) {
 	maps.Copy(tasks, sources(t, "examples/sql-commands.yaml"))
 	for place, text := range tasks {
 		forms[place] = new(transcript)
-		text = host.ReplaceAllString(text, r.serve(manualSites(forms[place])))
-		if elsewhere := regexp.MustCompile(`https?://[a-z]\S*`).FindString(text); elsewhere != "" {
+		site := r.serve(manualSites(forms[place]))
+		text = strings.ReplaceAll(host.ReplaceAllString(text, site), "proxy.example:3128", strings.TrimPrefix(site, "http://"))
+		if elsewhere := regexp.MustCompile(`https?://([^/@\s]*@)?[a-z][a-z-]*\.[a-z]\S*`).FindString(text); elsewhere != "" {
 			t.Fatalf("%s: there is no stand-in for %s", place, elsewhere)
 		}
 		// Tasks of one name would share their keys.

@@ -104,11 +104,11 @@ func TestLimitsAndRefusals(t *testing.T) {
 		case "/packed":
 			w.Header().Set("Content-Encoding", "gzip")
 			packed := gzip.NewWriter(w)
-			packed.Write(make([]byte, MaxBytes+1))
+			_, _ = packed.Write(make([]byte, MaxBytes+1))
 			packed.Close()
 		case "/cut":
 			w.Header().Set("Content-Length", "100")
-			io.WriteString(w, "<p>half")
+			_, _ = io.WriteString(w, "<p>half")
 		}
 	})
 	for path, want := range map[string]fault.Code{
@@ -128,7 +128,7 @@ func TestLimitsAndRefusals(t *testing.T) {
 
 func TestAPageThatNeverEndsTimesOut(t *testing.T) {
 	client, site := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, "<p>half")
+		_, _ = io.WriteString(w, "<p>half")
 		http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
@@ -140,7 +140,7 @@ func TestAPageThatNeverEndsTimesOut(t *testing.T) {
 }
 
 func TestProxyCarriesTheRequest(t *testing.T) {
-	client, proxy := serve(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.RequestURI) })
+	client, proxy := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RequestURI) })
 	via, _ := url.Parse(proxy)
 	resp, err := client.Get(t.Context(), Request{URL: proxy + "/page", Proxy: via})
 	if err != nil || string(resp.Body) != proxy+"/page" {
@@ -150,7 +150,7 @@ func TestProxyCarriesTheRequest(t *testing.T) {
 
 func BenchmarkGet(b *testing.B) {
 	page := []byte(strings.Repeat("<p>Söhne</p>", 10000))
-	client, site := serve(b, func(w http.ResponseWriter, _ *http.Request) { w.Write(page) })
+	client, site := serve(b, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })
 	b.ReportAllocs()
 	for b.Loop() {
 		resp, err := client.Get(b.Context(), Request{URL: site})

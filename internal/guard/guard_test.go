@@ -83,9 +83,9 @@ func TestTunnelThroughAProxy(t *testing.T) {
 		asked.Add(1)
 		conn, rw, _ := http.NewResponseController(w).Hijack()
 		defer conn.Close()
-		io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
-		rw.ReadByte()
-		io.WriteString(conn, r.Host+" "+r.Header.Get("Proxy-Authorization")+"\n")
+		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+		_, _ = rw.ReadByte()
+		_, _ = io.WriteString(conn, r.Host+" "+r.Header.Get("Proxy-Authorization")+"\n")
 	}))
 	defer upstream.Close()
 	via := &url.URL{Scheme: "http", Host: upstream.Listener.Addr().String(), User: url.UserPassword("u", "p")}
@@ -96,7 +96,7 @@ func TestTunnelThroughAProxy(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	conn.Write([]byte{0})
+	_, _ = conn.Write([]byte{0})
 	if got, _ := bufio.NewReader(conn).ReadString('\n'); got != "127.0.0.1:443 Basic dTpw\n" {
 		t.Errorf("the proxy saw %q", got)
 	}

@@ -24,10 +24,14 @@ func (e *extraction) vouch(ctx context.Context, r *result) (*result, error) {
 		return nil, storage(err)
 	}
 	e.site.noteReplayed(e.url)
-	alarm := e.site.watch.See(e.x, e.known.Recipe, e.url, r.data)
+	var alarm string
+	if !e.waited { // the jobs that one lesson sets free are alike, and come in a row
+		alarm = e.site.watch.See(e.x, e.known.Recipe, e.url, r.data)
+	}
 	if !due && alarm == "" || !e.model.Ready() && (!r.page.raw || !e.mayRender()) {
 		return r, nil
 	}
+	e.Log.Debug().Str("url", e.url).Str("alarm", alarm).Msg("auditing")
 	audit := cache.Audit{Version: e.known.Version, Job: e.job.ID, At: time.Now(), Result: cache.AuditPassed}
 	checked, differences, err := e.check(ctx, r)
 	switch {

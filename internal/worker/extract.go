@@ -36,6 +36,8 @@ type extraction struct {
 
 	known   *cache.Known
 	learner *cache.Learner // nil unless this job may change the recipe
+	// waited is set once the job has stood in line for a lesson.
+	waited bool
 	// doubt is why the page could not be replayed.
 	doubt string
 }
@@ -156,6 +158,7 @@ func (e *extraction) refresh(ctx context.Context) (err error) {
 // changed while it waited.
 func (e *extraction) lead(ctx context.Context) (led bool, err error) {
 	if e.learner == nil {
+		e.waited = true
 		e.job.Idle(func() { e.learner, err = e.site.Lead(ctx, e.known) })
 	}
 	return e.learner != nil, storage(err)

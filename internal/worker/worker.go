@@ -46,6 +46,7 @@ type Worker struct {
 	browser *browser.Pool
 	hosts   *polite.Hosts
 	model   *model.Client
+	heap    *heap
 
 	plans  *lru.Cache[*task.Task, *plan]
 	sites  *lru.Cache[siteKey, *site]
@@ -67,6 +68,7 @@ func New(c Config) (*Worker, error) {
 		client:  fetch.NewClient(g),
 		browser: browser.NewPool(browser.Configured(g, c.Settings)),
 		model:   model.New(c.Settings),
+		heap:    newHeap(),
 		plans:   newLRU[*task.Task, *plan](keptTasks),
 		crawls:  newLRU[*task.Task, *crawl.Plan](keptTasks),
 		sites:   newLRU[siteKey, *site](keptSites),
@@ -96,6 +98,8 @@ func remembered[K comparable, V any](c *lru.Cache[K, V], key K, build func() V) 
 
 // Handle is the queue.Handler.
 func (w *Worker) Handle(ctx context.Context, job *queue.Job) queue.Outcome {
+	w.heap.begin()
+	defer w.heap.end()
 	if login := job.Task.Login; login != nil && login.Exclusive {
 		return w.inTurn(ctx, job, w.handle)
 	}
@@ -114,6 +118,7 @@ func (w *Worker) handle(ctx context.Context, job *queue.Job) queue.Outcome {
 
 // Close ends the browser and drops kept connections. No job may be running.
 func (w *Worker) Close() {
+	w.heap.rest.Stop()
 	w.browser.Close()
 	w.client.Close()
 }
