@@ -28,6 +28,7 @@ const (
 	asideTrait    = "it is among other things than the page's own"
 	struckTrait   = "it is crossed out"
 	wordTrait     = "it is a new value, with no mark at its end"
+	choiceTrait   = "it has not been this before"
 	joinTrait     = "an item may be several"
 	skipTrait     = "a new element is among the records"
 	gapTrait      = "the records are spaced in a new way"

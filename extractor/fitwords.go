@@ -205,6 +205,9 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 	}
 	words, values, repeats := map[string]any{}, []any(nil), uint(0)
 	for key, m := range meanings {
+		if namesAnother(p.leaf, key, m.value) {
+			return // it tells of something else, such as one size of several
+		}
 		if !slices.ContainsFunc(values, func(v any) bool { return same(v, m.value) }) {
 			values = append(values, m.value)
 		}
@@ -225,6 +228,15 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 		c.rank += c.vagueness
 		p.candidates = append(p.candidates, c)
 	}
+}
+
+// namesAnother reports whether text is the name of one of the leaf's other choices.
+func namesAnother(l *leaf, text string, value any) bool {
+	said := fold(text[strings.LastIndexByte(text, '/')+1:])
+	return slices.ContainsFunc(l.shape.Enum, func(choice any) bool {
+		name, isText := choice.(string)
+		return isText && !same(choice, value) && said != "" && fold(name) == said
+	})
 }
 
 func (p *pool) valued() *bitset.BitSet {

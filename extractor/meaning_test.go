@@ -108,6 +108,16 @@ func TestAMentionInProseDoesNotOutrankTheHeading(t *testing.T) {
 	s.mustReplay(page(4, 5))
 }
 
+func TestAChoiceIsAskedAboutTheFirstTimeThatItComes(t *testing.T) {
+	s := newSite(t, `{type: object, properties: {stock: {enum: [InStock, OutOfStock]}}}`)
+	const sizes = `<script type="application/ld+json">{"offers": [{"availability": "%s"}, {"availability": "%s"}]}</script>`
+	s.run(6, 3, func(int) (string, string) { return f(sizes, "InStock", "OutOfStock"), `{"stock":"InStock"}` })
+	for range 3 {
+		s.visit(f(sizes, "OutOfStock", "InStock"), `{"stock":"InStock"}`)
+	}
+	s.check(f(sizes, "OutOfStock", "OutOfStock"), `{"stock":"OutOfStock"}`)
+}
+
 func TestOneWayToSayNoValueDoesNotVouchForAnother(t *testing.T) {
 	s := newSite(t, productFields)
 	s.run(20, 5, func(i int) (string, string) {

@@ -2,6 +2,7 @@ package extractor
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -39,6 +40,9 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 	r := &p.Readers[0]
 	if r.Words != nil || r.As == asURL {
 		return traits
+	}
+	if l.isChoice() {
+		traits = append(traits, trait{choiceTrait, fmt.Sprint(got.value)})
 	}
 	for _, v := range values {
 		traits = appendValueTraits(traits, v, r, isList, s)
