@@ -37,20 +37,56 @@ linters:
   settings:
     depguard:
       rules:
-        # Imports point one way; docs/architecture.md has the picture.
+        # Imports point one way; docs/architecture.md has the layers. Each rule covers a layer and those before it.
         pure:
-          files: ["**/task/*.go", "**/dom/*.go", "**/extractor/*.go", "**/internal/fault/*.go", "!$test"]
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings}/*.go", "!$test"]
           deny:
             - {pkg: github.com/jackc, desc: this package does no I/O}
             - {pkg: github.com/redis, desc: this package does no I/O}
             - {pkg: github.com/hibiken, desc: this package does no I/O}
-            - {pkg: github.com/rote/rote/cache, desc: storage depends on this package}
-            - {pkg: github.com/rote/rote/jobs, desc: storage depends on this package}
-        producers:
-          files: ["**/jobs/*.go", "**/cache/*.go", "**/migrations/*.go", "**/internal/queue/*.go", "!$test"]
+            - {pkg: github.com/rote/rote/migrations, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/pg, desc: a later layer}
+            - {pkg: github.com/rote/rote/jobs, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/queue, desc: a later layer}
+            - {pkg: github.com/rote/rote/cache, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/lease, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/files, desc: a later layer}
+        storage:
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings,migrations,pg,jobs,queue,cache,lease,files}/*.go", "!$test"]
           deny:
-            - {pkg: github.com/rote/rote/internal/browser, desc: producers must not link the browser}
-            - {pkg: github.com/rote/rote/internal/model, desc: producers must not link the model client}
+            - {pkg: github.com/rote/rote/internal/guard, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/fetch, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/polite, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/vault, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/browser, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/model, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/input, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/output, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/local, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/servers, desc: a later layer}
+        outside:
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings,migrations,pg,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/rote/rote/internal/actor, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/plans, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/evidence, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/crawl, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/change, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/notify, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/schedule, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/report, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/inspect, desc: a later layer}
+        features:
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings,migrations,pg,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers,actor,plans,evidence,crawl,change,notify,schedule,report,inspect,worker}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/rote/rote/internal/dashboard, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/mcpserver, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/monitor, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/access, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/submit, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/problem, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/doctor, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/demo, desc: a later layer}
         model:
           files: ["!**/internal/model/*.go"]
           deny:

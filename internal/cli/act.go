@@ -128,16 +128,7 @@ func writeTrace(line func(format string, args ...any), trace actor.Trace) {
 // withOwnWorker runs f with a worker that takes no jobs from the queue.
 func (a *app) withOwnWorker(ctx context.Context, f func(*connection, *worker.Worker) error) error {
 	return a.connect(ctx, func(c *connection) error {
-		rdb, err := c.Redis(ctx)
-		if err != nil {
-			return err
-		}
-		w, err := worker.New(worker.Config{DB: c.DB, Redis: rdb, Settings: a.settings, Log: a.log})
-		if err != nil {
-			return err
-		}
-		defer w.Close()
-		return f(c, w)
+		return a.withWorker(ctx, c, func(w *worker.Worker) error { return f(c, w) })
 	})
 }
 

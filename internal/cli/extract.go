@@ -105,11 +105,9 @@ func (f *draftFlags) draft(ctx context.Context, a *app, url, wish string) (d dra
 		d.Fields, err = draft.ParseFields(f.fields)
 		return d, err
 	}
-	err = a.connect(ctx, func(c *connection) error {
-		return a.withWorker(ctx, c, func(w *worker.Worker) error {
-			d, err = w.Draft(ctx, d)
-			return err
-		})
+	err = a.withOwnWorker(ctx, func(_ *connection, w *worker.Worker) error {
+		d, err = w.Draft(ctx, d)
+		return err
 	})
 	return d, err
 }

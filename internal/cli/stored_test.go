@@ -21,7 +21,7 @@ import (
 // Each folder of testdata/stored holds what one version of rote wrote, and every later version must
 // carry on from all of them. `make generate` writes only this version's. Once that is released,
 // put the next version here, and never touch its folder again.
-const unreleased = "0.1.0"
+const unreleased = "0.2.0"
 
 // Recipes and baselines are filed under a site's address, so the site has the same one in every run.
 // It is never dialled: the tasks name a proxy, which is the site.
