@@ -124,6 +124,10 @@ func (p *pool) grounds(o observation) []ground {
 func (p *pool) propose(g ground, from int) {
 	o := p.all[from]
 	for _, f := range findersFor(g.node, o.scope, p.leaf.isList() && g.readers[0].Split == "") {
+		// A page's own value is no label. It would pass that page off as an exception to a locator that is wrong.
+		if holdsText(o.record, f.Label) {
+			continue
+		}
 		s := p.search(f)
 		if list, ok := o.want.([]any); ok && p.lenient && !o.partial && len(s.in(p.all, from)) > len(list) {
 			for _, f.Only = range g.sieves(s.in(p.all, from), list) {

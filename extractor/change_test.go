@@ -357,3 +357,21 @@ func BenchmarkReplayPage(b *testing.B) {
 		})
 	}
 }
+
+func TestRawHTMLIsNotReplayedOnceAStyleSwapsTheVisiblePrice(t *testing.T) {
+	s := newSite(t, "price:number")
+	raw := func(i int, hidden string) (*dom.Page, *dom.Page) {
+		prices := map[string]string{"a": "$1," + f("%d.92", 900+i), "b": "$1," + f("%d.92", 900+i)}
+		prices[hidden] = "$1,999.92"
+		html := "<h1>" + name(i) + "</h1>" + f(`<style>.%s{display:none}</style><div class="buy"><span class="a">%s</span><span class="b">%s</span><button>Buy</button></div>`, hidden, prices["a"], prices["b"])
+		return s.parse(html), s.parse(strings.Replace(html, f("class=%q", hidden), f("hidden class=%q", hidden), 1))
+	}
+	for i, hidden := range []string{"b", "b", "b", "a"} {
+		html, rendered := raw(i, hidden)
+		s.learn(extractor.Sample{Origin: extractor.FromModel, Rendered: rendered, Raw: html, Data: decode(t, f(`{"price":%d.92}`, 1900+i))})
+	}
+	html, _ := raw(5, "a")
+	if reading, doubt := s.x.Replay(s.recipe, html, true); doubt == nil && encode(reading.Data) != `{"price":1905.92}` {
+		t.Errorf("got %s by\n%s", encode(reading.Data), s.recipe)
+	}
+}

@@ -51,6 +51,8 @@ func labelFinders(n, top dom.Node, many bool) []finder {
 // heading can stand for all that follows it, and other text only for what is next.
 func introduces(before, from, n dom.Node, many bool) bool {
 	switch tag := before.Tag(); {
+	case tag == "h1": // it names this one page
+		return false
 	case tag == "th" || tag == "dt" || len(tag) == 2 && tag[0] == 'h' && isDigit(tag[1]):
 		return true
 	case strings.HasSuffix(lastText(before), ":"):
