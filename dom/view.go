@@ -89,7 +89,7 @@ func (v *viewer) node(n Node) {
 // what is before it, as raised cents would, or a label that a style sets apart.
 func (v *viewer) runsInto(n Node) bool {
 	line := v.line.String()
-	if v.space || line == "" || n.Size() > maxCellSize {
+	if line == "" || n.Size() > maxCellSize {
 		return false
 	}
 	last, _ := utf8.DecodeLastRuneInString(line)

@@ -153,7 +153,7 @@ func pointing(l *leaf, text string, n dom.Node, o observation) int {
 	}
 	said, quoted := fold(text), fold(o.quote)
 	switch {
-	case name != "" && name == fold(text[strings.LastIndexByte(text, '/')+1:]),
+	case name != "" && name == nameIn(text),
 		quoted != "" && strings.Contains(said, quoted) && len(said) < 2*len(quoted)+maxLabelLen/2:
 		return outright
 	case len(name) > 3 && strings.Contains(said, name) && len(said) < len(name)+maxLabelLen/2, namedLike(l, n, o.scope):
@@ -230,9 +230,12 @@ func (p *pool) tryWords(c *candidate, significant bool) {
 	}
 }
 
+// nameIn returns what text calls a choice, folded. An address does so in its last part.
+func nameIn(text string) string { return fold(text[strings.LastIndexByte(text, '/')+1:]) }
+
 // namesAnother reports whether text is the name of one of the leaf's other choices.
 func namesAnother(l *leaf, text string, value any) bool {
-	said := fold(text[strings.LastIndexByte(text, '/')+1:])
+	said := nameIn(text)
 	return slices.ContainsFunc(l.shape.Enum, func(choice any) bool {
 		name, isText := choice.(string)
 		return isText && !same(choice, value) && said != "" && fold(name) == said

@@ -145,7 +145,8 @@ func (g *grounder) searchText(n, top dom.Node) {
 	}
 }
 
-// tryJoins tries the ways to put n's pieces of text together, plainest first.
+// tryJoins tries the ways to put n's pieces of text together. A decimal mark
+// comes first where pieces touch, since raised cents also read as a whole number.
 func (g *grounder) tryJoins(n dom.Node) bool {
 	joins := []string{"", joinLines, joinSpaced}
 	if n.Size() > 2 && strings.Contains(n.Join(" ", seam), seam) {

@@ -179,8 +179,9 @@ func appendTwinLabel(traits []trait, n dom.Node) []trait {
 	for n.Parent().Order() > 0 && len(cellsOf(n.Parent())) <= 1 {
 		n = n.Parent()
 	}
-	if row := n.Parent(); row.Order() > 0 && neighbour(row, dom.Node.Prev).OK() {
-		if header, _ := (grid{headersIn(neighbour(row, dom.Node.Prev))}).headerOver(row, n); header != "" {
+	row := n.Parent()
+	if labels := neighbour(row, dom.Node.Prev); labels.OK() {
+		if header, _ := (grid{headersIn(labels)}).headerOver(row, n); header != "" {
 			return append(traits, trait{columnTrait, header})
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/rote/rote/internal/literal"
 )
@@ -115,24 +114,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // indexWord returns where value first stands in text without splitting a word
 // or a number, or -1. Scripts that use no spaces may be split anywhere.
-func indexWord(text, value string) int {
-	first, _ := utf8.DecodeRuneInString(value)
-	last, _ := utf8.DecodeLastRuneInString(value)
-	for from := 0; value != ""; {
-		at := strings.Index(text[from:], value)
-		if at < 0 {
-			break
-		}
-		at += from
-		before, _ := utf8.DecodeLastRuneInString(text[:at])
-		after, _ := utf8.DecodeRuneInString(text[at+len(value):])
-		if !oneWord(before, first) && !oneWord(last, after) {
-			return at
-		}
-		from = at + 1
-	}
-	return -1
-}
+func indexWord(text, value string) int { return literal.IndexApart(text, value, oneWord, oneWord) }
 
 func oneWord(a, b rune) bool {
 	spaced := func(r rune) bool {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/rote/rote/dom"
+	spelling "github.com/rote/rote/internal/literal"
 )
 
 // A Variable is a row's value under its name.
@@ -76,22 +76,11 @@ func index(text, words string, runsOn func(rune) bool) int {
 	if lowText, lowWords := strings.ToLower(text), strings.ToLower(words); len(lowText) == len(text) && len(lowWords) == len(words) {
 		text, words = lowText, lowWords
 	}
-	first, _ := utf8.DecodeRuneInString(words)
-	last, _ := utf8.DecodeLastRuneInString(words)
-	for from := 0; words != ""; {
-		at := strings.Index(text[from:], words)
-		if at < 0 {
-			break
-		}
-		at += from
-		before, _ := utf8.DecodeLastRuneInString(text[:at])
-		after, _ := utf8.DecodeRuneInString(text[at+len(words):])
-		if inside := joins(before) && joins(first) || runsOn(last) && runsOn(after); !inside {
-			return at
-		}
-		from = at + 1
-	}
-	return -1
+	return spelling.IndexApart(text, words, both(joins), both(runsOn))
+}
+
+func both(is func(rune) bool) func(left, right rune) bool {
+	return func(left, right rune) bool { return is(left) && is(right) }
 }
 
 // joins reports a character of a script that puts spaces between its words.

@@ -12,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/queue"
 )
 
 const (
@@ -69,7 +70,7 @@ func (h *Hosts) backoff(ctx context.Context, host string) time.Duration {
 	}
 	if reading := b.reading; age > 3*newsEvery {
 		b.mu.Unlock()
-		_ = sleep(ctx, redisTimeout, reading)
+		_ = queue.Sleep(ctx, redisTimeout, reading)
 		b.mu.Lock()
 	}
 	if until, ok := b.until[host]; ok {
@@ -117,7 +118,7 @@ func (v *Visit) awaitBackoff(ctx context.Context) (err error) {
 		if v.mayPutBack() {
 			return fault.New(fault.RateLimited, "%s has asked for a pause", v.host).After(wait)
 		}
-		v.job.Idle(func() { err = sleep(ctx, wait, nil) })
+		v.job.Idle(func() { err = queue.Sleep(ctx, wait, nil) })
 	}
 	return err
 }

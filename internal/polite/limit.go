@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/queue"
 )
 
 const (
@@ -132,7 +133,7 @@ func (v *Visit) queueUp(ctx context.Context, s *seat, interval, pace time.Durati
 		if err != nil {
 			return err
 		}
-		if err := sleep(ctx, wait, nil); err != nil {
+		if err := queue.Sleep(ctx, wait, nil); err != nil {
 			return err
 		}
 		// A pause may have begun since the booking.
@@ -184,11 +185,11 @@ func (v *Visit) bookTurn(ctx context.Context, s *seat, interval, pace time.Durat
 		case wait > maxWaitInPlace && v.mayPutBack():
 			return 0, v.putBack(ctx, wait, pace)
 		case wait < 0:
-			err = sleep(ctx, seatPoll, s.line.freed)
+			err = queue.Sleep(ctx, seatPoll, s.line.freed)
 		case v.job.Visits == 0:
-			err = sleep(ctx, wait+jitter(), nil)
+			err = queue.Sleep(ctx, wait+jitter(), nil)
 		default:
-			err = sleep(ctx, wait, nil)
+			err = queue.Sleep(ctx, wait, nil)
 		}
 		if err != nil {
 			return 0, err

@@ -147,18 +147,6 @@ func refusal(status int, header http.Header) bool {
 	return (status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable) && header.Get("Cf-Mitigated") != "challenge"
 }
 
-// sleep waits for d, or until c is ready.
-func sleep(ctx context.Context, d time.Duration, c <-chan struct{}) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C:
-	case <-c:
-	}
-	return ctx.Err()
-}
-
 // script returns a Lua script in which `now` is Redis's clock in milliseconds, the one clock that all workers share.
 func script(body string) *redis.Script {
 	return redis.NewScript(`local t = redis.call('TIME') local now = t[1] * 1000 + t[2] / 1000 ` + body)

@@ -233,8 +233,13 @@ func signal(c chan struct{}) {
 	}
 }
 
-// pause waits for d or for c, and reports whether ctx is still live.
+// pause is Sleep, and reports whether ctx is still live.
 func pause(ctx context.Context, d time.Duration, c <-chan struct{}) bool {
+	return Sleep(ctx, d, c) == nil
+}
+
+// Sleep waits for d, or until c is ready or ctx ends, and returns ctx's error.
+func Sleep(ctx context.Context, d time.Duration, c <-chan struct{}) error {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
@@ -242,5 +247,5 @@ func pause(ctx context.Context, d time.Duration, c <-chan struct{}) bool {
 	case <-timer.C:
 	case <-c:
 	}
-	return ctx.Err() == nil
+	return ctx.Err()
 }
