@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rote/rote/internal/output"
 	"github.com/rote/rote/internal/schedule"
 )
 
@@ -57,6 +58,9 @@ func scheduleAddCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			plan.Queue, plan.Priority, plan.TimeZone = from.options.Queue, from.options.Priority, cmp.Or(plan.TimeZone, localZone())
+			if err := output.CheckPath(plan.Out); err != nil {
+				return err
+			}
 			if plan.Out != "" && !filepath.IsAbs(plan.Out) {
 				dir, err := os.Getwd()
 				if err != nil {

@@ -66,7 +66,7 @@ func (f *sinkFlags) open(a *app) (s *sink, err error) {
 		return nil, err
 	}
 	if s.path != "" {
-		s.file, err = output.Create(s.path)
+		s.file, err = output.Create(s.path, s.format)
 		s.out = s.file
 	} else if s.onTerminal() && s.format == output.XLSX {
 		err = errors.New("a workbook needs --out FILE")

@@ -135,6 +135,11 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 			c.wantText(got.text, productName(40))
 		}
 	}
+	for query, start := range map[string]string{"format=csv": "n,", "format=csv&bom=true": "\ufeffn,", "format=json&bom=true": "["} {
+		if got := c.call("GET /batches/{batch}/results?"+query, nil, first).text; !strings.HasPrefix(got, start) {
+			t.Errorf("with %s, the results start with %.9q", query, got)
+		}
+	}
 	c.call("GET /batches", nil)
 	c.call("GET /schedules", nil)
 	c.call("GET /schedules/{schedule}", nil, "every%20day")

@@ -34,7 +34,7 @@ func (s *Sender) writeFile(ctx context.Context, m message, path string) error {
 	if err != nil {
 		return err
 	}
-	f, err := output.Create(path)
+	f, err := output.Create(path, format)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/google/renameio/v2"
 )
@@ -18,9 +19,23 @@ type File struct {
 	commit, discard func() error
 }
 
+var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z\d+.-]+://`)
+
+// CheckPath refuses an address such as s3://bucket/key, which the system would take for a folder named "s3:".
+func CheckPath(path string) error {
+	if scheme.MatchString(path) {
+		return fmt.Errorf("%s is an address, and rote writes only local files: name a file, or pipe the results to a program that uploads them", path)
+	}
+	return nil
+}
+
 // Create starts a file, and the folders that lead to it. Until Commit, any
-// file of that name stays as it is. A pipe or a device is written directly.
-func Create(path string) (*File, error) {
+// file of that name stays as it is. A pipe or a device is written directly,
+// and gets no [Format.ByteOrderMark].
+func Create(path string, format Format) (*File, error) {
+	if err := CheckPath(path); err != nil {
+		return nil, err
+	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
@@ -38,6 +53,9 @@ func Create(path string) (*File, error) {
 	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
 		return nil, cannotWrite(path, err)
+	}
+	if _, err := f.WriteString(format.ByteOrderMark()); err != nil {
+		return nil, errors.Join(cannotWrite(path, err), f.Cleanup())
 	}
 	return &File{f, f.CloseAtomicallyReplace, f.Cleanup}, nil
 }

@@ -46,6 +46,15 @@ func Choose(name, path string) (Format, error) {
 // Tabular reports whether the format has columns, and so needs a [Layout].
 func (f Format) Tabular() bool { return f != JSONLines && f != JSON }
 
+// ByteOrderMark returns what a saved file of the format starts with. Without
+// it, Excel reads CSV in the system's old encoding and garbles accents.
+func (f Format) ByteOrderMark() string {
+	if f == CSV || f == TSV {
+		return "\ufeff"
+	}
+	return ""
+}
+
 // ContentType returns the format's media type.
 func (f Format) ContentType() string {
 	return map[Format]string{

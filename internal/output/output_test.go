@@ -117,7 +117,7 @@ func TestWorkbookKeepsTextAsTextAndSpillsOver(t *testing.T) {
 func TestAFileIsWholeOrUntouched(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "out.csv")
 	for _, text := range []string{"committed", "abandoned"} {
-		f, err := Create(path)
+		f, err := Create(path, JSONLines)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -131,6 +131,31 @@ func TestAFileIsWholeOrUntouched(t *testing.T) {
 		got, _ := os.ReadFile(path)
 		if entries, _ := os.ReadDir(filepath.Dir(path)); string(got) != "committed" || len(entries) != 1 {
 			t.Errorf("the file holds %q, among %v", got, entries)
+		}
+	}
+}
+
+func TestASavedTableTellsExcelItsEncoding(t *testing.T) {
+	for format, want := range map[Format]string{CSV: "\ufeffcrème", TSV: "\ufeffcrème", JSON: "crème"} {
+		path := filepath.Join(t.TempDir(), "out")
+		f, err := Create(path, format)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.WriteString(f, "crème")
+		err = f.Commit()
+		if got, _ := os.ReadFile(path); err != nil || string(got) != want {
+			t.Errorf("%s: got %q, %v", format, got, err)
+		}
+	}
+}
+
+func TestAnAddressMakesNoFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, address := range []string{"s3://reports/out.csv", "GS://reports/out.csv", "https://example.com/out.csv", "file:///tmp/out.csv"} {
+		_, err := Create(address, CSV)
+		if made, _ := os.ReadDir("."); !strings.Contains(fmt.Sprint(err), "only local files") || len(made) > 0 {
+			t.Errorf("%s: got %v, and %v", address, err, made)
 		}
 	}
 }

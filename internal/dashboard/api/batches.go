@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
 
@@ -17,7 +18,8 @@ var Formats = []string{"csv", "xlsx", "jsonl", "json", "tsv"}
 
 func (a *API) batchRoutes() []route {
 	download := newRoute("GET /batches/{batch}/results", "downloadResults", "Download the results so far, in input order", a.download).
-		with(parameter{name: "format", about: "The default is jsonl.", enum: Formats})
+		with(parameter{name: "format", about: "The default is jsonl.", enum: Formats},
+			parameter{name: "bom", about: "Start CSV and TSV with a byte-order mark, which Excel needs to read accents.", enum: []string{"true", "false"}})
 	for _, format := range Formats {
 		download.files = append(download.files, output.Format(format).ContentType())
 	}
@@ -72,6 +74,9 @@ func (a *API) download(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	file := &attachment{w: w, name: fmt.Sprintf("%s-%d.%s", status.Task, id, format), contentType: format.ContentType()}
+	if r.URL.Query().Get("bom") == "true" {
+		file.prefix = format.ByteOrderMark()
+	}
 	err = output.Export(r.Context(), a.db, id, jobs.Query{InputOrder: true}, file, format)
 	if err != nil && file.begun {
 		if r.Context().Err() == nil {
@@ -89,6 +94,7 @@ func (a *API) download(w http.ResponseWriter, r *http.Request) error {
 type attachment struct {
 	w                 http.ResponseWriter
 	name, contentType string
+	prefix            string
 	begun             bool
 }
 
@@ -97,6 +103,7 @@ func (f *attachment) begin() {
 		f.begun = true
 		f.w.Header().Set("Content-Type", f.contentType)
 		f.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": f.name}))
+		_, _ = io.WriteString(f.w, f.prefix) // the next write fails too
 	}
 }
 
