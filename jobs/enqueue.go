@@ -34,6 +34,14 @@ type Options struct {
 	IdempotencyKey string
 	// SkipInvalid stores a bad row as a failed job. Without it, one bad row refuses the batch.
 	SkipInvalid bool
+	// Rows that the task has already sent refuse the batch with a [*SentError].
+	// With SkipSent their jobs send nothing, and with Resend they are sent again.
+	// A task with a key never sends a key twice, and needs neither.
+	SkipSent, Resend bool
+	// CarryOn returns the batch that the same request left unfinished within
+	// the last day, in place of a new one. For a task that sends forms, that
+	// is done without CarryOn and at any age. An idempotency key turns both off.
+	CarryOn bool
 }
 
 // A Receipt says what an enqueue did.
@@ -41,7 +49,7 @@ type Receipt struct {
 	Batch int64
 	// Jobs counts every row, and Invalid those that were stored as failed.
 	Jobs, Invalid int64
-	// Repeated means that the idempotency key named this batch, and nothing was added.
+	// Repeated means that the idempotency key or the same request named this batch, and nothing was added.
 	Repeated bool
 }
 
@@ -93,6 +101,8 @@ func (o *Options) check() error {
 		return fault.New(fault.BadInput, "%q is not a queue's name: use up to 64 letters, digits, dots, dashes and underscores", o.Queue)
 	case !slices.Contains([]string{"high", "normal", "low"}, o.Priority):
 		return fault.New(fault.BadInput, "the priority must be high, normal or low, not %q", o.Priority)
+	case o.SkipSent && o.Resend:
+		return fault.New(fault.BadInput, "rows that were sent can be passed over or sent again, not both")
 	case len(o.IdempotencyKey) > 500 || pg.Text(o.IdempotencyKey) != o.IdempotencyKey:
 		return fault.New(fault.BadInput, "an idempotency key is text of at most 500 bytes")
 	}
@@ -112,28 +122,33 @@ func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task
 		return Receipt{}, fmt.Errorf("store the task: %w", err)
 	}
 	// Rows are checked against the task as workers will read it.
-	l := &loader{task: new(task.Task), options: options, digest: sha256.New(), now: time.Now()}
+	l := &loader{task: new(task.Task), options: options, digest: sha256.New(), request: sha256.New(), now: time.Now()}
 	if err := json.Unmarshal(stored, l.task); err != nil {
 		return Receipt{}, fmt.Errorf("task %q: %w", t.Name, err)
 	}
 	l.digest.Write(stored)
+	l.request.Write(stored)
+	l.dates = dateVariables(l.task)
 	var stop func()
 	l.next, stop = iter.Pull2(rows)
 	defer stop()
 
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		// A second request with the same key waits here for the first to end.
-		err := tx.QueryRow(ctx, `INSERT INTO rote.batches (name, task, queue, priority, browser, idempotency_key, finished_at)
-			VALUES ($1, $2, $3, $4, $5, nullif($6, ''), now()) ON CONFLICT (idempotency_key) DO NOTHING RETURNING id`,
-			t.Name, string(stored), options.Queue, options.Priority, l.task.NeedsBrowser(), options.IdempotencyKey).Scan(&l.receipt.Batch)
+		err := tx.QueryRow(ctx, `INSERT INTO rote.batches (name, task, queue, priority, browser, idempotency_key, resend, finished_at)
+			VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, now()) ON CONFLICT (idempotency_key) DO NOTHING RETURNING id`,
+			t.Name, string(stored), options.Queue, options.Priority, l.task.NeedsBrowser(), options.IdempotencyKey, options.Resend).Scan(&l.receipt.Batch)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return l.repeat(ctx, tx)
 		} else if err != nil {
 			return fmt.Errorf("store the batch: %w", err)
 		}
-		return l.store(ctx, tx)
+		if err := l.store(ctx, tx); err != nil {
+			return err
+		}
+		return l.checkRepeats(ctx, tx, t)
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, errCarriedOn) {
 		return Receipt{}, err
 	}
 	return l.receipt, nil
@@ -144,8 +159,10 @@ type loader struct {
 	task    *task.Task
 	options Options
 	next    func() (task.Row, error, bool)
-	digest  hash.Hash
 	now     time.Time
+	// digest hashes the task and the rows, and request the same without the variables in dates.
+	digest, request hash.Hash
+	dates           []string
 
 	receipt   Receipt
 	host      string
@@ -163,7 +180,8 @@ func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
 	if l.manyHosts {
 		l.host = ""
 	}
-	_, err := tx.Exec(ctx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3 WHERE id = $1`, l.receipt.Batch, l.host, l.digest.Sum(nil))
+	_, err := tx.Exec(ctx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3, request = $4 WHERE id = $1`,
+		l.receipt.Batch, l.host, l.digest.Sum(nil), l.request.Sum(nil))
 	return err
 }
 
@@ -207,6 +225,7 @@ func (l *loader) Next() bool {
 		row = task.Row("{}")
 	}
 	l.digest.Write(row)
+	l.request.Write(undated(row, l.dates))
 	l.values = append(l.values[:0], l.receipt.Batch*pg.BatchSpan+n, l.receipt.Batch, url, []byte(row))
 	if err == nil {
 		l.values = append(l.values, string(Queued), nil, nil, nil, nil)

@@ -76,7 +76,8 @@ func up(ctx context.Context, pool *pgxpool.Pool) error {
 	db := stdlib.OpenDB(*pool.Config().ConnConfig)
 	defer db.Close()
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
-		goose.WithTableName("rote.migrations"), goose.WithLocker(locker), goose.WithDisableGlobalRegistry(true))
+		goose.WithTableName("rote.migrations"), goose.WithLocker(locker), goose.WithDisableGlobalRegistry(true),
+		goose.WithExcludeNames([]string{repeatsFile}), goose.WithGoMigrations(repeats(pool.Config().ConnConfig)))
 	if err != nil {
 		return err
 	}

@@ -74,6 +74,9 @@ func decodeTask(root *yaml.Node, defaultName string) (*Task, error) {
 		return nil, err
 	}
 	t := &Task{Name: defaultName}
+	if key, _ := entry(root, "name"); key == nil {
+		t.fileName = defaultName
+	}
 	if err := json.Unmarshal(data, (*plain)(t)); err != nil {
 		return nil, err
 	}

@@ -58,7 +58,12 @@ type Task struct {
 	Acting
 
 	compiled *schema
+	// fileName is the name that the task took from its file, for want of its own.
+	fileName string
 }
+
+// NamedAfterFile reports whether the task has no name of its own, so that renaming its file renames it.
+func (t *Task) NamedAfterFile() bool { return t.Name == t.fileName }
 
 // An Example is a page with the values that it holds.
 type Example struct {

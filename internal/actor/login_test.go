@@ -59,7 +59,8 @@ func newOffice(t *testing.T) *office {
 		"POST /login": func(w http.ResponseWriter, r *http.Request) {
 			o.mu.Lock()
 			defer o.mu.Unlock()
-			if o.tries++; r.FormValue("pw") != password || !totp.Validate(r.FormValue("code"), seed) && r.FormValue("code") != "424242" {
+			valid, _ := totp.ValidateCustom(r.FormValue("code"), seed, time.Now(), totp.ValidateOpts{Period: 1, Skew: 60, Digits: 6})
+			if o.tries++; r.FormValue("pw") != password || !valid && r.FormValue("code") != "424242" {
 				fmt.Fprintf(w, "<p>Wrong password %s", html.EscapeString(r.FormValue("pw")))
 				return
 			}
@@ -91,7 +92,7 @@ func newLoginRig(t *testing.T, secret string) (*rig, *office) {
 		"Sign in": func(p prompt) any { return p.do(live.Click, `button`, "") },
 	})
 	check(t, r.vault.Set(t.Context(), "secret.pw", secret, []string{"127.0.0.1"}))
-	check(t, r.vault.Set(t.Context(), "totp.pw", strings.ToLower(seed), []string{"127.0.0.1"}))
+	check(t, r.vault.Set(t.Context(), "totp.pw", "otpauth://totp/?period=1&secret="+strings.ToLower(seed), []string{"127.0.0.1"}))
 	return r, newOffice(t)
 }
 

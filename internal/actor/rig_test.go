@@ -237,7 +237,7 @@ func (r *rig) enqueue(t *testing.T, what *task.Task, rows ...string) int64 {
 	for _, row := range rows {
 		parsed = append(parsed, task.Row(row))
 	}
-	receipt, err := r.queue.Enqueue(t.Context(), what, what.Group(jobs.Rows(parsed...)), jobs.Options{})
+	receipt, err := r.queue.Enqueue(t.Context(), what, what.Group(jobs.Rows(parsed...)), jobs.Options{Resend: true})
 	check(t, err)
 	return receipt.Batch
 }

@@ -13,6 +13,7 @@ import (
 func init() {
 	register(groupSetup, backupCommand)
 	register(groupSetup, restoreCommand)
+	extend("resume", afterRestoreFlag)
 }
 
 // private runs f with the private servers, whose database it does not migrate.
@@ -56,7 +57,8 @@ func restoreCommand(a *app) *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Load the private database from a backup",
 		Long: "Load the private database from a file that `rote backup` wrote, all or nothing.\n" +
-			"Unfinished batches, and schedules that fill in forms, come back paused: they may have run after the backup.",
+			"Unfinished batches, and schedules that fill in forms, come back paused: they may have run after the backup.\n" +
+			"Each new batch of forms pauses before its first row, until `rote resume --after-restore`.",
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.private(cmd.Context(), func(s *local.Servers) error {
@@ -64,7 +66,7 @@ func restoreCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				a.say("Restored %s. Any schedule that fills in forms is paused.", args[0])
+				a.say("Restored %s. Any schedule that fills in forms is paused, and so is each new batch of forms until `rote resume --after-restore`.", args[0])
 				if paused > 0 {
 					a.say("Paused %s whose jobs may have run after the backup. See `rote status`, then `rote resume` or `rote cancel`.", countedBatches(paused))
 				}
@@ -74,4 +76,28 @@ func restoreCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&replace, "replace", false, "discard what the database holds now")
 	return cmd
+}
+
+func afterRestoreFlag(a *app, cmd *cobra.Command) {
+	vouch := cmd.Flags().Bool("after-restore", false, "let new batches send forms again, though a restored database does not know what was sent since its backup")
+	resume := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*vouch {
+			return resume(cmd, args)
+		}
+		return a.connect(cmd.Context(), func(c *connection) error {
+			switch restored, err := c.queue.VouchForRestore(cmd.Context()); {
+			case err != nil:
+				return err
+			case restored:
+				a.say("New batches may send forms again. Batches and schedules that are paused stay so until you resume them.")
+			default:
+				a.say("No restore is holding forms back.")
+			}
+			if len(args) == 0 {
+				return nil
+			}
+			return resume(cmd, args)
+		})
+	}
 }

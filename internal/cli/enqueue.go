@@ -62,12 +62,17 @@ func (a *app) sayNotes(t *task.Task) {
 
 func (a *app) enqueue(ctx context.Context, c *connection, t *task.Task, rows iter.Seq2[task.Row, error], options jobs.Options) (jobs.Receipt, error) {
 	receipt, err := c.queue.Enqueue(ctx, t, rows, options)
+	sent, refused := errors.AsType[*jobs.SentError](err)
 	var several interface{ Unwrap() []error }
 	switch {
 	case fault.Is(err, fault.BadInput) && errors.As(err, &several) && !options.SkipInvalid:
 		return receipt, errors.Join(err, errors.New("nothing was queued; correct the rows, or pass --skip-invalid to queue the good ones"))
+	case refused:
+		return receipt, errors.New(sent.Explain("--skip-sent", "--resend"))
 	case err != nil:
 		return receipt, err
+	case receipt.Repeated && options.IdempotencyKey == "":
+		a.say("Batch %d has the same task and rows and is not finished, so it carries on and nothing was added. To start afresh: rote cancel %[1]d", receipt.Batch)
 	case receipt.Repeated:
 		a.say("The idempotency key names batch %d, so nothing was added.", receipt.Batch)
 	case receipt.Invalid > 0:

@@ -46,6 +46,9 @@ func (a *app) showProgress(s jobs.Status) {
 	if !a.console.prose {
 		a.log.Info().Int64("batch", s.Batch).Int64("finished", s.Finished()).Int64("total", s.Total).
 			Int64("failed", s.Failed).Int64("waiting", s.Waiting).Int64("model_calls", s.ModelCalls).Msg("progress")
+		if s.PauseReason != "" {
+			a.log.Warn().Int64("batch", s.Batch).Msgf("the batch is paused: %s", s.PauseReason)
+		}
 		return
 	}
 	note := fmt.Sprintf("%s/%s", grouped(s.Finished()), grouped(s.Total))

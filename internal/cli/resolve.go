@@ -33,7 +33,7 @@ func approveCommand(a *app) *cobra.Command {
 				a.say("Approved %s of %v.", counted(n, "job"), t)
 			}
 			if n > 0 {
-				a.warnIfNoWorker(ctx, c, "default", t.Batch())
+				return a.warnIfStuck(ctx, c, t.Batch())
 			}
 			return err
 		}),

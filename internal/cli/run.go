@@ -47,8 +47,8 @@ func runCommand(a *app) *cobra.Command {
 		Use:   "run TASK [--url URL | --inputs FILE] [--out FILE]",
 		Short: "Queue a batch, work on it here, and print its results",
 		Long: "Queue one job for each row, work on them in this process, and print one result for each.\n" +
-			"Ctrl-C loses nothing: --resume carries on. The exit status is 0 if every job succeeded,\n" +
-			"1 if some did not, and 2 if the batch was not queued or not finished.",
+			"Ctrl-C loses nothing: the same command carries on, and so does --resume. The exit status is 0 if\n" +
+			"every job succeeded, 1 if some did not, and 2 if the batch was not queued or not finished.",
 		Example: "  rote run products.yaml --url https://shop.example/p/K1\n  rote run products.yaml --inputs skus.xlsx --out products.csv",
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -69,6 +69,7 @@ func runCommand(a *app) *cobra.Command {
 			}
 			defer s.Close()
 			plan.task, plan.rows, plan.options = s.task, s.dated(), from.options
+			plan.options.CarryOn = true
 			for _, change := range changes {
 				if err := change(&plan); err != nil {
 					return err

@@ -128,10 +128,14 @@ func inZone(at time.Time, plan schedule.Plan) string {
 func scheduleRunCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "run NAME", Short: "Queue a run now, and print its batch's id", Args: arguments(1, 1),
+		Long: "Queue a run now, and print its batch's id. While a run is unfinished, print that one's and queue nothing.",
 		RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
-			batch, err := schedule.New(c.DB).RunNow(ctx, args[0])
+			batch, repeated, err := schedule.New(c.DB).RunNow(ctx, args[0])
 			if err != nil {
 				return err
+			}
+			if repeated {
+				a.say("Batch %d of this schedule is not finished, so no other run was queued.", batch)
 			}
 			if status, err := c.queue.Status(ctx, batch); err == nil {
 				a.warnIfNoWorker(ctx, c, status.Queue, batch)

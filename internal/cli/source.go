@@ -42,6 +42,9 @@ func (f *sourceFlags) mountBatch(cmd *cobra.Command) {
 	f.mount(cmd)
 	cmd.Flags().BoolVar(&f.options.SkipInvalid, "skip-invalid", false, "record bad rows as failed jobs, and queue the others")
 	cmd.Flags().StringVar(&f.options.IdempotencyKey, "idempotency-key", "", "repeating a command with the same `KEY` gives the first batch again")
+	cmd.Flags().BoolVar(&f.options.SkipSent, "skip-sent", false, "pass over rows that this task has already sent, and send the others")
+	cmd.Flags().BoolVar(&f.options.Resend, "resend", false, "send rows again that this task has already sent")
+	cmd.MarkFlagsMutuallyExclusive("skip-sent", "resend")
 }
 
 // A source is a task and its checked rows, which can be read once.

@@ -138,6 +138,10 @@ func carryOnFrom(t *testing.T, folder string) {
 	r.wantText(r.rote("run", "kettles.yaml", "--set", "n=9"), replayed)
 	r.wantText(r.rote("run", "--resume", r.rote("schedule", "run", "kettles")), "Kettle no. 6")
 	r.wantText(r.rote("notifications", "secret"), stored("webhook-key.txt"))
+	r.rote("resume", "--after-restore")
+	r.check(os.Rename(filepath.Join(r.dir, "form.yaml"), filepath.Join(r.dir, "renamed.yaml")))
+	r.wantText(&r.command("run", "renamed.yaml", "--set", "name=aLdEr").exits(1).stdout, `"code":"duplicate"`)
+	r.check(os.Rename(filepath.Join(r.dir, "renamed.yaml"), filepath.Join(r.dir, "form.yaml")))
 	r.rote("run", "form.yaml", "-i", r.write("names.csv", "name\nAlder\nBirch\n"))
 	if got := forms.String(); got != "Birch open-sesame session=s3ss10n-0f-the-office\n" {
 		t.Errorf("Alder was sent before, and Birch needs the stored plan, secret and login; the site got %q", got)

@@ -136,3 +136,20 @@ func TestOverviewAndMetricsCountTheWork(t *testing.T) {
 	r.wantText(r.send("GET /metrics", nil).text, `rote_jobs{queue="default",state="succeeded"} 19`, `rote_jobs{queue="default",state="failed"} 1`,
 		"rote_workers 1", `rote_concerns{kind="in_doubt"} 0`)
 }
+
+func TestRowsThatWereSentAreAConflict(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	post := func(choice string, rows any) reply {
+		body := map[string]any{"task": "url: https://erp.example/\nsteps: [{click: 'Pay {{n}}'}]", "rows": rows}
+		if choice != "" {
+			body[choice] = true
+		}
+		return r.send("POST /api/v1/batches", body)
+	}
+	r.wantText(post("", products(1, 2)).text, `"batch":"1"`, `"repeated":false`)
+	r.wantText(post("", products(1, 2)).text, `"batch":"1"`, `"repeated":true`)
+	r.wantText(post("", products(1, 3)).text, `"already_sent"`, "2 of the 3 rows", "skip_sent")
+	r.wantText(post("skip_sent", products(1, 3)).text, `"repeated":false`)
+	r.wantText(post("resend", products(1, 3)).text, `"repeated":false`)
+}

@@ -12,8 +12,8 @@ var (
 		"An attempt worked for longer than ROTE_JOB_TIMEOUT at a stretch.",
 		"Split the task into smaller jobs, or raise ROTE_JOB_TIMEOUT.")
 	Duplicate = define("duplicate",
-		"Another job has the same value in the task's `key` column, and was sent with other values or is in doubt.",
-		"Nothing was sent for this row. Give it a key of its own, or resolve the other job and retry this one.")
+		"Another job has the same row or the same value in the task's `key` column, and is in doubt or was sent with other values.",
+		"Nothing was sent for this row. Resolve the other job and retry this one, or give the row a key of its own.")
 	NotDone = define("not_done",
 		"The job was in doubt, and was then found not to have taken effect.",
 		"Retry it.")

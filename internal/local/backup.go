@@ -11,6 +11,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/migrations"
 )
 
 // Backup writes a consistent copy of the database to a file that only its
@@ -63,11 +66,11 @@ func (s *Servers) Restore(ctx context.Context, path string, replace bool) (pause
 	if err := s.client(ctx, "pg_restore", file, nil, "--single-transaction", "--no-owner", "--no-privileges", "--dbname="+s.postgres.URL("spare")); err != nil {
 		return 0, fmt.Errorf("%s cannot be restored, and nothing was changed: %w", path, err)
 	}
-	paused, err = s.exec(ctx, "spare", `UPDATE rote.schedules SET paused = true WHERE task::text ~ '"(steps|goal)":';
-		UPDATE rote.batches
-		SET paused = 'it was restored from a backup, after which some of its jobs may have run' WHERE finished_at IS NULL`)
-	if err != nil {
+	if _, err := s.exec(ctx, "spare", `UPDATE rote.schedules SET paused = true WHERE task::text ~ '"(steps|goal)":'`); err != nil {
 		return 0, fmt.Errorf("%s is not a backup of rote, and nothing was changed: %w", path, err)
+	}
+	if paused, err = s.pauseSpare(ctx); err != nil {
+		return 0, fmt.Errorf("%s cannot be restored, and nothing was changed: %w", path, err)
 	}
 	_, err = s.exec(ctx, "template1", `ALTER DATABASE postgres RENAME TO swapping;
 		ALTER DATABASE spare RENAME TO postgres; ALTER DATABASE swapping RENAME TO spare`)
@@ -75,6 +78,21 @@ func (s *Servers) Restore(ctx context.Context, path string, replace bool) (pause
 		return 0, errors.New("another rote command is using the database, and nothing was changed: stop it first")
 	}
 	return paused, err
+}
+
+// pauseSpare migrates first, since the backup of an older version has no place to note a restore.
+func (s *Servers) pauseSpare(ctx context.Context) (int64, error) {
+	db, err := pgxpool.New(ctx, s.postgres.URL("spare"))
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	if err := migrations.Apply(ctx, db); err != nil {
+		return 0, err
+	}
+	return s.exec(ctx, "spare", `UPDATE rote.origin SET id = '';
+		UPDATE rote.batches SET paused_for_restore = rote.restore_id(),
+			paused = 'it was restored from a backup, after which some of its jobs may have run' WHERE finished_at IS NULL`)
 }
 
 func (s *Servers) used(ctx context.Context) (bool, error) {

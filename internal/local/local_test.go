@@ -136,4 +136,7 @@ func TestBackupAndRestore(t *testing.T) {
 	if n := must(s.exec(ctx, "postgres", `SELECT FROM rote.batches b, rote.jobs WHERE b.paused IS NOT NULL AND total = 1`)); paused != 1 || n != 1 {
 		t.Errorf("%d batches were paused, and %d jobs are back", paused, n)
 	}
+	if n := must(s.exec(ctx, "postgres", `SELECT FROM rote.batches WHERE paused_for_restore = rote.restore_id()`)); n != 1 {
+		t.Error("the restore was not noted, so new batches would not wait")
+	}
 }

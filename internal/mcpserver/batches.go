@@ -42,19 +42,22 @@ func (s *server) report(ctx context.Context, batch int64, f inspect.Filter, from
 	return r, err
 }
 
-func (s *server) submit(ctx context.Context, t *task.Task, list []json.RawMessage, urls []string, key string) (int64, error) {
+func (s *server) submit(ctx context.Context, t *task.Task, list []json.RawMessage, urls []string, options jobs.Options) (int64, error) {
 	rows, err := submit.Rows(t, input.Source{}, list, urls)
 	if err != nil {
 		return 0, err
 	}
-	receipt, err := s.Queue.Enqueue(ctx, t, dates.Rows(rows, t, time.Now()), jobs.Options{IdempotencyKey: key})
+	receipt, err := s.Queue.Enqueue(ctx, t, dates.Rows(rows, t, time.Now()), options)
+	if sent, ok := errors.AsType[*jobs.SentError](err); ok {
+		return 0, errors.New(sent.Explain("skip_sent", "resend"))
+	}
 	return receipt.Batch, err
 }
 
 // run does a batch while the caller waits. If the caller gives up, the batch is
 // canceled, so that no worker does later what nobody expects any more.
-func (s *server) run(ctx context.Context, t *task.Task, list []json.RawMessage, urls []string, key string) (*mcp.CallToolResult, error) {
-	batch, err := s.submit(ctx, t, list, urls, key)
+func (s *server) run(ctx context.Context, t *task.Task, list []json.RawMessage, urls []string, options jobs.Options) (*mcp.CallToolResult, error) {
+	batch, err := s.submit(ctx, t, list, urls, options)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +81,18 @@ type newBatch struct {
 	Rows []JSON       `json:"rows,omitempty" jsonschema:"The variables of each job."`
 	URLs []string     `json:"urls,omitempty" jsonschema:"Pages to work on, in place of rows."`
 	Key  string       `json:"idempotency_key,omitempty" jsonschema:"A call that repeats an earlier one's key returns that one's batch."`
+
+	repeats
+}
+
+// repeats says what becomes of rows that the task has already sent. With neither choice they refuse the call.
+type repeats struct {
+	SkipSent bool `json:"skip_sent,omitempty" jsonschema:"Pass over rows that these steps have already sent."`
+	Resend   bool `json:"resend,omitempty" jsonschema:"Send such rows again. Set it only if the user wants them a second time."`
+}
+
+func (r repeats) options(key string) jobs.Options {
+	return jobs.Options{IdempotencyKey: key, SkipSent: r.SkipSent, Resend: r.Resend}
 }
 
 func (s *server) enqueue(ctx context.Context, b newBatch) (*mcp.CallToolResult, error) {
@@ -89,7 +104,7 @@ func (s *server) enqueue(ctx context.Context, b newBatch) (*mcp.CallToolResult, 
 	for _, row := range b.Rows {
 		list = append(list, row.RawMessage)
 	}
-	batch, err := s.submit(ctx, t, list, b.URLs, b.Key)
+	batch, err := s.submit(ctx, t, list, b.URLs, b.options(b.Key))
 	if err != nil {
 		return nil, err
 	}

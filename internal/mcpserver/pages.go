@@ -11,6 +11,7 @@ import (
 
 	"github.com/rote/rote/internal/draft"
 	"github.com/rote/rote/internal/submit"
+	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
@@ -31,7 +32,7 @@ func (s *server) extract(ctx context.Context, e extraction) (*mcp.CallToolResult
 	if err != nil {
 		return nil, err
 	}
-	return s.run(ctx, t, nil, e.URLs, "")
+	return s.run(ctx, t, nil, e.URLs, jobs.Options{})
 }
 
 func (e extraction) task() (*task.Task, error) {
@@ -67,6 +68,7 @@ type acting struct {
 
 type action struct {
 	acting
+	repeats
 
 	Values JSON   `json:"values,omitzero" jsonschema:"Values of the {{variables}}. They are not shown to rote's model, and the steps replay with other values."`
 	Key    string `json:"idempotency_key,omitempty" jsonschema:"A call that repeats an earlier one's key returns that one's result, and sends nothing again."`
@@ -94,7 +96,7 @@ func (s *server) act(ctx context.Context, a action) (*mcp.CallToolResult, error)
 	if a.Values.RawMessage != nil {
 		rows = append(rows, a.Values.RawMessage)
 	}
-	return s.run(ctx, t, rows, nil, a.Key)
+	return s.run(ctx, t, rows, nil, a.options(a.Key))
 }
 
 // A Look asks what could be done on a page.

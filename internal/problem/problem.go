@@ -30,6 +30,7 @@ var (
 	NotFound     = Kind{http.StatusNotFound, "not_found"}
 	WrongMethod  = Kind{http.StatusMethodNotAllowed, "wrong_method"}
 	Conflict     = Kind{http.StatusConflict, "conflict"}
+	AlreadySent  = Kind{http.StatusConflict, "already_sent"}
 	TooLarge     = Kind{http.StatusRequestEntityTooLarge, "too_large"}
 	BadTask      = Kind{http.StatusUnprocessableEntity, "bad_task"}
 	BadInput     = Kind{http.StatusUnprocessableEntity, "bad_input"}
@@ -59,6 +60,9 @@ func From(err error) *Error {
 	}
 	if e, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return TooLarge.New("the request is larger than %d MB", e.Limit>>20)
+	}
+	if e, ok := errors.AsType[*jobs.SentError](err); ok {
+		return AlreadySent.New("%s", e.Explain("skip_sent", "resend"))
 	}
 	switch {
 	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, cache.ErrNotFound), errors.Is(err, schedule.ErrNotFound), errors.Is(err, files.ErrGone):

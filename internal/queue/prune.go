@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/sent"
 )
 
 // Pruned counts what a prune removed, or would remove.
@@ -24,7 +25,7 @@ func (q *Queue) Prunable(ctx context.Context, age time.Duration) (p Pruned, err 
 }
 
 // Prune removes the batches that finished longer ago than age, each whole or
-// not at all. It keeps those with a job in doubt, and the keys of rows that
+// not at all. It keeps those with a job in doubt, and the marks of rows that
 // were sent. Other tables follow by their foreign keys.
 func (q *Queue) Prune(ctx context.Context, age time.Duration) (p Pruned, err error) {
 	for {
@@ -38,9 +39,9 @@ func (q *Queue) Prune(ctx context.Context, age time.Duration) (p Pruned, err err
 			WITH b AS (
 				DELETE FROM rote.batches WHERE id = (SELECT id FROM rote.batches WHERE `+prunable+` ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
 				RETURNING id * 1000000000 AS base, total
-			), keys AS (
-				DELETE FROM rote.row_keys k USING b WHERE k.job_id BETWEEN base AND base + total
-					AND (SELECT state FROM rote.jobs WHERE id = k.job_id) <> 'succeeded'
+			), marks AS (
+				DELETE FROM rote.row_marks m USING b WHERE m.job_id BETWEEN base AND base + total
+					AND NOT (SELECT `+sent.Condition+` FROM rote.jobs j WHERE j.id = m.job_id)
 			), attempts AS (
 				DELETE FROM rote.attempts USING b WHERE job_id BETWEEN base AND base + total
 			), jobs AS (

@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/sent"
 	"github.com/rote/rote/migrations"
 )
 
@@ -78,6 +79,9 @@ func (r *runner) run(ctx context.Context, onlyBatch *int64, feed func(context.Co
 	var upkeep sync.WaitGroup
 	upkeep.Go(func() { r.keepLease(alive, onlyBatch, stopFeeding) })
 	upkeep.Go(func() { r.reconcile(alive) })
+	if onlyBatch == nil {
+		upkeep.Go(func() { r.logPauses(alive) })
+	}
 	handled, committed := make(chan struct{}), make(chan struct{})
 	go func() { defer close(committed); r.commitGroups(alive, handled) }()
 
@@ -186,8 +190,8 @@ func (r *runner) attempt(ctx context.Context, j *Job) (outcome Outcome) {
 			return Outcome{Err: err}
 		}
 	}
-	if j.Task.Key != "" {
-		if verdict, err := r.holdKey(ctx, j); err != nil {
+	if sent.Tracks(j.Task) {
+		if verdict, err := r.holdRow(ctx, j); err != nil {
 			return Outcome{Err: err}
 		} else if verdict != nil {
 			return *verdict

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -99,15 +100,21 @@ func (s *Store) fire(ctx context.Context, tx pgx.Tx, d *due) (Tick, error) {
 	return tick, record(ctx, tx, d.name, tick)
 }
 
-// RunNow starts a run at once, even of a paused schedule, and leaves its ticks as they are.
-func (s *Store) RunNow(ctx context.Context, name string) (batch int64, err error) {
+// RunNow starts a run at once, even of a paused schedule, and leaves its ticks
+// as they are. While a run is unfinished it starts none, and returns that one.
+func (s *Store) RunNow(ctx context.Context, name string) (batch int64, repeated bool, err error) {
 	err = s.locked(ctx, name, func(tx pgx.Tx, d *due) error {
+		err := tx.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM rote.batches JOIN rote.ticks ON batch_id = id
+			WHERE schedule = $1 AND finished_at IS NULL`, name).Scan(&batch)
+		if repeated = batch != 0; err != nil || repeated {
+			return err
+		}
 		if batch, err = s.enqueue(ctx, tx, d, d.now); err != nil {
 			return err
 		}
 		return record(ctx, tx, name, Tick{At: d.now, Batch: batch, Note: "run by hand"})
 	})
-	return batch, err
+	return batch, repeated, err
 }
 
 // A tick with a batch goes when that is pruned. Others are kept for a week.
@@ -134,8 +141,9 @@ func (s *Store) enqueue(ctx context.Context, tx pgx.Tx, d *due, at time.Time) (i
 	if d.plan.Pipe != "" {
 		exports = append(exports, string(notify.ToPipe(d.plan.Pipe)))
 	}
+	// Each run is new work: its rows are sent again, and its own key keeps it from being taken for an unfinished one.
 	receipt, err := s.jobs.EnqueueTx(ctx, tx, t, dates.Rows(s.rows(ctx, d.name), t, at),
-		jobs.Options{Queue: d.plan.Queue, Priority: d.plan.Priority, SkipInvalid: true})
+		jobs.Options{Queue: d.plan.Queue, Priority: d.plan.Priority, SkipInvalid: true, Resend: true, IdempotencyKey: "tick " + rand.Text()})
 	if err != nil {
 		return 0, err
 	}

@@ -1,11 +1,13 @@
 package schedule
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -69,9 +71,44 @@ func TestFiring(t *testing.T) {
 	}
 	check(s.Resume(ctx, "hourly"))
 	check(s.FireDue(ctx, func(_ string, tick Tick) { t.Errorf("a tick of the pause was made up: %+v", tick) }))
-	batch, err := s.RunNow(ctx, "hourly")
+	_, err = db.Exec(ctx, `UPDATE rote.batches SET finished_at = now()`)
 	check(err)
+	batch, _, err := s.RunNow(ctx, "hourly")
+	check(err)
+	if second, repeated, err := s.RunNow(ctx, "hourly"); second != batch || !repeated || err != nil {
+		t.Errorf("a second run while batch %d waits: %d, %v, %v", batch, second, repeated, err)
+	}
 	if all, err := s.List(ctx); err != nil || all[0].LastBatch != batch || all[0].Rows != 2 || all[0].Paused {
 		t.Errorf("list: %+v, %v", all, err)
+	}
+}
+
+func TestEachTickOfAFormIsNewWork(t *testing.T) {
+	ctx := t.Context()
+	db, _ := testenv.Database(t)
+	s, q := New(db), queue.New(db)
+	check := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	parsed, err := task.Parse("t.yaml", []byte("url: https://a.example/\nsteps: [{click: 'Clock in {{id}}'}]"))
+	check(nil, err)
+	check(s.Add(ctx, "clock", parsed, jobs.Rows(map[string]int{"id": 1}), Plan{Every: "1h", Overlap: true}, false))
+	var batches []int64
+	for _, ago := range []string{"2 minutes", "1 minute"} {
+		check(db.Exec(ctx, `UPDATE rote.schedules SET next_at = now() - $1::interval`, ago))
+		check(nil, s.FireDue(ctx, func(_ string, tick Tick) { batches = append(batches, tick.Batch) }))
+	}
+	sent := 0
+	for _, batch := range batches {
+		check(nil, q.WorkBatch(ctx, batch, func(ctx context.Context, j *queue.Job) queue.Outcome {
+			sent++
+			return queue.Outcome{Err: j.Intend(ctx)}
+		}, queue.Options{}))
+	}
+	if sent != 2 {
+		t.Errorf("two ticks made the batches %v, which sent %d forms", batches, sent)
 	}
 }

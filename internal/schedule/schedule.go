@@ -19,6 +19,7 @@ import (
 	"github.com/rote/rote/internal/change"
 	"github.com/rote/rote/internal/dates"
 	"github.com/rote/rote/internal/output"
+	"github.com/rote/rote/internal/sent"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -132,7 +133,11 @@ func (s *Store) Add(ctx context.Context, name string, t *task.Task, rows iter.Se
 		if tag.RowsAffected() == 0 {
 			return fmt.Errorf("%s: %w", name, ErrExists)
 		}
-		return storeRows(ctx, tx, name, rows)
+		if err := storeRows(ctx, tx, name, rows); err != nil || !sent.Tracks(t) {
+			return err
+		}
+		_, err = sent.Open(ctx, tx, t) // The stored copy will not know that the task was named after its file.
+		return err
 	})
 	return first, err
 }

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/pquerna/otp"
-	"github.com/pquerna/otp/totp"
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/guard"
@@ -61,7 +59,7 @@ func (v *Vault) Set(ctx context.Context, variable, value string, hosts []string)
 	case value == "" || len(value) > maxSecretBytes:
 		return fmt.Errorf("a secret has from 1 to %d bytes", maxSecretBytes)
 	}
-	if _, err := s.now(); err != nil {
+	if _, _, err := s.codeAt(time.Now()); s.isSeed() && err != nil {
 		return err
 	}
 	sealed, err := v.seal(s.label(), []byte(value))
@@ -109,24 +107,9 @@ func (s *Secret) For(host string) (string, error) {
 	}) {
 		return "", fault.New(fault.SecretRefused, "{{%s}} is bound to %s, and is not used on %q", s.Variable, strings.Join(s.Hosts, ", "), host)
 	}
-	return s.now()
-}
-
-func (s *Secret) now() (string, error) {
-	if !strings.HasPrefix(s.Variable, "totp.") {
+	if !s.isSeed() {
 		return s.value, nil
 	}
-	link := s.value
-	if !strings.HasPrefix(link, "otpauth:") {
-		link = "otpauth://totp/?secret=" + url.QueryEscape(strings.Join(strings.Fields(link), ""))
-	}
-	key, err := otp.NewKeyFromURL(link)
-	if err == nil && key.Type() == "totp" && key.Secret() != "" {
-		options := totp.ValidateOpts{Period: uint(key.Period()), Digits: key.Digits(), Algorithm: key.Algorithm()}
-		if code, err := totp.GenerateCodeCustom(key.Secret(), time.Now(), options); err == nil {
-			return code, nil
-		}
-	}
-	// The library's own error could quote the seed.
-	return "", fault.New(fault.SecretRefused, "a TOTP seed is the base32 text or the otpauth:// link that the site gave")
+	code, _, err := s.codeAt(time.Now())
+	return code, err
 }

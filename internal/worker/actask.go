@@ -38,7 +38,8 @@ func (s *stage) secret(ctx context.Context, variable, host string) (value string
 	if variable == task.CodeVariable {
 		value, err = s.awaitCode(ctx)
 	} else {
-		value, err = s.secrets[variable].For(host)
+		value, err = s.vault.Take(ctx, s.secrets[variable], host, s.job.Idle)
+		err = stored(err)
 	}
 	s.redactor.HideText(value)
 	return value, err

@@ -26,7 +26,8 @@ type newSchedule struct {
 }
 
 type started struct {
-	Batch int64 `json:"batch,string"`
+	Batch    int64 `json:"batch,string"`
+	Repeated bool  `json:"repeated" doc:"This run was unfinished, and no other was started."`
 }
 
 func (a *API) scheduleRoutes() []route {
@@ -47,7 +48,7 @@ func (a *API) scheduleRoutes() []route {
 		steer("POST /schedules/{schedule}/resume", "resumeSchedule", "Carry on from the next tick", a.schedules.Resume),
 		answer("POST /schedules/{schedule}/run", "runSchedule", "Start a run now",
 			func(r *http.Request) (s started, err error) {
-				s.Batch, err = a.schedules.RunNow(r.Context(), scheduleName(r))
+				s.Batch, s.Repeated, err = a.schedules.RunNow(r.Context(), scheduleName(r))
 				return s, err
 			}),
 	}

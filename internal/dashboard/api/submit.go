@@ -29,6 +29,8 @@ type work struct {
 type newBatch struct {
 	work
 	SkipInvalid bool `json:"skip_invalid,omitempty" doc:"Record bad rows as failed jobs. Without it, one bad row refuses the batch."`
+	SkipSent    bool `json:"skip_sent,omitempty" doc:"Pass over rows that this task has already sent. Without it or resend, they are a conflict."`
+	Resend      bool `json:"resend,omitempty" doc:"Send such rows again."`
 }
 
 type trial struct {
@@ -40,7 +42,7 @@ type receipt struct {
 	Batch    int64 `json:"batch,string"`
 	Jobs     int64 `json:"jobs"`
 	Invalid  int64 `json:"invalid" doc:"Rows that were recorded as failed."`
-	Repeated bool  `json:"repeated" doc:"The idempotency key named this batch, and nothing was added."`
+	Repeated bool  `json:"repeated" doc:"The idempotency key named this batch, or the same forms were still unfinished in it, and nothing was added."`
 }
 
 func (a *API) submitRoutes() []route {
@@ -52,7 +54,7 @@ func (a *API) submitRoutes() []route {
 			if err != nil {
 				return receipt{}, err
 			}
-			return a.enqueue(r, t, rows, jobs.Options{Queue: b.Queue, Priority: b.Priority, SkipInvalid: b.SkipInvalid})
+			return a.enqueue(r, t, rows, jobs.Options{Queue: b.Queue, Priority: b.Priority, SkipInvalid: b.SkipInvalid, SkipSent: b.SkipSent, Resend: b.Resend})
 		}).with(key),
 		create("POST /trials", "tryTask", "Read one page ahead of other work, with no crawl, comparison or notification", a.try).with(key),
 		accept("POST /drafts", "proposeFields", "Queue one job whose data is the fields that the model proposes for a wish", a.propose).with(key),

@@ -173,6 +173,7 @@ start.addEventListener("submit", (event) => {
     if (file || pages) form.set("rows", file ?? new File([pages], "pages.txt"));
     else if (entry(describe, "url")) form.set("urls", entry(describe, "url"));
     if (!when) {
+      if (entry(start, "sent")) form.set(entry(start, "sent"), "true");
       key ||= crypto.getRandomValues(new BigUint64Array(2)).join("-");
       return location.assign(`/batches/${(await call("POST", "/batches", form, { "Idempotency-Key": key })).batch}`);
     }
@@ -191,6 +192,7 @@ function arrange() {
   show("#by-fields", !byFile);
   show("#by-file", byFile);
   show("#by-pattern", !byFile && Boolean(find("[name=rows]", HTMLInputElement).value));
+  show("#by-sent", byFile && !entry(start, "when"));
   show("#by-cron", entry(start, "when") === "cron");
   find("#go", HTMLElement).textContent = entry(start, "when") ? "Add the schedule" : "Start the batch";
 }

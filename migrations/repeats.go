@@ -1,0 +1,70 @@
+package migrations
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/pressly/goose/v3"
+
+	"github.com/rote/rote/internal/sent"
+	"github.com/rote/rote/task"
+)
+
+const repeatsFile = "0008_repeats.sql"
+
+// repeats is in Go because SQL cannot work out a row's marks: how it folds letter case depends on the server's locale.
+func repeats(config *pgx.ConnConfig) *goose.Migration {
+	return goose.NewGoMigration(8, &goose.GoFunc{RunDB: func(ctx context.Context, _ *sql.DB) error {
+		conn, err := pgx.ConnectConfig(ctx, config)
+		if err != nil {
+			return err
+		}
+		defer conn.Close(ctx)
+		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+			// goose notes the version only after this commit, and the process may have died in between.
+			var done bool
+			if err := tx.QueryRow(ctx, `SELECT to_regclass('rote.row_marks') IS NOT NULL`).Scan(&done); err != nil || done {
+				return err
+			}
+			statements, err := files.ReadFile(repeatsFile)
+			if err != nil {
+				return err
+			}
+			if _, err := tx.Exec(ctx, string(statements)); err != nil {
+				return err
+			}
+			return markStoredRows(ctx, tx)
+		})
+	}}, nil)
+}
+
+func markStoredRows(ctx context.Context, tx pgx.Tx) error {
+	rows, _ := tx.Query(ctx, `SELECT id FROM rote.batches WHERE browser ORDER BY id`)
+	batches, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err != nil {
+		return err
+	}
+	for _, batch := range batches {
+		var stored []byte
+		var total int64
+		if err := tx.QueryRow(ctx, `SELECT task, total FROM rote.batches WHERE id = $1`, batch).Scan(&stored, &total); err != nil {
+			return err
+		}
+		t := new(task.Task)
+		_ = json.Unmarshal(stored, t) // A task that no longer passes its checks is still read, and its rows were sent all the same.
+		if !sent.Tracks(t) {
+			continue
+		}
+		ledger, err := sent.Open(ctx, tx, t)
+		if err == nil {
+			err = ledger.Record(ctx, batch, total)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err = tx.Exec(ctx, `UPDATE rote.row_marks m SET attempt = j.attempt FROM rote.jobs j WHERE j.id = m.job_id AND j.attempt > 0`)
+	return err
+}

@@ -1,0 +1,71 @@
+package migrations_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/testenv"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/migrations"
+	"github.com/rote/rote/task"
+)
+
+func TestWhatVersionOneSentIsNotSentAgain(t *testing.T) {
+	ctx := t.Context()
+	check := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	pool, _ := testenv.EmptyDatabase(t)
+	check(pool.Exec(ctx, `CREATE SCHEMA rote`))
+	db := stdlib.OpenDB(*pool.Config().ConnConfig)
+	defer db.Close()
+	old, err := goose.NewProvider(goose.DialectPostgres, db, os.DirFS("."), goose.WithTableName("rote.migrations"))
+	check(nil, err)
+	check(old.UpTo(ctx, 5))
+	const steps = `"url":"https://erp.example/","steps":[{"act":"Save {{name}}"}]`
+	check(pool.Exec(ctx, `
+		INSERT INTO rote.batches (name, task, browser) VALUES ('keyed', '{"name":"keyed","key":"name",`+steps+`}', true),
+			('plain', '{"name":"plain",`+steps+`}', true);
+		INSERT INTO rote.jobs (id, batch_id, url, input, state, attempt, intent_at, finished_at, finish_order) VALUES
+			(1000000001, 1, 'https://erp.example/', '{"name":"ÅSE McKay"}', 'succeeded', 1, now(), now(), 1),
+			(2000000001, 2, 'https://erp.example/', '{"name":"Oak"}', 'succeeded', 1, now(), now(), 2);
+		INSERT INTO rote.row_keys VALUES ('keyed', sha256(convert_to('ÅSE McKay', 'UTF8')), 1000000001, ''),
+			('keyed', sha256('Pruned Ltd'), 9000000001, sha256('{"name":"Pruned Ltd"}'))`))
+	check(nil, migrations.Apply(ctx, pool))
+
+	q := queue.New(pool)
+	enqueue := func(keys string, names ...string) (jobs.Receipt, error) {
+		parsed, err := task.Parse("t.json", []byte("{"+keys+","+steps+"}"))
+		check(nil, err)
+		var rows []map[string]string
+		for _, name := range names {
+			rows = append(rows, map[string]string{"name": name})
+		}
+		return q.Enqueue(ctx, parsed, jobs.Rows(rows...), jobs.Options{})
+	}
+	_, err = enqueue(`"name":"plain"`, "Oak")
+	if _, refused := errors.AsType[*jobs.SentError](err); !refused {
+		t.Errorf("a row without a key: %v", err)
+	}
+	receipt, err := enqueue(`"name":"keyed","key":"name"`, "åse  mckay", "Pruned Ltd", "PRUNED LTD", "New")
+	check(nil, err)
+	var got []string
+	check(nil, q.Run(ctx, receipt.Batch, func(context.Context, *queue.Job) queue.Outcome { return queue.Outcome{Source: "steps"} },
+		queue.Options{}, jobs.Query{InputOrder: true}, func(r jobs.Result) error {
+			got = append(got, string(r.Status)+"/"+r.Source)
+			return nil
+		}))
+	if want := "[failed/ succeeded/duplicate failed/ succeeded/steps]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
