@@ -21,9 +21,10 @@ async function command(button) {
   const { do: route = "", body, confirm, done = "", then } = button.dataset;
   if (confirm && !(await confirmed(confirm, button.textContent))) return;
   const [method, path] = route.split(" ");
-  const { changed } = await call(method, path, body);
+  const { changed, repeated, batch } = await call(method, path, body);
   if (then) return location.assign(then);
-  toast(changed === 0 ? "Nothing was changed." : done.replace("{jobs}", changed === 1 ? "1 job" : `${changed?.toLocaleString("en")} jobs`));
+  if (repeated) toast(`Batch ${batch} is not finished, so no other run was started.`);
+  else toast(changed === 0 ? "Nothing was changed." : done.replace("{jobs}", changed === 1 ? "1 job" : `${changed?.toLocaleString("en")} jobs`));
   await refresh();
 }
 
