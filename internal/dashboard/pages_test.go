@@ -58,7 +58,7 @@ func TestFromANewTaskToItsCSV(t *testing.T) {
 
 	v.press(`.crumbs a[href^="/batches/"]`)
 	v.press("#download summary")
-	v.press(`#download a[href$="=csv"]`)
+	v.press(`#download a[href*="=csv"]`)
 	var csv []byte
 	r.await("the download", func() bool {
 		csv, _ = os.ReadFile(filepath.Join(v.downloads, "kettles-3.csv"))
