@@ -32,6 +32,7 @@ func (f *sourceFlags) mount(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.set, "set", nil, "give every row a variable, as `NAME=VALUE`; can be repeated")
 	flags.StringVar(&f.file.Encoding, "encoding", "", "the encoding of an input file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&f.file.Sheet, "sheet", "", "the sheet of a workbook that holds the rows")
+	flags.StringVar(&f.file.HiddenRows, "hidden-rows", "", "skip or read the rows that a sheet hides or filters out; a task that sends forms needs one of the two")
 	flags.StringVar(&f.options.Queue, "queue", "default", "the queue whose workers take the jobs")
 	flags.StringVar(&f.options.Priority, "priority", "normal", "high, normal or low")
 	cmd.MarkFlagsMutuallyExclusive("url", "inputs")
@@ -61,7 +62,7 @@ func (f *sourceFlags) open(a *app, taskFile string) (*source, error) {
 		return nil, err
 	}
 	file := f.file
-	file.KeepInvalid = f.options.SkipInvalid
+	file.KeepInvalid, file.Note = f.options.SkipInvalid, a.say
 	for _, pair := range f.set {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,10 +21,13 @@ func composed(cell string) string {
 }
 
 var (
-	formulaError = regexp.MustCompile(`^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)$`)
+	// Spreadsheets write their errors in the user's language: #VALUE! is also #WERT! and #¡VALOR!.
+	formulaError = regexp.MustCompile(`^#(N/[ABD]|NV|Н/Д|[¡¿]?\p{Lu}{3,}(/0)?[!?])$`)
 	// Excel writes a number of 12 digits or more into a CSV as it shows it.
 	shortened = regexp.MustCompile(`^\d([.,]\d{1,5})?E\+(1[1-9]|[2-9]\d)$`)
 )
+
+var errUncalculated = errors.New("a formula that has not been worked out; open the workbook in a spreadsheet program, recalculate it and save it")
 
 // spoiled says what a cell holds, if a spreadsheet has put that in place of its value.
 func spoiled(cell string) error {

@@ -33,6 +33,9 @@ type Options struct {
 	Encoding string
 	// Sheet names the sheet of a workbook.
 	Sheet string
+
+	// addresses are those of Columns that should hold an address.
+	addresses []string
 }
 
 // A Row is an input row and where it stands in its file.
@@ -43,6 +46,10 @@ type Row struct {
 	// Err is why this row is unusable. Row then holds its text, under "line",
 	// and the rows after it can still be read.
 	Err error
+
+	// A row that its sheet hides, or that may be no row of data, can be read. But it is not fit to be sent.
+	hidden bool
+	doubt  error
 }
 
 // emit passes a row on, and reports whether more are wanted.

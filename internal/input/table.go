@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,81 +11,10 @@ import (
 	"github.com/rote/rote/task"
 )
 
-const (
-	// headRecords is how far down a header is looked for.
-	headRecords = 50
-	maxColumns  = 16384
-)
-
-// A record is one row of cells.
-type record struct {
-	line  int
-	cells []string
-}
-
-func (r record) filled() int {
-	n := 0
-	for _, cell := range r.cells {
-		if clean(cell) != "" {
-			n++
-		}
-	}
-	return n
-}
+const maxColumns = 16384
 
 func clean(cell string) string {
 	return composed(strings.TrimSpace(strings.Trim(cell, "\ufeff\u200b\x1a")))
-}
-
-// sameName reports whether a row's lookup of name would find the header cell.
-func sameName(cell, name string) bool {
-	if len(cell) > 4*len(name)+16 {
-		return false
-	}
-	_, ok := task.Row(nil).With(clean(cell), []byte("0")).Value(name)
-	return ok
-}
-
-// A layout is a guess at which record is a table's header.
-type layout struct {
-	header  record
-	matches int // of the task's columns
-	regular int // records as wide as the header
-}
-
-func (l layout) width() int { return l.header.filled() }
-
-func (l layout) better(other layout) bool {
-	return cmp.Or(cmp.Compare(l.matches, other.matches), cmp.Compare(l.regular, other.regular), cmp.Compare(l.width(), other.width())) > 0
-}
-
-// findLayout picks the record that names most of the task's columns. If none
-// names any, it picks the first that is not much narrower than the rest, as a
-// title would be.
-func findLayout(head []record, columns []string) layout {
-	var best layout
-	widths := make([]int, len(head))
-	for i, r := range head {
-		l := layout{header: r}
-		for _, name := range columns {
-			if slices.ContainsFunc(r.cells, func(cell string) bool { return sameName(cell, name) }) {
-				l.matches++
-			}
-		}
-		if widths[i] = r.filled(); l.matches > 0 && l.better(best) {
-			best = l
-		}
-	}
-	if best.matches == 0 && len(head) > 0 {
-		usual := slices.Sorted(slices.Values(widths))[len(widths)/2]
-		best.header = head[slices.IndexFunc(widths, func(w int) bool { return w >= usual || w > 1 && 2*w > usual })]
-	}
-	for _, r := range head {
-		if len(r.cells) == len(best.header.cells) && len(r.cells) > 1 {
-			best.regular++
-		}
-	}
-	return best
 }
 
 // A table turns the records below a header into rows.
@@ -96,13 +24,18 @@ type table struct {
 	used   []int    // the columns that the task uses
 	padded bool     // spaces follow the separators, even before a quote
 	emit   emit
+	// links are the columns that give their cells' addresses. urlFrom is the one that is also given as "url", or -1.
+	links   []int
+	urlFrom int
+	// unitsLine is that of a row of units, or 0.
+	unitsLine int
 
 	buffer  bytes.Buffer
 	encoder *json.Encoder
 }
 
-func newTable(l layout, columns []string, emit emit) (*table, error) {
-	t := &table{header: l.header, emit: emit}
+func newTable(l layout, options Options, emit emit) (*table, error) {
+	t, columns := &table{header: l.header, emit: emit, urlFrom: -1}, options.Columns
 	t.encoder = json.NewEncoder(&t.buffer)
 	t.encoder.SetEscapeHTML(false)
 	problem := func(format string, args ...any) error { return &lineError{l.header.line, fmt.Errorf(format, args...)} }
@@ -111,8 +44,14 @@ func newTable(l layout, columns []string, emit emit) (*table, error) {
 		return nil, problem("a table can have at most %d columns", maxColumns)
 	case !isText(strings.Join(l.header.cells, "")):
 		return nil, problem("%w", errEncoding)
-	case l.matches == 0 && isURL(l.header.cells...):
+	case l.matches == 0 && isURL(l.header.cells...),
+		slices.ContainsFunc(l.addresses, func(i int) bool { return isURL(l.header.address(i)) || isDomain(l.header.address(i)) }):
 		return nil, problem("the table has no header; add a first row that names its columns (the task uses %s)", strings.Join(columns, ", "))
+	case len(l.addresses) > 1:
+		first, second := clean(l.header.cell(l.addresses[0])), clean(l.header.cell(l.addresses[1]))
+		return nil, problem(`the columns %q and %q both hold addresses; call one of them url, or add url: "{{%[1]s}}" to the task`, first, second)
+	case len(l.addresses) == 1:
+		t.urlFrom = l.addresses[0]
 	}
 	seen := map[string]int{}
 	for i, cell := range l.header.cells {
@@ -121,6 +60,9 @@ func newTable(l layout, columns []string, emit emit) (*table, error) {
 		if used {
 			t.used = append(t.used, i)
 		}
+		if slices.ContainsFunc(options.addresses, func(variable string) bool { return sameName(cell, variable) }) {
+			t.links = append(t.links, i)
+		}
 		if seen[name]++; seen[name] > 1 && name != "" {
 			if used {
 				return nil, problem("two columns are named %q; rename one", name)
@@ -128,6 +70,9 @@ func newTable(l layout, columns []string, emit emit) (*table, error) {
 			name = fmt.Sprint(name, "_", seen[name])
 		}
 		t.names = append(t.names, name)
+	}
+	if body := slices.DeleteFunc(slices.Clone(l.body), t.isHeader); len(body) > 0 && isUnits(body[0], body[1:]) {
+		t.unitsLine = body[0].line
 	}
 	t.padded = len(t.names) > 1 && !slices.ContainsFunc(l.header.cells[1:], func(cell string) bool {
 		return cell != "" && !strings.HasPrefix(cell, " ") && !strings.HasSuffix(cell, " ")
@@ -140,19 +85,43 @@ func newTable(l layout, columns []string, emit emit) (*table, error) {
 	return t, nil
 }
 
-func (t *table) add(r record) bool {
-	// Files that were joined together repeat their header.
-	if r.line <= t.header.line || slices.EqualFunc(r.cells, t.header.cells, func(a, b string) bool { return clean(a) == clean(b) }) {
-		return true
-	}
-	row, err := t.row(r.cells)
-	if err != nil {
-		return t.emit(badRow(r.line, strings.Join(r.cells, ","), err))
-	}
-	return t.emit(Row{Row: row, Line: r.line})
+// isHeader reports whether a record is above the header or part of it, or repeats it, as files do that were joined together.
+func (t *table) isHeader(r record) bool {
+	return r.line <= t.header.line || slices.EqualFunc(r.cells, t.header.cells, func(a, b string) bool { return clean(a) == clean(b) }) ||
+		slices.ContainsFunc(t.used, func(i int) bool { return r.detail(i).mergedTop > 0 && r.detail(i).mergedTop <= t.header.line })
 }
 
-func (t *table) row(cells []string) (task.Row, error) {
+func (t *table) add(r record) bool {
+	// Formulas are often filled down past the last row, in columns that the task does not use.
+	isRead := func(i int) bool { return r.detail(i).uncalculated || r.detail(i).link != "" }
+	if t.isHeader(r) || r.details != nil && r.filled() == 0 && !slices.ContainsFunc(t.used, isRead) && (t.urlFrom < 0 || !isRead(t.urlFrom)) {
+		return true
+	}
+	row := Row{Line: r.line, hidden: r.hidden}
+	if r.line == t.unitsLine {
+		row.doubt = errors.New("this looks like a row of units or hints under the header; remove it or, if it is data, move it down")
+	} else if t.isHeading(r) {
+		row.doubt = errors.New("this is one merged cell across the table, like a heading; remove it")
+	}
+	var err error
+	if row.Row, err = t.row(r); err != nil {
+		row = badRow(r.line, strings.Join(r.cells, ","), err)
+		row.hidden = r.hidden
+	}
+	return t.emit(row)
+}
+
+func (t *table) isHeading(r record) bool {
+	for i, name := range t.names {
+		if name != "" && r.detail(i).mergedLeft > 0 && t.names[i-r.detail(i).mergedLeft] != "" && clean(r.cell(i-r.detail(i).mergedLeft)) != "" {
+			return r.filled() == 1
+		}
+	}
+	return false
+}
+
+func (t *table) row(r record) (task.Row, error) {
+	cells := r.cells
 	if len(t.used) > 0 && len(cells) <= slices.Max(t.used) || (record{cells: cells[min(len(cells), len(t.names)):]}).filled() > 0 {
 		return nil, fmt.Errorf("the row has %d cells and the header %d; quote a value that holds the separator, and remove notes below the table",
 			len(cells), len(t.names))
@@ -160,11 +129,35 @@ func (t *table) row(cells []string) (task.Row, error) {
 	if isTotal(cells) {
 		return nil, errors.New("this looks like a row of totals; remove it")
 	}
+	for i, d := range r.details {
+		if d.mergedLeft > 0 && t.names[i] != "" {
+			cells[i] = cells[i-d.mergedLeft]
+		}
+	}
+	for _, i := range t.links {
+		if r.detail(i).link != "" {
+			cells[i] = r.address(i)
+		}
+	}
 	for _, i := range t.used {
+		if r.detail(i).uncalculated && cells[i] == "" {
+			return nil, fmt.Errorf("%q holds %w", t.names[i], errUncalculated)
+		}
 		if err := spoiled(cells[i]); err != nil {
 			return nil, fmt.Errorf("%q holds %w", t.names[i], err)
 		}
 	}
+	if t.urlFrom >= 0 && r.detail(t.urlFrom).uncalculated && r.address(t.urlFrom) == "" {
+		return nil, fmt.Errorf("%q holds %w", t.names[t.urlFrom], errUncalculated)
+	}
+	row, err := t.encode(cells)
+	if err == nil && t.urlFrom >= 0 {
+		row = withText(row, "url", r.address(t.urlFrom))
+	}
+	return row, err
+}
+
+func (t *table) encode(cells []string) (task.Row, error) {
 	t.buffer.Reset()
 	t.buffer.WriteByte('{')
 	for i, name := range t.names {

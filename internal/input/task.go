@@ -1,7 +1,9 @@
 package input
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"slices"
@@ -23,6 +25,11 @@ type Source struct {
 	// KeepInvalid yields each bad row with its fault, for jobs.Options.SkipInvalid.
 	// Otherwise the first few are reported together, and end the rows.
 	KeepInvalid bool
+	// HiddenRows is "skip" or "read", for the rows that a sheet hides or filters
+	// out. If it is empty they are bad rows, unless the task only reads pages.
+	HiddenRows string
+	// Note, if set, is told how many rows were hidden.
+	Note func(format string, args ...any)
 }
 
 // Rows yields the rows as they were given. Each has been checked against the
@@ -35,15 +42,12 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 			return
 		}
 		var bad problems
-		columns := slices.DeleteFunc(t.Variables(), func(name string) bool {
-			return dates.Is(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
-		})
-		for row, err := range Read(s.Name, s.Reader, Options{Columns: columns, Encoding: s.Encoding, Sheet: s.Sheet}) {
+		for row, err := range s.read(t) {
 			if err != nil {
 				yield(nil, errors.Join(append(bad.errors(s.Name), err)...))
 				return
 			}
-			if err = row.Err; err == nil {
+			if err = cmp.Or(row.Err, row.doubt); err == nil {
 				row.Row = s.set(row.Row)
 				err = t.CheckRow(values.Add(row.Row))
 			}
@@ -59,6 +63,46 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 			yield(nil, errors.Join(bad.errors(s.Name)...))
 		}
 	})
+}
+
+var errHidden = errors.New("the sheet hides or filters out this row; pass --hidden-rows skip to leave such rows out, or --hidden-rows read to send them")
+
+// read yields the file's rows, and deals with hidden ones.
+func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		if !slices.Contains([]string{"", "skip", "read"}, s.HiddenRows) {
+			yield(Row{}, fmt.Errorf("for hidden rows, choose skip or read, not %q", s.HiddenRows))
+			return
+		}
+		options := Options{Encoding: s.Encoding, Sheet: s.Sheet}
+		isGiven := func(name string) bool {
+			return dates.Is(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
+		}
+		options.Columns, options.addresses = slices.DeleteFunc(t.Variables(), isGiven), slices.DeleteFunc(addressVariables(t), isGiven)
+		refuse := s.HiddenRows == "" && (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable
+		var all, hidden int
+		for row, err := range Read(s.Name, s.Reader, options) {
+			if all++; row.hidden {
+				if hidden++; s.HiddenRows == "skip" {
+					continue
+				} else if refuse {
+					row.Err = errHidden
+				}
+			}
+			if !yield(row, err) || err != nil {
+				return
+			}
+		}
+		switch {
+		case s.HiddenRows == "skip" && hidden == all:
+			yield(Row{}, fmt.Errorf("%s: every row is hidden", s.Name))
+		case hidden == 0 || s.Note == nil || refuse:
+		case s.HiddenRows == "skip":
+			s.Note("%s hides or filters out %d of its %d rows, which are left out.", s.Name, hidden, all)
+		case s.HiddenRows == "":
+			s.Note("%s hides or filters out %d of its %d rows, which are read too. To leave them out, pass --hidden-rows skip.", s.Name, hidden, all)
+		}
+	}
 }
 
 // Given is Rows without a file: one row for each URL, or with none, one row

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -32,14 +33,14 @@ func readText(r io.Reader, sample, ext string, options Options, emit emit) error
 			head = append(head, r)
 			return len(head) < headRecords
 		})
-		if l := findLayout(head, options.Columns); i == 0 || l.better(best) {
+		if l := findLayout(head, options); i == 0 || l.better(best) {
 			best, separator = l, candidate
 		}
 	}
 	if best.matches == 0 && wantsOnlyURL(options.Columns) && (best.width() == 1 || isURL(best.header.cells...) && ext != ".csv" && separator != '\t') {
 		return readList(r, newList(emit))
 	}
-	t, err := newTable(best, options.Columns, emit)
+	t, err := newTable(best, options, emit)
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func eachRecord(r io.Reader, separator rune, padded bool, f func(record) bool) e
 				cells[i] = excelText.ReplaceAllString(cell, "$1")
 			}
 		}
-		if r := (record{line, cells}); r.filled() > 0 && !separatorLine.Match(text) && !f(r) {
+		if r := (record{line: line, cells: cells}); r.filled() > 0 && !separatorLine.Match(text) && !f(r) {
 			return nil
 		}
 	}
@@ -90,7 +91,7 @@ func readList(r io.Reader, f func(record) bool) error {
 		if inner, ok := strings.CutPrefix(cell, `"`); ok && strings.HasSuffix(inner, `"`) {
 			cell = strings.ReplaceAll(inner[:len(inner)-1], `""`, `"`)
 		}
-		return cell == "" || f(record{line, []string{cell}})
+		return cell == "" || f(record{line: line, cells: []string{cell}})
 	})
 }
 
@@ -110,7 +111,14 @@ func isURL(cells ...string) bool {
 func newList(emit emit) func(record) bool {
 	started := false
 	return func(r record) bool {
-		cell := strings.TrimSpace(strings.Join(r.cells, ""))
+		var cell string
+		for i := range r.cells {
+			if d := r.detail(i); d.uncalculated && d.link == "" {
+				return emit(Row{Row: task.Row("{}"), Line: r.line, Err: fmt.Errorf("the cell holds %w", errUncalculated), hidden: r.hidden})
+			} else if d.mergedLeft == 0 {
+				cell += r.address(i)
+			}
+		}
 		if strings.HasPrefix(cell, "#") || !started && !strings.ContainsAny(cell, "./") {
 			return true
 		}
@@ -122,6 +130,6 @@ func newList(emit emit) func(record) bool {
 		if err != nil {
 			return emit(badRow(r.line, cell, err))
 		}
-		return emit(Row{Row: row, Line: r.line})
+		return emit(Row{Row: row, Line: r.line, hidden: r.hidden})
 	}
 }

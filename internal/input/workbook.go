@@ -1,12 +1,11 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -17,30 +16,43 @@ const (
 	maxUnzippedBytes = 2 << 30
 )
 
+type workbook struct {
+	book    *excelize.File
+	archive *archive
+	formats map[int]numberFormat // by style
+}
+
 func readWorkbook(r io.Reader, options Options, emit emit) error {
-	limited := &io.LimitedReader{R: r, N: maxWorkbookBytes + 1}
-	// The pattern is for dates whose look is left to the reader's locale.
-	book, err := excelize.OpenReader(limited, excelize.Options{UnzipSizeLimit: maxUnzippedBytes, ShortDatePattern: "yyyy-mm-dd"})
-	switch {
-	case limited.N == 0:
+	data, err := io.ReadAll(io.LimitReader(r, maxWorkbookBytes+1))
+	if err != nil {
+		return err
+	} else if len(data) > maxWorkbookBytes {
 		return fmt.Errorf("a workbook can hold at most %d MB; save it as CSV", maxWorkbookBytes>>20)
-	case err != nil:
+	}
+	w := &workbook{formats: map[int]numberFormat{}}
+	// The pattern is for dates whose look is left to the reader's locale. With no culture, East Asian ones would read as numbers.
+	w.book, err = excelize.OpenReader(bytes.NewReader(data),
+		excelize.Options{UnzipSizeLimit: maxUnzippedBytes, ShortDatePattern: "yyyy-mm-dd", CultureInfo: excelize.CultureNameEnUS})
+	if err != nil {
 		return fmt.Errorf("not a readable .xlsx workbook: %w", err)
 	}
-	defer book.Close()
+	defer w.book.Close()
+	if w.archive, err = openArchive(data); err != nil {
+		return fmt.Errorf("not a readable .xlsx workbook; save it as .xlsx or CSV: %w", err)
+	}
 
-	sheet, l, err := pickSheet(book, options)
+	sheet, l, err := w.pickSheet(options)
 	if err != nil || sheet == "" {
 		return err
 	}
 	if l.matches == 0 && wantsOnlyURL(options.Columns) && l.width() == 1 {
-		return eachSheetRecord(book, sheet, newList(emit))
+		return w.eachRecord(sheet, newList(emit))
 	}
-	t, err := newTable(l, options.Columns, emit)
+	t, err := newTable(l, options, emit)
 	if err != nil {
 		return err
 	}
-	return eachSheetRecord(book, sheet, func(r record) bool {
+	return w.eachRecord(sheet, func(r record) bool {
 		// A sheet leaves out empty cells at the end, and has no separator to misplace.
 		for len(t.names) < len(r.cells) {
 			t.names = append(t.names, "")
@@ -51,8 +63,8 @@ func readWorkbook(r io.Reader, options Options, emit emit) error {
 }
 
 // pickSheet returns the one visible sheet that best fits the task.
-func pickSheet(book *excelize.File, options Options) (string, layout, error) {
-	sheets := book.GetSheetList()
+func (w *workbook) pickSheet(options Options) (string, layout, error) {
+	sheets := w.book.GetSheetList()
 	if len(sheets) == 0 {
 		return "", layout{}, errors.New("not an .xlsx workbook; save it as .xlsx or CSV")
 	}
@@ -62,23 +74,23 @@ func pickSheet(book *excelize.File, options Options) (string, layout, error) {
 	var fitting []string
 	var best layout
 	for _, sheet := range sheets {
-		visible, _ := book.GetSheetVisible(sheet)
+		visible, _ := w.book.GetSheetVisible(sheet)
 		if options.Sheet == "" && !visible || options.Sheet != "" && !strings.EqualFold(sheet, options.Sheet) {
 			continue
 		}
 		var head []record
-		err := eachSheetRecord(book, sheet, func(r record) bool {
+		err := w.eachRecord(sheet, func(r record) bool {
 			head = append(head, r)
 			return len(head) < headRecords
 		})
 		if err != nil {
 			return "", best, err
 		}
-		switch l := findLayout(head, options.Columns); {
+		switch l := findLayout(head, options); {
 		case len(head) == 0:
-		case fitting == nil || l.matches > best.matches:
+		case fitting == nil || l.matches > best.matches || l.matches == best.matches && l.fit() > best.fit():
 			fitting, best = []string{sheet}, l
-		case l.matches == best.matches:
+		case l.matches == best.matches && l.fit() == best.fit():
 			fitting = append(fitting, sheet)
 		}
 	}
@@ -88,51 +100,22 @@ func pickSheet(book *excelize.File, options Options) (string, layout, error) {
 	return strings.Join(fitting, ""), best, nil
 }
 
-var scientific = regexp.MustCompile(`^-?\d(\.\d+)?E[+-]\d+$`)
-
-// eachSheetRecord calls f with each row that is not blank. A cell reads as
-// the sheet shows it, except that a long number keeps all its digits.
-func eachSheetRecord(book *excelize.File, sheet string, f func(record) bool) error {
-	shown, err := book.Rows(sheet)
-	if err != nil {
-		return err
+// format returns the number format of a cell's style.
+func (w *workbook) format(style int) numberFormat {
+	f, known := w.formats[style]
+	styles := w.book.Styles
+	if known || styles == nil || styles.CellXfs == nil || style < 0 || style >= len(styles.CellXfs.Xf) || styles.CellXfs.Xf[style].NumFmtID == nil {
+		return f
 	}
-	defer shown.Close()
-	stored, err := book.Rows(sheet)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	storedLine := 0
-	for line := 1; shown.Next(); line++ {
-		cells, err := shown.Columns()
-		if err != nil {
-			return &lineError{line, err}
-		}
-		if slices.ContainsFunc(cells, scientific.MatchString) {
-			for ; storedLine < line; storedLine++ {
-				stored.Next()
-			}
-			values, err := stored.Columns(excelize.Options{RawCellValue: true})
-			if err != nil {
-				return &lineError{line, err}
-			}
-			for i, value := range values[:min(len(values), len(cells))] {
-				if scientific.MatchString(cells[i]) {
-					cells[i] = plainDigits(value)
-				}
+	id := *styles.CellXfs.Xf[style].NumFmtID
+	f = builtInFormat(id)
+	if styles.NumFmts != nil {
+		for _, custom := range styles.NumFmts.NumFmt {
+			if custom.NumFmtID == id {
+				f = parseFormat(custom.FormatCode)
 			}
 		}
-		if r := (record{line, cells}); r.filled() > 0 && !f(r) {
-			return nil
-		}
 	}
-	return shown.Error()
-}
-
-func plainDigits(value string) string {
-	if n, err := strconv.ParseFloat(value, 64); err == nil && strings.ContainsAny(value, "Ee") && len(strconv.FormatFloat(n, 'f', -1, 64)) < 40 {
-		return strconv.FormatFloat(n, 'f', -1, 64)
-	}
-	return value
+	w.formats[style] = f
+	return f
 }

@@ -17,13 +17,14 @@ import (
 
 // work is a task and its rows, as a client sends them.
 type work struct {
-	Task     json.RawMessage   `json:"task" doc:"The task as an object, or the text of a task file."`
-	Rows     []json.RawMessage `json:"rows,omitempty" doc:"One object for each job. In a form, a file: CSV, TSV, xlsx, JSON, JSON Lines or a list of URLs."`
-	URLs     []string          `json:"urls,omitempty" doc:"Pages to work on, in place of rows and of the task's own url."`
-	Encoding string            `json:"encoding,omitempty" doc:"Of a file of rows that is not UTF-8, such as windows-1252."`
-	Sheet    string            `json:"sheet,omitempty" doc:"The sheet of a workbook that holds the rows."`
-	Queue    string            `json:"queue,omitempty"`
-	Priority string            `json:"priority,omitempty" enum:"high,normal,low"`
+	Task       json.RawMessage   `json:"task" doc:"The task as an object, or the text of a task file."`
+	Rows       []json.RawMessage `json:"rows,omitempty" doc:"One object for each job. In a form, a file: CSV, TSV, xlsx, JSON, JSON Lines or a list of URLs."`
+	URLs       []string          `json:"urls,omitempty" doc:"Pages to work on, in place of rows and of the task's own url."`
+	Encoding   string            `json:"encoding,omitempty" doc:"Of a file of rows that is not UTF-8, such as windows-1252."`
+	Sheet      string            `json:"sheet,omitempty" doc:"The sheet of a workbook that holds the rows."`
+	HiddenRows string            `json:"hidden_rows,omitempty" enum:"skip,read" doc:"For rows that the sheet hides. Without it, they are bad rows for a task that sends forms."`
+	Queue      string            `json:"queue,omitempty"`
+	Priority   string            `json:"priority,omitempty" enum:"high,normal,low"`
 }
 
 type newBatch struct {
@@ -108,7 +109,7 @@ func (w work) open(r *http.Request, keepInvalid bool) (*task.Task, iter.Seq2[tas
 	if err != nil {
 		return nil, nil, err
 	}
-	source := input.Source{Encoding: w.Encoding, Sheet: w.Sheet, KeepInvalid: keepInvalid}
+	source := input.Source{Encoding: w.Encoding, Sheet: w.Sheet, HiddenRows: w.HiddenRows, KeepInvalid: keepInvalid}
 	if file, header, err := r.FormFile("rows"); err == nil {
 		context.AfterFunc(r.Context(), func() { file.Close() })
 		source.Name, source.Reader = header.Filename, file
