@@ -39,7 +39,7 @@ linters:
       rules:
         # Imports point one way; docs/architecture.md has the layers. Each rule covers a layer and those before it.
         pure:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings}/*.go", "!$test"]
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings}/*.go", "!$test"]
           deny:
             - {pkg: github.com/jackc, desc: this package does no I/O}
             - {pkg: github.com/redis, desc: this package does no I/O}
@@ -53,7 +53,7 @@ linters:
             - {pkg: github.com/rote/rote/internal/lease, desc: a later layer}
             - {pkg: github.com/rote/rote/internal/files, desc: a later layer}
         storage:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files}/*.go", "!$test"]
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files}/*.go", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/guard, desc: a later layer}
             - {pkg: github.com/rote/rote/internal/fetch, desc: a later layer}
@@ -66,7 +66,7 @@ linters:
             - {pkg: github.com/rote/rote/internal/local, desc: a later layer}
             - {pkg: github.com/rote/rote/internal/servers, desc: a later layer}
         outside:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers}/*.go", "!$test"]
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers}/*.go", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/actor, desc: a later layer}
             - {pkg: github.com/rote/rote/internal/plans, desc: a later layer}
@@ -78,7 +78,7 @@ linters:
             - {pkg: github.com/rote/rote/internal/report, desc: a later layer}
             - {pkg: github.com/rote/rote/internal/inspect, desc: a later layer}
         features:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers,actor,plans,evidence,crawl,change,notify,schedule,report,inspect,worker}/*.go", "!$test"]
+          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers,actor,plans,evidence,crawl,change,notify,schedule,report,inspect,worker}/*.go", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/dashboard, desc: a later layer}
             - {pkg: github.com/rote/rote/internal/mcpserver, desc: a later layer}

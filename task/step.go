@@ -28,7 +28,9 @@ type Acting struct {
 	Reject []string `json:"reject,omitempty"`
 	// Confirm settles a job in doubt by looking.
 	Confirm *Confirm `json:"confirm,omitempty"`
-	// Dialogs is "accept" or "dismiss", for the browser's own dialogs. Empty means accept.
+	// Accept holds words of the questions that the browser's own dialogs may ask, and that are answered with OK.
+	Accept []string `json:"accept,omitempty"`
+	// Dialogs is "accept" or "dismiss", to answer every such question alike. Without it, one that is not foreseen stops the job.
 	Dialogs string `json:"dialogs,omitempty"`
 	// StepTimeout is how long a step waits for the page. Zero means 15 s.
 	StepTimeout Duration `json:"step_timeout,omitzero"`
@@ -100,10 +102,15 @@ type Step struct {
 	Expect *Condition `json:"expect,omitempty"`
 	// Optional skips the step if the settled page has nothing for it.
 	Optional bool `json:"optional,omitempty"`
-	// Reject adds to the task's own.
+	// Reject and Accept add to the task's own.
 	Reject []string `json:"reject,omitempty"`
+	Accept []string `json:"accept,omitempty"`
 	// Commit marks a step that cannot be undone. It is sent at most once.
 	Commit bool `json:"commit,omitempty"`
+	// Repeatable says that what the step sends changes nothing, as a search does. A dry run sends it too.
+	Repeatable bool `json:"repeatable,omitempty"`
+	// Verify is false for a value that the page converts or keeps to itself, so that it is not looked for in the commit's request.
+	Verify *bool `json:"verify,omitempty"`
 	// Timeout is how long the step waits for the page, in place of the task's step_timeout.
 	Timeout Duration `json:"timeout,omitzero"`
 
@@ -140,9 +147,8 @@ func (l *Login) UnmarshalJSON(data []byte) error {
 // acts reports whether the task does anything besides reading a page.
 func (a *Acting) acts() bool { return len(a.Steps) > 0 || a.Goal != "" }
 
-// MarksCommit reports whether any step is marked as a commit. In a task that
-// has none and is not repeatable, the first request other than GET that an
-// action sends is the commit.
+// MarksCommit reports whether any step is marked as a commit. Marked or not, a
+// request that may change something counts as one, unless its step is repeatable.
 func (a *Acting) MarksCommit() bool {
 	return slices.ContainsFunc(slices.Collect(AllSteps(a.Steps)), func(s *Step) bool { return s.Commit })
 }

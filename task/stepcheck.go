@@ -41,6 +41,8 @@ func (a *Acting) check(t *Task) error {
 		return at("crawl").errorf("cannot be combined with steps or a goal")
 	case slices.Contains(a.Reject, ""):
 		return at("reject").errorf("cannot hold an empty text")
+	case slices.Contains(a.Accept, ""):
+		return at("accept").errorf("cannot hold an empty text")
 	case slices.ContainsFunc(Variables(t.URL), IsSecret):
 		return at("url").errorf("cannot hold a secret, as it is stored with the job")
 	}
@@ -124,6 +126,10 @@ func (s *Step) check(p path, t *Task) error {
 		return p.at("as").errorf("must be a name of letters, digits, dashes and underscores, and not secret or totp")
 	case s.Optional && s.Commit:
 		return p.at("optional").errorf("would let a job succeed without its commit; use `if`")
+	case s.Repeatable && s.Commit:
+		return p.at("repeatable").errorf("contradicts `commit`: give one of them")
+	case slices.Contains(s.Accept, ""):
+		return p.at("accept").errorf("cannot hold an empty text")
 	case s.From != "" && s.From != "download":
 		return p.at("from").errorf("can only be download")
 	case s.Extract != "" && s.From == "" && len(s.Schema) == 0:
@@ -147,15 +153,18 @@ func (s *Step) checkKeys(p path, verb string) error {
 		given         bool
 		needs, allows string
 	}{
-		"value":  {s.Value != nil, "fill type select upload", "check scroll"},
-		"to":     {s.To != nil, "drag", ""},
-		"on":     {s.On != nil, "", "press"},
-		"schema": {len(s.Schema) > 0, "", "extract"},
-		"from":   {s.From != "", "", "extract"},
-		"as":     {s.As != "", "extract read", "for_each"},
-		"vision": {s.Vision, "", "act extract"},
-		"steps":  {len(s.Steps) > 0, "for_each steps", ""},
-		"commit": {s.Commit, "", "act click double_click press select check uncheck drag fill type upload download goto"},
+		"value":      {s.Value != nil, "fill type select upload", "check scroll"},
+		"to":         {s.To != nil, "drag", ""},
+		"on":         {s.On != nil, "", "press"},
+		"schema":     {len(s.Schema) > 0, "", "extract"},
+		"from":       {s.From != "", "", "extract"},
+		"as":         {s.As != "", "extract read", "for_each"},
+		"vision":     {s.Vision, "", "act extract"},
+		"steps":      {len(s.Steps) > 0, "for_each steps", ""},
+		"commit":     {s.Commit, "", "act click double_click press select check uncheck drag fill type upload download goto"},
+		"repeatable": {s.Repeatable, "", "act click double_click hover press select check uncheck drag scroll fill type upload download goto back"},
+		"accept":     {len(s.Accept) > 0, "", "act click double_click press select check uncheck drag fill type upload download"},
+		"verify":     {s.Verify != nil, "", "act fill type select upload"},
 	}
 	for _, name := range slices.Sorted(maps.Keys(keys)) {
 		key := keys[name]
@@ -188,6 +197,8 @@ func (t *Target) check(p path) error {
 		return p.errorf("needs a role, name, label, text, css or xpath")
 	case t.Role != "" && !slices.Contains(roles, t.Role):
 		return p.at("role").errorf("unknown role %q%s", t.Role, suggest(t.Role, roles))
+	case t.Column != "" && t.In == "":
+		return p.at("column").errorf("needs `in`, the text to find in that column")
 	case t.CSS != "" && t.XPath != "":
 		return p.errorf("has both `css` and `xpath`: give one of them")
 	}

@@ -62,7 +62,7 @@ func (a *Acting) columns() (names []string) {
 			given[s.As] = false
 		}
 	}
-	for _, name := range append(variablesIn([]any{a.Steps, a.Goal, a.Reject, a.Confirm}), lists...) {
+	for _, name := range append(variablesIn([]any{a.Steps, a.Goal, a.Reject, a.Accept, a.Confirm}), lists...) {
 		root, column, _ := strings.Cut(name, ".")
 		if member, isGiven := given[root]; member {
 			names = append(names, column)
@@ -91,7 +91,8 @@ func (r Row) Items(name string) ([]json.RawMessage, error) {
 	return items, nil
 }
 
-func (a *Acting) checkRow(row Row) error {
+func (t *Task) checkRow(row Row) error {
+	a := &t.Acting
 	if !a.acts() {
 		return nil
 	}
@@ -102,15 +103,19 @@ func (a *Acting) checkRow(row Row) error {
 		row = row.With(groupedRows, json.RawMessage("["+string(row)+"]"))
 	}
 	known := map[string]bool{}
-	if err := checkStepsRow(a.Steps, row, known); err != nil {
+	if err := cmp.Or(checkStepsRow(a.Steps, row, known, false), t.checkGroup(row)); err != nil {
 		return err
 	}
-	return checkVariables([]any{a.Goal, a.Reject, a.Confirm}, row, known)
+	return checkVariables([]any{a.Goal, a.Reject, a.Accept, a.Confirm}, row, known)
 }
 
-// checkStepsRow adds to known the names that steps give to what they read.
-func checkStepsRow(steps []Step, row Row, known map[string]bool) error {
+// checkStepsRow adds to known the names that steps give to what they read. Steps that
+// may be skipped have their values checked when they run.
+func checkStepsRow(steps []Step, row Row, known map[string]bool, skippable bool) error {
 	for _, s := range steps {
+		if err := s.CheckValues(row); err != nil && !skippable {
+			return err
+		}
 		body := s.Steps
 		s.Steps, s.Schema, s.ForEach = nil, nil, strings.Trim(s.ForEach, "{} ")
 		if s.As != "" && s.ForEach == "" {
@@ -119,26 +124,26 @@ func checkStepsRow(steps []Step, row Row, known map[string]bool) error {
 		if err := checkVariables(s, row, known); err != nil {
 			return err
 		}
-		if err := checkBodyRow(&s, body, row, known); err != nil {
+		if err := checkBodyRow(&s, body, row, known, skippable || s.If != nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkBodyRow(s *Step, body []Step, row Row, known map[string]bool) error {
+func checkBodyRow(s *Step, body []Step, row Row, known map[string]bool, skippable bool) error {
 	list, item := s.List()
 	if list == "" {
-		return checkStepsRow(body, row, known)
+		return checkStepsRow(body, row, known, skippable)
 	}
 	if root, _, _ := strings.Cut(list, "."); known[root] {
 		inner := maps.Clone(known)
 		inner[item] = true
-		return checkStepsRow(body, row, inner)
+		return checkStepsRow(body, row, inner, skippable)
 	}
 	items, err := row.Items(list)
 	for _, value := range items {
-		err = cmp.Or(err, checkStepsRow(body, row.With(item, value), maps.Clone(known)))
+		err = cmp.Or(err, checkStepsRow(body, row.With(item, value), maps.Clone(known), skippable))
 	}
 	return err
 }

@@ -24,6 +24,8 @@ type Target struct {
 	XPath string `json:"xpath,omitempty"`
 	// In is a text in the element's row, or the name of its section, form or dialog.
 	In string `json:"in,omitempty"`
+	// Column is the header of the table's column in which In must stand.
+	Column string `json:"column,omitempty"`
 	// Nth picks one of several matches, counting from 1, or from the end if negative.
 	Nth int `json:"nth,omitempty"`
 }
@@ -39,14 +41,15 @@ type Condition struct {
 	// Text is somewhere on the page, and URL is part of its address.
 	Text string `json:"text,omitempty"`
 	URL  string `json:"url,omitempty"`
-	// Role, Name, Label, CSS, XPath and In describe a visible element, as in the target of a step.
-	Role  string `json:"role,omitempty"`
-	Name  string `json:"name,omitempty"`
-	Label string `json:"label,omitempty"`
-	CSS   string `json:"css,omitempty"`
-	XPath string `json:"xpath,omitempty"`
-	In    string `json:"in,omitempty"`
-	// Value, with its variables filled, equals Is. Without Is, it is not empty, 0, false, no or off.
+	// Role, Name, Label, CSS, XPath, In and Column describe a visible element, as in the target of a step.
+	Role   string `json:"role,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Label  string `json:"label,omitempty"`
+	CSS    string `json:"css,omitempty"`
+	XPath  string `json:"xpath,omitempty"`
+	In     string `json:"in,omitempty"`
+	Column string `json:"column,omitempty"`
+	// Value, with its variables filled, equals Is. Without Is, it says yes.
 	Value string  `json:"value,omitempty"`
 	Is    *string `json:"is,omitempty"`
 	// Not turns the whole condition round.
@@ -61,7 +64,7 @@ func (c *Condition) UnmarshalJSON(data []byte) error {
 
 // Element returns the element that the condition asks for, or nil.
 func (c *Condition) Element() *Target {
-	t := Target{Role: c.Role, Name: c.Name, Label: c.Label, CSS: c.CSS, XPath: c.XPath, In: c.In}
+	t := Target{Role: c.Role, Name: c.Name, Label: c.Label, CSS: c.CSS, XPath: c.XPath, In: c.In, Column: c.Column}
 	if t == (Target{}) {
 		return nil
 	}

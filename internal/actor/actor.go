@@ -9,11 +9,14 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/outcome"
 	"github.com/rote/rote/internal/outline"
 	"github.com/rote/rote/task"
 )
@@ -33,6 +36,7 @@ type Page interface {
 	ReloadFrames(ctx context.Context) (bool, error)
 	Turn()
 	Settle(ctx context.Context, thoroughly bool) error
+	Busy(ctx context.Context, longest time.Duration) (string, error)
 	Look(ctx context.Context) (*live.View, error)
 	Query(ctx context.Context, css, xpath string) ([]int64, error)
 	Do(ctx context.Context, in live.Input) error
@@ -72,6 +76,11 @@ type Job struct {
 	Extract func(context.Context, *task.Step) (json.RawMessage, error)
 	// Secret returns the value of a variable from the vault, if it may be typed on the host.
 	Secret func(ctx context.Context, variable, host string) (string, error)
+	// Judge returns the known answer that a site's answer is like. Its meaning is unknown if there is none.
+	Judge func(context.Context, Case) (outcome.Example, error)
+	// Conceal is told of a secret or a password just before it is typed, with the name that the markup gives its field.
+	// FromRow is set if it is a value of the row.
+	Conceal func(field, text string, fromRow bool)
 	// UploadDir is the only folder whose files may be uploaded.
 	UploadDir string
 	// Login is set for a login's steps.
@@ -117,6 +126,22 @@ type Actor struct {
 	touched int64
 	editing *edit
 	given   []*given
+	entries []*entry
+	// picking is what picks the element of the move under way, with its {{variables}}.
+	picking string
+	// entering is set while the move under way gives a field its value.
+	entering bool
+	// awaited is set once a condition has held since the last input, and decided once the page has been idle.
+	awaited, decided bool
+
+	// presumed is the step that is taken for the commit of a task that marks none, and committing is set during a commit step.
+	presumed   *task.Step
+	committing bool
+	pending    *pending
+	// committedFrom is the page before the last commit, until another input follows it.
+	committedFrom *baseline
+	// vouched holds the expected texts that have followed a commit.
+	vouched map[string]bool
 
 	// lessons are those that this job is the learner of, until the step ends.
 	lessons []*learning
@@ -130,6 +155,7 @@ func New(job Job) *Actor {
 	return &Actor{
 		Job: job, restless: true, step: &task.Step{}, timeout: cmp.Or(time.Duration(job.Task.StepTimeout), defaultTimeout),
 		places: map[*task.Step]int{}, used: map[string]bool{}, doubted: map[Lesson]bool{}, undismissed: map[string]bool{},
+		vouched: map[string]bool{},
 	}
 }
 
@@ -141,7 +167,34 @@ func (a *Actor) Run(ctx context.Context) error {
 	if a.Task.Goal != "" {
 		steps = []task.Step{{Act: a.Task.Goal}}
 	}
-	return a.run(ctx, steps)
+	a.presumed = Presumed(a.Task)
+	err := a.run(ctx, steps)
+	if err == nil {
+		err = a.closePending(ctx, nil)
+	} else if p := a.pending; p != nil && p.step != a.step && p.marked && !a.Gate.owes() && recoverable(err) {
+		// A later step may have failed because the commit was refused.
+		if refusal := a.closePending(ctx, nil); fault.Is(refusal, fault.Rejected) {
+			err = refusal
+		}
+	}
+	return a.heldOr(err)
+}
+
+// heldOr returns ErrHeld for a job that has run on with its network cut, unless the page itself has refused the row.
+func (a *Actor) heldOr(err error) error {
+	var cut bool
+	var passedOver []*Held
+	a.Gate.locked(func() { cut, passedOver = a.Gate.cut, a.Gate.passedOver })
+	known, failed := errors.AsType[*fault.Error](err)
+	switch {
+	case err != nil && !failed, !cut && len(passedOver) == 0:
+		return err
+	case !failed, cut && !slices.Contains([]fault.Code{fault.Rejected, fault.ValueRefused, fault.UnknownQuestion}, known.Code) && a.objection() == "":
+		return ErrHeld
+	case !cut:
+		return fault.New(known.Code, "%s. %s", known.Message, passedOver[0].Advice())
+	}
+	return err
 }
 
 // SignIn carries out the steps of the task's login, waits for its check, and returns the address at which that holds.
@@ -195,6 +248,7 @@ func (a *Actor) stir() {
 		a.touched = a.view.Load
 	}
 	a.view, a.restless, a.patient = nil, true, false
+	a.awaited, a.decided = false, false
 }
 
 // peek returns the page as it is now, settled or not.
@@ -257,6 +311,13 @@ func (a *Actor) fill(template string) string {
 	}
 	return template
 }
+
+// spell puts the row's values into a text for a person. A secret keeps its name.
+func (a *Actor) spell(text string) string {
+	return variable.ReplaceAllStringFunc(text, func(template string) string { return clip(a.fill(template), 80) })
+}
+
+var variable = regexp.MustCompile(`\{\{.*?\}\}`)
 
 // passing reports an error after which the input was not sent and may be tried again.
 func passing(err error) bool {

@@ -34,7 +34,7 @@ func TestAFormThatChangesUnderTheSteps(t *testing.T) {
 		},
 		"a later field overwrites an earlier one": {
 			`<form method=post>` + nameField + `<input aria-label=Code oninput="n.value = 'Guess'" onkeydown="out.value = event.key"><input type=hidden name=key id=out>` + save,
-			`[{fill: Name, value: Acme}, {fill: Code, value: "7"}, {press: Enter}]`, "key=Enter name=Acme",
+			`[{fill: Name, value: Acme}, {fill: Code, value: "7", verify: false}, {press: Enter}]`, "key=Enter name=Acme",
 		},
 		"a grid that adds an empty line by itself": {
 			`<form method=post><p id=lines oninput="this.lastChild.value && this.append(Object.assign(this.lastChild.cloneNode(), {value: ''}))"><input aria-label=Item name=i></p>` + save,
@@ -73,7 +73,7 @@ func TestSuccessIsNotClaimedWrongly(t *testing.T) {
 	r := newRig(t, answers{"Close the banner": func(prompt) any { return live.Choice{} }})
 	const (
 		form   = `<form method=post>` + nameField + save
-		commit = `[{click: Save, commit: true}]`
+		commit = `[{click: Save, commit: true, timeout: 1s}]`
 		modal  = `<button onclick=d.showModal()>Save</button><dialog id=d>Sure? <button onclick="` + post + `">Yes</button><button>No</button></dialog>`
 	)
 	for name, c := range map[string]struct {
@@ -102,7 +102,7 @@ func TestSuccessIsNotClaimedWrongly(t *testing.T) {
 			`<form method=post><input aria-label=VAT name=vat required>` + nameField + save, "", `[{fill: Name, value: a}, {press: Enter}]`,
 			jobs.Failed, fault.Rejected, "the form was not sent: vat:", nil,
 		},
-		"a dead button":         {`<button>Save</button>`, "", commit, jobs.Failed, fault.Unexpected, "nothing has changed", nil},
+		"a dead button":         {`<button>Save</button>`, "", commit, jobs.Failed, fault.Unexpected, "request was not sent", nil},
 		"a question stays open": {modal, "", commit, jobs.Failed, fault.Unexpected, "Sure?", nil},
 		"the step after the commit sends it": {
 			modal, "hang up", `[{click: Save, commit: true}, {click: "Yes"}]`, jobs.InDoubt, fault.Unconfirmed, "got no answer", []string{"a=1"},
@@ -116,7 +116,7 @@ func TestSuccessIsNotClaimedWrongly(t *testing.T) {
 			"", `[{fill: A, value: "1"}, {fill: B, value: "2"}, {click: Save}]`, jobs.Failed, fault.ValueRefused, "the page keeps changing", nil,
 		},
 		"neither yes nor no": {
-			`<input type=checkbox aria-label=VIP>`, "", `[{check: VIP, value: maybe}]`, jobs.Failed, fault.ValueRefused, `"maybe" is neither yes nor no`, nil,
+			`<input type=checkbox aria-label=VIP>`, "", `[{check: VIP, value: maybe, if: {label: VIP}}]`, jobs.Failed, fault.ValueRefused, `"maybe" is neither yes nor no`, nil,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -183,7 +183,7 @@ func TestAMessageOnASocketIsACommit(t *testing.T) {
 	if got := r.worker.Rehearse(t.Context(), &queue.Job{Task: unmarked, Input: task.Row("{}"), URL: s.URL}); got.Step == "" || messages.Load() != 0 {
 		t.Errorf("a dry run sent %d messages: %+v", messages.Load(), got)
 	}
-	if r.fail(t, unmarked, "{}", jobs.InDoubt, fault.Unexpected, "expected the text"); messages.Load() != 1 {
+	if r.fail(t, unmarked, "{}", jobs.InDoubt, fault.Unconfirmed, "has had no answer"); messages.Load() != 1 {
 		t.Errorf("it was sent %d times", messages.Load())
 	}
 }

@@ -1,6 +1,7 @@
 package actor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,44 +21,53 @@ func (g *Gate) mark() mark {
 	return mark{g.commits, len(g.requests)}
 }
 
-// setStir says what the requests from now on come from.
-func (g *Gate) setStir(s stir) {
+// locked runs f, which may use the gate's fields and those of its requests and values.
+func (g *Gate) locked(f func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.stir = s
+	f()
 }
 
-// carried counts all that the page has tried to send.
-func (g *Gate) carried() int {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.traffic
+// setCause says what the requests from now on come from, and which values they should hold.
+func (g *Gate) setCause(c cause, due []*value) {
+	g.locked(func() {
+		// The answer to a question sends what the step that opened it was to send.
+		if g.cause, g.failed = c, ""; !g.owed && !g.open {
+			g.due = due
+		}
+	})
 }
 
-// setOpen begins or ends a commit step.
-func (g *Gate) setOpen(open bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.open, g.lost = open, nil
-}
-
-// commit is called just before the input of a commit step, which must not be
-// sent after an error. A job that is to be held has its network cut and may
-// send the input, to show what would go out, unless it has a socket open.
+// commit is called just before the input of a commit step, which must not be sent after an
+// error. A job that is to be held has its network cut, and sends the input to show what would go out.
 func (g *Gate) commit() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.rules.Hold {
-		if g.stopped = ErrHeld; g.sockets {
-			return ErrHeld
-		}
+	if !g.open {
+		g.commits, g.open, g.owed, g.reads = g.commits+1, true, true, nil
+	}
+	if g.cut = g.rules.Hold; g.cut {
 		return nil
 	}
-	g.commits, g.owed = g.commits+1, true
 	return g.intend()
 }
 
-// halted returns why the job must stop at once: it is held, or its intent could not be stored.
+// owes reports whether a commit step has left the sending to a later one.
+func (g *Gate) owes() (owed bool) {
+	g.locked(func() { owed = g.owed })
+	return owed
+}
+
+// stop lets nothing more out, because of something that the page has done before it sent anything.
+func (g *Gate) stop(reason error) {
+	g.locked(func() {
+		if g.stopped == nil {
+			g.stopped, g.refused = reason, len(g.requests) == 0 && g.commits <= 1
+		}
+	})
+}
+
+// halted returns why the job must stop at once, such as that it is held or that its intent could not be stored.
 func (g *Gate) halted() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -69,14 +79,16 @@ func (g *Gate) halted() error {
 
 // refuse notes that the site has turned down what was sent since a mark.
 func (g *Gate) refuse(since mark) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.refused = since == mark{} && g.stopped == nil && !slices.ContainsFunc(g.requests, func(r *request) bool { return !r.ended })
+	g.locked(func() { g.refused = since == mark{} && g.stopped == nil && !anyOpen(g.requests) })
+}
+
+func anyOpen(requests []*request) bool {
+	return slices.ContainsFunc(requests, func(r *request) bool { return !r.ended })
 }
 
 // review waits for the answers to the commits since a mark, and reports one
 // that leaves the outcome in doubt. If the page has shown the outcome, a
-// request that is still open or was called off does not.
+// request beside the one that was taken may not.
 func (g *Gate) review(ctx context.Context, since mark, timeout time.Duration, shown bool) error {
 	deadline := time.Now().Add(timeout)
 	for {
@@ -102,29 +114,120 @@ func reason(err error) string {
 	return err.Error()
 }
 
+func (r *request) taken() bool {
+	return r.ended && r.err == nil && r.status < http.StatusBadRequest && r.reply.Refusal == ""
+}
+
+// sentSince returns the commits since a mark. For a commit step that has sent none, it returns its
+// page loads or else its other GETs. The caller holds g.mu.
+func (g *Gate) sentSince(since mark) []*request {
+	if sent := g.requests[since.requests:]; len(sent) > 0 || g.commits == since.commits {
+		return sent
+	}
+	if loads := slices.DeleteFunc(slices.Clone(g.reads), func(r *request) bool { return !r.navigates }); len(loads) > 0 {
+		return loads
+	}
+	return g.reads
+}
+
 func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	sent := g.requests[since.requests:]
-	taken := func(r *request) bool { return r.ended && r.err == nil && r.status < http.StatusBadRequest }
-	ownTaken := slices.ContainsFunc(sent, func(r *request) bool { return r.own && taken(r) })
-	// Beside a request that was taken, one that was not may be a mere report.
-	forgiven := shown && slices.ContainsFunc(sent, taken)
-	for _, r := range sent {
-		switch {
-		case taken(r), !r.own && ownTaken:
+	sent := g.sentSince(since)
+	took := func(is func(*request) bool) bool {
+		return slices.ContainsFunc(sent, func(r *request) bool { return r.taken() && is(r) })
+	}
+	for i, r := range sent {
+		// Beside the request that the site took, one without a value of the row may be a mere report.
+		beside := !r.carries && (took(func(other *request) bool { return other.carries }) && shown ||
+			!r.own && took(func(other *request) bool { return other.own }) || r.address != "" && shown && took(func(*request) bool { return true }))
+		// A page may renew its token and send again, and a field may call off what it asked.
+		mended := slices.ContainsFunc(sent[i+1:], func(later *request) bool { return later.taken() && later.what == r.what })
+		lenient := beside || r.minor && !g.rules.Unmarked
+		switch canceled := errors.Is(r.err, context.Canceled); {
+		case r.taken(), beside && !r.own, r.socket && !r.ended && (beside || !r.marked):
 		case !r.ended:
-			if waiting = true; !forgiven {
+			if waiting = true; !beside {
 				doubt = fault.New(fault.Unconfirmed, "%s has had no answer", r.what)
 			}
-		case r.err != nil && (!forgiven || !errors.Is(r.err, context.Canceled)):
+		case r.err != nil && !(canceled && (lenient || r.minor)):
 			return false, fault.New(fault.Unconfirmed, "%s got no answer: %s", r.what, reason(r.err)).Retry()
-		case r.status >= http.StatusInternalServerError, r.err == nil && !forgiven:
-			return false, fault.New(fault.Unconfirmed, "the site answered %s with %d %s", r.what, r.status, http.StatusText(r.status))
+		case r.status < http.StatusInternalServerError && (canceled || lenient || mended):
+		default:
+			return false, fault.New(fault.Unconfirmed, "the site answered %s with %s", r.what, r.answer())
 		}
 	}
-	if doubt == nil && g.lost != nil && !shown && len(sent) == 0 {
-		doubt = fault.New(fault.Unconfirmed, "a request got no answer: %s", reason(g.lost)).Retry()
-	}
 	return waiting, doubt
+}
+
+func (r *request) answer() string {
+	if r.status < http.StatusBadRequest {
+		return r.reply.Refusal
+	}
+	return statusText(r.status)
+}
+
+// A proof is how far the wire bears out that a commit has left.
+type proof int
+
+const (
+	// nothingSent also stands for requests that hold none of the values that are due.
+	nothingSent proof = iota
+	// onlyRead is a script's GET, which may be the commit or may have nothing to do with it.
+	onlyRead
+	partlySent
+	allSent
+)
+
+// proof returns what has left since a mark, and a value that has not.
+func (g *Gate) proof(since mark) (proof, *value) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	sent := g.sentSince(since)
+	var lacking *value
+	if at := slices.IndexFunc(g.due, func(v *value) bool { return !v.sent && !v.Choice }); at >= 0 {
+		lacking = g.due[at]
+	}
+	switch {
+	case len(sent) == 0:
+		return nothingSent, nil
+	case lacking != nil && slices.ContainsFunc(sent, func(r *request) bool { return r.carries }):
+		return partlySent, lacking
+	case lacking != nil && sent[0].address != "":
+		return nothingSent, nil
+	case lacking != nil:
+		return nothingSent, lacking
+	case sent[0].address != "" && !sent[0].navigates:
+		return onlyRead, nil
+	}
+	return allSent, nil
+}
+
+// A receipt sums up the answers to the commits since a mark.
+type receipt struct {
+	// status is the worst, or 0 if one of them has none.
+	status int
+	flags  string
+	denied bool
+	// posted is set if one was other than a GET, and pressed if one followed a click or a key.
+	posted, pressed bool
+}
+
+func (g *Gate) receipt(since mark) (sum receipt) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	lost := false
+	for _, r := range g.sentSince(since) {
+		sum.posted, sum.pressed = sum.posted || r.posts, sum.pressed || r.cause.stir == submitted
+		if r.own || r.carries || r.navigates {
+			sum.status, sum.flags, sum.denied = max(sum.status, r.status), cmp.Or(r.reply.Flags, sum.flags), sum.denied || r.reply.Refusal != ""
+			lost = lost || r.status == 0 && !r.minor
+		} else if sum.status == 0 {
+			sum.status = r.status
+		}
+	}
+	if lost {
+		sum.status = 0
+	}
+	return sum
 }

@@ -35,7 +35,7 @@ func TestACommitIsSentOnce(t *testing.T) {
 	const (
 		marked   = "steps:" + saveStep
 		unmarked = "steps: [{click: Save}, {click: Next, timeout: 200ms}]"
-		scripted = `<button onclick="document.body.append('It was saved.'); (async () => { for (let i = 0; i < 3; i++)
+		retrying = `<button onclick="document.body.append('It was saved.'); (async () => { for (let i = 0; i < 3; i++)
 			if ((await fetch('/', {method: 'POST', body: new URLSearchParams({a: 1})})).ok) break })()">Save</button>`
 	)
 	for name, c := range map[string]struct {
@@ -47,7 +47,7 @@ func TestACommitIsSentOnce(t *testing.T) {
 	}{
 		"no reply":                        {map[string]any{"/": plainForm, "POST /": hangUp}, marked, jobs.InDoubt, fault.Unconfirmed, "POST / got no answer"},
 		"no reply over TLS":               {map[string]any{"tls": true, "/": plainForm, "POST /": hangUp}, marked, jobs.InDoubt, fault.Unconfirmed, "POST / got no answer"},
-		"a hopeful page that tries again": {map[string]any{"/": scripted, "POST /": status(500, "")}, marked, jobs.InDoubt, fault.Unconfirmed, "with 500"},
+		"a hopeful page that tries again": {map[string]any{"/": retrying, "POST /": status(500, "")}, marked, jobs.InDoubt, fault.Unconfirmed, "with 500"},
 		"an outcome not seen": {
 			map[string]any{"/": plainForm, "POST /": "Hm"}, "step_timeout: 3s\n" + marked, jobs.InDoubt, fault.Unexpected, `expected the text "was saved", but the page says "Hm"`,
 		},
@@ -62,9 +62,9 @@ func TestACommitIsSentOnce(t *testing.T) {
 			map[string]any{"/": "Period closed? Call us." + plainForm, "POST /": status(400, "Period closed? Call us.")}, "reject: Period closed\n" + marked,
 			jobs.InDoubt, fault.Unconfirmed, "with 400",
 		},
-		"confirmed as not done": {
+		"not on the confirm page": {
 			map[string]any{"/": plainForm, "POST /": hangUp, "/list": "Acme2"}, "confirm: {url: SITE/list, text: '{{name}}'}\n" + marked,
-			jobs.Failed, fault.NotDone, "did not take effect",
+			jobs.InDoubt, fault.Unconfirmed, "does not show it yet",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -101,11 +101,11 @@ func (a *Actor) consult(ctx context.Context, q *quest) error {
 	}
 	entry := a.Trace.last()
 	entry.Source, entry.Candidates = "model", len(a.outline.Where(outline.Element.Control))
-	q.plans, q.more = nil, ""
+	q.plans, q.more, q.decides = nil, "", q.decides || choice.Decides
 	if len(choice.Actions) == 0 {
 		return a.noActions(q, choice)
 	}
-	plan := Plan{Actions: slices.Clone(q.done), partial: !choice.Done || q.goal}
+	plan := Plan{Actions: slices.Clone(q.done), partial: !choice.Done || q.goal, fresh: true}
 	for _, chosen := range choice.Actions {
 		if chosen.Part != "" && !slices.Contains(entry.Split, chosen.Part) && len(entry.Split) < maxNotes {
 			entry.Split = append(entry.Split, chosen.Part)
@@ -160,7 +160,7 @@ func (a *Actor) noActions(q *quest, choice live.Choice) error {
 	case choice.Done && q.goal:
 		return a.reach(q, choice)
 	case choice.Done && len(q.done) > 0:
-		q.plans = []Plan{{Actions: q.done}}
+		q.plans = []Plan{{Actions: q.done, fresh: true}}
 		return a.checkVariables(q, q.plans[0], 0)
 	}
 	return a.gaveUp(q, cmp.Or(choice.Reason, a.showing()))
@@ -203,6 +203,9 @@ func (a *Actor) actionFor(ctx context.Context, q *quest, c live.Chosen, place in
 		id, rivals := a.outline.Identify(e, q.lesson.Instruction, outline.Position(position), mask, a.fill)
 		if len(rivals) > 0 {
 			return nil, a.ambiguous(e.String(), rivals)
+		}
+		if err := a.checkColumns(q, place, e, id); err != nil {
+			return nil, err
 		}
 		for _, older := range q.known {
 			if place < len(older.Actions) && older.Actions[place].Element != nil {

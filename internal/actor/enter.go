@@ -15,6 +15,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/live"
 	"github.com/rote/rote/internal/outline"
+	"github.com/rote/rote/internal/wire"
 	"github.com/rote/rote/task"
 )
 
@@ -49,13 +50,25 @@ func (a *Actor) reveal(ctx context.Context, template, host string) (string, erro
 // enter types or fills a value. A fill is read back, and tried by keys and then by calendar before it fails.
 func (a *Actor) enter(ctx context.Context, m move, e outline.Element) error {
 	in := live.Input{Method: m.method, Node: e.Node, Secret: slices.ContainsFunc(task.Variables(m.value), a.isSecret)}
+	field := e
+	if !e.Node.OK() && a.outline.ByHandle(a.view.Focus).OK() {
+		field = a.outline.At(a.outline.ByHandle(a.view.Focus))
+	}
+	in.Secret = in.Secret || field.Node.OK() && password(field)
 	var want string
 	in.Text = func(host string) (text string, err error) {
 		if want == "" {
 			if want, err = a.reveal(ctx, m.value, host); err != nil {
 				return "", err
 			}
-			want = forInput(e, want)
+			if want, err = forInput(field, want, in.Secret); err != nil {
+				return "", err
+			}
+			if in.Secret {
+				a.Conceal(nameOf(field), want, slices.ContainsFunc(task.Variables(m.value), func(name string) bool { return !a.isSecret(name) }))
+			} else {
+				a.noteEntry(m, field, wire.Value{Texts: []string{want}})
+			}
 		}
 		return want, nil
 	}
@@ -142,7 +155,7 @@ func (a *Actor) leaveField(ctx context.Context) error {
 func (a *Actor) lastResort(ctx context.Context, held string) error {
 	edit := a.editing
 	a.editing = nil
-	if slices.ContainsFunc(task.Variables(edit.move.value), a.isSecret) {
+	if slices.ContainsFunc(task.Variables(edit.move.value), a.isSecret) || edit.field.Node.OK() && password(edit.field) {
 		return fault.New(fault.ValueRefused, "%s did not take the secret", edit.field)
 	}
 	refused := fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", edit.field, held, edit.want)
@@ -155,11 +168,28 @@ func (a *Actor) lastResort(ctx context.Context, held string) error {
 }
 
 // forInput writes a date as a native date field wants it, where it can be read in only one way.
-func forInput(e outline.Element, value string) string {
-	if day, ok := parseDate(value); ok && e.Node.OK() && e.Node.Attr("type") == "date" {
-		return day.Format(time.DateOnly)
+// It refuses a text of several lines for a field of one, which would run them together or send its form.
+func forInput(e outline.Element, value string, secret bool) (string, error) {
+	if !e.Node.OK() || e.Node.Tag() != "input" {
+		return value, nil
 	}
-	return value
+	if day, ok := parseDate(value); ok && e.Node.Attr("type") == "date" {
+		return day.Format(time.DateOnly), nil
+	}
+	if value = strings.Trim(value, "\r\n"); !strings.ContainsAny(value, "\r\n") {
+		return value, nil
+	}
+	if secret {
+		value = "the secret"
+	}
+	return "", fault.New(fault.ValueRefused, "%s takes one line, and %.80q has a line break", e, value)
+}
+
+func nameOf(e outline.Element) string {
+	if !e.Node.OK() {
+		return ""
+	}
+	return e.Node.Attr("name")
 }
 
 // dialCode is what a mask for telephone numbers puts first.

@@ -51,7 +51,7 @@ func (a *Actor) match(ctx context.Context, template *task.Target) ([]outline.Ele
 		*field = filled
 	}
 	if t.CSS+t.XPath == "" {
-		return a.outline.Match(t, nil), nil
+		return a.inColumn(ctx, template, t, nil)
 	}
 	css, cssErr := a.selector(t.CSS, cssEscape)
 	xpath, xpathErr := a.selector(t.XPath, xpathEscape)
@@ -62,7 +62,10 @@ func (a *Actor) match(ctx context.Context, template *task.Target) ([]outline.Ele
 	if errors.Is(err, live.ErrStale) {
 		return nil, nil
 	}
-	return a.outline.Match(t, handles), err
+	if err != nil {
+		return nil, err
+	}
+	return a.inColumn(ctx, template, t, handles)
 }
 
 // selector fills a selector's variables so that no value can change what it means.
@@ -121,6 +124,11 @@ func (a *Actor) await(ctx context.Context, f *finder, deadline time.Time) (outli
 			continue
 		case len(found) > 1:
 			return outline.Element{}, a.ambiguous(f.what, found)
+		case f.hasty && a.step.Optional && !a.decided:
+			if err := a.lookToDecide(ctx); err != nil {
+				return outline.Element{}, err
+			}
+			continue
 		case f.hasty || a.view.Broken != nil || a.view.Status >= http.StatusInternalServerError || time.Now().After(deadline):
 			return outline.Element{}, a.missing(f)
 		}
@@ -154,15 +162,16 @@ func (a *Actor) ambiguous(what string, found []outline.Element) error {
 	for _, e := range found[:min(len(found), most)] {
 		described = append(described, a.outline.Describe(e))
 	}
-	return fault.New(fault.Ambiguous, "%s fits %d elements equally well: %s", what, len(found), strings.Join(described, "; "))
+	return fault.New(fault.Ambiguous, "%s fits %d elements equally well: %s", a.spell(what), len(found), strings.Join(described, "; "))
 }
 
 func (a *Actor) missing(f *finder) error {
 	if a.view.Broken != nil {
 		return a.view.Broken
 	}
+	what := a.spell(f.what)
 	if a.view.Status >= http.StatusInternalServerError {
-		return fault.New(fault.NoTarget, "found no %s: the site answered with %d", f.what, a.view.Status).Retry()
+		return fault.New(fault.NoTarget, "found no %s: the site answered with %d", what, a.view.Status).Retry()
 	}
 	const most = 8
 	var others []string
@@ -172,7 +181,7 @@ func (a *Actor) missing(f *finder) error {
 		}
 	}
 	if len(others) == 0 || a.objection() != "" {
-		return fault.New(fault.NoTarget, "found no %s; %s", f.what, a.showing())
+		return fault.New(fault.NoTarget, "found no %s; %s", what, a.showing())
 	}
-	return fault.New(fault.NoTarget, "found no %s; the page has %s", f.what, strings.Join(others, ", "))
+	return fault.New(fault.NoTarget, "found no %s; the page has %s", what, strings.Join(others, ", "))
 }

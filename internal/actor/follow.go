@@ -41,6 +41,12 @@ type quest struct {
 	vouched bool
 	// sentFrom is the text of the page from which a commit was last sent.
 	sentFrom string
+	// bases holds what the page showed at each action that is done. Decides is set if the model says that it mattered.
+	bases   []Basis
+	decides bool
+	// lastMark is where the gate stood before the last action, and lastSent is set if that sent a commit.
+	lastMark mark
+	lastSent bool
 	// more is what the model has asked to see.
 	more string
 	// tried counts each action on each page, and spent holds those that sent a commit.
@@ -51,7 +57,7 @@ type quest struct {
 func (a *Actor) questFor(s *task.Step) *quest {
 	return &quest{
 		lesson: Lesson{s.Act, a.places[s]}, goal: a.Task.Goal != "" && !a.Login,
-		vision: s.Vision || a.Task.Vision && a.Task.Goal != "", commit: s.Commit, optional: s.Optional,
+		vision: s.Vision || a.Task.Vision && a.Task.Goal != "", commit: a.committing, optional: s.Optional,
 	}
 }
 
@@ -64,7 +70,16 @@ func (a *Actor) follow(ctx context.Context, q *quest) (err error) {
 	if !a.doubted[q.lesson] {
 		q.plans = q.known
 	}
+	// A decision is made, or held against the one that was learned, on a page that has finished.
+	decides := func() bool {
+		return q.optional && len(q.done) == 0 || !q.lastSent && (q.decides || slices.ContainsFunc(q.known, Plan.decided) || len(q.known) == 0 && worded(q.lesson.Instruction, nil))
+	}
 	for deadline := time.Now().Add(a.timeout); ; {
+		if decides() {
+			if err := a.lookToDecide(ctx); err != nil {
+				return err
+			}
+		}
 		plan, err := a.recall(ctx, q)
 		switch {
 		case err != nil:
@@ -76,6 +91,12 @@ func (a *Actor) follow(ctx context.Context, q *quest) (err error) {
 		case len(plan.Actions) > len(q.done):
 			err = a.advance(ctx, q, plan)
 		default:
+			if q.goal {
+				q.bases = append(q.bases[:len(q.done)], a.basisFor(q, nil))
+				if err := a.finishGoal(ctx, q); err != nil {
+					return err
+				}
+			}
 			if q.learning != nil && q.questions > 0 {
 				q.learning.plan = plan
 			} else {
@@ -132,11 +153,11 @@ func (a *Actor) recall(ctx context.Context, q *quest) (*Plan, error) {
 			return nil, err
 		}
 		// A goal that is seen to be reached needs nothing more.
-		if at := slices.IndexFunc(complete, func(p *Plan) bool { return q.goal && a.reached(q, p) }); at >= 0 {
+		if at := slices.IndexFunc(complete, func(p *Plan) bool { return q.goal && a.reached(q, p) && a.stillHolds(q, p) }); at >= 0 {
 			return complete[at], nil
 		}
 		for _, p := range open {
-			if fits, err := a.fits(ctx, p.Actions[len(q.done)]); err != nil || fits {
+			if fits, err := a.fits(ctx, p.Actions[len(q.done)]); err != nil || fits && a.stillHolds(q, p) {
 				return p, err
 			}
 		}
@@ -146,7 +167,7 @@ func (a *Actor) recall(ctx context.Context, q *quest) (*Plan, error) {
 	}
 	for _, p := range open {
 		if id := p.Actions[len(q.done)].Element; id != nil {
-			if found, err := a.inOtherTabs(ctx, a.byIdentity(id)); err != nil || len(found) == 1 {
+			if found, err := a.inOtherTabs(ctx, a.byIdentity(id)); err != nil || len(found) == 1 && a.stillHolds(q, p) {
 				return p, err
 			}
 		}
@@ -172,7 +193,7 @@ func (a *Actor) learn(ctx context.Context, q *quest) error {
 	if err := a.Gate.halted(); err != nil {
 		return err
 	}
-	if q.optional && len(q.plans) > 0 && len(q.done) == 0 {
+	if q.optional && len(q.plans) > 0 && len(q.done) == 0 && !slices.ContainsFunc(q.plans, Plan.decided) {
 		return fault.New(fault.NoTarget, "what it was learned on is not there")
 	}
 	if q.learning != nil {
@@ -182,7 +203,7 @@ func (a *Actor) learn(ctx context.Context, q *quest) error {
 	if err != nil {
 		return err
 	}
-	q.learning = &learning{lesson: q.lesson, unlock: unlock}
+	q.learning = &learning{lesson: q.lesson, unlock: unlock, quest: q}
 	if q.known, err = a.Memory.Plans(ctx, q.lesson, true); err == nil && !a.doubted[q.lesson] {
 		var plan *Plan
 		q.plans = q.known
@@ -211,12 +232,14 @@ func (a *Actor) advance(ctx context.Context, q *quest, plan *Plan) error {
 	if len(entry.Chosen) < maxNotes {
 		entry.Chosen = append(entry.Chosen, x.String())
 	}
+	q.bases = append(q.bases[:len(q.done)], a.basisFor(q, &x))
 	err := a.perform(ctx, m)
 	if err == nil && (!last || plan.partial || q.goal) {
 		// Nothing more is done on top of a commit whose outcome is unknown.
 		err = cmp.Or(a.settle(ctx, false), a.Gate.review(ctx, before, a.timeout, false))
 	}
-	if q.spent[key] = a.Gate.mark() != before; q.spent[key] {
+	q.lastMark, q.lastSent = before, a.Gate.mark() != before
+	if q.spent[key] = q.lastSent; q.lastSent {
 		q.sentFrom = text
 	}
 	if q.goal {

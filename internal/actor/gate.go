@@ -1,6 +1,7 @@
 package actor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,33 +9,44 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/wire"
 )
 
-// ErrHeld means that a job has stopped before its commit, and has sent none.
+// ErrHeld means that a job has stopped before a commit, which was not sent.
 var ErrHeld = errors.New("held before the commit")
 
 var errSealed = fault.New(fault.Unconfirmed, "rote lets no further request of this job through")
+
+// So much of a request's body, and of the JSON that answers it, is read.
+const maxBodyRead, maxReplyRead = 16 << 20, 64 << 10
 
 // Rules say what a Gate lets through.
 type Rules struct {
 	// Site is the job's URL.
 	Site *url.URL
-	// Unmarked makes a commit of every request other than GET that follows an action.
-	Unmarked bool
+	// Repeatable makes no request a commit. Unmarked is set if the task has commits and marks none.
+	Repeatable, Unmarked bool
 	// Hold stops the job at its first commit.
 	Hold bool
+	// Approval, if set, is what the first commit must be.
+	Approval Approval
 	// Intend is called once, before the first commit leaves. Its error keeps the commit in.
 	Intend func() error
 	// MayOpen, if set, limits the pages that a tab can go to.
 	MayOpen func(*url.URL) bool
+}
+
+// An Approval is the request that a person has agreed to.
+type Approval interface {
+	// Concerns reports whether a request goes to the same place.
+	Concerns(*wire.Request) bool
+	// Difference says how a request differs from it, or returns "".
+	Difference(*wire.Request) string
 }
 
 // A Gate stands between an acting window and the network. No commit passes it
@@ -43,164 +55,168 @@ type Rules struct {
 type Gate struct {
 	rules Rules
 
-	mu   sync.Mutex
-	stir stir
-	// open is set during a commit step, and owed from its input until it has sent something.
+	mu    sync.Mutex
+	cause cause
+	// open is set from a commit step's input until the step ends, and owed until it has sent something.
 	open, owed bool
 	// intended is set once the intent is stored, and stopped is why no commit can pass.
 	intended bool
 	stopped  error
 	closed   bool
-	held     *Held
 	// commits counts the commit steps begun, and requests holds the commits sent.
 	commits  int
 	requests []*request
-	// traffic counts the requests and messages of every kind.
-	traffic int
-	// left is set once anything at all has gone out since the intent.
-	left    bool
-	sockets bool
+	// reads are the plain GETs of the last commit step, which stand for its request if it has no other.
+	reads []*request
+	// values are all that the job has entered, and due those that the last click or key should send.
+	values, due []*value
+	// routine holds the requests that the page makes by itself.
+	routine map[string]bool
+	// uploading counts the open requests that a file has set off, and uploadFailure is set if one has failed.
+	uploading     int
+	uploadFailure error
+	// left is set once something that could take effect has gone out since the intent.
+	left bool
 	// refused is set if the site has turned down the job's only commit.
 	refused bool
-	// lost is a GET of the site that failed during a commit step.
-	lost error
+	// failed says which of the site's requests has failed since the last input.
+	failed string
+
+	// cut is set while a job that is to be held has no network. Held is the request at
+	// which a job was stopped, and passedOver those that were kept in on the way there.
+	cut        bool
+	held       *Held
+	passedOver []*Held
+	// approved is set once a request has matched the approval.
+	approved bool
 }
-
-// A stir is what may be behind the requests that a page sends.
-type stir int
-
-const (
-	// aside is the answer to a cookie banner, which is no part of the job's work.
-	aside stir = iota - 1
-	// loaded is the page's own doing.
-	loaded
-	// entered is a value that was given to a field, and submitted a click or a key.
-	entered
-	submitted
-)
 
 // A request is one commit on its way.
 type request struct {
-	what       string
-	own, ended bool
-	status     int
-	err        error
-}
+	what string
+	// address is set for a read, and cause is the input that led to it.
+	address string
+	cause   cause
+	// minor is set for what a field sends as it is filled, and marked for a request of a commit step.
+	own, minor, marked       bool
+	navigates, socket, posts bool
+	// carries is set if it holds a value of the row.
+	carries bool
 
-// Held is the request that a job would have sent.
-type Held struct {
-	Method, URL, ContentType string
-	// Body is its beginning.
-	Body string
+	ended  bool
+	status int
+	reply  wire.Reply
+	err    error
 }
 
 // NewGate returns a Gate for one job.
-func NewGate(rules Rules) *Gate { return &Gate{rules: rules} }
+func NewGate(rules Rules) *Gate { return &Gate{rules: rules, routine: map[string]bool{}} }
 
 // Intercept is a live.Interceptor.
 func (g *Gate) Intercept(r *http.Request, send live.Send) (*http.Response, error) {
 	if g.rules.MayOpen != nil && r.Header.Get("Sec-Fetch-Dest") == "document" && !g.rules.MayOpen(r.URL) {
 		return nil, fault.New(fault.GoalNotReached, "%s is not one of the task's hosts", r.URL.Host)
 	}
-	commit, fresh, err := g.admit(r)
-	if errors.Is(err, ErrHeld) && r.Header.Get("Upgrade-Insecure-Requests") != "" {
+	if r.Header.Get("Upgrade") != "" {
+		return g.openSocket(r, send)
+	}
+	var body []byte
+	if r.Body != nil {
+		body, r.Body = peekBody(r.Body, maxBodyRead)
+	}
+	q, own := wire.Parse(r, body, len(body) < maxBodyRead), sameSite(r.URL, g.rules.Site)
+	p, err := g.admit(q, own, r.Header.Get("Content-Type"))
+	if err != nil && q.Navigates && g.halted() != nil {
 		// This answer leaves the filled form in its tab, for the screenshot.
 		return &http.Response{StatusCode: http.StatusNoContent, Header: http.Header{}, Body: http.NoBody, Request: r}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if fresh {
+	if p.record != nil {
 		// A GET that breaks a kept connection would be sent again. One with a body to rewind is not.
 		r.Body = cmp.Or[io.ReadCloser](r.Body, io.NopCloser(strings.NewReader("")))
+		if !q.Navigates {
+			r.Header.Set("Accept-Encoding", "identity") // so that the answer can be read
+		}
 	}
-	connected := false
 	r = r.WithContext(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		connected, g.left = true, g.left || g.intended
+		p.connected, g.left = true, g.left || p.record != nil || g.open && !q.Safe()
 	}}))
 	resp, err := send(r)
-
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	failed := err != nil && !errors.Is(err, context.Canceled)
-	if commit == nil {
-		if failed && fresh {
-			g.lost = err
-		}
-		if err == nil && resp.StatusCode == http.StatusSwitchingProtocols && sameSite(r.URL, g.rules.Site) {
-			if stream, ok := resp.Body.(io.ReadWriteCloser); ok {
-				resp.Body = socket{stream, g}
-			}
-		}
-		return resp, err
+	var reply wire.Reply
+	if err == nil && (p.record != nil || p.upload) {
+		reply = readReply(q, resp)
 	}
-	if commit.ended, commit.err = true, err; err == nil {
-		commit.status = resp.StatusCode
-	}
-	if (commit.own || len(g.requests) == 1) && (failed && connected || commit.status >= http.StatusInternalServerError) {
-		g.stopped = errSealed
-	}
+	g.answered(q, p, resp, reply, err)
 	return resp, err
 }
 
-// admit returns the record of r if it is a commit. Fresh is set for any other request of the site in a commit step.
-func (g *Gate) admit(r *http.Request) (commit *request, fresh bool, err error) {
+// A pass lets one request out.
+type pass struct {
+	// record is nil for a request that is no commit, and no read of a commit step.
+	record *request
+	// watched is set for a script's request to the site that follows an input.
+	watched, upload, connected bool
+}
+
+// peekBody returns the start of a body, and a body that still gives all of it. An error shows when that is read.
+func peekBody(body io.ReadCloser, limit int64) ([]byte, io.ReadCloser) {
+	start, err := io.ReadAll(io.LimitReader(body, limit))
+	rest := io.Reader(body)
+	if err != nil {
+		rest = brokenReader{err}
+	}
+	return start, struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), rest), body}
+}
+
+type brokenReader struct{ err error }
+
+func (b brokenReader) Read([]byte) (int, error) { return 0, b.err }
+
+func readReply(q *wire.Request, resp *http.Response) wire.Reply {
+	if q.SignInRedirect(resp.Header) {
+		return wire.Reply{Refusal: "a redirect to its sign-in page"}
+	}
+	if kind, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";"); !strings.HasSuffix(kind, "/json") && !strings.HasSuffix(kind, "+json") {
+		return wire.Reply{}
+	}
+	var start []byte
+	start, resp.Body = peekBody(resp.Body, maxReplyRead)
+	return wire.ParseReply(start)
+}
+
+func (g *Gate) answered(q *wire.Request, p *pass, resp *http.Response, reply wire.Reply, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	own := sameSite(r.URL, g.rules.Site)
-	safe := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
-	g.sockets, g.traffic = g.sockets || r.Header.Get("Upgrade") != "", g.traffic+1
-	counts := !safe && g.commitsBy(r, own)
-	switch holding := errors.Is(g.stopped, ErrHeld); {
-	case g.closed:
-		return nil, false, errSealed
-	case g.rules.Hold && counts || holding:
-		if g.stopped = ErrHeld; g.held == nil && (counts || own && r.Header.Get("Upgrade-Insecure-Requests") != "") {
-			g.held = hold(r)
+	status := 0
+	if err == nil {
+		status = resp.StatusCode
+	}
+	broke := err != nil && !errors.Is(err, context.Canceled)
+	if p.upload {
+		if g.uploading--; broke || status >= http.StatusBadRequest || reply.Refusal != "" {
+			g.uploadFailure = fault.New(fault.Unconfirmed, "the site did not take the file that %s sent", q)
 		}
-		return nil, false, ErrHeld
-	case !safe && (g.stopped != nil || g.rules.Hold && !own && g.stir == entered):
-		return nil, false, errSealed
-	case !counts:
-		return nil, g.open && g.intended && own && safe && r.Header.Get("Upgrade") == "", nil
 	}
-	if err := g.intend(); err != nil {
-		return nil, false, err
+	if p.watched && (broke || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusUnauthorized) {
+		g.failed = q.String()
+	} else if g.failed == q.String() && status != 0 {
+		g.failed = ""
 	}
-	commit = &request{what: r.Method + " " + r.URL.Path, own: own}
-	g.requests, g.owed = append(g.requests, commit), g.owed && !own
-	return commit, false, nil
-}
-
-// commitsBy reports whether a request other than GET is a commit.
-func (g *Gate) commitsBy(r *http.Request, own bool) bool {
-	// A commit step that only opens a question leaves the sending to the step that answers it.
-	if due := g.open || (g.rules.Unmarked || g.owed) && g.stir > loaded; !due || g.stir == aside {
-		return false
+	r := p.record
+	if r == nil {
+		return
 	}
-	// Counters and error reports go to other sites at any keystroke, and mostly as plain text or with no body.
-	kind := r.Header.Get("Content-Type")
-	return own || (g.open || g.stir == submitted) && (r.Method != http.MethodPost || kind != "" && !strings.HasPrefix(kind, "text/p"))
-}
-
-func hold(r *http.Request) *Held {
-	const most = 8 << 10
-	held := &Held{Method: r.Method, URL: r.URL.String(), ContentType: r.Header.Get("Content-Type")}
-	if r.Body != nil {
-		body, _ := io.ReadAll(io.LimitReader(r.Body, most)) // a part of it is still worth showing
-		held.Body = string(body)
+	r.ended, r.err, r.status, r.reply = true, err, status, reply
+	if r.address == "" && (r.own || r.carries || len(g.requests) == 1) && (broke && p.connected || status >= http.StatusInternalServerError) {
+		g.stopped = cmp.Or(g.stopped, error(errSealed))
 	}
-	return held
-}
-
-func sameSite(a, b *url.URL) bool {
-	site := func(u *url.URL) string {
-		domain, _ := publicsuffix.EffectiveTLDPlusOne(u.Hostname()) // none for an address or a bare name
-		return strings.ToLower(cmp.Or(domain, u.Hostname()))
-	}
-	return site(a) == site(b)
 }
 
 // intend stores the intent, once. The caller holds g.mu, so requests wait meanwhile.
@@ -218,20 +234,5 @@ func (g *Gate) Close() (harmless bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.closed = true
-	flying := slices.ContainsFunc(g.requests, func(r *request) bool { return !r.ended })
-	return !g.intended || g.refused || !g.left && !g.sockets && !flying
-}
-
-// Lone reports whether the job has made no more than one commit.
-func (g *Gate) Lone() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.commits == 1 || g.commits == 0 && len(g.requests) <= 1
-}
-
-// Held returns the request that was kept in, or nil if there was none to see.
-func (g *Gate) Held() *Held {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.held
+	return !g.intended || g.refused || !g.left && !anyOpen(g.requests) && !anyOpen(g.reads)
 }

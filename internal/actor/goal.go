@@ -12,6 +12,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/guard"
 	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/outcome"
 	"github.com/rote/rote/internal/outline"
 	"github.com/rote/rote/task"
 )
@@ -63,7 +64,7 @@ func (a *Actor) afterGoalAction(ctx context.Context, q *quest, x Action, err err
 // reach ends a goal on the model's word.
 func (a *Actor) reach(q *quest, choice live.Choice) error {
 	const unseen = "Your evidence is not on the page. Quote words that are, or go on."
-	plan := Plan{Actions: q.done, Answers: choice.Answer != "" && len(a.Task.Schema) == 0}
+	plan := Plan{Actions: q.done, Answers: choice.Answer != "" && len(a.Task.Schema) == 0, fresh: true}
 	switch evidence := a.mask(q).Text(choice.Evidence); {
 	case plan.Answers:
 		a.Answer = a.fill(choice.Answer)
@@ -94,6 +95,9 @@ func (a *Actor) news(q *quest) string {
 	lines := a.outline.Where(func(e outline.Element) bool {
 		return !e.Control() && len(e.Name) <= longest && strings.ContainsFunc(e.Name, unicode.IsLetter) && a.isNews(q, e.Name)
 	})
+	if slices.ContainsFunc(lines, func(e outline.Element) bool { return outcome.Negative(a.mask(q).Text(e.Name)) }) {
+		return ""
+	}
 	for _, e := range lines {
 		if e.Role == "status" || e.Role == "alert" || success.MatchString(e.Name) {
 			return a.mask(q).Text(e.Name)
@@ -108,7 +112,10 @@ func (a *Actor) news(q *quest) string {
 // reached reports whether a goal's plan has done its work. Without evidence, or with a question to answer, only the model can say.
 func (a *Actor) reached(q *quest, p *Plan) bool {
 	complains := func(e outline.Element) bool { return errorMessage(e) && a.isNews(q, e.Name) }
-	return q.vouched || !p.Answers && a.shows(p.Evidence) && !slices.ContainsFunc(a.outline.Elements, complains)
+	_, denied := a.mentions(a.outline, nil, a.fill(p.Evidence))
+	// Words that were there before the form was sent say nothing of what became of it.
+	news := len(p.Actions) == 0 || q.sentFrom == "" || count(a.outline.Text(), a.fill(p.Evidence)) != count(q.sentFrom, a.fill(p.Evidence)) || a.isNews(q, a.fill(p.Evidence))
+	return q.vouched || !p.Answers && a.shows(p.Evidence) && news && len(denied) == 0 && !slices.ContainsFunc(a.outline.Elements, complains)
 }
 
 // shows looks for a learned text, whose own numbers may differ while its variables may not.

@@ -3,16 +3,13 @@ package actor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/outcome"
 	"github.com/rote/rote/internal/outline"
 	"github.com/rote/rote/task"
 )
@@ -20,19 +17,19 @@ import (
 // A baseline is how things stood before a step. Only what is new since then tells of its outcome.
 type baseline struct {
 	mark
-	load int64
-	text string
+	load    int64
+	text    string
+	outline *outline.Outline
+	// owed is set if an earlier commit step has left the sending to a later one.
+	owed bool
 	// expect is what the step waits for, and met is set if that held already.
 	expect *task.Condition
 	met    bool
 	reject []string
-	// fields, invalid and password describe the page's form, and looks is a digest of its outline.
+	// fields, invalid and password describe the page's form.
 	fields   []string
 	invalid  int
 	password bool
-	looks    uint64
-	// traffic and files count what the job has sent and got.
-	traffic, files int
 }
 
 func (a *Actor) baseline(ctx context.Context, s *task.Step) (b baseline, err error) {
@@ -41,15 +38,13 @@ func (a *Actor) baseline(ctx context.Context, s *task.Step) (b baseline, err err
 		return b, err
 	}
 	b = baseline{
-		mark: a.Gate.mark(), load: a.view.Load, text: o.Text(), expect: s.Expect, traffic: a.Gate.carried(), files: len(a.Files),
+		mark: a.Gate.mark(), load: a.view.Load, text: o.Text(), outline: o, expect: s.Expect,
 		invalid: len(o.Where(invalid)), password: slices.ContainsFunc(o.Elements, password),
 	}
 	for _, e := range o.Where(outline.Element.Field) {
 		b.fields = append(b.fields, e.String())
 	}
-	if s.Commit {
-		b.looks = digest(o.Write(outline.Options{}))
-	}
+	b.owed = a.Gate.owes()
 	if s.Wait != nil && s.Wait.Pause == 0 {
 		b.expect = &s.Wait.Condition
 	}
@@ -58,7 +53,11 @@ func (a *Actor) baseline(ctx context.Context, s *task.Step) (b baseline, err err
 	}
 	// A step that only looks takes what the dialogs of the one before said.
 	if verb, _ := s.Verb(); verb != "expect" && verb != "wait" {
-		a.Dialogs.begin(b.reject)
+		var accept []string
+		for _, text := range slices.Concat(s.Accept, a.Task.Accept) {
+			accept = append(accept, a.fill(text))
+		}
+		a.Dialogs.begin(b.reject, accept)
 	}
 	if b.expect != nil {
 		b.met, err = a.holds(ctx, b.expect)
@@ -67,9 +66,11 @@ func (a *Actor) baseline(ctx context.Context, s *task.Step) (b baseline, err err
 }
 
 // judge returns what a step has come to, given the error of its action.
-func (a *Actor) judge(ctx context.Context, s *task.Step, b baseline, acted error) error {
+func (a *Actor) judge(ctx context.Context, b baseline, acted error) (f finding, err error) {
 	shown, patience := false, a.timeout
-	if acted == nil && b.expect != nil && !b.met && a.Gate.halted() == nil {
+	// hopeful is the page that showed what was expected before the site had answered.
+	var hopeful *outline.Outline
+	if acted == nil && b.expect != nil && !b.met && a.Gate.halted() == nil && !a.dryRead(b) {
 		// A notice may be gone again by the time that the page has settled.
 		acted = a.watch(ctx, b)
 		// A commit that is still on its way gets the step's time once more.
@@ -80,43 +81,110 @@ func (a *Actor) judge(ctx context.Context, s *task.Step, b baseline, acted error
 				patience = 0
 			}
 		}
-		shown = acted == nil
+		if shown = acted == nil; shown && !a.Login && !a.Task.Repeatable {
+			f.vouched, _ = a.vouches(b.expect, b)
+			waiting, _ := a.Gate.verdict(b.mark, false)
+			if state, _ := a.Gate.proof(b.mark); a.view.Load == b.load && (waiting || state != allSent) {
+				hopeful = a.outline
+			}
+		}
 	}
-	settled := a.settle(ctx, s.Commit && !shown)
+	var unsent error
+	if acted == nil {
+		unsent = a.awaitSending(ctx, b, shown)
+	}
+	settled := a.settle(ctx, false)
 	doubt := a.Gate.review(ctx, b.mark, patience, shown)
-	if err := cmp.Or(a.Gate.halted(), context.Cause(ctx), settled); err != nil {
-		return err
-	}
 	sent := a.Gate.mark() != b.mark
-	if sent {
-		a.view = nil
+	if sent && a.Gate.halted() == nil && settled == nil {
+		f.lines, settled = a.awaitAnswer(ctx, b, !shown && (a.committing || b.owed || a.Gate.rules.Unmarked && !a.Login))
+		doubt = cmp.Or(doubt, a.Gate.review(ctx, b.mark, patience, shown))
+	}
+	if err := cmp.Or(a.Gate.halted(), context.Cause(ctx), settled); err != nil {
+		return f, err
 	}
 	for _, message := range a.Dialogs.messages() {
 		a.note("a dialog said %q", message)
 	}
 	if _, err := a.peek(ctx); err != nil {
-		return cmp.Or(doubt, acted, err)
+		return f, cmp.Or(doubt, acted, err)
 	}
 	if words := a.refusal(b); words != "" && !shown {
 		a.Gate.refuse(b.mark)
-		return fault.New(fault.Rejected, "the site says %q", words)
+		return f, fault.New(fault.Rejected, "the site says %q", words)
 	} else if words != "" {
-		return fault.New(fault.Unconfirmed, "the page shows what was expected, but also says %q", words)
+		return f, fault.New(fault.Unconfirmed, "the page shows what was expected, but also says %q", words)
 	}
 	if words := a.complaint(b); shown && sent && count(words, a.fill(b.expect.Text)) > 0 {
-		return fault.New(fault.Unconfirmed, "what it expects stands in an error: the page says %.200q", words)
+		return f, fault.New(fault.Unconfirmed, "what it expects stands in an error: the page says %.200q", words)
 	}
 	if !shown {
 		acted = cmp.Or(a.lapse(b), acted)
 	}
-	if err := cmp.Or(doubt, acted, a.collect(ctx)); err != nil || shown {
-		return err
+	err = cmp.Or(doubt, acted, unsent, a.collect(ctx))
+	if err == nil && !shown {
+		err = a.confirm(ctx, b, sent)
 	}
-	return a.confirm(ctx, s, b, sent)
+	if err == nil && sent && b.expect != nil && !a.Login {
+		err = a.weigh(b, hopeful, &f)
+	}
+	return f, err
+}
+
+// dryRead reports a dry run's commit step, whose page cannot come to show what is expected.
+func (a *Actor) dryRead(b baseline) bool {
+	return a.Gate.rules.Hold && a.Gate.mark().commits > b.commits
+}
+
+// awaitSending waits for what a step's input has yet to send.
+func (a *Actor) awaitSending(ctx context.Context, b baseline, shown bool) error {
+	if a.Gate.mark().commits > b.commits {
+		if err := a.awaitRequest(ctx, b, a.through); err != nil {
+			return err
+		}
+	} else if p := a.pending; b.owed && p != nil && inputVerb(a.step) {
+		if err := a.awaitRequest(ctx, p.before, a.through); err != nil {
+			return err
+		}
+	} else if !shown && a.Gate.rules.Unmarked {
+		if err := a.settle(ctx, false); err != nil {
+			return err
+		}
+	} else if !a.Gate.rules.Unmarked {
+		return nil
+	}
+	if !inputVerb(a.step) {
+		return nil
+	}
+	return a.awaitDeferred(ctx, b, shown && a.Gate.unseen() != nil)
+}
+
+// awaitAnswer lets the page take in the answers to what a step has sent. If they are yet to be
+// judged it waits thoroughly, and returns what the page said at first, since a notice may not stay.
+func (a *Actor) awaitAnswer(ctx context.Context, b baseline, unjudged bool) (first []outcome.Line, err error) {
+	a.view, a.restless, a.patient = nil, true, false
+	if err := a.settle(ctx, false); err != nil || !unjudged {
+		return nil, err
+	}
+	if _, err := a.peek(ctx); err != nil {
+		return nil, err
+	}
+	return a.newLines(b), a.settle(ctx, true)
+}
+
+// weigh looks again at what a step expects, now that its commit has been answered.
+func (a *Actor) weigh(b baseline, hopeful *outline.Outline, f *finding) error {
+	news, denial := a.vouches(b.expect, b)
+	if denial = cmp.Or(denial, a.afterthought(b, hopeful)); denial != "" {
+		f.vouched, f.denied = false, true
+		return fault.New(fault.Unconfirmed, "expected %s, but the page says %.200q", a.spell(describeCondition(b.expect)), denial)
+	}
+	f.vouched = f.vouched || news
+	return nil
 }
 
 // confirm judges a step whose page has shown nothing new that was expected.
-func (a *Actor) confirm(ctx context.Context, s *task.Step, b baseline, sent bool) error {
+func (a *Actor) confirm(ctx context.Context, b baseline, sent bool) error {
 	switch moved := a.view.Load != b.load; {
 	case moved && a.view.Broken != nil:
 		return a.view.Broken
@@ -124,7 +192,7 @@ func (a *Actor) confirm(ctx context.Context, s *task.Step, b baseline, sent bool
 		return fault.New(fault.Unexpected, "the site answered with %d %s", a.view.Status, http.StatusText(a.view.Status)).Retry()
 	// In a task that marks no commit, the last action is taken to be the one that counts.
 	case sent || a.through && a.Gate.rules.Unmarked && !a.Login && a.Gate.mark() == mark{}:
-		if err := a.trouble(s, b); err != nil {
+		if err := a.trouble(b); err != nil {
 			return err
 		}
 	}
@@ -147,7 +215,7 @@ func (a *Actor) watch(ctx context.Context, b baseline) error {
 			return err
 		}
 		if late || a.refusal(b) != "" || a.lapse(b) != nil || a.Gate.halted() != nil || !waiting && doubt != nil || a.view.Broken != nil {
-			return cmp.Or(a.view.Broken, error(fault.New(fault.Unexpected, "expected %s, but %s", describeCondition(b.expect), a.showing())))
+			return cmp.Or(a.view.Broken, error(fault.New(fault.Unexpected, "expected %s, but %s", a.spell(describeCondition(b.expect)), a.showing())))
 		}
 		if err := a.pause(ctx, poll/2); err != nil {
 			return err
@@ -182,81 +250,4 @@ func (a *Actor) refusal(b baseline) string {
 		}
 	}
 	return ""
-}
-
-// count returns how often text is in a page's text, in any letter case and spacing.
-func count(page, text string) int {
-	if text = dom.Squeeze(text); text == "" {
-		return 0
-	}
-	return strings.Count(strings.ToLower(page), strings.ToLower(text))
-}
-
-// What spreadsheets hold for a box that is ticked, and for one that is not.
-var (
-	yeses = strings.Fields("1 true yes y on x ✓ ✔ checked ja wahr oui vrai sí si sì sim verdadero vero waar")
-	noes  = strings.Fields("0 false no n off - [] unchecked nein falsch non faux não nee falso onwaar")
-)
-
-func truthy(value string) bool {
-	value = strings.ToLower(strings.TrimSpace(value))
-	return value != "" && !slices.Contains(noes, value)
-}
-
-// holds judges a condition on the page as it was last looked at.
-func (a *Actor) holds(ctx context.Context, c *task.Condition) (bool, error) {
-	filled := *c
-	var err error
-	for _, field := range []*string{&filled.Text, &filled.URL, &filled.Value} {
-		var failed error
-		*field, failed = a.Row.Fill(*field)
-		err = errors.Join(err, failed)
-	}
-	met := c.Value == "" || c.Is == nil && truthy(filled.Value) || c.Is != nil && strings.EqualFold(strings.TrimSpace(filled.Value), a.fill(*c.Is))
-	if c.Text != "" {
-		met = met && outline.Mentions(a.outline.Text()+" "+strings.Join(a.Dialogs.messages(), " "), filled.Text)
-	}
-	if c.URL != "" {
-		met = met && hasURL(a.outline.Page, filled.URL)
-	}
-	if target := c.Element(); target != nil && met && err == nil {
-		var found []outline.Element
-		found, err = a.match(ctx, target)
-		met = len(found) > 0
-	}
-	return met != c.Not, err
-}
-
-func hasURL(page *dom.Page, part string) bool {
-	decoded, _ := url.QueryUnescape(page.URL())
-	return strings.Contains(page.URL(), part) || strings.Contains(decoded, part)
-}
-
-// Holds judges a condition without variables or selectors, such as a login's check, on any page.
-func Holds(c *task.Condition, page *dom.Page) bool {
-	met := hasURL(page, c.URL) && (c.Text == "" || outline.Mentions(page.Root().Text(), c.Text))
-	if target := c.Element(); target != nil && met {
-		met = len(outline.Read(page).Match(*target, nil)) > 0
-	}
-	return met != c.Not
-}
-
-func describeCondition(c *task.Condition) string {
-	var parts []string
-	if c.Text != "" {
-		parts = append(parts, fmt.Sprintf("the text %q", c.Text))
-	}
-	if c.URL != "" {
-		parts = append(parts, fmt.Sprintf("an address with %q", c.URL))
-	}
-	if target := c.Element(); target != nil {
-		parts = append(parts, describeTarget(target))
-	}
-	if c.Value != "" {
-		parts = append(parts, fmt.Sprintf("%s to be %s", c.Value, *cmp.Or(c.Is, new("true"))))
-	}
-	if c.Not {
-		return "not to see " + strings.Join(parts, " and ")
-	}
-	return strings.Join(parts, " and ")
 }

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/live"
 	"github.com/rote/rote/internal/outline"
 	"github.com/rote/rote/task"
@@ -46,6 +46,12 @@ func (a *Actor) perform(ctx context.Context, m move) error {
 			return err
 		}
 		if m.uses() {
+			view := a.view
+			if err := a.awaitUploads(ctx); err != nil {
+				return err
+			} else if a.view != view {
+				continue
+			}
 			editing := a.editing != nil && len(a.given) > 0
 			if restored, err := a.restore(ctx); err != nil {
 				return err
@@ -109,11 +115,21 @@ func (a *Actor) applyAndNote(ctx context.Context, m move, e outline.Element) err
 	if m.gives() && !m.commit && e.Field() {
 		g = a.give(m, e)
 	}
+	if m.own {
+		a.picking, a.entering = cmp.Or(m.find, &finder{}).what, m.gives()
+		defer func() { a.entering = false }()
+	}
 	if err := a.apply(ctx, m, e); err != nil {
 		return err
 	}
 	if a.note("%s %s", m.method, cmp.Or(m.find, &finder{what: m.value}).what); m.uses() {
 		a.given = nil
+		for _, e := range a.entries {
+			e.clicked = e.clicked || m.method != live.Type
+		}
+	}
+	if m.method == live.Upload {
+		return a.awaitUploadStart(ctx, e)
 	}
 	if g == nil {
 		return nil
@@ -132,9 +148,10 @@ func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
 	in := live.Input{Method: m.method, Node: e.Node, Point: m.point, Text: say(value)}
 	switch m.method { //nolint:exhaustive // the others are sent as they are
 	case live.Select:
+		a.noteChoice(m, e, value)
 		return a.choose(ctx, m, e, value)
 	case live.Check, live.Uncheck:
-		if truthy(value) && !slices.Contains(yeses, strings.ToLower(strings.TrimSpace(value))) {
+		if _, plain := literal.YesNo(value); !plain {
 			return fault.New(fault.ValueRefused, "%.80q is neither yes nor no", value)
 		}
 		return a.toggle(ctx, m, e, truthy(value))
@@ -142,6 +159,9 @@ func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
 		return a.download(ctx, m, in)
 	case live.Upload:
 		if in.Files, err = a.uploads(value); err != nil || len(in.Files) == 0 {
+			return err
+		}
+		if err := a.noteUploads(m, e, in.Files); err != nil {
 			return err
 		}
 	case live.Drag:
@@ -166,12 +186,18 @@ func (a *Actor) send(ctx context.Context, in live.Input, commit bool) error {
 	cause := entered
 	if in.Method == live.Click || in.Method == live.DoubleClick || in.Method == live.Press || in.Method == live.Drag {
 		cause = submitted
+	} else if in.Method == live.Upload {
+		cause = uploaded
+	}
+	// A click that only opens a list or ticks a box is part of entering a value.
+	if cause == submitted && a.entering {
+		cause = entered
 	}
 	return a.sendAs(ctx, in, cause, commit)
 }
 
 func (a *Actor) sendAs(ctx context.Context, in live.Input, cause stir, commit bool) error {
-	in.Before = func() error { return a.aboutTo(cause, commit) }
+	in.Before = func() error { return a.aboutTo(in, cause, commit) }
 	err := a.Page.Do(ctx, in)
 	if !passing(err) {
 		a.stir()
@@ -179,8 +205,13 @@ func (a *Actor) sendAs(ctx context.Context, in live.Input, cause stir, commit bo
 	return err
 }
 
-func (a *Actor) aboutTo(cause stir, commit bool) error {
-	a.Gate.setStir(cause)
+func (a *Actor) aboutTo(in live.Input, kind stir, commit bool) error {
+	var due []*value
+	if a.view != nil && (kind == submitted || commit) {
+		due = a.dueAt(a.targetOf(in))
+	}
+	a.foresee(a.targetOf(in))
+	a.Gate.setCause(a.causeOf(kind, in), due)
 	if err := a.Gate.halted(); err != nil || !commit {
 		return err
 	}
@@ -222,7 +253,8 @@ func (a *Actor) travel(ctx context.Context, m move) error {
 	if _, err := a.look(ctx); err != nil {
 		return err
 	}
-	if a.given = nil; m.method == live.Back {
+	if a.given, a.entries = nil, nil; m.method == live.Back {
+		a.Gate.setCause(cause{}, nil)
 		a.stir()
 		return a.Page.Back(ctx)
 	}
@@ -232,7 +264,7 @@ func (a *Actor) travel(ctx context.Context, m move) error {
 	}
 	address, err := a.Row.FillURL(address)
 	if err == nil {
-		err = a.aboutTo(loaded, m.commit)
+		err = a.aboutTo(live.Input{Method: live.Goto}, traveled, m.commit)
 	}
 	if err != nil {
 		return err

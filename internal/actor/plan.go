@@ -24,9 +24,12 @@ type Plan struct {
 	Evidence string `json:"evidence,omitempty"`
 	// Answers is set for a goal that asks a question.
 	Answers bool `json:"answers,omitempty"`
+	// Decides is set if what to do depends on what the page shows. Bases has one for each action, and one for a goal's end.
+	Decides bool    `json:"decides,omitempty"`
+	Bases   []Basis `json:"bases,omitempty"`
 
-	// partial is set while the model has more to say.
-	partial bool
+	// partial is set while the model has more to say, and fresh for a plan that it has given for this very page.
+	partial, fresh bool
 }
 
 // An Action is one input of a plan.
@@ -96,6 +99,9 @@ func Lessons(steps []task.Step, login bool) iter.Seq2[*task.Step, Lesson] {
 
 // Steps returns a plan as steps that need no model, as far as a task file can say them.
 func (p Plan) Steps() (steps []task.Step, err error) {
+	if p.decided() {
+		return nil, errors.New("it depends on what the page shows")
+	}
 	for _, x := range p.Actions {
 		fields := map[string]any{string(x.Method): x.Element}
 		switch {
@@ -139,6 +145,7 @@ func (p Plan) Steps() (steps []task.Step, err error) {
 type learning struct {
 	lesson Lesson
 	unlock func()
+	quest  *quest
 	// plan is set once the model's actions have all been carried out, or the last is a commit under way.
 	plan *Plan
 }
@@ -151,7 +158,7 @@ func (a *Actor) concludeFrom(ctx context.Context, first int, outcome error) {
 	for _, l := range a.lessons[first:] {
 		if l.plan != nil && (outcome == nil || errors.Is(outcome, ErrHeld) || fault.Is(outcome, fault.Rejected)) {
 			// The step has happened, so a plan that is lost must not fail it.
-			if err := a.Memory.Save(ctx, l.lesson, *l.plan); err != nil {
+			if err := a.Memory.Save(ctx, l.lesson, l.quest.founded(*l.plan)); err != nil {
 				a.note("the plan was not saved: %v", err)
 			}
 		}

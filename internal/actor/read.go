@@ -13,6 +13,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/input"
+	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/live"
 	"github.com/rote/rote/task"
 )
@@ -28,11 +29,26 @@ func (a *Actor) read(ctx context.Context, s *task.Step) error {
 	if err != nil {
 		return err
 	}
-	return a.keep(s.As, dom.Squeeze(cmp.Or(e.Value(), e.Node.Text())))
+	text := func() string { return dom.Squeeze(cmp.Or(e.Value(), e.Node.Text())) }
+	// What the page showed before the commit, or a blank, may be about to change.
+	if b := a.committedFrom; b != nil && (text() == "" || e.Field() || count(b.text, text()) > 0 || !strings.ContainsAny(text(), "0123456789")) {
+		if _, err := a.awaitIdle(ctx); err != nil {
+			return err
+		}
+		if e, err = a.await(ctx, a.byTarget(s.Read), time.Now().Add(a.timeout)); err != nil {
+			return err
+		}
+	}
+	return a.keep(s.As, text())
 }
 
 func (a *Actor) extract(ctx context.Context, s *task.Step) error {
 	if s.From == "" {
+		if a.committedFrom != nil {
+			if _, err := a.awaitIdle(ctx); err != nil {
+				return err
+			}
+		}
 		a.view = nil
 		data, err := a.Extract(ctx, s)
 		if err != nil {
@@ -101,7 +117,10 @@ func typed(row task.Row, record *task.Shape) (map[string]any, error) {
 			}
 			values[f.Name] = json.Number(text)
 		case f.Kind == task.Boolean:
-			values[f.Name] = truthy(text)
+			yes, plain := literal.YesNo(text)
+			if values[f.Name] = yes; !plain {
+				return nil, fmt.Errorf("%s is %q, which is neither yes nor no; read it as a string", f.Name, text)
+			}
 		default:
 			values[f.Name] = text
 		}

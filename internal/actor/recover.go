@@ -60,7 +60,7 @@ func (a *Actor) runRecovering(ctx context.Context, steps []task.Step) error {
 		}
 		// A checkpoint at this very step has been tried already, by reloading.
 		points = slices.DeleteFunc(points, func(p checkpoint) bool { return p.mark != a.Gate.mark() || p.step == i && a.reloaded == &steps[i] })
-		if returned || !recoverable(err) || len(points) == 0 {
+		if returned || !recoverable(err) || len(points) == 0 || a.Gate.keptIn() {
 			return err
 		}
 		p := points[len(points)-1]
@@ -104,8 +104,8 @@ func (a *Actor) reload(ctx context.Context, err error) bool {
 }
 
 func (a *Actor) restart(ctx context.Context, url string, storage []live.Storage) error {
-	a.Gate.setStir(loaded)
+	a.Gate.setCause(cause{}, nil)
 	a.stir()
-	a.editing, a.given = nil, nil
+	a.editing, a.given, a.entries = nil, nil, nil
 	return a.Page.Restart(ctx, url, storage)
 }

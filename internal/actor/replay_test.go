@@ -220,7 +220,7 @@ func TestAClickByPositionNeedsTheSameLook(t *testing.T) {
 		},
 	})
 	chart := func(x int, note string) string {
-		return fmt.Sprintf(`<body style=margin:0><canvas id=c onclick="fetch('/', {method: 'POST', body: new URLSearchParams({x: event.x})})"></canvas><p>%s<script>
+		return fmt.Sprintf(`<body style=margin:0><canvas id=c onclick="fetch('/', {method: 'POST', body: new URLSearchParams({x: event.x})}).then(() => document.body.append('It was saved'))"></canvas><p>%s<script>
 			const pen = c.getContext("2d"); pen.fillStyle = "red"; pen.fillRect(%d, 30, 40, 40)</script>`, note, x-20)
 	}
 	s := newSite(t, map[string]any{"/": chart(50, "")})

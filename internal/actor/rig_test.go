@@ -96,6 +96,19 @@ func (p prompt) do(method live.Method, line, value string, after ...string) live
 // answers maps the start of an instruction to what the model makes of it.
 type answers map[string]func(prompt) any
 
+// judge is a model that understands two answers, and makes one up for a third.
+func judge(texts string) map[string]string {
+	for words, meaning := range map[string]string{"It was saved": "saved", "We cannot take it": "refused"} {
+		if strings.Contains(texts, words) {
+			return map[string]string{"outcome": meaning, "quote": words}
+		}
+	}
+	if strings.Contains(texts, "Hm") {
+		return map[string]string{"outcome": "saved", "quote": "All is well"}
+	}
+	return map[string]string{"outcome": "unknown"}
+}
+
 func newRig(t *testing.T, script answers) *rig {
 	t.Helper()
 	t.Parallel()
@@ -103,6 +116,9 @@ func newRig(t *testing.T, script answers) *rig {
 	r.db, _ = testenv.Database(t)
 	rdb, _ := testenv.Redis(t)
 	r.model = modeltest.New(t, func(q modeltest.Request) modeltest.Reply {
+		if q.Name == "outcome" {
+			return modeltest.JSON(judge(q.User))
+		}
 		for start, answer := range script {
 			if strings.HasPrefix(q.Line("Instruction")+q.Line("Extract"), start) {
 				return modeltest.JSON(answer(prompt{q}))
@@ -127,7 +143,12 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func (r *rig) calls() int { return len(r.model.Requests()) }
+// calls counts the questions that are not about outcomes.
+func (r *rig) calls() int { return len(r.model.Requests()) - r.outcomeCalls() }
+
+func (r *rig) outcomeCalls() int {
+	return len(slices.DeleteFunc(r.model.Requests(), func(q modeltest.Request) bool { return q.Name != "outcome" }))
+}
 
 // A site serves pages, and keeps a ledger of the forms that reach it.
 type site struct {

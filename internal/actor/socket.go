@@ -1,37 +1,101 @@
 package actor
 
-import "io"
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/url"
 
-// A socket is a WebSocket of the site. In a task that marks no commit, a
-// message that follows an action counts as one, as a request other than GET does.
+	"github.com/gobwas/ws"
+
+	"github.com/rote/rote/internal/live"
+	"github.com/rote/rote/internal/wire"
+)
+
+// A socket is a WebSocket whose messages pass the gate as requests do. What the site sends next is their answer.
 type socket struct {
 	io.ReadWriteCloser
 
-	gate *Gate
+	gate    *Gate
+	address *url.URL
+	// unread is the start of a frame. Frames are those of a message that is not yet whole, and payload is what they say.
+	unread, frames, payload []byte
+	// waiting is guarded by the gate's lock.
+	waiting []*request
 }
 
-func (s socket) Write(frame []byte) (int, error) {
-	const control = 0x08 // in the first byte of a close, ping or pong
-	if len(frame) > 0 && frame[0]&control == 0 {
-		if err := s.gate.admitMessage(); err != nil {
-			return 0, err
+func (g *Gate) openSocket(r *http.Request, send live.Send) (*http.Response, error) {
+	r.Header.Del("Sec-WebSocket-Extensions") // compressed messages could not be read
+	resp, err := send(r)
+	if err == nil && resp.StatusCode == http.StatusSwitchingProtocols {
+		if stream, ok := resp.Body.(io.ReadWriteCloser); ok {
+			resp.Body = &socket{ReadWriteCloser: stream, gate: g, address: r.URL}
 		}
 	}
-	return s.ReadWriteCloser.Write(frame)
+	return resp, err
 }
 
-func (g *Gate) admitMessage() error {
+// Write takes the browser's bytes, which may hold several frames or part of one.
+func (s *socket) Write(data []byte) (int, error) {
+	for s.unread = append(s.unread, data...); ; {
+		rest := bytes.NewReader(s.unread)
+		header, err := ws.ReadHeader(rest)
+		if err != nil || header.Length > int64(rest.Len()) {
+			if len(s.unread)+len(s.frames) > maxBodyRead {
+				return 0, errSealed
+			}
+			return len(data), nil
+		}
+		start := len(s.unread) - rest.Len()
+		end := start + int(header.Length)
+		if err := s.pass(header, s.unread[:end], start); err != nil {
+			return 0, err
+		}
+		s.unread = s.unread[end:]
+	}
+}
+
+// pass sends a frame on, once its message is whole and admitted. A message that must stay in is dropped.
+func (s *socket) pass(header ws.Header, frame []byte, start int) error {
+	if !header.OpCode.IsControl() {
+		had := len(s.payload)
+		s.frames, s.payload = append(s.frames, frame...), append(s.payload, frame[start:]...)
+		if ws.Cipher(s.payload[had:], header.Mask, 0); !header.Fin {
+			return nil
+		}
+		message := wire.ParseMessage(s.address, s.payload)
+		if frame, s.frames, s.payload = s.frames, nil, nil; !s.admit(message) {
+			return nil
+		}
+	}
+	_, err := s.ReadWriteCloser.Write(frame)
+	return err
+}
+
+func (s *socket) admit(message *wire.Request) bool {
+	g := s.gate
+	p, err := g.admit(message, sameSite(s.address, g.rules.Site), "")
+	if err != nil {
+		return false
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.traffic++
-	switch {
-	case g.closed:
-		return errSealed
-	case !g.rules.Unmarked || g.stir < submitted:
-		return nil
-	case g.rules.Hold:
-		g.stopped = ErrHeld
+	if g.left = g.left || g.open || p.record != nil; p.record != nil {
+		s.waiting = append(s.waiting, p.record)
 	}
-	g.commits++
-	return g.intend()
+	return true
+}
+
+func (s *socket) Read(data []byte) (int, error) {
+	n, err := s.ReadWriteCloser.Read(data)
+	if header, headerErr := ws.ReadHeader(bytes.NewReader(data[:n])); n == 0 || headerErr == nil && header.OpCode.IsControl() && int64(n) == 2+header.Length {
+		return n, err // a ping or a close answers nothing
+	}
+	s.gate.mu.Lock()
+	defer s.gate.mu.Unlock()
+	for _, r := range s.waiting {
+		r.ended, r.status = true, http.StatusOK
+	}
+	s.waiting = nil
+	return n, err
 }

@@ -42,9 +42,22 @@ func (a *Actor) runStep(ctx context.Context, s *task.Step, number string) error 
 			err = a.attempt(ctx, s)
 		}
 	}
+	return named(a.spell(name), err)
+}
+
+// A stepError is a fault that already says which step it comes from.
+type stepError struct{ error }
+
+func (e stepError) Unwrap() error { return e.error }
+
+// named puts a step's name before a fault that has none.
+func named(name string, err error) error {
+	if _, done := errors.AsType[stepError](err); done {
+		return err
+	}
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		named := *known
-		named.Message = name + ": " + known.Message
+		named.Message, named.Err = name+": "+known.Message, stepError{known}
 		return &named
 	} else if errors.Is(err, ErrHeld) {
 		return fmt.Errorf("%s: %w", name, err)
@@ -53,11 +66,11 @@ func (a *Actor) runStep(ctx context.Context, s *task.Step, number string) error 
 }
 
 func (a *Actor) applies(ctx context.Context, s *task.Step) (bool, error) {
-	if s.If == nil {
-		return true, nil
+	if err := s.CheckValues(a.Row); err != nil || s.If == nil {
+		return true, err
 	}
 	if s.If.Text+s.If.URL != "" || s.If.Element() != nil {
-		if _, err := a.lookThoroughly(ctx); err != nil {
+		if err := a.lookToDecide(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -67,7 +80,13 @@ func (a *Actor) applies(ctx context.Context, s *task.Step) (bool, error) {
 // attempt carries out a step's action and judges its outcome.
 func (a *Actor) attempt(ctx context.Context, s *task.Step) (err error) {
 	defer func() { a.conclude(ctx, err) }()
-	if s.Commit && s.Press == "" {
+	if a.committing = a.commits(s); a.committing {
+		if err := a.closePending(ctx, s); err != nil {
+			return err
+		}
+		defer a.Gate.locked(func() { a.Gate.open = false })
+	}
+	if a.committing && s.Press == "" {
 		if err := a.leaveField(ctx); err != nil {
 			return err
 		}
@@ -76,16 +95,20 @@ func (a *Actor) attempt(ctx context.Context, s *task.Step) (err error) {
 	if err != nil {
 		return err
 	}
-	if a.before = before; s.Commit {
-		a.Gate.setOpen(true)
-		defer a.Gate.setOpen(false)
-	}
+	a.before = before
 	err = a.dispatch(ctx, s)
 	if s.Optional && fault.Is(err, fault.NoTarget) {
 		a.note("skipped: %v", err)
 		return nil
 	}
-	return a.judge(ctx, s, before, err)
+	found, err := a.judge(ctx, before, err)
+	if a.Gate.mark() != before.mark {
+		a.committedFrom = &before
+	} else if inputVerb(s) {
+		a.committedFrom = nil
+	}
+	a.awaited = a.awaited || err == nil && before.expect != nil
+	return a.account(ctx, s, before, found, err)
 }
 
 func (a *Actor) dispatch(ctx context.Context, s *task.Step) error {
@@ -105,7 +128,7 @@ func (a *Actor) dispatch(ctx context.Context, s *task.Step) error {
 	case "read":
 		return a.read(ctx, s)
 	}
-	move := move{method: live.Method(verb), value: s.Press + s.Goto, commit: s.Commit, own: true}
+	move := move{method: live.Method(verb), value: s.Press + s.Goto, commit: a.committing, own: true}
 	if s.Value != nil {
 		move.value = *s.Value
 	} else if s.Check != nil {

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/rote/rote/dom"
 	"github.com/rote/rote/task"
 )
 
@@ -71,44 +69,11 @@ func describeTarget(t *task.Target) string {
 	if t.In != "" {
 		words = append(words, fmt.Sprintf("in %q", t.In))
 	}
+	if t.Column != "" {
+		words = append(words, fmt.Sprintf("under %q", t.Column))
+	}
 	if t.Nth != 0 {
 		words = append(words, fmt.Sprintf("number %d", t.Nth))
 	}
 	return strings.TrimSpace(strings.Join(words, " "))
-}
-
-// Dialogs answers a window's alerts, confirms and prompts by the task's rule,
-// and keeps what they said. It is safe for concurrent use.
-type Dialogs struct {
-	mu     sync.Mutex
-	accept bool
-	// refuse holds the texts that make a dialog be dismissed, whatever the rule.
-	refuse []string
-	said   []string
-}
-
-// NewDialogs returns the rule of a task.
-func NewDialogs(t *task.Task) *Dialogs { return &Dialogs{accept: t.Dialogs != "dismiss"} }
-
-// Answer reports whether to accept a dialog.
-func (d *Dialogs) Answer(message string) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if message = dom.Squeeze(message); len(d.said) < maxNotes {
-		d.said = append(d.said, message)
-	}
-	return d.accept && !slices.ContainsFunc(d.refuse, func(text string) bool { return count(message, text) > 0 })
-}
-
-// begin starts a step, for which no dialog has said anything yet.
-func (d *Dialogs) begin(refuse []string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.refuse, d.said = refuse, nil
-}
-
-func (d *Dialogs) messages() []string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.Clone(d.said)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/outline"
-	"github.com/rote/rote/task"
 )
 
 // errorClass matches the classes by which frameworks style a validation
@@ -43,25 +42,12 @@ func (a *Actor) complaint(b baseline) string {
 func (a *Actor) objection() string { return a.complaint(baseline{fields: a.before.fields}) }
 
 // trouble judges a step that was to take effect and has shown nothing that was expected of it.
-func (a *Actor) trouble(s *task.Step, b baseline) error {
-	still := a.view.Load == b.load && a.Gate.carried() == b.traffic
-	asks := func(e outline.Element) bool {
-		buttons := a.outline.Where(func(button outline.Element) bool { return button.Role == "button" && e.Node.Contains(button.Node) })
-		return len(buttons) > 1 && count(b.text, e.Node.Text()) == 0
-	}
+func (a *Actor) trouble(b baseline) error {
 	switch words, marked := a.complaint(b), a.outline.Where(invalid); {
 	case words != "":
 		return fault.New(fault.Unconfirmed, "the form is still there, and the page says %.200q", words)
 	case b.expect == nil && len(marked) > b.invalid:
 		return fault.New(fault.Unconfirmed, "the page marks %s as invalid", marked[0])
-	case !s.Commit || !still:
-	case b.expect != nil && a.outline.Text() == b.text:
-		return fault.New(fault.Unconfirmed, "what it expects was there before, and nothing has changed")
-	case b.expect != nil || !a.through:
-	case digest(a.outline.Write(outline.Options{})) == b.looks && len(a.Files) == b.files && len(a.Dialogs.messages()) == 0:
-		return fault.New(fault.Unconfirmed, "nothing was sent, and nothing has changed")
-	case slices.ContainsFunc(a.outline.Where(outline.Element.Dialog), asks):
-		return fault.New(fault.Unconfirmed, "nothing was sent, and a dialog waits for an answer: %s", a.showing())
 	}
 	return nil
 }

@@ -20,10 +20,12 @@ import (
 // other goroutines, and Dialog and Redact must not block.
 type Hooks struct {
 	Intercept live.Interceptor
-	// Dialog is told what an alert, confirm or prompt says, and reports whether to accept it.
-	Dialog func(message string) bool
+	// Dialog is told what an alert, confirm or prompt says, and reports whether to accept it. All but an alert ask.
+	Dialog func(message string, asks bool) bool
 	// Redact is applied to every text of every capture.
 	Redact func(string) string
+	// HasSecrets reports whether Redact has anything to take out, so that screenshots must be searched for it.
+	HasSecrets func() bool
 	// Visible opens a window that a person can use.
 	Visible bool
 }

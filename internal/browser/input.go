@@ -34,6 +34,7 @@ func (w *Window) Do(ctx context.Context, in live.Input) error {
 			return nil
 		}
 		sent = true
+		t.prod()
 		return e.send(ctx, in, text, s)
 	})
 	return cmp.Or(stopped, err)

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
 	cdpdom "github.com/chromedp/cdproto/dom"
@@ -19,10 +20,12 @@ import (
 	"golang.org/x/image/math/fixed"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/live"
 )
 
 // Screenshot returns the viewport as a PNG, with a numbered box around each of
-// the given nodes of the latest view. The boxes are drawn on the picture, not in the page.
+// the given nodes of the latest view. The boxes are drawn on the picture, not in the page,
+// and so is a bar over each text that holds a secret.
 func (w *Window) Screenshot(ctx context.Context, boxes map[int]dom.Node) (picture []byte, err error) {
 	err = w.use(ctx, func(ctx context.Context, t *tab) error {
 		var shot struct {
@@ -31,29 +34,72 @@ func (w *Window) Screenshot(ctx context.Context, boxes map[int]dom.Node) (pictur
 		if err := t.call(ctx, page.CommandCaptureScreenshot, cdp.Empty{}, &shot); err != nil {
 			return err
 		}
-		if picture = shot.Data; len(boxes) > 0 {
-			picture, err = t.annotate(ctx, picture, boxes)
+		secrets, err := t.secretTexts(ctx)
+		if picture = shot.Data; err == nil && len(boxes)+len(secrets) > 0 {
+			picture, err = t.annotate(ctx, picture, boxes, secrets)
+		}
+		if err != nil {
+			picture = nil
 		}
 		return err
 	})
 	return picture, err
 }
 
-func (t *tab) annotate(ctx context.Context, picture []byte, boxes map[int]dom.Node) ([]byte, error) {
+// secretTexts returns the elements that show a secret.
+func (t *tab) secretTexts(ctx context.Context) (nodes []dom.Node, err error) {
+	if hooks := t.window.hooks; hooks == nil || hooks.HasSecrets == nil || !hooks.HasSecrets() {
+		return nil, nil
+	}
+	shown, err := t.capture(ctx, blank, true)
+	if err != nil {
+		return nil, err
+	}
+	for n := range shown.Root().All() {
+		if n.IsText() && strings.Contains(n.Text(), live.Redacted) {
+			nodes = append(nodes, n.Parent())
+		} else if !n.IsText() && strings.Contains(n.Attr("value"), live.Redacted) {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes, nil
+}
+
+// placesOf returns the rectangles that an element covers in the viewport.
+func (t *tab) placesOf(ctx context.Context, n dom.Node) (places []image.Rectangle, err error) {
+	shape, err := ask(ctx, t.session, cdpdom.GetContentQuads, cdpdom.GetContentQuadsParams{BackendNodeID: cdp.BackendNodeID(n.Handle())})
+	if err != nil && !refused(err) {
+		return nil, err
+	}
+	for _, q := range shape.Quads {
+		places = append(places, image.Rect(int(q[0]), int(q[1]), int(q[4]), int(q[5])))
+	}
+	return places, nil
+}
+
+func (t *tab) annotate(ctx context.Context, picture []byte, boxes map[int]dom.Node, secrets []dom.Node) ([]byte, error) {
 	plain, err := png.Decode(bytes.NewReader(picture))
 	if err != nil {
 		return nil, err
 	}
 	canvas := image.NewRGBA(plain.Bounds())
 	draw.Draw(canvas, canvas.Bounds(), plain, image.Point{}, draw.Src)
-	for _, number := range slices.Sorted(maps.Keys(boxes)) {
-		shape, err := ask(ctx, t.session, cdpdom.GetContentQuads, cdpdom.GetContentQuadsParams{BackendNodeID: cdp.BackendNodeID(boxes[number].Handle())})
-		if err != nil && !refused(err) {
+	for _, n := range secrets {
+		places, err := t.placesOf(ctx, n)
+		if err != nil {
 			return nil, err
 		}
-		if len(shape.Quads) > 0 {
-			q := shape.Quads[0]
-			drawBox(canvas, image.Rect(int(q[0]), int(q[1]), int(q[4]), int(q[5])), strconv.Itoa(number))
+		for _, place := range places {
+			draw.Draw(canvas, place.Inset(-1), image.Black, image.Point{}, draw.Src)
+		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(boxes)) {
+		places, err := t.placesOf(ctx, boxes[number])
+		if err != nil {
+			return nil, err
+		}
+		if len(places) > 0 {
+			drawBox(canvas, places[0], strconv.Itoa(number))
 		}
 	}
 	var out bytes.Buffer

@@ -93,7 +93,7 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 		window: w, main: cdp.FrameID(main), changed: make(chan struct{}, 1),
 		loading: map[cdp.FrameID]time.Time{}, frames: map[cdp.FrameID]runtime.RemoteObjectID{}, origins: map[string]bool{},
 		failedFrames: map[cdp.FrameID]string{},
-		traffic:      traffic{open: map[string]*request{}, repeats: map[string]int{}},
+		traffic:      traffic{open: map[string]*request{}, repeats: map[string]int{}, unanswered: map[string]*call{}},
 	}
 	t.session = w.process.conn.attach(w.process.life, id, t.handle)
 	prepare := func(method string, params any) {
@@ -205,7 +205,7 @@ func (t *tab) answerDialog(e page.EventJavascriptDialogOpening) {
 	case hooks != nil && hooks.Visible:
 		return // the person does
 	case hooks != nil && hooks.Dialog != nil && !accept:
-		accept = hooks.Dialog(e.Message)
+		accept = hooks.Dialog(e.Message, e.Type != page.DialogTypeAlert)
 	}
 	t.send(page.CommandHandleJavaScriptDialog, map[string]any{"accept": accept, "promptText": e.DefaultPrompt}, nil)
 }
@@ -252,6 +252,7 @@ func (t *tab) commit(e frameEvent) {
 	t.opening = time.Time{}
 	clear(t.traffic.repeats)
 	t.commits++
+	t.traffic.prodded = time.Time{}
 	if t.shown = (document{}); t.coming.loader == e.Frame.LoaderID {
 		t.shown = t.coming
 	}

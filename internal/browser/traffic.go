@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -32,6 +33,11 @@ type traffic struct {
 	repeats map[string]int
 	// ended is when the last of a script's requests ended.
 	ended time.Time
+	// unanswered holds the requests of scripts that have had no answer, however old or often repeated, and
+	// answered the address that last had one. Prodded is when the document first got input, and last when it last did.
+	unanswered    map[string]*call
+	answered      call
+	prodded, last time.Time
 }
 
 type request struct {
@@ -72,11 +78,13 @@ func (t *tab) handleNetwork(method string, params jsonv2.Value) bool {
 	e := event[networkEvent](params)
 	if method == network.RequestWillBeSent.Method {
 		t.traffic.begin(e)
+		t.traffic.beginCall(e)
 		if e.Type == "Document" && e.FrameID == t.main {
 			t.coming = document{loader: e.LoaderID, posted: e.Request.Method != http.MethodGet}
 		}
 		return false
 	}
+	t.traffic.endCall(e.ID)
 	r := t.traffic.open[e.ID]
 	if r == nil {
 		return false
@@ -141,6 +149,7 @@ func (tr *traffic) begin(e networkEvent) {
 
 // drop forgets the requests of a frame, except those of the document that loader loads.
 func (tr *traffic) drop(frame cdp.FrameID, loader cdp.LoaderID) {
+	maps.DeleteFunc(tr.unanswered, func(_ string, c *call) bool { return c.frame == frame })
 	for id, r := range tr.open {
 		if r.frame == frame && r.loader != loader {
 			delete(tr.open, id)

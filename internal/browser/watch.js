@@ -15,10 +15,10 @@
   const now = performance.now.bind(performance);
   const { setTimeout, clearTimeout } = window;
 
-  /** @typedef {{born: number, fired: number}} Series The timers with one callback and delay. */
+  /** @typedef {{born: number, fired: number, novel: boolean}} Series The timers with one callback and delay. It is novel if there were none before. */
   /** @type {Map<string, Series>} */
   const allSeries = new Map();
-  /** @type {Map<number, {due: number, delay: number, series: Series}>} */
+  /** @type {Map<number, {due: number, delay: number, series: Series, repeats: boolean}>} */
   const timers = new Map();
   /** @type {Map<EventTarget, number>} Sockets and workers, and until when they are waited for. */
   const unheard = new Map();
@@ -33,9 +33,26 @@
   let active = 0;
   let loaded = 0;
   let prodded = 0;
+  /** When the document last had more elements than ever since the last input, and how many. */
+  const grown = { at: 0, size: 0 };
+  /** @type {Set<WebSocket>} Sockets that were sent something after an input, and have said nothing since. */
+  const asked = new Set();
 
   // A timer that answers input is no ticker, however often that happens.
-  for (const event of ["scroll", "click", "input", "keydown"]) addEventListener(event, () => (prodded = now()), true);
+  for (const event of ["scroll", "click", "input", "keydown"]) addEventListener(event, prod, true);
+  function prod() {
+    prodded = now();
+    grown.size = 0;
+  }
+
+  const { send } = WebSocket.prototype;
+  WebSocket.prototype.send = function (/** @type {Parameters<WebSocket["send"]>[0]} */ data) {
+    if (prodded > 0 && now() - prodded < TICKER && !asked.has(this)) {
+      asked.add(this);
+      for (const event of ["message", "close"]) this.addEventListener(event, () => asked.delete(this), { once: true });
+    }
+    send.call(this, data);
+  };
 
   /** @param {"setTimeout" | "setInterval"} name */
   function watchTimers(name) {
@@ -46,10 +63,10 @@
       const delay = Math.max(Number(timeout) || 0, 0);
       const key = delay + String(handler).slice(0, 200);
       let series = allSeries.get(key);
-      if (!series || now() - series.fired > 1000 || prodded > series.fired) series = { born: now(), fired: NaN };
+      if (!series || now() - series.fired > 1000 || prodded > series.fired) series = { born: now(), fired: NaN, novel: !series };
       if (allSeries.size > 5000) allSeries.clear();
       allSeries.set(key, series);
-      const timer = { due: now() + delay, delay, series };
+      const timer = { due: now() + delay, delay, series, repeats: name === "setInterval" };
       const fire = () => {
         if (!(timer.series.fired >= 0)) active = now();
         timer.series.fired = now();
@@ -87,6 +104,9 @@
   /** @param {MutationRecord[]} records */
   function noteChanges(records) {
     const time = now();
+    if (records.some((record) => record.addedNodes.length > 0) && grown.size < document.getElementsByTagName("*").length) {
+      Object.assign(grown, { at: time, size: document.getElementsByTagName("*").length });
+    }
     for (const { target, type } of records) {
       let run = changes.get(target);
       if (!run || time - run.last > 1500) changes.set(target, (run = { first: time, last: time }));
@@ -143,7 +163,30 @@
     return seconds <= 3 ? loaded + seconds * 1000 + 1000 : 0;
   }
 
+  /** Reports whether the page shows that it is loading. */
+  function spins() {
+    const seen = (/** @type {Element | null | undefined} */ e) => e?.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && e.getBoundingClientRect().height > 0;
+    const endless = document.getAnimations().filter((a) => a.playState === "running" && a.effect?.getTiming().iterations === Infinity);
+    const spinners = endless.map((a) => /** @type {KeyframeEffect} */ (a.effect).target).filter((e) => /spin|load|skeleton/i.test(e?.getAttribute("class") ?? ""));
+    return [...spinners, ...document.querySelectorAll("[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])")].some(seen);
+  }
+
   const rote = {
+    /**
+     * Says what the page has begun and not finished, apart from its requests.
+     * @param {number} longest The longest delay of a timer that counts.
+     */
+    busy(longest) {
+      noteChanges(observer.takeRecords());
+      const pending = [...timers.values()].filter(({ delay }) => delay <= longest);
+      if (pending.some(({ series }) => grown.at >= series.fired && grown.at - series.fired < 500)) return "the rest of what it is drawing";
+      if (asked.size > 0) return "an answer on its socket";
+      if (spins()) return "something that it shows as loading";
+      // A timer that has fired before matters only if it counts down what an input began.
+      const counts = (/** @type {Series} */ s) => s.novel && prodded > 0 && s.born >= prodded && s.born - prodded < TICKER && changed >= s.fired;
+      return pending.some(({ delay, series, repeats }) => (series.fired >= 0 ? counts(series) : !repeats || delay <= 2000)) ? "a timer" : "";
+    },
+
     /**
      * @param {number} longest The longest delay of a timer to wait for.
      * @param {number} answered How long ago a request last ended.

@@ -32,7 +32,7 @@ func unmarkedNote(t *task.Task) string {
 	if len(t.Steps) == 0 && t.Goal == "" || t.Repeatable || t.MarksCommit() {
 		return ""
 	}
-	return "No step is marked `commit`, so the first request other than GET that an action sends counts as one: " +
+	return "No step is marked `commit`, so whatever an action sends that may change something counts as one: " +
 		"a job that fails after it ends in doubt. Set `repeatable: true` if doing it twice would do no harm."
 }
 
@@ -99,12 +99,15 @@ func (a *app) showRehearsal(number int, r worker.Rehearsal) {
 	}
 	table := newTable(a.stdout)
 	for _, field := range r.Fields {
-		fmt.Fprintf(table, "    %s\t%q\n", printable(field[0]), field[1])
+		fmt.Fprintf(table, "    %s\t%q\n", printable(field[0]), worker.Brief(field[1]))
 	}
 	if r.Body != "" {
-		fmt.Fprintf(table, "    %s\n", printable(r.Body))
+		fmt.Fprintf(table, "    %s\n", printable(worker.Brief(r.Body)))
 	}
 	table.Flush()
+	for _, note := range r.Notes {
+		fmt.Fprintf(a.stdout, "  Note: %s.\n", printable(note))
+	}
 }
 
 func writeTrace(line func(format string, args ...any), trace actor.Trace) {

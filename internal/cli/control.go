@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"os/user"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,13 +37,23 @@ func (a *app) steering(steer func(context.Context, *connection, queue.Target) er
 		}
 		return a.connect(cmd.Context(), func(c *connection) error {
 			for _, target := range targets {
-				if err := steer(cmd.Context(), c, target); err != nil {
+				if err := steer(queue.WithCaller(cmd.Context(), caller()), c, target); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
 	}
+}
+
+// caller names whoever runs the command, as user@host.
+func caller() string {
+	name := fmt.Sprint("uid ", os.Getuid())
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	host, _ := os.Hostname() // the user alone will do
+	return strings.TrimSuffix(name+"@"+host, "@")
 }
 
 func cancelCommand(a *app) *cobra.Command {

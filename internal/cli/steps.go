@@ -34,7 +34,7 @@ func stepsCommand(a *app) *cobra.Command {
 			store := plans.New(c.DB)
 			if forget {
 				n, err := store.Forget(ctx, t.Name)
-				a.say("Forgot %s of %s.", counted(n, "plan"), t.Name)
+				a.say("Forgot %s that %s had learned.", counted(n, "thing"), t.Name)
 				return err
 			}
 			if err := spellOut(ctx, store, t); err != nil {
@@ -49,7 +49,7 @@ func stepsCommand(a *app) *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().BoolVar(&forget, "forget", false, "drop what the task's steps have learned, so that the next row asks the model")
+	cmd.Flags().BoolVar(&forget, "forget", false, "drop what the task's steps have learned, with what the site's answers mean, so that the next row asks again")
 	return cmd
 }
 
@@ -89,7 +89,15 @@ func replaceSteps(steps []task.Step, learned map[*task.Step][]task.Step) (out []
 		with[0].Optional = s.Optional
 		last := &with[len(with)-1]
 		last.Commit, last.Expect, last.Reject, last.Timeout = s.Commit, cmp.Or(s.Expect, last.Expect), s.Reject, s.Timeout
-		if s.If != nil {
+		for j := range with {
+			if verb, _ := with[j].Verb(); verb != "wait" {
+				with[j].Repeatable = s.Repeatable
+			}
+			if with[j].Value != nil && with[j].Check == nil && with[j].Scroll == nil {
+				with[j].Verify = s.Verify
+			}
+		}
+		if last.Accept = s.Accept; s.If != nil {
 			with = []task.Step{{If: s.If, Steps: with}}
 		}
 		out = append(out, with...)

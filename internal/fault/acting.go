@@ -23,6 +23,15 @@ var (
 	Unconfirmed = define("unconfirmed",
 		"A step that cannot be undone was sent, and its outcome was not seen.",
 		"Look at the site, then settle the job with `rote resolve`.")
+	UnknownOutcome = define("unknown_outcome",
+		"A commit was sent and answered, and the answer is not known to mean saved or refused.",
+		"Look at the site, then teach it with `rote resolve JOB --done` or `--not-done`. An `expect` on the step spares the question.")
+	UnknownQuestion = define("unknown_question",
+		"A dialog asked something that the task does not foresee. It was not accepted.",
+		"Add some of its words under `accept` or `reject`, and run the row again.")
+	NotApproved = define("not_approved",
+		"The request differs from the one that was approved, and an earlier step had already sent something. It was not sent.",
+		"Look at what the earlier step left on the site. If that step changes nothing, mark it `repeatable: true`.")
 	DownloadFailed = define("download_failed",
 		"A download did not start, broke off or is too large.",
 		"Retry, or raise the step's `timeout` if the site is slow to begin.")

@@ -20,6 +20,12 @@ const (
 	Filled = Marks + "filled"
 )
 
+// Redacted stands in a captured text for a secret.
+const Redacted = "[secret]"
+
+// Timer is what a page is busy with if it has only set a timer. Some pages always have one.
+const Timer = "a timer"
+
 // ErrStale means that the page has moved on since it was looked at, and that no input was sent.
 var ErrStale = errors.New("the page kept changing")
 

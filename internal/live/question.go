@@ -21,6 +21,8 @@ type Choice struct {
 	Actions []Chosen `json:"actions"`
 	// Done means that the instruction is carried out once the actions are.
 	Done bool `json:"done"`
+	// Decides means that what to do depended on the data that the page shows.
+	Decides bool `json:"decides"`
 	// Rivals are elements that fit the instruction equally well.
 	Rivals []int `json:"rivals"`
 	// More asks for what the outline left out: from an element's number, or around some words.

@@ -36,6 +36,8 @@ type Anchor struct {
 	Text string `json:"text"`
 	// Loose is set if the text is only part of what its own element says.
 	Loose bool `json:"loose,omitempty"`
+	// Column is the column of a table that a value of the row stood in.
+	Column string `json:"column,omitempty"`
 	// Levels is how far above the element the row was.
 	Levels int `json:"levels"`
 }
@@ -81,6 +83,9 @@ func (o *Outline) Identify(e Element, instruction string, position Position, mas
 		if template := "{{" + v.Name + "}}"; v.Named && !strings.Contains(id.Name, template) {
 			if anchor, row := o.anchor(e, alike, v.Value); row.OK() && (len(alike) > 1 || InRow(e) || row.Size() < smallPart) {
 				anchor.Text = template
+				if columns := o.ColumnsWith([]Element{e}, v.Value); len(columns) > 0 {
+					anchor.Column = columns[max(slices.IndexFunc(columns, func(c Column) bool { return c.Name == c.NamedAs(v.Name) }), 0)].Name
+				}
 				id.Row = append(id.Row, anchor)
 			}
 		}
@@ -117,7 +122,7 @@ func (o *Outline) setApart(id *Identity, e Element, alike []Element, instruction
 
 func (o *Outline) anchor(e Element, alike []Element, text string) (Anchor, dom.Node) {
 	for _, loose := range []bool{false, true} {
-		if row, levels := o.findRows(alike, text, loose).row(e); row.OK() {
+		if row, levels := o.findRows(alike, text, "", loose).row(e); row.OK() {
 			return Anchor{Loose: loose, Levels: levels}, row
 		}
 	}
@@ -149,7 +154,7 @@ func (o *Outline) find(id Identity, fill Fill) []Element {
 	alike := o.alike(id, fill)
 	found := filter(alike, func(e Element) bool { return inDialog(e) == id.Dialog })
 	for _, anchor := range id.Row {
-		found = o.inRows(alike, found, fill(anchor.Text), anchor.Loose, anchor.Levels+slack)
+		found = o.inRows(alike, found, fill(anchor.Text), anchor.Column, anchor.Loose, anchor.Levels+slack)
 	}
 	if id.Scope == "" {
 		return found

@@ -46,6 +46,7 @@ type Outline struct {
 	labels map[dom.Node][]dom.Node // by the field that they name
 	naming map[dom.Node]bool       // labels that name a field
 	tables map[dom.Node]*dom.Table
+	grids  map[dom.Node]*grid
 	// holds marks, by order, the nodes that have a control below them.
 	holds []bool
 	text  *string
@@ -55,7 +56,8 @@ type Outline struct {
 func Read(page *dom.Page) *Outline {
 	o := &Outline{
 		Page: page, refs: map[dom.Node]int{}, ids: map[string][]dom.Node{}, labels: map[dom.Node][]dom.Node{},
-		naming: map[dom.Node]bool{}, tables: map[dom.Node]*dom.Table{}, holds: make([]bool, page.Root().Size()),
+		naming: map[dom.Node]bool{}, tables: map[dom.Node]*dom.Table{}, grids: map[dom.Node]*grid{},
+		holds: make([]bool, page.Root().Size()),
 	}
 	for n := range page.Root().All() {
 		if n.IsText() {

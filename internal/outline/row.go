@@ -16,7 +16,8 @@ type rowFinder struct {
 }
 
 // findRows looks for text as all that an element says or holds or, if loose, as some of its words.
-func (o *Outline) findRows(alike []Element, text string, loose bool) rowFinder {
+// With a column, it must stand in that column of a table.
+func (o *Outline) findRows(alike []Element, text, column string, loose bool) rowFinder {
 	f := rowFinder{map[dom.Node]int{}, map[dom.Node]dom.Node{}}
 	for _, e := range alike {
 		for n := e.Node; n.OK(); n = n.Parent() {
@@ -24,12 +25,8 @@ func (o *Outline) findRows(alike []Element, text string, loose bool) rowFinder {
 		}
 	}
 	text = literal(dom.Squeeze(text))
-	says := func(said string) bool { return strings.EqualFold(said, text) || loose && HasWords(said, text) }
 	for n := range o.Page.Root().All() {
-		// What was typed into a field counts only in a row. Elsewhere it is the search for one.
-		holds := text != "" && !n.Hidden() && (n.IsText() && says(literal(n.Text())) || o.refs[n] > 0 && says(o.At(n).Name) ||
-			n.Tag() == "input" && says(n.Attr("value")) && rowOf(n).OK())
-		if !holds {
+		if !o.says(n, text, loose) || column != "" && Fold(o.columnOf(n).Name) != Fold(column) {
 			continue
 		}
 		for child, up := n, n; up.OK() && !f.holders[up].OK(); child, up = up, up.Parent() {
@@ -37,6 +34,13 @@ func (o *Outline) findRows(alike []Element, text string, loose bool) rowFinder {
 		}
 	}
 	return f
+}
+
+func (o *Outline) says(n dom.Node, text string, loose bool) bool {
+	is := func(said string) bool { return strings.EqualFold(said, text) || loose && HasWords(said, text) }
+	// What was typed into a field counts only in a row. Elsewhere it is the search for one.
+	return text != "" && !n.Hidden() && (n.IsText() && is(literal(n.Text())) || o.refs[n] > 0 && is(o.At(n).Name) ||
+		n.Tag() == "input" && is(n.Attr("value")) && rowOf(n).OK())
 }
 
 // row returns the smallest part of the page that holds both e and the text,
@@ -86,8 +90,8 @@ func firstClass(n dom.Node) string {
 }
 
 // inRows returns those of alike whose own row has the text, at most levels above them.
-func (o *Outline) inRows(alike, among []Element, text string, loose bool, levels int) []Element {
-	f := o.findRows(alike, text, loose)
+func (o *Outline) inRows(alike, among []Element, text, column string, loose bool, levels int) []Element {
+	f := o.findRows(alike, text, column, loose)
 	return filter(among, func(e Element) bool {
 		row, above := f.row(e)
 		return row.OK() && above <= levels
@@ -111,7 +115,7 @@ func (o *Outline) inScope(elements []Element, same func(name string) bool, rank 
 // rowTexts returns the texts of the largest part of the page that holds e and none of its look-alikes.
 func (o *Outline) rowTexts(e Element, alike []Element) (texts []string) {
 	const most = 20
-	f, n := o.findRows(alike, "", false), e.Node
+	f, n := o.findRows(alike, "", "", false), e.Node
 	for n.Parent().OK() && f.rivals[n.Parent()] == 1 {
 		n = n.Parent()
 	}

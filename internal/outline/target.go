@@ -35,7 +35,7 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 			found = o.called(found, name)
 		}
 	}
-	if len(found) == 0 && t == (task.Target{Text: t.Text, In: t.In, Nth: t.Nth}) {
+	if len(found) == 0 && t == (task.Target{Text: t.Text, In: t.In, Column: t.Column, Nth: t.Nth}) {
 		// Part of a line will do, but not part of a button, as in "<b>Save</b> and delete".
 		for n := range o.Page.Root().All() {
 			if n.IsText() && !n.Hidden() && !Around(n, "button").OK() && n.Text() == dom.Squeeze(t.Text) {
@@ -54,7 +54,7 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 		})
 	}
 	if t.In != "" {
-		found = o.within(found, t.In)
+		found = o.within(found, t.In, t.Column)
 	}
 	if t.Nth != 0 {
 		return nth(found, t.Nth)
@@ -80,8 +80,8 @@ func (o *Outline) called(elements []Element, name string) []Element {
 	return nil
 }
 
-func (o *Outline) within(alike []Element, text string) []Element {
-	if found := o.inRows(alike, alike, text, false, math.MaxInt); len(found) > 0 {
+func (o *Outline) within(alike []Element, text, column string) []Element {
+	if found := o.inRows(alike, alike, text, column, false, math.MaxInt); len(found) > 0 || column != "" {
 		return found
 	}
 	folded := Fold(text)
@@ -111,7 +111,7 @@ func (o *Outline) Target(e Element) task.Target {
 func (id Identity) Target() *task.Target {
 	t := &task.Target{Role: id.Role, Name: id.Name, Nth: id.Nth}
 	if len(id.Row) > 0 {
-		t.In = id.Row[0].Text
+		t.In, t.Column = id.Row[0].Text, id.Row[0].Column
 	} else if id.Strict || id.Dialog || id.Path != "" {
 		t.In = id.Scope
 	}

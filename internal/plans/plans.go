@@ -1,4 +1,4 @@
-// Package plans keeps what instructions have turned out to mean: versions in
+// Package plans keeps what instructions and a site's answers have turned out to mean: versions in
 // Postgres, a copy in memory, and one learner at a time over all workers.
 package plans
 
@@ -102,8 +102,9 @@ func (s *Store) Newest(ctx context.Context, task string, lesson actor.Lesson) (*
 	return plan, err
 }
 
-// Forget drops all that a task's steps have learned, and returns how many plans that was.
-func (s *Store) Forget(ctx context.Context, task string) (int64, error) {
-	tag, err := s.db.Exec(ctx, `DELETE FROM rote.plans WHERE task = $1`, task)
-	return tag.RowsAffected(), err
+// Forget drops all that a task's steps have learned, and returns how many plans and outcomes that was.
+func (s *Store) Forget(ctx context.Context, task string) (n int64, err error) {
+	err = s.db.QueryRow(ctx, `WITH p AS (DELETE FROM rote.plans WHERE task = $1 RETURNING 1), o AS (DELETE FROM rote.outcomes WHERE task = $1 RETURNING 1)
+		SELECT (SELECT count(*) FROM p) + (SELECT count(*) FROM o)`, task).Scan(&n)
+	return n, err
 }

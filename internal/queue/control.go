@@ -51,8 +51,14 @@ const changeSpan = 10_000
 // change applies an UPDATE's SET and WHERE clauses to the target's jobs, and
 // returns how many it changed. The clauses' own arguments start at $4.
 func (q *Queue) change(ctx context.Context, t Target, set, where string, args ...any) (changed int64, err error) {
+	return q.changeThen(ctx, t, set, where, `SELECT`, args...)
+}
+
+// changeThen is change with a further statement, which finds the id and the attempt of each job in "changed".
+func (q *Queue) changeThen(ctx context.Context, t Target, set, where, then string, args ...any) (changed int64, err error) {
 	sql := `WITH changed AS (UPDATE rote.jobs SET ` + set + `
-		WHERE (SELECT rote.lock_batches(ARRAY[$1::bigint])) AND id BETWEEN $2 AND $3 AND (` + where + `) RETURNING 1) SELECT count(*) FROM changed`
+		WHERE (SELECT rote.lock_batches(ARRAY[$1::bigint])) AND id BETWEEN $2 AND $3 AND (` + where + `) RETURNING id, attempt),
+		followed AS (` + then + `) SELECT count(*) FROM changed`
 	base := t.Batch() * pg.BatchSpan
 	from := base + 1
 	if t.IsJob() {
@@ -88,9 +94,11 @@ const (
 	setQueued   = `state = 'queued', run_at = now(), error_code = NULL, error_message = NULL`
 )
 
+var setCanceled = `state = 'canceled', worker_id = NULL, error_code = '` + string(fault.Canceled) + `', error_message = 'the job was canceled', ` + setFinished
+
 // Cancel ends the target's unfinished jobs, and returns how many. Running ones
 // stop within a second or so. One that has begun its commit step is left to
-// finish, since only then is its outcome known.
+// finish, since only then is its outcome known, and is canceled if it turns out to have sent nothing.
 func (q *Queue) Cancel(ctx context.Context, t Target) (int64, error) {
 	const canceling = "it is being canceled"
 	if !t.IsJob() {
@@ -99,8 +107,10 @@ func (q *Queue) Cancel(ctx context.Context, t Target) (int64, error) {
 			return 0, err
 		}
 	}
-	n, err := q.change(ctx, t, `state = 'canceled', worker_id = NULL, error_code = $4, error_message = 'the job was canceled', `+setFinished,
-		`finished_at IS NULL AND intent_at IS NULL`, string(fault.Canceled))
+	if _, err := q.change(ctx, t, `canceled_attempt = attempt`, `state = 'running'`); err != nil {
+		return 0, err
+	}
+	n, err := q.changeThen(ctx, t, setCanceled, `finished_at IS NULL AND intent_at IS NULL`, decide("refused"), caller(ctx))
 	if err == nil && !t.IsJob() {
 		_, err = q.db.Exec(ctx, `UPDATE rote.batches SET paused = NULL WHERE id = $1`, t.Batch())
 	}
@@ -152,21 +162,6 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 		`(state = 'failed' AND $4 OR state = 'in_doubt' AND $5 OR state = 'canceled' AND $6 OR suspect AND $7)
 		AND (intent_at IS NULL OR $5)
 		AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`, s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
-}
-
-// Approve lets the target's waiting jobs run again, with [Job.Approved] set, and returns how many.
-func (q *Queue) Approve(ctx context.Context, t Target) (int64, error) {
-	return q.change(ctx, t, setQueued+`, approved = true`, `state = 'waiting'`)
-}
-
-// Resolve settles the target's jobs in doubt, and returns how many. Those that
-// took effect succeed, with the source "resolved". The others fail, and can be retried.
-func (q *Queue) Resolve(ctx context.Context, t Target, tookEffect bool) (int64, error) {
-	if tookEffect {
-		return q.change(ctx, t, `state = 'succeeded', source = 'resolved', error_code = NULL, error_message = NULL, `+setFinished, `state = 'in_doubt'`)
-	}
-	return q.change(ctx, t, `state = 'failed', intent_at = NULL, error_code = $4, error_message = 'the job was in doubt, and was resolved as not done', `+setFinished,
-		`state = 'in_doubt'`, string(fault.NotDone))
 }
 
 // FlagSuspect marks the results that a recipe replayed since a time, in any

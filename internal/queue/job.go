@@ -47,6 +47,7 @@ type Job struct {
 	idle      int       // waits in progress
 	busySince time.Time // the start of the attempt, or the end of its last wait
 	intended  bool
+	retracted bool
 	alone     bool // it holds runner.alone
 	ended     bool // it has an outcome, though its handler may not have returned
 }
@@ -86,6 +87,33 @@ type Outcome struct {
 	// no longer this attempt's. The batch's row is locked meanwhile, so it must
 	// be quick. It runs again if the transaction does.
 	Then func(context.Context, pgx.Tx) error
+}
+
+// Also returns the outcome with f to run after its Then.
+func (o Outcome) Also(f func(context.Context, pgx.Tx) error) Outcome {
+	first := o.Then
+	o.Then = func(ctx context.Context, tx pgx.Tx) error {
+		if first != nil {
+			if err := first(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return f(ctx, tx)
+	}
+	return o
+}
+
+// unlessCanceled keeps a job that has withdrawn its intent from running again, if it was canceled while the intent stood.
+func (j *Job) unlessCanceled(o Outcome) Outcome {
+	j.runner.mu.Lock()
+	defer j.runner.mu.Unlock()
+	if !j.retracted {
+		return o
+	}
+	return o.Also(func(ctx context.Context, tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE rote.jobs SET `+setCanceled+` WHERE id = $1 AND canceled_attempt = attempt AND state IN ('queued', 'waiting', 'failed')`, j.ID)
+		return err
+	})
 }
 
 // Idle runs a wait without holding one of the worker's slots, so that jobs of
@@ -136,7 +164,7 @@ func (j *Job) setIntent(intended bool) bool {
 	j.runner.mu.Lock()
 	defer j.runner.mu.Unlock()
 	if !j.ended {
-		j.intended = intended
+		j.intended, j.retracted = intended, j.retracted || j.intended && !intended
 	}
 	return !j.ended
 }

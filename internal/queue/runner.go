@@ -159,7 +159,7 @@ func (r *runner) end(j *Job, outcome Outcome, stopped bool) {
 	r.mu.Unlock()
 	if !ended {
 		j.cancel()
-		r.finish(j, r.settle(j, outcome, stopped))
+		r.finish(j, r.settle(j, j.unlessCanceled(outcome), stopped))
 	}
 }
 

@@ -24,6 +24,9 @@ type Redactor struct {
 // Hide adds a secret's value.
 func (r *Redactor) Hide(s *Secret) { r.HideText(s.value) }
 
+// Len returns the length of a secret's value, in bytes.
+func (s *Secret) Len() int { return len(s.value) }
+
 // HideText adds a value, as it is and as a URL would spell it.
 func (r *Redactor) HideText(value string) {
 	r.mu.Lock()

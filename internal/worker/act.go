@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,7 +17,6 @@ import (
 	"github.com/rote/rote/internal/browser"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/files"
-	"github.com/rote/rote/internal/outline"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/task"
 )
@@ -29,15 +29,25 @@ const (
 
 // act carries out a job's steps or goal, and then reads the page if the task has a schema.
 func (w *Worker) act(ctx context.Context, job *queue.Job) queue.Outcome {
-	s := w.newStage(job, job.Task.Approve && !job.Approved)
+	s := w.newStage(job, false)
+	if err := s.loadApproval(ctx); err != nil {
+		return queue.Outcome{Err: err}
+	}
+	if !s.hold {
+		release, err := w.firstAlone(ctx, job)
+		if err != nil {
+			return queue.Outcome{Err: err}
+		}
+		defer release()
+	}
 	last, err := s.perform(ctx)
 	if s.harmless {
 		job.Retract()
 	}
 	var outcome queue.Outcome
 	switch {
-	case errors.Is(err, actor.ErrHeld):
-		outcome.Await = s.rehearsal(err).String()
+	case errors.Is(err, actor.ErrHeld) && s.harmless:
+		outcome = s.awaitApproval(ctx, err)
 	case err != nil && !s.harmless:
 		outcome = s.settleDoubt(ctx, err)
 	case err != nil:
@@ -109,10 +119,10 @@ func (s *stage) data() json.RawMessage {
 // complete adds to an outcome what the stage has used and gathered, and takes the secrets out.
 func (s *stage) complete(o queue.Outcome) queue.Outcome {
 	o.ModelCalls, o.PromptTokens, o.CompletionTokens = o.ModelCalls+s.usage.Calls, o.PromptTokens+s.usage.PromptTokens, o.CompletionTokens+s.usage.CompletionTokens
-	o.Engine, o.Await, o.Incomplete = inBrowser, s.redactor.Redact(o.Await), cmp.Or(o.Incomplete, s.incomplete)
+	o.Engine, o.Incomplete = inBrowser, cmp.Or(o.Incomplete, s.incomplete)
 	if known, ok := errors.AsType[*fault.Error](o.Err); ok {
 		clean := *known
-		clean.Message = s.redactor.Redact(known.Message)
+		clean.Message = s.secrecy.redact(known.Message)
 		o.Err = &clean
 	}
 	if s.actor == nil {
@@ -127,7 +137,7 @@ func (s *stage) complete(o queue.Outcome) queue.Outcome {
 	default:
 		o.Source = cmp.Or(o.Source, fromSteps)
 	}
-	o.Trace, _ = json.Marshal(s.actor.Trace) // plain values, from pages that were redacted as they were captured
+	o.Trace, _ = json.Marshal(s.secrecy.trace(s.actor.Trace)) // plain values
 	var kept []files.File
 	for _, f := range s.actor.Files {
 		kept = append(kept, files.File{Kind: files.Download, Name: f.Name, Data: f.Data})
@@ -136,7 +146,7 @@ func (s *stage) complete(o queue.Outcome) queue.Outcome {
 		kept = append(kept, files.File{Kind: files.Screenshot, Name: "screenshot.png", Data: s.screenshot})
 	}
 	if len(kept) > 0 || s.job.Attempt > 1 {
-		o.Then = func(ctx context.Context, tx pgx.Tx) error { return files.Replace(ctx, tx, s.job.Batch, s.job.ID, kept) }
+		o = o.Also(func(ctx context.Context, tx pgx.Tx) error { return files.Replace(ctx, tx, s.job.Batch, s.job.ID, kept) })
 	}
 	return o
 }
@@ -144,56 +154,44 @@ func (s *stage) complete(o queue.Outcome) queue.Outcome {
 // settleDoubt looks at the task's confirm page for the outcome of a commit that was not seen.
 func (s *stage) settleDoubt(ctx context.Context, doubt error) queue.Outcome {
 	t := s.job.Task
-	if t.Confirm == nil || ctx.Err() != nil {
+	if held, _ := s.gate.Held(); held != nil && errors.Is(doubt, actor.ErrHeld) {
+		doubt = fault.New(fault.NotApproved, "%s was not sent, since it has changed since it was approved: %s", held.Name, held.Difference)
+	}
+	if _, known := errors.AsType[*fault.Error](doubt); !known || ctx.Err() != nil {
 		return queue.Outcome{Err: doubt}
+	}
+	if what, step := s.gate.Unmarked(); what != "" && t.Goal == "" {
+		sent := fmt.Sprintf("%s has sent %s, which counts as a commit. %s", step, what, actor.RepeatableAdvice(step))
+		doubt = reword(doubt, "%s; "+strings.ReplaceAll(sent, "%", "%%"))
+	}
+	if t.Confirm == nil {
+		return queue.Outcome{Err: s.leaveToPerson(ctx, doubt)}
 	}
 	switch done, err := s.Confirm(ctx, s.job); {
 	case err != nil:
-		return queue.Outcome{Err: reword(doubt, "%s; the confirm page could not be read either")}
-	case !done && s.gate.Lone():
-		s.job.Retract()
-		return queue.Outcome{Err: fault.New(fault.NotDone, "%s; the confirm page shows that it did not take effect", fault.From(doubt).Message)}
+		doubt = reword(doubt, "%s; the confirm page could not be read either")
 	case !done:
-		return queue.Outcome{Err: reword(doubt, "%s; the confirm page does not show the job, but an earlier commit went through")}
-	case !s.actor.Through() || len(t.Schema) > 0:
+		doubt = reword(doubt, "%s; the confirm page does not show it yet")
+	case !s.actor.Through() || len(t.Schema) > 0 || !unseenOutcome(doubt):
 		return queue.Outcome{Err: reword(doubt, "%s; the confirm page shows that it took effect, but the rest of the task was not done")}
+	default:
+		return queue.Outcome{Data: s.data(), Source: fromConfirm}
 	}
-	return queue.Outcome{Data: s.data(), Source: fromConfirm}
+	return queue.Outcome{Err: s.leaveToPerson(ctx, doubt)}
 }
 
-// Confirm reports whether the page that a job's task names under confirm shows
-// that the job took effect. It gives a slow site a few seconds to show it.
-func (w *Worker) Confirm(ctx context.Context, job *queue.Job) (bool, error) {
-	const looks, pause = 3, 1500 * time.Millisecond
-	address, err := job.Input.FillURL(job.Task.Confirm.URL)
-	if err != nil {
-		return false, err
-	}
-	text, err := job.Input.Fill(job.Task.Confirm.Text)
-	if err != nil {
-		return false, err
-	}
-	alone := &queue.Job{Task: job.Task, Input: job.Input, URL: job.URL} // which is never put back
-	for look := 1; ; look++ {
-		p, err := w.render(ctx, alone, address, false)
-		if err != nil && !fault.Is(err, fault.NotFound) {
-			return false, err
-		}
-		if found := err == nil && outline.HasWords(p.Root().Text(), text); found || look == looks {
-			return found, nil
-		}
-		select {
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
-		case <-time.After(pause):
-		}
-	}
+// unseenOutcome is false for a job whose last commit is known not to have been sent or taken as it should.
+func unseenOutcome(doubt error) bool {
+	return !slices.Contains([]fault.Code{fault.Rejected, fault.ValueRefused, fault.NotApproved, fault.UnknownQuestion, fault.NoTarget}, fault.From(doubt).Code)
 }
 
 // rulesFor returns what the gate of a job lets through.
-func rulesFor(ctx context.Context, job *queue.Job, site *url.URL, hold bool) actor.Rules {
-	t := job.Task
-	rules := actor.Rules{Site: site, Unmarked: !t.Repeatable && !t.MarksCommit(), Hold: hold, Intend: func() error { return job.Intend(ctx) }}
+func (s *stage) rulesFor(ctx context.Context, site *url.URL) actor.Rules {
+	job, t := s.job, s.job.Task
+	rules := actor.Rules{Site: site, Repeatable: t.Repeatable, Unmarked: !t.Repeatable && !t.MarksCommit(), Hold: s.hold, Intend: func() error { return job.Intend(ctx) }}
+	if s.approval != nil {
+		rules.Approval = s.approval
+	}
 	if t.Goal != "" {
 		rules.MayOpen = func(u *url.URL) bool { return actor.OnHosts(t, site, u) }
 	}

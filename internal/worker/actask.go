@@ -41,7 +41,7 @@ func (s *stage) secret(ctx context.Context, variable, host string) (value string
 		value, err = s.vault.Take(ctx, s.secrets[variable], host, s.job.Idle)
 		err = stored(err)
 	}
-	s.redactor.HideText(value)
+	s.secrecy.conceal("", value, false)
 	return value, err
 }
 

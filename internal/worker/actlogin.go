@@ -196,7 +196,7 @@ func (w *Worker) signIn(ctx context.Context, job *queue.Job) error {
 	if ctx.Err() != nil || !s.submitted && (f.Passing || f.Wait > 0) {
 		return err
 	}
-	reason := s.redactor.Redact(f.Message)
+	reason := s.secrecy.redact(f.Message)
 	if s.submitted {
 		if err := w.vault.Failed(ctx, login.Name, reason, used); err != nil {
 			return storage(err)

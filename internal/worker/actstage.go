@@ -59,19 +59,22 @@ type stage struct {
 	window   *browser.Window
 	gate     *actor.Gate
 	actor    *actor.Actor
-	redactor *vault.Redactor
+	secrecy  *secrecy
+	approval *approval
 	secrets  map[string]*vault.Secret
 	code     string
 
 	usage      model.Usage
 	incomplete string
 	screenshot []byte
+	// unknown is the answer to a commit that nobody has judged.
+	unknown *actor.Case
 	// harmless is set, once the stage is closed, if no commit can have taken effect.
 	harmless bool
 }
 
 func (w *Worker) newStage(job *queue.Job, hold bool) *stage {
-	return &stage{Worker: w, job: job, hold: hold, redactor: new(vault.Redactor), secrets: map[string]*vault.Secret{}, harmless: true}
+	return &stage{Worker: w, job: job, hold: hold, secrecy: new(secrecy), secrets: map[string]*vault.Secret{}, harmless: true}
 }
 
 // enter opens the job's page, signed in if the task has a login.
@@ -86,7 +89,7 @@ func (s *stage) enter(ctx context.Context) error {
 	load := func(signedIn *session) (*page, error) {
 		s.close()
 		s.session = signedIn
-		if err := s.open(ctx, s.job.URL, rulesFor(ctx, s.job, site, s.hold)); err != nil || signedIn == nil {
+		if err := s.open(ctx, s.job.URL, s.rulesFor(ctx, site)); err != nil || signedIn == nil {
 			return nil, err
 		}
 		shown, err := s.window.Read(ctx, false)
@@ -114,7 +117,7 @@ func (s *stage) loadSecrets(ctx context.Context, variables []string) error {
 			return stored(err)
 		}
 		s.secrets[variable] = secret
-		s.redactor.Hide(secret)
+		s.secrecy.know(secret)
 	}
 	return nil
 }
@@ -133,21 +136,22 @@ func (s *stage) open(ctx context.Context, address string, rules actor.Rules) err
 	if err != nil {
 		return err
 	}
-	t, dialogs := s.job.Task, actor.NewDialogs(s.job.Task)
 	s.gate = actor.NewGate(rules)
+	t, dialogs := s.job.Task, actor.NewDialogs(s.job.Task, s.gate)
+	s.secrecy.watch(s.job.Input)
 	s.window, err = s.browser.Open(ctx, browser.Visit{
 		URL: address, Scroll: t.Scroll, State: s.session.state(), Idle: s.job.Idle, Follow: v.Follow(ctx),
 		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy, Redact: v.Redact,
 	}, browser.Hooks{
-		Intercept: s.gate.Intercept, Redact: s.redactor.Redact,
-		Dialog: func(message string) bool { return dialogs.Answer(s.redactor.Redact(message)) },
+		Intercept: s.gate.Intercept, Redact: s.secrecy.redactPage, HasSecrets: s.secrecy.hasSecrets,
+		Dialog: func(message string, asks bool) bool { return dialogs.Answer(s.secrecy.redact(message), asks) },
 	})
 	if err != nil {
 		return cmp.Or(v.Done(ctx, 0, nil), err)
 	}
-	book := plans.Book{Store: s.books, Task: t.Name, Site: rules.Site.Scheme + "://" + task.Host(address)}
 	s.actor = actor.New(actor.Job{
-		Task: t, Row: s.job.Input, Page: s.window, Gate: s.gate, Dialogs: dialogs, Memory: memory{book, s.job},
+		Task: t, Row: s.job.Input, Page: s.window, Gate: s.gate, Dialogs: dialogs, Memory: memory{s.bookFor(t, address), s.job},
+		Judge: s.judge, Conceal: s.secrecy.conceal,
 		Ask: s.ask, Extract: s.extractStep, Secret: s.secret, UploadDir: settings.UploadDir.Get(s.Settings), Login: s.signingIn,
 	})
 	status, header, err := s.window.Goto(ctx, address)

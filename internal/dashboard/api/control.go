@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/rote/rote/internal/access"
 	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/internal/problem"
 	"github.com/rote/rote/internal/queue"
@@ -80,7 +81,7 @@ func command[Body any](kind, verb, summary string, do func(context.Context, queu
 			return Effect{}, err
 		}
 		// A command goes through a large batch in parts, and must not stop halfway if the client leaves.
-		n, err := do(context.WithoutCancel(r.Context()), queue.Target(id), body)
+		n, err := do(queue.WithCaller(context.WithoutCancel(r.Context()), "token "+access.Caller(r.Context()).Name), queue.Target(id), body)
 		return Effect{n}, err
 	})
 }
