@@ -25,7 +25,7 @@ CREATE INDEX task_names_steps ON rote.task_names (steps);
 -- A hash of where a task goes and what it does there, less its waits and checks.
 CREATE FUNCTION rote.steps_digest(stored json) RETURNS bytea LANGUAGE sql IMMUTABLE AS $$
     SELECT sha256(convert_to(jsonb_build_array(t->'url', t->'goal', (
-        SELECT jsonb_agg(step - '{commit,expect,reject,repeatable,timeout}'::text[] ORDER BY n)
+        SELECT jsonb_agg(step - '{accept,commit,expect,reject,repeatable,timeout,verify}'::text[] ORDER BY n)
         FROM jsonb_array_elements(t->'steps') WITH ORDINALITY AS s(step, n)
         WHERE step->'wait' IS NULL AND step - 'expect' <> '{}'))::text, 'UTF8'))
     FROM CAST(replace(stored::text, '\u0000', '\u0020') AS jsonb) t
