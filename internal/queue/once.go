@@ -15,6 +15,10 @@ import (
 
 // holdRow makes j the one job that may send its row. If it may not, holdRow returns j's outcome instead.
 func (r *runner) holdRow(ctx context.Context, j *Job) (*Outcome, error) {
+	key, _ := j.Input.Text(j.Task.Key)
+	if key = strings.TrimSpace(key); key == "" && j.Task.Key != "" {
+		return nil, fault.New(fault.BadInput, "the key column %q is empty", j.Task.Key)
+	}
 	if err := r.awaitWord(ctx, j); err != nil {
 		return nil, err
 	}
@@ -27,8 +31,8 @@ func (r *runner) holdRow(ctx context.Context, j *Job) (*Outcome, error) {
 		return nil, err
 	}
 	row := "the same row"
-	if value, _ := j.Input.Text(j.Task.Key); rival.ByKey {
-		row = fmt.Sprintf("a row with %s %q", j.Task.Key, strings.TrimSpace(value))
+	if rival.ByKey {
+		row = fmt.Sprintf("a row with %s %q", j.Task.Key, key)
 	}
 	switch state := jobs.State(rival.State); {
 	case state == jobs.Running:

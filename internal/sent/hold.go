@@ -17,7 +17,7 @@ type Rival struct {
 	State string
 	// Data is its result, unless it was pruned.
 	Data []byte
-	// ByKey means that the rows share their key, and OtherValues that they are not the same all the same.
+	// ByKey means that the rows share their key, and OtherValues that they differ otherwise.
 	ByKey, OtherValues bool
 	// OtherName is set if its task had both another name and other steps.
 	OtherName string

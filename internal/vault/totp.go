@@ -24,7 +24,7 @@ func (s *Secret) codeAt(at time.Time) (code string, until time.Time, err error) 
 	if err == nil && key.Type() == "totp" && key.Secret() != "" && key.Period() > 0 && key.Period() <= 3600 {
 		options := totp.ValidateOpts{Period: uint(key.Period()), Digits: key.Digits(), Algorithm: key.Algorithm()}
 		if code, err := totp.GenerateCodeCustom(key.Secret(), at, options); err == nil {
-			period := int64(key.Period()) //nolint:gosec // it is an hour at most
+			period := int64(key.Period())
 			return code, time.Unix((at.Unix()/period+1)*period, 0), nil
 		}
 	}

@@ -172,6 +172,7 @@ start.addEventListener("submit", (event) => {
     if (file && pages) throw new Error("Give either a file or pages, not both.");
     if (file || pages) form.set("rows", file ?? new File([pages], "pages.txt"));
     else if (entry(describe, "url")) form.set("urls", entry(describe, "url"));
+    if (entry(start, "hidden_rows")) form.set("hidden_rows", entry(start, "hidden_rows"));
     if (!when) {
       if (entry(start, "sent")) form.set(entry(start, "sent"), "true");
       key ||= crypto.getRandomValues(new BigUint64Array(2)).join("-");
@@ -192,6 +193,7 @@ function arrange() {
   show("#by-fields", !byFile);
   show("#by-file", byFile);
   show("#by-pattern", !byFile && Boolean(find("[name=rows]", HTMLInputElement).value));
+  show("#by-hidden", /\.xls[xm]$/i.test(find("[name=rows]", HTMLInputElement).value));
   show("#by-sent", byFile && !entry(start, "when"));
   show("#by-cron", entry(start, "when") === "cron");
   find("#go", HTMLElement).textContent = entry(start, "when") ? "Add the schedule" : "Start the batch";
