@@ -98,7 +98,7 @@ func (g *Gate) roleOf(q *wire.Request, own, carries bool, contentType string) ro
 		return harmless
 	case q.Search():
 		return harmless
-	case !carries && (q.Report() || g.routine[q.Routine()]):
+	case q.Counter(), !carries && (q.Report() || g.routine[q.Routine()]):
 		return report
 	case own || q.Navigates:
 		return write
@@ -130,6 +130,7 @@ func (g *Gate) roleOfGet(q *wire.Request, own, carries bool) role {
 func (g *Gate) admit(q *wire.Request, own bool, contentType string) (*pass, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.quiet = g.quiet && (q.Asset() || q.Counter())
 	among := g.values
 	if q.Safe() {
 		among = g.due
@@ -143,6 +144,7 @@ func (g *Gate) admit(q *wire.Request, own bool, contentType string) (*pass, erro
 	kind := g.roleOf(q, own, len(carried) > 0, contentType)
 	r := &request{
 		what: q.String(), cause: g.cause, own: own, carries: len(carried) > 0, navigates: q.Navigates, posts: !q.Safe(), socket: q.Method == wire.Message,
+		weak:   !q.Navigates && (kind == read || !own || q.Prelude()),
 		marked: g.open || g.owed, minor: g.cause.stir == entered && !g.open && !g.owed && !q.Navigates,
 	}
 	if err := g.object(q, kind, r, carried); err != nil {

@@ -32,7 +32,7 @@ func (g *Gate) locked(f func()) {
 func (g *Gate) setCause(c cause, due []*value) {
 	g.locked(func() {
 		// The answer to a question sends what the step that opened it was to send.
-		if g.cause, g.failed = c, ""; !g.owed && !g.open {
+		if g.cause, g.failed, g.quiet = c, "", true; !g.owed && !g.open {
 			g.due = due
 		}
 	})
@@ -173,8 +173,8 @@ type proof int
 const (
 	// nothingSent also stands for requests that hold none of the values that are due.
 	nothingSent proof = iota
-	// onlyRead is a script's GET, which may be the commit or may have nothing to do with it.
-	onlyRead
+	// maybeSent is a script's GET, a check or the like, which may be the commit or may only come before it.
+	maybeSent
 	partlySent
 	allSent
 )
@@ -197,8 +197,8 @@ func (g *Gate) proof(since mark) (proof, *value) {
 		return nothingSent, nil
 	case lacking != nil:
 		return nothingSent, lacking
-	case sent[0].address != "" && !sent[0].navigates:
-		return onlyRead, nil
+	case !slices.ContainsFunc(sent, func(r *request) bool { return !r.weak }):
+		return maybeSent, nil
 	}
 	return allSent, nil
 }

@@ -23,6 +23,8 @@ type Basis struct {
 	Page string `json:"page,omitempty"`
 	// Rivals is a digest of the records among which the action picked one.
 	Rivals string `json:"rivals,omitempty"`
+	// Question is a digest of the dialog that the action answered.
+	Question string `json:"question,omitempty"`
 	// Shown lists the variables of a goal whose values it showed.
 	Shown []string `json:"shown,omitempty"`
 }
@@ -69,6 +71,11 @@ func (a *Actor) basisFor(q *quest, x *Action) Basis {
 		if found := a.outline.Find(*x.Element, a.fill); len(found) == 1 {
 			if rivals := a.rivals(q, *x, found[0]); rivals != "" {
 				b.Rivals = sum(rivals)
+			}
+			// A dialog with fields is a form, and may show a record's own data.
+			if dialog := outline.Around(found[0].Node, "dialog", "alertdialog"); dialog.OK() && q.within == nil &&
+				!slices.ContainsFunc(a.outline.Where(outline.Element.Field), func(e outline.Element) bool { return dialog.Contains(e.Node) }) {
+				b.Question = sum(outline.Blur(mask.Text(dialog.Text())))
 			}
 		}
 	}
@@ -157,7 +164,8 @@ func (a *Actor) stillHolds(q *quest, p *Plan) bool {
 		// The page that ends a goal has the site's numbers, and shows what the actions did.
 		ends := i == len(p.Actions) && (i > 0 && q.lastSent || !q.goal)
 		differs := func(name string) bool { return slices.Contains(now.Shown, name) != slices.Contains(then.Shown, name) }
-		if !ends && (decides && now.Page != then.Page || now.Rivals != then.Rivals || i == len(q.done) && slices.ContainsFunc(telling, differs)) {
+		if !ends && (decides && now.Page != then.Page || now.Rivals != then.Rivals || now.Question != then.Question ||
+			i == len(q.done) && slices.ContainsFunc(telling, differs)) {
 			return false
 		}
 	}

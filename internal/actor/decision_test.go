@@ -86,6 +86,12 @@ func TestADecisionIsNotReplayed(t *testing.T) {
 			}
 			return choice
 		},
+		"Remove": func(p prompt) any {
+			if strings.Contains(p.User, "invoices") {
+				return live.Choice{Reason: "it would take the invoices too"}
+			}
+			return p.do(live.Click, `button "Yes"`, "")
+		},
 		"Approve": func(p prompt) any {
 			return p.do(live.Click, map[bool]string{true: `button "Yes"`, false: `button "No"`}[strings.Contains(p.User, "is open")], "")
 		},
@@ -110,6 +116,14 @@ func TestADecisionIsNotReplayed(t *testing.T) {
 	}
 	s.want(t, "ok=1", "ok=0", "ok=1")
 	r.wantCalls(t, 3+4+2)
+
+	const dialog = `<div role=dialog aria-label=Confirm><p>%s<form method=post><button>Yes</button></form></div>`
+	remove := s.task(t, "steps: [{act: Remove it, commit: true, expect: was saved, timeout: 300ms}]")
+	s.set("/", fmt.Sprintf(dialog, "Remove it?"))
+	r.succeed(t, remove)
+	s.set("/", fmt.Sprintf(dialog, "Remove its invoices as well?"))
+	r.fail(t, remove, "{}", jobs.Failed, fault.NoTarget, "the invoices too")
+	s.want(t, "")
 }
 
 func TestAQuestionMustBeForeseen(t *testing.T) {

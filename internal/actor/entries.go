@@ -131,7 +131,7 @@ func (a *Actor) dueAt(n dom.Node) (due []*value) {
 
 // fieldFor returns an entry's field as the page shows it now, or no element.
 func (a *Actor) fieldFor(e *entry) outline.Element {
-	if n := a.outline.ByHandle(e.field.Node.Handle()); e.load == a.view.Load && n.OK() && !n.Hidden() {
+	if n := a.outline.ByHandle(e.field.Node.Handle()); e.load == a.view.Load && n.OK() {
 		return a.outline.At(n)
 	}
 	if twins := a.twinsOf(e.field); len(twins) == 1 && !e.clicked {

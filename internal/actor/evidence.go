@@ -70,14 +70,14 @@ func (a *Actor) awaitRequest(ctx context.Context, b baseline, last bool) error {
 		switch late := time.Now().After(deadline); {
 		case a.Gate.halted() != nil:
 			return a.Gate.halted()
-		case state == allSent, state == onlyRead && finished:
+		case state == allSent, state == maybeSent && finished:
 			return a.requestSeen()
-		case state == nothingSent && lacking == nil && !last && finished:
+		case state == nothingSent && lacking == nil && !last && (late || finished && a.asks(b)):
 			return nil
 		case !late && a.refusal(b) == "" && a.complaint(b) == "" && a.lapse(b) == nil && (doubt == nil || a.Gate.receipt(b.mark).status < http.StatusBadRequest):
 		case lacking != nil:
 			return fault.New(fault.ValueRefused, "no request held %s", lacking.describe())
-		case state == onlyRead:
+		case state == maybeSent:
 			return a.requestSeen()
 		default:
 			return a.nothingSent()
@@ -86,7 +86,7 @@ func (a *Actor) awaitRequest(ctx context.Context, b baseline, last bool) error {
 		if err := a.pause(ctx, poll); err != nil {
 			return err
 		}
-		if state <= onlyRead && !finished {
+		if state <= maybeSent && !finished {
 			busy, err := a.busy(ctx)
 			if finished = busy == ""; err != nil {
 				return err
@@ -94,6 +94,17 @@ func (a *Actor) awaitRequest(ctx context.Context, b baseline, last bool) error {
 			finished = finished || time.Now().Add(2*poll).After(deadline)
 		}
 	}
+}
+
+// asks reports a page that has new controls since before a step, one of which may send its commit.
+func (a *Actor) asks(b baseline) bool {
+	had := map[int64]bool{}
+	for _, e := range b.outline.Elements {
+		had[e.Node.Handle()] = true
+	}
+	return a.view.Load != b.load || slices.ContainsFunc(a.outline.Elements, func(e outline.Element) bool {
+		return e.Control() && !had[e.Node.Handle()] && !undo.MatchString(e.Name)
+	})
 }
 
 // requestSeen ends the wait for a commit's request, and a dry run with it.
@@ -216,6 +227,11 @@ func (a *Actor) finishGoal(ctx context.Context, q *quest) error {
 	if v := a.Gate.unseen(); v != nil && !reads && a.Gate.mark() == q.lastMark {
 		return fault.New(fault.Unconfirmed, "the page shows it as reached, but no request held %.80q, which was given to %s. "+
 			"If the goal is not meant to change anything, add `repeatable: true` to the task", v.Texts[0], v.Label)
+	}
+	var quiet bool
+	a.Gate.locked(func() { quiet = a.Gate.quiet })
+	if last := q.done[len(q.done)-1].Element; quiet && !reads && a.Gate.mark() == (mark{}) && last != nil && last.Role == "button" {
+		return a.nothingSent()
 	}
 	return nil
 }

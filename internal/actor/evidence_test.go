@@ -44,10 +44,11 @@ func TestARequestThatIsDeferredIsWaitedFor(t *testing.T) {
 	for name, c := range map[string]struct{ script, steps, sent string }{
 		"a marked step":           {hopeful + `setTimeout(send, 3500)`, saveStep, "name=Acme"},
 		"behind a counter":        {hopeful + `fetch('/seen', {method: 'POST'}); setTimeout(send, 1500)`, saveStep, ",name=Acme"},
-		"with a step after it":    {hopeful + `setTimeout(send, 3500)`, saveStep + "\n- goto: /", "name=Acme"},
+		"behind a check":          {`await send('/validate'); ` + hopeful + `setTimeout(send, 3500)`, saveStep, "name=Acme,name=Acme"},
+		"with a step after it":    {`let n = 3; setInterval(() => { said.textContent = 'It was saved ' + n; n-- || send() }, 1000)`, saveStep + "\n- goto: /", "name=Acme"},
 		"in a task that reads on": {hopeful + `setTimeout(send, 3500)`, "\n- {click: Save, expect: was saved}\n- {read: {role: status}, as: said}", "name=Acme"},
 		"after a check, while it offers to undo": {
-			`await send('/check'); said.innerHTML = 'It was saved <button>Rückgängig</button>'; setTimeout(send, 3500)`, saveStep, "name=Acme,name=Acme",
+			`await send('/lock'); said.innerHTML = 'It was saved <button>Rückgängig</button>'; setTimeout(send, 3500)`, saveStep, "name=Acme,name=Acme",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -81,6 +81,8 @@ type Gate struct {
 	refused bool
 	// failed says which of the site's requests has failed since the last input.
 	failed string
+	// quiet is set while the page has asked for nothing since the last input.
+	quiet bool
 
 	// cut is set while a job that is to be held has no network. Held is the request at
 	// which a job was stopped, and passedOver those that were kept in on the way there.
@@ -100,8 +102,8 @@ type request struct {
 	// minor is set for what a field sends as it is filled, and marked for a request of a commit step.
 	own, minor, marked       bool
 	navigates, socket, posts bool
-	// carries is set if it holds a value of the row.
-	carries bool
+	// carries is set if it holds a value of the row, and weak if it may be only a check or a report before the real one.
+	carries, weak bool
 
 	ended  bool
 	status int

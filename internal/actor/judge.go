@@ -91,7 +91,7 @@ func (a *Actor) judge(ctx context.Context, b baseline, acted error) (f finding, 
 	}
 	var unsent error
 	if acted == nil {
-		unsent = a.awaitSending(ctx, b, shown)
+		unsent = a.awaitSending(ctx, b, shown, hopeful != nil)
 	}
 	settled := a.settle(ctx, false)
 	doubt := a.Gate.review(ctx, b.mark, patience, shown)
@@ -137,7 +137,7 @@ func (a *Actor) dryRead(b baseline) bool {
 }
 
 // awaitSending waits for what a step's input has yet to send.
-func (a *Actor) awaitSending(ctx context.Context, b baseline, shown bool) error {
+func (a *Actor) awaitSending(ctx context.Context, b baseline, shown, hopeful bool) error {
 	if a.Gate.mark().commits > b.commits {
 		if err := a.awaitRequest(ctx, b, a.through); err != nil {
 			return err
@@ -156,7 +156,8 @@ func (a *Actor) awaitSending(ctx context.Context, b baseline, shown bool) error 
 	if !inputVerb(a.step) {
 		return nil
 	}
-	return a.awaitDeferred(ctx, b, shown && a.Gate.unseen() != nil)
+	// A page that spoke before it had an answer may speak before it has sent everything.
+	return a.awaitDeferred(ctx, b, shown && a.Gate.unseen() != nil || hopeful && a.Gate.mark() != b.mark)
 }
 
 // awaitAnswer lets the page take in the answers to what a step has sent. If they are yet to be

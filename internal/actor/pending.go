@@ -165,7 +165,7 @@ func (a *Actor) explainDoubt(ctx context.Context, b baseline, f finding, doubt e
 	state, _ := a.Gate.proof(p.before.mark)
 	c := a.caseOf(p)
 	c.Expected = b.expect != nil
-	if !fault.Is(doubt, fault.Unconfirmed) && !fault.Is(doubt, fault.Unexpected) || state != allSent ||
+	if !fault.Is(doubt, fault.Unconfirmed) && !fault.Is(doubt, fault.Unexpected) || state == nothingSent || state == partlySent ||
 		sum.status == 0 || sum.status >= http.StatusInternalServerError || a.view.Status >= http.StatusInternalServerError || len(p.answer.Said()) == 0 {
 		return doubt
 	}

@@ -104,7 +104,7 @@ func (a *Actor) undone() (*given, outline.Element) {
 
 func (g *given) lostIn(e outline.Element, redrawn bool) bool {
 	switch {
-	case sameValue(g.state, stateOf(e)):
+	case sameValue(g.state, stateOf(e)), strings.Contains(stateOf(e), live.Redacted):
 		return false
 	case g.move.method == live.Fill || e.Node.Tag() == "select":
 		return true

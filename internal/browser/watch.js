@@ -30,6 +30,7 @@
   const blocked = new WeakSet();
   let timed = false;
   let changed = 0;
+  let mutated = 0;
   let active = 0;
   let loaded = 0;
   let prodded = 0;
@@ -104,6 +105,7 @@
   /** @param {MutationRecord[]} records */
   function noteChanges(records) {
     const time = now();
+    if (records.length > 0) mutated = time;
     if (records.some((record) => record.addedNodes.length > 0) && grown.size < document.getElementsByTagName("*").length) {
       Object.assign(grown, { at: time, size: document.getElementsByTagName("*").length });
     }
@@ -183,7 +185,7 @@
       if (asked.size > 0) return "an answer on its socket";
       if (spins()) return "something that it shows as loading";
       // A timer that has fired before matters only if it counts down what an input began.
-      const counts = (/** @type {Series} */ s) => s.novel && prodded > 0 && s.born >= prodded && s.born - prodded < TICKER && changed >= s.fired;
+      const counts = (/** @type {Series} */ s) => s.novel && prodded > 0 && s.born >= prodded && s.born - prodded < TICKER && mutated >= s.fired;
       return pending.some(({ delay, series, repeats }) => (series.fired >= 0 ? counts(series) : !repeats || delay <= 2000)) ? "a timer" : "";
     },
 

@@ -21,7 +21,7 @@ var (
 	}, "|") + `)($|[^\pL\pM])` +
 		`|ません|できな|されていな|されなかっ|失敗|エラー|未(保存|能|成功|完成|提交|登録)|失败|无法|無法|不能|不成功|没有|沒有|错误|錯誤|않|못|실패|없|오류|ไม่`)
 	// leading holds the words that deny only what follows them, and are harmless in other places or languages.
-	leading = regexp.MustCompile(`(^|[^\pL\d.,])(no|ne|ni|0|zero|ingen|inga) +[\pL]`)
+	leading = regexp.MustCompile(`(^|[^\pL\d.,])(no|ne|ni|0|zero|ingen|inga|before|until|so that|bevor|damit|avant|antes) +[\pL]`)
 	// harmless holds the phrases in which such words deny nothing.
 	harmless = regexp.MustCompile(`(without|with no|no|ohne|sans|sin|sem|senza) (any |aucune )?(errors?|fehler|erreurs?|errores|erros?|errori)|0 (errors?|failed)|` +
 		`(do not|don['’]t) (close|forget|refresh|reload|hesitate)`)

@@ -58,6 +58,9 @@ type Example struct {
 func (a Answer) Said() []string {
 	var notices, others []string
 	for _, l := range a.Lines {
+		if slices.Contains(notices, l.Text) || slices.Contains(others, l.Text) {
+			continue
+		}
 		if l.Notice {
 			notices = append(notices, l.Text)
 		} else if l.Slot != AddressSlot && l.Slot != ReplySlot {

@@ -10,6 +10,7 @@ func TestDenies(t *testing.T) {
 		"The record could not be [saved].":              true,
 		"It wasn’t [saved]":                             true,
 		"No records were [saved]":                       true,
+		"Give a name before it is [saved]":              true,
 		"0 records [saved]":                             true,
 		"[Gespeichert] wurde nichts":                    true,
 		"Le client n'a pas été [enregistré]":            true,

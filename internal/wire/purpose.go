@@ -24,6 +24,8 @@ var (
 		`(en|dis)able|(un)?publish|(un)?subscribe|pay|speichern|loeschen|löschen|supprimer|enregistrer|guardar|eliminar|borrar|excluir|salvar`)
 	forgeryToken = regexp.MustCompile(`(?i)[cx]srf|nonce|sesskey|authenticity|verificationtoken|^_?token$`)
 	reportPath   = word(`analytics|telemetry|beacon|rum|metrics|collect|matomo|piwik|envelope|csp-?report|heartbeat|keep-?alive|ping`)
+	counterPath  = word(`analytics|telemetry|beacon|matomo|piwik`)
+	preludePath  = word(`validat(e|ion)|verify|check|preview|draft|autosave|track(ing)?|log|events?|stats`)
 	pulse        = regexp.MustCompile(`(?i)^\d{0,2}$|\b(ping|pong|heartbeat)\b`)
 	graphQuery   = regexp.MustCompile(`^\s*(query\b|\{)`)
 	signInPath   = word(`log_?-?[io]n|sign_?-?in|anmelden|anmeldung|connexion`)
@@ -64,6 +66,14 @@ func (q *Request) Report() bool {
 		return len(q.body) < longest && pulse.Match(q.body)
 	}
 	return !q.Navigates && q.Method == http.MethodPost && reportPath.MatchString(q.path)
+}
+
+// Counter reports a Report that is one whatever it holds.
+func (q *Request) Counter() bool { return q.Report() && counterPath.MatchString(q.path) }
+
+// Prelude reports a script's request that is named as something that goes before a save, or beside it.
+func (q *Request) Prelude() bool {
+	return !q.Navigates && (q.Report() || preludePath.MatchString(q.path))
 }
 
 // Routine is the same for the requests that a page repeats by itself.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/rote/rote/internal/browser"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/files"
+	"github.com/rote/rote/internal/outcome"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/task"
 )
@@ -164,7 +166,8 @@ func (s *stage) settleDoubt(ctx context.Context, doubt error) queue.Outcome {
 		sent := fmt.Sprintf("%s has sent %s, which counts as a commit. %s", step, what, actor.RepeatableAdvice(step))
 		doubt = reword(doubt, "%s; "+strings.ReplaceAll(sent, "%", "%%"))
 	}
-	if t.Confirm == nil {
+	// After what looks like a refusal, the confirm page may show an older record of the same name.
+	if c := s.unknown; t.Confirm == nil || c != nil && (c.Answer.Status >= http.StatusBadRequest || c.Answer.FormStays && slices.ContainsFunc(c.Answer.Said(), outcome.Negative)) {
 		return queue.Outcome{Err: s.leaveToPerson(ctx, doubt)}
 	}
 	switch done, err := s.Confirm(ctx, s.job); {
