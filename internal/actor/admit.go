@@ -89,7 +89,7 @@ const (
 func (g *Gate) roleOf(q *wire.Request, own, carries bool, contentType string) role {
 	committing, c := g.open || g.owed, g.cause
 	switch {
-	case g.rules.Repeatable || q.Method == http.MethodOptions || q.Asset() && !(committing && carries) || c.stir == aside && !g.owed:
+	case g.rules.Repeatable || q.Method == http.MethodOptions || q.Asset() && (!committing || !carries) || c.stir == aside && !g.owed:
 		return harmless
 	case q.Safe():
 		return g.roleOfGet(q, own, carries)
@@ -114,7 +114,7 @@ func (g *Gate) roleOf(q *wire.Request, own, carries bool, contentType string) ro
 func (g *Gate) roleOfGet(q *wire.Request, own, carries bool) role {
 	c := g.cause
 	switch {
-	case !own && !q.Navigates && !(g.open && carries):
+	case !own && !q.Navigates && (!g.open || !carries):
 		return harmless
 	case g.open && carries, c.stir > loaded && (c.stir > traveled || q.Navigates) && q.Changes():
 		return write
@@ -155,8 +155,8 @@ func (g *Gate) admit(q *wire.Request, own bool, contentType string) (*pass, erro
 		upload: !q.Safe() && !r.socket && !q.Navigates && !g.open &&
 			(g.cause.file && kind != report || slices.ContainsFunc(carried, func(v *value) bool { return v.File != nil })),
 	}
-	switch {
-	case kind == write:
+	switch kind { //nolint:exhaustive // the others leave no record
+	case write:
 		if err := g.intend(); err != nil {
 			return nil, err
 		}
@@ -164,7 +164,7 @@ func (g *Gate) admit(q *wire.Request, own bool, contentType string) (*pass, erro
 		if q.Opaque() {
 			carried = g.due
 		}
-	case kind == read:
+	case read:
 		p.record, r.address, g.reads = r, q.Routine(), append(g.reads, r)
 	}
 	// What a repeatable step posts, such as a file, is with the site as well.
@@ -228,7 +228,7 @@ func (g *Gate) checkValues(q *wire.Request, carried []*value) error {
 	if q.Navigates && g.uploading > 0 {
 		return fault.New(fault.Unconfirmed, "%s was kept in, as it would have cut an upload short", q)
 	}
-	if q.Opaque() || !g.open && !g.owed && !(g.rules.Unmarked && q.Navigates) {
+	if q.Opaque() || !g.open && !g.owed && (!g.rules.Unmarked || !q.Navigates) {
 		return nil
 	}
 	whole := q.Navigates && g.cause.sends && (!q.Safe() || len(carried) > 0)

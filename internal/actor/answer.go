@@ -83,7 +83,7 @@ func (a *Actor) newLines(b baseline) (lines []outcome.Line) {
 		}
 		// A notice on a new page is news, even if the page before had the like.
 		isNotice := notice(e)
-		if had[e.Name]--; had[e.Name] >= 0 && !(isNotice && a.view.Load != b.load) || !isNotice && !keeps(e.Node) {
+		if had[e.Name]--; had[e.Name] >= 0 && (!isNotice || a.view.Load == b.load) || !isNotice && !keeps(e.Node) {
 			continue
 		}
 		if len(lines) < maxAnswerLines || isNotice {

@@ -150,7 +150,7 @@ func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
 			if waiting = true; !beside {
 				doubt = fault.New(fault.Unconfirmed, "%s has had no answer", r.what)
 			}
-		case r.err != nil && !(canceled && (lenient || r.minor)):
+		case r.err != nil && (!canceled || !lenient && !r.minor):
 			return false, fault.New(fault.Unconfirmed, "%s got no answer: %s", r.what, reason(r.err)).Retry()
 		case r.status < http.StatusInternalServerError && (canceled || lenient || mended):
 		default:

@@ -13,6 +13,8 @@ import (
 )
 
 // sureWords are those of a question that only asks whether the user is sure.
+//
+//nolint:misspell // not all are English
 var sureWords = strings.Fields(`are you sure want wish to do really this these the a it proceed continue confirm please ok go on now would like
 	record item entry form changes selected action cannot can t be undone
 	sind sie sicher wollen möchten wirklich dass diesen diese dieses den die das eintrag datensatz änderungen fortfahren bitte bestätigen

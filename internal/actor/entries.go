@@ -88,8 +88,9 @@ func (a *Actor) noteUploads(m move, e outline.Element, paths []string) error {
 func (a *Actor) noteChoice(m move, list outline.Element, text string) {
 	for option := range list.Node.Find("option") {
 		if code := option.Attr("value"); strings.EqualFold(option.Text(), dom.Squeeze(text)) || code == text {
-			if v := (wire.Value{Texts: []string{option.Text(), code}, Choice: true}); !hasAttr(option, "value") || !(wire.Value{Texts: []string{code}}).Blank() && !strings.Contains(code, ": ") {
-				a.noteEntry(m, list, v)
+			// An empty code leaves no trace, and Angular's, such as "1: Object", stand for something else.
+			if !hasAttr(option, "value") || !(wire.Value{Texts: []string{code}}).Blank() && !strings.Contains(code, ": ") {
+				a.noteEntry(m, list, wire.Value{Texts: []string{option.Text(), code}, Choice: true})
 			}
 			return
 		}
@@ -117,7 +118,7 @@ func (a *Actor) dueAt(n dom.Node) (due []*value) {
 			if e.load != a.view.Load || e.clicked && !together {
 				continue
 			}
-		case !field.Node.OK(), e.clicked && !(shown && together && e.Name != ""):
+		case !field.Node.OK(), e.clicked && (!shown || !together || e.Name == ""):
 			continue
 		case !together && (form.OK() || slices.ContainsFunc(e.variables, func(name string) bool { return slices.Contains(picksBy, name) })):
 			continue

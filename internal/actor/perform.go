@@ -45,22 +45,10 @@ func (a *Actor) perform(ctx context.Context, m move) error {
 		if err != nil {
 			return err
 		}
-		if m.uses() {
-			view := a.view
-			if err := a.awaitUploads(ctx); err != nil {
-				return err
-			} else if a.view != view {
-				continue
-			}
-			editing := a.editing != nil && len(a.given) > 0
-			if restored, err := a.restore(ctx); err != nil {
-				return err
-			} else if restored {
-				if m.find == nil && m.method == live.Press && editing {
-					m.find = a.byGiven(a.given[len(a.given)-1]) // which had the focus
-				}
-				continue
-			}
+		if changed, err := a.ready(ctx, &m); err != nil {
+			return err
+		} else if changed {
+			continue
 		}
 		if err = a.applyAndNote(ctx, m, e); !passing(err) {
 			return err
@@ -90,6 +78,22 @@ func (a *Actor) perform(ctx context.Context, m move) error {
 			return err
 		}
 	}
+}
+
+// ready makes the page fit for a move that may send its values: uploads have ended, and what the
+// page has undone is entered again. If that has changed the page, the element must be found anew.
+func (a *Actor) ready(ctx context.Context, m *move) (changed bool, err error) {
+	if !m.uses() {
+		return false, nil
+	}
+	view, editing := a.view, a.editing != nil && len(a.given) > 0
+	if err := a.awaitUploads(ctx); err != nil || a.view != view {
+		return true, err
+	}
+	if changed, err = a.restore(ctx); changed && m.find == nil && m.method == live.Press && editing {
+		m.find = a.byGiven(a.given[len(a.given)-1]) // which had the focus
+	}
+	return changed, err
 }
 
 // locate finds the move's element, after leaving the field before it has had its say.
@@ -184,14 +188,14 @@ func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
 // send passes an input to the page, after the intent if it is a commit.
 func (a *Actor) send(ctx context.Context, in live.Input, commit bool) error {
 	cause := entered
-	if in.Method == live.Click || in.Method == live.DoubleClick || in.Method == live.Press || in.Method == live.Drag {
-		cause = submitted
-	} else if in.Method == live.Upload {
+	switch in.Method { //nolint:exhaustive // the others enter something
+	case live.Click, live.DoubleClick, live.Press, live.Drag:
+		// A click that only opens a list or ticks a box is part of entering a value.
+		if !a.entering {
+			cause = submitted
+		}
+	case live.Upload:
 		cause = uploaded
-	}
-	// A click that only opens a list or ticks a box is part of entering a value.
-	if cause == submitted && a.entering {
-		cause = entered
 	}
 	return a.sendAs(ctx, in, cause, commit)
 }

@@ -13,7 +13,7 @@ var (
 		`nicht|nichts|kein(e[mnrs]?)?|fehlgeschlagen|fehler`,
 		`pas|aucune?|rien|impossible|échec|échoué|erreur|n['’](a|est|ont)`,
 		`ningun[oa]|ningún|nada|imposible|fall[oó]|não|nao|nenhuma?|impossível|falh(a|ou)|erro`,
-		`non|nessun[oa]?|impossibile|fallit[oa]|errore`,
+		`non|nessun[oa]?|impossibile|fallit[oa]|errore`, //nolint:misspell // Italian
 		`niet|geen|mislukt|fout|inte|ej|ikke|ikkje|ekki|misslyckades|mislyktes|ei|epäonnistui|virhe`,
 		`nie|błąd|nebyl[aoy]?|nebol[aoi]?|nelze|není|nepodařilo|nepodarilo|chyba|nem|sikertelen|hiba|nije|nav|nepavyko|neizdevās`,
 		`nu (a|au|s-a|s-au|se|este|poate)|eroare|δεν|σφάλμα|не|нельзя|невозможно|ошибка|помилка|грешка`,
@@ -30,12 +30,12 @@ var (
 
 // Denies reports whether a line that holds some words turns them round, as "could not be saved" does "saved".
 func Denies(line, words, language string) bool {
-	line, words = strings.ToLower(line), strings.ToLower(words)
-	at := strings.Index(line, words)
-	if at < 0 {
+	words = strings.ToLower(words)
+	start, end, found := strings.Cut(strings.ToLower(line), words)
+	if !found {
 		return false
 	}
-	before, after := sentenceEnd.Split(line[:at], -1), sentenceEnd.Split(line[at+len(words):], -1)
+	before, after := sentenceEnd.Split(start, -1), sentenceEnd.Split(end, -1)
 	lead := harmless.ReplaceAllString(before[len(before)-1], "")
 	// In Portuguese, "no" is "in the".
 	if leading.MatchString(lead+"x") && !strings.HasPrefix(language, "pt") {

@@ -57,11 +57,8 @@ func Sightings(page *dom.Page, text string) (found []Sighting) {
 
 // runsOn reports a name that goes on, as "Alder Tools" does in "Alder Tools Ltd".
 func runsOn(line, text string) bool {
-	at := strings.Index(line, text)
-	if at < 0 {
-		return false
-	}
-	rest, spaced := strings.CutPrefix(line[at+len(text):], " ")
+	_, after, _ := strings.Cut(line, text)
+	rest, spaced := strings.CutPrefix(after, " ")
 	if !spaced {
 		rest, spaced = strings.CutPrefix(rest, "-")
 	}
