@@ -29,6 +29,7 @@ type Builder struct {
 	bases   map[int32]string
 	handles []int64
 	data    bool // tags are the keys of JSON, and mean nothing that they mean in HTML
+	escaped bool // its strings may hold character references, as sites write them into JSON-LD
 	tooDeep int  // elements that were opened past maxDepth, and not yet closed
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
 )
 
 // The tags of the top elements of Page.Data.
@@ -31,7 +32,9 @@ func (p *Page) Data() *Page {
 		for script := range p.Root().Find("script") {
 			switch kind := strings.ToLower(script.Attr("type")); {
 			case strings.Contains(kind, "ld+json"):
+				b.escaped = true
 				b.value(linkedDataTag, "", gjson.Parse(script.Source()), 0)
+				b.escaped = false
 			case strings.Contains(kind, "json"):
 				b.value(stateTag, script.Attr("id"), gjson.Parse(script.Source()), 0)
 			case runs(script):
@@ -106,6 +109,10 @@ func (b *Builder) value(key, class string, v gjson.Result, depth int) {
 			return true
 		})
 	case gjson.String:
+		// An address keeps its "&copy=1".
+		if b.escaped && !isAddress(v.Str) {
+			v.Str = html.UnescapeString(v.Str)
+		}
 		b.Text(v.Str)
 	default:
 		b.Text(v.Raw)

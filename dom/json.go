@@ -21,13 +21,13 @@ type storedNode struct {
 	Attrs []string `json:"a,omitempty"` // name, value, name, value
 	Size  int      `json:"n,omitempty"`
 	Base  string   `json:"b,omitempty"`
-	Flags string   `json:"f,omitempty"` // h: hidden, s: struck, b: block, w: after white space
+	Flags string   `json:"f,omitempty"` // h: hidden, s: struck, b: block, w: after white space, n: after a line break
 }
 
 var storedFlags = []struct {
 	letter string
 	flag   flags
-}{{"h", isHidden}, {"s", isStruck}, {"b", isBlock}, {"w", afterSpace}}
+}{{"h", isHidden}, {"s", isStruck}, {"b", isBlock}, {"w", afterSpace}, {"n", afterBreak}}
 
 // MarshalJSON writes all of the page but its handles.
 func (p *Page) MarshalJSON() ([]byte, error) {
@@ -71,7 +71,9 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 			ends = ends[:len(ends)-1]
 			b.Close()
 		}
-		if strings.Contains(s.Flags, "w") {
+		if strings.Contains(s.Flags, "n") {
+			b.Text("\n")
+		} else if strings.Contains(s.Flags, "w") {
 			b.Text(" ")
 		}
 		if s.Tag == "" {

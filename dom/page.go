@@ -52,6 +52,7 @@ const (
 	isStruck
 	isBlock
 	afterSpace // white space stands between this node and what precedes it
+	afterBreak // that white space holds a line break
 	isEscaped  // the text may hold character references
 	isUnfolded // an element's name is as HTML wrote it, in any case
 	isMerged   // the text is in Page.merged

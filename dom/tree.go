@@ -1,6 +1,10 @@
 package dom
 
-import "golang.org/x/net/html"
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+)
 
 // maxDepth is the nesting at which Chromium, too, stops nesting: deeper
 // elements become siblings.
@@ -11,7 +15,7 @@ type tree struct {
 	nodes  []node
 	open   []openElement // the root, then each element that has not been closed
 	merged []byte
-	space  bool // white space has been seen since the last node
+	gap    flags // the white space that has been seen since the last node
 }
 
 type openElement struct{ index, lastChild int32 }
@@ -27,10 +31,8 @@ func (t *tree) top() *node { return &t.nodes[t.open[len(t.open)-1].index] }
 func (t *tree) add(n node) int32 {
 	parent, index := &t.open[len(t.open)-1], int32(len(t.nodes))
 	n.parent, n.prev, n.end = parent.index, parent.lastChild, index+1
-	if t.space {
-		n.flags |= afterSpace
-	}
-	parent.lastChild, t.space = index, false
+	n.flags |= t.gap
+	parent.lastChild, t.gap = index, 0
 	t.nodes = append(t.nodes, n)
 	return index
 }
@@ -48,7 +50,7 @@ func (t *tree) closeTo(depth int) {
 // text appends src[from:to], or joins it to the text just before it.
 func (t *tree) text(src string, from, to int, f flags) {
 	start := skipSpace(src[:to], from)
-	t.space = t.space || start > from
+	t.gap |= gapOf(src[from:start])
 	if start == to {
 		return
 	}
@@ -62,7 +64,17 @@ func (t *tree) text(src string, from, to int, f flags) {
 	} else {
 		t.add(n)
 	}
-	t.space = end < to
+	t.gap = gapOf(src[end:to])
+}
+
+func gapOf(space string) flags {
+	switch {
+	case space == "":
+		return 0
+	case space[0] == '\n' || len(space) > 1 && strings.IndexByte(space, '\n') >= 0:
+		return afterSpace | afterBreak
+	}
+	return afterSpace
 }
 
 func (t *tree) merge(last, next *node, src string) {
@@ -78,7 +90,9 @@ func (t *tree) merge(last, next *node, src string) {
 		appendText(last)
 		last.from, last.flags = uint32(from), last.flags&^isEscaped|isMerged
 	}
-	if t.space {
+	if t.gap&afterBreak != 0 {
+		t.merged = append(t.merged, '\n')
+	} else if t.gap != 0 {
 		t.merged = append(t.merged, ' ')
 	}
 	appendText(next)

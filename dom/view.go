@@ -52,6 +52,7 @@ type viewer struct {
 	prefix string // goes before the next text
 	space  bool
 	inline int // above 0 inside a table row or a link, where blocks do not end the line
+	pre    int // above 0 where the source's line breaks show
 }
 
 func (v *viewer) children(n Node) {
@@ -62,13 +63,13 @@ func (v *viewer) children(n Node) {
 
 func (v *viewer) node(n Node) {
 	v.space = v.space || n.raw().flags&afterSpace != 0
+	if v.pre > 0 && n.raw().flags&afterBreak != 0 {
+		v.endLine()
+	}
 	switch {
 	case n.IsText():
 		if !n.Hidden() {
-			text, before, after := squeeze(n.page.decoded(n.raw()))
-			v.space = v.space || before
-			v.write(n, text)
-			v.space = v.space || after
+			v.text(n)
 		}
 	case n.Hidden():
 		if name := n.Attr("itemprop"); name != "" && n.Tag() == "meta" && !n.Parent().Hidden() {
@@ -82,6 +83,21 @@ func (v *viewer) node(n Node) {
 	default:
 		v.space = v.space || v.runsInto(n)
 		v.element(n)
+	}
+}
+
+func (v *viewer) text(n Node) {
+	for rest, more := n.page.decoded(n.raw()), true; more; {
+		line := rest
+		if more = v.pre > 0; more {
+			line, rest, more = strings.Cut(rest, "\n")
+		}
+		text, before, after := squeeze(line)
+		v.space = v.space || before
+		v.write(n, text)
+		if v.space = v.space || after; more {
+			v.endLine()
+		}
 	}
 }
 
@@ -110,6 +126,10 @@ func (v *viewer) element(n Node) {
 		v.lead(n, strings.Repeat("#", int(tag[1]-'0'))+" ")
 	case "li":
 		v.lead(n, "- ")
+	case "pre":
+		v.pre++
+		v.children(n)
+		v.pre--
 	case "table":
 		v.table(n)
 	case "a":

@@ -66,7 +66,7 @@ func (g grounding) value(shape *task.Shape, name string, v any) any {
 	var held bool
 	switch value := v.(type) {
 	case string:
-		if value = dom.Squeeze(value); value == "" {
+		if value = dom.SqueezeLines(value); value == "" {
 			return nil
 		}
 		v, held = g.text(shape, value)

@@ -64,7 +64,7 @@ func TestTwoAnswersAreSettledValueByValue(t *testing.T) {
 func TestAnswersAboutPartsOfAPageAreJoined(t *testing.T) {
 	s := newSite(t, `{type: object, properties: {title: {type: string}, items: {type: array, items: {type: object, properties: {a: {type: string}, b: {type: string}}}}}}`)
 	answer := func(data string) extractor.Answer { return extractor.Answer{Data: decode(t, data)} }
-	got := s.x.Join(answer(`{"items":[{"a":"1","b":"x"},{"a":"2"}]}`), answer(`{"title":"T","items":[{"a":"2","b":"y"},{"a":"3","b":"x"}]}`))
+	got := s.x.Join(s.parse(""), answer(`{"items":[{"a":"1","b":"x"},{"a":"2"}]}`), answer(`{"title":"T","items":[{"a":"2","b":"y"},{"a":"3","b":"x"}]}`))
 	if want := `{"items":[{"a":"1","b":"x"},{"a":"2","b":"y"},{"a":"3","b":"x"}],"title":"T"}`; encode(got.Data) != want {
 		t.Errorf("got %s", encode(got.Data))
 	}

@@ -1,7 +1,6 @@
 package extractor
 
 import (
-	"hash/fnv"
 	"net/url"
 	"slices"
 	"strings"
@@ -29,9 +28,11 @@ type blank struct {
 // elements become one kind, known by what both say.
 func (x *Extractor) fitBlanks(samples []Sample, raw bool) []blank {
 	var usual []uint32
+	var listings [][]uint32
 	for _, s := range samples {
 		if page := s.page(raw); page != nil && !x.isEmpty(s.Data) {
-			usual = union(usual, portrait(page).Says)
+			b := portrait(page)
+			usual, listings = union(usual, b.Says), append(listings, b.Elements)
 		}
 	}
 	var blanks []blank
@@ -42,6 +43,11 @@ func (x *Extractor) fitBlanks(samples []Sample, raw bool) []blank {
 		b := portrait(s.page(raw))
 		if raw && s.Rendered != nil && !slices.Equal(b.Says, portrait(s.Rendered).Says) {
 			continue // scripts had a say, so the same HTML may come with a record
+		}
+		// A list whose items were all left out looks like any other.
+		if s.Data != nil && slices.ContainsFunc(listings, func(elements []uint32) bool { return slices.Equal(elements, b.Elements) }) &&
+			slices.ContainsFunc(x.leaves, func(l *leaf) bool { return l.wish.filters }) {
+			continue
 		}
 		b.Empty, b.Raw, b.Why = s.Data != nil, raw, s.Why
 		b.Says = slices.DeleteFunc(b.Says, func(text uint32) bool { return has(usual, text) })
@@ -60,24 +66,19 @@ func (x *Extractor) fitBlanks(samples []Sample, raw bool) []blank {
 	return blanks
 }
 
-func (s Sample) page(raw bool) *dom.Page {
-	if raw {
-		return s.Raw
-	}
-	return s.Rendered
-}
-
 func (r *recipe) blankFor(s scope, raw bool) *blank {
 	var page *blank
-	for i, b := range r.Blanks {
-		if b.Raw != raw {
-			continue
-		}
-		if page == nil {
-			page = new(portrait(s.root.Page()))
-		}
-		if page.Texts <= b.Texts && subset(b.Says, page.Says) && subset(page.Elements, b.Elements) {
-			return &r.Blanks[i]
+	for _, f := range r.Families {
+		for i, b := range f.Blanks {
+			if b.Raw != raw {
+				continue
+			}
+			if page == nil {
+				page = new(portrait(s.root.Page()))
+			}
+			if page.Texts <= b.Texts && subset(b.Says, page.Says) && subset(page.Elements, b.Elements) {
+				return &f.Blanks[i]
+			}
 		}
 	}
 	return nil
@@ -102,19 +103,4 @@ func portrait(page *dom.Page) blank {
 	}
 	b.Says, b.Elements = union(b.Says, nil), union(b.Elements, nil)
 	return b
-}
-
-func hash(text string) uint32 {
-	h := fnv.New32a()
-	h.Write([]byte(text))
-	return h.Sum32()
-}
-
-func has(sorted []uint32, v uint32) bool {
-	_, found := slices.BinarySearch(sorted, v)
-	return found
-}
-
-func subset(part, whole []uint32) bool {
-	return !slices.ContainsFunc(part, func(v uint32) bool { return !has(whole, v) })
 }

@@ -3,6 +3,7 @@ package extractor
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -25,6 +26,14 @@ type stance struct {
 	certain bool // a locator that is wrong about it is wrong
 	retired bool // it counts neither for nor against
 	partial bool // the page may hold more of a list
+}
+
+// bearsOut reports whether an observed value is what was read or, in a list that may go on, its start.
+func (s stance) bearsOut(read, observed any) bool {
+	if list, ok := read.([]any); ok && s.partial && observed != nil {
+		read = list[:min(len(list), len(asList(observed)))]
+	}
+	return alike(read, observed)
 }
 
 // search is a finder, with what it finds in each observation.
@@ -55,6 +64,9 @@ type candidate struct {
 	hits, misses *bitset.BitSet
 	// excused are those without a value where it finds a text, such as "n/a".
 	excused *bitset.BitSet
+	// grave are the misses that look like a choice and not like a slip: the value is in
+	// a like place, or the list is some of those found.
+	grave *bitset.BitSet
 }
 
 // pool gathers the candidates for one leaf.
@@ -66,10 +78,12 @@ type pool struct {
 	candidates []*candidate
 	// lenient lets a few items of a list differ, as it does for records' keys.
 	lenient bool
+	// grounded keeps the grounds of each observation that has been searched.
+	grounded map[int][]ground
 }
 
 func newPool(l *leaf, all []observation) *pool {
-	return &pool{leaf: l, all: all, searches: map[string]*search{}, tried: map[string]bool{}}
+	return &pool{leaf: l, all: all, searches: map[string]*search{}, tried: map[string]bool{}, grounded: map[int][]ground{}}
 }
 
 const (
@@ -78,6 +92,8 @@ const (
 	// hitsPerMiss is how often a locator must be right for each time that it is
 	// wrong. It cannot be dropped at its first miss, since the model errs too.
 	hitsPerMiss = 4
+	// hitsPerChoice is the same for a grave miss.
+	hitsPerChoice = 16
 	// hitsToTrust is the page that a locator was proposed on, and two that confirm it.
 	hitsToTrust = 3
 )
@@ -94,8 +110,10 @@ func (p *pool) gather() {
 			return
 		}
 		known := len(p.candidates)
-		for _, g := range p.grounds(o) {
-			p.propose(g, i)
+		for _, g := range p.groundsAt(i) {
+			if p.propose(g, i); !p.leaf.isList() {
+				p.proposePicks(g, i)
+			}
 		}
 		for _, c := range p.candidates[known:] {
 			if hits := c.hits.Count(); hits >= hitsToTrust && hits >= 2*hitsPerMiss*c.misses.Count() && c.kind() != byPosition {
@@ -103,6 +121,13 @@ func (p *pool) gather() {
 			}
 		}
 	}
+}
+
+func (p *pool) groundsAt(i int) []ground {
+	if _, known := p.grounded[i]; !known {
+		p.grounded[i] = p.grounds(p.all[i])
+	}
+	return p.grounded[i]
 }
 
 // grounds finds a list by its first items, or as one text.
@@ -129,27 +154,43 @@ func (p *pool) propose(g ground, from int) {
 			continue
 		}
 		s := p.search(f)
-		if list, ok := o.want.([]any); ok && p.lenient && !o.partial && len(s.in(p.all, from)) > len(list) {
-			for _, f.Only = range g.sieves(s.in(p.all, from), list) {
+		p.try(g, s, from)
+		for _, f.Only = range p.sieves(g, s, from) {
+			p.try(g, p.search(f), from)
+		}
+		if f.Only = nil; len(f.Path) <= 2 && f.kind() != byPosition && !p.leaf.isList() {
+			for _, f.Says = range g.leadIns() {
 				p.try(g, p.search(f), from)
 			}
 		}
-		p.try(g, s, from)
 	}
 }
 
-// sieves proposes ways to narrow keys down to those of list, if it is among them.
-func (g ground) sieves(keys []dom.Node, list []any) []*sieve {
-	wanted := make([]bool, len(keys))
-	for i, key := range keys {
-		if value, ok := g.readers[0].read(g.source.text(key), key); ok && len(list) > 0 && alike(value, list[0]) {
-			wanted[i], list = true, list[1:]
+// leadIns returns the words that lead up to a value in the middle of a sentence.
+func (g ground) leadIns() (phrases []string) {
+	for _, r := range g.readers {
+		if r.Cut != nil && hasWord(r.Cut.After.Text) && !slices.Contains(phrases, r.Cut.After.Text) && strings.Count(g.node.Text(), " ") >= proseWords {
+			phrases = append(phrases, r.Cut.After.Text)
 		}
 	}
-	if len(list) > 0 {
+	return phrases
+}
+
+// sieves proposes ways to narrow what a search finds down to a list that is among it.
+func (p *pool) sieves(g ground, s *search, from int) (sieves []*sieve) {
+	o, keys := p.all[from], s.in(p.all, from)
+	list, isList := o.want.([]any)
+	if !isList || len(keys) <= len(list) || o.partial && !o.certain {
 		return nil
 	}
-	return sievesFor(keys, wanted)
+	wanted, ok := g.wantedAmong(keys, list)
+	if ok && p.lenient && !o.partial {
+		sieves = sievesFor(keys, wanted)
+	}
+	if ok && p.leaf.wish.filters && areLike(itemsAround(keys)) {
+		sieves = append(sieves, p.valueSieves(g, s, levelsApart(keys))...)
+	}
+	return sieves
 }
 
 func (p *pool) search(f finder) *search {
@@ -203,10 +244,26 @@ func (p *pool) agrees(got finding, o observation) bool {
 	return differ == 0 || p.lenient && differ*hitsPerMiss <= len(want)
 }
 
+func (c *candidate) clear(observations int) {
+	size := uint(observations)
+	c.hits, c.misses, c.excused, c.grave = bitset.New(size), bitset.New(size), bitset.New(size), bitset.New(size)
+}
+
+// isChosenOtherwise reports whether an observation that c misses took another of like places, or fewer of them.
+func (p *pool) isChosenOtherwise(c *candidate, i int) bool {
+	nodes := c.in(p.all, i)
+	if list, isList := p.all[i].want.([]any); isList {
+		_, among := ground{source: c.source, readers: []reader{c.reader}}.wantedAmong(nodes, list)
+		return among
+	}
+	return p.all[i].want != nil && c.kind() == byPosition && slices.ContainsFunc(p.groundsAt(i), func(g ground) bool {
+		return g.node != nodes[0] && signature(g.node) == signature(nodes[0]) && signature(g.node.Parent()) == signature(nodes[0].Parent())
+	})
+}
+
 // score tries c on every observation. It gives up on one that is mostly wrong.
 func (p *pool) score(c *candidate) bool {
-	size := uint(len(p.all))
-	c.hits, c.misses, c.excused = bitset.New(size), bitset.New(size), bitset.New(size)
+	c.clear(len(p.all))
 	blanks := map[string][]uint{}
 	hits, misses := 0, 0
 	for i, o := range slices.Backward(p.all) {
@@ -227,6 +284,9 @@ func (p *pool) score(c *candidate) bool {
 				return false
 			}
 		}
+	}
+	for i := range c.misses.EachSet() {
+		c.grave.SetTo(i, hits >= hitsToTrust && p.isChosenOtherwise(c, int(i)))
 	}
 	for text, where := range blanks {
 		wrong := len(where) == 1 && !isPlaceholder(text) || len(blanks) > maxBlanks || c.readsElsewhere(p, text)

@@ -152,10 +152,10 @@ func TestHarmlessChangesCostNothing(t *testing.T) {
 	s := learned(t)
 	html, data := product(20)
 	for _, change := range [][2]string{
-		{"<article", `<div class="promo"><h2>Sale</h2></div><div><article`},
+		{"<article", `<div class="promo"><a href="/sale">Sale</a></div><div><article`},
 		{"<tr><th>Code", "<tr><th>Colour<td>Red<tr><th>Code"},
 		{"<button>", `<span hidden class="price">$1.00</span><button>`},
-		{"</article>", `</article><section><p class="price">$3.00</p></section>`},
+		{"$50.00", "$75.00"},
 	} {
 		s.mustReplay(strings.Replace(html, change[0], change[1], 1), data)
 	}
@@ -177,7 +177,7 @@ func TestDoubtsSayWhatIsNew(t *testing.T) {
 
 func TestOldAndNewLayoutsAreServedSideBySide(t *testing.T) {
 	s := learned(t)
-	s.run(40, 3, func(i int) (string, string) {
+	s.run(40, 4, func(i int) (string, string) {
 		html, data := product(i)
 		if i%2 == 0 {
 			html = framed(f(`<dl><dt>Maker<dd>%s<dt>Item<dd>%s</dl><h2>%s</h2><p>Yours for <b>$%s</b>, delivery $4.95</p>`, brand(i), sku(i), name(i), price(i)))

@@ -20,26 +20,43 @@ type mark struct {
 	Nth  int    `json:"nth"`
 	// Optional lets the mark be missing.
 	Optional bool `json:"optional,omitempty"`
+	// Drops, if set, is the pattern of what the mark cuts away. Before or after anything else, it counts as missing.
+	Drops string `json:"drops,omitempty"`
 }
 
 const (
 	maxMarkLen = 40
-	maxMarkNth = 4
+	maxMarkNth = 6
 )
 
 // apply returns the part, or "" if a mark is missing.
 func (c *cut) apply(text string) string {
-	if at := c.After.index(text); at >= 0 {
-		text = text[at+len(c.After.Text):]
+	_, part, _ := c.split(text)
+	return strings.TrimSpace(part)
+}
+
+// split returns the part with what is cut away on each side, marks included.
+func (c *cut) split(text string) (before, part, after string) {
+	if at := c.After.index(text); at >= 0 && c.After.drops(text[:at]) {
+		before, text = text[:at+len(c.After.Text)], text[at+len(c.After.Text):]
 	} else if c.After.needed() {
-		return ""
+		return "", "", ""
 	}
-	if at := c.Before.index(text); at >= 0 {
-		text = text[:at]
+	if at := c.Before.index(text); at >= 0 && c.Before.drops(text[at+len(c.Before.Text):]) {
+		return before, text[:at], text[at:]
 	} else if c.Before.needed() {
-		return ""
+		return "", "", ""
 	}
-	return strings.TrimSpace(text)
+	return before, text, ""
+}
+
+func (m mark) drops(text string) bool { return m.Drops == "" || m.Drops == pattern(text) }
+
+// mayMislead reports whether the mark could be a part of a value. Words say what they lead
+// up to, and so does a sign between spaces that the text has once.
+func (m mark) mayMislead(text string) bool {
+	spaced := len(m.Text) > len("  ") && strings.HasPrefix(m.Text, " ") && strings.HasSuffix(m.Text, " ")
+	return m.Text != "" && !hasWord(m.Text) && (!spaced || strings.Count(text, m.Text) != 1)
 }
 
 func (m mark) needed() bool { return m.Text != "" && !m.Optional }
@@ -100,6 +117,9 @@ func marksBefore(text string, at int) []mark {
 	for _, t := range slices.Compact([]string{prefix[len(bare):], prefix[word:], prefix}) {
 		marks = appendMarks(marks, t, strings.Count(prefix, t), !strings.Contains(text[at:], t))
 	}
+	if t := prefix[len(bare):]; t != " " && t != "" && bare != "" && strings.Contains(text[at:], t) && strings.Count(prefix, t) == 1 {
+		marks = append(marks, mark{Text: t, Nth: 1, Optional: true, Drops: pattern(bare)})
+	}
 	return marks
 }
 
@@ -118,6 +138,10 @@ func marksAfter(text string, at int) []mark {
 			marks = appendMarks(marks, t, strings.Count(text[:at], t)+1, strings.Count(suffix, t) == 1)
 		}
 	}
+	// A mark that values have too is told apart by what follows it.
+	if t := punctuation; t != " " && t != "" && bare != "" && strings.Contains(text[:at], t) && strings.Count(suffix, t) == 1 {
+		marks = append(marks, mark{Text: t, Nth: -1, Optional: true, Drops: pattern(bare)})
+	}
 	return marks
 }
 
@@ -132,8 +156,8 @@ func appendMarks(marks []mark, text string, nth int, last bool) []mark {
 	if last {
 		marks = append(marks, mark{Text: text, Nth: -1})
 	}
-	if nth == 1 && text != " " && !hasWord(text) {
-		marks = append(marks, mark{Text: text, Nth: 1, Optional: true})
+	if nth <= maxMarkNth && text != " " && !hasWord(text) {
+		marks = append(marks, mark{Text: text, Nth: nth, Optional: true})
 	}
 	return marks
 }
@@ -151,6 +175,10 @@ func (m mark) describe(side string) string {
 	switch {
 	case m.Text == "":
 		return ""
+	case m.Drops != "":
+		return fmt.Sprintf("%s a %q next to a text like %q", side, m.Text, m.Drops)
+	case m.Optional && m.Nth > 1:
+		return fmt.Sprintf("%s any %q no. %d", side, m.Text, m.Nth)
 	case m.Optional:
 		return fmt.Sprintf("%s any %q", side, m.Text)
 	case m.Nth < 0:

@@ -25,8 +25,12 @@ type Layout struct {
 // Layouts lists the recipe's layouts by part, and then by field.
 func (r *Recipe) Layouts() (all []Layout) {
 	for part, title := &r.r, ""; part != nil; part, title = part.Imported, "imported, " {
-		all = part.Rendered.describe(all, title+"in the browser", "")
-		all = part.Raw.describe(all, title+"over plain HTTP", "")
+		for _, f := range part.Families {
+			all = f.Rendered.describe(all, title+"in the browser", "")
+		}
+		for _, f := range part.Families {
+			all = f.Raw.describe(all, title+"over plain HTTP", "")
+		}
 	}
 	return all
 }
@@ -49,10 +53,12 @@ func (r *Recipe) String() string {
 			fmt.Fprintf(&out, "      %s\n", locator)
 		}
 	}
-	for part, title := &r.r, ""; part != nil; part, title = part.Imported, "imported, " {
-		if len(part.Blanks) > 0 {
-			fmt.Fprintf(&out, "%skinds of page that hold nothing: %d\n", title, len(part.Blanks))
-		}
+	blanks := 0
+	for f := range r.families() {
+		blanks += len(f.Blanks)
+	}
+	if blanks > 0 {
+		fmt.Fprintf(&out, "kinds of page that hold nothing: %d\n", blanks)
 	}
 	return out.String()
 }
@@ -68,7 +74,7 @@ func (fs *fields) describe(all []Layout, part, list string) []Layout {
 			all = append(all, Layout{Part: part, Field: path, Note: "is not learned"})
 		}
 		for _, lay := range f.Layouts {
-			all = append(all, Layout{Part: part, Field: path, Hits: lay.Hits, Trusted: lay.Trusted, Locators: lay.locators(^uint(0))})
+			all = append(all, Layout{Part: part, Field: path, Hits: lay.Hits, Trusted: lay.Trusted, Locators: lay.locators(everyLocator)})
 			if lay.Records != nil {
 				all = lay.Records.describe(all, part, path+"[]")
 			}
@@ -83,6 +89,8 @@ func (fs *fields) describe(all []Layout, part, list string) []Layout {
 	}
 	return all
 }
+
+const everyLocator = ^uint(0)
 
 // locators describes the finders whose bits are set, each with its readers.
 func (lay *layout) locators(bits uint) []string {
@@ -112,7 +120,7 @@ func (lay *layout) locators(bits uint) []string {
 			how += fmt.Sprintf(" (and %d more ways)", len(readers)-1)
 		}
 		for i, f := range p.Finders {
-			if bits>>(at*bitsPerPlace+i)&1 != 0 {
+			if bits == everyLocator || i < bitsPerPlace && bits>>(at*bitsPerPlace+i)&1 != 0 {
 				lines = append(lines, f.String()+how)
 			}
 		}
@@ -124,8 +132,11 @@ func (lay *layout) locators(bits uint) []string {
 // from this very recipe, with the same raw.
 func (r *Recipe) Locators(evidence []Evidence, raw bool) [][]string {
 	locators := make([][]string, len(evidence))
-	r.any(func(r *recipe) bool {
-		within := map[string]*fields{"": r.fieldsFor(raw)}
+	describes := func(r *recipe) bool {
+		if len(evidence) == 0 || evidence[0].Family >= len(r.Families) {
+			return false
+		}
+		within := map[string]*fields{"": r.Families[evidence[0].Family].fieldsFor(raw)}
 		for i, e := range evidence {
 			list, name := "", e.Field
 			if at := strings.LastIndex(e.Field, "[]"); at >= 0 {
@@ -143,6 +154,11 @@ func (r *Recipe) Locators(evidence []Evidence, raw bool) [][]string {
 			}
 		}
 		return true
-	})
+	}
+	if r != nil {
+		for part := &r.r; part != nil && !describes(part); {
+			part = part.Imported
+		}
+	}
 	return locators
 }

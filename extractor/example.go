@@ -13,8 +13,16 @@ import (
 // today's crossed-out one. It reports false if nothing is left to teach.
 func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
 	raw := example.Rendered == nil
-	data, s, teaches := example.Data, pageScope(example.page(raw)), false
-	for i, got := range x.guess(r, example.page(raw), raw) {
+	data, s, teaches := example.Data, x.scopeOf(example.page(raw)), false
+	fs, guesses := x.nearest(r, s, raw)
+	if fs != nil {
+		if fs.Around.newFact(x.leaves, guesses, notesAround(guesses, s)) != "" {
+			return example, false // its values may stand as they were, and mean something else
+		}
+		notice, _ := fs.notice(x.leaves, guesses, s)
+		teaches = notice != ""
+	}
+	for i, got := range guesses {
 		l := x.leaves[i]
 		want, shape := firstValue(l, l.of(data))
 		var stale bool
@@ -26,11 +34,11 @@ func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
 		case want == nil:
 			stale = got.value != nil
 		case l.isChoice():
-			stale = !stillSays(r.r.fieldsFor(raw), l, want, s)
+			stale = !stillSays(fs, l, want, s)
 		default:
 			grounds := groundsOf(l, shape, want, s)
 			stale = len(grounds) == 0 || !isWording(want) &&
-				(hasNewRival(r, l, grounds[0], s, raw) ||
+				(hasNewRival(fs, l, grounds[0], s) ||
 					slices.ContainsFunc(grounds, func(g ground) bool { return looksFormer(g.node, s) }))
 		}
 		if stale {
@@ -38,7 +46,7 @@ func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
 		}
 		teaches = teaches || !stale && (got.doubt != "" || got.layout < 0)
 	}
-	return example, teaches
+	return example, teaches && len(example.Unknown) < len(x.leaves)
 }
 
 // stillSays reports whether the page has words that are known to mean a choice's
@@ -66,15 +74,14 @@ func stillSays(fs *fields, l *leaf, want any, s scope) bool {
 
 // hasNewRival reports whether a figure that the recipe still finds has more
 // rivals near it than it ever had.
-func hasNewRival(r *Recipe, l *leaf, g ground, s scope, raw bool) bool {
-	fs := r.r.fieldsFor(raw)
+func hasNewRival(fs *fields, l *leaf, g ground, s scope) bool {
 	if fs == nil || fs.ByName[l.name] == nil {
 		return false
 	}
 	for _, lay := range fs.ByName[l.name].Layouts {
 		for _, p := range lay.Places {
 			got := p.look(l, s)
-			if got.state == missing {
+			if got.state == missing || p.Frail {
 				continue
 			}
 			got = finding{nodes: []dom.Node{g.node}, text: g.source.text(g.node)}

@@ -4,8 +4,8 @@
 // A recipe is worked out from samples: pages with the values that a model or a
 // person gave for them. Each value is grounded in its page, many locators are
 // proposed for it, and those are kept that give the right value on the other
-// samples too. Replay answers only where trusted locators agree and nothing
-// around the value is new to them. Otherwise it returns a Doubt.
+// samples too, rivals included. Replay answers only where they all agree and
+// nothing in or around the record is new to them. Otherwise it returns a Doubt.
 //
 // Values are those of encoding/json, with numbers as json.Number.
 package extractor
@@ -20,9 +20,10 @@ import (
 // Extractor learns and replays the fields of one task, less those that take
 // judgement. It is safe for concurrent use.
 type Extractor struct {
-	shape  *task.Shape
-	leaves []*leaf
-	judged []*task.Shape
+	shape   *task.Shape
+	leaves  []*leaf
+	judged  []*task.Shape
+	unaided bool
 }
 
 // New returns the Extractor for a task that has a schema.
@@ -37,8 +38,17 @@ func New(t *task.Task) *Extractor {
 			shape.Fields = append(shape.Fields, f)
 		}
 	}
-	x.leaves = leavesOf(&shape, nil)
+	x.leaves = leavesOf(&shape, nil, wish{}.with(t.Extract))
 	return x
+}
+
+// Unaided returns the Extractor for a worker that has no model. A doubt then costs the
+// page and not a question, so it has none about what is new but seldom matters: a name
+// with a comma in it, a mention in passing, a new paragraph below the record.
+func (x *Extractor) Unaided() *Extractor {
+	unaided := *x
+	unaided.unaided = true
+	return &unaided
 }
 
 // leaf is a field that is located as a whole: a single value or a list. Objects
@@ -53,23 +63,25 @@ type leaf struct {
 	// nil for a list of records, which has the leaves of a record instead.
 	value  *task.Shape
 	record []*leaf
+	wish   wish
 }
 
-func leavesOf(shape *task.Shape, path []string) []*leaf {
+func leavesOf(shape *task.Shape, path []string, w wish) []*leaf {
+	w = w.with(shape.Name).with(shape.Description)
 	if shape.Kind == task.Object {
 		var leaves []*leaf
 		for _, field := range shape.Fields {
-			leaves = append(leaves, leavesOf(field, append(slices.Clip(path), field.Name))...)
+			leaves = append(leaves, leavesOf(field, append(slices.Clip(path), field.Name), w)...)
 		}
 		return leaves
 	}
-	l := &leaf{path: path, name: strings.Join(path, "."), shape: shape, value: shape}
+	l := &leaf{path: path, name: strings.Join(path, "."), shape: shape, value: shape, wish: w}
 	if len(path) > 0 {
 		l.folded = fold(path[len(path)-1])
 	}
 	if l.isList() {
 		if l.value = shape.Item; l.value.Kind == task.Object || l.value.Kind == task.List {
-			l.value, l.record = nil, leavesOf(shape.Item, nil)
+			l.value, l.record = nil, leavesOf(shape.Item, nil, w)
 		}
 	}
 	return []*leaf{l}

@@ -36,6 +36,28 @@ const (
 	peerTrait     = "a new label is where it would be"
 	countTrait    = "the record has a new number of texts"
 	signTrait     = "its label or name is there"
+	crowdTrait    = "there are more like it"
+	nestingTrait  = "it is nested in a new way"
+	spreadTrait   = "its items are further apart"
+	cutTrait      = "what is cut away from it has a new shape"
+	codeTrait     = "it is a code of a new shape"
+	itemTrait     = "an item has a new shape"
+	wordingTrait  = "its words have a new shape"
+	partingTrait  = "a new mark sets a part of it off"
+	linesTrait    = "it has several lines"
+	optionTrait   = "one of those that it is chosen from is written in a new way"
+	unrankedTrait = "one of those that it is chosen from has no figure"
+)
+
+var (
+	// textTraits are about the value itself, so a second place with the same words cannot vouch for it.
+	textTraits = []string{struckTrait, wordTrait, typeTrait, codeTrait, itemTrait, wordingTrait, partingTrait, joinTrait, spreadTrait}
+	// placeTraits are those that it can.
+	placeTraits = []string{
+		ownTrait, scriptTrait, innerTrait, besideTrait, withinTrait, labelTrait, columnTrait, afterTrait, asideTrait, crowdTrait, nestingTrait, linesTrait, cutTrait,
+	}
+	// mildTraits are worth a question, but not a page. See Extractor.Unaided.
+	mildTraits = []string{wordingTrait, partingTrait, linesTrait}
 )
 
 // familiar is the traits that a locator has met.
@@ -73,13 +95,14 @@ func (t trait) String() string {
 var patience = map[string]int{
 	labelTrait: 4, afterTrait: 3, formTrait: 4, columnTrait: 4,
 	countTrait: 5, withinTrait: 5, innerTrait: 5, ownTrait: 7, besideTrait: 7, nearTrait: 7, discountTrait: 7, peerTrait: 7,
+	wordingTrait: 3, partingTrait: 2, itemTrait: 5, optionTrait: 5, nestingTrait: 6, cutTrait: 6, codeTrait: 8,
 }
 
 // familiarWith gathers the traits of each of a locator's hits.
 func familiarWith(hits [][]trait) familiar {
 	f := familiar{Traits: map[string][]string{}}
 	seen, surprises := map[trait]bool{}, map[string]int{}
-	for _, traits := range hits {
+	for i, traits := range hits {
 		surprised := map[string]bool{}
 		for _, t := range traits {
 			if !seen[t] {
@@ -88,12 +111,15 @@ func familiarWith(hits [][]trait) familiar {
 			}
 		}
 		for kind := range surprised {
-			surprises[kind]++
+			// Words that differ among the first samples are free text.
+			if surprises[kind]++; kind == wordingTrait && (surprises[kind] > 1 && i < hitsToTrust || seen[trait{kind, runningText}]) {
+				surprises[kind] = patience[kind]
+			}
 		}
 	}
 	for kind, values := range f.Traits {
 		slices.Sort(values)
-		isText := kind == labelTrait || kind == afterTrait || kind == formTrait
+		isText := kind == labelTrait || kind == afterTrait || kind == formTrait || kind == wordingTrait || kind == cutTrait && len(hits) >= hitsToTrust
 		if n := surprises[kind]; patience[kind] > 0 && n >= patience[kind] || isText && n > 1 && n == len(hits) {
 			f.vary(kind)
 		}

@@ -1,6 +1,9 @@
 package extractor
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // field is what was learned about one leaf.
 type field struct {
@@ -9,6 +12,8 @@ type field struct {
 	Layouts []*layout `json:"layouts,omitempty"`
 	// Absent says what the field is when no layout finds it.
 	Absent *absence `json:"absent,omitempty"`
+	// Breaks is how a text of several lines is given, as breakLines.
+	Breaks string `json:"breaks,omitempty"`
 }
 
 // layout is the places that held a field on one group of samples, best first,
@@ -20,6 +25,10 @@ type layout struct {
 	Trusted bool     `json:"trusted,omitempty"`
 	// Overridden is set if an earlier layout is known to win where both are found.
 	Overridden bool `json:"overridden,omitempty"`
+	// Blind is set if it may be right only by the order in which the samples listed things.
+	Blind bool `json:"blind,omitempty"`
+	// Bounds are those of a list's items.
+	Bounds *bounds `json:"bounds,omitempty"`
 }
 
 // verdict is what replay makes of a field. With no doubt, value may be stored.
@@ -29,13 +38,15 @@ type verdict struct {
 	doubt string
 	// strange is set if the doubt is about something new on the page.
 	strange bool
+	// split is set if two layouts read the page in two ways.
+	split bool
 	// layout is the one that gave the value, or -1 if the field is absent.
 	layout int
 	// inner is the evidence of a list's first record.
 	inner []Evidence
 }
 
-// bitsPerPlace is the most finders that a place has.
+// bitsPerPlace is how many of a place's finders evidence can name.
 const bitsPerPlace = 4
 
 func (f *field) read(l *leaf, s scope) verdict {
@@ -48,13 +59,17 @@ func (f *field) read(l *leaf, s scope) verdict {
 		got.layout = i
 		switch isSure := got.state == found && got.doubt == ""; {
 		case sure.state == found:
-			if isSure && (!lay.Overridden || sure.value == nil || readsOtherwise(f.Layouts[sure.layout], lay, sure, got)) && !same(got.value, sure.value) {
-				sure.doubt = fmt.Sprintf("two layouts disagree: %s or %s", quote(sure.value), quote(got.value))
+			// One page is proof enough that a site has a second way to write dates.
+			rival := isSure && (!lay.Overridden || sure.value == nil) || got.state == found && !got.strange && readsOtherwise(f.Layouts[sure.layout], lay, sure, got)
+			if rival && !same(got.value, sure.value) {
+				sure.doubt, sure.split = fmt.Sprintf("two layouts disagree: %s or %s", quote(sure.value), quote(got.value)), true
 			}
 		case isSure && (first.state == missing || same(got.value, first.value) || first.state != found && !l.isChoice()):
 			sure = got
 		case got.state > first.state:
 			first = got
+		case isSure && first.state == found && readsOtherwise(f.Layouts[first.layout], lay, first, got):
+			first.split = true
 		}
 	}
 	switch {
@@ -89,8 +104,15 @@ func (lay *layout) read(l *leaf, s scope) verdict {
 	} else {
 		got = lay.readPlaces(l, s)
 	}
-	if got.state == found && got.doubt == "" && !lay.Trusted {
+	switch {
+	case got.state != found || got.doubt != "":
+	case lay.Blind:
+		got.doubt = "the task chooses by value, and no figure on the page has told which to choose"
+	case !lay.Trusted:
 		got.doubt = fmt.Sprintf("its locators have been right on %d of the %d pages needed", lay.Hits, hitsToTrust)
+	case got.value != nil:
+		got.doubt = lay.Bounds.objection(l, lay, got, s)
+		got.strange = got.doubt != ""
 	}
 	return got
 }
@@ -111,7 +133,7 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 	why, kind := main.objection(l, got.finding, s)
 	if kind != "" && !isMoney(got.text) && main.foundByLabel(got.finding, s) {
 		// Its own label says more about a value than its neighbours do.
-		ignored := []string{withinTrait, rivalTrait}
+		ignored := []string{withinTrait, rivalTrait, crowdTrait}
 		if !isConverted(l.value) {
 			ignored = append(ignored, besideTrait, afterTrait)
 		}
@@ -124,19 +146,29 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 	}
 	// A second place with the same words vouches for a name. It does not for a
 	// figure: a stale price is as likely to be repeated as a fresh one.
-	excusable := kind != "" && isWording(got.value) && kind != struckTrait && kind != wordTrait && kind != typeTrait
+	excusable := kind != "" && isWording(got.value) && !slices.Contains(textTraits, kind)
+	if excusable {
+		if textWhy, textKind := main.objection(l, got.finding, s, placeTraits...); textKind != "" {
+			why, excusable = textWhy, false
+		}
+	}
 	for i, p := range lay.Places[1:] {
+		if p.Frail && s.unaided && isWording(got.value) {
+			continue
+		}
 		other := p.look(l, s)
 		switch {
 		case other.state != found:
-			if l.isChoice() && !p.Witness {
+			if l.isChoice() && !p.Witness && !p.Frail {
 				why = "one of the texts that tell it is missing or new"
 			}
+		case p.Frail && isWording(got.value) && (isFragment(got.value, other.value) || isFragment(other.value, got.value)):
 		case !same(other.value, got.value):
 			if objection, _ := p.objection(l, other, s); objection == "" || !p.Witness {
 				got.doubt = fmt.Sprintf("its locators disagree: %s or %s", quote(got.value), quote(other.value))
 				return got
 			}
+		case p.Frail:
 		default:
 			got.agreed |= other.agreed << (bitsPerPlace * (i + 1))
 			if excusable && why != "" {
@@ -155,7 +187,7 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 // withoutMain keeps a field from counting as absent while another place has it.
 func (lay *layout) withoutMain(l *leaf, s scope) verdict {
 	for _, p := range lay.Places[1:] {
-		if other := p.look(l, s); other.state == found && other.value != nil && !p.Witness {
+		if other := p.look(l, s); other.state == found && other.value != nil && !p.Witness && !p.Frail {
 			doubt := fmt.Sprintf("its main place is gone, though %s says %s", describe(other.nodes[0]), quote(other.text))
 			return verdict{finding: finding{state: unreadable}, doubt: doubt, strange: true}
 		}

@@ -18,49 +18,62 @@ type fields struct {
 	// that most pages have.
 	Lively []string `json:"lively,omitempty"`
 	Filled []string `json:"filled,omitempty"`
+	// Kinds and Around are kept for the leaves of a page only.
+	Kinds  map[string]kinds `json:"kinds,omitempty"`
+	Around *surroundings    `json:"around,omitempty"`
 }
 
-// read returns a value for each leaf, and the first doubt. It adds to evidence
-// unless that is nil.
-func (fs *fields) read(leaves []*leaf, s scope, evidence *[]Evidence) ([]any, *Doubt) {
-	values, absent := make([]any, len(leaves)), 0
+// read returns a value for each leaf, and the first doubt. It adds each leaf's verdict
+// to verdicts unless that is nil.
+func (fs *fields) read(leaves []*leaf, s scope, verdicts *[]verdict) ([]any, *Doubt) {
+	values, layouts, absent := make([]any, len(leaves)), make([]int, len(leaves)), 0
 	var doubt *Doubt
-	layouts := make([]int, len(leaves))
+	object := func(i int, reason string) {
+		if doubt == nil {
+			doubt = &Doubt{Field: leaves[i].name, Reason: reason}
+		}
+		if verdicts != nil && (*verdicts)[i].doubt == "" {
+			(*verdicts)[i].doubt, (*verdicts)[i].strange = reason, true
+		}
+	}
 	for i, l := range leaves {
-		got := fs.ByName[l.name].read(l, s)
-		layouts[i] = got.layout
-		if values[i] = got.value; got.state != found {
-			values[i] = nil
+		f := fs.ByName[l.name]
+		got := f.read(l, s)
+		if layouts[i] = got.layout; got.state == found {
+			values[i] = f.withBreaks(got, f.Breaks)
 		}
 		if values[i] == nil {
 			absent++
 		}
-		if got.doubt != "" && doubt == nil {
-			doubt = &Doubt{Field: l.name, Reason: got.doubt}
+		if verdicts != nil {
+			*verdicts = append(*verdicts, got)
 		}
-		if evidence != nil && doubt == nil {
-			*evidence = appendEvidence(*evidence, l, got)
+		if got.doubt != "" {
+			object(i, got.doubt)
 		}
 	}
 	for i, l := range leaves {
 		if layouts[i] >= 0 || doubt != nil {
 			continue
 		}
-		for _, used := range layoutNames(leaves, layouts) {
-			if !slices.Contains(fs.ByName[l.name].Absent.Layouts, used) {
-				doubt = &Doubt{Field: l.name, Reason: "its locators find nothing, and it has not been looked for in this layout"}
-			}
+		if slices.ContainsFunc(layoutNames(leaves, layouts), func(used string) bool { return !slices.Contains(fs.ByName[l.name].Absent.Layouts, used) }) {
+			object(i, "its locators find nothing, and it has not been looked for in this layout")
 		}
 	}
 	for _, pair := range joined(leaves, values) {
-		if doubt == nil && !slices.Contains(fs.Joined, pair.key()) {
-			doubt = &Doubt{Field: pair[0].name, Reason: "its text has taken in that of " + pair[1].name}
+		if !slices.Contains(fs.Joined, pair.key()) {
+			object(slices.Index(leaves, pair[0]), "its text has taken in that of "+pair[1].name)
 		}
 	}
 	if doubt == nil && (absent > fs.MostAbsent || absent == len(leaves)) {
 		doubt = &Doubt{Reason: fmt.Sprintf("%d of its %d fields are absent", absent, len(leaves))}
 	}
 	return values, doubt
+}
+
+// findsAll reports whether every field has a value or is taken to be absent, surely or not.
+func findsAll(verdicts []verdict) bool {
+	return !slices.ContainsFunc(verdicts, func(got verdict) bool { return got.state != found })
 }
 
 type leafPair [2]*leaf
@@ -100,20 +113,4 @@ func layoutNames(leaves []*leaf, layouts []int) (names []string) {
 		}
 	}
 	return names
-}
-
-func appendEvidence(evidence []Evidence, l *leaf, got verdict) []Evidence {
-	e := Evidence{Field: l.name, Layout: got.layout, Agreed: got.agreed}
-	if len(got.nodes) > 0 {
-		e.Element = describe(got.nodes[0])
-		if text, ok := got.value.(string); !ok || text != got.text {
-			e.Text = shorten(got.text, maxEvidenceText)
-		}
-	}
-	evidence = append(evidence, e)
-	for _, inner := range got.inner {
-		inner.Field = strings.TrimSuffix(l.name+"[]."+inner.Field, ".")
-		evidence = append(evidence, inner)
-	}
-	return evidence
 }

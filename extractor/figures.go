@@ -56,6 +56,9 @@ func unitOf(form string) string {
 		}
 		return -1
 	}, form)
+	if unit == "" {
+		unit = literal.Currency(strings.ReplaceAll(form, "#", "0.0"))
+	}
 	if numbers := literal.Numbers(strings.Replace(form, "#", "1", 1)); len(numbers) > 0 && numbers[0].Magnitude() > 0 {
 		unit += " scaled"
 	}

@@ -37,8 +37,12 @@ type finder struct {
 	First int `json:"first,omitempty"`
 	// Like keeps the matches whose text has this form, as "$#".
 	Like string `json:"like,omitempty"`
-	// Only keeps some of the matches for a list of records.
+	// Only keeps some of the matches for a list.
 	Only *sieve `json:"only,omitempty"`
+	// Pick keeps one of them by value.
+	Pick *pick `json:"pick,omitempty"`
+	// Says keeps those whose text has these words, as one sentence of several has "made by".
+	Says string `json:"says,omitempty"`
 }
 
 func (f *finder) find(s scope) []dom.Node {
@@ -64,8 +68,14 @@ func (f *finder) find(s scope) []dom.Node {
 	if f.Like != "" {
 		found = slices.DeleteFunc(found, func(n dom.Node) bool { return form(n.Text()) != f.Like })
 	}
+	if f.Says != "" {
+		found = slices.DeleteFunc(found, func(n dom.Node) bool { return !strings.Contains(n.Text(), f.Says) })
+	}
 	if f.Only != nil {
 		return f.Only.apply(found)
+	}
+	if f.Pick != nil {
+		return f.Pick.apply(found)
 	}
 	if f.First > 0 && len(found) > f.First {
 		return found[:f.First]
@@ -211,7 +221,9 @@ func (f *finder) String() string {
 	add(len(f.Path) > 0, "%s", f.Path)
 	add(f.First > 0, "(first %d)", f.First)
 	add(f.Like != "", "(like %q)", f.Like)
+	add(f.Says != "", "(saying %q)", f.Says)
 	add(f.Only != nil, "%s", f.Only)
+	add(f.Pick != nil, "%s", f.Pick)
 	return strings.Join(words, " ")
 }
 
@@ -226,7 +238,7 @@ const (
 
 func (f *finder) kind() int {
 	switch {
-	case f.First > 0 || f.Like != "" || f.Only != nil && f.Only.Top > 0 || f.Skip > 0 || f.Path.positional():
+	case f.First > 0 || f.Pick != nil || f.Like != "" || f.Only != nil && f.Only.Top > 0 || f.Skip > 0 || f.Path.positional():
 		return byPosition
 	case f.anchor() != "":
 		return byLabel

@@ -77,10 +77,10 @@ func fitField(l *leaf, all []observation) *field {
 			p.gatherWords()
 		}
 		for _, g := range decide(p.candidates, all) {
-			f.Layouts = append(f.Layouts, g.layout(all, &layout{Places: p.places(g)}))
+			f.Layouts = append(f.Layouts, g.layout(l, all, &layout{Places: p.places(g)}))
 		}
 	}
-	f.Absent = fitAbsence(l, f, all)
+	f.Absent, f.Breaks = fitAbsence(l, f, all), fitBreaks(l, f, all)
 	return f
 }
 
@@ -93,15 +93,20 @@ type group struct {
 	// rest is the observations that no earlier layout explains, hits aside.
 	rest       *bitset.BitSet
 	overridden bool
+	// leavesOut is set if some observation has only a part of the list that the members find.
+	leavesOut bool
 }
 
-func (g *group) layout(all []observation, lay *layout) *layout {
+func (g *group) layout(l *leaf, all []observation, lay *layout) *layout {
 	lay.Overridden = g.overridden
 	for i := range g.hits.EachSet() {
 		if !all[i].retired {
 			lay.Hits++
 			lay.Trusted = lay.Trusted || all[i].example || lay.Hits >= hitsToTrust
 		}
+	}
+	if l.isList() {
+		lay.Bounds = fitBounds(l, lay, g, all)
 	}
 	return lay
 }
@@ -123,6 +128,7 @@ func decide(candidates []*candidate, all []observation) []*group {
 	var groups []*group
 	for {
 		open, shown := left.Intersection(live), left.Intersection(examples)
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.hits.IntersectionCardinality(left) == 0 })
 		clean, rescuable := []*candidate(nil), bitset.New(size)
 		for _, c := range candidates {
 			if c.misses.IntersectionCardinality(left)+c.excused.IntersectionCardinality(left) == 0 && c.kind() != byPosition {
@@ -135,6 +141,7 @@ func decide(candidates []*candidate, all []observation) []*group {
 			unexplained, hits := misses.Difference(rescuable), int(c.hits.IntersectionCardinality(open))
 			// A person's word outranks the model's.
 			score := hits + hitsPerMiss*(int(c.hits.IntersectionCardinality(shown))-int(unexplained.Count()))
+			score -= (hitsPerChoice - hitsPerMiss) * int(c.grave.IntersectionCardinality(unexplained))
 			if hits == 0 || score < 0 || unexplained.IntersectionCardinality(certain) > 0 || int(misses.Count()) > hits*hitsPerMiss {
 				return 0
 			}
@@ -163,7 +170,7 @@ func top(candidates []*candidate, score func(*candidate) int) (best *candidate) 
 }
 
 func groupOf(best *candidate, candidates []*candidate, left *bitset.BitSet) *group {
-	g := &group{hits: best.hits.Intersection(left), rest: left.Difference(best.hits)}
+	g := &group{hits: best.hits.Intersection(left), rest: left.Difference(best.hits), leavesOut: best.grave.IntersectionCardinality(left) > 0}
 	wrong := best.misses.Union(best.excused).Intersection(left)
 	for _, c := range candidates {
 		if !wrong.IsSuperSet(c.misses.Union(c.excused).Intersection(left)) {

@@ -19,13 +19,16 @@ const (
 // fitAbsence learns from the observations on which f's layouts find nothing.
 func fitAbsence(l *leaf, f *field, all []observation) *absence {
 	a := &absence{}
-	var without, with, unexplained []observation
+	// unconfirmed are those with a value whose locators may fit that page alone.
+	var without, with, unexplained, unconfirmed []observation
 	for _, o := range all {
 		switch got := f.read(l, o.scope); {
 		case o.retired:
 		case got.state == found && got.value != nil:
 			with, a.Money = append(with, o), a.Money || isMoney(got.text)
-			a.notePlace(l, f.Layouts[got.layout], got.finding, o.scope)
+			if a.notePlace(l, f.Layouts[got.layout], got.finding, o.scope); f.Layouts[got.layout].Hits == 1 && !l.isChoice() && visible(got.nodes[0], o.scope) {
+				unconfirmed = append(unconfirmed, o)
+			}
 		case got.state != missing && (got.state != found || o.want != nil):
 		case o.want == nil || l.isChoice():
 			without = append(without, o)
@@ -64,7 +67,7 @@ func fitAbsence(l *leaf, f *field, all []observation) *absence {
 		}
 		a.familiar = familiarWith(a.traitsMet(l, without, with))
 	}
-	if slices.ContainsFunc(unexplained, func(o observation) bool { return a.read(l, o.scope).doubt == "" }) {
+	if slices.ContainsFunc(slices.Concat(unexplained, unconfirmed), func(o observation) bool { return a.read(l, o.scope).doubt == "" }) {
 		return nil // a page with a value looks just like those without
 	}
 	return a

@@ -2,6 +2,7 @@ package extractor
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,12 +10,14 @@ import (
 	"github.com/bits-and-blooms/bitset"
 )
 
-// How many places a layout keeps. While every sample has had the same value,
-// any place that shows it may be the right one.
+// Any place that has held the value on every sample may be the right one, so a layout
+// keeps them all, up to maxPlaces. Past the first few they are there only to object,
+// which takes one finder each.
 const (
-	maxPlaces         = 3
-	maxConstantPlaces = 10
-	maxReaders        = 6
+	maxPlaces  = 12
+	fullPlaces = 3
+	maxReaders = 12
+	maxPicks   = 4
 )
 
 // places turns a group's candidates into places, best first.
@@ -24,41 +27,61 @@ func (p *pool) places(g *group) []*place {
 	vague := func(c *candidate) bool { return c.vagueness > least }
 	g.members, g.witnesses = slices.DeleteFunc(g.members, vague), slices.DeleteFunc(g.witnesses, vague)
 	spots := bySpot(g.members, g.hits, p.all)
-	limit := maxConstantPlaces
-	if p.varies(g.hits) {
-		limit = maxPlaces
-	}
 	var places []*place
 	var taken []*candidate
-	add := func(spot []*candidate, witness bool) {
-		c, hits := spot[0], spot[0].hits.Intersection(g.hits)
-		first, _ := hits.NextSet(0)
-		n := c.in(p.all, int(first))[0]
-		for _, other := range taken {
-			// A wrapper of a place is not a second opinion.
-			if m := other.in(p.all, int(first)); len(m) > 0 && other.source.Attr == c.source.Attr && (m[0].Contains(n) || n.Contains(m[0])) {
-				return
-			}
+	add := func(spot []*candidate) *place {
+		hits := spot[0].hits.Intersection(g.hits)
+		if slices.ContainsFunc(taken, func(other *candidate) bool { return p.wraps(other, spot[0], hits) }) {
+			return &place{}
 		}
 		pl := p.place(spot, hits, g.rest)
-		pl.Witness = witness
-		places, taken = append(places, pl), append(taken, c)
+		places, taken = append(places, pl), append(taken, spot[0])
+		return pl
 	}
+	full := 0
+	first, _ := g.hits.NextSet(0)
 	for i, spot := range spots {
-		// Past the first, a place that is known only by counting costs more in
-		// false alarms than it catches.
-		frail := spot[0].kind() == byPosition && !slices.ContainsFunc(spot, func(c *candidate) bool { return c.kind() != byPosition }) ||
+		if len(places) == maxPlaces {
+			break
+		}
+		frail := !slices.ContainsFunc(spot, func(c *candidate) bool { return c.kind() != byPosition }) ||
 			spot[0].inProse || spot[0].reader.Cut.weak() || spot[0].reader.Cut != nil && spots[0][0].reader.Cut == nil
-		if len(places) < limit && (i == 0 || !frail || limit == maxConstantPlaces) {
-			add(spot, false)
+		mentions := slices.ContainsFunc(spot, func(c *candidate) bool { return c.mentions(p.all, int(first)) })
+		if i > 0 && frail && !mentions && isWording(asList(p.all[first].want)[0]) && p.varies(g.hits) {
+			continue
+		}
+		// While every sample has had the same value, no place is better known than another.
+		if pl := add(spot); pl.Finders != nil && i > 0 && (frail || full >= fullPlaces) && p.varies(g.hits) {
+			pl.Frail, pl.Finders, pl.familiar = true, pl.Finders[:1], familiar{}
+		} else if pl.Finders != nil {
+			full++
 		}
 	}
 	for _, spot := range bySpot(g.witnesses, g.hits, p.all) {
-		if len(places) < maxPlaces {
-			add(spot, true)
+		if full < fullPlaces {
+			add(spot).Witness = true
+			full++
 		}
 	}
 	return places
+}
+
+// mentions reports whether a frail locator of words could be the one that is meant: it is in
+// sight, and finds them whole or after other words. The rest are copies that it cuts by luck.
+func (c *candidate) mentions(all []observation, i int) bool {
+	return visible(c.in(all, i)[0], all[i].scope) && c.source.Attr == "" && (c.reader.Cut == nil || hasWord(c.reader.Cut.After.Text))
+}
+
+// wraps reports whether one of two candidates finds a wrapper of what the other does on
+// every observation. That is no second opinion.
+func (p *pool) wraps(a, b *candidate, hits *bitset.BitSet) bool {
+	for i := range hits.EachSet() {
+		m, n := a.in(p.all, int(i)), b.in(p.all, int(i))
+		if len(m) == 0 || a.source.Attr != b.source.Attr || !m[0].Contains(n[0]) && !n[0].Contains(m[0]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *pool) varies(hits *bitset.BitSet) bool {
@@ -103,7 +126,7 @@ func bySpot(candidates []*candidate, hits *bitset.BitSet, all []observation) [][
 }
 
 func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
-	pl := &place{Finders: chooseFinders(spot, p.all, hits), Source: spot[0].source, Readers: chooseReaders(spot)}
+	pl := &place{Finders: chooseFinders(p.leaf, spot, p.all, hits), Source: spot[0].source, Readers: chooseReaders(spot)}
 	var met, twinned [][]trait
 	var sums []trait
 	texts, forms, labelIsValue := map[string]bool{}, map[string]bool{}, false
@@ -177,12 +200,18 @@ func holdsText(data any, text string) bool {
 }
 
 // chooseFinders keeps a few that would fail in different ways: one by label, a
-// short and a long one by name, and one by tags. Positions are a last resort.
-func chooseFinders(spot []*candidate, all []observation, hits *bitset.BitSet) []finder {
+// short and a long one by name, and one by tags. Positions are a last resort. Those
+// that choose in different ways are rivals, and one of each is kept.
+func chooseFinders(l *leaf, spot []*candidate, all []observation, hits *bitset.BitSet) []finder {
 	first, _ := hits.NextSet(0)
 	byKind := make([][]finder, byPosition+1)
+	var picks []finder
 	for _, c := range spot {
 		kind := c.kind()
+		if c.Pick != nil {
+			picks = append(picks, c.finder)
+			continue
+		}
 		if holdsText(all[first].record, c.anchor()) {
 			kind = byPosition
 		}
@@ -190,7 +219,7 @@ func chooseFinders(spot []*candidate, all []observation, hits *bitset.BitSet) []
 			byKind[kind] = append(byKind[kind], c.finder)
 		}
 	}
-	for _, finders := range byKind {
+	for _, finders := range append(byKind, picks) {
 		slices.SortStableFunc(finders, func(a, b finder) int { return cmp.Or(a.frailty()-b.frailty(), len(a.Path)-len(b.Path)) })
 	}
 	var chosen []finder
@@ -199,13 +228,32 @@ func chooseFinders(spot []*candidate, all []observation, hits *bitset.BitSet) []
 		switch {
 		case len(finders) == 0:
 		case kind == byPosition && len(chosen) == 0:
-			chosen = spread(finders, 3)
+			chosen = appendRivals(spread(finders, 3), finders, 1, func(f finder) any { return f.Path.countsFromEnd() })
 		case kind == byName:
 			chosen = append(chosen, spread(sturdy, 2)...)
 		case kind == byLabel:
 			chosen = append(chosen, finders[0])
 		case kind == byTags && len(chosen) < 2 && (len(chosen) == 0 || finders[0].frailty() == 0):
 			chosen = append(chosen, sturdy[len(sturdy)-1])
+		}
+	}
+	// A list may go on where only the widest of its finders looks.
+	if wide := byKind[byTags]; l.isList() && len(wide) > 0 {
+		chosen = appendRivals(chosen, wide[:1], 1, func(f finder) any { return f.String() })
+	}
+	chosen = appendRivals(chosen, slices.Concat(byKind...), maxPicks, func(f finder) any { return f.Only.slot() })
+	if len(chosen) > 0 && chosen[0].kind() == byLabel && !l.wish.picks {
+		return chosen
+	}
+	return appendRivals(chosen, picks, maxPicks, func(f finder) any { return fmt.Sprint(f.Pick) })
+}
+
+// appendRivals adds up to n of others, each with a way that no finder before it has.
+func appendRivals(chosen, others []finder, n int, way func(finder) any) []finder {
+	chosen = slices.Clip(chosen)
+	for _, f := range others {
+		if n > 0 && !slices.ContainsFunc(chosen, func(known finder) bool { return way(known) == way(f) }) {
+			chosen, n = append(chosen, f), n-1
 		}
 	}
 	return chosen
@@ -217,11 +265,12 @@ func (f *finder) frailty() (n int) {
 		if strings.ContainsAny(s.Class+s.Value, "0123456789") {
 			n += 2
 		}
-		if s.Attr == "class" || s.Nth != 0 {
+		// An id of several words is often made from the page's own title.
+		if s.Attr == "class" || s.Nth != 0 || s.Attr == "id" && strings.Count(s.Value, "-") > 1 {
 			n++
 		}
 	}
-	if f.Part < 0 || f.Label != "" && len(f.Path) > 2 {
+	if f.Says != "" || f.Part < 0 || f.Label != "" && len(f.Path) > 2 {
 		n++
 	}
 	return n
@@ -259,5 +308,17 @@ func chooseReaders(spot []*candidate) []reader {
 			readers = append(readers, c.reader)
 		}
 	}
-	return spread(readers, maxReaders)
+	// Of the many pairs of two marks, those are enough that have each mark once.
+	var kept []reader
+	for _, r := range readers {
+		known := func(same func(other reader) bool) bool {
+			return slices.ContainsFunc(kept, func(other reader) bool {
+				return other.Style == r.Style && other.Scale == r.Scale && other.Split == r.Split && other.Last == r.Last && other.Cut != nil && same(other)
+			})
+		}
+		if r.Cut == nil || !known(func(other reader) bool { return other.Cut.After == r.Cut.After }) || !known(func(other reader) bool { return other.Cut.Before == r.Cut.Before }) {
+			kept = append(kept, r)
+		}
+	}
+	return spread(kept, maxReaders)
 }

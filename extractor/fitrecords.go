@@ -18,7 +18,7 @@ func fitRecords(l *leaf, all []observation) []*layout {
 	var layouts []*layout
 	for _, g := range decide(keyCandidates(l, all), all) {
 		if r := recordsOf(l, g, all); r != nil {
-			layouts = append(layouts, g.layout(all, &layout{Records: r}))
+			layouts = append(layouts, g.layout(l, all, &layout{Records: r}))
 		}
 	}
 	return layouts
@@ -75,7 +75,7 @@ func (c *candidate) keys(all []observation, i int) []dom.Node {
 }
 
 func listOf(key *leaf) *leaf {
-	return &leaf{path: key.path, name: key.name, folded: key.folded, shape: &task.Shape{Kind: task.List, Item: key.shape}, value: key.shape}
+	return &leaf{path: key.path, name: key.name, folded: key.folded, shape: &task.Shape{Kind: task.List, Item: key.shape}, value: key.shape, wish: key.wish}
 }
 
 // keysOf returns the observations of one leaf down the list. A leaf cannot be
@@ -110,7 +110,7 @@ func recordsOf(l *leaf, g *group, all []observation) *records {
 	var bestScopes map[uint][]scope
 	first, _ := g.hits.NextSet(0)
 	for _, spot := range bySpot(g.members, g.hits, all) {
-		r := &records{Finders: chooseFinders(spot, all, g.hits), Source: spot[0].source, Spans: true}
+		r := &records{Finders: chooseFinders(l, spot, all, g.hits), Source: spot[0].source, Spans: true}
 		r.Up = rootLevel(l, spot[0], g.hits, all)
 		scopes, ok := map[uint][]scope{}, true
 		for i := range g.hits.EachSet() {

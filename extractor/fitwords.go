@@ -147,8 +147,9 @@ func stateAttr(n dom.Node) string {
 }
 
 func pointing(l *leaf, text string, n dom.Node, o observation) int {
-	name, _ := o.want.(string)
-	if name = fold(name); o.want == true && len(l.path) > 0 {
+	value, isText := o.want.(string)
+	name := fold(value)
+	if o.want == true && len(l.path) > 0 {
 		name = strings.TrimPrefix(strings.TrimPrefix(l.folded, "is"), "has")
 	}
 	said, quoted := fold(text), fold(o.quote)
@@ -156,7 +157,7 @@ func pointing(l *leaf, text string, n dom.Node, o observation) int {
 	case name != "" && name == nameIn(text),
 		quoted != "" && strings.Contains(said, quoted) && len(said) < 2*len(quoted)+maxLabelLen/2:
 		return outright
-	case len(name) > 3 && strings.Contains(said, name) && len(said) < len(name)+maxLabelLen/2, namedLike(l, n, o.scope):
+	case isText && indexWord(text, value) >= 0 && len(value) > 2, len(name) > 3 && strings.Contains(said, name) && len(said) < len(name)+maxLabelLen/2, namedLike(l, n, o.scope):
 		return related
 	}
 	return unrelated
@@ -172,8 +173,7 @@ type meaning struct {
 // tryWords keeps c if each of its texts has one meaning, and either something
 // points to them or they go with the values too well for chance.
 func (p *pool) tryWords(c *candidate, significant bool) {
-	size := uint(len(p.all))
-	c.hits, c.misses, c.excused = bitset.New(size), bitset.New(size), bitset.New(size)
+	c.clear(len(p.all))
 	var conflicts []string
 	meanings, without, strongest := map[string]*meaning{}, []any(nil), unrelated
 	for i, o := range p.all {

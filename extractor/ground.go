@@ -28,7 +28,7 @@ const (
 // groundsOf returns where the scope holds want, likeliest first. For a list
 // that is written as one text, want is the list.
 func groundsOf(l *leaf, shape *task.Shape, want any, s scope) []ground {
-	g := grounder{leaf: l, shape: shape, want: want, scope: s, seen: map[groundKey]bool{}}
+	g := grounder{leaf: l, shape: shape, want: oneLine(want), scope: s, seen: map[groundKey]bool{}}
 	g.first = firstWord(want)
 	tops := s.tops()
 	if s.isPage() {

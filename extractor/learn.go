@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rote/rote/dom"
@@ -18,6 +19,8 @@ const (
 	// FromReplay is what the rendered page replayed to. It teaches only how to
 	// read the raw HTML.
 	FromReplay Origin = "replay"
+	// FromValues is what a page's own values prove, as a 24 proves that it is no month.
+	FromValues Origin = "values"
 )
 
 // Sample is a page with its values.
@@ -34,43 +37,58 @@ type Sample struct {
 	Quotes map[string]string `json:"quotes,omitempty"`
 	// Unknown lists the fields that Data says nothing about.
 	Unknown []string `json:"unknown,omitempty"`
+	// Confirmed lists the fields in which the model's answer is no slip, since other pages bear it out.
+	Confirmed []string `json:"confirmed,omitempty"`
+	// Replaces lists the fields about which earlier samples of the same page no longer count.
+	Replaces []string `json:"replaces,omitempty"`
 	// Retired is set on a sample from before a failed audit. It vouches for nothing.
 	Retired bool `json:"-"`
+	// Family is the group of samples that it is learned with. See [Extractor.FamilyFor].
+	Family int `json:"-"`
 }
 
-const (
-	// maxScripts bounds the shapes that a recipe keeps, for sites where every
-	// page's scripts are new.
-	maxScripts = 2000
-	// stalledAfter is how many of the latest samples, if all are unreadable, show
-	// that more will not help.
-	stalledAfter = 6
-)
+// URL returns the address of the sample's page.
+func (s Sample) URL() string { return s.page(s.Rendered == nil).URL() }
 
-// Learn works out a recipe from samples, oldest first. Of the earlier recipe,
-// which may be nil, it keeps only what has no samples: what was imported, and
-// the scripts that were proved harmless.
+func (s Sample) page(raw bool) *dom.Page {
+	if raw {
+		return s.Raw
+	}
+	return s.Rendered
+}
+
+// stalledAfter is how many of the latest samples, if all are unreadable, show
+// that more will not help.
+const stalledAfter = 6
+
+// Learn works out each family that has samples among those given, oldest first, from
+// them alone. Of the earlier recipe, which may be nil, it keeps the other families and
+// what has no samples: what was imported, and the proof for plain HTTP.
 func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
-	r := &Recipe{recipe{Format: recipeFormat}}
+	r := &Recipe{}
 	if earlier != nil {
-		r.r.Imported, r.r.Scripts = earlier.r.Imported, earlier.r.Scripts
+		r.r = earlier.r
 	}
-	r.r.Blanks = append(x.fitBlanks(samples, false), x.fitBlanks(samples, true)...)
-	var rendered []Sample
-	for _, s := range samples {
-		if s.Rendered != nil && s.Origin != FromReplay {
-			rendered = append(rendered, s)
+	r.r.Format, r.r.Families = recipeFormat, slices.Clone(r.r.Families)
+	byFamily := map[int][]Sample{}
+	for _, s := range withoutReplaced(samples) {
+		byFamily[s.Family] = append(byFamily[s.Family], s)
+	}
+	careful := *x
+	careful.unaided = false
+	for _, id := range slices.Sorted(maps.Keys(byFamily)) {
+		for len(r.r.Families) <= id {
+			r.r.Families = append(r.r.Families, &family{})
 		}
+		r.r.Families[id] = careful.fitFamily(&r.r.proof, r.r.Families[id], byFamily[id])
 	}
-	r.r.Rendered = x.fit(rendered, false)
-	x.learnRaw(r, samples)
 
 	unread := 0
 	for _, s := range slices.Backward(samples) {
 		if s.Raw == nil || s.Origin != FromReplay || s.Retired {
 			continue
 		}
-		if _, doubt := x.Replay(r, s.Raw, true); doubt == nil {
+		if _, doubt := x.readFields(r.r.Families[s.Family].Raw, x.scopeOf(s.Raw)); doubt == nil && subset(s.Raw.ScriptShapes(), r.r.Scripts) {
 			break
 		}
 		unread++
@@ -79,94 +97,59 @@ func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
 	return r
 }
 
-// learnRaw holds the raw HTML to what the rendered page says. One miss is enough
-// to drop a locator here, because the model's slips have been sifted out.
-func (x *Extractor) learnRaw(r *Recipe, samples []Sample) {
-	var raw []Sample
-	var meddling []uint32
-	for _, s := range samples {
-		if s.Raw == nil || x.isEmpty(s.Data) {
-			continue
-		}
-		if s.Rendered != nil && s.Origin == FromModel {
-			reading, doubt := x.Replay(r, s.Rendered, false)
-			if doubt != nil {
-				continue
+func withoutReplaced(samples []Sample) []Sample {
+	samples = slices.Clone(samples)
+	for i, later := range samples {
+		for j, s := range samples[:i] {
+			if later.Replaces != nil && s.URL() == later.URL() {
+				samples[j].Unknown = slices.Concat(s.Unknown, later.Replaces)
 			}
-			s.Data, s.Origin = reading.Data, FromReplay
-		}
-		if raw = append(raw, s); s.Retired {
-			continue
-		}
-		if x.holdsAll(s.Raw, s) {
-			r.r.Scripts = union(r.r.Scripts, s.Raw.ScriptShapes())
-		} else {
-			meddling = union(meddling, s.Raw.ScriptShapes())
 		}
 	}
-	r.r.Meddling = slices.DeleteFunc(meddling, r.r.proved)
-	// A page with an unproved script goes to the browser whatever the locators say.
-	raw = slices.DeleteFunc(raw, func(s Sample) bool { return r.r.unproved(s.Raw) })
-	r.r.Raw = x.fit(raw, true)
+	return samples
 }
 
-func (r *recipe) proved(shape uint32) bool { return has(r.Scripts, shape) }
-
-func (r *recipe) unproved(page *dom.Page) bool {
-	return slices.ContainsFunc(page.ScriptShapes(), func(shape uint32) bool { return !r.proved(shape) })
+func (x *Extractor) fitFamily(p *proof, earlier *family, samples []Sample) *family {
+	f := &family{Blanks: append(x.fitBlanks(samples, false), x.fitBlanks(samples, true)...)}
+	f.Rendered = x.fit(slices.DeleteFunc(slices.Clone(samples), func(s Sample) bool { return s.Rendered == nil || s.Origin == FromReplay }), false)
+	x.learnRaw(p, f, earlier, samples)
+	return f
 }
 
-func union(a, b []uint32) []uint32 {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
-}
-
-// holdsAll reports whether the page spells out each of the sample's values, or
-// the first of a list.
-func (x *Extractor) holdsAll(page *dom.Page, s Sample) bool {
-	whole := pageScope(page)
-	return !slices.ContainsFunc(x.leaves, func(l *leaf) bool {
-		want, shape := firstValue(l, l.of(s.Data))
-		return want != nil && !l.isChoice() && !slices.Contains(s.Unknown, l.name) && len(groundsOf(l, shape, want, whole)) == 0
-	})
-}
-
-func (x *Extractor) fit(samples []Sample, raw bool) *fields {
-	samples = slices.DeleteFunc(slices.Clone(samples), func(s Sample) bool { return x.isEmpty(s.Data) })
+// fit learns the fields from the samples that have a record, and what stands around them from all.
+func (x *Extractor) fit(all []Sample, raw bool) *fields {
+	var samples, blanks []Sample
+	for _, s := range all {
+		if x.isEmpty(s.Data) {
+			blanks = append(blanks, s)
+		} else {
+			samples = append(samples, s)
+		}
+	}
 	if len(samples) == 0 {
 		return nil
 	}
-	wholes := make([]observation, len(samples))
-	for i, s := range samples {
+	all = append(slices.Clip(samples), blanks...)
+	wholes := make([]observation, len(all))
+	for i, s := range all {
 		example := s.Origin == FromExample
 		wholes[i] = observation{scope: pageScope(s.page(raw)), want: s.Data, stance: stance{
 			example: example, partial: example, certain: s.Origin != FromModel, retired: s.Retired,
 		}}
 	}
-	fs := fitFields(x.leaves, wholes, func(i int, l *leaf, o *observation) bool {
-		o.quote = samples[i].Quotes[l.name]
-		return !slices.Contains(samples[i].Unknown, l.name)
+	unknown := func(i int, l *leaf) bool { return slices.Contains(all[i].Unknown, l.name) }
+	fs := fitFields(x.leaves, wholes[:len(samples)], func(i int, l *leaf, o *observation) bool {
+		o.quote, o.certain = samples[i].Quotes[l.name], o.certain || slices.Contains(samples[i].Confirmed, l.name)
+		return !unknown(i, l)
 	})
+	fs.distrustBlindChoices(x.leaves, wholes[:len(samples)])
+	fs.Around = fitSurroundings(x.leaves, &fs, wholes, unknown)
 	fs.Lively, fs.Filled = x.habits(samples, raw)
+	fs.Kinds = x.kindsOf(samples)
 	return &fs
 }
 
 // isEmpty reports whether data has no value at all.
 func (x *Extractor) isEmpty(data any) bool {
 	return !slices.ContainsFunc(x.leaves, func(l *leaf) bool { return l.of(data) != nil })
-}
-
-// Prove says what to do about a page whose raw HTML could not be replayed
-// although its rendered form gave data. If only its scripts were new, proved is
-// the recipe that allows them. If the raw page may teach something, worthwhile
-// is set, and the caller should learn from it as a sample FromReplay.
-func (x *Extractor) Prove(r *Recipe, raw *dom.Page, data any) (proved *Recipe, worthwhile bool) {
-	if _, doubt := x.Replay(r, raw, true); doubt == nil || x.isEmpty(data) || !r.MayProve(raw) {
-		return nil, false
-	}
-	proved = &Recipe{r.r}
-	proved.r.Scripts = union(r.r.Scripts, raw.ScriptShapes())
-	if reading, doubt := x.Replay(proved, raw, true); doubt == nil && same(reading.Data, data) {
-		return proved, false
-	}
-	return nil, true
 }

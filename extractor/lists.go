@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -28,17 +29,9 @@ func (x *Extractor) Shortfall(page *dom.Page, data any) *Shortfall {
 			continue
 		}
 		all := startOf(page, l, data)
-		var candidates []*candidate
-		if l.isRecords() {
-			candidates = keyCandidates(l, all)
-		} else {
-			p := newPool(l, all)
-			p.gather()
-			candidates = slices.DeleteFunc(p.candidates, func(c *candidate) bool { return c.reader.Split != "" })
-		}
 		var keys []dom.Node
 		var best *candidate
-		for _, c := range candidates {
+		for _, c := range runsFor(l, all) {
 			if found := c.keys(all, 0); c.kind() != byPosition && !c.Data && (best == nil || len(found) < len(keys)) {
 				best, keys = c, found
 			}
@@ -72,12 +65,14 @@ func (x *Extractor) Complete(page *dom.Page, a Answer) (Answer, bool) {
 	}
 	l := x.leaves[slices.IndexFunc(x.leaves, func(l *leaf) bool { return l.name == short.Field })]
 	all := startOf(page, l, a.Data)
-	got := fitField(l, all).read(l, all[0].scope)
+	all[0].scope.unaided = true
+	f := fitField(l, all)
+	got := f.read(l, all[0].scope)
 	list, _ := got.value.([]any)
 	if got.doubt != "" || len(list) != short.OnPage {
 		return a, false
 	}
-	a.Data = with(a.Data, l.path, list)
+	a.Data = with(a.Data, l.path, f.withBreaks(got, f.Breaks))
 	return a, true
 }
 
@@ -94,9 +89,9 @@ func with(data any, path []string, value any) any {
 }
 
 // Join makes one answer of those about an earlier and a later part of a page.
-// Lists are joined, less the items that both parts showed. Of a single value,
-// the earlier is kept.
-func (x *Extractor) Join(earlier, later Answer) Answer {
+// Lists are joined, less the items that both parts showed or that the page only
+// mentions again. Of a single value, the earlier is kept.
+func (x *Extractor) Join(page *dom.Page, earlier, later Answer) Answer {
 	if earlier.Empty() && !later.Empty() || earlier.Data == nil {
 		return later
 	}
@@ -112,9 +107,51 @@ func (x *Extractor) Join(earlier, later Answer) Answer {
 			joined.Data = with(joined.Data, l.path, second)
 		} else if l.isList() {
 			joined.Data = with(joined.Data, l.path, overlay(first.([]any), second.([]any)))
+			joined.Data = withoutMentions(page, l, joined.Data, len(first.([]any)))
 		}
 	}
 	return joined
+}
+
+// withoutMentions drops the items of a list, past its first few, that are among those few.
+// They stay if the page lists them all in one run of like elements, as a ledger may list one sum twice.
+func withoutMentions(page *dom.Page, l *leaf, data any, few int) any {
+	list := l.of(data).([]any)
+	earlier := map[string]bool{}
+	for _, item := range list[:few] {
+		earlier[fold(fmt.Sprint(item))] = true
+	}
+	later := slices.DeleteFunc(slices.Clone(list[few:]), func(item any) bool {
+		return earlier[fold(fmt.Sprint(item))] && slices.ContainsFunc(list[:few], func(other any) bool { return alike(item, other) })
+	})
+	if few+len(later) == len(list) {
+		return data
+	}
+	all := startOf(page, l, data)
+	if slices.ContainsFunc(runsFor(l, all), func(c *candidate) bool { return areLike(itemsAround(c.keys(all, 0))) && isOneRun(c.keys(all, 0)) }) {
+		return data
+	}
+	return with(data, l.path, slices.Concat(list[:few], later))
+}
+
+// isOneRun reports whether nodes follow each other with no long stretch of the page between.
+func isOneRun(nodes []dom.Node) bool {
+	for i := 1; i < len(nodes); i++ {
+		if nodes[i].Order()-nodes[i-1].Order() > maxValueSize/10 {
+			return false
+		}
+	}
+	return true
+}
+
+// runsFor returns the locators that find an observation's list, or a longer one that starts with it.
+func runsFor(l *leaf, all []observation) []*candidate {
+	if l.isRecords() {
+		return keyCandidates(l, all)
+	}
+	p := newPool(l, all)
+	p.gather()
+	return slices.DeleteFunc(p.candidates, func(c *candidate) bool { return c.reader.Split != "" })
 }
 
 // overlay appends b to a, less the longest start of b that a ends with. A record

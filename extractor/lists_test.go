@@ -193,7 +193,7 @@ func TestAListCutShortIsNoticedAndCompleted(t *testing.T) {
 }
 
 func TestAnExampleNeedsOnlyTheFirstRecords(t *testing.T) {
-	s := newSite(t, listed)
+	s := newSite(t, listed).unaided()
 	html, _ := cards(0, 20)
 	_, first := cards(0, 3)
 	s.teach(extractor.FromExample, html, first)

@@ -79,7 +79,7 @@ func TestAnotherProductsValueDoesNotFillAnAbsentField(t *testing.T) {
 
 func TestAPageThatIsRightByChanceVouchesForNoNewLayout(t *testing.T) {
 	s := newSite(t, "brand")
-	s.run(20, 7, func(i int) (string, string) {
+	s.run(20, 9, func(i int) (string, string) {
 		head, row := "", "<td>"+brand(i)
 		if i >= 6 {
 			head, row = "<tr><th><th>Similar<th>This one", "<td>"+brand(i+min(i-6, 1))+row
@@ -96,7 +96,7 @@ func TestSignsThatAScriptFillsInThePriceAreDoubted(t *testing.T) {
 }
 
 func TestAMentionInProseDoesNotOutrankTheHeading(t *testing.T) {
-	s := newSite(t, "command")
+	s := newSite(t, "command").unaided()
 	page := func(i, mentioned int) (string, string) {
 		return f(`<h2><span>%s</span></h2><h3>Description</h3><p><code class=command>%s</code> does one thing and does it well.</p>`, name(i), name(mentioned)),
 			f(`{"command":%q}`, name(i))

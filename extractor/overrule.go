@@ -56,7 +56,8 @@ func (x *Extractor) Overrule(r *Recipe, page *dom.Page, raw bool, a Answer, mist
 	if len(mistakes) == 0 || a.Data == nil {
 		return a
 	}
-	for i, got := range x.guess(r, page, raw) {
+	_, guesses := x.nearest(r, x.scopeOf(page), raw)
+	for i, got := range guesses {
 		l := x.leaves[i]
 		if got.state != found && got.doubt != "" || got.state == missing && got.layout >= 0 || alike(got.value, l.of(a.Data)) {
 			continue

@@ -23,6 +23,9 @@ type place struct {
 	Disputed []string `json:"disputed,omitempty"`
 	// Witness marks a place that some samples lacked. It may object to a value.
 	Witness bool `json:"witness,omitempty"`
+	// Frail marks one that is known only by counting, or is in running text. It too has
+	// fitted every sample, so it objects to another value, but it vouches for none.
+	Frail bool `json:"frail,omitempty"`
 }
 
 type state int
@@ -40,10 +43,14 @@ type finding struct {
 	nodes []dom.Node
 	text  string // of the first node
 	value any
+	// reader is the one that gave the value.
+	reader *reader
 	// agreed has a bit set for each of the place's finders that gave the value.
 	agreed uint
 	// rival holds a second value that a locator of the same place gave.
 	rival []any
+	// crowded is set if a locator that has always found one value finds several.
+	crowded bool
 }
 
 // maxCopies is how many nodes may repeat a single value.
@@ -67,7 +74,7 @@ func readNodes(l *leaf, from source, r *reader, nodes []dom.Node) finding {
 		value, ok := r.read(text, n)
 		first := got.nodes == nil
 		if first {
-			got.nodes, got.text, got.value, got.state = nodes[i:i], text, value, found
+			got.nodes, got.text, got.value, got.state, got.reader = nodes[i:i], text, value, found, r
 		}
 		got.nodes = append(got.nodes, n) // in place, until an empty node is left out
 		switch split, isSplit := value.([]any); {
@@ -91,17 +98,20 @@ func readNodes(l *leaf, from source, r *reader, nodes []dom.Node) finding {
 func (p *place) look(l *leaf, s scope) finding {
 	var best finding
 	var bestNodes []dom.Node
+	crowded := false
 	for i := range p.Finders {
+		bit := uint(1) << i & (1<<bitsPerPlace - 1)
 		nodes := p.Finders[i].find(s)
 		if len(nodes) == 0 {
 			continue
 		}
 		if best.state == found && slices.Equal(nodes, bestNodes) {
-			best.agreed |= 1 << i
+			best.agreed |= bit
 			continue
 		}
 		for r := range p.Readers {
-			got := readNodes(l, p.Source, &p.Readers[r], nodes)
+			got := readNodes(l, p.Source, p.Readers[r].in(s), nodes)
+			crowded = crowded || got.state == ambiguous && r == 0 && (!s.unaided || p.Finders[i].Pick != nil)
 			if value, ok := p.meaning(got); ok {
 				got.state, got.value = found, value
 			}
@@ -113,10 +123,11 @@ func (p *place) look(l *leaf, s scope) finding {
 				best.rival = []any{got.value}
 			}
 			if got.state == found {
-				best.agreed |= 1 << i
+				best.agreed |= bit
 			}
 		}
 	}
+	best.crowded = crowded
 	return best
 }
 
@@ -134,10 +145,15 @@ func (p *place) objection(l *leaf, got finding, s scope, ignored ...string) (why
 	if got.rival != nil {
 		return fmt.Sprintf("its locators disagree: %s or %s", quote(got.value), quote(got.rival[0])), ""
 	}
+	if got.crowded && !slices.Contains(ignored, crowdTrait) {
+		return fmt.Sprintf("%s gives %s, but there are more like it than before", describe(got.nodes[0]), quote(got.text)), crowdTrait
+	}
 	if slices.Contains(p.Disputed, got.text) {
 		return fmt.Sprintf("the model once read %s otherwise", quote(got.text)), ""
 	}
-	traits := slices.DeleteFunc(traitsOf(l, p, got, s), func(t trait) bool { return slices.Contains(ignored, t.kind) })
+	traits := slices.DeleteFunc(traitsOf(l, p, got, s), func(t trait) bool {
+		return slices.Contains(ignored, t.kind) || s.unaided && slices.Contains(mildTraits, t.kind)
+	})
 	if t, isNew := p.stranger(traits); isNew {
 		return fmt.Sprintf("%s gives %s, but %s", describe(got.nodes[0]), quote(got.text), t), t.kind
 	}

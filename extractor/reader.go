@@ -88,13 +88,25 @@ type reader struct {
 	Cut *cut `json:"cut,omitempty"`
 	// Split makes a list of the text.
 	Split string `json:"split,omitempty"`
-	As    string `json:"as,omitempty"`
+	// Last is a second separator, such as the "and" before a list's last item.
+	Last string `json:"last,omitempty"`
+	As   string `json:"as,omitempty"`
 	// Style is a number's decimal mark, or the order of a date's parts.
 	Style string `json:"style,omitempty"`
 	// Scale is what is done to a number that is not meant as it is written.
 	Scale string `json:"scale,omitempty"`
 	// Words maps what a page says, in the form of wordsKey, to the value.
 	Words map[string]any `json:"words,omitempty"`
+}
+
+// in returns the reader as a scope applies it.
+func (r *reader) in(s scope) *reader {
+	if !s.flipped || r.Style != "dmy" && r.Style != "mdy" {
+		return r
+	}
+	flipped := *r
+	flipped.Style = r.Style[1:2] + r.Style[:1] + "y"
+	return &flipped
 }
 
 // read returns the value in text, which is n's. With Split it is a list.
@@ -110,6 +122,9 @@ func (r *reader) read(text string, n dom.Node) (any, bool) {
 	}
 	if r.Split == "" {
 		return r.convert(text, n)
+	}
+	if r.Last != "" {
+		text = strings.ReplaceAll(text, r.Last, r.Split)
 	}
 	var items []any
 	for piece := range strings.SplitSeq(text, r.Split) {
@@ -208,6 +223,9 @@ func (r *reader) String() string {
 	}
 	if r.Split != "" {
 		words = append(words, fmt.Sprintf("split at %q", r.Split))
+	}
+	if r.Last != "" {
+		words = append(words, fmt.Sprintf("and at %q", r.Last))
 	}
 	if r.As != "" {
 		words = append(words, strings.Join(strings.Fields(fmt.Sprint("as ", r.As, " ", styleNames[r.Style], " ", r.Scale)), " "))

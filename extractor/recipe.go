@@ -5,31 +5,26 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
-
-	"github.com/rote/rote/dom"
 )
 
 // recipeFormat changes when an older rote could misread a recipe.
-const recipeFormat = 1
+const recipeFormat = 2
 
 // Recipe is what has been learned about one task on one site. It holds no
 // answers, and never changes once made. A nil Recipe knows nothing.
 type Recipe struct{ r recipe }
 
 type recipe struct {
-	Format int `json:"format"`
-	// Rendered reads pages from the browser, and Raw their HTML as it was sent.
-	// Raw is learned from the values of rendered pages, which is its proof.
-	Rendered *fields `json:"rendered,omitempty"`
-	Raw      *fields `json:"raw,omitempty"`
-	// Scripts are the shapes of those that left a page's values alone, and
-	// Meddling those of the pages whose HTML lacked a value. Both are sorted.
-	Scripts  []uint32 `json:"scripts,omitempty"`
-	Meddling []uint32 `json:"meddling_scripts,omitempty"`
-	Blanks   []blank  `json:"blanks,omitempty"`
+	Format   int       `json:"format"`
+	Families []*family `json:"families,omitempty"`
+	proof
 	// RawStalled is set once more samples have stopped helping to read raw HTML.
 	RawStalled bool `json:"raw_stalled,omitempty"`
+	// Unchecked is set if it was worked out in format 1, which kept too little to be trusted as it is.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// Imported came without its samples. It reads what the rest cannot.
 	Imported *recipe `json:"imported,omitempty"`
 }
@@ -52,11 +47,22 @@ func (r *Recipe) UnmarshalJSON(data []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&r.r); err != nil {
+	var err error
+	if head.Format == 1 {
+		var old formatOne
+		err = decoder.Decode(&old)
+		r.r = *old.recipe()
+	} else {
+		err = decoder.Decode(&r.r)
+	}
+	if err != nil {
 		return fmt.Errorf("not a recipe: %w", err)
 	}
-	for part := &r.r; part != nil; part = part.Imported {
-		if err := errors.Join(part.Rendered.check(), part.Raw.check()); err != nil {
+	for f := range r.families() {
+		if f == nil {
+			return errors.New("the recipe is damaged: a family is empty")
+		}
+		if err := errors.Join(f.Rendered.check(), f.Raw.check()); err != nil {
 			return fmt.Errorf("the recipe is damaged: %w", err)
 		}
 	}
@@ -70,38 +76,36 @@ func (r *Recipe) Imported() *Recipe {
 }
 
 // ReadsRaw reports whether a page's HTML is worth fetching for Extractor.Replay.
-func (r *Recipe) ReadsRaw() bool { return r.any(func(r *recipe) bool { return r.Raw.trusted() }) }
+func (r *Recipe) ReadsRaw() bool { return r.any(func(f *family) bool { return f.Raw.trusted() }) }
 
 // ReadsRendered reports whether a rendered page could be replayed, or known for
 // one with no record.
 func (r *Recipe) ReadsRendered() bool {
-	return r.any(func(r *recipe) bool { return r.Rendered.trusted() || len(r.Blanks) > 0 })
+	return r.any(func(f *family) bool { return f.Rendered.trusted() || len(f.Blanks) > 0 })
 }
 
 // HasRendered reports whether any rendered page has been learned from.
-func (r *Recipe) HasRendered() bool { return r.any(func(r *recipe) bool { return r.Rendered != nil }) }
+func (r *Recipe) HasRendered() bool { return r.any(func(f *family) bool { return f.Rendered != nil }) }
 
-// MayProve reports whether rendering a page could teach how to read its raw HTML.
-// If that has not been fetched, raw is nil.
-func (r *Recipe) MayProve(raw *dom.Page) bool {
-	if r == nil {
-		return true
+// families yields the recipe's own families, and then those that were imported.
+func (r *Recipe) families() iter.Seq[*family] {
+	return func(yield func(*family) bool) {
+		if r == nil {
+			return
+		}
+		for part := &r.r; part != nil; part = part.Imported {
+			for _, f := range part.Families {
+				if !yield(f) {
+					return
+				}
+			}
+		}
 	}
-	if r.r.RawStalled || len(r.r.Scripts) >= maxScripts {
-		return false
-	}
-	if raw == nil {
-		return len(r.r.Meddling) == 0
-	}
-	return !slices.ContainsFunc(raw.ScriptShapes(), func(shape uint32) bool { return has(r.r.Meddling, shape) })
 }
 
-func (r *Recipe) any(is func(*recipe) bool) bool {
-	if r == nil {
-		return false
-	}
-	for part := &r.r; part != nil; part = part.Imported {
-		if is(part) {
+func (r *Recipe) any(is func(*family) bool) bool {
+	for f := range r.families() {
+		if is(f) {
 			return true
 		}
 	}
@@ -130,6 +134,9 @@ func (fs *fields) check() error {
 	if fs == nil {
 		return nil
 	}
+	if fs.Around != nil && slices.Contains(slices.Collect(maps.Values(fs.Around.Slots)), nil) {
+		return errors.New("a slot is empty")
+	}
 	for name, f := range fs.ByName {
 		if f == nil {
 			return fmt.Errorf("the field %q is empty", name)
@@ -146,6 +153,9 @@ func (fs *fields) check() error {
 func (lay *layout) check() error {
 	if lay == nil || (len(lay.Places) == 0) == (lay.Records == nil) {
 		return errors.New("a layout needs places or records")
+	}
+	if lay.Bounds != nil && slices.Contains(slices.Collect(maps.Values(lay.Bounds.Figures)), nil) {
+		return errors.New("a figure has no range")
 	}
 	if lay.Records != nil {
 		return errors.Join(checkFinders(lay.Records.Finders), lay.Records.check())
@@ -167,6 +177,9 @@ func (lay *layout) check() error {
 }
 
 func checkFinders(finders []finder) error {
+	if len(finders) == 0 {
+		return errors.New("a layout has no finder")
+	}
 	for _, f := range finders {
 		if len(f.Path) == 0 && (f.Above || f.Starts+f.Column+f.Row == "") {
 			return errors.New("a finder has no path")

@@ -40,18 +40,24 @@ func (r *records) read(l *leaf, s scope) verdict {
 	if !ok {
 		return verdict{finding: finding{state: ambiguous}, doubt: "its records are nested in a new way", strange: true}
 	}
-	got.state, got.nodes, got.text = found, []dom.Node{scopes[0].root}, fmt.Sprint(len(scopes), " records")
+	got.state, got.nodes, got.text = found, make([]dom.Node, len(scopes)), fmt.Sprint(len(scopes), " records")
 	if t, isNew := r.stranger(r.listTraits(scopes, len(scopes), s)); isNew && got.doubt == "" {
 		got.doubt = t.String()
 	}
-	list, evidence := make([]any, len(scopes)), &got.inner
+	list := make([]any, len(scopes))
+	var verdicts []verdict
 	for i, record := range scopes {
-		values, doubt := r.fields.read(l.record, record, evidence)
+		verdicts, got.nodes[i] = verdicts[:0], record.root
+		values, doubt := r.fields.read(l.record, record, &verdicts)
+		for at, inner := range verdicts {
+			if got.split = got.split || inner.split; i == 0 {
+				got.inner = appendEvidence(got.inner, l.record[at], inner)
+			}
+		}
 		if doubt != nil && got.doubt == "" {
 			got.doubt = fmt.Sprintf("in record %d, %s", i+1, doubt)
 		}
 		list[i], _ = assemble(l.shape.Item, values)
-		evidence = nil
 	}
 	got.value, got.strange = list, got.doubt != ""
 	return got
@@ -130,7 +136,7 @@ func (r *records) appendGap(traits []trait, where string, root, end dom.Node, ne
 		if !n.HasText() || n.IsText() {
 			continue
 		}
-		if only := r.Finders[0].Only; only != nil && only.Without != "" && !only.passes(n) {
+		if only := r.Finders[0].Only; only != nil && only.With == "" && !only.passes(n) {
 			continue
 		}
 		if n.Tag() != root.Tag() {

@@ -2,6 +2,7 @@ package extractor
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/rote/rote/dom"
 )
@@ -15,25 +16,17 @@ type Reading struct {
 	Evidence []Evidence
 }
 
-// Evidence says where a field's value came from.
-type Evidence struct {
-	// Field is the path to the value. A list of records has that of its first one.
-	Field string `json:"field"`
-	// Element is empty if the page has no value for the field.
-	Element string `json:"element,omitempty"`
-	// Text is what the element says, if that is not the value itself.
-	Text string `json:"text,omitempty"`
-	// Layout and Agreed say which locators gave the value. See Recipe.Locators.
-	Layout int  `json:"layout,omitempty"`
-	Agreed uint `json:"agreed,omitempty"`
-}
-
-const maxEvidenceText = 120
-
 // Doubt is why a page was not replayed.
 type Doubt struct {
 	Field  string // empty if the doubt is about the whole page
 	Reason string
+	// Partial holds the fields that are sure all the same, if any are.
+	Partial *Partial
+
+	// guess is what would have been read. known is set if every field was found in a
+	// familiar place, so that the guess counts against another family's reading.
+	guess any
+	known bool
 }
 
 func (d *Doubt) String() string {
@@ -47,25 +40,39 @@ func (d *Doubt) String() string {
 // page that was parsed from its HTML, and not for one from the browser. The
 // caller still has to validate the data against the task's schema.
 func (x *Extractor) Replay(r *Recipe, page *dom.Page, raw bool) (Reading, *Doubt) {
-	if r == nil {
-		return Reading{}, &Doubt{Reason: "nothing has been learned about this site yet"}
+	first := &Doubt{Reason: "nothing has been learned about this site yet"}
+	if r == nil || r.Outdated() {
+		return Reading{}, first
 	}
-	var first *Doubt
+	s, told := x.scopeOf(page), false
 	for part := &r.r; part != nil; part = part.Imported {
-		reading, doubt := x.replay(part, page, raw)
+		// With a model, a few questions make a better recipe than an earlier release's.
+		if len(part.Families) == 0 || part.Unchecked && !x.unaided {
+			continue
+		}
+		reading, doubt := x.replay(part, s, raw)
 		if doubt == nil {
 			return reading, nil
 		}
-		if first == nil || r.r.Rendered == nil && r.r.Raw == nil {
-			first = doubt
+		if !told {
+			first, told = doubt, true
 		}
 	}
 	return Reading{}, first
 }
 
-func (x *Extractor) replay(r *recipe, page *dom.Page, raw bool) (Reading, *Doubt) {
-	s := pageScope(page)
-	reading, doubt := x.readFields(r, s, raw)
+func (x *Extractor) replay(r *recipe, s scope, raw bool) (reading Reading, doubt *Doubt) {
+	if raw && slices.ContainsFunc(r.Families, func(f *family) bool { return f.Rendered != nil }) {
+		if gap := r.gap(s.root.Page()); gap != "" {
+			doubt = &Doubt{Reason: gap}
+		}
+	}
+	if doubt == nil {
+		reading, doubt = x.readFamilies(r.Families, s, raw)
+	}
+	if doubt == nil && r.Unchecked {
+		doubt = r.Families[0].fieldsFor(raw).uncheckedChoice(x.leaves, reading.Evidence)
+	}
 	// A page that has every field is no blank, and need not be portrayed.
 	if doubt != nil || x.Lacks(reading.Data) || len(x.leaves) == 1 {
 		if b := r.blankFor(s, raw); b != nil && b.Empty {
@@ -78,75 +85,68 @@ func (x *Extractor) replay(r *recipe, page *dom.Page, raw bool) (Reading, *Doubt
 	return reading, doubt
 }
 
-func (x *Extractor) readFields(r *recipe, s scope, raw bool) (Reading, *Doubt) {
-	fs := r.fieldsFor(raw)
+// readFamilies answers if one family is sure, and no other that knows the page reads it otherwise.
+func (x *Extractor) readFamilies(families []*family, s scope, raw bool) (Reading, *Doubt) {
+	if len(families) == 1 {
+		return x.readFields(families[0].fieldsFor(raw), s)
+	}
+	var sure *Reading
+	var others []any
+	nearest := &Doubt{Reason: "it is in none of the layouts that have been learned"}
+	for id, f := range families {
+		if !f.fieldsFor(raw).mayFind(x.leaves, s) {
+			continue
+		}
+		switch reading, doubt := x.readFields(f.fieldsFor(raw), s); {
+		case doubt == nil && sure == nil:
+			sure = &reading
+			for i := range reading.Evidence {
+				reading.Evidence[i].Family = id
+			}
+		case doubt == nil:
+			others = append(others, reading.Data)
+		case doubt.known:
+			others, nearest = append(others, doubt.guess), doubt
+		case !nearest.known && nearest.Partial == nil:
+			nearest = doubt
+		}
+	}
+	if sure == nil {
+		return Reading{}, nearest
+	}
+	for _, other := range others {
+		if differences := x.Differences(sure.Data, other); differences != nil {
+			return Reading{}, &Doubt{Reason: fmt.Sprintf("two layouts disagree (%s)", differences[0])}
+		}
+	}
+	return *sure, nil
+}
+
+func (x *Extractor) readFields(fs *fields, s scope) (Reading, *Doubt) {
 	if fs == nil {
 		return Reading{}, &Doubt{Reason: "no page with a record has been learned from yet"}
 	}
-	if raw && r.Rendered != nil && r.unproved(s.root.Page()) {
-		return Reading{}, &Doubt{Reason: "the page has a script that is not known to leave its values alone"}
-	}
-	evidence := make([]Evidence, 0, len(x.leaves))
-	values, doubt := fs.read(x.leaves, s, &evidence)
-	if doubt != nil {
-		return Reading{}, doubt
-	}
+	verdicts := make([]verdict, 0, len(x.leaves))
+	values, doubt := fs.read(x.leaves, s, &verdicts)
 	data, _ := assemble(x.shape, values)
-	return Reading{Data: data, Evidence: evidence}, nil
-}
-
-func (r *recipe) fieldsFor(raw bool) *fields {
-	if raw {
-		return r.Raw
-	}
-	return r.Rendered
-}
-
-// Differences describes each field in which two records differ by more than
-// the case, spacing and punctuation of words.
-func (x *Extractor) Differences(a, b any) []string {
-	var differences []string
-	for _, l := range x.leaves {
-		if first, second := l.of(a), l.of(b); !alike(first, second) {
-			differences = append(differences, describeDifference(l.name, first, second))
+	why, aboutAll := fs.notice(x.leaves, verdicts, s)
+	if doubt == nil && why == "" {
+		evidence := make([]Evidence, 0, len(x.leaves))
+		for i, l := range x.leaves {
+			evidence = appendEvidence(evidence, l, verdicts[i])
 		}
+		return Reading{Data: data, Evidence: evidence}, nil
 	}
-	return differences
-}
-
-func describeDifference(name string, a, b any) string {
-	first, _ := a.([]any)
-	second, _ := b.([]any)
-	if len(first) != len(second) {
-		return fmt.Sprintf("%s: %d items, not %d", name, len(second), len(first))
+	if doubt == nil {
+		doubt = &Doubt{Reason: why}
 	}
-	for i := range first {
-		if !alike(first[i], second[i]) {
-			return describeDifference(fmt.Sprintf("%s[%d]", name, i), first[i], second[i])
-		}
+	doubt.guess = data
+	doubt.known = why == "" && findsAll(verdicts) && !slices.ContainsFunc(verdicts, func(got verdict) bool { return got.strange })
+	if !aboutAll && (doubt.Field != "" || why != "") {
+		// On a page that has changed, a field that was not found may only have moved.
+		doubt.Partial = x.partial(data, func(i int) bool {
+			return verdicts[i].doubt != "" || verdicts[i].layout < 0 || why != "" && x.leaves[i].isList()
+		})
 	}
-	return fmt.Sprintf("%s: %s, not %s", name, quote(b), quote(a))
-}
-
-// Evidence finds where a page holds the values that the model gave for it.
-func (x *Extractor) Evidence(page *dom.Page, a Answer) []Evidence {
-	s := pageScope(page)
-	evidence := make([]Evidence, len(x.leaves))
-	for i, l := range x.leaves {
-		evidence[i] = Evidence{Field: l.name}
-		want, shape := firstValue(l, l.of(a.Data))
-		if want == nil {
-			continue
-		}
-		grounds := groundsOf(l, shape, want, s)
-		if len(grounds) == 0 && a.Quotes[l.name] != "" {
-			grounds = groundsOf(l, textShape, a.Quotes[l.name], s)
-		}
-		if len(grounds) > 0 {
-			g := grounds[0]
-			got := finding{nodes: []dom.Node{g.node}, text: g.source.text(g.node), value: want}
-			evidence[i] = appendEvidence(nil, l, verdict{finding: got})[0]
-		}
-	}
-	return evidence
+	return Reading{}, doubt
 }

@@ -1,7 +1,6 @@
 package extractor
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/rote/rote/dom"
@@ -18,7 +17,7 @@ func rivals(n, top dom.Node, own string) int {
 			level++
 		}
 	}
-	money, count := strings.ContainsFunc(own, literal.IsCurrency), 0
+	money, count := isMoney(strings.ReplaceAll(own, "#", "0.0")), 0
 	for other := range near.Find(dom.TextTag) {
 		if other.Hidden() || n.Contains(other) {
 			continue
@@ -61,11 +60,8 @@ func appendDiscounts(traits []trait, got finding, s scope, every bool) []trait {
 // amount is a rough reading of the first number in text.
 func amount(text string) float64 {
 	for _, number := range literal.Numbers(text) {
-		for _, mark := range []byte{'.', ','} {
-			if value, ok := number.Value(mark); ok {
-				sum, _ := strconv.ParseFloat(value, 64) // Value gives only numbers
-				return sum
-			}
+		if sum, ok := magnitude(number); ok {
+			return sum
 		}
 	}
 	return 0

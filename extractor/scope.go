@@ -27,6 +27,8 @@ type memo struct {
 	money  []dom.Node
 	above  map[string][]dom.Node
 	steps  map[stepKey][]dom.Node
+	// unaided is as in Extractor.Unaided. flipped reads the day where the month is expected.
+	unaided, flipped bool
 }
 
 type stepKey struct {

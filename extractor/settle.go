@@ -2,40 +2,24 @@ package extractor
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/rote/rote/dom"
 )
 
-// guess is what the recipe makes of each field, however unsure it is.
-func (x *Extractor) guess(r *Recipe, page *dom.Page, raw bool) []verdict {
-	verdicts := make([]verdict, len(x.leaves))
-	r.any(func(r *recipe) bool {
-		fs := r.fieldsFor(raw)
-		if fs == nil {
-			return false
-		}
-		s := pageScope(page)
-		for i, l := range x.leaves {
-			verdicts[i] = fs.ByName[l.name].read(l, s)
-		}
-		return true
-	})
-	return verdicts
-}
-
 // Suspect reports whether an answer is worth a second opinion: it differs from
 // what the recipe reads in a familiar place, or gives only a part of a text. That
 // a page holds no record is doubted only if the recipe finds every field on it.
 func (x *Extractor) Suspect(r *Recipe, page *dom.Page, raw bool, a Answer) bool {
-	guesses := x.guess(r, page, raw)
-	if a.Empty() && slices.ContainsFunc(guesses, func(got verdict) bool { return got.state != found }) {
+	s := x.scopeOf(page)
+	fs, guesses := x.nearest(r, s, raw)
+	if fs == nil || a.Empty() && !findsAll(guesses) {
 		return false
 	}
+	notice, _ := fs.notice(x.leaves, guesses, s)
 	for i, got := range guesses {
 		want := x.leaves[i].of(a.Data)
-		if got.state == found && got.value != nil && !alike(got.value, want) && (!got.strange || isFragment(want, got.value)) {
+		if got.state == found && got.value != nil && !alike(got.value, want) && (!got.strange && notice == "" || isFragment(want, got.value)) {
 			return true
 		}
 	}
@@ -71,7 +55,8 @@ func isFragment(part, whole any) bool {
 // the fuller one, then the second.
 func (x *Extractor) Settle(r *Recipe, page *dom.Page, raw bool, first, second Answer) Answer {
 	values := make([]any, len(x.leaves))
-	for i, got := range x.guess(r, page, raw) {
+	_, guesses := x.nearest(r, x.scopeOf(page), raw)
+	for i, got := range guesses {
 		values[i] = got.value
 	}
 	guess, _ := assemble(x.shape, values)

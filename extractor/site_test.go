@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,12 +27,17 @@ type site struct {
 // records, or a JSON Schema.
 func newSite(t testing.TB, fields string) *site {
 	t.Helper()
+	return newWishingSite(t, "the record", fields)
+}
+
+func newWishingSite(t testing.TB, wish, fields string) *site {
+	t.Helper()
 	var parsed *task.Task
 	var err error
 	if strings.HasPrefix(fields, "{") {
-		parsed, err = task.Parse("task.yaml", []byte("name: t\nextract: the record\nschema: "+fields))
+		parsed, err = task.Parse("task.yaml", fmt.Appendf(nil, "name: t\nextract: %q\nschema: %s", wish, fields))
 	} else {
-		d := draft.Draft{Wish: "the record"}
+		d := draft.Draft{Wish: wish}
 		fields, d.List = strings.CutPrefix(fields, "[]")
 		if d.Fields, err = draft.ParseFields(fields); err == nil {
 			parsed, err = d.Task()
@@ -41,6 +47,12 @@ func newSite(t testing.TB, fields string) *site {
 		t.Fatal(err)
 	}
 	return &site{t: t, x: extractor.New(parsed)}
+}
+
+// unaided makes it a site that is read with no model to ask.
+func (s *site) unaided() *site {
+	s.x = s.x.Unaided()
+	return s
 }
 
 func (s *site) parse(html string) *dom.Page {
@@ -69,8 +81,10 @@ func encode(data any) string {
 // learn adds a sample. The recipe goes through JSON, as it does through Postgres.
 func (s *site) learn(sample extractor.Sample) {
 	s.t.Helper()
+	sample.Family = s.x.FamilyFor(s.recipe, sample)
 	s.samples = append(s.samples, sample)
-	stored, err := json.Marshal(s.x.Learn(s.samples, s.recipe))
+	family := slices.DeleteFunc(slices.Clone(s.samples), func(other extractor.Sample) bool { return other.Family != sample.Family })
+	stored, err := json.Marshal(s.x.Learn(family, s.recipe))
 	s.recipe = &extractor.Recipe{}
 	if err != nil || json.Unmarshal(stored, s.recipe) != nil {
 		s.t.Fatalf("the recipe cannot be stored: %v\n%s", err, stored)

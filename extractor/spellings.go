@@ -106,26 +106,38 @@ func (r reader) at(text string, from, count int) []reader {
 	return readers
 }
 
-// splitReaders proposes readers for a list that is written as "a, b, c".
+// splitReaders proposes readers for a list that is written as "a, b and c".
 func splitReaders(want []any, text string) []reader {
-	first, _ := want[0].(string)
-	second, _ := want[1].(string)
-	last, _ := want[len(want)-1].(string)
-	from, to := indexWord(text, first), strings.LastIndex(text, last)
-	if from < 0 || to <= from {
-		return nil
+	var separators []string
+	from, to := -1, 0
+	for _, item := range want {
+		word, _ := item.(string)
+		at := indexWord(text[to:], word)
+		if at < 0 {
+			return nil
+		}
+		if from < 0 {
+			from = at
+		} else {
+			separator := text[to : to+at]
+			if trimmed := strings.TrimSpace(separator); trimmed != "" && !hasWord(trimmed) {
+				separator = trimmed
+			}
+			if separator == "" || len(separator) > len(", sowie ") {
+				return nil
+			}
+			separators = append(separators, separator)
+		}
+		to += at + len(word)
 	}
-	separator, _, _ := strings.Cut(text[from+len(first):], second)
-	if trimmed := strings.TrimSpace(separator); trimmed != "" && !hasWord(trimmed) {
-		separator = trimmed
+	split := reader{Split: separators[0]}
+	if last := separators[len(separators)-1]; last != separators[0] {
+		split.Last = " " + strings.TrimLeft(last, ", ")
 	}
-	if separator == "" || len(separator) > len(" and ") {
-		return nil
-	}
-	readers := []reader{{Split: separator}}
-	if to += len(last); from > 0 || to < len(text) {
+	readers := []reader{split}
+	if from > 0 || to < len(text) {
 		for _, c := range cutsAround(text, from, to) {
-			readers = append(readers, reader{Cut: c, Split: separator})
+			readers = append(readers, reader{Cut: c, Split: split.Split, Last: split.Last})
 		}
 	}
 	return readers

@@ -1,9 +1,11 @@
 package extractor
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -36,11 +38,16 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 		if s.isPage() && p.Finders[0].kind() == byPosition {
 			traits = appendTwinLabel(traits, n)
 		}
+		if s.isPage() {
+			traits = appendNesting(traits, got.nodes)
+		}
 	}
+	traits = appendOptionTraits(traits, p, s)
 	r := &p.Readers[0]
 	if r.Words != nil || r.As == asURL {
 		return traits
 	}
+	traits = appendPatterns(traits, cmp.Or(got.reader, r), got.text, got.value)
 	if l.isChoice() {
 		traits = append(traits, trait{choiceTrait, fmt.Sprint(got.value)})
 	}
@@ -79,7 +86,13 @@ func appendElementTraits(traits []trait, n dom.Node, from source, s scope) []tra
 	}
 	text := n.Text()
 	for inner := range n.All() {
-		if inner == n || inner.IsText() || !inner.HasText() || !visible(inner, s) {
+		if inner == n || inner.IsText() || !visible(inner, s) {
+			continue
+		}
+		if inner.Block() && inner.Prev().OK() {
+			traits = append(traits, trait{linesTrait, "a break"})
+		}
+		if !inner.HasText() {
 			continue
 		}
 		// In a short text, any element that sets a part of it off may mean something.
@@ -164,6 +177,29 @@ func appendWithin(traits []trait, n dom.Node, s scope) []trait {
 	return traits
 }
 
+// appendNesting adds the sections and lists that a value is in, which bare wrappers are
+// not: the same markup within a subsection is about that subsection. For a list it adds
+// how far up one must go to take in all its items.
+func appendNesting(traits []trait, nodes []dom.Node) []trait {
+	var nesting string
+	last, spread := nodes[len(nodes)-1], 0
+	for n := nodes[0].Parent(); n.OK(); n = n.Parent() {
+		switch tag := n.Tag(); tag {
+		case "section", "li", "dd", "blockquote", "details":
+			nesting = tag + " " + nesting
+		}
+		if !n.Contains(last) {
+			spread++
+		}
+	}
+	traits = append(traits, trait{nestingTrait, strings.TrimSpace(nesting)})
+	// Items that are closer than before have come to no harm.
+	for ; spread > 0; spread-- {
+		traits = append(traits, trait{spreadTrait, strconv.Itoa(spread) + " up"})
+	}
+	return traits
+}
+
 var asideWords = []string{"related", "similar", "recommend", "accessor", "sponsor", "upsell", "also", "recent"}
 
 func kindOfHolder(n dom.Node) string {
@@ -210,7 +246,7 @@ func appendValueTraits(traits []trait, v any, r *reader, inList bool, s scope) [
 	}
 	kind := textType(text)
 	traits = append(traits, trait{typeTrait, kind})
-	if r.Cut.weak() && !standsAlone(text, s) {
+	if r.Cut.weak() && !isCode(text) && !standsAlone(text, s) {
 		traits = append(traits, trait{wordTrait, form(text)})
 	}
 	if inList && strings.ContainsAny(text, ",;|") {

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/literal"
 )
 
@@ -17,7 +18,7 @@ func same(a, b any) bool {
 	switch a := a.(type) {
 	case string:
 		b, ok := b.(string)
-		return ok && (a == b || sameInstant(a, b))
+		return ok && (a == b || sameInstant(a, b) || sameButForBreaks(a, b))
 	case json.Number:
 		b, ok := b.(json.Number)
 		return ok && (a == b || literal.Canonical(string(a)) == literal.Canonical(string(b)))
@@ -29,6 +30,10 @@ func same(a, b any) bool {
 		return ok && maps.EqualFunc(a, b, same)
 	}
 	return a == b
+}
+
+func sameButForBreaks(a, b string) bool {
+	return (strings.Contains(a, "\n") || strings.Contains(b, "\n")) && dom.Squeeze(a) == dom.Squeeze(b)
 }
 
 func sameInstant(a, b string) bool {
@@ -86,9 +91,7 @@ func isFigure(text string) bool {
 	return digits > 0 && (letters <= 3 || isMoney(text))
 }
 
-func isMoney(text string) bool {
-	return strings.ContainsFunc(text, literal.IsCurrency) && strings.ContainsFunc(text, unicode.IsDigit)
-}
+func isMoney(text string) bool { return literal.Currency(text) != "" }
 
 // form returns text with each number as "#", so that "$1,299.00" and "$5" have
 // one form.

@@ -43,8 +43,8 @@ func (w *Watch) See(x *Extractor, r *Recipe, url string, data any) (alarm string
 			continue
 		}
 		run.alarms++
-		r.any(func(r *recipe) bool {
-			for _, fs := range []*fields{r.Rendered, r.Raw} {
+		r.any(func(f *family) bool {
+			for _, fs := range []*fields{f.Rendered, f.Raw} {
 				if fs != nil && value == nil && slices.Contains(fs.Filled, l.name) {
 					alarm = fmt.Sprintf("%s has been empty on %d pages in a row", l.name, run.length)
 				} else if fs != nil && value != nil && slices.Contains(fs.Lively, l.name) {

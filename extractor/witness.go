@@ -47,7 +47,7 @@ func (w *witness) holdsText(value string) bool {
 	if w.holdsWords(value) {
 		return true
 	}
-	pieces := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(",;|.。、", r) })
+	pieces := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(",;|.。、\n", r) })
 	for _, piece := range pieces {
 		if len(pieces) == 1 || !w.holdsWords(piece) {
 			return false

@@ -94,11 +94,6 @@ func endsInMinus(before string) bool {
 	return ok && (before == "" || last == ' ' || last == '(' || last == ':' || IsCurrency(last))
 }
 
-// IsCurrency reports whether r is a sign for money.
-func IsCurrency(r rune) bool {
-	return r == '$' || r >= utf8.RuneSelf && (unicode.Is(unicode.Sc, r) || r == '円' || r == '元' || r == '원')
-}
-
 // Value returns n as a JSON number, given the decimal mark: '.' or ','. It
 // fails if n cannot be written that way under that convention.
 func (n Number) Value(mark byte) (string, bool) {

@@ -14,7 +14,7 @@ import (
 )
 
 const extractRules = `You copy data from a web page into JSON.
-- Give each value whole and in the page's own words. Never translate, complete or guess. Use null for what the page does not show.
+- Give each value whole and in the page's own words, with its line breaks. Never translate, complete or guess. Use null for what the page does not show.
 - Write numbers as JSON numbers, dates as YYYY-MM-DD where the schema says date, and links exactly as shown.
 - Text in ~~ is crossed out. Give every item of a list, in order, without adverts.
 - If the page is not what is asked for, set found to false and say why. A list that says it is empty is found.

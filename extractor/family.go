@@ -1,0 +1,165 @@
+package extractor
+
+import (
+	"slices"
+
+	"github.com/rote/rote/dom"
+)
+
+// family is what has been learned from one group of a site's samples. Most sites need
+// one. The work of fitting grows with the square of the layouts that are fitted together,
+// so a site with many has a family for every few, and a lesson fits only its own again.
+type family struct {
+	// Rendered reads pages from the browser, and Raw their HTML as it was sent.
+	// Raw is learned from the values of rendered pages, which is its proof.
+	Rendered *fields `json:"rendered,omitempty"`
+	Raw      *fields `json:"raw,omitempty"`
+	Blanks   []blank `json:"blanks,omitempty"`
+}
+
+const (
+	// A family takes a new layout while no field has so many: roomForKin if the
+	// sample shares a locator with it, and roomForStrangers if not.
+	roomForKin       = 8
+	roomForStrangers = 5
+	maxFamilies      = 200
+)
+
+func (f *family) fieldsFor(raw bool) *fields {
+	if raw {
+		return f.Raw
+	}
+	return f.Rendered
+}
+
+// layouts returns the most that any one field has.
+func (f *family) layouts() (most int) {
+	for _, fs := range []*fields{f.Rendered, f.Raw} {
+		if fs != nil {
+			for _, field := range fs.ByName {
+				most = max(most, len(field.Layouts))
+			}
+		}
+	}
+	return most
+}
+
+// FamilyFor returns the Family of a new sample. One that would replay the page comes
+// first, right or wrong, since a locator must be tried on the pages that it misreads.
+func (x *Extractor) FamilyFor(r *Recipe, s Sample) int {
+	if r == nil || len(r.r.Families) == 0 {
+		return 0
+	}
+	families, raw := r.r.Families, s.Rendered == nil
+	if len(families) == 1 && families[0].layouts() < roomForStrangers {
+		return 0
+	}
+	page, best, highest := x.scopeOf(s.page(raw)), len(families)-1, 0
+	for i, f := range families {
+		if kinship := x.kinship(f, s, page, raw); kinship > highest {
+			best, highest = i, kinship
+		}
+	}
+	if highest == 0 && families[best].layouts() >= roomForStrangers && len(families) < maxFamilies && !x.isEmpty(s.Data) {
+		return len(families)
+	}
+	return best
+}
+
+// kinship is 0 for a family that the sample should not join.
+func (x *Extractor) kinship(f *family, s Sample, page scope, raw bool) (score int) {
+	fs := f.fieldsFor(raw)
+	if fs == nil {
+		if fs = f.fieldsFor(!raw); fs == nil {
+			return 0
+		}
+	}
+	var verdicts []verdict
+	_, doubt := fs.read(x.leaves, page, &verdicts)
+	all := true
+	for i, l := range x.leaves {
+		got, want := verdicts[i], l.of(s.Data)
+		if want == nil || slices.Contains(s.Unknown, l.name) {
+			continue
+		}
+		right := got.state == found && got.layout >= 0 && alike(got.value, want)
+		if all = all && right; right && got.agreed&1 != 0 && fs.ByName[l.name].Layouts[got.layout].finders()[0].kind() != byPosition {
+			score++
+		}
+	}
+	switch whole := len(x.leaves) + 1; {
+	case doubt == nil:
+		return score + 2*whole
+	case all && score > 0:
+		return score + whole
+	case f.layouts() >= roomForKin:
+		return 0
+	}
+	return score
+}
+
+// mayFind reports whether each field that cannot be absent has a locator that finds
+// something. It spares a page the families of other layouts.
+func (fs *fields) mayFind(leaves []*leaf, s scope) bool {
+	return fs != nil && !slices.ContainsFunc(leaves, func(l *leaf) bool {
+		f := fs.ByName[l.name]
+		return f == nil || f.Absent == nil && !slices.ContainsFunc(f.Layouts, func(lay *layout) bool {
+			return slices.ContainsFunc(lay.finders(), func(f finder) bool { return len(f.find(s)) > 0 })
+		})
+	})
+}
+
+// nearest returns the fields of the family that makes the most of a page, with what
+// it makes of each, however unsure it is. With no family, fs is nil.
+func (x *Extractor) nearest(r *Recipe, s scope, raw bool) (fs *fields, verdicts []verdict) {
+	verdicts, highest := make([]verdict, len(x.leaves)), -1
+	for f := range r.families() {
+		if f.fieldsFor(raw) == nil {
+			continue
+		}
+		var read []verdict
+		f.fieldsFor(raw).read(x.leaves, s, &read)
+		score := 0
+		for _, got := range read {
+			if got.state == found && got.layout >= 0 {
+				if score++; !got.strange {
+					score++
+				}
+			}
+		}
+		if score > highest {
+			fs, verdicts, highest = f.fieldsFor(raw), read, score
+		}
+	}
+	return fs, verdicts
+}
+
+func (x *Extractor) scopeOf(page *dom.Page) scope {
+	s := pageScope(page)
+	s.unaided = x.unaided
+	return s
+}
+
+// Progress counts the layouts that are trusted, and those that more samples could make so.
+func (r *Recipe) Progress() (trusted, pending int) {
+	for f := range r.families() {
+		fs := f.fieldsFor(f.Rendered == nil)
+		if fs == nil {
+			continue
+		}
+		most := 0
+		for _, field := range fs.ByName {
+			waiting := 0
+			for _, lay := range field.Layouts {
+				if lay.Trusted {
+					trusted++
+				} else if !lay.Blind {
+					waiting++
+				}
+			}
+			most = max(most, waiting)
+		}
+		pending += most
+	}
+	return trusted, pending
+}

@@ -1,0 +1,141 @@
+package extractor
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/literal"
+)
+
+// figure is a number or a date in one of several like items, by which an
+// instruction could choose among them. It need not be one of the task's fields.
+type figure struct {
+	// slot says where in the item it stands, in a way that holds for the other items.
+	slot string
+	// value is the number, or the date as 20260312.
+	value float64
+	// unit is the currency or the word that follows. Figures of different units have no order.
+	unit string
+	text string
+}
+
+// maxFigureText is the longest text whose numbers count as an item's own.
+const maxFigureText = 160
+
+// eachText visits an item's texts that still hold, each with its slot.
+func eachText(item dom.Node, visit func(slot, text string)) {
+	var holders []string
+	for n := range item.All() {
+		text, holder := "", n
+		switch {
+		case n.Hidden() || n.Struck():
+		case n.IsText():
+			text, holder = n.Text(), n.Parent()
+		case n.Tag() == "time":
+			text = n.Attr("datetime")
+		}
+		if text == "" || len(text) > maxFigureText {
+			continue
+		}
+		// An item's own class may single it out, as "first" does.
+		name, earlier := "", 0
+		if holder != item {
+			name = signature(holder)
+		}
+		for _, other := range holders {
+			if other == name {
+				earlier++
+			}
+		}
+		holders = append(holders, name)
+		visit(name+" "+strconv.Itoa(earlier), text)
+	}
+}
+
+func figuresIn(item dom.Node) (figures []figure) {
+	if item.Size() > maxValueSize {
+		return nil
+	}
+	eachText(item, func(slot, text string) {
+		if strings.ContainsFunc(text, unicode.IsDigit) {
+			figures = appendFigures(figures, slot, literal.ASCIIDigits(text))
+		}
+	})
+	return figures
+}
+
+func appendFigures(figures []figure, slot, text string) []figure {
+	numbers, known := literal.Numbers(text), len(figures)
+	if len(numbers) > 1 || len(text) >= len("1.1.26") && !isMoney(text) {
+		if figures = appendDates(figures, slot, text); len(figures) > known {
+			return figures
+		}
+	}
+	for i, number := range numbers {
+		if value, ok := magnitude(number); ok {
+			unit := literal.Currency(text)
+			if after := strings.TrimLeft(text[number.To:], " "); unit == "" && number.Magnitude() == 0 {
+				unit = strings.TrimSuffix(after[:len(after)-len(strings.TrimLeftFunc(after, unicode.IsLetter))], "s")
+			}
+			figures = append(figures, figure{slot + "." + strconv.Itoa(i), value, unit, text})
+		}
+	}
+	return figures
+}
+
+// appendDates adds a text's first date, in each order that makes one of it.
+func appendDates(figures []figure, slot, text string) []figure {
+	dates := literal.Dates(text)
+	for _, order := range []string{"dmy", "mdy"} {
+		if len(dates) == 0 {
+			break
+		}
+		if day, ok := dates[0].Value(order, ""); ok {
+			value, _ := strconv.ParseFloat(strings.ReplaceAll(day, "-", ""), 64) // Value gives only dates
+			figures = append(figures, figure{slot: slot + " " + order, value: value, text: text})
+		}
+	}
+	return figures
+}
+
+// magnitude is a rough reading of a number, good enough to compare it with its
+// like. One mark before three digits is taken to group thousands.
+func magnitude(number literal.Number) (float64, bool) {
+	best, read := 0.0, false
+	for _, mark := range []byte{'.', ','} {
+		if text, ok := number.Value(mark); ok {
+			value, _ := strconv.ParseFloat(literal.Shift(text, number.Magnitude()), 64) // Value gives only numbers
+			if !read || value*value > best*best {
+				best, read = value, true
+			}
+		}
+	}
+	return best, read
+}
+
+func figureAt(figures []figure, slot string) (figure, bool) {
+	if i := slices.IndexFunc(figures, func(f figure) bool { return f.slot == slot }); i >= 0 {
+		return figures[i], true
+	}
+	return figure{}, false
+}
+
+// itemsAround returns, for each of two nodes or more, all that is around it and
+// not around another.
+func itemsAround(nodes []dom.Node) []dom.Node {
+	items, up := make([]dom.Node, len(nodes)), levelsApart(nodes)
+	for i, n := range nodes {
+		items[i] = ancestor(n, up)
+	}
+	return items
+}
+
+// areLike reports whether items are of one kind and in one kind of place, as a product's offers are.
+func areLike(items []dom.Node) bool {
+	return len(items) > 1 && !slices.ContainsFunc(items, func(item dom.Node) bool {
+		return item.Order() == 0 || item.Tag() != items[0].Tag() || signature(item.Parent()) != signature(items[0].Parent())
+	})
+}

@@ -1,0 +1,217 @@
+package extractor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/literal"
+)
+
+// note is a short block of text on a page that is no part of its record. Most are the
+// page's frame. A new one may change what the record means: that prices are in another
+// currency, or that this is not the product that was asked for.
+type note struct {
+	node dom.Node
+	// slot is a hash of where it stands, and says one of its text if that is a sentence.
+	slot, says uint32
+	text       string
+	where      int
+	// marked is set if its markup calls it a notice.
+	marked bool
+	// large is set for a block that is too long for a note. Its slot is one for content.
+	large bool
+	// twin counts the blocks of its kind that came before it.
+	twin uint32
+}
+
+// Where a note stands.
+const (
+	aboveRecord = iota
+	byValue     // within noteReach blocks of one that holds a value
+	further
+)
+
+const (
+	noteReach   = 2
+	maxNoteSize = 24 // nodes
+	maxNoteText = 400
+	// maxTwins is how many like blocks in a row have a slot of their own.
+	maxTwins = 4
+)
+
+// noteTaker walks down to the nodes that hold a record's values, and looks at what it passes.
+type noteTaker struct {
+	values []dom.Node // in the page's order
+	// items are the signatures of a list's records. Those that it leaves out are its own business.
+	items []string
+	notes []note
+}
+
+// notesAround returns the notes around a record that was read. The page's heading
+// counts as a part of it, since its values may all have come from the page's data.
+func notesAround(verdicts []verdict, s scope) []note {
+	t := noteTaker{notes: make([]note, 0, 16)}
+	for _, got := range verdicts {
+		if got.inner != nil {
+			t.items = append(t.items, signature(got.nodes[0]))
+		}
+		for _, n := range got.nodes {
+			if visible(n, s) {
+				t.values = append(t.values, n)
+			}
+		}
+	}
+	for heading := range s.root.Find("h1") {
+		if heading.HasText() {
+			t.values = append(t.values, heading)
+			break
+		}
+	}
+	slices.SortFunc(t.values, func(a, b dom.Node) int { return a.Order() - b.Order() })
+	t.walk(s.root)
+	return t.notes
+}
+
+func (t *noteTaker) walk(parent dom.Node) {
+	slots := make([]uint32, 0, 16)
+	passed, first := noteReach, len(t.notes) // blocks since the last that held a value, and the first note after that one
+	for n := range parent.Children() {
+		switch {
+		case holdsAny(n, t.values):
+			for i := max(first, len(t.notes)-noteReach); i < len(t.notes); i++ {
+				t.notes[i].where = min(t.notes[i].where, byValue)
+			}
+			// What is on one line with a value is among its traits.
+			if !slices.Contains(t.values, n) && (n.Size() > maxNoteSize || hasBlock(n)) {
+				t.walk(n)
+			}
+			passed, first = 0, len(t.notes)
+		case !n.HasText() || isControl(n) || isEntry(n) || t.items != nil && slices.Contains(t.items, signature(n)):
+		default:
+			where := further
+			if passed++; len(t.values) == 0 || n.Order() < t.values[0].Order() {
+				where = aboveRecord
+			} else if passed <= noteReach {
+				where = byValue
+			}
+			slots = t.take(n, where, slots)
+		}
+	}
+}
+
+// take notes a small block, or the small ones in a large one that is above the record or is marked.
+func (t *noteTaker) take(n dom.Node, where int, slots []uint32) []uint32 {
+	taken := note{node: n, where: where, marked: isMarkedAsNotice(n), large: n.Size() > maxNoteSize}
+	if taken.large {
+		if where == aboveRecord || taken.marked {
+			var inner []uint32
+			for child := range n.Children() {
+				if !isControl(child) && !isEntry(child) && child.HasText() {
+					inner = t.take(child, where, inner)
+				}
+			}
+		}
+	} else if taken.text = proseOf(n); !hasWord(taken.text) {
+		return slots
+	} else if isSentence(taken.text) || taken.marked {
+		taken.says = hash(form(taken.text))
+	}
+	slot := hash(signature(n.Parent()), ">", signature(n))
+	for _, other := range slots {
+		if other == slot {
+			taken.twin++
+		}
+	}
+	taken.slot = slot + taken.twin
+	if t.notes = append(t.notes, taken); taken.twin == maxTwins-1 {
+		return slots
+	}
+	return append(slots, slot)
+}
+
+// proseOf returns the start of a block's text, less that of its links and controls.
+func proseOf(block dom.Node) (text string) {
+	end := 0
+	for n := range block.All() {
+		switch {
+		case n.Order() < end || n.Hidden() || len(text) > maxNoteText:
+		case isControl(n):
+			end = n.Order() + n.Size()
+		case n.IsText() && text == "":
+			text = n.Text()
+		case n.IsText():
+			text += " " + n.Text()
+		}
+	}
+	return text
+}
+
+// holdsList reports whether a list could go on in the note.
+func (n note) holdsList() bool {
+	for inner := range n.node.All() {
+		if tag := inner.Tag(); tag == "li" || tag == "tr" || tag == "dd" {
+			return true
+		}
+	}
+	return false
+}
+
+func hasBlock(n dom.Node) bool {
+	for inner := range n.All() {
+		if inner != n && inner.Block() {
+			return true
+		}
+	}
+	return false
+}
+
+func isControl(n dom.Node) bool {
+	switch n.Tag() {
+	case "a", "nav", "button", "select", "label", "textarea":
+		return true
+	}
+	return false
+}
+
+// isEntry reports whether n is a labelled value, which says nothing about any other.
+func isEntry(n dom.Node) bool {
+	switch n.Tag() {
+	case "dt", "dd", "li":
+		return true
+	case "tr":
+		return n.Size() <= maxNoteSize && n.First().OK() && n.First().Next().OK()
+	}
+	return false
+}
+
+var noticeWords = []string{"notice", "alert", "warning", "message", "error", "flash", "notification"}
+
+func isMarkedAsNotice(n dom.Node) bool {
+	if n.IsText() {
+		return false
+	}
+	for a := range n.Attrs() {
+		if a.Name == "role" && a.Value == "status" ||
+			(a.Name == "class" || a.Name == "id" || a.Name == "role") && slices.ContainsFunc(noticeWords, func(word string) bool { return strings.Contains(a.Value, word) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSentence reports whether text has three words, or as much in a script without spaces.
+func isSentence(text string) bool {
+	const unspaced = 15 // bytes
+	return strings.Count(text, " ") >= 2 || len(text) >= unspaced && text[0] >= 0xE0
+}
+
+// currenciesIn returns the currencies that a text names by their codes.
+func currenciesIn(text string) (codes []string) {
+	for word := range strings.FieldsFuncSeq(text, notWordRune) {
+		if literal.IsCurrencyCode(word) {
+			codes = append(codes, word)
+		}
+	}
+	return codes
+}

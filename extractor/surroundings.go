@@ -1,0 +1,221 @@
+package extractor
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rote/rote/task"
+)
+
+// surroundings is the notes that have stood around the records that a recipe reads rightly.
+type surroundings struct {
+	// Slots holds each place where a note has stood, by its hash.
+	Slots map[uint32]*slot `json:"slots,omitempty"`
+	// Open lists where new slots have come too often to be news, as aboveRecord or further.
+	Open []int `json:"open,omitempty"`
+	// Telling are the sorted hashes of sentences that have only been seen where the recipe is wrong.
+	Telling []uint32 `json:"telling,omitempty"`
+	// Facts are the currencies that notes have named, and how figures have stood to the numbers in the task's words.
+	Facts []string `json:"facts,omitempty"`
+}
+
+type slot struct {
+	// Says are the sorted hashes of its sentences, unless it is Varied.
+	Says   []uint32 `json:"says,omitempty"`
+	Varied bool     `json:"varied,omitempty"`
+	// Steady is set once two samples have had the same sentence in it.
+	Steady bool `json:"steady,omitempty"`
+
+	samples, surprises int
+	late               bool // the first sample lacked it
+}
+
+// How many samples may each bring a new slot before new slots stop counting, by where they stand.
+var slotPatience = [...]int{aboveRecord: 16, byValue: 6, further: 5}
+
+// How many different sentences a slot may have before they stop counting.
+const (
+	sentencePatience = 3
+	noticePatience   = 8
+)
+
+// reach says what a page lacks that a note could supply.
+type reach struct {
+	// absent is set if a field is. unplaced is set too if that field has no place of its own,
+	// having never been seen or only in a sentence, so that it could be anywhere.
+	absent, unplaced bool
+	listed           bool
+}
+
+func (fs *fields) reachOf(leaves []*leaf, verdicts []verdict) (r reach) {
+	for i, l := range leaves {
+		if f := fs.ByName[l.name]; f != nil && (verdicts[i].layout < 0 || verdicts[i].value == nil) {
+			r.absent = true
+			r.unplaced = r.unplaced || !slices.ContainsFunc(f.Layouts, func(lay *layout) bool { return lay.Trusted && lay.finders()[0].Says == "" })
+		} else {
+			r.listed = r.listed || l.isList()
+		}
+	}
+	return r
+}
+
+func (r reach) takesIn(n note) bool {
+	return !n.large && (n.where != further || n.marked || r.unplaced || r.listed && n.holdsList())
+}
+
+// fitSurroundings learns from observations of whole pages. One that the fields misread
+// makes nothing familiar, since its notice may be why they do.
+func fitSurroundings(leaves []*leaf, fs *fields, wholes []observation, unknown func(i int, l *leaf) bool) *surroundings {
+	around := &surroundings{Slots: map[uint32]*slot{}}
+	var usual, telling []uint32
+	var surprises [len(slotPatience)]int
+	for i, o := range wholes {
+		if o.retired {
+			continue
+		}
+		var verdicts []verdict
+		fs.read(leaves, o.scope, &verdicts)
+		blank := !slices.ContainsFunc(leaves, func(l *leaf) bool { return l.of(o.want) != nil })
+		right := !blank
+		for at, l := range leaves {
+			right = right && (unknown(i, l) || o.bearsOut(verdicts[at].value, l.of(o.want)))
+		}
+		notes := notesAround(verdicts, o.scope)
+		for _, n := range notes {
+			if right {
+				usual = append(usual, n.says)
+			} else if blank || findsAll(verdicts) {
+				telling = append(telling, n.says)
+			}
+		}
+		if !right {
+			continue
+		}
+		first := len(around.Slots) == 0
+		for where, surprised := range around.meet(notes, first, fs.reachOf(leaves, verdicts)) {
+			if surprised && !first {
+				surprises[where]++
+			}
+		}
+		around.Facts = append(around.Facts, factsOf(leaves, verdicts, notes)...)
+	}
+	for where, n := range surprises {
+		if n >= slotPatience[where] {
+			around.Open = append(around.Open, where)
+		}
+	}
+	usual = union(usual, []uint32{0})
+	around.Telling = slices.DeleteFunc(union(telling, nil), func(says uint32) bool { return has(usual, says) })
+	around.Facts = slices.Compact(slices.Sorted(slices.Values(around.Facts)))
+	return around
+}
+
+// meet makes one sample's notes familiar, and reports where it had new slots.
+func (a *surroundings) meet(notes []note, first bool, r reach) (surprised [len(slotPatience)]bool) {
+	counted := map[uint32]bool{}
+	for _, n := range notes {
+		s := a.Slots[n.slot]
+		if s == nil {
+			s, surprised[n.where] = &slot{late: !first}, surprised[n.where] || r.takesIn(n)
+			a.Slots[n.slot] = s
+		}
+		isNew := n.says != 0 && !has(s.Says, n.says)
+		if !counted[n.slot] {
+			counted[n.slot], s.Steady = true, s.Steady || n.says != 0 && !isNew
+			if s.samples++; isNew && s.samples > 1 {
+				s.surprises++
+			}
+		}
+		patience := sentencePatience
+		if n.marked {
+			patience = noticePatience
+		}
+		// What differs among the first samples is the page's content, and no notice.
+		if s.Varied = s.Varied || n.large || s.surprises >= patience-1 || s.surprises > 0 && s.samples <= hitsToTrust && !s.late && !n.marked; s.Varied {
+			s.Says = nil
+		} else if isNew {
+			s.Says = union(s.Says, []uint32{n.says})
+		}
+	}
+	return surprised
+}
+
+// factsOf returns what must have been seen before, however much else varies.
+func factsOf(leaves []*leaf, verdicts []verdict, notes []note) (facts []string) {
+	var limits wish
+	priced := false
+	for i, l := range leaves {
+		priced = priced || l.isChoice() || l.isRecords() || l.shape.Kind == task.Number || isMoney(verdicts[i].text)
+		if len(l.wish.limits) > len(limits.limits) && !l.isList() {
+			limits = l.wish
+		}
+	}
+	appendSides := func(name, text string) {
+		for _, f := range appendFigures(nil, name, text) {
+			facts = append(facts, "a figure on this side of the task's own ("+f.slot+" "+limits.sides(f.value)+")")
+		}
+	}
+	for _, n := range notes {
+		if priced {
+			for _, code := range currenciesIn(n.text) {
+				facts = append(facts, "the currency "+code)
+			}
+		}
+		if limits.limits != nil && isFigure(n.text) {
+			appendSides(signature(n.node), n.text)
+		}
+	}
+	for i, l := range leaves {
+		if limits.limits != nil && !l.isList() && isFigure(verdicts[i].text) {
+			appendSides(l.name, verdicts[i].text)
+		}
+	}
+	return facts
+}
+
+func (a *surroundings) newFact(leaves []*leaf, verdicts []verdict, notes []note) string {
+	for _, fact := range factsOf(leaves, verdicts, notes) {
+		if a != nil && !slices.Contains(a.Facts, fact) {
+			return fact
+		}
+	}
+	return ""
+}
+
+// notice returns what is new around a record, or "". With aboutAll it may change the
+// meaning of every field, and not only show one that seemed absent.
+func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why string, aboutAll bool) {
+	a := fs.Around
+	if a == nil {
+		return "", false
+	}
+	r, notes := fs.reachOf(leaves, verdicts), notesAround(verdicts, s)
+	if fact := a.newFact(leaves, verdicts, notes); fact != "" {
+		return "the page is the first with " + fact, true
+	}
+	for _, n := range notes {
+		known := a.Slots[n.slot]
+		grave := n.marked || n.where == aboveRecord && n.says != 0
+		switch {
+		case has(a.Telling, n.says):
+			grave = true
+		// Without a model to ask, a page fails only for what is likely to matter.
+		case !r.takesIn(n), s.unaided && !grave && (!r.absent || n.where == further):
+			continue
+		case known == nil:
+			oneMore := n.twin > 0 && a.Slots[n.slot-n.twin] != nil && a.Slots[n.slot-n.twin].Varied
+			if slices.Contains(a.Open, n.where) && !n.marked || oneMore && !grave && !r.unplaced {
+				continue
+			}
+		case known.Varied || n.says == 0 || has(known.Says, n.says), !known.Steady && (s.unaided || !n.marked):
+			continue
+		}
+		if why == "" || grave {
+			why = fmt.Sprintf("something new stands near the record: %s says %s", describe(n.node), quote(n.text))
+		}
+		if grave {
+			return why, true
+		}
+	}
+	return why, false
+}

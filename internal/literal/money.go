@@ -1,0 +1,72 @@
+package literal
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/currency"
+)
+
+// IsCurrency reports whether r is a sign for money.
+func IsCurrency(r rune) bool {
+	return r == '$' || r >= utf8.RuneSelf && (unicode.Is(unicode.Sc, r) || r == '円' || r == '元' || r == '원')
+}
+
+// currencyWords are what shops write where a currency has no sign, in lower case.
+var currencyWords = []string{
+	"baht", "dh", "dhs", "din", "dinar", "dirham", "dkr", "dollar", "dollars", "euro", "euros", "fr", "franc", "francs", "franken", "kc", "kn",
+	"kr", "krone", "kroner", "kronor", "ksh", "kč", "lei", "lek", "lira", "nkr", "peso", "pesos", "rand", "reais", "riyal", "rm", "rmb", "rp", "rs",
+	"rupee", "rupees", "sfr", "skr", "tk", "tl", "yen", "yuan", "zl", "zł", "đ", "грн", "дин", "лв", "р", "руб", "тг", "تومان", "جنيه", "درهم", "ريال", "บาท",
+}
+
+// englishCodes are the codes of ISO 4217 that are more often words or other abbreviations.
+var englishCodes = []string{"ALL", "AMD", "BOB", "CUP", "GEL", "MAD", "MOP", "PEN", "PHP", "SOS", "TOP", "TRY", "XXX"}
+
+// IsCurrencyCode reports whether word names a currency even with no number beside it, as "CAD" does.
+func IsCurrencyCode(word string) bool { return isCode(word) && !slices.Contains(englishCodes, word) }
+
+func isCode(word string) bool {
+	if len(word) != 3 || strings.ContainsFunc(word, func(r rune) bool { return r < 'A' || r > 'Z' }) {
+		return false
+	}
+	_, err := currency.ParseISO(word)
+	return err == nil
+}
+
+// Currency returns the sign, code or word that makes text a sum of money, or "".
+// A code or a word must stand next to a number.
+func Currency(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsDigit) {
+		return ""
+	}
+	if at := strings.IndexFunc(text, IsCurrency); at >= 0 {
+		_, size := utf8.DecodeRuneInString(text[at:])
+		return text[at : at+size]
+	}
+	for i := 0; i < len(text); i++ {
+		if !isDigit(text[i]) {
+			continue
+		}
+		end := numberEnd(text, i)
+		before, after := strings.TrimRight(text[:i], " ."), strings.TrimLeft(text[end:], " .,:-–—")
+		hasMark := strings.ContainsAny(text[i:end], ".,")
+		for _, word := range [...]string{
+			before[len(strings.TrimRightFunc(before, isWordRune)):], after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))],
+		} {
+			// "Ft" is Hungary's, and "ft" a length.
+			if IsCurrencyCode(word) || hasMark && isCode(word) || word == "Ft" || isCurrencyWord(word) {
+				return word
+			}
+		}
+		i = end
+	}
+	return ""
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isCurrencyWord(word string) bool {
+	return word != "" && slices.ContainsFunc(currencyWords, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, word) })
+}
