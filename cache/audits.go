@@ -69,15 +69,14 @@ type Audit struct {
 	At          time.Time   `json:"at"`
 	Result      AuditResult `json:"result"`
 	Differences string      `json:"differences,omitempty"`
-	// Flagged is the number of jobs that became suspect.
+	// Flagged is the number of results that were read again, or became suspect.
 	Flagged int64 `json:"flagged,omitempty"`
 }
 
-// Record keeps an audit that began at a.At. Replays before then are no longer
-// suspect if a later audit fails.
+// Record keeps an audit whose job began at a.At. It vouches for the replays that were stored before then.
 func (e *Entry) Record(ctx context.Context, k *Known, a Audit) error {
 	_, err := e.db.Exec(ctx, `WITH recipe AS (
-			UPDATE rote.recipes SET vouched_at = CASE WHEN $5 = 'exception' THEN vouched_at ELSE greatest(vouched_at, $4) END WHERE id = $1 RETURNING id
+			UPDATE rote.recipes SET vouched_at = CASE WHEN $5 <> 'passed' THEN vouched_at ELSE greatest(vouched_at, $4) END WHERE id = $1 RETURNING id
 		)
 		INSERT INTO rote.audits (recipe_id, version, job_id, at, result, differences, flagged) SELECT id, $2, $3, $4, $5, $6, $7 FROM recipe`,
 		k.ID, a.Version, a.Job, a.At, string(a.Result), a.Differences, a.Flagged)

@@ -22,8 +22,9 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// MaxStaleness is how long a worker may go on with a recipe that another has replaced.
-const MaxStaleness = time.Second
+// maxStaleness is how long a worker may go on with a recipe that another has replaced.
+// What it reads meanwhile with one that was found wrong is never stored: see [Span].
+const maxStaleness = time.Second
 
 // Entry is one process's hold on the recipe for a task on a site. It is safe for
 // concurrent use.
@@ -54,10 +55,16 @@ type Known struct {
 	// Mistakes are the values that those put right.
 	Mistakes []extractor.Mistake
 
-	revision int
-	taught   []string      // the digests of the examples that are among the samples
-	outdated chan struct{} // closed when a later Known is loaded
+	// ExamplesBatch is the last batch whose task changed or withdrew an example.
+	ExamplesBatch int64
+
+	revision   int
+	distrusted int             // the last version that is in a Span, or -1
+	taught     []taughtExample // the examples that are among the samples
+	outdated   chan struct{}   // closed when a later Known is loaded
 }
+
+type taughtExample struct{ URL, Digest, Task string }
 
 // SiteOf returns the scheme, host and port of a URL, or "" if it has none.
 func SiteOf(url string) string {
@@ -85,7 +92,23 @@ func digestOf(t *task.Task) []byte {
 
 // Taught reports whether an example has been learned from, with these very values.
 func (k *Known) Taught(example task.Example) bool {
-	return slices.Contains(k.taught, exampleDigest(example))
+	digest := exampleDigest(example)
+	return slices.ContainsFunc(k.taught, func(known taughtExample) bool { return known.Digest == digest })
+}
+
+// Corrects reports whether a person has corrected the page at url.
+func (k *Known) Corrects(url string) bool {
+	return slices.ContainsFunc(k.Corrections, func(c task.Example) bool { return c.URL == url })
+}
+
+// Withdrawn returns the addresses of the examples that a task of this name once had, and t lacks.
+func (k *Known) Withdrawn(t *task.Task) (urls []string) {
+	for _, known := range k.taught {
+		if known.Task != "" && known.Task == t.Name && !slices.ContainsFunc(t.Examples, func(example task.Example) bool { return example.URL == known.URL }) {
+			urls = append(urls, known.URL)
+		}
+	}
+	return urls
 }
 
 func exampleDigest(example task.Example) string {
@@ -94,9 +117,14 @@ func exampleDigest(example task.Example) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// Current returns the recipe, as of at most MaxStaleness ago.
+// Current returns the recipe, as of at most a second ago.
 func (e *Entry) Current(ctx context.Context) (*Known, error) {
-	fresh := func() bool { return time.Now().UnixNano()-e.checked.Load() < int64(MaxStaleness) }
+	return e.AsOf(ctx, time.Now().Add(-maxStaleness))
+}
+
+// AsOf returns the recipe with every change that was made before a moment.
+func (e *Entry) AsOf(ctx context.Context, moment time.Time) (*Known, error) {
+	fresh := func() bool { return e.checked.Load() > moment.UnixNano() }
 	if fresh() {
 		return e.known.Load(), nil
 	}
@@ -116,7 +144,7 @@ func (e *Entry) reload(ctx context.Context) (*Known, error) {
 
 // load creates the recipe's row if it is new, or has been forgotten.
 func (e *Entry) load(ctx context.Context) (*Known, error) {
-	old, k := e.known.Load(), &Known{outdated: make(chan struct{})}
+	old, k, began := e.known.Load(), &Known{outdated: make(chan struct{})}, time.Now()
 	for {
 		err := e.db.QueryRow(ctx, `SELECT id, revision FROM rote.recipes WHERE digest = $1 AND site = $2`, e.digest, e.site).Scan(&k.ID, &k.revision)
 		if err == nil && (old == nil || old.ID != k.ID || old.revision != k.revision) {
@@ -136,7 +164,7 @@ func (e *Entry) load(ctx context.Context) (*Known, error) {
 		}
 	}
 	e.known.Store(k)
-	e.checked.Store(time.Now().UnixNano())
+	e.checked.Store(began.UnixNano())
 	if old != nil && old != k {
 		close(old.outdated)
 	}
@@ -144,10 +172,12 @@ func (e *Entry) load(ctx context.Context) (*Known, error) {
 }
 
 func (e *Entry) read(ctx context.Context, k *Known) error {
-	return e.db.QueryRow(ctx, `SELECT r.revision, r.version, v.recipe,
-			ARRAY(SELECT DISTINCT example_digest FROM rote.samples WHERE recipe_id = r.id AND example_digest IS NOT NULL),
+	return e.db.QueryRow(ctx, `SELECT r.revision, r.version, v.recipe, r.examples_batch,
+			(SELECT coalesce(max(version), -1) FROM rote.bad_spans WHERE recipe_id = r.id),
+			(SELECT json_agg(DISTINCT jsonb_build_object('url', example_url, 'digest', example_digest, 'task', task))
+				FROM rote.samples WHERE recipe_id = r.id AND example_digest IS NOT NULL),
 			(SELECT json_agg(json_build_object('url', url, 'data', data) ORDER BY url) FROM rote.corrections WHERE recipe_id = r.id),
 			(SELECT json_agg(m) FROM rote.corrections, jsonb_array_elements(mistakes) m WHERE recipe_id = r.id)
 		FROM rote.recipes r LEFT JOIN rote.recipe_versions v ON v.recipe_id = r.id AND v.version = r.version
-		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.taught, &k.Corrections, &k.Mistakes)
+		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.ExamplesBatch, &k.distrusted, &k.taught, &k.Corrections, &k.Mistakes)
 }

@@ -127,10 +127,10 @@ func (l *Learner) Release() {
 
 // Save stores a new version that needs no new sample.
 func (l *Learner) Save(ctx context.Context, recipe *extractor.Recipe, reason string) error {
-	return l.save(ctx, recipe, reason, func(pgx.Tx) error { return nil })
+	return l.save(ctx, recipe, reason, nil, func(pgx.Tx) error { return nil })
 }
 
-func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason string, also func(pgx.Tx) error) error {
+func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason string, span *Span, also func(pgx.Tx) error) error {
 	err := pgx.BeginTxFunc(ctx, l.entry.db, pg.Unattended, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `SELECT FROM rote.recipes WHERE id = $1 AND learner = $2 FOR NO KEY UPDATE`, l.ID, l.token)
 		if err != nil {
@@ -138,6 +138,9 @@ func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason str
 		}
 		if tag.RowsAffected() == 0 {
 			return ErrDeposed
+		}
+		if err := span.add(ctx, tx, l.ID); err != nil {
+			return err
 		}
 		return errors.Join(addVersion(ctx, tx, l.ID, recipe, reason), also(tx))
 	})

@@ -2,78 +2,35 @@ package cache
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/task"
 )
 
-// keptSamples bounds, by origin, what a recipe is worked out from. The oldest go first.
-var keptSamples = map[extractor.Origin]int{extractor.FromModel: 48, extractor.FromReplay: 24, extractor.FromExample: 200}
-
-// Lesson is what there is to learn from.
-type Lesson struct {
-	Samples []extractor.Sample
-	// Examples, if set, holds the example that each sample shows. The samples of
-	// an earlier example for the same page, with other values, are dropped.
-	Examples []task.Example
-	// Retire takes the trust from all earlier samples but people's, and starts
-	// the schedule of audits again.
-	Retire bool
-	// Reason is kept with the new version, for people.
-	Reason string
-}
+// keptSamples bounds, by origin, what each family of a recipe is worked out from. The oldest go first.
+var keptSamples = map[extractor.Origin]int{extractor.FromModel: 48, extractor.FromReplay: 24, extractor.FromValues: 8, extractor.FromExample: 200}
 
 type storedSample struct {
-	id                        int64
-	exampleURL, exampleDigest string
+	id                              int64
+	exampleURL, exampleDigest, task string
 	extractor.Sample
 }
 
-// Learn adds a lesson to the recipe's samples, and saves what x makes of them.
-func (l *Learner) Learn(ctx context.Context, x *extractor.Extractor, lesson Lesson) error {
-	stored, err := l.samples(ctx)
-	if err != nil {
-		return fmt.Errorf("load the recipe's samples: %w", err)
+func newest(stored []storedSample) (kept []storedSample) {
+	type kind struct {
+		family int
+		origin extractor.Origin
 	}
-	earlier := l.Recipe
-	if lesson.Retire {
-		earlier = nil
-		for i := range stored {
-			stored[i].Retired = stored[i].Origin != extractor.FromExample
-		}
-	}
-	for i, sample := range lesson.Samples {
-		added := storedSample{Sample: sample}
-		if lesson.Examples != nil {
-			added.exampleURL, added.exampleDigest = lesson.Examples[i].URL, exampleDigest(lesson.Examples[i])
-			stored = slices.DeleteFunc(stored, func(s storedSample) bool {
-				return s.exampleURL == added.exampleURL && s.exampleDigest != added.exampleDigest
-			})
-		}
-		stored = append(stored, added)
-	}
-	stored = newest(stored)
-	samples := make([]extractor.Sample, len(stored))
-	for i, s := range stored {
-		samples[i] = s.Sample
-	}
-	return l.save(ctx, x.Learn(samples, earlier), lesson.Reason, func(tx pgx.Tx) error { return l.store(ctx, tx, stored, lesson.Retire) })
-}
-
-func newest(stored []storedSample) []storedSample {
-	var kept []storedSample
-	count := map[extractor.Origin]int{}
+	count := map[kind]int{}
 	for _, s := range slices.Backward(stored) {
-		if count[s.Origin]++; count[s.Origin] <= keptSamples[s.Origin] {
+		k := kind{s.Family, s.Origin}
+		if count[k]++; count[k] <= keptSamples[s.Origin] {
 			kept = append(kept, s)
 		}
 	}
@@ -81,12 +38,13 @@ func newest(stored []storedSample) []storedSample {
 	return kept
 }
 
-func (l *Learner) samples(ctx context.Context) ([]storedSample, error) {
-	rows, _ := l.entry.db.Query(ctx, `SELECT id, retired, coalesce(example_url, ''), coalesce(example_digest, ''), body
-		FROM rote.samples WHERE recipe_id = $1 ORDER BY id`, l.ID)
+// samples loads those of the given families, or of all for nil.
+func (l *Learner) samples(ctx context.Context, families []int) ([]storedSample, error) {
+	rows, _ := l.entry.db.Query(ctx, `SELECT id, retired, family, coalesce(example_url, ''), coalesce(example_digest, ''), body
+		FROM rote.samples WHERE recipe_id = $1 AND ($2::integer[] IS NULL OR family = ANY ($2)) ORDER BY id`, l.ID, families)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s storedSample, err error) {
 		var body []byte
-		if err := row.Scan(&s.id, &s.Retired, &s.exampleURL, &s.exampleDigest, &body); err != nil {
+		if err := row.Scan(&s.id, &s.Retired, &s.Family, &s.exampleURL, &s.exampleDigest, &body); err != nil {
 			return s, err
 		}
 		unzipped, err := gzip.NewReader(bytes.NewReader(body))
@@ -100,19 +58,18 @@ func (l *Learner) samples(ctx context.Context) ([]storedSample, error) {
 	})
 }
 
-// store makes the recipe's rows of samples those in kept.
-func (l *Learner) store(ctx context.Context, tx pgx.Tx, kept []storedSample, retire bool) error {
-	ids := make([]int64, len(kept))
-	for i, s := range kept {
-		ids[i] = s.id
-	}
-	var batch pgx.Batch
-	batch.Queue(`DELETE FROM rote.samples WHERE recipe_id = $1 AND id <> ALL ($2)`, l.ID, ids)
-	if retire {
-		batch.Queue(`UPDATE rote.samples SET retired = true WHERE recipe_id = $1 AND origin <> 'example'`, l.ID)
-		batch.Queue(`UPDATE rote.recipes SET audits_from = replays, next_audit = replays + $2 WHERE id = $1`, l.ID, firstAudit)
+// queueSamples makes the rows of the samples that were loaded those of the samples in kept.
+func (l *Learner) queueSamples(batch *pgx.Batch, loaded, kept []storedSample) error {
+	var dropped, retired []int64
+	for _, s := range loaded {
+		if !slices.ContainsFunc(kept, func(other storedSample) bool { return other.id == s.id }) {
+			dropped = append(dropped, s.id)
+		}
 	}
 	for _, s := range kept {
+		if s.Retired {
+			retired = append(retired, s.id)
+		}
 		if s.id != 0 {
 			continue
 		}
@@ -121,10 +78,13 @@ func (l *Learner) store(ctx context.Context, tx pgx.Tx, kept []storedSample, ret
 		if err := errors.Join(json.NewEncoder(zipped).Encode(s.Sample), zipped.Close()); err != nil {
 			return err
 		}
-		batch.Queue(`INSERT INTO rote.samples (recipe_id, origin, url, example_url, example_digest, body) VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), $6)`,
-			l.ID, string(s.Origin), cmp.Or(s.Rendered, s.Raw).URL(), s.exampleURL, s.exampleDigest, body.Bytes())
+		batch.Queue(`INSERT INTO rote.samples (recipe_id, origin, url, family, example_url, example_digest, task, body)
+			VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''), nullif($7, ''), $8)`,
+			l.ID, string(s.Origin), s.URL(), s.Family, s.exampleURL, s.exampleDigest, s.task, body.Bytes())
 	}
-	return tx.SendBatch(ctx, &batch).Close()
+	batch.Queue(`DELETE FROM rote.samples WHERE id = ANY ($1)`, dropped)
+	batch.Queue(`UPDATE rote.samples SET retired = true WHERE id = ANY ($1) AND NOT retired`, retired)
+	return nil
 }
 
 // Sampled returns the addresses of up to n pages that the recipe was learned from, newest first.

@@ -18,7 +18,7 @@ import (
 var ErrNotFound = errors.New("no such recipe")
 
 // Shelf shows recipes to people, and changes them at their word. Workers see a
-// change within MaxStaleness.
+// change within a second.
 type Shelf struct{ db *pgxpool.Pool }
 
 // NewShelf returns the shelf of a migrated database.

@@ -105,3 +105,18 @@ func (x *Extractor) Flipped(r *Recipe, page *dom.Page, raw bool) (data any, fiel
 	}
 	return reading.Data, x.Differing(doubt.guess, reading.Data)
 }
+
+// Upholds reports whether a recipe makes of a sample's page what the sample says, however unsure it is.
+func (x *Extractor) Upholds(r *Recipe, s Sample) bool {
+	if x.isEmpty(s.Data) {
+		return true
+	}
+	raw := s.Rendered == nil
+	_, verdicts := x.nearest(r, x.scopeOf(s.page(raw)), raw)
+	for i, l := range x.leaves {
+		if !slices.Contains(s.Unknown, l.name) && !(stance{partial: s.Origin == FromExample}).bearsOut(verdicts[i].value, l.of(s.Data)) {
+			return false
+		}
+	}
+	return true
+}

@@ -132,9 +132,8 @@ func (x *Extractor) fit(all []Sample, raw bool) *fields {
 	all = append(slices.Clip(samples), blanks...)
 	wholes := make([]observation, len(all))
 	for i, s := range all {
-		example := s.Origin == FromExample
 		wholes[i] = observation{scope: pageScope(s.page(raw)), want: s.Data, stance: stance{
-			example: example, partial: example, certain: s.Origin != FromModel, retired: s.Retired,
+			example: s.Origin == FromExample || s.Origin == FromValues, partial: s.Origin == FromExample, certain: s.Origin != FromModel, retired: s.Retired,
 		}}
 	}
 	unknown := func(i int, l *leaf) bool { return slices.Contains(all[i].Unknown, l.name) }

@@ -24,12 +24,19 @@ func (x *Extractor) partial(data any, doubtful func(leaf int) bool) *Partial {
 	return p
 }
 
-// Salvage returns a record less the values that its page does not hold, and less the
-// fields at, above or below the paths that the schema refuses. It may return nil.
-func (x *Extractor) Salvage(data any, refused [][]string) *Partial {
+// Salvage returns a record less the fields that are doubtful, those whose values its page does
+// not hold, and those at, above or below the paths that the schema refuses. It may return nil.
+func (x *Extractor) Salvage(data any, doubtful []string, refused func(data any) [][]string) *Partial {
+	doubtful = slices.Clip(doubtful)
+	for _, l := range x.leaves {
+		if appendInvented(nil, "", l.of(data)) != nil {
+			data, doubtful = with(data, l.path, nil), append(doubtful, l.name)
+		}
+	}
+	paths := refused(data)
 	return x.partial(data, func(i int) bool {
 		l := x.leaves[i]
-		return appendInvented(nil, "", l.of(data)) != nil || slices.ContainsFunc(refused, func(path []string) bool {
+		return slices.Contains(doubtful, l.name) || slices.ContainsFunc(paths, func(path []string) bool {
 			shared := min(len(path), len(l.path))
 			return slices.Equal(path[:shared], l.path[:shared])
 		})

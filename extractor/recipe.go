@@ -23,7 +23,7 @@ type recipe struct {
 	proof
 	// RawStalled is set once more samples have stopped helping to read raw HTML.
 	RawStalled bool `json:"raw_stalled,omitempty"`
-	// Unchecked is set if it was worked out in format 1, which kept too little to be trusted as it is.
+	// Unchecked is set if it must be worked out again, as one of format 1 must.
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Imported came without its samples. It reads what the rest cannot.
 	Imported *recipe `json:"imported,omitempty"`

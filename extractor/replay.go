@@ -145,7 +145,8 @@ func (x *Extractor) readFields(fs *fields, s scope) (Reading, *Doubt) {
 	if !aboutAll && (doubt.Field != "" || why != "") {
 		// On a page that has changed, a field that was not found may only have moved.
 		doubt.Partial = x.partial(data, func(i int) bool {
-			return verdicts[i].doubt != "" || verdicts[i].layout < 0 || why != "" && x.leaves[i].isList()
+			got, l := verdicts[i], x.leaves[i]
+			return got.doubt != "" || got.layout < 0 || why != "" && (l.isList() || isQuantity(l, got.text))
 		})
 	}
 	return Reading{}, doubt

@@ -105,6 +105,15 @@ func (t *Trades) See(x *Extractor, r *Recipe, reading Reading, doubt *Doubt) *Tr
 	return trade
 }
 
+// Accept takes in data that looked like a trade and has been found right.
+func (t *Trades) Accept(x *Extractor, data any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.kinds != nil {
+		x.noteKinds(t.kinds, data)
+	}
+}
+
 func (t *Trades) find(x *Extractor, data any) *Trade {
 	for i, a := range x.leaves {
 		first, ok := kindOf(a.of(data))

@@ -19,8 +19,8 @@ func (old *formatOne) recipe() *recipe {
 	return &recipe{Format: recipeFormat, Families: []*family{&old.family}, proof: old.proof, RawStalled: old.RawStalled, Unchecked: true, Imported: old.Imported.recipe()}
 }
 
-// Outdated reports whether the recipe was worked out by an earlier release. It replays
-// nothing until it has been learned again from its samples.
+// Outdated reports whether the recipe was worked out by an earlier release, or is Undone.
+// It replays nothing until it has been learned again from its samples.
 func (r *Recipe) Outdated() bool { return r != nil && r.r.Unchecked }
 
 // Emptied returns the recipe less all that samples have taught it, to learn it again from them.
@@ -30,6 +30,13 @@ func (r *Recipe) Emptied() *Recipe {
 		empty.r.Imported = r.r.Imported
 	}
 	return empty
+}
+
+// Undone returns the recipe as one that has yet to be learned again, since it has lost samples.
+func (r *Recipe) Undone() *Recipe {
+	undone := r.Emptied()
+	undone.r.Unchecked = true
+	return undone
 }
 
 // Retired returns the recipe less what no sample vouches for: what was imported, and

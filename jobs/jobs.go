@@ -29,7 +29,7 @@ var ErrNotFound = errors.New("not found")
 // A State is where a job stands.
 type State string
 
-// The states of a job. The last four are final: only a person's command changes them.
+// The states of a job. The last four are final, except that a replay is read again if its recipe is found wrong.
 const (
 	// Queued jobs wait for a worker, or for the time of a retry.
 	Queued State = "queued"
@@ -47,6 +47,10 @@ const (
 	Canceled State = "canceled"
 )
 
+// Suspect is the status of a result that succeeded, and was read by a recipe that has since been
+// found wrong or corrected. It keeps its data until it is read again.
+const Suspect State = "suspect"
+
 // A Result is a job in a final state. As JSON, it is one line of `rote results`.
 type Result struct {
 	// ID orders a batch's jobs as their rows were given.
@@ -58,11 +62,13 @@ type Result struct {
 	Status State    `json:"status"`
 	// Data fits the task's schema.
 	Data json.RawMessage `json:"data,omitempty"`
-	// Error is set unless the job succeeded.
+	// Partial may be set in a job that failed over some of its fields.
+	Partial *Partial `json:"partial,omitempty"`
+	// Error is set unless the job succeeded or is suspect.
 	Error *Error `json:"error,omitempty"`
 	// Incomplete says why a list in Data was cut short.
 	Incomplete string `json:"incomplete,omitempty"`
-	// Suspect marks data that was replayed by a recipe which then failed an audit.
+	// Suspect is set if the status is [Suspect].
 	Suspect bool `json:"suspect,omitempty"`
 	// Source says where the data came from, such as "replay" or "model".
 	Source string `json:"source,omitempty"`
@@ -73,6 +79,14 @@ type Result struct {
 	PromptTokens     int       `json:"prompt_tokens,omitempty"`
 	CompletionTokens int       `json:"completion_tokens,omitempty"`
 	FinishedAt       time.Time `json:"finished_at"`
+}
+
+// A Partial is what was sure of a record that could not be read whole.
+type Partial struct {
+	// Data holds the fields that were sure. It need not fit the task's schema.
+	Data json.RawMessage `json:"data"`
+	// Doubtful names the fields that were not.
+	Doubtful []string `json:"doubtful"`
 }
 
 // An Error says why a job did not succeed.

@@ -17,7 +17,10 @@ import (
 // there now, in the order in which they finished.
 type Query struct {
 	// Wait goes on until every job is in a final state, also through a restart of Postgres.
+	// A replayed result comes once an audit has vouched for it, or the batch has finished.
 	Wait bool
+	// Whole makes a Wait give nothing until the batch has finished, so that each job comes exactly once.
+	Whole bool
 	// Stop ends a Wait when it is closed, after the results that are there by then.
 	Stop <-chan struct{}
 	// InputOrder gives results in the order of their rows. With Wait, none comes until all are there.
@@ -27,13 +30,15 @@ type Query struct {
 }
 
 const (
+	firstPage = 16
 	pageRows  = 2000
 	pageBytes = 8 << 20
 	// maxOutage is how long a Wait bears with a database that is away.
 	maxOutage = 5 * time.Minute
 
-	selectResults = `SELECT id, finish_order, input, url, state::text, data, coalesce(error_code, ''), coalesce(error_message, ''),
-		coalesce(incomplete, ''), suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at
+	selectResults = `SELECT id, finish_order, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data, coalesce(error_code, ''), coalesce(error_message, ''),
+		coalesce(incomplete, ''), suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
+		CASE WHEN state = 'failed' THEN evidence->'partial' END, CASE WHEN source = 'replay' THEN coalesce(recipe_id, 0) ELSE 0 END
 		FROM rote.jobs WHERE NOT hidden AND `
 	byFinish  = selectResults + `batch_id = $1 AND finish_order > $2 ORDER BY finish_order LIMIT $3`
 	inBatch   = `id > $2 AND id < ($1::bigint + 1) * 1000000000 ORDER BY id LIMIT $3`
@@ -42,11 +47,11 @@ const (
 )
 
 // Results streams a batch's results, a page at a time. Each job comes once,
-// unless somebody retries or resolves it while the stream is open. An error
+// unless it is retried, resolved or read again while the stream is open. An error
 // ends the stream.
 func (c *Client) Results(ctx context.Context, batch int64, query Query) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
-		r := &reader{client: c, batch: batch, query: query, sql: byFinish, after: math.MinInt64, limit: 16}
+		r := &reader{client: c, batch: batch, query: query, sql: byFinish, after: math.MinInt64, limit: firstPage}
 		if query.InputOrder || query.Suspect {
 			r.sql, r.after = byInput, batch*pg.BatchSpan
 		}
@@ -127,22 +132,32 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 		}
 		r.last = finished || stopped || !r.query.Wait
 	}
-	if !r.last && r.sql != byFinish {
+	if !r.last && (r.sql != byFinish || r.query.Whole) {
 		return false, nil
 	}
+	var audited map[int64]time.Time
+	if !r.last {
+		if audited, err = r.audited(ctx); err != nil {
+			return false, err
+		}
+	}
 
-	size, after := 0, r.after
+	size, after, held := 0, r.after, false
 	var next Result
 	var problem Error
-	var order int64
+	var order, recipe int64
 	into := []any{&next.ID, &order, (*[]byte)(&next.Input), &next.URL, (*string)(&next.Status), (*[]byte)(&next.Data), &problem.Code, &problem.Message,
-		&next.Incomplete, &next.Suspect, &next.Source, &next.Engine, &next.ModelCalls, &next.PromptTokens, &next.CompletionTokens, &next.FinishedAt}
+		&next.Incomplete, &next.Suspect, &next.Source, &next.Engine, &next.ModelCalls, &next.PromptTokens, &next.CompletionTokens, &next.FinishedAt,
+		&next.Partial, &recipe}
 	err = pg.Indexed(ctx, r.client.db, func(row pgx.Rows) error {
 		next = Result{Batch: r.batch, Task: r.name}
 		if err := row.Scan(into...); err != nil {
 			return err
 		}
-		if next.Status != Succeeded {
+		if held = held || !r.last && recipe != 0 && !next.FinishedAt.Before(audited[recipe]); held {
+			return nil
+		}
+		if next.Status != Succeeded && next.Status != Suspect {
 			next.Error = new(problem)
 		}
 		next.FinishedAt = next.FinishedAt.UTC()
@@ -158,8 +173,23 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 		return false, fmt.Errorf("read the results of batch %d: %w", r.batch, err)
 	}
 	more, r.after = len(r.page) == r.limit, after
-	if size > 0 {
+	if held {
+		r.limit = firstPage
+	} else if size > 0 {
 		r.limit = max(1, min(pageRows, 4*r.limit, pageBytes*len(r.page)/size))
 	}
 	return more, nil
+}
+
+// audited returns, by recipe, until when the batch's audits have vouched for its replays.
+func (r *reader) audited(ctx context.Context) (map[int64]time.Time, error) {
+	until := map[int64]time.Time{}
+	var recipe int64
+	var at time.Time
+	rows, _ := r.client.db.Query(ctx, `SELECT recipe_id, max(at) FROM rote.audits WHERE job_id > $1 AND job_id < $2 AND result = 'passed' GROUP BY recipe_id`,
+		r.batch*pg.BatchSpan, (r.batch+1)*pg.BatchSpan)
+	if _, err := pgx.ForEachRow(rows, []any{&recipe, &at}, func() error { until[recipe] = at; return nil }); err != nil {
+		return nil, fmt.Errorf("read the audits of batch %d: %w", r.batch, err)
+	}
+	return until, nil
 }

@@ -47,6 +47,9 @@ type Status struct {
 	CompletionTokens int64 `json:"completion_tokens"`
 }
 
+// Sound counts the jobs that succeeded and are not suspect.
+func (s Status) Sound() int64 { return s.Succeeded - s.Suspect }
+
 // Finished counts the jobs that are in a final state.
 func (s Status) Finished() int64 { return s.Succeeded + s.Failed + s.InDoubt + s.Canceled }
 

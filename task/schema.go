@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
@@ -35,6 +36,32 @@ func (t *Task) Validate(data any) error {
 		return explain(nil, invalid)
 	}
 	return nil
+}
+
+// Refused returns the paths of all the values in data that the schema refuses, or that it
+// needs and data lacks. A path is empty if the fault lies in no one field.
+func (t *Task) Refused(data any) (paths [][]string) {
+	s, err := t.schema()
+	if err != nil {
+		return [][]string{nil}
+	}
+	var walk func(*jsonschema.ValidationError)
+	walk = func(e *jsonschema.ValidationError) {
+		if required, ok := e.ErrorKind.(*kind.Required); ok {
+			for _, name := range required.Missing {
+				paths = append(paths, append(slices.Clip(e.InstanceLocation), name))
+			}
+		} else if len(e.Causes) == 0 {
+			paths = append(paths, e.InstanceLocation)
+		}
+		for _, cause := range e.Causes {
+			walk(cause)
+		}
+	}
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](s.validator.Validate(data)); ok {
+		walk(invalid)
+	}
+	return paths
 }
 
 // Shape returns the fields that the schema asks for, or nil if the task has

@@ -100,7 +100,7 @@ func (r *rules) scan(ctx context.Context, tx pgx.Tx, batch int64, keep bool) (*s
 }
 
 func readJobs(ctx context.Context, tx pgx.Tx, batch, after int64) ([]*job, error) {
-	rows, _ := tx.Query(ctx, `SELECT id, url, coalesce(error_code, ''), coalesce(incomplete, ''), state::text, input, data, meta, hidden
+	rows, _ := tx.Query(ctx, `SELECT id, url, coalesce(error_code, ''), coalesce(incomplete, ''), CASE WHEN suspect THEN 'suspect' ELSE state::text END, input, data, meta, hidden
 		FROM rote.jobs WHERE id > $1 AND id <= least($1::bigint + $2, $3) ORDER BY id`, after, pageRows, (batch+1)*pg.BatchSpan)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*job, error) {
 		j := new(job)

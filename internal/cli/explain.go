@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,7 @@ func explainCommand(a *app) *cobra.Command {
 
 func writeExplanation(w io.Writer, e evidence.Explanation) {
 	line := func(format string, args ...any) { fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) }
-	line("Job %d %s: %s", e.Job, e.Status, e.URL)
+	line("Job %d %s: %s", e.Job, strings.Replace(e.Status, "suspect", "is suspect", 1), e.URL)
 	engine := map[string]string{"http": " over plain HTTP", "browser": " in the browser"}[e.Engine]
 	switch {
 	case e.Source == "replay" && e.Recipe != 0:
@@ -59,10 +60,13 @@ func writeExplanation(w io.Writer, e evidence.Explanation) {
 		line("An audit checked it, and agreed.")
 	}
 	if e.Suspect {
-		line("It is suspect: its recipe later failed an audit. To run it again: rote retry --suspect %d", e.Job)
+		line("Its recipe was later found wrong, or corrected. To run it again: rote retry --suspect %d", e.Job)
 	}
 	if e.Error != "" {
 		line("Error: %s", e.Error)
+	}
+	if p := e.Partial; p != nil {
+		line("In doubt: %s. Sure: %.400s", strings.Join(p.Doubtful, ", "), p.Data)
 	}
 	writeTrace(line, e.Steps)
 	for _, f := range e.Fields {

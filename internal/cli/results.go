@@ -25,8 +25,8 @@ func resultsCommand(a *app) *cobra.Command {
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, word := range only {
-				if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Failed, jobs.InDoubt, jobs.Canceled}, jobs.State(word)) {
-					return fmt.Errorf("--status takes succeeded, failed, in_doubt or canceled, not %q", word)
+				if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Suspect, jobs.Failed, jobs.InDoubt, jobs.Canceled}, jobs.State(word)) {
+					return fmt.Errorf("--status takes succeeded, suspect, failed, in_doubt or canceled, not %q", word)
 				}
 			}
 			s, err := to.open(a)
@@ -34,7 +34,7 @@ func resultsCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer s.close()
-			query.InputOrder, s.only = to.inputOrder, only
+			query.InputOrder, query.Whole, s.only = to.inputOrder, s.file != nil, only
 			return a.connect(cmd.Context(), func(c *connection) error {
 				batch, err := c.batch(cmd.Context(), args)
 				if err != nil {
@@ -46,8 +46,8 @@ func resultsCommand(a *app) *cobra.Command {
 	}
 	to.mount(cmd)
 	cmd.Flags().BoolVar(&query.Wait, "wait", false, "go on until every job has finished")
-	cmd.Flags().StringSliceVar(&only, "status", nil, "only results of this `STATUS`: succeeded, failed, in_doubt or canceled; can be repeated")
-	cmd.Flags().BoolVar(&query.Suspect, "suspect", false, "only results of a recipe that later failed an audit")
+	cmd.Flags().StringSliceVar(&only, "status", nil, "only results of this `STATUS`: succeeded, suspect, failed, in_doubt or canceled; can be repeated")
+	cmd.Flags().BoolVar(&query.Suspect, "suspect", false, "only results whose recipe was later found wrong, or corrected")
 	return cmd
 }
 
@@ -91,5 +91,5 @@ func (a *app) writeResults(ctx context.Context, c *connection, batch int64, quer
 	if status.FinishedAt.IsZero() {
 		a.log.Warn().Msgf("%s not finished, so these results are not all; pass --wait for the rest", counted(status.Total-status.Finished(), "job"))
 	}
-	return verdict(status)
+	return a.verdictOn(status, s)
 }

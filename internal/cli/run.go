@@ -134,7 +134,7 @@ func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle q
 	defer context.AfterFunc(ctx, func() { a.say("Stopping. Press Ctrl-C again to leave at once.") })()
 	stopChores, stop := a.startChores(ctx, c, sender, batch), a.follow(lasting, c, batch, s)
 	defer stopChores()
-	err = c.queue.Run(ctx, batch, handle, a.withSettings(plan.queue), jobs.Query{InputOrder: plan.to.inputOrder}, s.add)
+	err = c.queue.Run(ctx, batch, handle, a.withSettings(plan.queue), jobs.Query{InputOrder: plan.to.inputOrder, Whole: s.file != nil}, s.add)
 	stop()
 	var status jobs.Status
 	if err == nil {
@@ -169,7 +169,7 @@ func (a *app) runBatch(ctx context.Context, c *connection, batch int64, handle q
 			return err
 		}
 	}
-	return verdict(status)
+	return a.verdictOn(status, s)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)

@@ -65,7 +65,11 @@ func (a *app) listBatches(batches []jobs.Status, asJSON bool) error {
 	table := newTable(a.stdout)
 	fmt.Fprintln(table, "BATCH\tTASK\tSTATE\tJOBS\tSUCCEEDED\tFAILED\tIN DOUBT\tMODEL CALLS\tCREATED")
 	for _, s := range batches {
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Batch, s.Task, batchState(s), grouped(s.Total), grouped(s.Succeeded),
+		succeeded := grouped(s.Sound())
+		if s.Suspect > 0 {
+			succeeded += " (+" + grouped(s.Suspect) + " suspect)"
+		}
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Batch, s.Task, batchState(s), grouped(s.Total), succeeded,
 			grouped(s.Failed), grouped(s.InDoubt), grouped(s.ModelCalls), s.CreatedAt.Local().Format(time.DateTime))
 	}
 	return table.Flush()

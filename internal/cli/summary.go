@@ -18,10 +18,12 @@ type digest struct {
 	// examples holds one job and its message for each error code.
 	examples   map[string]string
 	incomplete int64
+	// results counts them all. A job that was read again after its result had come counts twice.
+	results int64
 }
 
 func (d *digest) add(result jobs.Result) {
-	if result.Incomplete != "" {
+	if d.results++; result.Incomplete != "" {
 		d.incomplete++
 	}
 	if result.Error != nil && d.examples[result.Error.Code] == "" {
@@ -42,7 +44,7 @@ func (a *app) summarize(s jobs.Status, d digest) {
 		s.FailedByCode = map[string]int64{}
 	}
 	a.log.Info().Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
-		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
+		Int64("succeeded", s.Sound()).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
 		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).Int64("suspect", s.Suspect).
 		Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
 		Int64("prompt_tokens", s.PromptTokens).Int64("completion_tokens", s.CompletionTokens).Msg("summary")
@@ -61,14 +63,14 @@ func writeSummary(w io.Writer, s jobs.Status, d digest) {
 			fmt.Fprintf(&b, "\n%9s %s", grouped(n), fmt.Sprintf(format, args...))
 		}
 	}
-	if s.Replayed > 0 {
-		line(s.Succeeded, "succeeded, %s by replay", grouped(s.Replayed))
+	if s.Replayed > 0 && s.Suspect == 0 {
+		line(s.Sound(), "succeeded, %s by replay", grouped(s.Replayed))
 	} else {
-		line(s.Succeeded, "succeeded")
+		line(s.Sound(), "succeeded")
 	}
 	line(s.Hidden, "of those only led to other pages, and gave no result")
 	line(d.incomplete, "of those are incomplete; their results say why")
-	line(s.Suspect, "of those are suspect; see `rote results %d --suspect`", s.Batch)
+	line(s.Suspect, "suspect, as their recipe was found wrong; `rote retry --suspect %d` reads them again", s.Batch)
 	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {
 		return cmp.Or(cmp.Compare(s.FailedByCode[y], s.FailedByCode[x]), cmp.Compare(x, y))
 	}) {
@@ -112,8 +114,17 @@ func batchState(s jobs.Status) string {
 
 // verdict is the exit status for a batch whose results were written.
 func verdict(s jobs.Status) error {
-	if s.Succeeded < s.Total {
+	if s.Sound() < s.Total {
 		return errSomeFailed
 	}
 	return nil
+}
+
+// verdictOn also fails a stream in which results that were printed have since been replaced.
+func (a *app) verdictOn(s jobs.Status, to *sink) error {
+	if twice := to.digest.results - (s.Total - s.Hidden); twice > 0 {
+		a.log.Warn().Msgf("%s came again after a first result, and only the later line holds; `rote results %d` prints each job once", counted(twice, "job"), s.Batch)
+		return errSomeFailed
+	}
+	return verdict(s)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/actor"
+	"github.com/rote/rote/jobs"
 )
 
 // Stored is what a job's row holds. It is small, since it names locators by their
@@ -25,11 +26,13 @@ type Stored struct {
 	Asked   string               `json:"asked,omitempty"`
 	Audited bool                 `json:"audited,omitempty"`
 	Fields  []extractor.Evidence `json:"fields,omitempty"`
+	// Partial is part of a failed job's result.
+	Partial *jobs.Partial `json:"partial,omitempty"`
 }
 
 // JSON returns s as it is stored.
 func (s Stored) JSON() json.RawMessage {
-	text, _ := json.Marshal(s) // it holds only strings and integers
+	text, _ := json.Marshal(s) // it holds only strings, integers and JSON
 	return text
 }
 
@@ -51,6 +54,8 @@ type Explanation struct {
 	Asked   string  `json:"asked,omitempty"`
 	Audited bool    `json:"audited,omitempty"`
 	Fields  []Field `json:"fields"`
+	// Partial is what was sure, if the job failed over some of its fields.
+	Partial *jobs.Partial `json:"partial,omitempty"`
 	// Steps are those of the job's last attempt.
 	Steps actor.Trace `json:"steps,omitempty"`
 }
@@ -74,7 +79,7 @@ func Explain(ctx context.Context, db *pgxpool.Pool, job int64) (Explanation, err
 	e := Explanation{Job: job, Fields: []Field{}}
 	var stored Stored
 	var data []byte
-	err := db.QueryRow(ctx, `SELECT url, state::text, coalesce(error_code || ': ' || error_message, ''), coalesce(source, ''), coalesce(engine, ''),
+	err := db.QueryRow(ctx, `SELECT url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, coalesce(error_code || ': ' || error_message, ''), coalesce(source, ''), coalesce(engine, ''),
 		coalesce(recipe_id, 0), coalesce(recipe_version, 0), suspect, data, coalesce(evidence, '{}'),
 		(SELECT trace FROM rote.attempts WHERE job_id = $1 ORDER BY attempt DESC LIMIT 1) FROM rote.jobs WHERE id = $1`, job).
 		Scan(&e.URL, &e.Status, &e.Error, &e.Source, &e.Engine, &e.Recipe, &e.Version, &e.Suspect, &data, &stored, &e.Steps)
@@ -84,7 +89,7 @@ func Explain(ctx context.Context, db *pgxpool.Pool, job int64) (Explanation, err
 	if err != nil {
 		return e, fmt.Errorf("read job %d: %w", job, err)
 	}
-	e.Asked, e.Audited = stored.Asked, stored.Audited
+	e.Asked, e.Audited, e.Partial = stored.Asked, stored.Audited, stored.Partial
 	var recipe *extractor.Recipe
 	if e.Source == "replay" {
 		if recipe, err = cache.NewShelf(db).Recipe(ctx, e.Recipe, e.Version); err != nil && !errors.Is(err, cache.ErrNotFound) {

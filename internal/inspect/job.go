@@ -94,9 +94,9 @@ func (in *Inspector) Story(ctx context.Context, id int64) (s Story, err error) {
 	// An attempt that is under way, or that simply succeeded, has no row of its own.
 	recorded := len(s.Attempts) > 0 && s.Attempts[0].Number == latest.Number
 	slices.Reverse(s.Attempts)
-	if !recorded && started != nil && (s.Status == jobs.Running || s.Status == jobs.Succeeded) {
+	if !recorded && started != nil && (s.Status == jobs.Running || s.Status == jobs.Succeeded || s.Suspect) {
 		latest.StartedAt, latest.Status = *started, s.Status
-		if s.Status == jobs.Succeeded {
+		if s.Status != jobs.Running {
 			latest.FinishedAt, latest.Source, latest.Engine, latest.ModelCalls = s.FinishedAt, s.Source, s.Engine, s.ModelCalls
 			for _, a := range s.Attempts {
 				latest.ModelCalls -= a.ModelCalls

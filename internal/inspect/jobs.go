@@ -24,8 +24,9 @@ type Job struct {
 	Task             string          `json:"task"`
 	Input            json.RawMessage `json:"input"`
 	URL              string          `json:"url"`
-	Status           jobs.State      `json:"status" enum:"queued,running,waiting,paused,succeeded,failed,in_doubt,canceled"`
+	Status           jobs.State      `json:"status" enum:"queued,running,waiting,paused,succeeded,suspect,failed,in_doubt,canceled"`
 	Data             json.RawMessage `json:"data,omitempty"`
+	Partial          *jobs.Partial   `json:"partial,omitempty" doc:"In a job that failed over some of its fields, those that were sure."`
 	Error            *jobs.Error     `json:"error,omitempty" doc:"In a job that will run again, that of its last attempt."`
 	Incomplete       string          `json:"incomplete,omitempty" doc:"Why a list in data was cut short."`
 	Suspect          bool            `json:"suspect,omitempty" doc:"Read with a recipe that then failed an audit or was corrected."`
@@ -40,14 +41,15 @@ type Job struct {
 // Row is the job's place in its batch, from 1.
 func (j Job) Row() int64 { return j.ID % pg.BatchSpan }
 
-const jobColumns = `id, input, url, state::text, data, coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''),
-	suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at`
+const jobColumns = `id, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data, coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''),
+	suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
+	CASE WHEN state = 'failed' THEN evidence->'partial' END`
 
 // scan reads jobColumns, and then any further columns into more.
 func (j *Job) scan(row pgx.Row, more ...any) error {
 	var e jobs.Error
 	err := row.Scan(append([]any{&j.ID, (*[]byte)(&j.Input), &j.URL, (*string)(&j.Status), (*[]byte)(&j.Data), &e.Code, &e.Message, &j.Incomplete,
-		&j.Suspect, &j.Source, &j.Engine, &j.ModelCalls, &j.PromptTokens, &j.CompletionTokens, &j.FinishedAt}, more...)...)
+		&j.Suspect, &j.Source, &j.Engine, &j.ModelCalls, &j.PromptTokens, &j.CompletionTokens, &j.FinishedAt, &j.Partial}, more...)...)
 	if j.Batch = j.ID / pg.BatchSpan; e != (jobs.Error{}) {
 		j.Error = &e
 	}
@@ -81,7 +83,7 @@ func (f Filter) where() (string, error) {
 	case f.Status == "suspect":
 		return sql + ` AND suspect`, nil
 	case slices.Contains(Statuses, f.Status):
-		return sql + ` AND NOT hidden AND state = '` + f.Status + `'`, nil
+		return sql + ` AND NOT hidden AND NOT suspect AND state = '` + f.Status + `'`, nil
 	}
 	return "", fault.New(fault.BadInput, "the status must be one of %s, not %q", strings.Join(Statuses, ", "), f.Status)
 }

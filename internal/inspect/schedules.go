@@ -81,7 +81,7 @@ func (in *Inspector) History(ctx context.Context, name string) (h History, err e
 		return h, fmt.Errorf("%s: %w", name, schedule.ErrNotFound)
 	}
 	h.Schedule = all[at]
-	rows, _ := in.db.Query(ctx, `SELECT at, coalesce(t.batch_id, 0), coalesce(note, ''), coalesce(total, 0), coalesce(succeeded, 0),
+	rows, _ := in.db.Query(ctx, `SELECT at, coalesce(t.batch_id, 0), coalesce(note, ''), coalesce(total, 0), coalesce(succeeded - suspect, 0),
 			coalesce(failed + in_doubt, 0), finished_at IS NOT NULL, summary
 		FROM rote.ticks t LEFT JOIN rote.batches b ON b.id = t.batch_id LEFT JOIN rote.reports r ON r.batch_id = t.batch_id
 		WHERE t.schedule = $1 ORDER BY at DESC LIMIT 50`, name)

@@ -53,7 +53,7 @@ func (c queueCollector) collect(ctx context.Context, gauge func(*prometheus.Desc
 		FROM rote.batches GROUP BY queue`)
 	_, err := pgx.ForEachRow(rows, []any{&queue, &total, &succeeded, &failed, &inDoubt, &canceled, &replayed, &suspect, &calls, &tokens, &age}, func() error {
 		for state, n := range map[string]float64{
-			"unfinished": total - succeeded - failed - inDoubt - canceled, "succeeded": succeeded, "failed": failed, "in_doubt": inDoubt, "canceled": canceled,
+			"unfinished": total - succeeded - failed - inDoubt - canceled, "succeeded": succeeded - suspect, "suspect": suspect, "failed": failed, "in_doubt": inDoubt, "canceled": canceled,
 		} {
 			gauge(jobsDesc, n, queue, state)
 		}

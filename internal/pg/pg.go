@@ -31,7 +31,24 @@ const indexesOnly = `SELECT set_config('enable_seqscan', 'off', true), set_confi
 // table: a million rows arrive at once, and the planner would sort them all to
 // find the first hundred. In a transaction, the rule holds until it ends.
 func Indexed(ctx context.Context, db Sender, each func(pgx.Rows) error, sql string, args ...any) error {
-	var batch pgx.Batch
+	return db.SendBatch(ctx, indexed(each, sql, args)).Close()
+}
+
+// A Statement is SQL with its arguments.
+type Statement struct {
+	SQL  string
+	Args []any
+}
+
+// IndexedThen is Indexed with a second statement, in the same transaction and round trip.
+func IndexedThen(ctx context.Context, db Sender, first, then Statement) error {
+	batch := indexed(nil, first.SQL, first.Args)
+	batch.Queue(then.SQL, then.Args...)
+	return db.SendBatch(ctx, batch).Close()
+}
+
+func indexed(each func(pgx.Rows) error, sql string, args []any) *pgx.Batch {
+	batch := &pgx.Batch{}
 	batch.Queue(indexesOnly)
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) error {
 		for rows.Next() {
@@ -41,7 +58,7 @@ func Indexed(ctx context.Context, db Sender, each func(pgx.Rows) error, sql stri
 		}
 		return rows.Err()
 	})
-	return db.SendBatch(ctx, &batch).Close()
+	return batch
 }
 
 // Classes of SQLSTATE that blame the server and not the statement: connection,

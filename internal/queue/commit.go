@@ -155,9 +155,10 @@ func (r *runner) write(ctx context.Context, group []*settlement) error {
 		column(group, func(s S) bool { return s.recorded }), json(func(s S) []byte { return s.Trace }),
 		column(group, func(s S) bool { return s.Hidden }), followed,
 	}
+	review := reviewOf(group)
 	if !followed {
-		// One statement: a worker that freezes cannot be left holding the batch's lock.
-		return pg.Indexed(ctx, r.db, nil, finishJobs, args...)
+		// One round trip: a worker that freezes cannot be left holding the batch's lock.
+		return pg.IndexedThen(ctx, r.db, pg.Statement{SQL: finishJobs, Args: args}, review)
 	}
 	return r.transact(ctx, func(tx pgx.Tx) error {
 		stored := map[attemptID]bool{}
@@ -171,6 +172,9 @@ func (r *runner) write(ctx context.Context, group []*settlement) error {
 			if err == nil && s.Then != nil && stored[attemptID{s.job.ID, s.job.Attempt}] {
 				err = s.Then(ctx, tx)
 			}
+		}
+		if err == nil {
+			_, err = tx.Exec(ctx, review.SQL, review.Args...)
 		}
 		return err
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -164,20 +163,3 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 		AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`, s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
 }
 
-// FlagSuspect marks the results that a recipe replayed since a time, in any
-// batch, and returns how many. A result that a worker has yet to store is missed.
-func (q *Queue) FlagSuspect(ctx context.Context, recipe int64, since time.Time) (flagged int64, err error) {
-	rows, _ := q.db.Query(ctx, `SELECT DISTINCT batch_id FROM rote.throughput WHERE at > $1::timestamptz - interval '10 seconds' AND replayed > 0`, since)
-	batches, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-	if err != nil {
-		return 0, fmt.Errorf("find batches to flag: %w", err)
-	}
-	for _, batch := range batches {
-		n, err := q.change(ctx, Target(batch), `suspect = true`,
-			`recipe_id = $4 AND finished_at >= $5 AND state = 'succeeded' AND source = 'replay' AND NOT suspect`, recipe, since)
-		if flagged += n; err != nil && !errors.Is(err, jobs.ErrNotFound) {
-			return flagged, err
-		}
-	}
-	return flagged, nil
-}

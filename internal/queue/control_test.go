@@ -159,41 +159,6 @@ func TestApproveAndResolve(t *testing.T) {
 	f.expect(f.wait(batch), "succeeded", "failed not_done")
 }
 
-func TestSuspectResultsAreListedAndRunAgain(t *testing.T) {
-	f := setup(t)
-	ctx := t.Context()
-	earlier, batch := f.enqueue(reading, 2), f.enqueue(reading, 4)
-	f.run(earlier, echo)
-	var since time.Time
-	f.must(f.db.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&since))
-	f.run(batch, func(_ context.Context, j *Job) Outcome {
-		return []Outcome{{Source: "replay", Recipe: 7}, {Source: "model", Recipe: 7}, {Source: "replay", Recipe: 8}, {Source: "replay", Recipe: 7}}[row(j)-1]
-	})
-	f.changed(2)(f.FlagSuspect(ctx, 7, since))
-	var rows []string
-	for r, err := range f.Results(ctx, batch, jobs.Query{Suspect: true}) {
-		f.must(err)
-		rows = append(rows, fmt.Sprint(r.ID%1e9, r.Suspect))
-	}
-	if want := []string{"1 true", "4 true"}; !slices.Equal(rows, want) || f.status(batch).Suspect != 2 {
-		t.Errorf("suspect rows %q, want %q", rows, want)
-	}
-	f.changed(2)(f.Retry(ctx, Target(batch), Selection{Suspect: true}))
-	if f.run(batch, echo); f.status(batch).Suspect != 0 || f.status(batch).Replayed != 3 {
-		t.Errorf("status %+v", f.status(batch))
-	}
-}
-
-func TestRetryingSuspectsSendsNoFormAgain(t *testing.T) {
-	f := setup(t)
-	batch := f.enqueue(acting, 1)
-	f.run(batch, func(ctx context.Context, j *Job) Outcome {
-		return Outcome{Err: j.Intend(ctx), Source: "replay", Recipe: 7}
-	})
-	f.changed(1)(f.FlagSuspect(t.Context(), 7, time.Time{}))
-	f.changed(0)(f.Retry(t.Context(), Target(batch), Selection{Suspect: true}))
-}
-
 func TestAKeyedRowIsSentOnce(t *testing.T) {
 	f := setup(t)
 	keyed, err := task.Parse("t.yaml", []byte(acting+"key: n"))

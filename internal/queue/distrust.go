@@ -2,13 +2,42 @@ package queue
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/internal/pg"
 )
+
+// ClosingReplays is how many replays since its last audit make a batch close with one.
+const ClosingReplays = 100
+
+// reviewOf returns the statement that follows the storing of a group, in its transaction.
+// See rote.review in the migrations.
+func reviewOf(group []*settlement) pg.Statement {
+	type use struct {
+		recipe  int64
+		version int32
+	}
+	var uses []use
+	var batches, ids, recipes []int64
+	var versions []int32
+	for _, s := range group {
+		if !slices.Contains(batches, s.job.Batch) {
+			batches = append(batches, s.job.Batch)
+		}
+		if s.Recipe == 0 {
+			continue
+		}
+		ids = append(ids, s.job.ID)
+		if u := (use{s.Recipe, int32(s.RecipeVersion)}); !slices.Contains(uses, u) {
+			uses, recipes, versions = append(uses, u), append(recipes, u.recipe), append(versions, u.version)
+		}
+	}
+	return pg.Statement{SQL: `SELECT rote.review($1, $2, $3, $4, $5)`, Args: []any{batches, ids, recipes, versions, ClosingReplays}}
+}
 
 // Distrust flags one job's result as suspect, so that [Queue.Retry] can run it again.
 func (q *Queue) Distrust(ctx context.Context, job int64) error {
@@ -16,20 +45,97 @@ func (q *Queue) Distrust(ctx context.Context, job int64) error {
 	return err
 }
 
-// DistrustRecipe flags the results that were read with a recipe up to a version,
-// by replay or by the model, in a batch and all later ones. It returns how many.
-func (q *Queue) DistrustRecipe(ctx context.Context, recipe int64, version int, fromBatch int64) (flagged int64, err error) {
-	rows, _ := q.db.Query(ctx, `SELECT id FROM rote.batches WHERE id >= $1 AND succeeded > 0 ORDER BY id`, fromBatch)
-	batches, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-	if err != nil {
-		return 0, fmt.Errorf("find batches to flag: %w", err)
+// Distrusted counts the results that a span has taken in.
+type Distrusted struct {
+	// Queued are read again. Flagged are those of finished batches, and stay as suspect.
+	Queued, Flagged int64
+}
+
+// ApplySpan deals with the stored results in a bad span of a recipe. Later ones are refused
+// as they are stored. A finished batch is opened again only if a worker would take it, no
+// schedule has a later run in its place, and no person is there to ask for it.
+func (q *Queue) ApplySpan(ctx context.Context, span int64) (d Distrusted, err error) {
+	// Whoever is storing results now may have looked before the span was there.
+	if _, err := q.db.Exec(ctx, `SELECT rote.lock_batches(ARRAY(SELECT id FROM rote.batches WHERE finished_at IS NULL))`); err != nil {
+		return d, fmt.Errorf("wait for results that are being stored: %w", err)
 	}
-	for _, batch := range batches {
-		n, err := q.change(ctx, Target(batch), `suspect = true`,
-			`recipe_id = $4 AND coalesce(recipe_version, 0) <= $5 AND state = 'succeeded' AND NOT suspect AND NOT hidden`, recipe, version)
-		if flagged += n; err != nil && !errors.Is(err, jobs.ErrNotFound) {
-			return flagged, err
+	type affected struct {
+		ID, Total int64
+		Again     bool
+	}
+	rows, _ := q.db.Query(ctx, `SELECT b.id, b.total, b.finished_at IS NULL OR NOT s.by_person
+			AND EXISTS (SELECT FROM rote.workers WHERE batch_id IS NULL AND b.queue = ANY (queues) AND lease_until > now())
+			AND NOT EXISTS (SELECT FROM rote.ticks WHERE batch_id = b.id)
+		FROM rote.bad_spans s, rote.batches b
+		WHERE s.id = $1 AND b.id >= s.from_job / $2 AND (b.finished_at IS NULL OR b.finished_at >= s.since) AND b.succeeded + b.failed > 0
+		ORDER BY b.id DESC`, span, pg.BatchSpan)
+	batches, err := pgx.CollectRows(rows, pgx.RowToStructByPos[affected])
+	if err != nil {
+		return d, fmt.Errorf("find the batches of a recipe's results: %w", err)
+	}
+	for _, b := range batches {
+		count := &d.Flagged
+		if b.Again {
+			count = &d.Queued
+		}
+		for from, last := b.ID*pg.BatchSpan, b.ID*pg.BatchSpan+b.Total; from <= last; from += changeSpan {
+			var n int64
+			err := pg.Indexed(ctx, q.db, func(row pgx.Rows) error { return row.Scan(&n) },
+				`SELECT rote.distrust(s, $2, $3, NULL, $4) FROM rote.bad_spans s WHERE id = $1 AND rote.lock_batches(ARRAY[$5::bigint])`,
+				span, from, min(from+changeSpan-1, last), b.Again, b.ID)
+			if *count += n; err != nil {
+				return d, fmt.Errorf("take back the results of batch %d: %w", b.ID, err)
+			}
 		}
 	}
-	return flagged, nil
+	_, err = q.db.Exec(ctx, `UPDATE rote.bad_spans SET applied = true WHERE id = $1`, span)
+	return d, err
+}
+
+// applyLeftSpans applies the spans of processes that stopped before they could.
+func (q *Queue) applyLeftSpans(ctx context.Context) error {
+	rows, _ := q.db.Query(ctx, `SELECT id FROM rote.bad_spans s WHERE NOT applied AND created_at < now() - interval '5 seconds'
+		AND NOT EXISTS (SELECT FROM rote.jobs WHERE id = s.finder AND state = 'running' AND started_at < s.created_at)`)
+	spans, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	for _, span := range spans {
+		if err == nil {
+			_, err = q.ApplySpan(ctx, span)
+		}
+	}
+	return err
+}
+
+// A Replay is a stored result that a recipe replayed.
+type Replay struct {
+	Job       int64
+	StartedAt time.Time
+}
+
+// maxReplays is how many of the latest [Queue.Replays] returns.
+const maxReplays = 200_000
+
+// Replays returns what a recipe has replayed since a time, in the order in which the jobs began.
+func (q *Queue) Replays(ctx context.Context, recipe int64, since time.Time) ([]Replay, error) {
+	rows, _ := q.db.Query(ctx, `SELECT j.id, j.started_at FROM rote.batches b, LATERAL (
+			SELECT id, started_at FROM rote.jobs WHERE id BETWEEN b.id * $4 AND b.id * $4 + b.total
+				AND recipe_id = $1 AND finished_at >= $2 AND state = 'succeeded' AND source = 'replay' AND NOT hidden OFFSET 0) j
+		WHERE b.replayed > 0 AND (b.finished_at IS NULL OR b.finished_at >= $2) ORDER BY j.started_at DESC, j.id DESC LIMIT $3`,
+		recipe, since, maxReplays, int64(pg.BatchSpan))
+	replays, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Replay])
+	slices.Reverse(replays)
+	return replays, err
+}
+
+// Stored returns the address and the data of a job. The data is nil if it has none any more.
+func (q *Queue) Stored(ctx context.Context, job int64) (url string, data []byte, err error) {
+	err = q.db.QueryRow(ctx, `SELECT url, data FROM rote.jobs WHERE id = $1`, job).Scan(&url, &data)
+	return url, data, err
+}
+
+// Began returns when a job's batch was queued, and when its present attempt began, by the
+// database's clock. For a job that is in no queue, both are now.
+func (q *Queue) Began(ctx context.Context, job *Job) (batch, attempt time.Time, err error) {
+	err = q.db.QueryRow(ctx, `SELECT coalesce((SELECT created_at FROM rote.batches WHERE id = $1), now()),
+		coalesce((SELECT started_at FROM rote.jobs WHERE id = $2), now())`, job.Batch, job.ID).Scan(&batch, &attempt)
+	return batch, attempt, err
 }

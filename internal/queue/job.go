@@ -31,6 +31,8 @@ type Job struct {
 	Meta json.RawMessage
 	// Approved means that a person has let the job go on after [Outcome.Await].
 	Approved bool
+	// Closes means that the job is read again so that its batch ends on an audit.
+	Closes bool
 	// OneHost means that every job of the batch is for this job's host, so
 	// that putting it back would make room for no other host.
 	OneHost bool

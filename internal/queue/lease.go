@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,7 +61,7 @@ func (r *runner) reconcile(ctx context.Context) {
 		err := r.compare(query)
 		// After an outage, the others have had no chance to renew either.
 		if err == nil && time.Since(outage) > r.options.Lease/3 {
-			err = r.reap(query)
+			err = cmp.Or(r.reap(query), r.applyLeftSpans(query))
 		}
 		cancel()
 		if err != nil && ctx.Err() == nil {

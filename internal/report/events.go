@@ -17,7 +17,10 @@ import (
 )
 
 func (r *report) postOutcome(ctx context.Context, s jobs.Status, limit string, o change.Outcome, first []change.Change) error {
-	text := fmt.Sprintf("batch %d finished\n%d succeeded, %d failed, %d in doubt, %d canceled.", r.batch, s.Succeeded, s.Failed, s.InDoubt, s.Canceled)
+	text := fmt.Sprintf("batch %d finished\n%d succeeded, %d failed, %d in doubt, %d canceled.", r.batch, s.Sound(), s.Failed, s.InDoubt, s.Canceled)
+	if s.Suspect > 0 {
+		text += fmt.Sprintf(" %d are suspect.", s.Suspect)
+	}
 	data := map[string]any{"status": s}
 	if limit != "" {
 		text, data["limit_reached"] = text+" The crawl reached "+limit+".", limit
@@ -42,6 +45,15 @@ func (r *report) postOutcome(ctx context.Context, s jobs.Status, limit string, o
 		err = r.post(ctx, "health", "task.recovered", r.finish, map[string]any{"trouble": o.Ended}, fmt.Sprintf("recovered\nWorking again: %s.", o.Ended))
 	}
 	return err
+}
+
+// postSuspect tells of results that were handed over, and then found to rest on a wrong recipe.
+func (r *report) postSuspect(ctx context.Context, s jobs.Status) error {
+	if s.Suspect == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("%d results of batch %d are suspect\nTheir recipe was found wrong, or corrected. To read them again, run `rote retry --suspect %[2]d`.", s.Suspect, r.batch)
+	return r.post(ctx, "health", "results.suspect", fmt.Sprint(r.finish, " ", s.Suspect), map[string]any{"status": s}, text)
 }
 
 // postPause tells once of each reason. A paused run would otherwise hold up its schedule in silence.

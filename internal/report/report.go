@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,7 +40,7 @@ type report struct {
 func Due(ctx context.Context, db *pgxpool.Pool, batch int64) error {
 	rows, _ := db.Query(ctx, `SELECT id FROM rote.reports JOIN rote.batches b ON id = batch_id WHERE pending AND $1 IN (0::bigint, id)
 		AND (finished_at IS NOT NULL OR paused IS NOT NULL OR EXISTS (SELECT FROM rote.jobs j WHERE j.batch_id = b.id AND state IN ('waiting', 'in_doubt')))
-		ORDER BY id`, batch)
+		UNION SELECT batch_id FROM rote.reports WHERE doubted ORDER BY id`, batch)
 	batches, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	errs := []error{err}
 	for _, id := range batches {
@@ -68,12 +69,20 @@ func reportOn(ctx context.Context, db *pgxpool.Pool, batch int64, wait bool) err
 		}
 		var exports []string
 		var format string
-		err := tx.QueryRow(ctx, `SELECT coalesce(schedule, ''), exports, format FROM rote.reports WHERE batch_id = $1 AND pending FOR UPDATE`+lock, batch).
-			Scan(&r.schedule, &exports, &format)
+		var pending, doubted bool
+		err := tx.QueryRow(ctx, `SELECT coalesce(schedule, ''), exports, format, pending, doubted FROM rote.reports
+			WHERE batch_id = $1 AND (pending OR doubted) FOR UPDATE`+lock, batch).Scan(&r.schedule, &exports, &format, &pending, &doubted)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
+		}
+		if doubted {
+			// Results that are flagged from here on wait for this lock, and set it again.
+			_, err := tx.Exec(ctx, `UPDATE rote.reports SET doubted = (SELECT suspect FROM rote.batches WHERE id = $1) <> $2 WHERE batch_id = $1`, batch, status.Suspect)
+			if err := cmp.Or(err, r.postSuspect(ctx, status)); err != nil || !pending {
+				return err
+			}
 		}
 		if err := r.postAttention(ctx); err != nil {
 			return err
@@ -136,7 +145,7 @@ func (r *report) finished(ctx context.Context, status jobs.Status) error {
 		return err
 	}
 	var summary *change.Summary
-	entry := zerolog.Ctx(ctx).Info().Int64("batch", r.batch).Str("task", r.task.Name).Int64("succeeded", status.Succeeded).Int64("failed", status.Failed)
+	entry := zerolog.Ctx(ctx).Info().Int64("batch", r.batch).Str("task", r.task.Name).Int64("succeeded", status.Sound()).Int64("failed", status.Failed)
 	if r.task.Watch != nil {
 		summary = &outcome.Summary
 		entry.Stringer("watch", summary)

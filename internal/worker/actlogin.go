@@ -22,8 +22,6 @@ import (
 const (
 	// sessionStaleness is how long a worker may go on with a session that another has replaced.
 	sessionStaleness = time.Second
-	// A session that was seen to work less than sessionTrust ago is not doubted for a page that merely lacks the check.
-	sessionTrust = 30 * time.Second
 	// codeLimit is how long a sign-in waits for a person to give a code.
 	codeLimit = 10 * time.Minute
 )
@@ -89,7 +87,7 @@ func (w *Worker) signedIn(ctx context.Context, job *queue.Job, address string, l
 	for renewals := 0; ; renewals++ {
 		if s.Session != nil {
 			p, loadErr = load(s)
-			if doubt, plain := signedOut(login, address, p, loadErr); !doubt || !plain && since(&s.verified) < sessionTrust {
+			if !signedOut(login, address, p, loadErr) {
 				return p, loadErr
 			}
 		}
@@ -104,27 +102,28 @@ func (w *Worker) signedIn(ctx context.Context, job *queue.Job, address string, l
 			return nil, err
 		}
 		if renewed.Version == s.Version {
+			if p != nil {
+				p.unchecked = true
+			}
 			return p, loadErr // the session works, so this is what the site gives for that address
 		}
 		s = renewed
 	}
 }
 
-// signedOut reports whether a page may be that of an expired session, and whether it plainly looks so.
-func signedOut(login *task.Login, address string, p *page, err error) (doubt, plain bool) {
+// signedOut reports whether a page may be that of an expired session.
+func signedOut(login *task.Login, address string, p *page, err error) bool {
 	if p == nil {
-		refused := fault.Is(err, fault.LoginWall) || fault.Is(err, fault.Blocked) && login.Check != nil
-		return refused, refused
+		return fault.Is(err, fault.LoginWall) || fault.Is(err, fault.Blocked) && login.Check != nil
+	}
+	if login.Check != nil {
+		return !actor.Holds(login.Check, p.Page)
 	}
 	asks := false
 	for field := range p.Root().Find("input") {
 		asks = asks || field.Attr("type") == "password" && !field.Hidden()
 	}
-	moved := place(p.URL()) != place(address)
-	if login.Check == nil {
-		return asks && moved, true
-	}
-	return !actor.Holds(login.Check, p.Page), asks || moved
+	return asks && place(p.URL()) != place(address)
 }
 
 // place is what tells a redirect from another spelling of an address.
@@ -152,10 +151,11 @@ func (w *Worker) renew(ctx context.Context, job *queue.Job, stale *session) (*se
 		return s, err
 	}
 	if s.Session != nil && s.Session.Home != "" {
+		began := time.Now() // it vouches only for the pages that came before
 		p, err := w.renderWith(ctx, job, s.Session.Home, false, s)
-		if doubt, _ := signedOut(login, s.Session.Home, p, err); !doubt && (err == nil || !fault.Is(err, fault.NotFound)) {
+		if !signedOut(login, s.Session.Home, p, err) && (err == nil || !fault.Is(err, fault.NotFound)) {
 			if err == nil {
-				s.verified.Store(time.Now().UnixNano())
+				s.verified.Store(began.UnixNano())
 			}
 			return s, err
 		}

@@ -45,6 +45,7 @@ func (e *extraction) ask(ctx context.Context, p *page) (*result, error) {
 		o = second
 	}
 	if err := e.objection(o); err != nil {
+		e.partial = &extractor.Partial{Data: o.Data}
 		return nil, err
 	}
 	r := &result{page: p, source: fromModel, data: o.Data, why: o.why, quotes: o.Quotes, incomplete: o.incomplete}
@@ -117,7 +118,11 @@ func (e *extraction) opinionOf(ctx context.Context, p *page, lines []dom.Line, n
 			return o, err
 		}
 		answer := e.x.Ground(p.Page, text, reply.Data, reply.Quotes)
-		if o.Answer = e.x.Join(o.Answer, answer); o.why == "" {
+		if from > 0 && len(answer.Invented()) > 0 { // it may give again what an earlier part showed
+			answer = e.x.Ground(p.Page, joinLines(lines[:to]), reply.Data, reply.Quotes)
+		}
+		before := o.Data
+		if o.Answer = e.x.Join(p.Page, o.Answer, answer); o.why == "" {
 			o.why = reply.Why
 		}
 		next := to
@@ -125,7 +130,7 @@ func (e *extraction) opinionOf(ctx context.Context, p *page, lines []dom.Line, n
 			next = max(to-overlapLines, (from+to+1)/2)
 		}
 		// Once the model has said that no more items are wanted, it is believed.
-		if short := e.x.Shortfall(p.Page, o.Data); short != nil && (!stopped || !answer.Empty()) {
+		if short := e.x.Shortfall(p.Page, o.Data); short != nil && (!stopped || e.x.Differing(before, o.Data) != nil) {
 			next, stopped = e.goOn(&o, p, lines, short, next, stopped)
 			partNote = fmt.Sprintf("%s This is a later part of the page. %d items of %s were taken from before it. Give further items only if the task asks for them.",
 				note, short.Given, short.Field)
@@ -233,5 +238,6 @@ func (e *extraction) judge(ctx context.Context, r *result) error {
 		}
 	}
 	r.evidence.Asked = "these fields take judgement: " + strings.Join(e.task.Judge, ", ")
+	e.partial = &extractor.Partial{Data: record}
 	return e.validate(record)
 }

@@ -3,17 +3,12 @@ package worker
 import (
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/task"
 )
-
-// secondOpinions is how many other pages are checked after one has failed its audit.
-const secondOpinions = 2
 
 // vouch counts a replay and, when it is due, audits it. It returns the result
 // that is to be stored.
@@ -28,15 +23,23 @@ func (e *extraction) vouch(ctx context.Context, r *result) (*result, error) {
 	if !e.waited { // the jobs that one lesson sets free are alike, and come in a row
 		alarm = e.site.watch.See(e.x, e.known.Recipe, e.url, r.data)
 	}
-	if !due && alarm == "" || !e.model.Ready() && (!r.page.raw || !e.mayRender()) {
+	if e.trade != nil {
+		alarm = e.tradeDoubt()
+	}
+	if !due && alarm == "" && !e.job.Closes || !e.model.Ready() && (!r.page.raw || !e.mayRender()) {
 		return r, nil
 	}
-	e.Log.Debug().Str("url", e.url).Str("alarm", alarm).Msg("auditing")
-	audit := cache.Audit{Version: e.known.Version, Job: e.job.ID, At: time.Now(), Result: cache.AuditPassed}
+	e.Log.Debug().Str("url", e.url).Str("alarm", alarm).Bool("closing", e.job.Closes).Msg("auditing")
+	audit := cache.Audit{Version: e.known.Version, Job: e.job.ID, Result: cache.AuditPassed}
+	if _, audit.At, err = queue.New(e.DB).Began(ctx, e.job); err != nil {
+		return nil, storage(err)
+	}
 	checked, differences, err := e.check(ctx, r)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case err != nil && (e.job.Closes || e.trade != nil):
+		return nil, err
 	case err != nil:
 		// A model or a browser that is away delays only the jobs that cannot do without.
 		e.Log.Warn().Err(err).Str("url", e.url).Msg("an audit has been put off")
@@ -46,12 +49,13 @@ func (e *extraction) vouch(ctx context.Context, r *result) (*result, error) {
 	case len(differences) > 0:
 		audit.Differences = listed(differences)
 		checked.evidence.Asked = "an audit found " + audit.Differences
-		if err := e.overrule(ctx, checked, &audit); err != nil {
+		if err := e.overrule(ctx, r, checked, &audit); err != nil {
 			return nil, storage(err)
 		}
 		r = checked
 	default:
 		r.evidence.Audited = true
+		e.site.trades.Accept(e.x, r.data)
 	}
 	return r, storage(e.site.Record(ctx, e.known, audit))
 }
@@ -89,47 +93,55 @@ func (e *extraction) check(ctx context.Context, r *result) (*result, []string, e
 
 // overrule learns from an audit that failed. One page can be an exception, or
 // have misled the model on purpose, so it takes a second to retire the recipe.
-func (e *extraction) overrule(ctx context.Context, checked *result, audit *cache.Audit) error {
+func (e *extraction) overrule(ctx context.Context, replayed, checked *result, audit *cache.Audit) error {
 	_ = e.loadRaw(ctx) // a sample can do without
-	lesson := cache.Lesson{Samples: []extractor.Sample{e.lessonOf(checked)}, Reason: checked.evidence.Asked}
+	earlier, fields := e.known, e.x.Differing(replayed.data, checked.data)
+	lesson := cache.Lesson{Samples: []extractor.Sample{e.lessonOf(checked)}, Reason: checked.evidence.Asked, Audit: true}
 	others, err := e.otherPages(ctx)
 	if err != nil {
 		return err
 	}
 	lesson.Retire = e.given || len(others) == 0
-	for i := 0; i < min(len(others), secondOpinions) && !lesson.Retire; i++ {
-		if sample, failed := e.other(others[i]).recheck(ctx, e.raw != nil); failed {
+	for i := 0; i < len(others) && !lesson.Retire; i++ {
+		if sample, wrong := e.other(others[i]).recheck(ctx, e.raw != nil); wrong != nil {
+			sample.Confirmed, lesson.Samples[0].Confirmed = wrong, fields
 			lesson.Samples, lesson.Retire = append(lesson.Samples, sample), true
 		}
 	}
-	for e.learner == nil {
-		if err := e.refresh(ctx); err != nil {
-			return err
-		}
-		if _, err := e.lead(ctx); err != nil {
-			return err
-		}
+	if err := e.mustLead(ctx); err != nil {
+		return err
 	}
 	defer e.resign()
+	if audit.Result = cache.AuditException; lesson.Retire {
+		audit.Result = cache.AuditRetired
+	}
+	if lesson.Retire && e.known.Distrusts(earlier.Version) {
+		return nil // another job has found the same meanwhile
+	}
+	span, err := e.openSpan(ctx)
+	if err != nil {
+		return err
+	}
+	lesson.Doubts = func(next *extractor.Recipe, _ []extractor.Sample) *cache.Span {
+		// If the page has taught a rule, earlier pages of its kind were misread too.
+		if lesson.Retire || e.x.Upholds(next, lesson.Samples[0]) {
+			return span
+		}
+		return nil
+	}
 	if err := e.learner.Learn(ctx, e.x, lesson); err != nil {
 		return err
 	}
-	if audit.Result = cache.AuditException; !lesson.Retire {
+	if span.ID == 0 {
 		e.Log.Warn().Str("url", e.url).Msgf("%s; other pages were read rightly, so this one is learned as an exception", lesson.Reason)
 		return nil
 	}
-	audit.Result = cache.AuditRetired
-	return e.flagSuspects(ctx, audit)
-}
-
-// otherPages returns pages to check the recipe on: those that this worker has
-// replayed lately or, if it has only just started, those that it was learned from.
-func (e *extraction) otherPages(ctx context.Context) ([]string, error) {
-	if others := e.site.othersReplayed(e.url); len(others) > 0 {
-		return others, nil
+	var search *search
+	if lesson.Retire {
+		search = e.newSearch(earlier, fields)
 	}
-	others, err := e.site.Sampled(ctx, e.known, secondOpinions+1)
-	return slices.DeleteFunc(others, func(url string) bool { return url == e.url }), err
+	audit.Flagged, err = e.takeBack(ctx, span, search, lesson.Reason)
+	return err
 }
 
 func (e *extraction) lessonOf(checked *result) extractor.Sample {
@@ -139,10 +151,10 @@ func (e *extraction) lessonOf(checked *result) extractor.Sample {
 	return e.rawSample(checked.data)
 }
 
-// recheck audits a page that another job has replayed.
-func (e *extraction) recheck(ctx context.Context, raw bool) (sample extractor.Sample, failed bool) {
+// recheck audits a page that another job has replayed, and returns the fields in which that was wrong.
+func (e *extraction) recheck(ctx context.Context, raw bool) (sample extractor.Sample, wrong []string) {
 	if e.loadBoth(ctx) != nil {
-		return sample, false
+		return sample, nil
 	}
 	var r *result
 	if raw {
@@ -150,32 +162,12 @@ func (e *extraction) recheck(ctx context.Context, raw bool) (sample extractor.Sa
 	}
 	if r == nil {
 		if r = e.replay(e.rendered); r == nil {
-			return sample, false
+			return sample, nil
 		}
 	}
 	checked, differences, err := e.check(ctx, r)
 	if err != nil || len(differences) == 0 {
-		return sample, false
+		return sample, nil
 	}
-	return e.lessonOf(checked), true
-}
-
-// flagSuspects first waits until every worker has dropped the retired recipe and
-// stored what it replayed with it. The job stays the learner meanwhile, so no
-// new recipe's replays are among them.
-func (e *extraction) flagSuspects(ctx context.Context, audit *cache.Audit) error {
-	since, err := e.site.VouchedAt(ctx, e.known)
-	if err != nil {
-		return err
-	}
-	e.job.Idle(func() { time.Sleep(2 * cache.MaxStaleness) })
-	audit.At = time.Now()
-	if audit.Flagged, err = queue.New(e.DB).FlagSuspect(context.WithoutCancel(ctx), e.known.ID, since); err != nil {
-		return err
-	}
-	e.Log.Warn().Str("site", e.site.name).Int64("suspect", audit.Flagged).Msg(strings.Join([]string{
-		"the recipe failed its audit and is retired: " + audit.Differences,
-		"`rote results --suspect` lists the jobs that it may have misread, and `rote retry --suspect` runs them again",
-	}, ". "))
-	return nil
+	return e.lessonOf(checked), e.x.Differing(r.data, checked.data)
 }

@@ -28,26 +28,29 @@ type badExample struct {
 func (e *extraction) examples() []task.Example {
 	examples := slices.Clip(e.known.Corrections)
 	for _, example := range e.task.Examples {
-		if cache.SiteOf(example.URL) == e.site.name && !slices.ContainsFunc(e.known.Corrections, func(c task.Example) bool { return c.URL == example.URL }) {
+		// A later batch's word on the examples stands.
+		if e.teaches(example) && !e.known.Corrects(example.URL) && (e.job.Batch >= e.known.ExamplesBatch || e.job.Batch == 0 || e.known.Taught(example)) {
 			examples = append(examples, example)
 		}
 	}
 	return examples
 }
 
-// untaught returns the examples that the recipe has yet to be taught. A page
-// that steps lead to can teach only when a job arrives at it.
-func (e *extraction) untaught() []task.Example {
-	if len(e.task.Examples)+len(e.known.Corrections) == 0 || e.site.allTaught.Load() == e.known {
-		return nil
+// untaught returns the examples that the recipe has yet to be taught, and the addresses of those
+// that the task no longer has. A page that steps lead to can teach only when a job arrives at it.
+func (e *extraction) untaught() (untaught []task.Example, withdrawn []string) {
+	if e.site.allTaught.Load() == e.known {
+		return nil, nil
 	}
-	untaught := slices.DeleteFunc(slices.Clone(e.examples()), e.known.Taught)
-	if len(untaught) == 0 {
+	if untaught = slices.DeleteFunc(slices.Clone(e.examples()), e.known.Taught); e.job.Batch >= max(e.known.ExamplesBatch, 1) {
+		withdrawn = e.known.Withdrawn(e.task)
+	}
+	if len(untaught)+len(withdrawn) == 0 && (len(e.task.Examples) == 0 || len(e.examples()) > 0) {
 		e.site.allTaught.Store(e.known)
 	}
 	return slices.DeleteFunc(untaught, func(example task.Example) bool {
 		return e.site.exampleFault(example) != nil || e.given && example.URL != e.url && example.URL != e.job.URL
-	})
+	}), withdrawn
 }
 
 func (s *site) exampleFault(example task.Example) error {
@@ -68,13 +71,34 @@ func (s *site) noteBadExample(example task.Example, err error) {
 	s.badExamples[example.URL] = badExample{example.Data, err, time.Now()}
 }
 
-// teach loads examples' pages and keeps them, as they are now, with their values.
-func (e *extraction) teach(ctx context.Context, examples []task.Example) error {
+// teach loads examples' pages and keeps them, as they are now, with their values. It takes
+// back the results that rested on a withdrawn example, or that a new one shows to be wrong.
+func (e *extraction) teach(ctx context.Context, examples []task.Example, withdrawn []string) error {
 	if led, err := e.lead(ctx); !led {
 		return err
 	}
 	defer e.resign()
-	lesson := cache.Lesson{Reason: "taught by example"}
+	lesson := cache.Lesson{Reason: "taught by example", Withdrawn: withdrawn, Batch: e.job.Batch}
+	if len(withdrawn) > 0 {
+		lesson.Reason = "an example was withdrawn"
+	}
+	open, err := e.openSpan(ctx)
+	if err != nil {
+		return storage(err)
+	}
+	var span *cache.Span
+	// A correction comes with a span of its own.
+	corrects := slices.ContainsFunc(examples, func(example task.Example) bool { return e.known.Corrects(example.URL) })
+	lesson.Doubts = func(next *extractor.Recipe, ceased []extractor.Sample) *cache.Span {
+		switch {
+		case corrects:
+		case slices.ContainsFunc(ceased, func(s extractor.Sample) bool { return !e.x.Upholds(next, s) }):
+			span = &cache.Span{ByPerson: true}
+		case lesson.Retire:
+			span = open
+		}
+		return span
+	}
 	for _, example := range examples {
 		from, answer, err := e.loadExample(ctx, example)
 		if err == nil && len(answer.Invented()) > 0 {
@@ -94,10 +118,13 @@ func (e *extraction) teach(ctx context.Context, examples []task.Example) error {
 		}
 		lesson.Samples, lesson.Examples = append(lesson.Samples, from.sample(extractor.FromExample, answer.Data)), append(lesson.Examples, example)
 	}
-	if len(lesson.Samples) == 0 {
+	if len(lesson.Samples)+len(withdrawn) == 0 {
 		return nil
 	}
-	return storage(e.learner.Learn(ctx, e.x, lesson))
+	if err = e.learner.Learn(ctx, e.x, lesson); err == nil && span != nil {
+		_, err = e.takeBack(ctx, span, nil, lesson.Reason)
+	}
+	return storage(err)
 }
 
 func (e *extraction) loadExample(ctx context.Context, example task.Example) (*extraction, extractor.Answer, error) {
@@ -109,14 +136,7 @@ func (e *extraction) loadExample(ctx context.Context, example task.Example) (*ex
 		return nil, extractor.Answer{}, err
 	}
 	p := from.best().Page
-	return from, e.x.Ground(p, joinLines(p.View(e.whole.View)), exampleData(example), nil), nil
-}
-
-func exampleData(example task.Example) (data any) {
-	decoder := json.NewDecoder(bytes.NewReader(example.Data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&data) // it has been checked against the schema
-	return data
+	return from, e.x.Ground(p, joinLines(p.View(e.whole.View)), decode(example.Data), nil), nil
 }
 
 // repair is what is left to do about a page when there is no model. If the site
@@ -146,14 +166,12 @@ func (e *extraction) repair(ctx context.Context) error {
 		}
 	}
 	e.resign()
-	e.site.noteStumped()
+	e.site.noteStumped(e.known.Recipe)
 	if e.doubt == "" {
 		if err := e.loadBoth(ctx); err != nil {
 			return err
 		}
-		if _, doubt := e.x.Replay(e.known.Recipe, e.best().Page, e.best().raw); doubt != nil {
-			e.doubt = doubt.String()
-		}
+		e.replay(e.best()) // for its doubt
 	}
 	return fault.New(fault.Undecided, "%s. Add this page to the task's examples, or set OPENAI_API_KEY", cmp.Or(e.doubt, "the examples do not decide this page"))
 }

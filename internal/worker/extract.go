@@ -40,6 +40,14 @@ type extraction struct {
 	waited bool
 	// doubt is why the page could not be replayed.
 	doubt string
+	// partial is what is sure of a record that is in doubt.
+	partial *extractor.Partial
+	// trade is set if two of the page's values seem to have changed places, by the recipe in watched.
+	trade   *extractor.Trade
+	watched *cache.Known
+	// refuted is set once this page has proved the recipe wrong.
+	refuted bool
+	began   time.Time
 }
 
 // extract reads the page at url for a task, which need not be the job's own.
@@ -61,7 +69,7 @@ func (w *Worker) extractFrom(ctx context.Context, job *queue.Job, t *task.Task, 
 
 func (w *Worker) newExtraction(job *queue.Job, t *task.Task, url string) *extraction {
 	p := w.planFor(t)
-	return &extraction{Worker: w, plan: p, site: w.siteFor(p, url), job: job, url: url, usage: &model.Usage{}}
+	return &extraction{Worker: w, plan: p, site: w.siteFor(p, url), job: job, url: url, usage: &model.Usage{}, began: time.Now()}
 }
 
 // other returns an extraction of another page of the site, at this job's expense.
@@ -92,8 +100,14 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 	if err := e.refresh(ctx); err != nil {
 		return nil, err
 	}
-	if examples := e.untaught(); len(examples) > 0 {
-		return nil, e.teach(ctx, examples)
+	if e.known.Recipe.Outdated() {
+		return nil, e.relearn(ctx)
+	}
+	if err := e.followExamples(ctx); err != nil {
+		return nil, err
+	}
+	if examples, withdrawn := e.untaught(); len(examples)+len(withdrawn) > 0 {
+		return nil, e.teach(ctx, examples, withdrawn)
 	}
 	if err := e.refusedCorrection(); err != nil {
 		return nil, err
@@ -103,7 +117,7 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 		if err := e.loadRaw(ctx); err != nil {
 			return nil, err
 		}
-		if r := e.replay(e.raw); r != nil {
+		if r := e.replayOwn(e.raw); r != nil {
 			return e.vouch(ctx, r)
 		}
 	}
@@ -113,6 +127,9 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 		}
 	}
 	if !e.model.Ready() {
+		if changed, err := e.refute(ctx); changed || err != nil {
+			return nil, err
+		}
 		return nil, e.repair(ctx)
 	}
 	if !e.site.restless() {
@@ -135,7 +152,7 @@ func (e *extraction) tryRendered(ctx context.Context) (r *result, again bool, er
 	if err := e.loadRendered(ctx); err != nil {
 		return nil, false, err
 	}
-	if r = e.replay(e.rendered); r == nil {
+	if r = e.replayOwn(e.rendered); r == nil {
 		return nil, false, nil
 	}
 	if proving {
@@ -150,7 +167,12 @@ func (e *extraction) refresh(ctx context.Context) (err error) {
 		e.known = e.learner.Known
 		return nil
 	}
-	e.known, err = e.site.Current(ctx)
+	// A job may be back because what it was read with has been found wrong.
+	if e.job.Attempt > 1 && e.known == nil {
+		e.known, err = e.site.AsOf(ctx, e.began)
+	} else {
+		e.known, err = e.site.Current(ctx)
+	}
 	return storage(err)
 }
 
@@ -162,6 +184,19 @@ func (e *extraction) lead(ctx context.Context) (led bool, err error) {
 		e.job.Idle(func() { e.learner, err = e.site.Lead(ctx, e.known) })
 	}
 	return e.learner != nil, storage(err)
+}
+
+// mustLead waits until this job is the learner, however the recipe changes meanwhile.
+func (e *extraction) mustLead(ctx context.Context) error {
+	for e.learner == nil {
+		if err := e.refresh(ctx); err != nil {
+			return err
+		}
+		if _, err := e.lead(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *extraction) resign() {
@@ -188,80 +223,36 @@ func (e *extraction) replay(p *page) *result {
 		return nil
 	}
 	reading, doubt := e.x.Replay(e.known.Recipe, p.Page, p.raw)
+	return e.accept(p, reading, doubt)
+}
+
+// replayOwn is replay for the page whose values are to be stored, which are watched for two
+// fields that change places. A model audits such a page. With none, it is in doubt.
+func (e *extraction) replayOwn(p *page) *result {
+	if p == nil {
+		return nil
+	}
+	reading, doubt := e.x.Replay(e.known.Recipe, p.Page, p.raw)
+	if e.watched != e.known || e.trade == nil {
+		e.watched, e.trade = e.known, e.site.trades.See(e.x, e.known.Recipe, reading, doubt)
+	}
+	if e.trade != nil && !e.model.Ready() {
+		doubt = &extractor.Doubt{Reason: e.tradeDoubt(), Partial: &extractor.Partial{Data: reading.Data, Doubtful: e.trade.Fields}}
+	}
+	return e.accept(p, reading, doubt)
+}
+
+func (e *extraction) accept(p *page, reading extractor.Reading, doubt *extractor.Doubt) *result {
 	if doubt != nil {
-		e.doubt = doubt.String()
+		e.doubt, e.partial = doubt.String(), doubt.Partial
 		return nil
 	}
 	// With fields that take judgement, the record is validated once it is whole.
 	if reading.Data != nil && e.judged == nil {
 		if err := e.task.Validate(reading.Data); err != nil {
-			e.doubt = fmt.Sprint("what the recipe reads does not fit the schema: ", err)
+			e.doubt, e.partial = fmt.Sprint("what the recipe reads does not fit the schema: ", err), &extractor.Partial{Data: reading.Data}
 			return nil
 		}
 	}
 	return &result{page: p, source: fromReplay, data: reading.Data, why: reading.Why, evidence: evidence.Stored{Fields: reading.Evidence}}
-}
-
-func (e *extraction) mayRender() bool { return e.task.Render != task.RenderNever || e.given }
-
-// mayFetch is false for a lazy list: the HTML of a short one would prove nothing
-// about a long one.
-func (e *extraction) mayFetch() bool {
-	return !e.mayRender() || e.task.Render == task.RenderAuto && !e.task.Scroll && !e.given && !e.rawRefused && !e.site.refusesRaw()
-}
-
-// loadRaw leaves e.raw nil, with no error, if the browser may fare better.
-func (e *extraction) loadRaw(ctx context.Context) (err error) {
-	if e.raw != nil || !e.mayFetch() {
-		return nil
-	}
-	e.raw, err = e.fetch(ctx, e.job, e.url)
-	if f := fault.From(err); f != nil && e.mayRender() && !f.Passing && f.Wait == 0 &&
-		(f.Code == fault.Blocked || f.Code == fault.BadStatus || f.Code == fault.LoginWall) {
-		e.rawRefused = true
-		return nil
-	}
-	if err == nil && e.seen != nil && e.rendered == nil {
-		return e.seen(e.raw.Page)
-	}
-	return err
-}
-
-func (e *extraction) loadRendered(ctx context.Context) (err error) {
-	if e.rendered != nil || !e.mayRender() {
-		return nil
-	}
-	if e.rendered, err = e.render(ctx, e.job, e.url, e.task.Scroll); err != nil {
-		return err
-	}
-	if e.rawRefused || e.raw != nil {
-		e.site.noteRaw(e.rawRefused)
-	}
-	if e.seen != nil {
-		return e.seen(e.rendered.Page)
-	}
-	return nil
-}
-
-// loadBoth loads all that a sample holds. The HTML is a bonus beside a rendered page.
-func (e *extraction) loadBoth(ctx context.Context) error {
-	if err := e.loadRendered(ctx); err != nil {
-		return err
-	}
-	if err := e.loadRaw(ctx); err != nil && e.rendered == nil {
-		return err
-	}
-	return nil
-}
-
-// best returns the fullest form of the page that has been loaded, or nil.
-func (e *extraction) best() *page {
-	if e.rendered != nil {
-		return e.rendered
-	}
-	return e.raw
-}
-
-func (e *extraction) sample(origin extractor.Origin, data any) extractor.Sample {
-	return extractor.Sample{Origin: origin, Rendered: e.rendered.tree(), Raw: e.raw.tree(), Data: data}
 }

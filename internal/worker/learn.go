@@ -24,8 +24,8 @@ func (e *extraction) consult(ctx context.Context) (*result, error) {
 		}
 		r, err = e.ask(ctx, e.best())
 	}
-	if e.usage.Calls > 0 {
-		e.site.noteStumped()
+	if e.usage.Calls > 0 && !e.allJudged {
+		defer func() { e.site.noteStumped(e.known.Recipe) }()
 	}
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (e *extraction) consult(ctx context.Context) (*result, error) {
 	}
 	if e.learner != nil && (r.incomplete == "" || r.page.cutShort != "") {
 		_ = e.loadRaw(ctx) // a sample can do without
-		e.learn(ctx, cache.Lesson{Samples: []extractor.Sample{e.sampleOf(r)}, Reason: r.evidence.Asked})
+		e.learnAndLookBack(ctx, cache.Lesson{Samples: []extractor.Sample{e.sampleOf(r)}, Reason: r.evidence.Asked})
 	}
 	return r, nil
 }
@@ -96,6 +96,15 @@ func (e *extraction) learn(ctx context.Context, lesson cache.Lesson) {
 	e.Log.Debug().Str("url", e.url).Int("version", e.known.Version).Str("reason", lesson.Reason).Msg("learned")
 }
 
+// relearn works an outdated recipe out again from its samples.
+func (e *extraction) relearn(ctx context.Context) error {
+	if led, err := e.lead(ctx); !led {
+		return err
+	}
+	defer e.resign()
+	return storage(e.learner.Learn(ctx, e.x, cache.Lesson{Reason: "worked out again from its samples"}))
+}
+
 // prove learns, from a page that replayed in the browser, how to read its HTML.
 // It needs the job to be the learner.
 func (e *extraction) prove(ctx context.Context, data any) {
@@ -107,7 +116,7 @@ func (e *extraction) prove(ctx context.Context, data any) {
 	proved, worthwhile := e.x.Prove(e.known.Recipe, e.raw.Page, data)
 	switch {
 	case proved != nil:
-		if err := e.learner.Save(ctx, proved, "a new script proved harmless"); err != nil && ctx.Err() == nil {
+		if err := e.learner.Save(ctx, proved, "a new script or address was held against the browser"); err != nil && ctx.Err() == nil {
 			e.Log.Warn().Err(err).Str("site", e.site.name).Msg("could not learn from a page")
 		}
 	case worthwhile:

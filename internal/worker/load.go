@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/browser"
@@ -24,6 +25,8 @@ type page struct {
 	raw bool
 	// cutShort names the limit at which scrolling stopped.
 	cutShort string
+	// unchecked is set if it lacks the login's check, though the session works.
+	unchecked bool
 }
 
 func (p *page) engine() string {
@@ -61,7 +64,12 @@ func (w *Worker) fetchWith(ctx context.Context, job *queue.Job, url string, s *s
 	if err := cmp.Or(v.Done(ctx, response.Status, response.Header), statusFault(response.Status, response.Header)); err != nil {
 		return nil, err
 	}
-	return &page{Page: dom.Parse(response.URL, string(response.Body)), raw: true}, nil
+	// A browser keeps the fragment through a redirect, and a script may go by it.
+	final := response.URL
+	if _, fragment, ok := strings.Cut(url, "#"); ok && !strings.Contains(final, "#") {
+		final += "#" + fragment
+	}
+	return &page{Page: dom.Parse(final, string(response.Body)), raw: true}, nil
 }
 
 // render loads a page in the browser, with the manners and the login of the job's task.

@@ -12,6 +12,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/model"
 	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
@@ -73,17 +74,46 @@ func (e *extraction) outcome(r *result, err error) queue.Outcome {
 		o.Engine = p.engine()
 	}
 	if r == nil {
-		if e.doubt != "" && e.usage.Calls > 0 {
-			o.Evidence = evidence.Stored{Asked: e.doubt}.JSON()
+		stored := evidence.Stored{Partial: e.salvage(err)}
+		if e.usage.Calls > 0 {
+			stored.Asked = e.doubt
+		}
+		if stored.Asked != "" || stored.Partial != nil {
+			o.Evidence = stored.JSON()
 		}
 		return o
 	}
+	r.evidence.Partial = e.salvage(err)
 	o.Source, o.Engine, o.Evidence = r.source, r.page.engine(), r.evidence.JSON()
 	if err == nil {
 		o.Incomplete = cmp.Or(r.page.cutShort, r.incomplete)
 		o.Data, o.Err = encode(e.task.Shape(), r.data)
 	}
 	return o
+}
+
+// salvage returns the fields that were sure, if the job fails over the others.
+func (e *extraction) salvage(err error) *jobs.Partial {
+	if e.partial == nil || !fault.Is(err, fault.Undecided) && !fault.Is(err, fault.Invented) && !fault.Is(err, fault.SchemaMismatch) {
+		return nil
+	}
+	sure := e.x.Salvage(e.partial.Data, e.partial.Doubtful, e.task.Refused)
+	if sure == nil {
+		return nil
+	}
+	data, err := encode(e.task.Shape(), sure.Data)
+	if err != nil {
+		return nil
+	}
+	return &jobs.Partial{Data: data, Doubtful: sure.Doubtful}
+}
+
+// decode reads JSON that has been checked, or that Postgres holds.
+func decode(text []byte) (data any) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&data)
+	return data
 }
 
 // encode writes data with its fields in the schema's order.

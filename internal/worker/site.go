@@ -25,11 +25,15 @@ type plan struct {
 	whole, judged *model.Extraction
 	// allJudged is set if nothing can be replayed.
 	allJudged bool
+	landings  landings
 }
 
 func (w *Worker) planFor(t *task.Task) *plan {
 	return remembered(w.plans, t, func() *plan {
 		p := &plan{task: t, x: extractor.New(t), whole: model.NewExtraction(t, t.Shape())}
+		if !w.model.Ready() {
+			p.x = p.x.Unaided()
+		}
 		if len(t.Judge) > 0 {
 			shape := *t.Shape()
 			shape.Fields = slices.DeleteFunc(slices.Clone(shape.Fields), func(f *task.Shape) bool { return !slices.Contains(t.Judge, f.Name) })
@@ -47,15 +51,19 @@ type siteKey struct {
 // A site is a worker's hold on one plan's recipe for one scheme, host and port.
 type site struct {
 	*cache.Entry
-	name  string
-	watch extractor.Watch
+	name   string
+	watch  extractor.Watch
+	trades extractor.Trades
 	// allTaught is a state of the recipe that lacks none of the examples.
 	allTaught atomic.Pointer[cache.Known]
 
-	mu       sync.Mutex
-	stumped  []time.Time // the latest times that a page could not be replayed
-	replayed [4]string   // the latest pages that were replayed
-	next     int         // where the next one goes in replayed
+	mu sync.Mutex
+	// stumped counts the pages that could not be replayed, less a share of those that could,
+	// since the number of trusted layouts last rose. pending counts layouts that are on their way.
+	stumped          float64
+	trusted, pending int
+	replayed         [4]string // the latest pages that were replayed
+	next             int       // where the next one goes in replayed
 	// rawRefusals counts the pages in a row that a browser got and plain HTTP did not.
 	rawRefusals int
 	lastLesson  time.Time
@@ -71,25 +79,34 @@ func (w *Worker) siteFor(p *plan, url string) *site {
 	})
 }
 
-// Jobs wait for each other's lessons, until so many have been needed in so short
-// a time that the site is not being learned. Then they ask side by side, and one
-// is learned from now and then.
+// Jobs wait for each other's lessons, until so many have brought no trusted layout
+// that the site is not being learned. Then they ask side by side, and one is learned
+// from now and then. Each layout that is on its way allows for the lessons that it needs.
 const (
-	restlessPages  = 30
-	restlessWindow = 10 * time.Minute
-	restlessPause  = 10 * time.Second
+	restlessPages    = 30
+	lessonsPerLayout = 2
+	maxPending       = 100
+	replaysPerLesson = 20
+	restlessPause    = 10 * time.Second
 )
 
-func (s *site) noteStumped() {
+// noteStumped counts a page that could not be replayed, with the recipe as it is after any lesson.
+func (s *site) noteStumped(recipe *extractor.Recipe) {
+	trusted, pending := recipe.Progress()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stumped = append(s.stumped[max(0, len(s.stumped)-restlessPages+1):], time.Now())
+	if s.pending = min(pending, maxPending); trusted > s.trusted {
+		s.trusted, s.stumped = trusted, 0
+	}
+	s.stumped = min(s.stumped+1, s.patience()+restlessPages)
 }
+
+func (s *site) patience() float64 { return float64(restlessPages + lessonsPerLayout*s.pending) }
 
 func (s *site) restless() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.stumped) == restlessPages && time.Since(s.stumped[0]) < restlessWindow
+	return s.stumped >= s.patience()
 }
 
 // due reports whether *last is at least pause ago, and if so sets it to now.
@@ -106,15 +123,20 @@ func (s *site) due(last *time.Time, pause time.Duration) bool {
 func (s *site) noteReplayed(url string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.stumped = max(s.stumped-1.0/replaysPerLesson, 0)
 	s.replayed[s.next], s.next = url, (s.next+1)%len(s.replayed)
 }
 
-// othersReplayed returns a few pages besides url that were replayed lately.
-func (s *site) othersReplayed(url string) []string {
+// othersReplayed returns a few pages besides url that were replayed lately, the latest first.
+func (s *site) othersReplayed(url string) (others []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	others := slices.DeleteFunc(slices.Sorted(slices.Values(s.replayed[:])), func(other string) bool { return other == "" || other == url })
-	return slices.Compact(others)
+	for _, other := range slices.Backward(slices.Concat(s.replayed[s.next:], s.replayed[:s.next])) {
+		if other != "" && other != url && !slices.Contains(others, other) {
+			others = append(others, other)
+		}
+	}
+	return others
 }
 
 // maxRawRefusals is when a worker stops trying plain HTTP on a site.

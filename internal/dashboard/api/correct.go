@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/inspect"
+	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/internal/problem"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/submit"
@@ -23,7 +23,7 @@ type rightValues struct {
 
 type corrected struct {
 	Effect
-	Suspect int64 `json:"suspect" doc:"How many other results were flagged."`
+	Suspect int64 `json:"suspect" doc:"How many other results, in finished batches, were flagged. Those in unfinished ones are read again."`
 }
 
 // Correctable reports whether a job's values can be corrected. Those of a job
@@ -55,22 +55,32 @@ func (a *API) correct(r *http.Request, right rightValues) (done corrected, err e
 		return done, problem.BadInput.New("%v", err)
 	}
 	c.Mistakes = mistakes(story, right.Data)
-	version, err := a.shelf.Correct(ctx, story.Recipe, c)
-	if err != nil {
+	var span *cache.Span
+	if len(c.Mistakes) > 0 && !right.KeepOthers {
+		span = &cache.Span{FromJob: story.Batch * pg.BatchSpan, ByPerson: true}
+	}
+	if err := a.shelf.Correct(ctx, story.Recipe, c, span); err != nil {
 		return done, err
 	}
-	// By then every worker has dropped what it knew before, and stored what it read with that.
-	time.Sleep(2 * cache.MaxStaleness)
 	if err := a.queue.Distrust(ctx, id); err != nil {
 		return done, err
 	}
-	if len(c.Mistakes) > 0 && !right.KeepOthers {
-		if done.Suspect, err = a.queue.DistrustRecipe(ctx, story.Recipe, version, story.Batch); err != nil {
-			return done, err
-		}
+	// The span comes first, while a batch that has finished still is so.
+	if done, err = a.apply(ctx, span); err != nil {
+		return done, err
 	}
-	done.Changed, err = a.queue.Retry(ctx, queue.Target(id), queue.Selection{Failed: true, Suspect: true})
+	own, err := a.queue.Retry(ctx, queue.Target(id), queue.Selection{Failed: true, Suspect: true})
+	done.Changed += own
 	return done, err
+}
+
+// apply deals with the stored results in a span, if there is one.
+func (a *API) apply(ctx context.Context, span *cache.Span) (corrected, error) {
+	if span == nil {
+		return corrected{}, nil
+	}
+	d, err := a.queue.ApplySpan(ctx, span.ID)
+	return corrected{Effect{d.Queued}, d.Flagged}, err
 }
 
 func mistakes(story inspect.Story, right json.RawMessage) []extractor.Mistake {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/rote/rote/cache"
@@ -29,13 +30,17 @@ func (a *API) recipeRoutes() []route {
 		answer("DELETE /recipes/{recipe}", "forgetRecipe", "Forget a recipe, so that the site is learned anew",
 			byID("recipe", func(r *http.Request, id int64) (Effect, error) { return Effect{1}, a.shelf.Forget(r.Context(), id) })),
 		answer("DELETE /recipes/{recipe}/corrections", "withdrawCorrection", "Take a correction back",
-			byID("recipe", func(r *http.Request, id int64) (Effect, error) {
+			byID("recipe", func(r *http.Request, id int64) (done corrected, err error) {
 				url := pg.Text(r.URL.Query().Get("url"))
 				if url == "" {
-					return Effect{}, problem.BadRequest.New("name the corrected page with ?url=")
+					return done, problem.BadRequest.New("name the corrected page with ?url=")
 				}
-				n, err := count(a.shelf.Withdraw(r.Context(), id, url))
-				return Effect{n}, err
+				was, span, err := a.shelf.Withdraw(r.Context(), id, url)
+				if err == nil {
+					done, err = a.apply(context.WithoutCancel(r.Context()), span)
+				}
+				done.Changed, err = count(was, err)
+				return done, err
 			})).with(parameter{name: "url", about: "The page that was corrected.", required: true}),
 		list("GET /plans", "listPlans", "List what steps and goals have learned, newest first",
 			func(r *http.Request, c inspect.Cursor) (inspect.Page[inspect.LearnedStep], error) {

@@ -75,9 +75,7 @@ func (s *site) batch(r *http.Request) (page screen, err error) {
 		return page, err
 	}
 	d.Columns, d.Lists, d.Next = columns(t.Shape()), listsRecords(t.Shape()), found.Next
-	if d.Acts, d.Tabs = submit.Acts(t), progress(d.Status); d.Suspect > 0 {
-		d.Tabs = append(d.Tabs, stretch{State: "suspect", Count: d.Suspect})
-	}
+	d.Acts, d.Tabs = submit.Acts(t), progress(d.Status)
 	for _, job := range found.Items {
 		d.Rows = append(d.Rows, newJobRow(job, t.Shape(), d.Columns, filter.Text))
 	}

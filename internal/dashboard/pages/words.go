@@ -169,6 +169,8 @@ func standing(s jobs.Status) string {
 		return "canceled"
 	case s.Failed > 0 && s.Succeeded == 0:
 		return "failed"
+	case s.Suspect > 0:
+		return "suspect"
 	case s.Failed > 0:
 		return "finished"
 	}
