@@ -72,6 +72,10 @@ func (p *pool) proposePicks(g ground, from int) {
 		if at < 0 || len(nodes) < 2 || len(nodes) > maxOptions {
 			continue
 		}
+		// A name of its own tells a place from its like, unless the task says to choose.
+		if !p.leaf.wish.picks && slices.ContainsFunc(nodes, func(n dom.Node) bool { return signature(n) != signature(g.node) }) {
+			continue
+		}
 		key, items := set{nodes[0], nodes[len(nodes)-1], len(nodes)}, itemsAround(nodes)
 		if proposed[key]++; proposed[key] > findersPerSet || !areLike(items) {
 			continue

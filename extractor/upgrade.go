@@ -16,7 +16,28 @@ func (old *formatOne) recipe() *recipe {
 	if old == nil {
 		return nil
 	}
+	old.Rendered.waiveLaterTraits()
+	old.Raw.waiveLaterTraits()
 	return &recipe{Format: recipeFormat, Families: []*family{&old.family}, proof: old.proof, RawStalled: old.RawStalled, Unchecked: true, Imported: old.Imported.recipe()}
+}
+
+// waiveLaterTraits keeps the kinds of trait that format 1 did not record from counting as new.
+func (fs *fields) waiveLaterTraits() {
+	if fs == nil || fs.check() != nil {
+		return
+	}
+	for _, f := range fs.ByName {
+		for _, lay := range f.Layouts {
+			if lay.Records != nil {
+				lay.Records.waiveLaterTraits()
+			}
+			for _, p := range lay.Places {
+				for _, kind := range []string{nestingTrait, spreadTrait, cutTrait, codeTrait, itemTrait} {
+					p.vary(kind)
+				}
+			}
+		}
+	}
 }
 
 // Outdated reports whether the recipe was worked out by an earlier release, or is Undone.

@@ -123,7 +123,7 @@ func (f *fixture) until(what string, done func() bool) {
 }
 
 func echo(_ context.Context, j *Job) Outcome {
-	return Outcome{Data: json.RawMessage(j.Input), Source: "replay", Engine: "http", Recipe: 7, RecipeVersion: 1}
+	return Outcome{Data: json.RawMessage(j.Input), Source: "replay", Engine: "http"}
 }
 
 func row(j *Job) int64 { return j.ID % 1_000_000_000 }

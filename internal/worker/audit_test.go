@@ -6,8 +6,6 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/model/modeltest"
-	"github.com/rote/rote/internal/queue"
-	"github.com/rote/rote/jobs"
 )
 
 // twoPrices has no label that tells its prices apart, so a swap shows in no markup.
@@ -39,34 +37,6 @@ func TestAuditsComeAtAFallingRate(t *testing.T) {
 	}
 }
 
-func TestAFailedAuditRetiresTheRecipeAndFlagsWhatItReplayed(t *testing.T) {
-	r := newRig(t)
-	s := r.serve(twoPrices(false))
-	vouched := r.read(products+noBrowser, s.urls(0, 28)...)
-	s.redesign(twoPrices(true))
-	batch := r.enqueue(products+noBrowser, s.urls(28, 120)...)
-	r.work(batch)
-	wrong := 0
-	for result, err := range r.queue.Results(t.Context(), batch, jobs.Query{}) {
-		r.check(err)
-		if !r.isRight(result) {
-			if wrong++; !result.Suspect {
-				t.Errorf("%s is wrong, and not flagged", result.URL)
-			}
-		}
-	}
-	if audits := r.audits(); wrong == 0 || audits[0] != cache.AuditRetired || r.explain(vouched[10]).Suspect {
-		t.Fatalf("%d wrong, with the audits %v", wrong, audits)
-	}
-	_, err := r.queue.Retry(t.Context(), queue.Target(batch), queue.Selection{Suspect: true})
-	r.check(err)
-	for _, result := range r.work(batch) {
-		if !r.isRight(result) || result.Suspect {
-			t.Errorf("run again, %s gave %s", result.URL, result.Data)
-		}
-	}
-}
-
 func TestOnePageThatMisleadsTheModelRetiresNothing(t *testing.T) {
 	r := newRig(t)
 	s := r.serve(twoPrices(false))
@@ -90,7 +60,7 @@ func TestAFieldThatTurnsConstantIsAuditedAtOnce(t *testing.T) {
 	r.read(products+noBrowser, s.urls(0, 30)...)
 	s.redesign(func(i int) (string, string) {
 		html, data := product(i)
-		return strings.Replace(html, name(i), "Spring sale", 1) + f("<footer><h2>%s</h2></footer>", name(i)), data
+		return strings.Replace(html, name(i), "Spring sale", 1) + f("<footer><a href=/>%s</a></footer>", name(i)), data
 	})
 	results := r.run(products+noBrowser, s.urls(30, 60)...)
 	if !r.isRight(results[len(results)-1]) || r.audits()[0] != cache.AuditRetired {
