@@ -135,35 +135,3 @@ func (n Node) Find(tag string) iter.Seq[Node] {
 		}
 	}
 }
-
-// FindText yields the visible text nodes below n that start with text.
-func (n Node) FindText(text string) iter.Seq[Node] {
-	return func(yield func(Node) bool) {
-		if text == "" {
-			return
-		}
-		nodes := n.page.nodes[:n.raw().end]
-		for i := int(n.i); i < len(nodes); i++ {
-			r := &nodes[i]
-			if r.flags&(isText|isHidden) != isText || int(r.to-r.from) < len(text) {
-				continue
-			}
-			// Most text differs in its first letters, and needs no decoding to tell.
-			if !mayStartWith(n.page.span(r), text) {
-				continue
-			}
-			if found := (Node{n.page, int32(i)}); strings.HasPrefix(found.Text(), text) && !yield(found) {
-				return
-			}
-		}
-	}
-}
-
-func mayStartWith(raw, text string) bool {
-	for i := range min(len(raw), len(text)) {
-		if c := raw[i]; c != text[i] {
-			return c == '&' || c <= ' ' || c >= 0x80
-		}
-	}
-	return true
-}

@@ -24,9 +24,11 @@ type Page struct {
 	styles      []uint32         // the shapes of the style rules that hide or cross out, for a page read from HTML
 	handles     []int64          // by node; nil for a page read from HTML
 
-	dataOnce sync.Once
-	data     *Page
-	lastBase atomic.Pointer[baseURL] // spares each link of a list the parsing
+	dataOnce   sync.Once
+	data       *Page
+	startsOnce sync.Once
+	starts     []textStart
+	lastBase   atomic.Pointer[baseURL] // spares each link of a list the parsing
 }
 
 type baseURL struct {

@@ -3,6 +3,7 @@ package extractor
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/literal"
@@ -74,7 +75,7 @@ func notesAround(verdicts []verdict, s scope) []note {
 }
 
 func (t *noteTaker) walk(parent dom.Node) {
-	slots := make([]uint32, 0, 16)
+	among := siblings{parent: parent}
 	passed, first := noteReach, len(t.notes) // blocks since the last that held a value, and the first note after that one
 	for n := range parent.Children() {
 		switch {
@@ -87,7 +88,7 @@ func (t *noteTaker) walk(parent dom.Node) {
 				t.walk(n)
 			}
 			passed, first = 0, len(t.notes)
-		case !n.HasText() || isControl(n) || isEntry(n) || t.items != nil && slices.Contains(t.items, signature(n)):
+		case isControl(n) || isEntry(n) || !n.HasText() || t.items != nil && slices.Contains(t.items, signature(n)):
 		default:
 			where := further
 			if passed++; len(t.values) == 0 || n.Order() < t.values[0].Order() {
@@ -95,56 +96,71 @@ func (t *noteTaker) walk(parent dom.Node) {
 			} else if passed <= noteReach {
 				where = byValue
 			}
-			slots = t.take(n, where, slots)
+			t.take(n, where, &among)
 		}
 	}
+}
+
+// siblings gives the blocks of one parent their slots.
+type siblings struct {
+	parent dom.Node
+	name   string
+	slots  []uint32
+}
+
+func (s *siblings) slotOf(n dom.Node) (slot, twin uint32) {
+	if s.slots == nil {
+		s.name, s.slots = signature(s.parent), make([]uint32, 0, 2*maxTwins)
+	}
+	slot = hash(s.name, ">", n.Tag(), ".", form(firstClass(n)))
+	for _, other := range s.slots {
+		if other == slot {
+			twin++
+		}
+	}
+	if twin < maxTwins-1 {
+		s.slots = append(s.slots, slot)
+	}
+	return slot + twin, twin
 }
 
 // take notes a small block, or the small ones in a large one that is above the record or is marked.
-func (t *noteTaker) take(n dom.Node, where int, slots []uint32) []uint32 {
-	taken := note{node: n, where: where, marked: isMarkedAsNotice(n), large: n.Size() > maxNoteSize}
-	if taken.large {
-		if where == aboveRecord || taken.marked {
-			var inner []uint32
-			for child := range n.Children() {
-				if !isControl(child) && !isEntry(child) && child.HasText() {
-					inner = t.take(child, where, inner)
-				}
+func (t *noteTaker) take(n dom.Node, where int, among *siblings) {
+	taken := note{node: n, where: where, large: n.Size() > maxNoteSize}
+	if !taken.large {
+		if taken.text = proseOf(n); !hasWord(taken.text) {
+			return
+		}
+	}
+	if taken.marked = isMarkedAsNotice(n); taken.large && (where == aboveRecord || taken.marked) {
+		inner := siblings{parent: n}
+		for child := range n.Children() {
+			if !isControl(child) && !isEntry(child) && child.HasText() {
+				t.take(child, where, &inner)
 			}
 		}
-	} else if taken.text = proseOf(n); !hasWord(taken.text) {
-		return slots
-	} else if isSentence(taken.text) || taken.marked {
+	}
+	if !taken.large && (taken.marked || isSentence(taken.text)) {
 		taken.says = hash(form(taken.text))
 	}
-	slot := hash(signature(n.Parent()), ">", signature(n))
-	for _, other := range slots {
-		if other == slot {
-			taken.twin++
-		}
-	}
-	taken.slot = slot + taken.twin
-	if t.notes = append(t.notes, taken); taken.twin == maxTwins-1 {
-		return slots
-	}
-	return append(slots, slot)
+	taken.slot, taken.twin = among.slotOf(n)
+	t.notes = append(t.notes, taken)
 }
 
 // proseOf returns the start of a block's text, less that of its links and controls.
-func proseOf(block dom.Node) (text string) {
-	end := 0
+func proseOf(block dom.Node) string {
+	texts, size, end := make([]string, 0, maxNoteSize), 0, 0
 	for n := range block.All() {
 		switch {
-		case n.Order() < end || n.Hidden() || len(text) > maxNoteText:
+		case n.Order() < end || n.Hidden() || size > maxNoteText:
+		case n.IsText():
+			texts = append(texts, n.Text())
+			size += len(texts[len(texts)-1])
 		case isControl(n):
 			end = n.Order() + n.Size()
-		case n.IsText() && text == "":
-			text = n.Text()
-		case n.IsText():
-			text += " " + n.Text()
 		}
 	}
-	return text
+	return strings.Join(texts, " ")
 }
 
 // holdsList reports whether a list could go on in the note.
@@ -208,10 +224,14 @@ func isSentence(text string) bool {
 
 // currenciesIn returns the currencies that a text names by their codes.
 func currenciesIn(text string) (codes []string) {
-	for word := range strings.FieldsFuncSeq(text, notWordRune) {
-		if literal.IsCurrencyCode(word) {
+	for from, i := 0, 0; i <= len(text); i++ {
+		if i < len(text) && (isASCIILetter(text[i]) || text[i] >= utf8.RuneSelf) {
+			continue
+		}
+		if word := text[from:i]; len(word) == len("CAD") && literal.IsCurrencyCode(word) {
 			codes = append(codes, word)
 		}
+		from = i + 1
 	}
 	return codes
 }

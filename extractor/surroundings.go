@@ -156,7 +156,7 @@ func factsOf(leaves []*leaf, verdicts []verdict, notes []note) (facts []string) 
 		}
 	}
 	for _, n := range notes {
-		if priced {
+		if priced && n.text != "" {
 			for _, code := range currenciesIn(n.text) {
 				facts = append(facts, "the currency "+code)
 			}

@@ -60,7 +60,7 @@ func TestAFieldThatTurnsConstantIsAuditedAtOnce(t *testing.T) {
 	r.read(products+noBrowser, s.urls(0, 30)...)
 	s.redesign(func(i int) (string, string) {
 		html, data := product(i)
-		return strings.Replace(html, name(i), "Spring sale", 1) + f("<footer><a href=/>%s</a></footer>", name(i)), data
+		return strings.Replace(html, name(i), "Spring Sale", 1) + f("<footer><a href=/>%s</a></footer>", name(i)), data
 	})
 	results := r.run(products+noBrowser, s.urls(30, 60)...)
 	if !r.isRight(results[len(results)-1]) || r.audits()[0] != cache.AuditRetired {
