@@ -9,17 +9,17 @@ import (
 var (
 	// negation holds the words that turn a sentence round, and those that name a failure.
 	negation = regexp.MustCompile(`(^|[^\pL\pM])(` + strings.Join([]string{
-		`not|never|cannot|nothing|none|unable|fail(s|ed|ure|ing)?|error|denied|refused|unsuccessful(ly)?|\pL+n['’]t`,
-		`nicht|nichts|kein(e[mnrs]?)?|fehlgeschlagen|fehler`,
-		`pas|aucune?|rien|impossible|échec|échoué|erreur|n['’](a|est|ont)`,
-		`ningun[oa]|ningún|nada|imposible|fall[oó]|não|nao|nenhuma?|impossível|falh(a|ou)|erro`,
+		`not|never|cannot|nothing|none|unable|fail(s|ed|ure|ing)?|error|denied|refused|rejected|invalid|already exists|unsuccessful(ly)?|\pL+n['’]t`,
+		`nicht|nichts|kein(e[mnrs]?)?|fehlgeschlagen|fehler|existiert bereits`,
+		`pas|aucune?|rien|impossible|échec|échoué|erreur|existe déjà|n['’](a|est|ont)`,
+		`ningun[oa]|ningún|nada|imposible|ya existe|fall[oó]|não|nao|nenhuma?|impossível|falh(a|ou)|erro`,
 		`non|nessun[oa]?|impossibile|fallit[oa]|errore`, //nolint:misspell // Italian
 		`niet|geen|mislukt|fout|inte|ej|ikke|ikkje|ekki|misslyckades|mislyktes|ei|epäonnistui|virhe`,
 		`nie|błąd|nebyl[aoy]?|nebol[aoi]?|nelze|není|nepodařilo|nepodarilo|chyba|nem|sikertelen|hiba|nije|nav|nepavyko|neizdevās`,
 		`nu (a|au|s-a|s-au|se|este|poate)|eroare|δεν|σφάλμα|не|нельзя|невозможно|ошибка|помилка|грешка`,
 		`değil|başarısız|hata|\pL+m[ae]d[ıi]|tidak|gagal|belum|không|chưa|lỗi|hindi|नहीं|لم|لا|فشل|تعذر|نشد|לא|נכשל`,
 	}, "|") + `)($|[^\pL\pM])` +
-		`|ません|できな|されていな|されなかっ|失敗|エラー|未(保存|能|成功|完成|提交|登録)|失败|无法|無法|不能|不成功|没有|沒有|错误|錯誤|않|못|실패|없|오류|ไม่`)
+		`|ません|できな|されていな|されなかっ|失敗|エラー|未[^来來]|失败|无法|無法|不能|不成功|没有|沒有|错误|錯誤|않|못|실패|없|오류|ไม่`)
 	// leading holds the words that deny only what follows them, and are harmless in other places or languages.
 	leading = regexp.MustCompile(`(^|[^\pL\d.,])(no|ne|ni|0|zero|ingen|inga|before|until|so that|bevor|damit|avant|antes) +[\pL]`)
 	// harmless holds the phrases in which such words deny nothing.

@@ -11,6 +11,8 @@ func TestDenies(t *testing.T) {
 		"It wasn’t [saved]":                             true,
 		"No records were [saved]":                       true,
 		"Give a name before it is [saved]":              true,
+		"[Acme] already exists":                         true,
+		"供应商未[添加]":                                      true,
 		"0 records [saved]":                             true,
 		"[Gespeichert] wurde nichts":                    true,
 		"Le client n'a pas été [enregistré]":            true,

@@ -24,6 +24,7 @@ const Message = "MESSAGE"
 const BodyField = "(body)"
 
 // A Request is what a page sends. It is stored with an approval, so fields are only added.
+// It is not safe for concurrent use.
 type Request struct {
 	Method string `json:"method"`
 	// URL has no query. That is among the Fields, before those of the body.
@@ -37,6 +38,8 @@ type Request struct {
 	body []byte
 	// opaque is set for a body that is binary or was cut off, and so may hold anything.
 	opaque bool
+	// whole is all its texts, once a value has been looked for.
+	whole *haystack
 }
 
 // A Field is one value of a request. JSON is flattened, to names such as "lines.0.item".

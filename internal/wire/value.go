@@ -50,17 +50,14 @@ func (q *Request) Carries(v Value) bool {
 	if len(v.File) > 0 {
 		return q.carriesFile(v)
 	}
-	var texts []string
-	for _, f := range q.Fields {
-		if !v.Choice || SameName(f.Name, v.Name) {
-			texts = append(texts, decodings(f.Value)...)
-		}
+	if v.Choice {
+		named := slices.DeleteFunc(slices.Clone(q.Fields), func(f Field) bool { return !SameName(f.Name, v.Name) })
+		return slices.ContainsFunc(v.Texts, newHaystack(named).has)
 	}
-	if !v.Choice {
-		texts = append(texts, q.path)
+	if q.whole == nil {
+		q.whole = newHaystack(append(slices.Clip(q.Fields), Field{Value: q.path}))
 	}
-	found := newHaystack(texts)
-	return slices.ContainsFunc(v.Texts, found.has) || !v.Day.IsZero() && slices.ContainsFunc(texts, func(text string) bool { return isDay(text, v.Day) })
+	return slices.ContainsFunc(v.Texts, q.whole.has) || !v.Day.IsZero() && slices.ContainsFunc(q.whole.texts, func(text string) bool { return isDay(text, v.Day) })
 }
 
 func (q *Request) carriesFile(v Value) bool {
@@ -129,16 +126,20 @@ func figures(text string) string {
 
 // A haystack is the texts of a request, ready to be searched.
 type haystack struct {
+	texts          []string
 	joined         string
 	words, figures map[string]bool
 	// legacy is set if a text is not UTF-8, as from a page in Shift JIS. Only ASCII can then be compared.
 	legacy bool
 }
 
-func newHaystack(texts []string) haystack {
-	h := haystack{words: map[string]bool{}, figures: map[string]bool{}}
+func newHaystack(fields []Field) *haystack {
+	h := &haystack{words: map[string]bool{}, figures: map[string]bool{}}
+	for _, f := range fields {
+		h.texts = append(h.texts, decodings(f.Value)...)
+	}
 	var joined strings.Builder
-	for _, text := range texts {
+	for _, text := range h.texts {
 		h.legacy = h.legacy || !utf8.ValidString(text)
 		for _, w := range words(text) {
 			h.words[w] = true
@@ -159,7 +160,7 @@ func newHaystack(texts []string) haystack {
 	return h
 }
 
-func (h haystack) has(text string) bool {
+func (h *haystack) has(text string) bool {
 	const distinct = 4 // bytes: a shorter word is too likely to be part of another
 	wanted := words(text)
 	whole := strings.Join(wanted, "")
