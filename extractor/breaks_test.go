@@ -58,3 +58,29 @@ func TestAnItemThatAPageMentionsAgainIsStoredOnce(t *testing.T) {
 		t.Errorf("a list that has one name twice gave %s", got)
 	}
 }
+
+func TestLinkedDataIsBelievedOnlyWhileThePageShowsTheSame(t *testing.T) {
+	s := newSite(t, "part")
+	page := func(i int, data, shown string) string {
+		tag := []string{"b", "i", "u", "em", "h2", "h3"}[i%6]
+		return f(`<script type="application/ld+json">{"part": %q}</script><%s>%s</%[2]s><p>%s %s`, data, tag, shown, sku(i), brand(i))
+	}
+	s.run(6, 3, func(i int) (string, string) {
+		part := f("%d cups of %s", i+2, strings.ToLower(name(i)))
+		return page(i, part, part), f(`{"part":%q}`, part)
+	})
+	s.mustDoubt(page(3, "2 cups of flour ((sifted))", "2 cups of flour (sifted)"), "a reader does not see")
+}
+
+func TestAListThatGoesOnInASecondGroupIsNotCutShort(t *testing.T) {
+	newSite(t, `{type: array, items: {type: string}}`).run(40, 12, func(i int) (string, string) {
+		parts := []string{"2 " + name(i), "3 " + name(i+1), "4 " + name(i+2)}
+		// What stands around the list differs on every page, and so has stopped counting.
+		html := f("<div class=x%[1]c><h3>Parts</h3><div><ul><li class=part>%s<li class=part>%s<li class=part>%s</ul></div>", 'a'+i%26, parts[0], parts[1], parts[2])
+		if i >= 24 && i%2 == 0 {
+			parts = append(parts, "5 "+name(i+3))
+			html += "<div><h4>For the lid</h4><ul><li class=part>" + parts[3] + "</ul></div>"
+		}
+		return html + "</div>", encode(parts)
+	})
+}

@@ -39,6 +39,8 @@ const (
 	crowdTrait    = "there are more like it"
 	nestingTrait  = "it is nested in a new way"
 	spreadTrait   = "its items are further apart"
+	outsideTrait  = "the page has more like its items"
+	amongTrait    = "something new stands among its items"
 	cutTrait      = "what is cut away from it has a new shape"
 	codeTrait     = "it is a code of a new shape"
 	itemTrait     = "an item has a new shape"
@@ -51,7 +53,7 @@ const (
 
 var (
 	// textTraits are about the value itself, so a second place with the same words cannot vouch for it.
-	textTraits = []string{struckTrait, wordTrait, typeTrait, codeTrait, itemTrait, wordingTrait, partingTrait, joinTrait, spreadTrait}
+	textTraits = []string{struckTrait, wordTrait, typeTrait, codeTrait, itemTrait, wordingTrait, partingTrait, joinTrait, spreadTrait, outsideTrait, amongTrait}
 	// placeTraits are those that it can.
 	placeTraits = []string{
 		ownTrait, scriptTrait, innerTrait, besideTrait, withinTrait, labelTrait, columnTrait, afterTrait, asideTrait, crowdTrait, nestingTrait, linesTrait, cutTrait,
@@ -95,7 +97,7 @@ func (t trait) String() string {
 var patience = map[string]int{
 	labelTrait: 4, afterTrait: 3, formTrait: 4, columnTrait: 4,
 	countTrait: 5, withinTrait: 5, innerTrait: 5, ownTrait: 7, besideTrait: 7, nearTrait: 7, discountTrait: 7, peerTrait: 7,
-	wordingTrait: 3, partingTrait: 2, itemTrait: 5, optionTrait: 5, nestingTrait: 6, cutTrait: 6, codeTrait: 8,
+	wordingTrait: 3, partingTrait: 2, itemTrait: 5, optionTrait: 5, nestingTrait: 6, cutTrait: 6, codeTrait: 8, outsideTrait: 10, amongTrait: 7,
 }
 
 // familiarWith gathers the traits of each of a locator's hits.

@@ -152,6 +152,7 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 			why, excusable = textWhy, false
 		}
 	}
+	seen := false // by a reader, in another place
 	for i, p := range lay.Places[1:] {
 		if p.Frail && s.unaided && isWording(got.value) {
 			continue
@@ -171,6 +172,7 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 		case p.Frail:
 		default:
 			got.agreed |= other.agreed << (bitsPerPlace * (i + 1))
+			seen = seen || visible(other.nodes[0], s)
 			if excusable && why != "" {
 				if objection, _ := p.objection(l, other, s); objection == "" {
 					why = ""
@@ -178,6 +180,11 @@ func (lay *layout) readPlaces(l *leaf, s scope) verdict {
 			} else if why == "" && !visible(got.nodes[0], s) && visible(other.nodes[0], s) && !isWording(got.value) {
 				why, _ = p.objection(l, other, s)
 			}
+		}
+	}
+	if why == "" && main.Shown && !seen {
+		if value := unshown(got.finding, s); value != nil {
+			why = fmt.Sprintf("the page's data says %s, which a reader does not see", quote(value))
 		}
 	}
 	got.doubt, got.strange = why, why != ""

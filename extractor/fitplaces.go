@@ -130,11 +130,15 @@ func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 	var met, twinned [][]trait
 	var sums []trait
 	texts, forms, labelIsValue := map[string]bool{}, map[string]bool{}, false
+	shown := 0
 	for i := range hits.EachSet() {
 		o := p.all[i]
 		got := pl.look(p.leaf, o.scope)
 		if got.state != found {
 			continue
+		}
+		if !p.leaf.isChoice() && !visible(got.nodes[0], o.scope) && unshown(got, o.scope) == nil {
+			shown++
 		}
 		if traits := traitsOf(p.leaf, pl, got, o.scope); !o.example && hasTwin(got, o.scope) {
 			twinned = append(twinned, traits)
@@ -145,6 +149,7 @@ func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 		sums = appendDiscounts(sums, got, o.scope, true)
 		labelIsValue = labelIsValue || holdsText(o.record, pl.label(p.leaf, got, o.scope))
 	}
+	pl.Shown = 2*shown > int(hits.Count())
 	// A page on which a neighbour says the same may be right by chance, so it takes several.
 	if len(twinned) >= hitsToTrust || len(met) == 0 {
 		met = append(met, twinned...)

@@ -26,6 +26,8 @@ type place struct {
 	// Frail marks one that is known only by counting, or is in running text. It too has
 	// fitted every sample, so it objects to another value, but it vouches for none.
 	Frail bool `json:"frail,omitempty"`
+	// Shown is set for a place in the page's head or data whose values a reader has mostly seen too.
+	Shown bool `json:"shown,omitempty"`
 }
 
 type state int

@@ -25,8 +25,12 @@ type memo struct {
 	tables map[dom.Node]*dom.Table
 	grids  map[dom.Node]grid // by the element that holds the rows
 	money  []dom.Node
-	above  map[string][]dom.Node
-	steps  map[stepKey][]dom.Node
+	// shown is the page's root. text and numbers are what a reader sees in it, once they have been needed.
+	shown   dom.Node
+	text    string
+	numbers map[string]bool
+	above   map[string][]dom.Node
+	steps   map[stepKey][]dom.Node
 	// unaided is as in Extractor.Unaided. flipped reads the day where the month is expected.
 	unaided, flipped bool
 }
@@ -60,7 +64,9 @@ func (m *memo) matching(last step, top dom.Node) []dom.Node {
 	return found
 }
 
-func pageScope(page *dom.Page) scope { return scope{root: page.Root(), memo: &memo{}} }
+func pageScope(page *dom.Page) scope {
+	return scope{root: page.Root(), memo: &memo{shown: page.Root()}}
+}
 
 func (s scope) isPage() bool { return s.root.Order() == 0 }
 

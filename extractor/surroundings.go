@@ -13,6 +13,8 @@ type surroundings struct {
 	Slots map[uint32]*slot `json:"slots,omitempty"`
 	// Open lists where new slots have come too often to be news, as aboveRecord or further.
 	Open []int `json:"open,omitempty"`
+	// Frame are the sorted hashes of texts that several samples have had. They are no news in any slot.
+	Frame []uint32 `json:"frame,omitempty"`
 	// Telling are the sorted hashes of sentences that have only been seen where the recipe is wrong.
 	Telling []uint32 `json:"telling,omitempty"`
 	// Facts are the currencies that notes have named, and how figures have stood to the numbers in the task's words.
@@ -67,7 +69,7 @@ func (r reach) takesIn(n note) bool {
 // makes nothing familiar, since its notice may be why they do.
 func fitSurroundings(leaves []*leaf, fs *fields, wholes []observation, unknown func(i int, l *leaf) bool) *surroundings {
 	around := &surroundings{Slots: map[uint32]*slot{}}
-	var usual, telling []uint32
+	var usual, telling, seen []uint32
 	var surprises [len(slotPatience)]int
 	for i, o := range wholes {
 		if o.retired {
@@ -91,7 +93,14 @@ func fitSurroundings(leaves []*leaf, fs *fields, wholes []observation, unknown f
 		if !right {
 			continue
 		}
+		var texts []uint32
+		for _, n := range notes {
+			if texts = append(texts, hash(n.text)); !n.large && has(seen, hash(n.text)) {
+				around.Frame = append(around.Frame, hash(n.text))
+			}
+		}
 		first := len(around.Slots) == 0
+		seen, around.Frame = union(seen, texts), union(around.Frame, nil)
 		for where, surprised := range around.meet(notes, first, fs.reachOf(leaves, verdicts)) {
 			if surprised && !first {
 				surprises[where]++
@@ -116,7 +125,7 @@ func (a *surroundings) meet(notes []note, first bool, r reach) (surprised [len(s
 	for _, n := range notes {
 		s := a.Slots[n.slot]
 		if s == nil {
-			s, surprised[n.where] = &slot{late: !first}, surprised[n.where] || r.takesIn(n)
+			s, surprised[n.where] = &slot{late: !first}, surprised[n.where] || r.takesIn(n) && !has(a.Frame, hash(n.text))
 			a.Slots[n.slot] = s
 		}
 		isNew := n.says != 0 && !has(s.Says, n.says)
@@ -201,6 +210,8 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 			grave = true
 		// Without a model to ask, a page fails only for what is likely to matter.
 		case !r.takesIn(n), s.unaided && !grave && (!r.absent || n.where == further):
+			continue
+		case known == nil && has(a.Frame, hash(n.text)):
 			continue
 		case known == nil:
 			oneMore := n.twin > 0 && a.Slots[n.slot-n.twin] != nil && a.Slots[n.slot-n.twin].Varied

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -39,8 +38,11 @@ func traitsOf(l *leaf, p *place, got finding, s scope) []trait {
 			traits = appendTwinLabel(traits, n)
 		}
 		if s.isPage() {
-			traits = appendNesting(traits, got.nodes)
+			traits = appendNesting(traits, n)
 		}
+	}
+	if l.isList() && s.isPage() && p.Readers[0].Split == "" && p.Finders[0].Only == nil {
+		traits = appendExtent(traits, got.nodes)
 	}
 	traits = appendOptionTraits(traits, p, s)
 	r := &p.Readers[0]
@@ -178,26 +180,16 @@ func appendWithin(traits []trait, n dom.Node, s scope) []trait {
 }
 
 // appendNesting adds the sections and lists that a value is in, which bare wrappers are
-// not: the same markup within a subsection is about that subsection. For a list it adds
-// how far up one must go to take in all its items.
-func appendNesting(traits []trait, nodes []dom.Node) []trait {
+// not: the same markup within a subsection is about that subsection.
+func appendNesting(traits []trait, n dom.Node) []trait {
 	var nesting string
-	last, spread := nodes[len(nodes)-1], 0
-	for n := nodes[0].Parent(); n.OK(); n = n.Parent() {
+	for n = n.Parent(); n.OK(); n = n.Parent() {
 		switch tag := n.Tag(); tag {
 		case "section", "li", "dd", "blockquote", "details":
 			nesting = tag + " " + nesting
 		}
-		if !n.Contains(last) {
-			spread++
-		}
 	}
-	traits = append(traits, trait{nestingTrait, strings.TrimSpace(nesting)})
-	// Items that are closer than before have come to no harm.
-	for ; spread > 0; spread-- {
-		traits = append(traits, trait{spreadTrait, strconv.Itoa(spread) + " up"})
-	}
-	return traits
+	return append(traits, trait{nestingTrait, strings.TrimSpace(nesting)})
 }
 
 var asideWords = []string{"related", "similar", "recommend", "accessor", "sponsor", "upsell", "also", "recent"}

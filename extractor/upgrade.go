@@ -32,7 +32,7 @@ func (fs *fields) waiveLaterTraits() {
 				lay.Records.waiveLaterTraits()
 			}
 			for _, p := range lay.Places {
-				for _, kind := range []string{nestingTrait, spreadTrait, cutTrait, codeTrait, itemTrait} {
+				for _, kind := range []string{nestingTrait, spreadTrait, outsideTrait, amongTrait, cutTrait, codeTrait, itemTrait} {
 					p.vary(kind)
 				}
 			}

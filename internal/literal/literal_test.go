@@ -127,7 +127,7 @@ func FuzzLiterals(f *testing.F) {
 func TestCurrency(t *testing.T) {
 	for text, want := range map[string]string{
 		"$5": "$", "CHF 12.50": "CHF", "12,50 zł": "zł", "Fr. 12.–": "Fr", "199,- Kč": "Kč", "SEK199": "SEK", "1 200 Ft": "Ft", "TRY 12.50": "TRY",
-		"12 ft": "", "TOP 10": "", "CHF": "", "12 kraken": "", "ABC 12": "",
+		"12 ft": "", "2 TL Salz": "", "12,50 TL": "TL", "TOP 10": "", "CHF": "", "12 kraken": "", "ABC 12": "",
 	} {
 		if got := literal.Currency(text); got != want {
 			t.Errorf("Currency(%q) = %q, want %q", text, got, want)

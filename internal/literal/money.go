@@ -14,12 +14,13 @@ func IsCurrency(r rune) bool {
 	return r == '$' || r >= utf8.RuneSelf && (unicode.Is(unicode.Sc, r) || r == '円' || r == '元' || r == '원')
 }
 
-// currencyWords are what shops write where a currency has no sign, in lower case.
-var currencyWords = []string{
-	"baht", "dh", "dhs", "din", "dinar", "dirham", "dkr", "dollar", "dollars", "euro", "euros", "fr", "franc", "francs", "franken", "kc", "kn",
-	"kr", "krone", "kroner", "kronor", "ksh", "kč", "lei", "lek", "lira", "nkr", "peso", "pesos", "rand", "reais", "riyal", "rm", "rmb", "rp", "rs",
-	"rupee", "rupees", "sfr", "skr", "tk", "tl", "yen", "yuan", "zl", "zł", "đ", "грн", "дин", "лв", "р", "руб", "тг", "تومان", "جنيه", "درهم", "ريال", "บาท",
-}
+// currencyWords are what shops write where a currency has no sign, in lower case. Those in
+// measureWords are also units of other things, as "TL" is a teaspoon, and count only beside a sum with a mark.
+var (
+	currencyWords = strings.Fields(`baht dhs dinar dirham dkr dollar dollars euro euros fr franc francs franken kc kr krone kroner kronor ksh kč lei lek lira
+		nkr peso pesos rand reais riyal rmb rp rs rupee rupees sfr skr yen yuan zl zł đ грн дин лв руб тг تومان جنيه درهم ريال บาท`)
+	measureWords = strings.Fields(`dh din kn rm tk tl р`)
+)
 
 // englishCodes are the codes of ISO 4217 that are more often words or other abbreviations.
 var englishCodes = []string{"ALL", "AMD", "BOB", "CUP", "GEL", "MAD", "MOP", "PEN", "PHP", "SOS", "TOP", "TRY", "XXX"}
@@ -56,7 +57,7 @@ func Currency(text string) string {
 			before[len(strings.TrimRightFunc(before, isWordRune)):], after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))],
 		} {
 			// "Ft" is Hungary's, and "ft" a length.
-			if IsCurrencyCode(word) || hasMark && isCode(word) || word == "Ft" || isCurrencyWord(word) {
+			if IsCurrencyCode(word) || word == "Ft" || isAmong(currencyWords, word) || hasMark && (isCode(word) || isAmong(measureWords, word)) {
 				return word
 			}
 		}
@@ -67,6 +68,6 @@ func Currency(text string) string {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-func isCurrencyWord(word string) bool {
-	return word != "" && slices.ContainsFunc(currencyWords, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, word) })
+func isAmong(words []string, word string) bool {
+	return word != "" && slices.ContainsFunc(words, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, word) })
 }
