@@ -144,3 +144,12 @@ func (f *familiar) meet(traits []trait) {
 		}
 	}
 }
+
+// forget makes the traits of one kind among those given new again.
+func (f *familiar) forget(traits []trait, kind string) {
+	for _, t := range traits {
+		if at, known := slices.BinarySearch(f.Traits[kind], t.value); known && t.kind == kind {
+			f.Traits[kind] = slices.Delete(f.Traits[kind], at, at+1)
+		}
+	}
+}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rote/rote/internal/actor"
 	"github.com/rote/rote/internal/files"
+	"github.com/rote/rote/internal/output"
 	"github.com/rote/rote/internal/queue"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
@@ -140,6 +141,9 @@ const filesUsage = "save the jobs' downloads and screenshots under `DIR`, in a f
 func runFilesFlag(a *app, cmd *cobra.Command) func(*runPlan) error {
 	dir := cmd.Flags().String("files", "", filesUsage)
 	return func(plan *runPlan) error {
+		if err := output.CheckPath(*dir); err != nil {
+			return err
+		}
 		if earlier := plan.after; *dir != "" {
 			plan.after = func(ctx context.Context, c *connection, status jobs.Status) error {
 				if err := a.saveFiles(ctx, c, status.Batch, *dir); err != nil || earlier == nil {
@@ -157,6 +161,9 @@ func resultsFilesFlag(a *app, cmd *cobra.Command) {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *dir == "" {
 			return results(cmd, args)
+		}
+		if err := output.CheckPath(*dir); err != nil {
+			return err
 		}
 		return a.connect(cmd.Context(), func(c *connection) error {
 			batch, err := c.batch(cmd.Context(), args)

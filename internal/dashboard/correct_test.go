@@ -59,3 +59,23 @@ func correctOnce(t *testing.T, render string) {
 	r.api("DELETE /recipes/1/corrections?url="+r.origin+"/p/12", nil)
 	r.wantPrices(r.settled(r.enqueue(task, products(301, 305)...)), markup)
 }
+
+func TestACorrectionStopsEveryWorkerOfARunningBatch(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.shop.misread.Store(true)
+	r.work("")
+	r.work("")
+	batch := r.enqueue(strings.Replace(r.productTask(), "rate: unlimited", "rate: 60/s", 1), products(1, 200)...)
+	r.await("some results", func() bool { return r.api("GET /batches/"+batch, nil).get("succeeded").Int() >= 30 })
+	job := r.api("GET /batches/"+batch+"/jobs?status=succeeded&limit=1", nil).get("items.0")
+	n := int(job.Get("input.n").Int())
+	if r.api("POST /jobs/"+job.Get("id").Str+"/correct", object{"data": object{"name": productName(n), "price": price(n)}}).get("suspect").Int() > 0 {
+		r.api("POST /batches/"+batch+"/retry", object{"suspect": true}) // the batch had finished after all
+	}
+	r.wantPrices(r.settled(batch), 0)
+
+	if flagged := r.api("DELETE /recipes/1/corrections?url="+job.Get("url").Str, nil).get("suspect").Int(); flagged != 200 {
+		t.Errorf("withdrawing the correction flagged %d of the 200 results that rested on it", flagged)
+	}
+}

@@ -162,4 +162,3 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 		AND (intent_at IS NULL OR $5)
 		AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`, s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
 }
-

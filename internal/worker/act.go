@@ -62,7 +62,7 @@ func (w *Worker) act(ctx context.Context, job *queue.Job) queue.Outcome {
 	default:
 		outcome.Data = s.data()
 	}
-	return s.complete(outcome)
+	return s.complete(ctx, outcome)
 }
 
 // unsent gives the fault of a commit that is known not to have left.
@@ -119,7 +119,7 @@ func (s *stage) data() json.RawMessage {
 }
 
 // complete adds to an outcome what the stage has used and gathered, and takes the secrets out.
-func (s *stage) complete(o queue.Outcome) queue.Outcome {
+func (s *stage) complete(ctx context.Context, o queue.Outcome) queue.Outcome {
 	o.ModelCalls, o.PromptTokens, o.CompletionTokens = o.ModelCalls+s.usage.Calls, o.PromptTokens+s.usage.PromptTokens, o.CompletionTokens+s.usage.CompletionTokens
 	o.Engine, o.Incomplete = inBrowser, cmp.Or(o.Incomplete, s.incomplete)
 	if known, ok := errors.AsType[*fault.Error](o.Err); ok {
@@ -130,11 +130,14 @@ func (s *stage) complete(o queue.Outcome) queue.Outcome {
 	if s.actor == nil {
 		return o
 	}
+	if o.Recipe == 0 {
+		o.Recipe, o.RecipeVersion = s.read.Recipe, s.read.RecipeVersion
+	}
 	switch {
 	case o.Source == fromConfirm:
 	case o.ModelCalls > 0:
 		o.Source = fromModel
-	case slices.ContainsFunc(s.actor.Trace, func(e *actor.Entry) bool { return e.Source != "" }):
+	case s.read.Recipe != 0, slices.ContainsFunc(s.actor.Trace, func(e *actor.Entry) bool { return e.Source != "" }):
 		o.Source = fromReplay
 	default:
 		o.Source = cmp.Or(o.Source, fromSteps)
@@ -148,9 +151,24 @@ func (s *stage) complete(o queue.Outcome) queue.Outcome {
 		kept = append(kept, files.File{Kind: files.Screenshot, Name: "screenshot.png", Data: s.screenshot})
 	}
 	if len(kept) > 0 || s.job.Attempt > 1 {
-		o = o.Also(func(ctx context.Context, tx pgx.Tx) error { return files.Replace(ctx, tx, s.job.Batch, s.job.ID, kept) })
+		o = o.Also(s.keep(ctx, kept))
 	}
 	return o
+}
+
+// keep stages the job's files, and returns what makes them its own along with its outcome.
+func (s *stage) keep(ctx context.Context, kept []files.File) func(context.Context, pgx.Tx) error {
+	attempt := files.Attempt{Batch: s.job.Batch, Job: s.job.ID, Number: s.job.Attempt}
+	failed := files.Stage(ctx, s.DB, attempt, kept)
+	return func(ctx context.Context, tx pgx.Tx) error {
+		// The outcome is stored through any outage, and its files must not be lost to one.
+		if failed != nil {
+			if err := files.Stage(ctx, tx, attempt, kept); err != nil {
+				return err
+			}
+		}
+		return files.Publish(ctx, tx, attempt)
+	}
 }
 
 // settleDoubt looks at the task's confirm page for the outcome of a commit that was not seen.

@@ -55,7 +55,9 @@ func (s *stage) extractStep(ctx context.Context, step *task.Step) (json.RawMessa
 	}
 	o := s.extractFrom(ctx, s.job, step.Reader(), shown.Page)
 	s.usage.Add(model.Usage{Calls: o.ModelCalls, PromptTokens: o.PromptTokens, CompletionTokens: o.CompletionTokens})
-	s.incomplete = cmp.Or(s.incomplete, o.Incomplete)
+	if s.incomplete = cmp.Or(s.incomplete, o.Incomplete); o.Source == fromReplay {
+		s.read = o
+	}
 	return o.Data, o.Err
 }
 

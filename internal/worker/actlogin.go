@@ -119,11 +119,7 @@ func signedOut(login *task.Login, address string, p *page, err error) bool {
 	if login.Check != nil {
 		return !actor.Holds(login.Check, p.Page)
 	}
-	asks := false
-	for field := range p.Root().Find("input") {
-		asks = asks || field.Attr("type") == "password" && !field.Hidden()
-	}
-	return asks && place(p.URL()) != place(address)
+	return asksForPassword(p.Page) && place(p.URL()) != place(address)
 }
 
 // place is what tells a redirect from another spelling of an address.

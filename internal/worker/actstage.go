@@ -66,6 +66,8 @@ type stage struct {
 
 	usage      model.Usage
 	incomplete string
+	// read is the outcome of the last step that a recipe replayed. The job is taken back with that recipe.
+	read       queue.Outcome
 	screenshot []byte
 	// unknown is the answer to a commit that nobody has judged.
 	unknown *actor.Case

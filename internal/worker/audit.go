@@ -26,6 +26,12 @@ func (e *extraction) vouch(ctx context.Context, r *result) (*result, error) {
 	if e.trade != nil {
 		alarm = e.tradeDoubt()
 	}
+	// A job that may have acted cannot be read again to close its batch, so its last row is audited as it goes.
+	if e.given && !due && alarm == "" {
+		if due, err = queue.New(e.DB).IsLastOfMany(ctx, e.job); err != nil {
+			return nil, storage(err)
+		}
+	}
 	if !due && alarm == "" && !e.job.Closes || !e.model.Ready() && (!r.page.raw || !e.mayRender()) {
 		return r, nil
 	}
