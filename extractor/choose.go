@@ -30,7 +30,7 @@ func chooseFinders(l *leaf, spot []*candidate, all []observation, hits *bitset.B
 			byKind[kind] = append(byKind[kind], c.finder)
 		}
 	}
-	for _, finders := range append(byKind, picks) {
+	for _, finders := range slices.Concat(byKind, [][]finder{picks}) {
 		slices.SortStableFunc(finders, func(a, b finder) int { return cmp.Or(a.frailty()-b.frailty(), len(a.Path)-len(b.Path)) })
 	}
 	var chosen []finder

@@ -11,7 +11,7 @@ import (
 // kettleAt has two prices that nothing but their order tells apart.
 func kettleAt(req *http.Request) (n int, html string) {
 	_, _ = fmt.Sscanf(req.URL.Path, "/p/%d", &n)
-	return n, fmt.Sprintf(`<h1>Kettle no. %d</h1><p><b class="ours">$%d.50</b> <b class="theirs">$%d.50</b></p>`, n, 20+n, 900+n)
+	return n, fmt.Sprintf(`<main><h1>Kettle no. %d</h1><p><b class="ours">$%d.50</b> <b class="theirs">$%d.50</b></p></main>`, n, 20+n, 900+n)
 }
 
 func kettleTask(origin string, example int, price float64) string {

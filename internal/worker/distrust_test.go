@@ -196,7 +196,7 @@ func TestOneDoubtfulFieldLeavesTheOthersInTheResult(t *testing.T) {
 func TestOneFieldThatTheModelGetsWrongLeavesTheOthersInTheResult(t *testing.T) {
 	r := newRig(t)
 	s := r.serve(product)
-	r.answerWith(func(q modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(_ modeltest.Request, data string) modeltest.Reply {
 		return found(strings.NewReplacer(name(1), "Made Up", price(2), "null").Replace(data))
 	})
 	results := r.run(products+noBrowser, s.urls(1, 3)...)
