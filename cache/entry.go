@@ -59,6 +59,7 @@ type Known struct {
 	ExamplesBatch int64
 
 	revision   int
+	askBefore  []int64
 	distrusted int             // the last version that is in a Span, or -1
 	taught     []taughtExample // the examples that are among the samples
 	outdated   chan struct{}   // closed when a later Known is loaded
@@ -174,10 +175,11 @@ func (e *Entry) load(ctx context.Context) (*Known, error) {
 func (e *Entry) read(ctx context.Context, k *Known) error {
 	return e.db.QueryRow(ctx, `SELECT r.revision, r.version, v.recipe, r.examples_batch,
 			(SELECT coalesce(max(version), -1) FROM rote.bad_spans WHERE recipe_id = r.id),
+			ARRAY(SELECT ask_before FROM rote.bad_spans WHERE recipe_id = r.id AND ask_before IS NOT NULL ORDER BY id DESC LIMIT 16),
 			(SELECT json_agg(DISTINCT jsonb_build_object('url', example_url, 'digest', example_digest, 'task', task))
 				FROM rote.samples WHERE recipe_id = r.id AND example_digest IS NOT NULL),
 			(SELECT json_agg(json_build_object('url', url, 'data', data) ORDER BY url) FROM rote.corrections WHERE recipe_id = r.id),
 			(SELECT json_agg(m) FROM rote.corrections, jsonb_array_elements(mistakes) m WHERE recipe_id = r.id)
 		FROM rote.recipes r LEFT JOIN rote.recipe_versions v ON v.recipe_id = r.id AND v.version = r.version
-		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.ExamplesBatch, &k.distrusted, &k.taught, &k.Corrections, &k.Mistakes)
+		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.ExamplesBatch, &k.distrusted, &k.askBefore, &k.taught, &k.Corrections, &k.Mistakes)
 }

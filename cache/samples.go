@@ -92,3 +92,9 @@ func (e *Entry) Sampled(ctx context.Context, k *Known, n int) ([]string, error) 
 	rows, _ := e.db.Query(ctx, `SELECT url FROM rote.samples WHERE recipe_id = $1 GROUP BY url ORDER BY max(id) DESC LIMIT $2`, k.ID, n)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
+
+// Retired returns the addresses of up to n pages whose samples no longer count, newest first.
+func (e *Entry) Retired(ctx context.Context, k *Known, n int) ([]string, error) {
+	rows, _ := e.db.Query(ctx, `SELECT url FROM rote.samples WHERE recipe_id = $1 AND retired ORDER BY id DESC LIMIT $2`, k.ID, n)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}

@@ -3,9 +3,12 @@ package cache
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/pg"
 )
 
 // A Span is those of a recipe's results that cannot be trusted: what its versions up to
@@ -16,6 +19,8 @@ type Span struct {
 	ID      int64
 	Since   time.Time
 	FromJob int64
+	// AskBefore is the first job that the next version fits, if earlier rows of its batch are of another kind.
+	AskBefore int64
 	// ByPerson takes in the model's own answers too.
 	ByPerson bool
 	// Finder is the job that is going to narrow the span down and apply it, if any.
@@ -34,10 +39,19 @@ func (s *Span) add(ctx context.Context, tx pgx.Tx, recipe int64) error {
 
 // Narrow stores a span's later beginning.
 func (e *Entry) Narrow(ctx context.Context, s *Span) error {
-	if _, err := e.db.Exec(ctx, `UPDATE rote.bad_spans SET since = $2, from_job = $3 WHERE id = $1`, s.ID, s.Since, s.FromJob); err != nil {
+	_, err := e.db.Exec(ctx, `WITH span AS (
+			UPDATE rote.bad_spans SET since = $2, from_job = $3, ask_before = nullif($4::bigint, 0) WHERE id = $1 RETURNING recipe_id
+		) UPDATE rote.recipes SET revision = revision + 1 FROM span WHERE id = recipe_id`, s.ID, s.Since, s.FromJob, s.AskBefore)
+	if err != nil {
 		return fmt.Errorf("narrow the span of wrong results: %w", err)
 	}
-	return nil
+	_, err = e.reload(ctx)
+	return err
+}
+
+// Excludes reports whether a job is a row from before those that the recipe fits. See Span.AskBefore.
+func (k *Known) Excludes(job int64) bool {
+	return slices.ContainsFunc(k.askBefore, func(first int64) bool { return job < first && job/pg.BatchSpan == first/pg.BatchSpan })
 }
 
 // Distrusts reports whether results of a version may have been found wrong.

@@ -52,7 +52,7 @@ func (b *Builder) Open(tag string, attrs []Attr, state State) {
 		}
 	}
 	n.to = uint32(b.src.Len())
-	n.flags = state.flags() | b.tree.top().flags&isStruck
+	n.flags = state.flags() | b.tree.top().flags&(isStruck|isPre)
 	if !b.data {
 		n.flags |= flagsOf(n.tag)
 	}

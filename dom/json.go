@@ -16,12 +16,13 @@ type storedPage struct {
 
 // storedNode is text, or an element that the next Size nodes are inside.
 type storedNode struct {
-	Text  string   `json:"t,omitempty"`
-	Tag   string   `json:"e,omitempty"`
-	Attrs []string `json:"a,omitempty"` // name, value, name, value
-	Size  int      `json:"n,omitempty"`
-	Base  string   `json:"b,omitempty"`
-	Flags string   `json:"f,omitempty"` // h: hidden, s: struck, b: block, w: after white space, n: after a line break
+	Text   string   `json:"t,omitempty"`
+	Tag    string   `json:"e,omitempty"`
+	Attrs  []string `json:"a,omitempty"` // name, value, name, value
+	Size   int      `json:"n,omitempty"`
+	Base   string   `json:"b,omitempty"`
+	Indent string   `json:"i,omitempty"`
+	Flags  string   `json:"f,omitempty"` // h: hidden, s: struck, b: block, w: after white space, n: after a line break
 }
 
 var storedFlags = []struct {
@@ -36,7 +37,7 @@ func (p *Page) MarshalJSON() ([]byte, error) {
 		if n.i == 0 {
 			continue
 		}
-		var s storedNode
+		s := storedNode{Indent: p.indents[n.i]}
 		if n.IsText() {
 			s.Text = p.decoded(n.raw())
 		} else {
@@ -72,7 +73,7 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 			b.Close()
 		}
 		if strings.Contains(s.Flags, "n") {
-			b.Text("\n")
+			b.Text("\n" + s.Indent)
 		} else if strings.Contains(s.Flags, "w") {
 			b.Text(" ")
 		}
@@ -96,6 +97,6 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 	}
 	built := b.Page()
 	p.url, p.nodes, p.src, p.merged, p.bases = built.url, built.nodes, built.src, built.merged, built.bases
-	p.styles = stored.Styles
+	p.styles, p.indents = stored.Styles, built.indents
 	return nil
 }

@@ -7,14 +7,10 @@ import (
 )
 
 // Lines is Text with its breaks: a new line where a reader sees one, and an
-// empty line between paragraphs. Indentation is left out. The source's own line
-// breaks count inside a pre element, and with asWritten everywhere, as a style
-// sheet can have it.
+// empty line between paragraphs. The source's own line breaks and indentation count
+// inside a pre element. With asWritten its breaks count everywhere, as a style sheet can have it.
 func (n Node) Lines(asWritten bool) string {
 	w := lineWriter{hidden: n.raw().flags & isHidden}
-	for above := n.Parent(); above.OK(); above = above.Parent() {
-		asWritten = asWritten || above.raw().tag == atom.Pre
-	}
 	w.node(n, asWritten)
 	return w.out.String()
 }
@@ -30,15 +26,18 @@ const (
 var gaps = [...]string{"", " ", "\n", "\n\n"}
 
 type lineWriter struct {
-	out    strings.Builder
-	gap    int
-	hidden flags // text that is no more hidden than this is written
+	out strings.Builder
+	gap int
+	// indent starts the next line, where lines are indented.
+	indent  string
+	indents bool
+	hidden  flags // text that is no more hidden than this is written
 }
 
 func (w *lineWriter) node(n Node, asWritten bool) {
 	r := n.raw()
-	if asWritten && r.flags&afterBreak != 0 {
-		w.gap = max(w.gap, lineGap)
+	if w.indents = r.flags&isPre != 0; (asWritten || w.indents) && r.flags&afterBreak != 0 {
+		w.gap, w.indent = max(w.gap, lineGap), n.page.indents[n.i]
 	} else if r.flags&afterSpace != 0 {
 		w.gap = max(w.gap, spaceGap)
 	}
@@ -46,7 +45,7 @@ func (w *lineWriter) node(n Node, asWritten bool) {
 	switch {
 	case r.flags&isHidden > w.hidden:
 	case n.IsText():
-		w.text(n.page.decoded(r), asWritten)
+		w.text(n.page.decoded(r), asWritten || w.indents)
 	case r.tag == atom.Br:
 		w.newLine()
 	case r.tag == atom.P || r.tag == atom.Blockquote || r.tag == atom.Pre || isHeading(r.tag):
@@ -58,7 +57,7 @@ func (w *lineWriter) node(n Node, asWritten bool) {
 	}
 	w.gap = max(w.gap, around)
 	for child := range n.Children() {
-		w.node(child, asWritten || r.tag == atom.Pre)
+		w.node(child, asWritten)
 	}
 	w.gap = max(w.gap, around)
 }
@@ -80,6 +79,10 @@ func (w *lineWriter) text(rest string, asWritten bool) {
 			if w.out.Len() > 0 {
 				w.out.WriteString(gaps[w.gap])
 			}
+			if w.out.Len() > 0 && w.gap >= lineGap && w.indents {
+				w.out.WriteString(w.indent + indentOf(line))
+			}
+			w.indent = ""
 			w.out.WriteString(piece)
 			if w.gap = noGap; after {
 				w.gap = spaceGap
@@ -91,9 +94,11 @@ func (w *lineWriter) text(rest string, asWritten bool) {
 	}
 }
 
-// SqueezeLines is Squeeze for each line of s. It keeps one empty line of several.
+func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+// SqueezeLines is Squeeze for each line of s. It keeps their indentation, and one empty line of several.
 func SqueezeLines(s string) string {
-	var w lineWriter
+	w := lineWriter{indents: true}
 	w.text(s, true)
 	return w.out.String()
 }

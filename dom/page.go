@@ -21,6 +21,7 @@ type Page struct {
 	// merged holds text that was in several pieces there.
 	src, merged string
 	bases       map[int32]string // the base URL below a frame element
+	indents     map[int32]string // by node, the white space that starts its line in a pre element
 	styles      []uint32         // the shapes of the style rules that hide or cross out, for a page read from HTML
 	handles     []int64          // by node; nil for a page read from HTML
 
@@ -57,9 +58,10 @@ const (
 	afterBreak // that white space holds a line break
 	isEscaped  // the text may hold character references
 	isUnfolded // an element's name is as HTML wrote it, in any case
+	isPre      // it is in a pre element, where white space shows
 	isMerged   // the text is in Page.merged
 
-	inherited = isHidden | isStruck
+	inherited = isHidden | isStruck | isPre
 )
 
 // URL returns the address that the page was loaded from.

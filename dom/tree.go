@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // maxDepth is the nesting at which Chromium, too, stops nesting: deeper
@@ -12,10 +13,12 @@ const maxDepth = 512
 
 // tree appends nodes in document order, for Builder and for Parse.
 type tree struct {
-	nodes  []node
-	open   []openElement // the root, then each element that has not been closed
-	merged []byte
-	gap    flags // the white space that has been seen since the last node
+	nodes   []node
+	open    []openElement // the root, then each element that has not been closed
+	merged  []byte
+	indent  string // and the part of it after a line break
+	indents map[int32]string
+	gap     flags // the white space that has been seen since the last node
 }
 
 type openElement struct{ index, lastChild int32 }
@@ -31,7 +34,15 @@ func (t *tree) top() *node { return &t.nodes[t.open[len(t.open)-1].index] }
 func (t *tree) add(n node) int32 {
 	parent, index := &t.open[len(t.open)-1], int32(len(t.nodes))
 	n.parent, n.prev, n.end = parent.index, parent.lastChild, index+1
-	n.flags |= t.gap
+	if n.flags |= t.gap; n.tag == atom.Pre {
+		n.flags |= isPre
+	}
+	if t.indent != "" {
+		if t.indents == nil {
+			t.indents = map[int32]string{}
+		}
+		t.indents[index], t.indent = t.indent, ""
+	}
 	parent.lastChild, t.gap = index, 0
 	t.nodes = append(t.nodes, n)
 	return index
@@ -50,7 +61,7 @@ func (t *tree) closeTo(depth int) {
 // text appends src[from:to], or joins it to the text just before it.
 func (t *tree) text(src string, from, to int, f flags) {
 	start := skipSpace(src[:to], from)
-	t.gap |= gapOf(src[from:start])
+	t.space(src[from:start])
 	if start == to {
 		return
 	}
@@ -64,17 +75,23 @@ func (t *tree) text(src string, from, to int, f flags) {
 	} else {
 		t.add(n)
 	}
-	t.gap = gapOf(src[end:to])
+	t.gap, t.indent = 0, ""
+	t.space(src[end:to])
 }
 
-func gapOf(space string) flags {
-	switch {
-	case space == "":
-		return 0
-	case space[0] == '\n' || len(space) > 1 && strings.IndexByte(space, '\n') >= 0:
-		return afterSpace | afterBreak
+// space notes white space that the next node comes after.
+func (t *tree) space(space string) {
+	if space == "" {
+		return
 	}
-	return afterSpace
+	t.gap |= afterSpace
+	at := strings.LastIndexByte(space, '\n')
+	if at >= 0 {
+		t.gap, t.indent = t.gap|afterBreak, ""
+	}
+	if t.gap&afterBreak != 0 && t.top().flags&isPre != 0 {
+		t.indent += space[at+1:]
+	}
 }
 
 func (t *tree) merge(last, next *node, src string) {
@@ -91,7 +108,7 @@ func (t *tree) merge(last, next *node, src string) {
 		last.from, last.flags = uint32(from), last.flags&^isEscaped|isMerged
 	}
 	if t.gap&afterBreak != 0 {
-		t.merged = append(t.merged, '\n')
+		t.merged = append(append(t.merged, '\n'), t.indent...)
 	} else if t.gap != 0 {
 		t.merged = append(t.merged, ' ')
 	}
@@ -101,5 +118,5 @@ func (t *tree) merge(last, next *node, src string) {
 
 func (t *tree) page(url, src string) *Page {
 	t.closeTo(0)
-	return &Page{url: url, nodes: t.nodes, src: src, merged: string(t.merged)}
+	return &Page{url: url, nodes: t.nodes, src: src, merged: string(t.merged), indents: t.indents}
 }

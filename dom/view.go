@@ -52,7 +52,6 @@ type viewer struct {
 	prefix string // goes before the next text
 	space  bool
 	inline int // above 0 inside a table row or a link, where blocks do not end the line
-	pre    int // above 0 where the source's line breaks show
 }
 
 func (v *viewer) children(n Node) {
@@ -63,8 +62,9 @@ func (v *viewer) children(n Node) {
 
 func (v *viewer) node(n Node) {
 	v.space = v.space || n.raw().flags&afterSpace != 0
-	if v.pre > 0 && n.raw().flags&afterBreak != 0 {
+	if n.raw().flags&(isPre|afterBreak) == isPre|afterBreak && v.inline == 0 {
 		v.endLine()
+		v.prefix += n.page.indents[n.i]
 	}
 	switch {
 	case n.IsText():
@@ -89,10 +89,13 @@ func (v *viewer) node(n Node) {
 func (v *viewer) text(n Node) {
 	for rest, more := n.page.decoded(n.raw()), true; more; {
 		line := rest
-		if more = v.pre > 0; more {
+		if more = n.raw().flags&isPre != 0; more {
 			line, rest, more = strings.Cut(rest, "\n")
 		}
 		text, before, after := squeeze(line)
+		if n.raw().flags&isPre != 0 && v.line.Len() == 0 && text != "" {
+			v.prefix += indentOf(line)
+		}
 		v.space = v.space || before
 		v.write(n, text)
 		if v.space = v.space || after; more {
@@ -126,10 +129,6 @@ func (v *viewer) element(n Node) {
 		v.lead(n, strings.Repeat("#", int(tag[1]-'0'))+" ")
 	case "li":
 		v.lead(n, "- ")
-	case "pre":
-		v.pre++
-		v.children(n)
-		v.pre--
 	case "table":
 		v.table(n)
 	case "a":

@@ -97,6 +97,10 @@ func portrait(page *dom.Page) blank {
 			words := strings.FieldsFunc(strings.ToLower(n.Text()), notWordRune)
 			words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(asked, word) || form(word) != word })
 			b.Says, b.Texts = append(b.Says, hash(strings.Join(words, " "))), b.Texts+1
+			// A message may go on to name what was looked for.
+			if len(words) > 2 {
+				b.Says = append(b.Says, hash(words[0], " ", words[1], "…"))
+			}
 		case n.HasText():
 			b.Elements = append(b.Elements, hash(signature(n)))
 		}

@@ -50,17 +50,27 @@ func broken(value string, n dom.Node, style string) string {
 	if !strings.Contains(lines, "\n") {
 		return value
 	}
-	// With one character for each break, a part is at the same place in both forms.
-	marked := strings.ReplaceAll(lines, "\n\n", "\r")
-	at := strings.Index(strings.NewReplacer("\r", " ", "\n", " ").Replace(marked), value)
+	// A part of the text has as many bytes before it in both forms, white space aside.
+	flat := dom.Squeeze(lines)
+	at := strings.Index(flat, value)
 	if at < 0 {
 		return value
 	}
-	paragraph := "\n\n"
+	lines = strings.TrimSpace(lines[pastLetters(lines, flat[:at]):pastLetters(lines, flat[:at+len(value)])])
 	if style == breakLines {
-		paragraph = "\n"
+		return strings.ReplaceAll(lines, "\n\n", "\n")
 	}
-	return strings.ReplaceAll(marked[at:at+len(value)], "\r", paragraph)
+	return lines
+}
+
+// pastLetters returns where lines has had as many bytes besides white space as start has.
+func pastLetters(lines, start string) (at int) {
+	for left := len(start) - strings.Count(start, " "); left > 0; at++ {
+		if c := lines[at]; c != ' ' && c != '\n' && c != '\t' {
+			left--
+		}
+	}
+	return at
 }
 
 // fitBreaks returns the style that gives the most observations to the letter.

@@ -13,7 +13,7 @@ func TestATextKeepsTheBreaksThatItsSamplesKept(t *testing.T) {
 		"paragraphs":              {"<div class=it><p>A<p>B</div>", "A\n\nB"},
 		"paragraphs as lines":     {"<div class=it><p>A<p>B</div>", "A\nB"},
 		"on one line, if so told": {"<p class=it>A<br>B</p>", "A B"},
-		"preformatted":            {"<pre class=it><b>A</b>\n  <i>B</i></pre>", "A\nB"},
+		"preformatted":            {"<pre class=it><b>A</b>\n  <i>B</i>\n    A</pre>", "A\n  B\n    A"},
 		"shown by a style":        {"<p class=it>A\n\nB</p>", "A\n\nB"},
 		"after a label":           {"<p class=it>Notes: A<br><br>B</p>", "A\n\nB"},
 		"in linked data":          {`<script type="application/ld+json">{"about": "A\nB &amp; so on"}</script>`, "A\nB & so on"},

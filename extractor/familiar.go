@@ -42,6 +42,7 @@ const (
 	outsideTrait  = "the page has more like its items"
 	amongTrait    = "something new stands among its items"
 	cutTrait      = "what is cut away from it has a new shape"
+	marksTrait    = "its text has a new count of the mark that it is cut at"
 	codeTrait     = "it is a code of a new shape"
 	itemTrait     = "an item has a new shape"
 	wordingTrait  = "its words have a new shape"
@@ -56,10 +57,10 @@ var (
 	textTraits = []string{struckTrait, wordTrait, typeTrait, codeTrait, itemTrait, wordingTrait, partingTrait, joinTrait, spreadTrait, outsideTrait, amongTrait}
 	// placeTraits are those that it can.
 	placeTraits = []string{
-		ownTrait, scriptTrait, innerTrait, besideTrait, withinTrait, labelTrait, columnTrait, afterTrait, asideTrait, crowdTrait, nestingTrait, linesTrait, cutTrait,
+		ownTrait, scriptTrait, innerTrait, besideTrait, withinTrait, labelTrait, columnTrait, afterTrait, asideTrait, crowdTrait, nestingTrait, linesTrait, cutTrait, marksTrait,
 	}
 	// mildTraits are worth a question, but not a page. See Extractor.Unaided.
-	mildTraits = []string{wordingTrait, partingTrait, linesTrait}
+	mildTraits = []string{marksTrait, wordingTrait, partingTrait, linesTrait}
 )
 
 // familiar is the traits that a locator has met.
@@ -97,11 +98,11 @@ func (t trait) String() string {
 var patience = map[string]int{
 	labelTrait: 4, afterTrait: 3, formTrait: 4, columnTrait: 4,
 	countTrait: 5, withinTrait: 5, innerTrait: 5, ownTrait: 7, besideTrait: 7, nearTrait: 7, discountTrait: 7, peerTrait: 7,
-	wordingTrait: 3, partingTrait: 2, itemTrait: 5, optionTrait: 5, nestingTrait: 6, cutTrait: 6, codeTrait: 8, outsideTrait: 10, amongTrait: 7,
+	wordingTrait: 3, partingTrait: 2, itemTrait: 5, optionTrait: 5, nestingTrait: 6, cutTrait: 6, codeTrait: 8, marksTrait: 5, outsideTrait: 10, amongTrait: 7,
 }
 
-// familiarWith gathers the traits of each of a locator's hits.
-func familiarWith(hits [][]trait) familiar {
+// familiarWith gathers the traits of each of a locator's hits. The steady kinds never count as varied.
+func familiarWith(hits [][]trait, steady ...string) familiar {
 	f := familiar{Traits: map[string][]string{}}
 	seen, surprises := map[trait]bool{}, map[string]int{}
 	for i, traits := range hits {
@@ -120,7 +121,9 @@ func familiarWith(hits [][]trait) familiar {
 		}
 	}
 	for kind, values := range f.Traits {
-		slices.Sort(values)
+		if slices.Sort(values); slices.Contains(steady, kind) {
+			continue
+		}
 		isText := kind == labelTrait || kind == afterTrait || kind == formTrait || kind == wordingTrait || kind == cutTrait && len(hits) >= hitsToTrust
 		if n := surprises[kind]; patience[kind] > 0 && n >= patience[kind] || isText && n > 1 && n == len(hits) {
 			f.vary(kind)

@@ -93,7 +93,7 @@ type group struct {
 	// rest is the observations that no earlier layout explains, hits aside.
 	rest       *bitset.BitSet
 	overridden bool
-	// leavesOut is set if some observation has only a part of the list that the members find.
+	// leavesOut is set if some observation has only a part of the list that the members find, or another of their like.
 	leavesOut bool
 }
 
@@ -107,6 +107,8 @@ func (g *group) layout(l *leaf, all []observation, lay *layout) *layout {
 	}
 	if l.isList() {
 		lay.Bounds = fitBounds(l, lay, g, all)
+	} else {
+		lay.Chosen = fitChosen(l, lay, g, all)
 	}
 	return lay
 }

@@ -151,7 +151,11 @@ func (p *pool) place(spot []*candidate, hits, rest *bitset.BitSet) *place {
 	if len(twinned) >= hitsToTrust || len(met) == 0 {
 		met = append(met, twinned...)
 	}
-	if pl.familiar = familiarWith(met); labelIsValue {
+	var steady []string
+	if pl.Finders[0].kind() == byPosition {
+		steady = []string{ownTrait} // nothing else tells that counting has led to the same thing in another layout
+	}
+	if pl.familiar = familiarWith(met, steady...); labelIsValue {
 		pl.vary(labelTrait)
 	}
 	pl.meet(sums)

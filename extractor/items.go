@@ -68,7 +68,11 @@ func figuresIn(item dom.Node) (figures []figure) {
 }
 
 func appendFigures(figures []figure, slot, text string) []figure {
-	numbers, known := literal.Numbers(text), len(figures)
+	numbers := literal.Numbers(text)
+	if len(numbers) > 0 && !isMoney(text) {
+		figures = appendVersion(figures, slot, text, text[numbers[0].From:numbers[0].To])
+	}
+	known := len(figures)
 	if len(numbers) > 1 || len(text) >= len("1.1.26") && !isMoney(text) {
 		if figures = appendDates(figures, slot, text); len(figures) > known {
 			return figures
@@ -84,6 +88,21 @@ func appendFigures(figures []figure, slot, text string) []figure {
 		}
 	}
 	return figures
+}
+
+// appendVersion reads a number with points as one in which 1.10 comes after 1.9.
+func appendVersion(figures []figure, slot, text, number string) []figure {
+	const partSize = 1000
+	parts := strings.Split(number, ".")
+	f, scale := figure{slot: slot + " version", text: text}, 1.0
+	for _, part := range parts {
+		n, err := strconv.Atoi(part)
+		if err != nil || len(parts) < 2 || n >= partSize && scale < 1 {
+			return figures
+		}
+		f.value, scale = f.value+float64(n)*scale, scale/partSize
+	}
+	return append(figures, f)
 }
 
 // appendDates adds a text's first date, in each order that makes one of it.

@@ -57,6 +57,8 @@ func introduces(before, from, n dom.Node, many bool) bool {
 		return true
 	case strings.HasSuffix(lastText(before), ":"):
 		return true
+	case before.Size() > 3 && signature(before) == signature(from) && figuresIn(before) != nil: // it is the item before, such as another offer
+		return false
 	}
 	text := lastText(before)
 	return !isMoney(text) && strings.Count(text, " ") < 4 && (many || from.Size() <= 8 || firstText(from) == firstText(n))

@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -18,6 +19,7 @@ type layout struct {
 	Blind bool `json:"blind,omitempty"`
 	// Bounds are those of a list's items.
 	Bounds *bounds `json:"bounds,omitempty"`
+	Chosen chosen  `json:"chosen,omitempty"`
 }
 
 func (lay *layout) read(l *leaf, s scope) verdict {
@@ -34,7 +36,7 @@ func (lay *layout) read(l *leaf, s scope) verdict {
 	case !lay.Trusted:
 		got.doubt = fmt.Sprintf("its locators have been right on %d of the %d pages needed", lay.Hits, hitsToTrust)
 	case got.value != nil:
-		got.doubt = lay.Bounds.objection(l, lay, got, s)
+		got.doubt = cmp.Or(lay.Bounds.objection(l, lay, got, s), lay.Chosen.objection(got.finding, s))
 		got.strange = got.doubt != ""
 	}
 	return got

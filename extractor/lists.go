@@ -36,11 +36,22 @@ func (x *Extractor) Shortfall(page *dom.Page, data any) *Shortfall {
 				best, keys = c, found
 			}
 		}
-		if len(keys) > len(list) {
+		// No model tires of so few, so the task has left the rest out.
+		if l.wish.filters && len(keys) < 2*minShortList {
+			continue
+		}
+		if len(keys) > len(list) && !startsAnew(keys, len(list)) {
 			return &Shortfall{l.name, len(list), len(keys), itemAt(keys, len(list)), itemAt(keys, len(keys)-1)}
 		}
 	}
 	return nil
+}
+
+// startsAnew reports whether keys[i] is so far from the key before it that it begins another list.
+func startsAnew(keys []dom.Node, i int) bool {
+	const times = 10
+	gap, usual := keys[i].Order()-keys[i-1].Order(), (keys[i-1].Order()-keys[0].Order())/max(i-1, 1)
+	return gap > maxValueSize/times && gap > times*usual
 }
 
 // itemAt returns all that is around keys[i] and not around the key before it.
@@ -128,20 +139,13 @@ func withoutMentions(page *dom.Page, l *leaf, data any, few int) any {
 		return data
 	}
 	all := startOf(page, l, data)
-	if slices.ContainsFunc(runsFor(l, all), func(c *candidate) bool { return areLike(itemsAround(c.keys(all, 0))) && isOneRun(c.keys(all, 0)) }) {
+	if slices.ContainsFunc(runsFor(l, all), func(c *candidate) bool {
+		keys := c.keys(all, 0)
+		return areLike(itemsAround(keys)) && !startsAnew(keys, few)
+	}) {
 		return data
 	}
 	return with(data, l.path, slices.Concat(list[:few], later))
-}
-
-// isOneRun reports whether nodes follow each other with no long stretch of the page between.
-func isOneRun(nodes []dom.Node) bool {
-	for i := 1; i < len(nodes); i++ {
-		if nodes[i].Order()-nodes[i-1].Order() > maxValueSize/10 {
-			return false
-		}
-	}
-	return true
 }
 
 // runsFor returns the locators that find an observation's list, or a longer one that starts with it.

@@ -22,6 +22,8 @@ type note struct {
 	marked bool
 	// large is set for a block that is too long for a note. Its slot is one for content.
 	large bool
+	// own is set if it repeats one of the record's values.
+	own bool
 	// twin counts the blocks of its kind that came before it.
 	twin uint32
 }
@@ -46,32 +48,44 @@ type noteTaker struct {
 	values []dom.Node // in the page's order
 	// items are the signatures of a list's records. Those that it leaves out are its own business.
 	items []string
+	// texts are those of the record's values that are words.
+	texts []string
 	notes []note
 }
 
-// notesAround returns the notes around a record that was read. The page's heading
-// counts as a part of it, since its values may all have come from the page's data.
+// notesAround returns the notes around a record that was read.
 func notesAround(verdicts []verdict, s scope) []note {
-	t := noteTaker{notes: make([]note, 0, 16)}
+	t := noteTaker{values: valueNodes(verdicts, s), notes: make([]note, 0, 16)}
 	for _, got := range verdicts {
+		if text, ok := got.value.(string); ok && len(text) > len("the") && isWording(text) {
+			t.texts = append(t.texts, text)
+		}
 		if got.inner != nil {
 			t.items = append(t.items, signature(got.nodes[0]))
 		}
+	}
+	t.walk(s.root)
+	return t.notes
+}
+
+// valueNodes returns those that show a record, in the page's order. The page's heading is
+// among them, since the values may all have come from the page's data.
+func valueNodes(verdicts []verdict, s scope) (nodes []dom.Node) {
+	for _, got := range verdicts {
 		for _, n := range got.nodes {
 			if visible(n, s) {
-				t.values = append(t.values, n)
+				nodes = append(nodes, n)
 			}
 		}
 	}
 	for heading := range s.root.Find("h1") {
 		if heading.HasText() {
-			t.values = append(t.values, heading)
+			nodes = append(nodes, heading)
 			break
 		}
 	}
-	slices.SortFunc(t.values, func(a, b dom.Node) int { return a.Order() - b.Order() })
-	t.walk(s.root)
-	return t.notes
+	slices.SortFunc(nodes, func(a, b dom.Node) int { return a.Order() - b.Order() })
+	return nodes
 }
 
 func (t *noteTaker) walk(parent dom.Node) {
@@ -84,7 +98,7 @@ func (t *noteTaker) walk(parent dom.Node) {
 				t.notes[i].where = min(t.notes[i].where, byValue)
 			}
 			// What is on one line with a value is among its traits.
-			if !slices.Contains(t.values, n) && (n.Size() > maxNoteSize || hasBlock(n)) {
+			if !isAmong(n, t.values) && (n.Size() > maxNoteSize || hasBlock(n)) {
 				t.walk(n)
 			}
 			passed, first = 0, len(t.notes)
@@ -140,6 +154,8 @@ func (t *noteTaker) take(n dom.Node, where int, among *siblings) {
 			}
 		}
 	}
+	// One that repeats a value, as a trail of links does, is about this page alone.
+	taken.own = slices.ContainsFunc(t.texts, func(value string) bool { return strings.Contains(taken.text, value) })
 	if !taken.large && (taken.marked || isSentence(taken.text)) {
 		taken.says = hash(form(taken.text))
 	}
@@ -170,7 +186,7 @@ func (n note) holdsList() bool {
 			return true
 		}
 	}
-	return false
+	return isMoney(n.text)
 }
 
 func hasBlock(n dom.Node) bool {
@@ -201,7 +217,7 @@ func isEntry(n dom.Node) bool {
 	return false
 }
 
-var noticeWords = []string{"notice", "alert", "warning", "message", "error", "flash", "notification"}
+var noticeWords = []string{"notice", "alert", "warning", "message", "error", "flash", "notification", "banner"}
 
 func isMarkedAsNotice(n dom.Node) bool {
 	if n.IsText() {

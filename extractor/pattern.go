@@ -1,6 +1,8 @@
 package extractor
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -76,6 +78,24 @@ func isCode(text string) bool {
 // partings are what sites set a label or a remark off from a value with.
 var partings = []string{" - ", " – ", " — ", " | ", " · ", " (", " [", " / ", "（", "【", "<"}
 
+// conjunctions join the last two items of a list that is written out.
+var conjunctions = strings.Fields(`and or und oder sowie et ou y o e en of och og ja i oraz a és ve и или та και & + / ، و 和 及`)
+
+// appendConjunctions adds the words by which an item may be several.
+func appendConjunctions(traits []trait, item string) []trait {
+	words := strings.Fields(item)
+	for i := 1; i < len(words)-1; i++ {
+		if slices.Contains(conjunctions, words[i]) {
+			traits = append(traits, trait{joinTrait, words[i]})
+		}
+	}
+	return traits
+}
+
+func (m mark) countIn(text string) trait {
+	return trait{marksTrait, strconv.Itoa(strings.Count(text, m.Text)) + " of " + m.Text}
+}
+
 // appendPatterns adds the shapes of a text that a reader made a value of, and of what
 // it cut away. The whole text and a cut of it fit the same samples, and so do two cuts,
 // until a text of another shape comes.
@@ -83,10 +103,10 @@ func appendPatterns(traits []trait, r *reader, text string, value any) []trait {
 	if r.Cut != nil && r.As == "" {
 		before, _, after := r.Cut.split(text)
 		if r.Cut.After.mayMislead(text) {
-			traits = append(traits, trait{cutTrait, pattern(before) + "…"})
+			traits = append(traits, trait{cutTrait, pattern(before) + "…"}, r.Cut.After.countIn(text))
 		}
 		if r.Cut.Before.mayMislead(text) {
-			traits = append(traits, trait{cutTrait, "…" + pattern(after)})
+			traits = append(traits, trait{cutTrait, "…" + pattern(after)}, r.Cut.Before.countIn(text))
 		}
 	}
 	values, isList := value.([]any)
@@ -95,6 +115,10 @@ func appendPatterns(traits []trait, r *reader, text string, value any) []trait {
 	}
 	for _, v := range values {
 		word, isText := v.(string)
+		// Where the page does not set items apart, one may be several.
+		if isList && (len(values) == 1 || r.Split != "") {
+			traits = appendConjunctions(traits, word)
+		}
 		switch {
 		case !isText || r.As == asDate || r.As == asTime || r.As == asEmail || isAddress(word) || isMoney(word):
 		case isCode(word):

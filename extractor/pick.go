@@ -54,7 +54,7 @@ func (p *pick) String() string {
 // proposePicks adds the readings that choose a ground among its like by value.
 func (p *pool) proposePicks(g ground, from int) {
 	o := p.all[from]
-	if !hasLikeWithFigure(g.node, o.scope) {
+	if !likeItemOf(g.node, o.scope).OK() {
 		return
 	}
 	const findersPerSet = 3
@@ -110,8 +110,8 @@ func picksOf(items []dom.Node, chosen int) (picks []*pick) {
 	return picks
 }
 
-// hasLikeWithFigure reports whether n is in one of several like items that hold figures.
-func hasLikeWithFigure(n dom.Node, s scope) bool {
+// likeItemOf returns what holds n among several like items with figures, or no node.
+func likeItemOf(n dom.Node, s scope) (item dom.Node) {
 	top := s.top(n)
 	for level := 0; level < maxClimb && n != top; level, n = level+1, n.Parent() {
 		for _, next := range []func(dom.Node) dom.Node{dom.Node.Prev, dom.Node.Next} {
@@ -121,11 +121,14 @@ func hasLikeWithFigure(n dom.Node, s scope) bool {
 			}
 			theirs := figuresIn(other)
 			if slices.ContainsFunc(figuresIn(n), func(f figure) bool { _, ok := figureAt(theirs, f.slot); return ok }) {
-				return true
+				// The cells of a row are alike too, and the row says more.
+				if item = n; n.Tag() != "td" {
+					return item
+				}
 			}
 		}
 	}
-	return false
+	return item
 }
 
 // appendOptionTraits adds how each of the items that a place picks among writes its
@@ -151,29 +154,29 @@ func appendOptionTraits(traits []trait, p *place, s scope) []trait {
 	return traits
 }
 
-// distrustBlindChoices takes the trust from readings that only count their way to
-// one of several like items, if the task chooses by value and no reading does. The
-// choice then goes by something that replay cannot weigh, so every page is asked about.
+// distrustBlindChoices takes the trust from readings that only count their way to one of
+// several like items, if the task chooses by value and that is not about another field. The
+// choice then goes by something that replay cannot weigh, so such pages are asked about.
 func (fs *fields) distrustBlindChoices(leaves []*leaf, wholes []observation) {
-	var blind []*layout
+	chooses := func(l *leaf) bool { return slices.ContainsFunc(fs.ByName[l.name].Layouts, (*layout).choosesByValue) }
 	for _, l := range leaves {
+		if !l.wish.picks || !chooses(l) && slices.ContainsFunc(leaves, chooses) {
+			continue
+		}
 		for _, lay := range fs.ByName[l.name].Layouts {
-			finders := lay.finders()
-			if slices.ContainsFunc(finders, func(f finder) bool { return f.Pick != nil }) || lay.Bounds.ordered() {
-				return
-			}
-			if !l.wish.picks || slices.ContainsFunc(finders, func(f finder) bool { return f.kind() != byPosition }) {
+			if lay.choosesByValue() || slices.ContainsFunc(lay.finders(), func(f finder) bool { return f.kind() != byPosition }) {
 				continue
 			}
 			if slices.ContainsFunc(wholes, func(o observation) bool {
 				got := lay.read(l, o.scope)
-				return got.state == found && hasLikeWithFigure(got.nodes[0], o.scope)
+				return got.state == found && likeItemOf(got.nodes[0], o.scope).OK()
 			}) {
-				blind = append(blind, lay)
+				lay.Trusted, lay.Blind = false, true
 			}
 		}
 	}
-	for _, lay := range blind {
-		lay.Trusted, lay.Blind = false, true
-	}
+}
+
+func (lay *layout) choosesByValue() bool {
+	return lay.Bounds.ordered() || slices.ContainsFunc(lay.finders(), func(f finder) bool { return f.Pick != nil })
 }

@@ -123,8 +123,12 @@ func (r *reader) read(text string, n dom.Node) (any, bool) {
 	if r.Split == "" {
 		return r.convert(text, n)
 	}
-	if r.Last != "" {
-		text = strings.ReplaceAll(text, r.Last, r.Split)
+	if head, last, ok := strings.Cut(text, r.Last); ok && r.Last != "" {
+		// In "Trinidad and Tobago, Peru and Chile", it is also a part of an item.
+		if strings.Contains(last, r.Last) || strings.Contains(last, r.Split) {
+			return nil, false
+		}
+		text = head + r.Split + last
 	}
 	var items []any
 	for piece := range strings.SplitSeq(text, r.Split) {

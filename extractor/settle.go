@@ -19,7 +19,9 @@ func (x *Extractor) Suspect(r *Recipe, page *dom.Page, raw bool, a Answer) bool 
 	notice, _ := fs.notice(x.leaves, guesses, s)
 	for i, got := range guesses {
 		want := x.leaves[i].of(a.Data)
-		if got.state == found && got.value != nil && !alike(got.value, want) && (!got.strange && notice == "" || isFragment(want, got.value)) {
+		// Where the task chooses by value, another choice than the recipe's is to be expected.
+		familiar := !got.strange && notice == "" && !x.leaves[i].wish.filters
+		if got.state == found && got.value != nil && !alike(got.value, want) && (familiar || isFragment(want, got.value)) {
 			return true
 		}
 	}

@@ -14,7 +14,8 @@ type surroundings struct {
 	// Open lists where new slots have come too often to be news, as aboveRecord or further.
 	Open []int `json:"open,omitempty"`
 	// Frame are the sorted hashes of texts that several samples have had. They are no news in any slot.
-	Frame []uint32 `json:"frame,omitempty"`
+	Frame  []uint32 `json:"frame,omitempty"`
+	Unseen *unseen  `json:"unseen,omitempty"`
 	// Telling are the sorted hashes of sentences that have only been seen where the recipe is wrong.
 	Telling []uint32 `json:"telling,omitempty"`
 	// Facts are the currencies that notes have named, and how figures have stood to the numbers in the task's words.
@@ -25,7 +26,7 @@ type slot struct {
 	// Says are the sorted hashes of its sentences, unless it is Varied.
 	Says   []uint32 `json:"says,omitempty"`
 	Varied bool     `json:"varied,omitempty"`
-	// Steady is set once two samples have had the same sentence in it.
+	// Steady is set while two samples or more have all had the same sentence in it.
 	Steady bool `json:"steady,omitempty"`
 
 	samples, surprises int
@@ -38,7 +39,7 @@ var slotPatience = [...]int{aboveRecord: 16, byValue: 6, further: 5}
 // How many different sentences a slot may have before they stop counting.
 const (
 	sentencePatience = 3
-	noticePatience   = 8
+	noticePatience   = 6
 )
 
 // reach says what a page lacks that a note could supply.
@@ -106,6 +107,7 @@ func fitSurroundings(leaves []*leaf, fs *fields, wholes []observation, unknown f
 				surprises[where]++
 			}
 		}
+		around.Unseen = around.Unseen.meet(fs.neverSeen(leaves), verdicts, o.scope)
 		around.Facts = append(around.Facts, factsOf(leaves, verdicts, notes)...)
 	}
 	for where, n := range surprises {
@@ -130,17 +132,19 @@ func (a *surroundings) meet(notes []note, first bool, r reach) (surprised [len(s
 		}
 		isNew := n.says != 0 && !has(s.Says, n.says)
 		if !counted[n.slot] {
-			counted[n.slot], s.Steady = true, s.Steady || n.says != 0 && !isNew
+			counted[n.slot], s.Steady = true, n.says != 0 && !isNew && s.surprises == 0
 			if s.samples++; isNew && s.samples > 1 {
 				s.surprises++
 			}
 		}
 		patience := sentencePatience
-		if n.marked {
+		// Above the record, a few sentences may take turns.
+		wary := n.marked || n.where == aboveRecord && !n.own
+		if wary {
 			patience = noticePatience
 		}
 		// What differs among the first samples is the page's content, and no notice.
-		if s.Varied = s.Varied || n.large || s.surprises >= patience-1 || s.surprises > 0 && s.samples <= hitsToTrust && !s.late && !n.marked; s.Varied {
+		if s.Varied = s.Varied || n.large || s.surprises >= patience-1 || s.surprises > 0 && s.samples <= hitsToTrust && !s.late && !wary; s.Varied {
 			s.Says = nil
 		} else if isNew {
 			s.Says = union(s.Says, []uint32{n.says})
@@ -209,7 +213,7 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 		case has(a.Telling, n.says):
 			grave = true
 		// Without a model to ask, a page fails only for what is likely to matter.
-		case !r.takesIn(n), s.unaided && !grave && (!r.absent || n.where == further):
+		case !r.takesIn(n), s.unaided && !grave && !(r.absent && n.where != further || r.listed && n.holdsList()):
 			continue
 		case known == nil && has(a.Frame, hash(n.text)):
 			continue
@@ -218,7 +222,7 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 			if slices.Contains(a.Open, n.where) && !n.marked || oneMore && !grave && !r.unplaced {
 				continue
 			}
-		case known.Varied || n.says == 0 || has(known.Says, n.says), !known.Steady && (s.unaided || !n.marked):
+		case known.Varied || n.says == 0 || has(known.Says, n.says), !known.Steady && (s.unaided || !grave):
 			continue
 		}
 		if why == "" || grave {
@@ -227,6 +231,9 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 		if grave {
 			return why, true
 		}
+	}
+	if why == "" {
+		why = a.Unseen.objection(fs.neverSeen(leaves), verdicts, s)
 	}
 	return why, false
 }

@@ -2,6 +2,7 @@ package extractor_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -108,4 +109,59 @@ func TestALimitOnAFigureThatIsNoFieldIsObeyed(t *testing.T) {
 		}, "")
 		return "<ul>" + html + "</ul>", encode(kept)
 	})
+}
+
+func TestAChoiceWithAConditionIsNotTakenForThePlainOne(t *testing.T) {
+	s := newWishingSite(t, "The lowest offer that is in stock", "price:number")
+	r := rand.New(rand.NewPCG(6, 0))
+	for i := range 40 {
+		prices, gone := sums(r, 4, 10, 400), 3
+		if i >= 12 && i%2 == 0 {
+			gone = 0
+		}
+		order := shuffled(r, true, []int{0, 1, 2, 3})
+		html := each(4, func(k int) string {
+			return f("<tr><td class=p>$%s<td>%s", prices[order[k]], map[bool]string{true: "Sold out", false: "In stock"}[order[k] == gone])
+		}, "")
+		if asked := s.visit("<table>"+html+"</table>", f(`{"price":%s}`, prices[max(1-gone, 0)])); asked && i == 11 {
+			t.Error("the plain choice was never learned")
+		}
+	}
+}
+
+func TestTheHighestVersionIsNotTheHighestFraction(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 0))
+	newWishingSite(t, "The highest version", "version").run(60, 8, func(i int) (string, string) {
+		minors := r.Perm(map[bool]int{false: 9, true: 16}[i >= 8])[:4]
+		slices.SortFunc(minors, func(a, b int) int { return b - a })
+		shown := shuffled(r, i >= 8, minors)
+		return "<ul>" + each(4, func(k int) string { return f("<li>%d.%d", i+1, shown[k]) }, "") + "</ul>", f(`{"version":"%d.%d"}`, i+1, minors[0])
+	})
+}
+
+func TestAFieldThatHasNeverBeenSeenIsLookedForInWhatIsNew(t *testing.T) {
+	for where, format := range map[string][3]string{
+		"a bullet":    {"<ul>%s</ul>", "<li>It is %s", "<li>Guaranteed for %s"},
+		"a row":       {"<table>%s</table>", "<tr><th>%s<td>yes", "<tr><th>Garantie<td>%s"},
+		"a paragraph": {"<p>%s</p>", "It is %s. ", "It is covered for %s. "},
+	} {
+		t.Run(where, func(t *testing.T) {
+			r := rand.New(rand.NewPCG(8, 0))
+			newSite(t, "name,warranty").run(100, 16, func(i int) (string, string) {
+				traits := some(r, 3, strings.Fields("light strong plain round smooth dark tall"))
+				html, value := each(3, func(k int) string { return f(format[1], traits[k]) }, ""), "null"
+				if years := f("%d years", 2+i%4); i >= 40 && i%2 == 0 {
+					html, value = html+f(format[2], years), f("%q", years)
+				}
+				return framed("<h1>" + name(i) + "</h1>" + f(format[0], html)), f(`{"name":%q,"warranty":%s}`, name(i), value)
+			})
+		})
+	}
+}
+
+func TestAWordThatJoinsTwoItemsIsAskedAbout(t *testing.T) {
+	s := newSite(t, `{type: array, items: {type: string}}`).unaided()
+	s.teach(extractor.FromExample, "<p class=m>Material: cast iron", `["cast iron"]`)
+	s.mustReplay("<p class=m>Material: oak", `["oak"]`)
+	s.mustDoubt("<p class=m>Material: slate und oak", "an item may be several (und)")
 }

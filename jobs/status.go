@@ -13,7 +13,7 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// A Status is a batch at one moment. Total is the sum of the eight states.
+// A Status is a batch at one moment. Total is the sum of the eight states and Suspect.
 type Status struct {
 	Batch    int64  `json:"batch,string"`
 	Task     string `json:"task"`
@@ -37,7 +37,7 @@ type Status struct {
 	// FailedByCode splits Failed by error code.
 	FailedByCode map[string]int64 `json:"failed_by_code,omitempty"`
 
-	// Replayed, Suspect and Hidden are parts of Succeeded. A hidden job, such
+	// Replayed and Hidden are parts of [Status.Read]. A hidden job, such
 	// as a crawl's listing, only led to others and gives no result.
 	Hidden           int64 `json:"hidden,omitempty"`
 	Replayed         int64 `json:"replayed"`
@@ -47,18 +47,18 @@ type Status struct {
 	CompletionTokens int64 `json:"completion_tokens"`
 }
 
-// Sound counts the jobs that succeeded and are not suspect.
-func (s Status) Sound() int64 { return s.Succeeded - s.Suspect }
+// Read counts the jobs that gave a result, sound or suspect.
+func (s Status) Read() int64 { return s.Succeeded + s.Suspect }
 
 // Finished counts the jobs that are in a final state.
-func (s Status) Finished() int64 { return s.Succeeded + s.Failed + s.InDoubt + s.Canceled }
+func (s Status) Finished() int64 { return s.Read() + s.Failed + s.InDoubt + s.Canceled }
 
 const selectStatus = `
 SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, b.finished_at, b.total,
 	CASE WHEN b.finished_at IS NULL THEN (SELECT count(*) FILTER (WHERE batch_id = b.id) FROM rote.jobs WHERE state = 'running') ELSE 0 END,
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'waiting'),
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'paused'),
-	b.succeeded, b.failed, b.in_doubt, b.canceled,
+	b.succeeded - b.suspect, b.failed, b.in_doubt, b.canceled,
 	(SELECT json_object_agg(error_code, n) FROM (
 		SELECT error_code, count(*) AS n FROM rote.jobs WHERE batch_id = b.id AND state = 'failed' GROUP BY error_code) codes),
 	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens

@@ -30,9 +30,12 @@ CREATE TABLE rote.bad_spans (
     version   integer NOT NULL,
     since     timestamptz NOT NULL,
     from_job  bigint NOT NULL,
+    -- Where the pages differ by their rows: the first job that the later versions fit. Earlier ones of its batch are not replayed.
+    ask_before bigint,
     -- A person has overruled the model, so its own answers are among them. Finished batches are left for that person to read again.
     by_person boolean NOT NULL,
-    -- The job that is finding out where the span begins. It applies the span, unless it stops first.
+    -- The job that is finding out where the span begins, and then applies it. Until then results are
+    -- stored, since they may turn out right, but no batch finishes with them.
     finder    bigint,
     created_at timestamptz NOT NULL DEFAULT now(),
     -- Set once the results that were stored before it have been dealt with.
@@ -86,7 +89,7 @@ CREATE FUNCTION rote.review(batch_ids bigint[], job_ids bigint[], recipes bigint
 DECLARE s rote.bad_spans; batch bigint; base bigint;
 BEGIN
     FOR s IN SELECT b.* FROM unnest(recipes, versions) AS used(recipe, version), rote.bad_spans b
-             WHERE b.recipe_id = used.recipe AND b.version >= used.version LOOP
+             WHERE b.recipe_id = used.recipe AND b.version >= used.version AND b.finder IS NULL LOOP
         PERFORM rote.distrust(s, min(id), max(id), array_agg(id), true) FROM unnest(job_ids) id GROUP BY id / 1000000000;
     END LOOP;
     FOR batch IN SELECT id FROM rote.batches WHERE id = ANY (batch_ids) AND finished_at = now() LOOP

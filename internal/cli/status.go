@@ -65,7 +65,7 @@ func (a *app) listBatches(batches []jobs.Status, asJSON bool) error {
 	table := newTable(a.stdout)
 	fmt.Fprintln(table, "BATCH\tTASK\tSTATE\tJOBS\tSUCCEEDED\tFAILED\tIN DOUBT\tMODEL CALLS\tCREATED")
 	for _, s := range batches {
-		succeeded := grouped(s.Sound())
+		succeeded := grouped(s.Succeeded)
 		if s.Suspect > 0 {
 			succeeded += " (+" + grouped(s.Suspect) + " suspect)"
 		}

@@ -44,7 +44,7 @@ func (a *app) summarize(s jobs.Status, d digest) {
 		s.FailedByCode = map[string]int64{}
 	}
 	a.log.Info().Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
-		Int64("succeeded", s.Sound()).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
+		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
 		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).Int64("suspect", s.Suspect).
 		Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
 		Int64("prompt_tokens", s.PromptTokens).Int64("completion_tokens", s.CompletionTokens).Msg("summary")
@@ -64,9 +64,9 @@ func writeSummary(w io.Writer, s jobs.Status, d digest) {
 		}
 	}
 	if s.Replayed > 0 && s.Suspect == 0 {
-		line(s.Sound(), "succeeded, %s by replay", grouped(s.Replayed))
+		line(s.Succeeded, "succeeded, %s by replay", grouped(s.Replayed))
 	} else {
-		line(s.Sound(), "succeeded")
+		line(s.Succeeded, "succeeded")
 	}
 	line(s.Hidden, "of those only led to other pages, and gave no result")
 	line(d.incomplete, "of those are incomplete; their results say why")
@@ -114,7 +114,7 @@ func batchState(s jobs.Status) string {
 
 // verdict is the exit status for a batch whose results were written.
 func verdict(s jobs.Status) error {
-	if s.Sound() < s.Total {
+	if s.Succeeded < s.Total {
 		return errSomeFailed
 	}
 	return nil

@@ -71,7 +71,7 @@ func (s *server) run(ctx context.Context, t *task.Task, list []json.RawMessage, 
 	}
 	result, err := reply(r)
 	if err == nil {
-		result.IsError = r.Batch.Sound() == 0
+		result.IsError = r.Batch.Succeeded == 0
 	}
 	return result, err
 }

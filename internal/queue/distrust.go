@@ -54,7 +54,10 @@ type Distrusted struct {
 // as they are stored. A finished batch is opened again only if a worker would take it, no
 // schedule has a later run in its place, and no person is there to ask for it.
 func (q *Queue) ApplySpan(ctx context.Context, span int64) (d Distrusted, err error) {
-	// Whoever is storing results now may have looked before the span was there.
+	if _, err := q.db.Exec(ctx, `UPDATE rote.bad_spans SET finder = NULL WHERE id = $1`, span); err != nil {
+		return d, fmt.Errorf("close the search for wrong results: %w", err)
+	}
+	// Whoever is storing results now may have looked before the span was in force.
 	if _, err := q.db.Exec(ctx, `SELECT rote.lock_batches(ARRAY(SELECT id FROM rote.batches WHERE finished_at IS NULL))`); err != nil {
 		return d, fmt.Errorf("wait for results that are being stored: %w", err)
 	}

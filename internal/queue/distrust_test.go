@@ -36,7 +36,7 @@ func TestAFinishedBatchsResultsInASpanAreSuspectUntilReadAgain(t *testing.T) {
 	f.expect(f.wait(batch), "suspect", "succeeded", "succeeded", "succeeded")
 	f.apply(f.span(true), Distrusted{Flagged: 1})
 	f.expect(f.wait(batch), "suspect", "suspect", "succeeded", "succeeded")
-	if n := f.count(`SELECT count(*) FROM rote.results WHERE status = 'succeeded'`); n != 2 || f.status(batch).Sound() != 2 {
+	if n := f.count(`SELECT count(*) FROM rote.results WHERE status = 'succeeded'`); n != 2 || f.status(batch).Succeeded != 2 {
 		t.Errorf("the view has %d that succeeded, and the status is %+v", n, f.status(batch))
 	}
 	f.changed(2)(f.Retry(t.Context(), Target(batch), Selection{Suspect: true}))

@@ -17,7 +17,7 @@ import (
 )
 
 func (r *report) postOutcome(ctx context.Context, s jobs.Status, limit string, o change.Outcome, first []change.Change) error {
-	text := fmt.Sprintf("batch %d finished\n%d succeeded, %d failed, %d in doubt, %d canceled.", r.batch, s.Sound(), s.Failed, s.InDoubt, s.Canceled)
+	text := fmt.Sprintf("batch %d finished\n%d succeeded, %d failed, %d in doubt, %d canceled.", r.batch, s.Succeeded, s.Failed, s.InDoubt, s.Canceled)
 	if s.Suspect > 0 {
 		text += fmt.Sprintf(" %d are suspect.", s.Suspect)
 	}

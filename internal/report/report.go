@@ -145,7 +145,7 @@ func (r *report) finished(ctx context.Context, status jobs.Status) error {
 		return err
 	}
 	var summary *change.Summary
-	entry := zerolog.Ctx(ctx).Info().Int64("batch", r.batch).Str("task", r.task.Name).Int64("succeeded", status.Sound()).Int64("failed", status.Failed)
+	entry := zerolog.Ctx(ctx).Info().Int64("batch", r.batch).Str("task", r.task.Name).Int64("succeeded", status.Succeeded).Int64("failed", status.Failed)
 	if r.task.Watch != nil {
 		summary = &outcome.Summary
 		entry.Stringer("watch", summary)

@@ -38,6 +38,8 @@ type extraction struct {
 	learner *cache.Learner // nil unless this job may change the recipe
 	// waited is set once the job has stood in line for a lesson.
 	waited bool
+	// inLine is set while it is the job's turn in the site's line.
+	inLine bool
 	// doubt is why the page could not be replayed.
 	doubt string
 	// partial is what is sure of a record that is in doubt.
@@ -78,7 +80,7 @@ func (e *extraction) other(url string) *extraction {
 }
 
 func (e *extraction) run(ctx context.Context) queue.Outcome {
-	defer func() { e.learner.Release() }()
+	defer e.resign()
 	var r *result
 	var err error
 	for r == nil && err == nil {
@@ -113,6 +115,19 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 		return nil, err
 	}
 	recipe := e.known.Recipe
+	if e.known.Excludes(e.job.ID) && e.model.Ready() {
+		return e.askOnly(ctx)
+	}
+	cold := !recipe.ReadsRaw() && !recipe.ReadsRendered() && e.model.Ready() && !e.site.restless()
+	if cold && !e.inLine && e.learner == nil {
+		var err error
+		e.job.Idle(func() { err = e.site.line.enter(ctx, e.job.ID) })
+		e.inLine, e.waited = err == nil, true
+		return nil, err
+	}
+	if !cold {
+		e.leaveLine()
+	}
 	if e.mayFetch() && (recipe.ReadsRaw() || e.raw != nil) {
 		if err := e.loadRaw(ctx); err != nil {
 			return nil, err
@@ -202,6 +217,14 @@ func (e *extraction) mustLead(ctx context.Context) error {
 func (e *extraction) resign() {
 	e.learner.Release()
 	e.learner = nil
+	e.leaveLine()
+}
+
+func (e *extraction) leaveLine() {
+	if e.inLine {
+		e.inLine = false
+		e.site.line.leave()
+	}
 }
 
 // storage puts a job back when Postgres is away, which is no fault of the job's. A

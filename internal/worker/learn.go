@@ -47,6 +47,22 @@ func (e *extraction) consult(ctx context.Context) (*result, error) {
 	return r, nil
 }
 
+// askOnly is for a row from before the point at which its batch's pages change their ways.
+// The recipe is that of the later rows, and is neither used for it nor taught by it.
+func (e *extraction) askOnly(ctx context.Context) (*result, error) {
+	e.resign()
+	if err := e.loadBoth(ctx); err != nil {
+		return nil, err
+	}
+	unlearned := *e.known
+	unlearned.Recipe, e.known = nil, &unlearned
+	r, err := e.ask(ctx, e.best())
+	if err == nil {
+		r.evidence.Asked = "the later rows of its batch are read in another way"
+	}
+	return r, err
+}
+
 func (e *extraction) sampleOf(r *result) extractor.Sample {
 	s := e.sample(extractor.FromModel, r.data)
 	s.Why, s.Quotes = r.why, r.quotes

@@ -19,12 +19,12 @@ type search struct {
 	earlier *cache.Known
 	fields  []string
 	replays []queue.Replay
-	// stillRead holds the pages that the earlier recipe reads rightly even now, by their place in replays.
-	stillRead map[int]extractor.Sample
+	// stillRead holds the pages that the earlier recipe reads rightly even now, by their job.
+	stillRead map[int64]extractor.Sample
 }
 
 func (e *extraction) newSearch(earlier *cache.Known, fields []string) *search {
-	return &search{extraction: e, earlier: earlier, fields: fields, stillRead: map[int]extractor.Sample{}}
+	return &search{extraction: e, earlier: earlier, fields: fields, stillRead: map[int64]extractor.Sample{}}
 }
 
 // What reading a page again says of its stored result.
@@ -47,20 +47,26 @@ const (
 // narrow moves a span's beginning up to where the fault began. It leaves it as it is
 // if right and wrong results are mixed.
 func (s *search) narrow(ctx context.Context, span *cache.Span) (err error) {
-	if s.replays, err = queue.New(s.DB).Replays(ctx, s.earlier.ID, span.Since); err != nil {
-		return err
-	}
-	right, wrong := -1, len(s.replays)
-	for wrong-right > 1 {
-		middle := (right + wrong) / 2
-		if at, found := s.firstTelling(ctx, middle, wrong); found == wasRight {
-			right = at
-		} else {
-			wrong = middle
+	right, wrong := -1, 0
+	// Results that workers still held at first have been stored by the second round.
+	for range 2 {
+		if right, wrong, err = s.reload(ctx, span, right, wrong); err != nil {
+			return err
+		}
+		for wrong-right > 1 {
+			middle := (right + wrong) / 2
+			if at, found := s.firstTelling(ctx, middle, wrong); found == wasRight {
+				right = at
+			} else {
+				wrong = middle
+			}
 		}
 	}
-	if ctx.Err() != nil || right < 0 {
+	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if right < 0 {
+		return s.checkSamples(ctx)
 	}
 	checks := min(right/replaysPerSpotCheck, maxSpotChecks)
 	for i := range checks {
@@ -70,8 +76,10 @@ func (s *search) narrow(ctx context.Context, span *cache.Span) (err error) {
 	}
 	// If the last right page is as it was, the pages differ by their rows, and the earlier
 	// ones must keep the earlier reading. If not, the site changed at one time.
-	if _, byRow := s.stillRead[right]; byRow {
-		span.FromJob = s.replays[right].Job + 1
+	if _, byRow := s.stillRead[s.replays[right].Job]; byRow {
+		if span.FromJob, span.AskBefore = s.replays[right].Job+1, s.job.ID; wrong < len(s.replays) {
+			span.AskBefore = s.replays[wrong].Job
+		}
 	} else {
 		span.Since = s.replays[right].StartedAt
 	}
@@ -79,6 +87,23 @@ func (s *search) narrow(ctx context.Context, span *cache.Span) (err error) {
 		return ctx.Err()
 	}
 	return s.site.Narrow(ctx, span)
+}
+
+// reload lists the span's results, and returns where the last right one and the first wrong one now are.
+func (s *search) reload(ctx context.Context, span *cache.Span, right, wrong int) (newRight, newWrong int, err error) {
+	known := s.replays
+	if s.replays, err = queue.New(s.DB).Replays(ctx, s.earlier.ID, span.Since); err != nil {
+		return 0, 0, err
+	}
+	find := func(at, otherwise int) int {
+		if at >= 0 && at < len(known) {
+			if now := slices.IndexFunc(s.replays, func(r queue.Replay) bool { return r.Job == known[at].Job }); now >= 0 {
+				return now
+			}
+		}
+		return otherwise
+	}
+	return find(right, -1), find(wrong, len(s.replays)), nil
 }
 
 func (s *search) firstTelling(ctx context.Context, from, to int) (at int, found finding) {
@@ -95,6 +120,22 @@ func (s *search) probe(ctx context.Context, at int) finding {
 	if err != nil || stored == nil {
 		return untold
 	}
+	return s.read(ctx, s.replays[at].Job, url, decode(stored))
+}
+
+// checkSamples is for a fault that no stored result is free of. The recipe was right on the
+// pages that it was learned from, and if it still is, the site has pages of both kinds.
+func (s *search) checkSamples(ctx context.Context) error {
+	urls, err := s.site.Retired(ctx, s.earlier, 1)
+	if err != nil || len(urls) == 0 {
+		return err
+	}
+	s.read(ctx, 0, urls[0], nil)
+	return s.learnBothKinds(ctx)
+}
+
+// read holds a page's stored data, if it has any, to what the page is now.
+func (s *search) read(ctx context.Context, job int64, url string, stored any) finding {
 	other := s.other(url)
 	if other.known = s.earlier; other.loadBoth(ctx) != nil {
 		return untold
@@ -113,12 +154,12 @@ func (s *search) probe(ctx context.Context, at int) finding {
 	switch {
 	case now == nil || now.data == nil:
 		return untold
-	case s.differ(decode(stored), now.data):
+	case stored != nil && s.differ(stored, now.data):
 		return wasWrong
 	case before != nil && !s.differ(before.data, now.data):
 		sample := other.lessonOf(now)
 		sample.Confirmed = s.fields
-		s.stillRead[at] = sample
+		s.stillRead[job] = sample
 	}
 	return wasRight
 }

@@ -53,6 +53,7 @@ type site struct {
 	*cache.Entry
 	name   string
 	watch  extractor.Watch
+	line   line
 	trades extractor.Trades
 	// allTaught is a state of the recipe that lacks none of the examples.
 	allTaught atomic.Pointer[cache.Known]

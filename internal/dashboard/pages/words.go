@@ -167,7 +167,7 @@ func standing(s jobs.Status) string {
 		return "paused"
 	case s.Canceled > 0:
 		return "canceled"
-	case s.Failed > 0 && s.Succeeded == 0:
+	case s.Failed > 0 && s.Read() == 0:
 		return "failed"
 	case s.Suspect > 0:
 		return "suspect"
