@@ -258,14 +258,21 @@ func TestRetiredSamplesVouchForNothing(t *testing.T) {
 
 func TestAChoiceIsNotReadFromTextThatGoesWithItByChance(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
-	s := newSite(t, "name,open:boolean")
-	for i := range 30 {
+	page := func(i int, signs map[bool]string) (html, data string) {
+		open := i%3 != 0 != (r.IntN(4) == 0)
 		noise := each(120, func(j int) string { return f(`<p class="n%c%c">%s</p>`, 'a'+j/26, 'a'+j%26, pick(r, "Red", "Blue")) }, "")
-		s.visit(f("<h1>%s</h1>%s", name(i), noise), f(`{"name":%q,"open":%t}`, name(i), i%3 != 0 != (r.IntN(4) == 0)))
-		if len(s.samples) == 12 {
-			break
+		return f("<h1>%s</h1>%s%s", name(i), signs[open], noise), f(`{"name":%q,"open":%t}`, name(i), open)
+	}
+	s := newSite(t, "name,open:boolean")
+	for i := range 12 {
+		if !s.visit(page(i, nil)) {
+			t.Errorf("page %d was replayed, though nothing on it tells the choice", i)
 		}
 	}
+	// Among the same texts, one that does tell it is found.
+	newSite(t, "name,open:boolean").run(200, 20, func(i int) (string, string) {
+		return page(i, map[bool]string{true: `<p class="sign">Open now</p>`, false: `<p class="sign">Closed</p>`})
+	})
 }
 
 func TestRawHTMLIsReplayedOnlyWhereItHasBeenProved(t *testing.T) {

@@ -211,4 +211,5 @@ func TestAListIsNotCutAtALengthThatOnePageHappenedToHave(t *testing.T) {
 	for _, n := range []int{5, 9, 4, 12} {
 		s.visit(page(`<h4><a href="/i">%s</a></h4>`, n))
 	}
+	s.run(40, 4, func(i int) (string, string) { return page(`<h4><a href="/i">%s</a></h4>`, 2+i*7%13) })
 }

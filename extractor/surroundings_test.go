@@ -76,7 +76,9 @@ func TestAChoiceThatNoFigureTellsIsAskedEveryTime(t *testing.T) {
 		writers, ages := some(r, 3, people), []string{f("%d hours ago", 10+i), f("%d days ago", 2+i%5), f("%d months ago", 8-i%7)}
 		order := shuffled(r, i >= 12, []int{0, 1, 2})
 		html := each(3, func(k int) string { return f("<li><b>%s</b> <i>%s</i>", writers[order[k]], ages[order[k]]) }, "")
-		s.visit("<ul>"+html+"</ul>", f(`{"writer":%q}`, writers[0]))
+		if !s.visit("<ul>"+html+"</ul>", f(`{"writer":%q}`, writers[0])) {
+			t.Errorf("page %d was replayed, though no figure on it tells which review is the latest", i)
+		}
 	}
 }
 
