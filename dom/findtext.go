@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// textStart is a visible text node with the first byte of its source. A page is searched
+// textStart is a visible text node with the first byte of its text. A page is searched
 // for many labels, and this spares each search a look at every node and its text.
 type textStart struct {
 	node  int32
@@ -18,11 +18,27 @@ func (p *Page) textStarts() []textStart {
 		p.starts = make([]textStart, 0, len(p.nodes)/2)
 		for i := range p.nodes {
 			if r := &p.nodes[i]; r.flags&(isText|isHidden) == isText {
-				p.starts = append(p.starts, textStart{int32(i), p.span(r)[0]})
+				if first, ok := p.firstByte(r); ok {
+					p.starts = append(p.starts, textStart{int32(i), first})
+				}
 			}
 		}
 	})
 	return p.starts
+}
+
+func (p *Page) firstByte(r *node) (first byte, ok bool) {
+	text := p.span(r)
+	for r.flags&isEscaped != 0 && strings.HasPrefix(text, "&nbsp;") { // as many pages space things out
+		text = text[skipSpace(text, len("&nbsp;")):]
+	}
+	if text != "" && mayHideStart(text[0]) {
+		text = Squeeze(p.decoded(r))
+	}
+	if text == "" {
+		return 0, false
+	}
+	return text[0], true
 }
 
 // FindText yields the visible text nodes below n that start with text.
@@ -37,7 +53,7 @@ func (n Node) FindText(text string) iter.Seq[Node] {
 			if s.node >= end {
 				return
 			}
-			if s.first != text[0] && !mayHideStart(s.first) {
+			if s.first != text[0] {
 				continue
 			}
 			// Most text differs in its first letters, and needs no decoding to tell.

@@ -155,7 +155,7 @@ func (p *parser) onlyText(tag atom.Atom) {
 func (p *parser) scriptEnd(from, end int) int {
 	for commented := false; end < len(p.src); {
 		part := p.src[from:end]
-		if open := strings.LastIndex(part, "<!--"); open >= 0 {
+		for open := strings.Index(part, "<!--"); open >= 0; open = strings.Index(part, "<!--") {
 			part, commented = part[open+2:], true
 		}
 		if !commented || strings.Contains(part, "-->") || !strings.Contains(strings.ToLower(part), "<script") {

@@ -70,7 +70,7 @@ func appendRuleShapes(shapes []uint32, css string) []uint32 {
 // versions and content hashes, and leaves out the query.
 func addressShape(shape []byte, address string) []byte {
 	address, _, _ = strings.Cut(address, "?")
-	for word := range strings.FieldsFuncSeq(address, func(r rune) bool { return strings.ContainsRune("/.-_:", r) }) {
+	for word := range strings.FieldsFuncSeq(address, func(r rune) bool { return r == '/' || r == '.' || r == '-' || r == '_' || r == ':' }) {
 		if !strings.ContainsAny(word, "0123456789") {
 			shape = append(append(shape, word...), ' ')
 		}
@@ -99,9 +99,9 @@ func codeShape(shape []byte, code string) []byte {
 			for i < len(code) && code[i] != '\n' {
 				i++
 			}
-		case isWordByte(c):
+		case isWordByte[c]:
 			digits := false
-			for ; i < len(code) && isWordByte(code[i]); i++ {
+			for ; i < len(code) && isWordByte[code[i]]; i++ {
 				digits = digits || code[i] <= '9' && code[i] >= '0'
 			}
 			switch word := code[start:i]; {
@@ -125,4 +125,9 @@ func isGiven(code string) bool {
 	return strings.HasSuffix(code, "=") || strings.HasSuffix(code, "(")
 }
 
-func isWordByte(c byte) bool { return isLetter(c) || '0' <= c && c <= '9' || c == '_' || c == '$' }
+var isWordByte = func() (is [256]bool) {
+	for i := range is {
+		is[i] = isLetter(byte(i)) || '0' <= i && i <= '9' || i == '_' || i == '$'
+	}
+	return is
+}()

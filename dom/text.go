@@ -13,6 +13,19 @@ import (
 // returns all the text inside.
 func (n Node) Text() string { return n.Join(" ", "") }
 
+// Start returns a text node's Text, or a start of it that has more than size bytes.
+func (n Node) Start(size int) string {
+	if r := *n.raw(); int(r.to-r.from) > 2*size {
+		if space := strings.IndexByte(n.page.span(&r)[size*3/2:], ' '); space >= 0 {
+			r.to = r.from + uint32(size*3/2+space)
+			if start := Squeeze(n.page.decoded(&r)); len(start) > size {
+				return start
+			}
+		}
+	}
+	return n.Text()
+}
+
 // Join is Text with a choice of what goes between lines, and between pieces of
 // text that touch on one line, as in "<b>12</b><i>kg</i>".
 func (n Node) Join(lines, touching string) string {

@@ -85,12 +85,11 @@ func (t *tree) space(space string) {
 		return
 	}
 	t.gap |= afterSpace
-	at := strings.LastIndexByte(space, '\n')
-	if at >= 0 {
+	if space[0] == '\n' || len(space) > 1 && strings.Contains(space, "\n") {
 		t.gap, t.indent = t.gap|afterBreak, ""
 	}
 	if t.gap&afterBreak != 0 && t.top().flags&isPre != 0 {
-		t.indent += space[at+1:]
+		t.indent += space[strings.LastIndexByte(space, '\n')+1:]
 	}
 }
 

@@ -73,10 +73,12 @@ func (a *absence) traits(l *leaf, s scope) []trait {
 }
 
 func (a *absence) appendText(traits []trait, l *leaf, n dom.Node, unplaced bool) []trait {
-	text, parent := n.Text(), n.Parent()
+	text, parent := n.Start(maxLabelLen), n.Parent()
 	label, _, hasColon := strings.Cut(text, ":")
 	if label = strings.TrimSpace(label); len(label) > maxLabelLen {
 		return traits
+	} else if len(text) > maxLabelLen {
+		text = n.Text()
 	}
 	tag := parent.Tag()
 	labels := tag == "th" || tag == "dt" || hasColon && labelText(text) == label

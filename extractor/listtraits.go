@@ -33,8 +33,11 @@ func appendExtent(traits []trait, items []dom.Node) []trait {
 	// A second group may be under another key, or have a class of its own.
 	own, parent, class := signature(first), first.Parent().Tag(), firstClass(first.Parent())
 	isLike := func(n dom.Node) bool {
-		sameClass := firstClass(n.Parent()) == class
-		return signature(n) == own && (sameClass && class != "" || n.Parent().Tag() == parent && (sameClass || firstClass(n) != ""))
+		sameTag := n.Parent().Tag() == parent
+		if class == "" && !sameTag || signature(n) != own {
+			return false
+		}
+		return firstClass(n.Parent()) == class || sameTag && firstClass(n) != ""
 	}
 	for n := range ancestor(holder, nearLevels).Find(first.Tag()) {
 		if n.HasText() && !holdsAny(n, items) && isLike(n) {

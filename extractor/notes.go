@@ -22,7 +22,7 @@ type note struct {
 	marked bool
 	// large is set for a block that is too long for a note. Its slot is one for content.
 	large bool
-	// own is set if it repeats one of the record's values.
+	// own is set if it is above the record and repeats one of its values.
 	own bool
 	// twin counts the blocks of its kind that came before it.
 	twin uint32
@@ -155,7 +155,7 @@ func (t *noteTaker) take(n dom.Node, where int, among *siblings) {
 		}
 	}
 	// One that repeats a value, as a trail of links does, is about this page alone.
-	taken.own = slices.ContainsFunc(t.texts, func(value string) bool { return strings.Contains(taken.text, value) })
+	taken.own = where == aboveRecord && slices.ContainsFunc(t.texts, func(value string) bool { return strings.Contains(taken.text, value) })
 	if !taken.large && (taken.marked || isSentence(taken.text)) {
 		taken.says = hash(form(taken.text))
 	}

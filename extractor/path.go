@@ -167,8 +167,11 @@ func signature(n dom.Node) string {
 }
 
 func firstClass(n dom.Node) string {
-	for class := range strings.FieldsSeq(n.Attr("class")) {
-		return class
+	classes := strings.TrimSpace(n.Attr("class"))
+	for i := range len(classes) {
+		if classes[i] <= ' ' {
+			return classes[:i]
+		}
 	}
-	return ""
+	return classes
 }

@@ -212,6 +212,8 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 		switch {
 		case has(a.Telling, n.says):
 			grave = true
+		case known != nil && (known.Varied || n.says == 0 || has(known.Says, n.says)):
+			continue
 		// Without a model to ask, a page fails only for what is likely to matter.
 		case !r.takesIn(n), s.unaided && !grave && !(r.absent && n.where != further || r.listed && n.holdsList()):
 			continue
@@ -222,7 +224,7 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 			if slices.Contains(a.Open, n.where) && !n.marked || oneMore && !grave && !r.unplaced {
 				continue
 			}
-		case known.Varied || n.says == 0 || has(known.Says, n.says), !known.Steady && (s.unaided || !grave):
+		case !known.Steady && (s.unaided || !grave):
 			continue
 		}
 		if why == "" || grave {

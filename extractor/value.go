@@ -96,10 +96,10 @@ func isMoney(text string) bool { return literal.Currency(text) != "" }
 // form returns text with each number as "#", so that "$1,299.00" and "$5" have
 // one form.
 func form(text string) string {
-	if !strings.ContainsAny(text, "0123456789") {
+	if !strings.ContainsFunc(text, func(r rune) bool { return '0' <= r && r <= '9' }) {
 		return text
 	}
-	out := make([]byte, 0, len(text))
+	out := make([]byte, 0, 64)
 	for i := range len(text) {
 		c, inNumber := text[i], len(out) > 0 && out[len(out)-1] == '#'
 		switch {

@@ -30,6 +30,8 @@ type runner struct {
 	name     string
 	stopping atomic.Bool
 	attempts sync.WaitGroup
+	// spare hands an attempt to a goroutine that has ended one, and whose stack has grown to fit.
+	spare chan func()
 	// alone is held by a job that is suspected of crashing workers, until its outcome is stored.
 	alone chan struct{}
 	// claiming is held for reading from a claim's statement until its jobs are in held.
@@ -55,8 +57,8 @@ func (q *Queue) newRunner(handle Handler, options Options) *runner {
 	return &runner{
 		Queue: q, handle: handle, options: options, log: options.Log,
 		outages: options.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
-		name:    fmt.Sprintf("%s:%d", host, os.Getpid()),
-		alone:   make(chan struct{}, 1), arrived: make(chan struct{}, 1), stored: make(chan struct{}, 1),
+		name:    fmt.Sprintf("%s:%d", host, os.Getpid()), spare: make(chan func()),
+		alone: make(chan struct{}, 1), arrived: make(chan struct{}, 1), stored: make(chan struct{}, 1),
 		http: newLane("http", options.Concurrency), browser: newLane("browser", options.BrowserConcurrency),
 		batches: map[int64]*batch{}, held: map[attemptID]*Job{},
 	}
@@ -104,6 +106,7 @@ func (r *runner) run(ctx context.Context, onlyBatch *int64, feed func(context.Co
 // drain waits for the attempts in progress, and cuts them short in stages.
 func (r *runner) drain() {
 	r.stopping.Store(true)
+	close(r.spare)
 	done := make(chan struct{})
 	go func() { r.attempts.Wait(); close(done) }()
 	grace := r.options.Grace
@@ -144,10 +147,24 @@ func (r *runner) start(ctx context.Context, b *batch, claimed []*Job) {
 		own, j.cancel = context.WithCancel(ctx)
 		j.busySince = now
 		r.held[attemptID{j.ID, j.Attempt}] = j
-		r.attempts.Go(func() {
+		r.spawn(func() {
 			outcome := r.attempt(own, j)
 			r.end(j, outcome, own.Err() != nil)
 		})
+	}
+}
+
+func (r *runner) spawn(attempt func()) {
+	r.attempts.Add(1)
+	select {
+	case r.spare <- attempt:
+	default:
+		go func() {
+			for ; attempt != nil; attempt = <-r.spare {
+				attempt()
+				r.attempts.Done()
+			}
+		}()
 	}
 }
 
