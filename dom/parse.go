@@ -39,6 +39,14 @@ type parser struct {
 	base    int32 // the first base element with an href
 	styles  []uint32
 	foreign int // the depth of the open svg or math element, or 0
+	// recent spares most tags the search for their name, since a page uses few.
+	recent [128]tagName
+}
+
+type tagName struct {
+	written uint64 // the name's bytes, if it has fewer than eight
+	tag     atom.Atom
+	flags   flags
 }
 
 // next reads text up to the next tag, and that tag.
@@ -67,9 +75,11 @@ func (p *parser) next() {
 	case isLetter(rest[1]):
 		p.startTag(at + 1)
 	case rest[1] == '/' && len(rest) > 2 && isLetter(rest[2]):
-		tag, end := p.name(at + 2)
-		p.skipPast(end, ">")
-		p.end(tag, p.src[at+2:end])
+		name, end := p.name(at + 2)
+		if p.pos = end + 1; end == len(p.src) || p.src[end] != '>' {
+			p.skipPast(end, ">")
+		}
+		p.end(name.tag, p.src[at+2:end])
 	case strings.HasPrefix(rest, "<!--"):
 		p.skipPast(at+2, "-->")
 	default:
@@ -88,24 +98,37 @@ func (p *parser) skipPast(from int, end string) {
 // maxNameLen is more than any name that HTML defines.
 const maxNameLen = 32
 
-func (p *parser) name(from int) (tag atom.Atom, end int) {
-	var lower [maxNameLen]byte
+func (p *parser) name(from int) (name *tagName, end int) {
+	var written uint64
 	for end = from; end < len(p.src) && !endsName[p.src[end]]; end++ {
-		if c := p.src[end]; end-from < maxNameLen {
-			if 'A' <= c && c <= 'Z' {
-				c += 'a' - 'A'
-			}
-			lower[end-from] = c
+		written = written<<8 | uint64(p.src[end])
+	}
+	const spread = 0x9E3779B97F4A7C15 // Fibonacci hashing
+	name = &p.recent[written*spread>>57]
+	if name.written == written && end-from < 8 {
+		return name, end
+	}
+	var lower [maxNameLen]byte
+	size := copy(lower[:], p.src[from:end])
+	for i, c := range lower[:size] {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
 		}
 	}
-	return atom.Lookup(lower[:min(end-from, maxNameLen)]), end
+	if end-from >= 8 {
+		written = 0 // which no name is
+	}
+	tag := atom.Lookup(lower[:size])
+	*name = tagName{written, tag, flagsOf(tag)}
+	return name, end
 }
 
 func (p *parser) startTag(from int) {
-	tag, attrs := p.name(from)
-	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: flagsOf(tag) | isUnfolded}
+	known, attrs := p.name(from)
+	tag := known.tag
+	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: known.flags | isUnfolded}
 	end, valueEnd, isPanel := attrs, attrs, false
-	for {
+	for end < len(p.src) && p.src[end] != '>' {
 		var name, value string
 		if name, value, end = nextAttr(p.src, end); name == "" {
 			break

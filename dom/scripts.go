@@ -2,8 +2,10 @@ package dom
 
 import (
 	"hash/fnv"
+	"hash/maphash"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // runs reports whether a browser would run a script element.
@@ -29,7 +31,7 @@ func (p *Page) ScriptShapes() []uint32 {
 		if src := script.Attr("src"); src != "" {
 			add(addressShape(buffer, src))
 		} else {
-			add(codeShape(buffer, script.Source()))
+			shapes = append(shapes, recentShape(buffer, script.Source()))
 		}
 	}
 	for body := range p.Root().Find("body") {
@@ -43,6 +45,24 @@ func (p *Page) ScriptShapes() []uint32 {
 	}
 	slices.Sort(shapes)
 	return slices.Compact(shapes)
+}
+
+// recentShapes spares most scripts a reading, since a site's pages share them. A script's
+// own hash picks an entry, which holds the upper half of that hash and its shape's.
+var (
+	recentShapes [1 << 12]atomic.Uint64
+	recentSeed   = maphash.MakeSeed()
+)
+
+func recentShape(buffer []byte, code string) uint32 {
+	sum := maphash.String(recentSeed, code)
+	entry := &recentShapes[sum%uint64(len(recentShapes))]
+	if known := entry.Load(); known>>32 == sum>>32 {
+		return uint32(known)
+	}
+	shape := hash(codeShape(buffer, code))
+	entry.Store(sum>>32<<32 | uint64(shape))
+	return shape
 }
 
 func hash(shape []byte) uint32 {

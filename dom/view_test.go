@@ -106,3 +106,22 @@ func TestAStoredPageIsTheSamePage(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", view(&again, options), view(page, options))
 	}
 }
+
+func TestTextsAreFoundAndBegunAsAReaderSeesThem(t *testing.T) {
+	long := strings.Repeat("one &amp;\n  two ", 20)
+	page := dom.Parse("", "<p>&nbsp; &nbsp;Price<p>&#80;rice: 3<p>&nbsp;<p hidden>Price<p>\u200bPrices<p>A Price<p>"+long)
+	var found []string
+	for n := range page.Root().FindText("Price") {
+		found = append(found, n.Text())
+	}
+	if want := []string{"Price", "Price: 3", "Prices"}; !slices.Equal(found, want) {
+		t.Errorf("found %q, want %q", found, want)
+	}
+	for n := range page.Root().Find(dom.TextTag) {
+		for size := range 300 {
+			if start, text := n.Start(size), n.Text(); !strings.HasPrefix(text, start) || start != text && len(start) <= size {
+				t.Fatalf("the first %d bytes of %q are not %q", size, text, start)
+			}
+		}
+	}
+}

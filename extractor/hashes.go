@@ -3,7 +3,7 @@ package extractor
 import "slices"
 
 // hash is FNV-1a of the texts, one after the other. Recipes store it.
-func hash(texts ...string) uint32 {
+func hash[T string | []byte](texts ...T) uint32 {
 	sum := uint32(2166136261)
 	for _, text := range texts {
 		for i := range len(text) {

@@ -55,7 +55,7 @@ type noteTaker struct {
 
 // notesAround returns the notes around a record that was read.
 func notesAround(verdicts []verdict, s scope) []note {
-	t := noteTaker{values: valueNodes(verdicts, s), notes: make([]note, 0, 16)}
+	t := noteTaker{values: valueNodes(verdicts, s), notes: make([]note, 0, 32)}
 	for _, got := range verdicts {
 		if text, ok := got.value.(string); ok && len(text) > len("the") && isWording(text) {
 			t.texts = append(t.texts, text)
@@ -157,7 +157,7 @@ func (t *noteTaker) take(n dom.Node, where int, among *siblings) {
 	// One that repeats a value, as a trail of links does, is about this page alone.
 	taken.own = where == aboveRecord && slices.ContainsFunc(t.texts, func(value string) bool { return strings.Contains(taken.text, value) })
 	if !taken.large && (taken.marked || isSentence(taken.text)) {
-		taken.says = hash(form(taken.text))
+		taken.says = hash(appendForm(make([]byte, 0, maxNoteText), taken.text))
 	}
 	taken.slot, taken.twin = among.slotOf(n)
 	t.notes = append(t.notes, taken)

@@ -99,7 +99,10 @@ func form(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return '0' <= r && r <= '9' }) {
 		return text
 	}
-	out := make([]byte, 0, 64)
+	return string(appendForm(make([]byte, 0, 64), text))
+}
+
+func appendForm(out []byte, text string) []byte {
 	for i := range len(text) {
 		c, inNumber := text[i], len(out) > 0 && out[len(out)-1] == '#'
 		switch {
@@ -110,7 +113,7 @@ func form(text string) string {
 			out = append(out, c)
 		}
 	}
-	return string(out)
+	return out
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
