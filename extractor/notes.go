@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -50,12 +51,14 @@ type noteTaker struct {
 	items []string
 	// texts are those of the record's values that are words.
 	texts []string
+	known map[uint32]*slot
 	notes []note
 }
 
-// notesAround returns the notes around a record that was read.
-func notesAround(verdicts []verdict, s scope) []note {
-	t := noteTaker{values: valueNodes(verdicts, s), notes: make([]note, 0, 32)}
+// notesAround returns the notes around a record that was read. Those in known slots have
+// their text only if it could be news.
+func notesAround(verdicts []verdict, s scope, known map[uint32]*slot) []note {
+	t := noteTaker{values: valueNodes(verdicts, s), known: known, notes: make([]note, 0, 32)}
 	for _, got := range verdicts {
 		if text, ok := got.value.(string); ok && len(text) > len("the") && isWording(text) {
 			t.texts = append(t.texts, text)
@@ -141,10 +144,8 @@ func (s *siblings) slotOf(n dom.Node) (slot, twin uint32) {
 // take notes a small block, or the small ones in a large one that is above the record or is marked.
 func (t *noteTaker) take(n dom.Node, where int, among *siblings) {
 	taken := note{node: n, where: where, large: n.Size() > maxNoteSize}
-	if !taken.large {
-		if taken.text = proseOf(n); !hasWord(taken.text) {
-			return
-		}
+	if !taken.large && !hasProse(n) {
+		return
 	}
 	if taken.marked = isMarkedAsNotice(n); taken.large && (where == aboveRecord || taken.marked) {
 		inner := siblings{parent: n}
@@ -154,26 +155,49 @@ func (t *noteTaker) take(n dom.Node, where int, among *siblings) {
 			}
 		}
 	}
-	// One that repeats a value, as a trail of links does, is about this page alone.
-	taken.own = where == aboveRecord && slices.ContainsFunc(t.texts, func(value string) bool { return strings.Contains(taken.text, value) })
-	if !taken.large && (taken.marked || isSentence(taken.text)) {
-		taken.says = hash(appendForm(make([]byte, 0, maxNoteText), taken.text))
+	if taken.slot, taken.twin = among.slotOf(n); !taken.large && t.known[taken.slot].heeds(taken) {
+		taken.text = proseOf(n)
+		// One that repeats a value, as a trail of links does, is about this page alone.
+		taken.own = where == aboveRecord && slices.ContainsFunc(t.texts, func(value string) bool { return strings.Contains(taken.text, value) })
+		if taken.marked || isSentence(taken.text) {
+			taken.says = hash(appendForm(make([]byte, 0, maxNoteText), taken.text))
+		}
 	}
-	taken.slot, taken.twin = among.slotOf(n)
 	t.notes = append(t.notes, taken)
 }
 
-// proseOf returns the start of a block's text, less that of its links and controls.
+// prose yields the texts of a block, less those of its links and controls.
+func prose(block dom.Node) iter.Seq[dom.Node] {
+	return func(yield func(dom.Node) bool) {
+		end := 0
+		for n := range block.All() {
+			switch {
+			case n.Order() < end || n.Hidden():
+			case n.IsText() && !yield(n):
+				return
+			case isControl(n):
+				end = n.Order() + n.Size()
+			}
+		}
+	}
+}
+
+func hasProse(block dom.Node) bool {
+	for n := range prose(block) {
+		if hasWord(n.Start(0)) || hasWord(n.Text()) {
+			return true
+		}
+	}
+	return false
+}
+
+// proseOf returns the start of a block's prose.
 func proseOf(block dom.Node) string {
-	texts, size, end := make([]string, 0, maxNoteSize), 0, 0
-	for n := range block.All() {
-		switch {
-		case n.Order() < end || n.Hidden() || size > maxNoteText:
-		case n.IsText():
-			texts = append(texts, n.Text())
-			size += len(texts[len(texts)-1])
-		case isControl(n):
-			end = n.Order() + n.Size()
+	texts, size := make([]string, 0, maxNoteSize), 0
+	for n := range prose(block) {
+		texts = append(texts, n.Text())
+		if size += len(texts[len(texts)-1]); size > maxNoteText {
+			break
 		}
 	}
 	return strings.Join(texts, " ")

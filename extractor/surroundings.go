@@ -33,6 +33,11 @@ type slot struct {
 	late               bool // the first sample lacked it
 }
 
+// heeds reports whether a new sentence in the slot, which may be nil, could be news.
+func (s *slot) heeds(n note) bool {
+	return s == nil || !s.Varied && (s.Steady || n.marked || n.where == aboveRecord)
+}
+
 // How many samples may each bring a new slot before new slots stop counting, by where they stand.
 var slotPatience = [...]int{aboveRecord: 16, byValue: 6, further: 5}
 
@@ -83,7 +88,7 @@ func fitSurroundings(leaves []*leaf, fs *fields, wholes []observation, unknown f
 		for at, l := range leaves {
 			right = right && (unknown(i, l) || o.bearsOut(verdicts[at].value, l.of(o.want)))
 		}
-		notes := notesAround(verdicts, o.scope)
+		notes := notesAround(verdicts, o.scope, nil)
 		for _, n := range notes {
 			if right {
 				usual = append(usual, n.says)
@@ -153,16 +158,20 @@ func (a *surroundings) meet(notes []note, first bool, r reach) (surprised [len(s
 	return surprised
 }
 
-// factsOf returns what must have been seen before, however much else varies.
-func factsOf(leaves []*leaf, verdicts []verdict, notes []note) (facts []string) {
-	var limits wish
-	priced := false
+// factsWanted reports whether a record may hold a price, and the limits that its task sets.
+func factsWanted(leaves []*leaf, verdicts []verdict) (priced bool, limits wish) {
 	for i, l := range leaves {
 		priced = priced || l.isChoice() || l.isRecords() || l.shape.Kind == task.Number || isMoney(verdicts[i].text)
 		if len(l.wish.limits) > len(limits.limits) && !l.isList() {
 			limits = l.wish
 		}
 	}
+	return priced, limits
+}
+
+// factsOf returns what must have been seen before, however much else varies.
+func factsOf(leaves []*leaf, verdicts []verdict, notes []note) (facts []string) {
+	priced, limits := factsWanted(leaves, verdicts)
 	appendSides := func(name, text string) {
 		for _, f := range appendFigures(nil, name, text) {
 			facts = append(facts, "a figure on this side of the task's own ("+f.slot+" "+limits.sides(f.value)+")")
@@ -202,7 +211,11 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 	if a == nil {
 		return "", false
 	}
-	r, notes := fs.reachOf(leaves, verdicts), notesAround(verdicts, s)
+	slots := a.Slots
+	if priced, limits := factsWanted(leaves, verdicts); priced || limits.limits != nil || len(a.Telling) > 0 {
+		slots = nil
+	}
+	r, notes := fs.reachOf(leaves, verdicts), notesAround(verdicts, s, slots)
 	if fact := a.newFact(leaves, verdicts, notes); fact != "" {
 		return "the page is the first with " + fact, true
 	}
