@@ -17,7 +17,7 @@ import (
 // there now, in the order in which they finished.
 type Query struct {
 	// Wait goes on until every job is in a final state, also through a restart of Postgres.
-	// A replayed result comes once an audit has vouched for it, or the batch has finished.
+	// From the first replayed result on, they come when the batch has finished, since an audit may yet take one back.
 	Wait bool
 	// Whole makes a Wait give nothing until the batch has finished, so that each job comes exactly once.
 	Whole bool
@@ -38,7 +38,7 @@ const (
 
 	selectResults = `SELECT id, finish_order, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data, coalesce(error_code, ''), coalesce(error_message, ''),
 		coalesce(incomplete, ''), suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
-		CASE WHEN state = 'failed' THEN evidence->'partial' END, CASE WHEN source = 'replay' THEN coalesce(recipe_id, 0) ELSE 0 END
+		CASE WHEN state = 'failed' THEN evidence->'partial' END, recipe_id IS NOT NULL AND source IS NOT DISTINCT FROM 'replay'
 		FROM rote.jobs WHERE NOT hidden AND `
 	byFinish  = selectResults + `batch_id = $1 AND finish_order > $2 ORDER BY finish_order LIMIT $3`
 	inBatch   = `id > $2 AND id < ($1::bigint + 1) * 1000000000 ORDER BY id LIMIT $3`
@@ -135,26 +135,21 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 	if !r.last && (r.sql != byFinish || r.query.Whole) {
 		return false, nil
 	}
-	var audited map[int64]time.Time
-	if !r.last {
-		if audited, err = r.audited(ctx); err != nil {
-			return false, err
-		}
-	}
 
 	size, after, held := 0, r.after, false
 	var next Result
 	var problem Error
-	var order, recipe int64
+	var order int64
+	var replayed bool
 	into := []any{&next.ID, &order, (*[]byte)(&next.Input), &next.URL, (*string)(&next.Status), (*[]byte)(&next.Data), &problem.Code, &problem.Message,
 		&next.Incomplete, &next.Suspect, &next.Source, &next.Engine, &next.ModelCalls, &next.PromptTokens, &next.CompletionTokens, &next.FinishedAt,
-		&next.Partial, &recipe}
+		&next.Partial, &replayed}
 	err = pg.Indexed(ctx, r.client.db, func(row pgx.Rows) error {
 		next = Result{Batch: r.batch, Task: r.name}
 		if err := row.Scan(into...); err != nil {
 			return err
 		}
-		if held = held || !r.last && recipe != 0 && !next.FinishedAt.Before(audited[recipe]); held {
+		if held = held || !r.last && replayed; held {
 			return nil
 		}
 		if next.Status != Succeeded && next.Status != Suspect {
@@ -179,17 +174,4 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 		r.limit = max(1, min(pageRows, 4*r.limit, pageBytes*len(r.page)/size))
 	}
 	return more, nil
-}
-
-// audited returns, by recipe, until when the batch's audits have vouched for its replays.
-func (r *reader) audited(ctx context.Context) (map[int64]time.Time, error) {
-	until := map[int64]time.Time{}
-	var recipe int64
-	var at time.Time
-	rows, _ := r.client.db.Query(ctx, `SELECT recipe_id, max(at) FROM rote.audits WHERE job_id > $1 AND job_id < $2 AND result = 'passed' GROUP BY recipe_id`,
-		r.batch*pg.BatchSpan, (r.batch+1)*pg.BatchSpan)
-	if _, err := pgx.ForEachRow(rows, []any{&recipe, &at}, func() error { until[recipe] = at; return nil }); err != nil {
-		return nil, fmt.Errorf("read the audits of batch %d: %w", r.batch, err)
-	}
-	return until, nil
 }

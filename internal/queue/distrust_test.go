@@ -127,3 +127,36 @@ func TestABatchWithEnoughReplaysClosesWithAnAudit(t *testing.T) {
 		}
 	}
 }
+
+func TestAStreamGivesNoReplayThatMayYetBeTakenBack(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(reading, 3)
+	turns := []chan struct{}{make(chan struct{}), make(chan struct{}), make(chan struct{})}
+	f.work(f.redis(), quick, func(ctx context.Context, j *Job) Outcome {
+		j.Idle(func() {
+			select {
+			case <-turns[row(j)-1]:
+			case <-ctx.Done():
+			}
+		})
+		if row(j) == 2 {
+			return byAttempt(ctx, j)
+		}
+		return Outcome{Source: "model"}
+	})
+	for i := range 2 {
+		close(turns[i])
+		f.until("a row is stored", func() bool { return f.status(batch).Succeeded == int64(i+1) })
+	}
+	var given int
+	for _, err := range f.Results(t.Context(), batch, jobs.Query{Wait: true}) {
+		f.must(err)
+		if given++; given == 1 {
+			f.apply(f.span(false), Distrusted{Queued: 1})
+			close(turns[2])
+		}
+	}
+	if given != 3 {
+		t.Errorf("the stream gave %d results for 3 jobs", given)
+	}
+}
