@@ -71,6 +71,10 @@ func (r reach) takesIn(n note) bool {
 	return !n.large && (n.where != further || n.marked || r.unplaced || r.listed && n.holdsList())
 }
 
+func (r reach) maySupply(n note) bool {
+	return r.absent && n.where != further || r.listed && n.holdsList()
+}
+
 // fitSurroundings learns from observations of whole pages. One that the fields misread
 // makes nothing familiar, since its notice may be why they do.
 func fitSurroundings(leaves []*leaf, fs *fields, wholes []observation, unknown func(i int, l *leaf) bool) *surroundings {
@@ -228,7 +232,7 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 		case known != nil && (known.Varied || n.says == 0 || has(known.Says, n.says)):
 			continue
 		// Without a model to ask, a page fails only for what is likely to matter.
-		case !r.takesIn(n), s.unaided && !grave && !(r.absent && n.where != further || r.listed && n.holdsList()):
+		case !r.takesIn(n), s.unaided && !grave && !r.maySupply(n):
 			continue
 		case known == nil && has(a.Frame, hash(n.text)):
 			continue
