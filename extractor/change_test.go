@@ -349,9 +349,10 @@ func TestWatchRaisesAnAlarmWhenAFieldStopsVarying(t *testing.T) {
 
 func BenchmarkReplayPage(b *testing.B) {
 	s := learned(b)
-	html, _ := product(9)
+	const filler = `<div class="review"><p>Sturdy and <a href="/r/1">well made</a>, it arrived on time.</p></div>`
+	html, data := product(9)
+	s.visit(html+strings.Repeat(filler, 10), data)
 	for _, kilobytes := range []int{50, 500, 5000} {
-		const filler = `<div class="review"><p>Sturdy and <a href="/r/1">well made</a>, it arrived on time.</p></div>`
 		page := html + strings.Repeat(filler, kilobytes<<10/len(filler))
 		b.Run(f("%d KB", kilobytes), func(b *testing.B) {
 			b.SetBytes(int64(len(page)))
