@@ -16,7 +16,7 @@ func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
 	data, s, teaches := example.Data, x.scopeOf(example.page(raw)), false
 	fs, guesses := x.nearest(r, s, raw)
 	if fs != nil {
-		if fs.Around.newFact(x.leaves, guesses, notesAround(guesses, s, nil)) != "" {
+		if fs.Around.newFact(stakesOf(x.leaves, guesses).facts(x.leaves, guesses, notesAround(guesses, s, nil))) != "" {
 			return example, false // its values may stand as they were, and mean something else
 		}
 		notice, _ := fs.notice(x.leaves, guesses, s)

@@ -117,7 +117,7 @@ func fitSurroundings(leaves []*leaf, fs *fields, wholes []observation, unknown f
 			}
 		}
 		around.Unseen = around.Unseen.meet(fs.neverSeen(leaves), verdicts, o.scope)
-		around.Facts = append(around.Facts, factsOf(leaves, verdicts, notes)...)
+		around.Facts = append(around.Facts, stakesOf(leaves, verdicts).facts(leaves, verdicts, notes)...)
 	}
 	for where, n := range surprises {
 		if n >= slotPatience[where] {
@@ -162,45 +162,49 @@ func (a *surroundings) meet(notes []note, first bool, r reach) (surprised [len(s
 	return surprised
 }
 
-// factsWanted reports whether a record may hold a price, and the limits that its task sets.
-func factsWanted(leaves []*leaf, verdicts []verdict) (priced bool, limits wish) {
-	for i, l := range leaves {
-		priced = priced || l.isChoice() || l.isRecords() || l.shape.Kind == task.Number || isMoney(verdicts[i].text)
-		if len(l.wish.limits) > len(limits.limits) && !l.isList() {
-			limits = l.wish
-		}
-	}
-	return priced, limits
+// stakes says which facts bear on a record: currencies if it may hold a price, and figures if its task sets limits.
+type stakes struct {
+	priced bool
+	limits wish
 }
 
-// factsOf returns what must have been seen before, however much else varies.
-func factsOf(leaves []*leaf, verdicts []verdict, notes []note) (facts []string) {
-	priced, limits := factsWanted(leaves, verdicts)
+func stakesOf(leaves []*leaf, verdicts []verdict) (st stakes) {
+	for i, l := range leaves {
+		st.priced = st.priced || l.isChoice() || l.isRecords() || l.shape.Kind == task.Number || isMoney(verdicts[i].text)
+		if len(l.wish.limits) > len(st.limits.limits) && !l.isList() {
+			st.limits = l.wish
+		}
+	}
+	return st
+}
+
+// facts returns what must have been seen before, however much else varies.
+func (st stakes) facts(leaves []*leaf, verdicts []verdict, notes []note) (facts []string) {
 	appendSides := func(name, text string) {
 		for _, f := range appendFigures(nil, name, text) {
-			facts = append(facts, "a figure on this side of the task's own ("+f.slot+" "+limits.sides(f.value)+")")
+			facts = append(facts, "a figure on this side of the task's own ("+f.slot+" "+st.limits.sides(f.value)+")")
 		}
 	}
 	for _, n := range notes {
-		if priced && n.text != "" {
+		if st.priced && n.text != "" {
 			for _, code := range currenciesIn(n.text) {
 				facts = append(facts, "the currency "+code)
 			}
 		}
-		if limits.limits != nil && isFigure(n.text) {
+		if st.limits.limits != nil && isFigure(n.text) {
 			appendSides(signature(n.node), n.text)
 		}
 	}
 	for i, l := range leaves {
-		if limits.limits != nil && !l.isList() && isFigure(verdicts[i].text) {
+		if st.limits.limits != nil && !l.isList() && isFigure(verdicts[i].text) {
 			appendSides(l.name, verdicts[i].text)
 		}
 	}
 	return facts
 }
 
-func (a *surroundings) newFact(leaves []*leaf, verdicts []verdict, notes []note) string {
-	for _, fact := range factsOf(leaves, verdicts, notes) {
+func (a *surroundings) newFact(facts []string) string {
+	for _, fact := range facts {
 		if a != nil && !slices.Contains(a.Facts, fact) {
 			return fact
 		}
@@ -215,12 +219,12 @@ func (fs *fields) notice(leaves []*leaf, verdicts []verdict, s scope) (why strin
 	if a == nil {
 		return "", false
 	}
-	slots := a.Slots
-	if priced, limits := factsWanted(leaves, verdicts); priced || limits.limits != nil || len(a.Telling) > 0 {
+	slots, st := a.Slots, stakesOf(leaves, verdicts)
+	if st.priced || st.limits.limits != nil || len(a.Telling) > 0 {
 		slots = nil
 	}
 	r, notes := fs.reachOf(leaves, verdicts), notesAround(verdicts, s, slots)
-	if fact := a.newFact(leaves, verdicts, notes); fact != "" {
+	if fact := a.newFact(st.facts(leaves, verdicts, notes)); fact != "" {
 		return "the page is the first with " + fact, true
 	}
 	for _, n := range notes {
