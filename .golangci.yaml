@@ -37,73 +37,69 @@ linters:
   settings:
     depguard:
       rules:
-        # Imports point one way; docs/architecture.md has the layers. Each rule covers a layer and those before it.
-        pure:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings}/*.go", "!$test"]
+        # Imports point one way; docs/architecture.md has the layers. Each rule covers a layer and those below it,
+        # and denies the next one up.
+        domain:
+          files: ["${config-path}/{task,dom,extractor}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft}/**", "!$test"]
           deny:
-            - {pkg: github.com/jackc, desc: this package does no I/O}
-            - {pkg: github.com/redis, desc: this package does no I/O}
-            - {pkg: github.com/hibiken, desc: this package does no I/O}
-            - {pkg: github.com/rote/rote/migrations, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/pg, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/sent, desc: a later layer}
-            - {pkg: github.com/rote/rote/jobs, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/queue, desc: a later layer}
-            - {pkg: github.com/rote/rote/cache, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/lease, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/files, desc: a later layer}
-        storage:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files}/*.go", "!$test"]
+            - {pkg: github.com/rote/rote/jobs, desc: a higher layer}
+            - {pkg: github.com/rote/rote/cache, desc: a higher layer}
+            - {pkg: github.com/rote/rote/migrations, desc: a higher layer}
+            - {pkg: github.com/rote/rote/internal/store, desc: a higher layer}
+        store:
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,store}/**", "!$test"]
           deny:
-            - {pkg: github.com/rote/rote/internal/guard, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/fetch, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/polite, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/vault, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/browser, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/model, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/input, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/output, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/local, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/servers, desc: a later layer}
+            - {pkg: github.com/rote/rote/internal/web, desc: a higher layer}
+            - {pkg: github.com/rote/rote/internal/llm, desc: a higher layer}
+            - {pkg: github.com/rote/rote/internal/rows, desc: a higher layer}
         outside:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers}/*.go", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,store,web,llm,rows}/**", "!$test"]
           deny:
-            - {pkg: github.com/rote/rote/internal/actor, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/plans, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/evidence, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/crawl, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/change, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/notify, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/schedule, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/report, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/inspect, desc: a later layer}
-        features:
-          files: ["**/{task,dom,extractor,fault,literal,dates,draft,outline,wire,outcome,live,settings,migrations,pg,sent,jobs,queue,cache,lease,files,guard,fetch,polite,vault,browser,model,input,output,local,servers,actor,plans,evidence,crawl,change,notify,schedule,report,inspect,worker}/*.go", "!$test"]
+            - {pkg: github.com/rote/rote/internal/act, desc: a higher layer}
+        act:
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,store,web,llm,rows,act}/**", "!$test"]
           deny:
-            - {pkg: github.com/rote/rote/internal/dashboard, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/mcpserver, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/monitor, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/access, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/submit, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/problem, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/doctor, desc: a later layer}
-            - {pkg: github.com/rote/rote/internal/demo, desc: a later layer}
-        model:
-          files: ["!**/internal/model/*.go"]
+            - {pkg: github.com/rote/rote/internal/crawl, desc: a higher layer}
+            - {pkg: github.com/rote/rote/internal/schedule, desc: a higher layer}
+            - {pkg: github.com/rote/rote/internal/watch, desc: a higher layer}
+            - {pkg: github.com/rote/rote/internal/notify, desc: a higher layer}
+        batches:
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,store,web,llm,rows,act,crawl,schedule,watch,notify}/**", "!$test"]
           deny:
-            - {pkg: github.com/openai, desc: only internal/model talks to the model}
-        browser:
-          files: ["!**/internal/browser/**", "!$test"]
-          deny:
-            - {pkg: github.com/chromedp, desc: only internal/browser talks to Chromium}
+            - {pkg: github.com/rote/rote/internal/worker, desc: a higher layer}
         worker:
-          files: ["!**/internal/cli/**", "!**/internal/worker/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,store,web,llm,rows,act,crawl,schedule,watch,notify,worker}/**", "!$test"]
           deny:
-            - {pkg: github.com/rote/rote/internal/worker, desc: the parts meet in the worker and never call back into it}
-        commands:
-          files: ["!**/cmd/**", "!**/internal/cli/**", "!$test"]
+            - {pkg: github.com/rote/rote/internal/app, desc: a higher layer}
+        app:
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,store,web,llm,rows,act,crawl,schedule,watch,notify,worker,app}/**", "!$test"]
           deny:
-            - {pkg: github.com/rote/rote/internal/cli, desc: only a main mounts commands}
+            - {pkg: github.com/rote/rote/internal/server, desc: a higher layer}
+        server:
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,store,web,llm,rows,act,crawl,schedule,watch,notify,worker,app,server}/**", "!$test"]
+          deny:
+            - {pkg: github.com/rote/rote/internal/cli, desc: a higher layer}
+        sql:
+          files: ["!${config-path}/{jobs,cache,migrations}/**", "!${config-path}/internal/{store,testenv}/**", "!$test"]
+          deny:
+            - {pkg: github.com/jackc/pgx/v5$, desc: SQL belongs to the package under internal/store that owns the table}
+        io:
+          files: ["${config-path}/{task,dom,extractor}/**", "${config-path}/internal/{page,fault,settings,literal,dates,draft,act}/**", "!$test"]
+          deny:
+            - {pkg: github.com/jackc, desc: this layer knows nothing of the servers}
+            - {pkg: github.com/redis, desc: this layer knows nothing of the servers}
+            - {pkg: github.com/hibiken, desc: this layer knows nothing of the servers}
+        model:
+          files: ["!**/internal/llm/*.go"]
+          deny:
+            - {pkg: github.com/openai, desc: only internal/llm talks to the model}
+        browser:
+          files: ["!**/internal/web/browser/**", "!$test"]
+          deny:
+            - {pkg: github.com/chromedp, desc: only internal/web/browser talks to Chromium}
+        cobra:
+          files: ["!**/internal/cli/**"]
+          deny:
             - {pkg: github.com/spf13/cobra, desc: commands live in internal/cli}
     errcheck:
       exclude-functions:

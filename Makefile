@@ -19,7 +19,7 @@ test:
 
 # test-pgbouncer: behind a tag, since users need no PgBouncer. The tag changes one test file, so little is compiled again.
 test-pgbouncer: deps
-	go test -vet=off -tags pgbouncer -run PgBouncer ./internal/servers
+	go test -vet=off -tags pgbouncer -run PgBouncer ./internal/store/connect
 
 # bench: the figures of docs/performance.md that need no outside pages. Run it on a quiet machine.
 bench: deps

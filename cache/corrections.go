@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/task"
 )
 

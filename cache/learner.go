@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 )
 
 const (

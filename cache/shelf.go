@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 )
 
 // ErrNotFound means that there is no such recipe or version.

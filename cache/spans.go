@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 )
 
 // A Span is those of a recipe's results that cannot be trusted: what its versions up to

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/testenv"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/dates"
-	"github.com/rote/rote/internal/sent"
+	"github.com/rote/rote/internal/store/sent"
 	"github.com/rote/rote/task"
 )
 

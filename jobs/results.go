@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 )
 
 // A Query chooses which results to read. The zero value reads those that are

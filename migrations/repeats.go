@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
 
-	"github.com/rote/rote/internal/sent"
+	"github.com/rote/rote/internal/store/sent"
 	"github.com/rote/rote/task"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/rote/rote/internal/golden"
+	"github.com/rote/rote/internal/testenv/golden"
 )
 
 type object = map[string]any

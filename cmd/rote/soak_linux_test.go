@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 )
 
 // BenchmarkSoak reports what a worker and its browser hold after 200 jobs and

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/actor"
-	"github.com/rote/rote/internal/files"
-	"github.com/rote/rote/internal/output"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 )
 
 // serveOffice serves a form behind a cookie, and a workbook. It hangs up on the name "Lost".
@@ -47,9 +47,9 @@ func TestAFormFromRehearsalToResolution(t *testing.T) {
 	r := newRig(t)
 	var saved atomic.Int32
 	site := r.serveOffice(&saved)
-	model := modeltest.New(r, func(q modeltest.Request) modeltest.Reply {
+	model := llmtest.New(r, func(q llmtest.Request) llmtest.Reply {
 		ref := regexp.MustCompile(`\[(\d+)\] textbox "Name"`).FindStringSubmatch(q.User)[1]
-		return modeltest.JSON(map[string]any{"done": true, "actions": []any{map[string]any{"ref": json.Number(ref), "method": "fill", "value": "{{name}}"}}})
+		return llmtest.JSON(map[string]any{"done": true, "actions": []any{map[string]any{"ref": json.Number(ref), "method": "fill", "value": "{{name}}"}}})
 	})
 	r.env = append(r.env, "OPENAI_BASE_URL="+model.URL)
 	add, rows := r.write("add.yaml", `url: `+site+`

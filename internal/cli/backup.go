@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/local"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/embedded"
 )
 
 func init() {
@@ -17,7 +17,7 @@ func init() {
 }
 
 // private runs f with the private servers, whose database it does not migrate.
-func (a *app) private(ctx context.Context, f func(*local.Servers) error) error {
+func (a *app) private(ctx context.Context, f func(*embedded.Servers) error) error {
 	if settings.DatabaseURL.Get(a.settings) != "" {
 		return errors.New("this command is for the private database under ROTE_HOME, and ROTE_DATABASE_URL names another: use pg_dump --schema=rote and pg_restore on that")
 	}
@@ -25,7 +25,7 @@ func (a *app) private(ctx context.Context, f func(*local.Servers) error) error {
 	if err != nil {
 		return err
 	}
-	s, err := local.Open(ctx, home)
+	s, err := embedded.Open(ctx, home)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func backupCommand(a *app) *cobra.Command {
 			"The key that secrets are encrypted with is not in the file: keep a copy of it apart.",
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.private(cmd.Context(), func(s *local.Servers) error {
+			return a.private(cmd.Context(), func(s *embedded.Servers) error {
 				if err := s.Backup(cmd.Context(), args[0]); err != nil {
 					return err
 				}
@@ -61,7 +61,7 @@ func restoreCommand(a *app) *cobra.Command {
 			"Each new batch of forms pauses before its first row, until `rote resume --after-restore`.",
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.private(cmd.Context(), func(s *local.Servers) error {
+			return a.private(cmd.Context(), func(s *embedded.Servers) error {
 				paused, err := s.Restore(cmd.Context(), args[0], replace)
 				if err != nil {
 					return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/internal/notify"
-	"github.com/rote/rote/internal/report"
+	"github.com/rote/rote/internal/notify/events"
 	"github.com/rote/rote/internal/schedule"
 )
 
@@ -39,7 +39,7 @@ func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sen
 	if batch == 0 { // `run` has a summary of its own
 		reporting = a.log.WithContext(ctx)
 	}
-	repeat(500*time.Millisecond, func() error { return report.Due(reporting, c.DB, batch) })
+	repeat(500*time.Millisecond, func() error { return events.Due(reporting, c.DB, batch) })
 	repeat(500*time.Millisecond, func() error { return sender.StartDue(ctx, batch) })
 	for _, chore := range slow {
 		repeat(5*time.Second, func() error { return chore(running) })
@@ -66,10 +66,10 @@ func (a *app) startChores(ctx context.Context, c *connection, sender *notify.Sen
 // finishChores does at once what a worker would for a finished batch, since
 // there may be none, and says what came of it.
 func (a *app) finishChores(ctx context.Context, c *connection, sender *notify.Sender, batch int64) error {
-	if err := report.Due(ctx, c.DB, batch); err != nil {
+	if err := events.Due(ctx, c.DB, batch); err != nil {
 		return err
 	}
-	summary, err := report.Summary(ctx, c.DB, batch)
+	summary, err := events.Summary(ctx, c.DB, batch)
 	switch {
 	case err != nil:
 		return err

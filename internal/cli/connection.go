@@ -7,26 +7,26 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/queue"
-	"github.com/rote/rote/internal/servers"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/connect"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 // A connection is a command's hold on Postgres and Redis.
 type connection struct {
-	*servers.Servers
+	*connect.Servers
 
 	queue *queue.Queue
 }
 
 // connect runs f with the servers that the settings name, or the private ones.
 func (a *app) connect(ctx context.Context, f func(*connection) error) error {
-	config := servers.Config{DatabaseURL: settings.DatabaseURL.Get(a.settings), RedisURL: settings.RedisURL.Get(a.settings)}
+	config := connect.Config{DatabaseURL: settings.DatabaseURL.Get(a.settings), RedisURL: settings.RedisURL.Get(a.settings)}
 	var err error
 	if config.Home, err = a.settings.HomeDir(); err != nil && config.DatabaseURL == "" {
 		return err
 	}
-	s, err := servers.Open(ctx, config)
+	s, err := connect.Open(ctx, config)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 func init() {

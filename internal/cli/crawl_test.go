@@ -17,7 +17,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/rote/rote/internal/demo"
+	"github.com/rote/rote/internal/app/demo"
 )
 
 // A smallSite serves pages by path, and counts its requests. A page that

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/access"
-	"github.com/rote/rote/internal/dashboard"
-	"github.com/rote/rote/internal/monitor"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/server"
+	"github.com/rote/rote/internal/server/auth"
+	"github.com/rote/rote/internal/server/health"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 func init() {
@@ -33,7 +33,7 @@ func dashboardCommand(a *app) *cobra.Command {
 			"On loopback it prints a link that signs you in. Anywhere else, use a token from `rote token create`.",
 		Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error {
-			return a.withDashboard(ctx, c, address, func(ctx context.Context, _ *monitor.Monitor) error {
+			return a.withDashboard(ctx, c, address, func(ctx context.Context, _ *health.Monitor) error {
 				<-ctx.Done()
 				return nil
 			})
@@ -52,7 +52,7 @@ func upCommand(a *app) *cobra.Command {
 		Long:  "Run `rote dashboard` and `rote worker` in one process, until stopped.",
 		Args:  arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error {
-			return a.withDashboard(ctx, c, address, func(ctx context.Context, m *monitor.Monitor) error { return a.work(ctx, c, options, m) })
+			return a.withDashboard(ctx, c, address, func(ctx context.Context, m *health.Monitor) error { return a.work(ctx, c, options, m) })
 		}),
 	}
 	cmd.Flags().StringVar(&address, "listen", dashboardAddress, "the `ADDRESS` to listen on")
@@ -62,38 +62,38 @@ func upCommand(a *app) *cobra.Command {
 }
 
 // withDashboard serves the dashboard for as long as f runs.
-func (a *app) withDashboard(ctx context.Context, c *connection, address string, f func(context.Context, *monitor.Monitor) error) error {
-	return a.withServer(ctx, c, address, f, func(m *monitor.Monitor, at *net.TCPAddr) (http.Handler, error) {
+func (a *app) withDashboard(ctx context.Context, c *connection, address string, f func(context.Context, *health.Monitor) error) error {
+	return a.withServer(ctx, c, address, f, func(m *health.Monitor, at *net.TCPAddr) (http.Handler, error) {
 		rdb, err := c.Redis(ctx)
 		if err != nil {
 			return nil, err
 		}
-		config := dashboard.Config{DB: c.DB, Redis: rdb, Log: a.log, Monitor: m}
+		config := server.Config{DB: c.DB, Redis: rdb, Log: a.log, Monitor: m}
 		// The link goes to stdout alone, so that it stays out of the log.
 		if at.IP.IsLoopback() {
-			config.Link = access.NewSecret()
+			config.Link = auth.NewSecret()
 			a.say("The dashboard is open until Ctrl-C. This link signs you in:")
 			_, err = fmt.Fprintf(a.stdout, "http://%s/?token=%s\n", at, config.Link)
 		} else {
 			a.say("The dashboard listens on %s, without TLS. Sign in with a token from `rote token create NAME`.", at)
 		}
-		return dashboard.New(config), err
+		return server.New(config), err
 	})
 }
 
 // withChecks serves a worker's health, readiness and metrics for as long as f runs.
-func (a *app) withChecks(ctx context.Context, c *connection, address string, f func(context.Context, *monitor.Monitor) error) error {
-	return a.withServer(ctx, c, address, f, func(m *monitor.Monitor, at *net.TCPAddr) (http.Handler, error) {
+func (a *app) withChecks(ctx context.Context, c *connection, address string, f func(context.Context, *health.Monitor) error) error {
+	return a.withServer(ctx, c, address, f, func(m *health.Monitor, at *net.TCPAddr) (http.Handler, error) {
 		mux := http.NewServeMux()
-		m.Mount(mux, access.Gate{Tokens: access.NewTokens(c.DB)})
+		m.Mount(mux, auth.Gate{Tokens: auth.NewTokens(c.DB)})
 		a.log.Info().Stringer("address", at).Msg("serving /healthz, /readyz and /metrics")
 		return mux, nil
 	})
 }
 
 // withServer serves what build gives for as long as f runs. If serving fails, f's context ends.
-func (a *app) withServer(ctx context.Context, c *connection, address string, f func(context.Context, *monitor.Monitor) error,
-	build func(*monitor.Monitor, *net.TCPAddr) (http.Handler, error),
+func (a *app) withServer(ctx context.Context, c *connection, address string, f func(context.Context, *health.Monitor) error,
+	build func(*health.Monitor, *net.TCPAddr) (http.Handler, error),
 ) error {
 	rdb, err := c.Redis(ctx)
 	if err != nil {
@@ -104,7 +104,7 @@ func (a *app) withServer(ctx context.Context, c *connection, address string, f f
 		return fmt.Errorf("%w; give --listen another address, such as 127.0.0.1:8000", err)
 	}
 	defer listener.Close()
-	m := monitor.New(c.DB, rdb)
+	m := health.New(c.DB, rdb)
 	handler, err := build(m, listener.Addr().(*net.TCPAddr))
 	if err != nil {
 		return err

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/demo"
-	"github.com/rote/rote/internal/monitor"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/app/demo"
+	"github.com/rote/rote/internal/server/health"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 func init() { register(groupStart, demoCommand) }
@@ -70,7 +70,7 @@ func (t *tour) linger(ctx context.Context, c *connection) error {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 	t.tell("")
-	return t.withDashboard(ctx, c, "127.0.0.1:0", func(ctx context.Context, m *monitor.Monitor) error {
+	return t.withDashboard(ctx, c, "127.0.0.1:0", func(ctx context.Context, m *health.Monitor) error {
 		t.tell("Press Enter to finish.")
 		go func() {
 			_, _ = fmt.Fscanln(t.stdin)

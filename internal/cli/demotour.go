@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rote/rote/internal/change"
-	"github.com/rote/rote/internal/demo"
-	"github.com/rote/rote/internal/model"
+	"github.com/rote/rote/internal/app/demo"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 )
 
@@ -36,7 +36,7 @@ func (t *tour) take(ctx context.Context, c *connection) error {
 	if err := os.MkdirAll(t.dir, 0o700); err != nil {
 		return err
 	}
-	byExamples := !model.New(t.settings).Ready()
+	byExamples := !llm.New(t.settings).Ready()
 	taskText := demo.ProductTask(t.origin, byExamples)
 	t.tell("A shop with %d products is open at %s. This is the task:\n%s", demo.Size, t.origin, indented(taskText))
 	teacher := "the model"
@@ -60,7 +60,7 @@ func (t *tour) take(ctx context.Context, c *connection) error {
 		return err
 	}
 	t.tell("\n3. Compare the two runs. Every page's markup is new, and only the sale shows:")
-	_, err = diffBatches(ctx, c, []string{fmt.Sprint(first.Batch), fmt.Sprint(last.Batch)}, []string{"sku"}, func(changes []change.Change) error {
+	_, err = diffBatches(ctx, c, []string{fmt.Sprint(first.Batch), fmt.Sprint(last.Batch)}, []string{"sku"}, func(changes []watch.Change) error {
 		for _, one := range changes {
 			t.tell("    %s", one)
 		}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/change"
-	"github.com/rote/rote/internal/queue"
-	"github.com/rote/rote/internal/report"
+	"github.com/rote/rote/internal/notify/events"
 	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/task"
 )
 
@@ -30,7 +30,7 @@ func diffCommand(a *app) *cobra.Command {
 		Args:    arguments(0, 2),
 		RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
 			out := bufio.NewWriter(a.stdout)
-			show := func(changes []change.Change) error {
+			show := func(changes []watch.Change) error {
 				if asJSON {
 					return writeJSON(out, changes...)
 				}
@@ -39,7 +39,7 @@ func diffCommand(a *app) *cobra.Command {
 				}
 				return nil
 			}
-			var summary change.Summary
+			var summary watch.Summary
 			var err error
 			switch {
 			case len(args) == 2:
@@ -54,7 +54,7 @@ func diffCommand(a *app) *cobra.Command {
 			}
 			a.say("%s", summary)
 			if len(args) == 1 && summary.Total() == 0 {
-				if batch, at, _ := report.LastChange(ctx, c.DB, args[0]); batch != 0 {
+				if batch, at, _ := events.LastChange(ctx, c.DB, args[0]); batch != 0 {
 					a.say("The latest changes are of %s. See `rote diff %d`.", at.Local().Format(time.DateTime), batch)
 				}
 			}
@@ -66,54 +66,54 @@ func diffCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func diffBatches(ctx context.Context, c *connection, args, key []string, show func([]change.Change) error) (change.Summary, error) {
+func diffBatches(ctx context.Context, c *connection, args, key []string, show func([]watch.Change) error) (watch.Summary, error) {
 	older, err := c.batch(ctx, args[:1])
 	if err != nil {
-		return change.Summary{}, err
+		return watch.Summary{}, err
 	}
 	newer, err := c.batch(ctx, args[1:])
 	if err != nil {
-		return change.Summary{}, err
+		return watch.Summary{}, err
 	}
 	_, missing := c.queue.Status(ctx, older)
 	t, err := c.queue.Task(ctx, newer)
 	if err := errors.Join(missing, err); err != nil {
-		return change.Summary{}, err
+		return watch.Summary{}, err
 	}
 	if key == nil && t.Watch != nil {
 		key = t.Watch.Key
 	}
 	t.Watch = &task.Watch{Key: key}
 	if err := t.Check(); err != nil {
-		return change.Summary{}, err
+		return watch.Summary{}, err
 	}
-	return change.Between(ctx, c.DB, t, older, newer, show)
+	return watch.Between(ctx, c.DB, t, older, newer, show)
 }
 
-func diffWatched(ctx context.Context, c *connection, args []string, show func([]change.Change) error) (change.Summary, error) {
+func diffWatched(ctx context.Context, c *connection, args []string, show func([]watch.Change) error) (watch.Summary, error) {
 	batch, err := watchedBatch(ctx, c, args)
 	if err == nil {
-		err = report.Due(ctx, c.DB, batch)
+		err = events.Due(ctx, c.DB, batch)
 	}
 	if err != nil {
-		return change.Summary{}, err
+		return watch.Summary{}, err
 	}
 	status, err := c.queue.Status(ctx, batch)
 	if err != nil {
-		return change.Summary{}, err
+		return watch.Summary{}, err
 	}
-	summary, err := report.Summary(ctx, c.DB, batch)
+	summary, err := events.Summary(ctx, c.DB, batch)
 	switch {
 	case err != nil:
-		return change.Summary{}, err
+		return watch.Summary{}, err
 	case status.FinishedAt.IsZero():
-		return change.Summary{}, fmt.Errorf("batch %d has not finished", batch)
+		return watch.Summary{}, fmt.Errorf("batch %d has not finished", batch)
 	case summary == nil:
-		return change.Summary{}, fmt.Errorf("the task of batch %d has no `watch`; compare it with another, as in `rote diff OLD %[1]d`", batch)
+		return watch.Summary{}, fmt.Errorf("the task of batch %d has no `watch`; compare it with another, as in `rote diff OLD %[1]d`", batch)
 	}
-	for one, err := range report.Changes(ctx, c.DB, batch) {
+	for one, err := range events.Changes(ctx, c.DB, batch) {
 		if err == nil {
-			err = show([]change.Change{one})
+			err = show([]watch.Change{one})
 		}
 		if err != nil {
 			return *summary, err

@@ -17,7 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/task"
 )
 
@@ -182,7 +182,7 @@ func TestEveryTaskFitsTheFileSchema(t *testing.T) {
 func TestTheManualsTasksRun(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.env = append(r.env, "OPENAI_BASE_URL="+modeltest.New(t, manualModel).URL, "ROTE_CHANNEL_OPS=generic+"+r.serve(manualSites(new(transcript))))
+	r.env = append(r.env, "OPENAI_BASE_URL="+llmtest.New(t, manualModel).URL, "ROTE_CHANNEL_OPS=generic+"+r.serve(manualSites(new(transcript))))
 	r.setSecret("erp-password", "open-sesame")
 	r.setSecret("shop", "a-token")
 	r.setSecret("proxy", "a-password")

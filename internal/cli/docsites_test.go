@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 )
 
 var (
@@ -79,7 +79,7 @@ func manualSites(forms *transcript) http.Handler {
 	return mux
 }
 
-func manualModel(q modeltest.Request) modeltest.Reply {
+func manualModel(q llmtest.Request) llmtest.Reply {
 	if q.Name == "act" {
 		return manualActions(q)
 	}
@@ -99,14 +99,14 @@ func manualModel(q modeltest.Request) modeltest.Reply {
 			data[name.Str] = known[name.Str]
 		}
 	}
-	return modeltest.JSON(map[string]any{"found": true, "data": data})
+	return llmtest.JSON(map[string]any{"found": true, "data": data})
 }
 
-func manualActions(q modeltest.Request) modeltest.Reply {
+func manualActions(q llmtest.Request) llmtest.Reply {
 	instruction, actions := q.Line("Instruction"), []any{}
 	goal := strings.HasPrefix(instruction, "Add a supplier")
 	if goal && strings.Contains(q.User, "It was added") {
-		return modeltest.JSON(map[string]any{"actions": actions, "done": true, "evidence": "It was added"})
+		return llmtest.JSON(map[string]any{"actions": actions, "done": true, "evidence": "It was added"})
 	}
 	for _, a := range []struct{ word, control, method, value string }{
 		{"Add a supplier", `link "Add a supplier"`, "click", ""},
@@ -118,5 +118,5 @@ func manualActions(q modeltest.Request) modeltest.Reply {
 			actions = append(actions, map[string]any{"ref": json.Number(m[1]), "method": a.method, "value": a.value})
 		}
 	}
-	return modeltest.JSON(map[string]any{"actions": actions, "done": !goal})
+	return llmtest.JSON(map[string]any{"actions": actions, "done": !goal})
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/doctor"
+	"github.com/rote/rote/internal/app/doctor"
 )
 
 func init() { register(groupSetup, doctorCommand) }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rote/rote/internal/doctor"
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/app/doctor"
+	"github.com/rote/rote/internal/llm/llmtest"
 )
 
 // examined runs the doctor with some settings changed, and returns each check's verdict and all that it said.
@@ -29,11 +29,11 @@ func TestDoctor(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	const key = "a key of at least thirty-two characters"
-	model := modeltest.New(t, func(q modeltest.Request) modeltest.Reply {
+	model := llmtest.New(t, func(q llmtest.Request) llmtest.Reply {
 		if q.Header.Get("Authorization") != "Bearer right" {
-			return modeltest.Error(401, "Incorrect API key")
+			return llmtest.Error(401, "Incorrect API key")
 		}
-		return modeltest.JSON(map[string]bool{"ok": true})
+		return llmtest.JSON(map[string]bool{"ok": true})
 	})
 	r.env = append(r.env, "OPENAI_BASE_URL="+model.URL, "OPENAI_API_KEY=right", "ROTE_SECRET_KEY="+key)
 	set := r.command("secrets", "set", "erp", "--host", "erp.example")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rote/rote/internal/demo"
+	"github.com/rote/rote/internal/app/demo"
 )
 
 // example copies a file of examples/ into the rig, with one text replaced.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/evidence"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/evidence"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 func init() { register(groupInspect, explainCommand) }

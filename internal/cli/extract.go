@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/draft"
-	"github.com/rote/rote/internal/input"
+	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/task"
 )

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/browser"
-	"github.com/rote/rote/internal/guard"
 	"github.com/rote/rote/internal/settings"
-	"github.com/rote/rote/internal/vault"
+	"github.com/rote/rote/internal/store/vault"
+	"github.com/rote/rote/internal/web/browser"
+	"github.com/rote/rote/internal/web/guard"
 )
 
 func init() { register(groupSetup, loginCommand) }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
 )
@@ -66,10 +66,10 @@ func (r *rig) serve(site http.Handler) (origin string) {
 }
 
 // useModel sets up a model that answers with what data gives for a page's URL.
-func (r *rig) useModel(data func(url string) any) *modeltest.Server {
-	server := modeltest.New(r, func(q modeltest.Request) modeltest.Reply {
+func (r *rig) useModel(data func(url string) any) *llmtest.Server {
+	server := llmtest.New(r, func(q llmtest.Request) llmtest.Reply {
 		found := data(q.Line("Page URL"))
-		return modeltest.JSON(map[string]any{"found": found != nil, "data": found})
+		return llmtest.JSON(map[string]any{"found": found != nil, "data": found})
 	})
 	r.env = append(r.env, "OPENAI_BASE_URL="+server.URL)
 	return server

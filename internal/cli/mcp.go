@@ -3,13 +3,13 @@ package cli
 import (
 	"context"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/inspect"
-	"github.com/rote/rote/internal/mcpserver"
+	"github.com/rote/rote/internal/app/inspect"
 	"github.com/rote/rote/internal/notify"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/server/mcp"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/task"
 )
@@ -38,7 +38,7 @@ func (a *app) serveAgent(ctx context.Context, c *connection, w *worker.Worker) e
 	if err != nil {
 		return err
 	}
-	return mcpserver.Serve(ctx, &mcp.StdioTransport{}, mcpserver.Config{
+	return mcp.Serve(ctx, &sdk.StdioTransport{}, mcp.Config{
 		Queue: c.queue, Inspect: inspect.New(c.DB, rdb), Log: a.log,
 		Work: func(ctx context.Context, batch int64) error {
 			stopChores := a.startChores(ctx, c, sender, batch)
@@ -48,7 +48,7 @@ func (a *app) serveAgent(ctx context.Context, c *connection, w *worker.Worker) e
 			}
 			return a.finishChores(ctx, c, sender, batch)
 		},
-		Observe: func(ctx context.Context, q mcpserver.Look) (any, []byte, error) {
+		Observe: func(ctx context.Context, q mcp.Look) (any, []byte, error) {
 			seen, err := w.Observe(ctx, worker.Sighting{
 				URL: q.URL, Instruction: q.Instruction, Row: task.Row(q.Values.RawMessage), Login: q.Login, Screenshot: q.Screenshot,
 			})

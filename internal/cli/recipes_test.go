@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rote/rote/internal/demo"
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/app/demo"
+	"github.com/rote/rote/internal/llm/llmtest"
 )
 
 func TestWhatWasLearnedCanBeExplainedMovedAndForgotten(t *testing.T) {
@@ -47,11 +47,11 @@ func TestASampleForecastsTheWholeBatch(t *testing.T) {
 func TestAQuickStartNeedsNoTaskFile(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	model := modeltest.New(t, func(q modeltest.Request) modeltest.Reply {
+	model := llmtest.New(t, func(q llmtest.Request) llmtest.Reply {
 		if q.Name == "draft" && strings.Contains(q.User, demo.ProductAt(0).Name) {
-			return modeltest.Reply{Content: `{"list":false,"fields":[{"name":"title","type":"string"},{"name":"cost","type":"number","description":"Paid now"}]}`}
+			return llmtest.Reply{Content: `{"list":false,"fields":[{"name":"title","type":"string"},{"name":"cost","type":"number","description":"Paid now"}]}`}
 		}
-		return modeltest.JSON(map[string]any{"found": true, "data": productOf(q.Line("Page URL"))})
+		return llmtest.JSON(map[string]any{"found": true, "data": productOf(q.Line("Page URL"))})
 	})
 	r.env = append(r.env, "OPENAI_BASE_URL="+model.URL)
 	page := r.serve(new(demo.Shop)) + "/p/K1000"

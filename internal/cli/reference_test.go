@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/golden"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/testenv/golden"
 )
 
 const repository = "../../"

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/notify"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rote/rote/internal/demo"
+	"github.com/rote/rote/internal/app/demo"
 	"github.com/rote/rote/jobs"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/cache"
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/output"
+	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/schedule"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/report"
+	"github.com/rote/rote/internal/notify/events"
 	"github.com/rote/rote/internal/schedule"
 )
 
@@ -84,7 +84,7 @@ func describeRun(ctx context.Context, c *connection, batch int64) string {
 	if status.Failed > 0 {
 		text += ", " + grouped(status.Failed) + " failed"
 	}
-	if summary, _ := report.Summary(ctx, c.DB, batch); summary != nil {
+	if summary, _ := events.Summary(ctx, c.DB, batch); summary != nil {
 		summary.Partial = ""
 		text += ", " + summary.String()
 	}

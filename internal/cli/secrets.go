@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/rote/rote/internal/vault"
+	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/task"
 )
 

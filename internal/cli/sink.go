@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/dates"
-	"github.com/rote/rote/internal/output"
+	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/jobs"
 )
 

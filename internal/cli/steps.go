@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rote/rote/internal/actor"
-	"github.com/rote/rote/internal/plans"
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/task"
 )
 
@@ -31,7 +31,7 @@ func stepsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			store := plans.New(c.DB)
+			store := learned.New(c.DB)
 			if forget {
 				n, err := store.Forget(ctx, t.Name)
 				a.say("Forgot %s that %s had learned.", counted(n, "thing"), t.Name)
@@ -54,7 +54,7 @@ func stepsCommand(a *app) *cobra.Command {
 }
 
 // spellOut puts the newest plan of each of a task's instructions in its place.
-func spellOut(ctx context.Context, store *plans.Store, t *task.Task) error {
+func spellOut(ctx context.Context, store *learned.Store, t *task.Task) error {
 	if t.Goal != "" {
 		t.Steps, t.Goal, t.MaxSteps, t.Vision = []task.Step{{Act: t.Goal}}, "", 0, false
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/tidwall/gjson"
 
-	"github.com/rote/rote/internal/golden"
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/internal/testenv"
+	"github.com/rote/rote/internal/testenv/golden"
 )
 
 // Each folder of testdata/stored holds what one version of rote wrote, and every later version must
@@ -79,12 +79,12 @@ func TestGeneratedStoredData(t *testing.T) {
 func writeStored(t *testing.T, folder string) {
 	t.Helper()
 	r, proxy, _ := storedRig(t, 21)
-	model := modeltest.New(t, func(q modeltest.Request) modeltest.Reply {
+	model := llmtest.New(t, func(q llmtest.Request) llmtest.Reply {
 		if field := regexp.MustCompile(`\[(\d+)\] textbox "Name"`).FindStringSubmatch(q.User); field != nil {
-			return modeltest.Reply{Content: `{"actions":[{"ref":` + field[1] + `,"method":"fill","value":"{{name}}"}],"done":true}`}
+			return llmtest.Reply{Content: `{"actions":[{"ref":` + field[1] + `,"method":"fill","value":"{{name}}"}],"done":true}`}
 		}
 		n := gjson.Parse(filepath.Base(q.Line("Page URL"))).Num
-		return modeltest.JSON(map[string]any{"found": true, "data": map[string]any{"name": fmt.Sprint("Kettle no. ", n), "price": 20.5 + n}})
+		return llmtest.JSON(map[string]any{"found": true, "data": map[string]any{"name": fmt.Sprint("Kettle no. ", n), "price": 20.5 + n}})
 	})
 	r.env = append(r.env, "OPENAI_BASE_URL="+model.URL)
 	r.setSecret("password", "open-sesame")

@@ -21,10 +21,10 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/tidwall/gjson"
 
-	"github.com/rote/rote/internal/change"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/golden"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/testenv/golden"
+	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -67,7 +67,7 @@ func TestGeneratedSurface(t *testing.T) {
 	}
 	s.addFields("field result", reflect.TypeFor[jobs.Result]())
 	s.addFields("field status", reflect.TypeFor[jobs.Status]())
-	s.addFields("field change", reflect.TypeFor[change.Change]())
+	s.addFields("field change", reflect.TypeFor[watch.Change]())
 
 	slices.Sort(s.lines)
 	text := strings.Join(slices.Compact(s.lines), "")
@@ -132,10 +132,10 @@ var literals = []struct {
 	kind, folder string
 	pattern      *regexp.Regexp
 }{
-	{"route", "internal/dashboard/pages", regexp.MustCompile(`^"((?:GET|POST) /.*)"$`)},
-	{"route", "internal/monitor", regexp.MustCompile(`^"(GET /.*)"$`)},
-	{"metric", "internal/monitor", regexp.MustCompile(`^"(rote_\w+)"$`)},
-	{"event", "internal/report", regexp.MustCompile(`^"((?:batch|records|task|job)\.\w+)"$`)},
+	{"route", "internal/server/ui", regexp.MustCompile(`^"((?:GET|POST) /.*)"$`)},
+	{"route", "internal/server/health", regexp.MustCompile(`^"(GET /.*)"$`)},
+	{"metric", "internal/server/health", regexp.MustCompile(`^"(rote_\w+)"$`)},
+	{"event", "internal/notify/events", regexp.MustCompile(`^"((?:batch|records|task|job)\.\w+)"$`)},
 }
 
 func (s *surface) addSources() {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/access"
+	"github.com/rote/rote/internal/server/auth"
 	"github.com/rote/rote/internal/settings"
 )
 
@@ -30,7 +30,7 @@ func tokenCommand(a *app) *cobra.Command {
 		Short: "Delete a token, and sign out the browsers that use it",
 		Args:  arguments(1, 1),
 		RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
-			err := access.NewTokens(c.DB).Revoke(ctx, args[0])
+			err := auth.NewTokens(c.DB).Revoke(ctx, args[0])
 			if err == nil {
 				a.say("Revoked %s.", args[0])
 			}
@@ -55,7 +55,7 @@ func createTokenCommand(a *app) *cobra.Command {
 					return fmt.Errorf("--expires %w", err)
 				}
 			}
-			secret, err := access.NewTokens(c.DB).Create(ctx, args[0], readOnly, lifetime)
+			secret, err := auth.NewTokens(c.DB).Create(ctx, args[0], readOnly, lifetime)
 			if err == nil {
 				_, err = fmt.Fprintln(a.stdout, secret)
 			}
@@ -68,7 +68,7 @@ func createTokenCommand(a *app) *cobra.Command {
 }
 
 func (a *app) listTokens(ctx context.Context, c *connection, _ []string) error {
-	tokens, err := access.NewTokens(c.DB).List(ctx)
+	tokens, err := auth.NewTokens(c.DB).List(ctx)
 	if err != nil {
 		return err
 	}

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/monitor"
 	"github.com/rote/rote/internal/notify"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/server/health"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker"
 )
 
@@ -24,7 +24,7 @@ func workerCommand(a *app) *cobra.Command {
 			"on any machines that share Postgres and Redis. Ctrl-C or SIGTERM hands unfinished jobs back.",
 		Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error {
-			work := func(ctx context.Context, m *monitor.Monitor) error { return a.work(ctx, c, options, m) }
+			work := func(ctx context.Context, m *health.Monitor) error { return a.work(ctx, c, options, m) }
 			if address == "" {
 				return work(ctx, nil)
 			}
@@ -52,7 +52,7 @@ func (a *app) withSettings(options queue.Options) queue.Options {
 }
 
 // work is a whole worker, until ctx ends. m, unless nil, counts its attempts.
-func (a *app) work(ctx context.Context, c *connection, options queue.Options, m *monitor.Monitor) error {
+func (a *app) work(ctx context.Context, c *connection, options queue.Options, m *health.Monitor) error {
 	rdb, err := c.Redis(ctx)
 	if err != nil {
 		return err

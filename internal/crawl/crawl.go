@@ -17,8 +17,7 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/guard"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
@@ -214,7 +213,7 @@ func (v *visit) arrive(ctx context.Context, asked *url.URL, page *dom.Page) erro
 
 func (v *visit) inScope(u *url.URL) bool {
 	return slices.Contains(v.Sites, site(u)) || slices.ContainsFunc(v.Hosts, func(pattern string) bool {
-		return pattern == "*" || pattern == u.Host || guard.MatchHost(pattern, u.Hostname())
+		return pattern == "*" || pattern == u.Host || task.MatchHost(pattern, u.Hostname())
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rote/rote/internal/pg"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 const defaultMaxPages = 100_000

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rote/rote/internal/output"
+	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/jobs"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/task"
 )
 

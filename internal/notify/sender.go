@@ -15,9 +15,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
-	"github.com/rote/rote/internal/guard"
-	"github.com/rote/rote/internal/pg"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/web/guard"
 )
 
 // waits are the pauses between attempts, about three days in all.

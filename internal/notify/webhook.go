@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/rote/rote/internal/fetch"
-	"github.com/rote/rote/internal/guard"
+	"github.com/rote/rote/internal/web/fetch"
+	"github.com/rote/rote/internal/web/guard"
 )
 
 func (s *Sender) sendWebhook(ctx context.Context, m message, address string) error {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rote/rote/internal/dates"
 	"github.com/rote/rote/internal/notify"
-	"github.com/rote/rote/internal/pg"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"

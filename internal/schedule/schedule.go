@@ -16,10 +16,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/rote/rote/internal/change"
 	"github.com/rote/rote/internal/dates"
-	"github.com/rote/rote/internal/output"
-	"github.com/rote/rote/internal/sent"
+	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/internal/store/sent"
+	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -209,7 +209,7 @@ func (s *Store) Remove(ctx context.Context, name string) error {
 		if err := tx.QueryRow(ctx, `DELETE FROM rote.schedules WHERE name = $1 RETURNING name`, name).Scan(nil); err != nil {
 			return named(name, err)
 		}
-		return change.Forget(ctx, tx, Series(name))
+		return watch.Forget(ctx, tx, Series(name))
 	})
 }
 

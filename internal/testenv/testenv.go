@@ -18,7 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/rote/rote/internal/local"
+	"github.com/rote/rote/internal/store/embedded"
 	"github.com/rote/rote/migrations"
 )
 
@@ -71,18 +71,18 @@ func Redis(t testing.TB) (*redis.Client, string) {
 }
 
 // RedisServer starts a Redis that the test may stop and start.
-func RedisServer(t testing.TB) *local.Redis {
+func RedisServer(t testing.TB) *embedded.Redis {
 	t.Helper()
 	dir, err := scratch()
 	must(t, err)
-	server := &local.Redis{Dir: dir, Socket: filepath.Join(dir, "redis")}
+	server := &embedded.Redis{Dir: dir, Socket: filepath.Join(dir, "redis")}
 	must(t, server.Start(context.Background()))
 	t.Cleanup(func() { must(t, server.Stop()); must(t, os.RemoveAll(dir)) })
 	return server
 }
 
 // PostgresServer starts an empty Postgres that the test may crash and start.
-func PostgresServer(t testing.TB) *local.Postgres {
+func PostgresServer(t testing.TB) *embedded.Postgres {
 	t.Helper()
 	server, err := newPostgres()
 	must(t, err)
@@ -90,16 +90,16 @@ func PostgresServer(t testing.TB) *local.Postgres {
 	return server
 }
 
-func newPostgres() (*local.Postgres, error) {
+func newPostgres() (*embedded.Postgres, error) {
 	dir, err := scratch()
 	if err != nil {
 		return nil, err
 	}
-	server := &local.Postgres{Dir: filepath.Join(dir, "postgres"), Sockets: filepath.Join(dir, "sockets"), Throwaway: true}
+	server := &embedded.Postgres{Dir: filepath.Join(dir, "postgres"), Sockets: filepath.Join(dir, "sockets"), Throwaway: true}
 	return server, server.Start(context.Background())
 }
 
-var sharedPostgres = sync.OnceValues(func() (*local.Postgres, error) {
+var sharedPostgres = sync.OnceValues(func() (*embedded.Postgres, error) {
 	server, err := newPostgres()
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ var sharedPostgres = sync.OnceValues(func() (*local.Postgres, error) {
 	return server, migrations.Apply(context.Background(), pool)
 })
 
-func administer(server *local.Postgres, sql string) error {
+func administer(server *embedded.Postgres, sql string) error {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, server.URL("postgres"))
 	if err != nil {
@@ -139,7 +139,7 @@ rm -rf "$1"`
 var lifeline io.WriteCloser //nolint:unused // held so that the collector does not close it
 
 var root = sync.OnceValues(func() (string, error) {
-	dir, err := local.SocketDir()
+	dir, err := embedded.SocketDir()
 	if err != nil {
 		return "", err
 	}

@@ -14,12 +14,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rote/rote/internal/actor"
-	"github.com/rote/rote/internal/browser"
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/files"
-	"github.com/rote/rote/internal/outcome"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/web/browser"
 	"github.com/rote/rote/task"
 )
 

@@ -9,14 +9,14 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/live"
-	"github.com/rote/rote/internal/model"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
 
-func (s *stage) ask(ctx context.Context, q live.Question) (live.Choice, error) {
+func (s *stage) ask(ctx context.Context, q page.Question) (page.Choice, error) {
 	if !s.model.Ready() {
-		return live.Choice{}, fault.New(fault.NoModel, "nothing that was learned fits this page, and no model is set up: "+
+		return page.Choice{}, fault.New(fault.NoModel, "nothing that was learned fits this page, and no model is set up: "+
 			"set OPENAI_API_KEY or OPENAI_BASE_URL, or write the step by role and name, as `rote observe` lists them")
 	}
 	encoded, _ := json.Marshal(q) // plain values
@@ -25,7 +25,7 @@ func (s *stage) ask(ctx context.Context, q live.Question) (live.Choice, error) {
 		return before.choice, nil
 	}
 	if err := s.job.ReserveModelCall(ctx); err != nil {
-		return live.Choice{}, err
+		return page.Choice{}, err
 	}
 	choice, usage, err := s.model.Act(ctx, q)
 	if s.usage.Add(usage); err == nil && len(choice.Actions) == 0 && choice.More == "" && (!q.Goal || !choice.Done) {
@@ -54,7 +54,7 @@ func (s *stage) extractStep(ctx context.Context, step *task.Step) (json.RawMessa
 		return s.see(ctx, step.Reader(), shown.Page)
 	}
 	o := s.extractFrom(ctx, s.job, step.Reader(), shown.Page)
-	s.usage.Add(model.Usage{Calls: o.ModelCalls, PromptTokens: o.PromptTokens, CompletionTokens: o.CompletionTokens})
+	s.usage.Add(llm.Usage{Calls: o.ModelCalls, PromptTokens: o.PromptTokens, CompletionTokens: o.CompletionTokens})
 	if s.incomplete = cmp.Or(s.incomplete, o.Incomplete); o.Source == fromReplay {
 		s.read = o
 	}

@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/outcome"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 

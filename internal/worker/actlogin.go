@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rote/rote/internal/actor"
+	"github.com/rote/rote/internal/act/actor"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/lease"
-	"github.com/rote/rote/internal/live"
-	"github.com/rote/rote/internal/queue"
-	"github.com/rote/rote/internal/vault"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/store/lease"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/task"
 )
 
@@ -37,7 +37,7 @@ type session struct {
 
 func since(moment *atomic.Int64) time.Duration { return time.Since(time.Unix(0, moment.Load())) }
 
-func (s *session) state() *live.State {
+func (s *session) state() *page.State {
 	if s == nil || s.Session == nil {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (w *Worker) sessionOf(ctx context.Context, name string, fresh bool) (*sessi
 
 // signedIn loads a page with the task's login, if it has one. If the page shows
 // that the session has expired, it calls letGo, has the session renewed, and loads again.
-func (w *Worker) signedIn(ctx context.Context, job *queue.Job, address string, load func(*session) (*page, error), letGo func()) (*page, error) {
+func (w *Worker) signedIn(ctx context.Context, job *queue.Job, address string, load func(*session) (*loadedPage, error), letGo func()) (*loadedPage, error) {
 	login := job.Task.Login
 	if login == nil {
 		return load(nil)
@@ -82,7 +82,7 @@ func (w *Worker) signedIn(ctx context.Context, job *queue.Job, address string, l
 	if err != nil {
 		return nil, err
 	}
-	var p *page
+	var p *loadedPage
 	var loadErr error
 	for renewals := 0; ; renewals++ {
 		if s.Session != nil {
@@ -112,7 +112,7 @@ func (w *Worker) signedIn(ctx context.Context, job *queue.Job, address string, l
 }
 
 // signedOut reports whether a page may be that of an expired session.
-func signedOut(login *task.Login, address string, p *page, err error) bool {
+func signedOut(login *task.Login, address string, p *loadedPage, err error) bool {
 	if p == nil {
 		return fault.Is(err, fault.LoginWall) || fault.Is(err, fault.Blocked) && login.Check != nil
 	}

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/actor"
-	"github.com/rote/rote/internal/live"
-	"github.com/rote/rote/internal/outline"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
@@ -40,7 +40,7 @@ type Observation struct {
 // A Candidate is one action.
 type Candidate struct {
 	Ref    int         `json:"ref,omitempty"`
-	Method live.Method `json:"method"`
+	Method page.Method `json:"method"`
 	Role   string      `json:"role,omitempty"`
 	Name   string      `json:"name,omitempty"`
 	// Locator is the target by which a step would name the element.

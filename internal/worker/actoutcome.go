@@ -7,20 +7,20 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/rote/rote/internal/actor"
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/lease"
-	"github.com/rote/rote/internal/outcome"
-	"github.com/rote/rote/internal/plans"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/learned"
+	"github.com/rote/rote/internal/store/lease"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
 // A step that says what it expects may meet so many answers that nobody has judged before its batch is paused.
 const unknownsWithExpect = 20
 
-func (w *Worker) bookFor(t *task.Task, address string) plans.Book {
-	book := plans.Book{Store: w.books, Task: t.Name}
+func (w *Worker) bookFor(t *task.Task, address string) learned.Book {
+	book := learned.Book{Store: w.books, Task: t.Name}
 	if u, err := url.Parse(address); err == nil {
 		book.Site = u.Scheme + "://" + task.Host(address)
 	}
@@ -53,7 +53,7 @@ func (s *stage) judge(ctx context.Context, c actor.Case) (outcome.Example, error
 }
 
 // askOutcome leaves the answer to a person if the model cannot be asked.
-func (s *stage) askOutcome(ctx context.Context, book plans.Book, c actor.Case) (outcome.Example, error) {
+func (s *stage) askOutcome(ctx context.Context, book learned.Book, c actor.Case) (outcome.Example, error) {
 	if s.job.ReserveModelCall(ctx) != nil {
 		return outcome.Example{}, ctx.Err()
 	}

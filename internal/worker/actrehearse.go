@@ -12,10 +12,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rote/rote/internal/actor"
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/queue"
-	"github.com/rote/rote/internal/wire"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rote/rote/internal/actor"
-	"github.com/rote/rote/internal/live"
-	"github.com/rote/rote/internal/vault"
-	"github.com/rote/rote/internal/wire"
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/wire"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/task"
 )
 
@@ -102,7 +102,7 @@ func (s *secrecy) request(q *wire.Request) *wire.Request {
 	s.mu.Unlock()
 	return q.Rewrite(func(name, value string) string {
 		if value != "" && slices.ContainsFunc(fields, func(field string) bool { return wire.SameName(name, field) }) {
-			return live.Redacted
+			return page.Redacted
 		}
 		return s.redact(value)
 	})
@@ -110,7 +110,7 @@ func (s *secrecy) request(q *wire.Request) *wire.Request {
 
 // row returns a row without the values that went into password fields.
 func (s *secrecy) row(row task.Row) task.Row {
-	hidden, _ := json.Marshal(live.Redacted) // a string
+	hidden, _ := json.Marshal(page.Redacted) // a string
 	for _, name := range row.Names() {
 		if value, _ := row.Text(name); s.redact(value) != value {
 			row = row.With(name, hidden)

@@ -10,15 +10,15 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/rote/rote/internal/actor"
-	"github.com/rote/rote/internal/browser"
+	"github.com/rote/rote/internal/act/actor"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/live"
-	"github.com/rote/rote/internal/model"
-	"github.com/rote/rote/internal/plans"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/settings"
-	"github.com/rote/rote/internal/vault"
+	"github.com/rote/rote/internal/store/learned"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/vault"
+	"github.com/rote/rote/internal/web/browser"
 	"github.com/rote/rote/task"
 )
 
@@ -27,7 +27,7 @@ const blankAnswerLife = 5 * time.Minute
 
 // acting is the part of a Worker that steps and logins need.
 type acting struct {
-	books    *plans.Store
+	books    *learned.Store
 	vault    *vault.Vault
 	sessions *lru.Cache[string, *session]
 	// blanks holds when the model found nothing to do, so that a dead step does not cost a call for every row.
@@ -35,13 +35,13 @@ type acting struct {
 }
 
 type blank struct {
-	choice live.Choice
+	choice page.Choice
 	at     time.Time
 }
 
 func newActing(c Config) acting {
 	return acting{
-		books: plans.New(c.DB), vault: vault.New(c.DB, c.Settings),
+		books: learned.New(c.DB), vault: vault.New(c.DB, c.Settings),
 		sessions: newLRU[string, *session](keptTasks), blanks: newLRU[[sha256.Size]byte, blank](keptTasks),
 	}
 }
@@ -64,7 +64,7 @@ type stage struct {
 	secrets  map[string]*vault.Secret
 	code     string
 
-	usage      model.Usage
+	usage      llm.Usage
 	incomplete string
 	// read is the outcome of the last step that a recipe replayed. The job is taken back with that recipe.
 	read       queue.Outcome
@@ -88,7 +88,7 @@ func (s *stage) enter(ctx context.Context) error {
 	if err := s.loadSecrets(ctx, (&task.Acting{Steps: s.job.Task.Steps, Goal: s.job.Task.Goal}).Uses()); err != nil {
 		return err
 	}
-	load := func(signedIn *session) (*page, error) {
+	load := func(signedIn *session) (*loadedPage, error) {
 		s.close()
 		s.session = signedIn
 		if err := s.open(ctx, s.job.URL, s.rulesFor(ctx, site)); err != nil || signedIn == nil {
@@ -98,7 +98,7 @@ func (s *stage) enter(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		return &page{Page: shown.Page}, nil
+		return &loadedPage{Page: shown.Page}, nil
 	}
 	// A sign-in needs a tab of its own, so this job's must not be held meanwhile.
 	if _, err := s.signedIn(ctx, s.job, s.job.URL, load, s.close); err != nil || s.window != nil {
@@ -177,7 +177,7 @@ func (s *stage) close() {
 
 // memory is a Book whose waits hold no slot, and whose failures put the job back.
 type memory struct {
-	plans.Book
+	learned.Book
 
 	job *queue.Job
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/lease"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/lease"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 const (

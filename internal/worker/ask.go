@@ -10,12 +10,12 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/model"
+	"github.com/rote/rote/internal/llm"
 )
 
 // ask gets the page's values from the model. It asks a second time if they are
 // not on the page, do not fit the schema, or go against the recipe.
-func (e *extraction) ask(ctx context.Context, p *page) (*result, error) {
+func (e *extraction) ask(ctx context.Context, p *loadedPage) (*result, error) {
 	var recipe *extractor.Recipe
 	if e.known != nil {
 		recipe = e.known.Recipe
@@ -97,7 +97,7 @@ const (
 )
 
 // opinionOf reads a view part by part, until nothing is missing.
-func (e *extraction) opinionOf(ctx context.Context, p *page, lines []dom.Line, note string) (opinion, error) {
+func (e *extraction) opinionOf(ctx context.Context, p *loadedPage, lines []dom.Line, note string) (opinion, error) {
 	var o opinion
 	size, from, stopped := maxPart, 0, false
 	if e.x.HasRecords() {
@@ -110,7 +110,7 @@ func (e *extraction) opinionOf(ctx context.Context, p *page, lines []dom.Line, n
 		}
 		text, to := partOf(lines, from, size)
 		reply, err := e.call(ctx, e.whole, p, text, partNote)
-		if (errors.Is(err, model.ErrCutOff) || errors.Is(err, model.ErrTooLarge)) && len(text)/2 >= minPart && to > from+1 {
+		if (errors.Is(err, llm.ErrCutOff) || errors.Is(err, llm.ErrTooLarge)) && len(text)/2 >= minPart && to > from+1 {
 			size = len(text) / 2
 			continue
 		}
@@ -148,7 +148,7 @@ func (e *extraction) opinionOf(ctx context.Context, p *page, lines []dom.Line, n
 // goOn deals with a list that the page has more of, and returns the line to go on
 // at. If the model was shown the rest and stopped anyway, it may have been right
 // to, so it is asked about the rest once before that is replayed.
-func (e *extraction) goOn(o *opinion, p *page, lines []dom.Line, short *extractor.Shortfall, next int, stopped bool) (int, bool) {
+func (e *extraction) goOn(o *opinion, p *loadedPage, lines []dom.Line, short *extractor.Shortfall, next int, stopped bool) (int, bool) {
 	rest := lineAt(lines, short.Next.Order())
 	if rest < next-1 && !stopped || rest < next && next == len(lines) && !stopped {
 		o.given = short.Given
@@ -203,11 +203,11 @@ func joinLines(lines []dom.Line) string {
 }
 
 // call puts one question to the model, within the task's cap, without holding a slot.
-func (e *extraction) call(ctx context.Context, q *model.Extraction, p *page, view, note string) (reply model.Extracted, err error) {
+func (e *extraction) call(ctx context.Context, q *llm.Extraction, p *loadedPage, view, note string) (reply llm.Extracted, err error) {
 	if err := e.job.ReserveModelCall(ctx); err != nil {
 		return reply, err
 	}
-	var usage model.Usage
+	var usage llm.Usage
 	e.job.Idle(func() {
 		reply, usage, err = e.model.Extract(ctx, q, p.URL(), view, strings.TrimSpace(note+e.warning()))
 	})

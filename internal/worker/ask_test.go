@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/model/modeltest"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/jobs"
 )
 
@@ -28,7 +28,7 @@ func TestNothingInventedIsStored(t *testing.T) {
 
 func TestASlipOfTheModelIsPutRightByAskingAgain(t *testing.T) {
 	r := newRig(t)
-	r.answerWith(func(q modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
 		if q.Line("Note") == "" {
 			data = strings.NewReplacer(name(0), "Oak Bucket", name(2), strings.Fields(name(2))[0]).Replace(data)
 		}
@@ -41,7 +41,7 @@ func TestASlipOfTheModelIsPutRightByAskingAgain(t *testing.T) {
 var cardNumber = regexp.MustCompile(`no\. (\d+)`)
 
 // shown returns the numbers of the first card in a prompt, and of the one after its last.
-func shown(q modeltest.Request) (from, to int) {
+func shown(q llmtest.Request) (from, to int) {
 	numbers := cardNumber.FindAllStringSubmatch(q.User, -1)
 	if len(numbers) == 0 {
 		return 0, 0
@@ -56,7 +56,7 @@ func shown(q modeltest.Request) (from, to int) {
 
 func TestAListThatTheModelCutsShortIsFinished(t *testing.T) {
 	r := newRig(t)
-	r.answerWith(func(q modeltest.Request, _ string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, _ string) llmtest.Reply {
 		from, to := shown(q)
 		return found(items(0, from, min(to, from+150)))
 	})
@@ -68,7 +68,7 @@ func TestAListThatTheModelCutsShortIsFinished(t *testing.T) {
 
 func TestALongListIsLearnedFromAPartAndReplayedOnTheWhole(t *testing.T) {
 	r := newRig(t)
-	r.answerWith(func(q modeltest.Request, _ string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, _ string) llmtest.Reply {
 		from, to := shown(q)
 		return found(items(0, from, to))
 	})
@@ -79,7 +79,7 @@ func TestALongListIsLearnedFromAPartAndReplayedOnTheWhole(t *testing.T) {
 func TestAReplyThatIsCutOffIsNeverStored(t *testing.T) {
 	r := newRig(t)
 	var most atomic.Int64
-	r.answerWith(func(q modeltest.Request, _ string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, _ string) llmtest.Reply {
 		from, to := shown(q)
 		reply := found(items(0, from, to))
 		if int64(to-from) > most.Load() {
@@ -100,10 +100,10 @@ func TestOneRecordIsMadeOfAPageTooLargeForOnePrompt(t *testing.T) {
 		}, "")
 		return f(`<h1>%s</h1>%s<p class="price">$%s</p>`, name(i), reviews, price(i)), values(i)
 	})
-	r.answerWith(func(q modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
 		switch {
 		case len(q.User) > 100_000:
-			return modeltest.Error(http.StatusBadRequest, "This model's maximum context length is 25000 tokens")
+			return llmtest.Error(http.StatusBadRequest, "This model's maximum context length is 25000 tokens")
 		case strings.Contains(q.User, name(0)):
 			return found(strings.Replace(data, price(0), "null", 1))
 		case strings.Contains(q.User, "$"):
@@ -116,8 +116,8 @@ func TestOneRecordIsMadeOfAPageTooLargeForOnePrompt(t *testing.T) {
 
 func TestARateLimitThatLastsFailsTheJobByName(t *testing.T) {
 	r := &rig{T: t}
-	r.model = modeltest.New(t, func(modeltest.Request) modeltest.Reply {
-		return modeltest.Error(http.StatusTooManyRequests, "Rate limit reached")
+	r.model = llmtest.New(t, func(llmtest.Request) llmtest.Reply {
+		return llmtest.Error(http.StatusTooManyRequests, "Rate limit reached")
 	})
 	r.start(settings.ModelPatience.With(r.model.Settings(), 1))
 	r.wantFailure(r.run("retries: 1\n"+products+noBrowser, r.serve(product).url(0))[0], fault.ModelRateLimited, "rate limit")
@@ -135,10 +135,10 @@ func TestAnOutageDelaysOnlyTheJobsThatNeedTheModel(t *testing.T) {
 	})
 	batch := r.enqueue(products+noBrowser, s.urls(3, 40)...)
 	// The model is back once every other job is done, the one that is due for an audit among them.
-	r.answerWith(func(_ modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(_ llmtest.Request, data string) llmtest.Reply {
 		var done int
 		if r.db.QueryRow(t.Context(), `SELECT count(*) FROM rote.jobs WHERE batch_id = $1 AND state = 'succeeded'`, batch).Scan(&done) != nil || done < 36 {
-			return modeltest.Error(http.StatusServiceUnavailable, "overloaded")
+			return llmtest.Error(http.StatusServiceUnavailable, "overloaded")
 		}
 		return found(data)
 	})
@@ -180,8 +180,8 @@ func TestFieldsThatTakeJudgementAreAskedWhileTheRestReplays(t *testing.T) {
 
 func TestSelectorsFromTheModelAreNeverUsed(t *testing.T) {
 	r := newRig(t)
-	r.answerWith(func(_ modeltest.Request, data string) modeltest.Reply {
-		return modeltest.Reply{Content: `{"found":true,"selectors":{"name":"title","price":"//["},"data":` + data + "}"}
+	r.answerWith(func(_ llmtest.Request, data string) llmtest.Reply {
+		return llmtest.Reply{Content: `{"found":true,"selectors":{"name":"title","price":"//["},"data":` + data + "}"}
 	})
 	r.wantLast(r.read(products+noBrowser, r.serve(product).urls(0, 5)...), "replay", "http")
 }

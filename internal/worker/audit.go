@@ -6,7 +6,7 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/rote/rote/cache"
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 )
 
 // twoPrices has no label that tells its prices apart, so a swap shows in no markup.
@@ -42,7 +42,7 @@ func TestOnePageThatMisleadsTheModelRetiresNothing(t *testing.T) {
 	r := newRig(t)
 	s := r.serve(twoPrices(false))
 	r.read(products+noBrowser, s.urls(0, 27)...)
-	r.answerWith(func(q modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
 		if q.Line("Page URL") == s.url(27) {
 			data = strings.Replace(data, price(27), price(28), 1)
 		}

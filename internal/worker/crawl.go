@@ -8,7 +8,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
@@ -38,7 +38,7 @@ func (r crawlReader) Extract(ctx context.Context, t *task.Task, url string, see 
 
 // Load uses the browser where it may, since nothing proves that a page's HTML has all its links.
 func (r crawlReader) Load(ctx context.Context, url string, see func(*dom.Page) error) queue.Outcome {
-	var p *page
+	var p *loadedPage
 	var err error
 	if r.job.Task.Render == task.RenderNever {
 		p, err = r.fetch(ctx, r.job, url)

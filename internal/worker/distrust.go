@@ -8,7 +8,7 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 )
 
 // openSpan returns the replays that a fault which shows now may have touched: those since

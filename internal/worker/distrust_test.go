@@ -11,7 +11,7 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/jobs"
 )
 
@@ -196,7 +196,7 @@ func TestOneDoubtfulFieldLeavesTheOthersInTheResult(t *testing.T) {
 func TestOneFieldThatTheModelGetsWrongLeavesTheOthersInTheResult(t *testing.T) {
 	r := newRig(t)
 	s := r.serve(product)
-	r.answerWith(func(_ modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(_ llmtest.Request, data string) llmtest.Reply {
 		return found(strings.NewReplacer(name(1), "Made Up", price(2), "null").Replace(data))
 	})
 	results := r.run(products+noBrowser, s.urls(1, 3)...)

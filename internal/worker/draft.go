@@ -6,7 +6,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/draft"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 

@@ -68,7 +68,7 @@ func (e *extraction) loadBoth(ctx context.Context) error {
 }
 
 // best returns the fullest form of the page that has been loaded, or nil.
-func (e *extraction) best() *page {
+func (e *extraction) best() *loadedPage {
 	if e.rendered != nil {
 		return e.rendered
 	}

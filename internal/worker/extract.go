@@ -9,11 +9,11 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/evidence"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/model"
-	"github.com/rote/rote/internal/pg"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/store/evidence"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
@@ -25,10 +25,10 @@ type extraction struct {
 	site  *site
 	job   *queue.Job
 	url   string
-	usage *model.Usage
+	usage *llm.Usage
 	seen  func(*dom.Page) error
 
-	raw, rendered *page
+	raw, rendered *loadedPage
 	// given is set if the page came from elsewhere, and cannot be loaded again.
 	given bool
 	// rawRefused is set if the site would not serve the page over plain HTTP.
@@ -65,13 +65,13 @@ func (w *Worker) extract(ctx context.Context, job *queue.Job, t *task.Task, url 
 // from a file.
 func (w *Worker) extractFrom(ctx context.Context, job *queue.Job, t *task.Task, tree *dom.Page) queue.Outcome {
 	e := w.newExtraction(job, t, tree.URL())
-	e.rendered, e.given = &page{Page: tree}, true
+	e.rendered, e.given = &loadedPage{Page: tree}, true
 	return e.run(ctx)
 }
 
 func (w *Worker) newExtraction(job *queue.Job, t *task.Task, url string) *extraction {
 	p := w.planFor(t)
-	return &extraction{Worker: w, plan: p, site: w.siteFor(p, url), job: job, url: url, usage: &model.Usage{}, began: time.Now()}
+	return &extraction{Worker: w, plan: p, site: w.siteFor(p, url), job: job, url: url, usage: &llm.Usage{}, began: time.Now()}
 }
 
 // other returns an extraction of another page of the site, at this job's expense.
@@ -241,7 +241,7 @@ func storage(err error) error {
 }
 
 // replay returns nil, and notes the doubt, unless the recipe is sure of the page.
-func (e *extraction) replay(p *page) *result {
+func (e *extraction) replay(p *loadedPage) *result {
 	if p == nil {
 		return nil
 	}
@@ -251,7 +251,7 @@ func (e *extraction) replay(p *page) *result {
 
 // replayOwn is replay for the page whose values are to be stored, which are watched for two
 // fields that change places. A model audits such a page. With none, it is in doubt.
-func (e *extraction) replayOwn(p *page) *result {
+func (e *extraction) replayOwn(p *loadedPage) *result {
 	if p == nil {
 		return nil
 	}
@@ -265,7 +265,7 @@ func (e *extraction) replayOwn(p *page) *result {
 	return e.accept(p, reading, doubt)
 }
 
-func (e *extraction) accept(p *page, reading extractor.Reading, doubt *extractor.Doubt) *result {
+func (e *extraction) accept(p *loadedPage, reading extractor.Reading, doubt *extractor.Doubt) *result {
 	if doubt != nil {
 		e.doubt, e.partial = doubt.String(), doubt.Partial
 		return nil

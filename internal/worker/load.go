@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/browser"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/web/browser"
 )
 
 // The engines of a result.
@@ -19,7 +19,7 @@ const (
 )
 
 // A page is one that loaded with a status of success.
-type page struct {
+type loadedPage struct {
 	*dom.Page
 	// raw is set if it was parsed from its HTML, and no script has run.
 	raw bool
@@ -29,7 +29,7 @@ type page struct {
 	unchecked bool
 }
 
-func (p *page) engine() string {
+func (p *loadedPage) engine() string {
 	if p.raw {
 		return overHTTP
 	}
@@ -37,7 +37,7 @@ func (p *page) engine() string {
 }
 
 // tree is nil for no page.
-func (p *page) tree() *dom.Page {
+func (p *loadedPage) tree() *dom.Page {
 	if p == nil {
 		return nil
 	}
@@ -45,11 +45,11 @@ func (p *page) tree() *dom.Page {
 }
 
 // fetch loads a page over plain HTTP, with the manners and the login of the job's task.
-func (w *Worker) fetch(ctx context.Context, job *queue.Job, url string) (*page, error) {
-	return w.signedIn(ctx, job, url, func(s *session) (*page, error) { return w.fetchWith(ctx, job, url, s) }, nil)
+func (w *Worker) fetch(ctx context.Context, job *queue.Job, url string) (*loadedPage, error) {
+	return w.signedIn(ctx, job, url, func(s *session) (*loadedPage, error) { return w.fetchWith(ctx, job, url, s) }, nil)
 }
 
-func (w *Worker) fetchWith(ctx context.Context, job *queue.Job, url string, s *session) (*page, error) {
+func (w *Worker) fetchWith(ctx context.Context, job *queue.Job, url string, s *session) (*loadedPage, error) {
 	v, err := w.hosts.Visit(ctx, job, url)
 	if err != nil {
 		return nil, err
@@ -69,15 +69,15 @@ func (w *Worker) fetchWith(ctx context.Context, job *queue.Job, url string, s *s
 	if _, fragment, ok := strings.Cut(url, "#"); ok && !strings.Contains(final, "#") {
 		final += "#" + fragment
 	}
-	return &page{Page: dom.Parse(final, string(response.Body)), raw: true}, nil
+	return &loadedPage{Page: dom.Parse(final, string(response.Body)), raw: true}, nil
 }
 
 // render loads a page in the browser, with the manners and the login of the job's task.
-func (w *Worker) render(ctx context.Context, job *queue.Job, url string, scroll bool) (*page, error) {
-	return w.signedIn(ctx, job, url, func(s *session) (*page, error) { return w.renderWith(ctx, job, url, scroll, s) }, nil)
+func (w *Worker) render(ctx context.Context, job *queue.Job, url string, scroll bool) (*loadedPage, error) {
+	return w.signedIn(ctx, job, url, func(s *session) (*loadedPage, error) { return w.renderWith(ctx, job, url, scroll, s) }, nil)
 }
 
-func (w *Worker) renderWith(ctx context.Context, job *queue.Job, url string, scroll bool, s *session) (*page, error) {
+func (w *Worker) renderWith(ctx context.Context, job *queue.Job, url string, scroll bool, s *session) (*loadedPage, error) {
 	v, err := w.hosts.Visit(ctx, job, url)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (w *Worker) renderWith(ctx context.Context, job *queue.Job, url string, scr
 	if err := cmp.Or(v.Done(ctx, rendered.Status, rendered.Header), statusFault(rendered.Status, rendered.Header)); err != nil {
 		return nil, err
 	}
-	return &page{Page: rendered.Page, cutShort: rendered.CutShort}, nil
+	return &loadedPage{Page: rendered.Page, cutShort: rendered.CutShort}, nil
 }
 
 func statusFault(status int, header http.Header) error {

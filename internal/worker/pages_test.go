@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/model/modeltest"
+	"github.com/rote/rote/internal/llm/llmtest"
 )
 
 func TestPagesAreLearnedInTheBrowserAndReplayedOverHTTP(t *testing.T) {
@@ -82,7 +82,7 @@ func TestLongLinksAreStoredWhole(t *testing.T) {
 		return "<ul>" + each(3, func(i int) string { return f(`<li><a href=%q>%s</a>`, link(page, i), name(i)) }, "") + "</ul>",
 			"[" + each(3, func(i int) string { return f("%q", s.origin+link(page, i)) }, ",") + "]"
 	})
-	r.answerWith(func(q modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
 		if q.Line("Note") == "" {
 			data = strings.ReplaceAll(data, "&end=1", "")
 		}
@@ -116,10 +116,10 @@ func TestPagesWithNoRecordFailWithTheirReasonAndCostOneQuestionAKind(t *testing.
 		}
 		return f(`<h1>Checking your browser</h1><p>Request %d</p>`, i), "null"
 	})
-	r.answerWith(func(q modeltest.Request, data string) modeltest.Reply {
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
 		for words, why := range map[string]string{"Sign in": "login", "Checking": "bot_check"} {
 			if strings.Contains(q.User, words) {
-				return modeltest.JSON(map[string]any{"found": false, "why": why})
+				return llmtest.JSON(map[string]any{"found": false, "why": why})
 			}
 		}
 		return found(data)

@@ -1,6 +1,6 @@
 package worker
 
-import "github.com/rote/rote/internal/inspect"
+import "github.com/rote/rote/internal/app/inspect"
 
 // Report is what the worker says of itself with each heartbeat, for the dashboard.
 func (w *Worker) Report() any {

@@ -8,10 +8,10 @@ import (
 	"fmt"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/evidence"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/model"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/store/evidence"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -24,7 +24,7 @@ const (
 
 // A result is what a page was found to hold.
 type result struct {
-	page   *page
+	page   *loadedPage
 	source string
 	// data is nil if the page holds no record. why may then say why.
 	data       any
@@ -48,11 +48,11 @@ func (e *extraction) finish(ctx context.Context, r *result) error {
 func noRecord(p *dom.Page, why string) error {
 	code, what := fault.NoRecord, "the page holds no record"
 	switch why {
-	case model.WhyGone:
+	case llm.WhyGone:
 		what = "the record is gone"
-	case model.WhyLogin:
+	case llm.WhyLogin:
 		code, what = fault.LoginWall, "the page asks for a login"
-	case model.WhyBotCheck:
+	case llm.WhyBotCheck:
 		code, what = fault.Blocked, "the page is a bot check"
 	}
 	for _, tag := range []string{"h1", "h2", "title", "body"} {

@@ -15,11 +15,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
-	"github.com/rote/rote/internal/evidence"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/model/modeltest"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/evidence"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
@@ -37,18 +37,18 @@ type rig struct {
 	db     *pgxpool.Pool
 	queue  *queue.Queue
 	worker *worker.Worker
-	model  *modeltest.Server
+	model  *llmtest.Server
 
 	mu    sync.Mutex
 	sites []*site
 	// answer, if set, may replace the right reply.
-	answer func(q modeltest.Request, data string) modeltest.Reply
+	answer func(q llmtest.Request, data string) llmtest.Reply
 }
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	r := &rig{T: t}
-	r.model = modeltest.New(t, r.reply)
+	r.model = llmtest.New(t, r.reply)
 	return r.start(r.model.Settings())
 }
 
@@ -77,7 +77,7 @@ func (r *rig) check(err error) {
 	}
 }
 
-func (r *rig) reply(q modeltest.Request) modeltest.Reply {
+func (r *rig) reply(q llmtest.Request) llmtest.Reply {
 	r.mu.Lock()
 	answer := r.answer
 	r.mu.Unlock()
@@ -88,14 +88,14 @@ func (r *rig) reply(q modeltest.Request) modeltest.Reply {
 	return found(data)
 }
 
-func (r *rig) answerWith(answer func(q modeltest.Request, data string) modeltest.Reply) {
+func (r *rig) answerWith(answer func(q llmtest.Request, data string) llmtest.Reply) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.answer = answer
 }
 
-func found(data string) modeltest.Reply {
-	return modeltest.Reply{Content: f(`{"found":%t,"data":%s}`, data != "null", data)}
+func found(data string) llmtest.Reply {
+	return llmtest.Reply{Content: f(`{"found":%t,"data":%s}`, data != "null", data)}
 }
 
 func (r *rig) calls() int { return len(r.model.Requests()) }

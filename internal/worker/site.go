@@ -11,9 +11,9 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/model"
-	"github.com/rote/rote/internal/pg"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
@@ -22,7 +22,7 @@ type plan struct {
 	task *task.Task
 	x    *extractor.Extractor
 	// whole asks for every field, and judged for those that take judgement, if any do.
-	whole, judged *model.Extraction
+	whole, judged *llm.Extraction
 	// allJudged is set if nothing can be replayed.
 	allJudged bool
 	landings  landings
@@ -30,14 +30,14 @@ type plan struct {
 
 func (w *Worker) planFor(t *task.Task) *plan {
 	return remembered(w.plans, t, func() *plan {
-		p := &plan{task: t, x: extractor.New(t), whole: model.NewExtraction(t, t.Shape())}
+		p := &plan{task: t, x: extractor.New(t), whole: llm.NewExtraction(t, t.Shape())}
 		if !w.model.Ready() {
 			p.x = p.x.Unaided()
 		}
 		if len(t.Judge) > 0 {
 			shape := *t.Shape()
 			shape.Fields = slices.DeleteFunc(slices.Clone(shape.Fields), func(f *task.Shape) bool { return !slices.Contains(t.Judge, f.Name) })
-			p.judged, p.allJudged = model.NewExtraction(t, &shape), len(shape.Fields) == len(t.Shape().Fields)
+			p.judged, p.allJudged = llm.NewExtraction(t, &shape), len(shape.Fields) == len(t.Shape().Fields)
 		}
 		return p
 	})

@@ -11,14 +11,14 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
-	"github.com/rote/rote/internal/browser"
 	"github.com/rote/rote/internal/crawl"
-	"github.com/rote/rote/internal/fetch"
-	"github.com/rote/rote/internal/guard"
-	"github.com/rote/rote/internal/model"
-	"github.com/rote/rote/internal/polite"
-	"github.com/rote/rote/internal/queue"
+	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/web/browser"
+	"github.com/rote/rote/internal/web/fetch"
+	"github.com/rote/rote/internal/web/guard"
+	"github.com/rote/rote/internal/web/polite"
 	"github.com/rote/rote/task"
 )
 
@@ -45,7 +45,7 @@ type Worker struct {
 	client  *fetch.Client
 	browser *browser.Pool
 	hosts   *polite.Hosts
-	model   *model.Client
+	model   *llm.Client
 	heap    *heap
 
 	plans  *lru.Cache[*task.Task, *plan]
@@ -67,7 +67,7 @@ func New(c Config) (*Worker, error) {
 		guard:   g,
 		client:  fetch.NewClient(g),
 		browser: browser.NewPool(browser.Configured(g, c.Settings)),
-		model:   model.New(c.Settings),
+		model:   llm.New(c.Settings),
 		heap:    newHeap(),
 		plans:   newLRU[*task.Task, *plan](keptTasks),
 		crawls:  newLRU[*task.Task, *crawl.Plan](keptTasks),

@@ -1,0 +1,240 @@
+package actor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/rote/rote/internal/act/wire"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
+)
+
+// ErrHeld means that a job has stopped before a commit, which was not sent.
+var ErrHeld = errors.New("held before the commit")
+
+var errSealed = fault.New(fault.Unconfirmed, "rote lets no further request of this job through")
+
+// So much of a request's body, and of the JSON that answers it, is read.
+const maxBodyRead, maxReplyRead = 16 << 20, 64 << 10
+
+// Rules say what a Gate lets through.
+type Rules struct {
+	// Site is the job's URL.
+	Site *url.URL
+	// Repeatable makes no request a commit. Unmarked is set if the task has commits and marks none.
+	Repeatable, Unmarked bool
+	// Hold stops the job at its first commit.
+	Hold bool
+	// Approval, if set, is what the first commit must be.
+	Approval Approval
+	// Intend is called once, before the first commit leaves. Its error keeps the commit in.
+	Intend func() error
+	// MayOpen, if set, limits the pages that a tab can go to.
+	MayOpen func(*url.URL) bool
+}
+
+// An Approval is the request that a person has agreed to.
+type Approval interface {
+	// Concerns reports whether a request goes to the same place.
+	Concerns(*wire.Request) bool
+	// Difference says how a request differs from it, or returns "".
+	Difference(*wire.Request) string
+}
+
+// A Gate stands between an acting window and the network. No commit passes it
+// before the job's intent is stored, and none after one has gone unanswered,
+// so a page that tries again by itself sends nothing twice.
+type Gate struct {
+	rules Rules
+
+	mu    sync.Mutex
+	cause cause
+	// open is set from a commit step's input until the step ends, and owed until it has sent something.
+	open, owed bool
+	// intended is set once the intent is stored, and stopped is why no commit can pass.
+	intended bool
+	stopped  error
+	closed   bool
+	// commits counts the commit steps begun, and requests holds the commits sent.
+	commits  int
+	requests []*request
+	// reads are the plain GETs of the last commit step, which stand for its request if it has no other.
+	reads []*request
+	// values are all that the job has entered, and due those that the last click or key should send.
+	values, due []*value
+	// routine holds the requests that the page makes by itself.
+	routine map[string]bool
+	// uploading counts the open requests that a file has set off, and uploadFailure is set if one has failed.
+	uploading     int
+	uploadFailure error
+	// left is set once something that could take effect has gone out since the intent.
+	left bool
+	// refused is set if the site has turned down the job's only commit.
+	refused bool
+	// failed says which of the site's requests has failed since the last input.
+	failed string
+	// quiet is set while the page has asked for nothing since the last input.
+	quiet bool
+
+	// cut is set while a job that is to be held has no network. Held is the request at
+	// which a job was stopped, and passedOver those that were kept in on the way there.
+	cut        bool
+	held       *Held
+	passedOver []*Held
+	// approved is set once a request has matched the approval.
+	approved bool
+}
+
+// A request is one commit on its way.
+type request struct {
+	what string
+	// address is set for a read, and cause is the input that led to it.
+	address string
+	cause   cause
+	// minor is set for what a field sends as it is filled, and marked for a request of a commit step.
+	own, minor, marked       bool
+	navigates, socket, posts bool
+	// carries is set if it holds a value of the row, and weak if it may be only a check or a report before the real one.
+	carries, weak bool
+
+	ended  bool
+	status int
+	reply  wire.Reply
+	err    error
+}
+
+// NewGate returns a Gate for one job.
+func NewGate(rules Rules) *Gate { return &Gate{rules: rules, routine: map[string]bool{}} }
+
+// Intercept is a live.Interceptor.
+func (g *Gate) Intercept(r *http.Request, send page.Send) (*http.Response, error) {
+	if g.rules.MayOpen != nil && r.Header.Get("Sec-Fetch-Dest") == "document" && !g.rules.MayOpen(r.URL) {
+		return nil, fault.New(fault.GoalNotReached, "%s is not one of the task's hosts", r.URL.Host)
+	}
+	if r.Header.Get("Upgrade") != "" {
+		return g.openSocket(r, send)
+	}
+	var body []byte
+	if r.Body != nil {
+		body, r.Body = peekBody(r.Body, maxBodyRead)
+	}
+	q, own := wire.Parse(r, body, len(body) < maxBodyRead), sameSite(r.URL, g.rules.Site)
+	p, err := g.admit(q, own, r.Header.Get("Content-Type"))
+	if err != nil && q.Navigates && g.halted() != nil {
+		// This answer leaves the filled form in its tab, for the screenshot.
+		return &http.Response{StatusCode: http.StatusNoContent, Header: http.Header{}, Body: http.NoBody, Request: r}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p.record != nil {
+		// A GET that breaks a kept connection would be sent again. One with a body to rewind is not.
+		r.Body = cmp.Or[io.ReadCloser](r.Body, io.NopCloser(strings.NewReader("")))
+		if !q.Navigates {
+			r.Header.Set("Accept-Encoding", "identity") // so that the answer can be read
+		}
+	}
+	r = r.WithContext(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		p.connected, g.left = true, g.left || p.record != nil || g.open && !q.Safe()
+	}}))
+	resp, err := send(r)
+	var reply wire.Reply
+	if err == nil && (p.record != nil || p.upload) {
+		reply = readReply(q, resp)
+	}
+	g.answered(q, p, resp, reply, err)
+	return resp, err
+}
+
+// A pass lets one request out.
+type pass struct {
+	// record is nil for a request that is no commit, and no read of a commit step.
+	record *request
+	// watched is set for a script's request to the site that follows an input.
+	watched, upload, connected bool
+}
+
+// peekBody returns the start of a body, and a body that still gives all of it. An error shows when that is read.
+func peekBody(body io.ReadCloser, limit int64) ([]byte, io.ReadCloser) {
+	start, err := io.ReadAll(io.LimitReader(body, limit))
+	rest := io.Reader(body)
+	if err != nil {
+		rest = brokenReader{err}
+	}
+	return start, struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), rest), body}
+}
+
+type brokenReader struct{ err error }
+
+func (b brokenReader) Read([]byte) (int, error) { return 0, b.err }
+
+func readReply(q *wire.Request, resp *http.Response) wire.Reply {
+	if q.SignInRedirect(resp.Header) {
+		return wire.Reply{Refusal: "a redirect to its sign-in page"}
+	}
+	if kind, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";"); !strings.HasSuffix(kind, "/json") && !strings.HasSuffix(kind, "+json") {
+		return wire.Reply{}
+	}
+	var start []byte
+	start, resp.Body = peekBody(resp.Body, maxReplyRead)
+	return wire.ParseReply(start)
+}
+
+func (g *Gate) answered(q *wire.Request, p *pass, resp *http.Response, reply wire.Reply, err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	status := 0
+	if err == nil {
+		status = resp.StatusCode
+	}
+	broke := err != nil && !errors.Is(err, context.Canceled)
+	if p.upload {
+		if g.uploading--; broke || status >= http.StatusBadRequest || reply.Refusal != "" {
+			g.uploadFailure = fault.New(fault.Unconfirmed, "the site did not take the file that %s sent", q)
+		}
+	}
+	if p.watched && (broke || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusUnauthorized) {
+		g.failed = q.String()
+	} else if g.failed == q.String() && status != 0 {
+		g.failed = ""
+	}
+	r := p.record
+	if r == nil {
+		return
+	}
+	r.ended, r.err, r.status, r.reply = true, err, status, reply
+	if r.address == "" && (r.own || r.carries || len(g.requests) == 1) && (broke && p.connected || status >= http.StatusInternalServerError) {
+		g.stopped = cmp.Or(g.stopped, error(errSealed))
+	}
+}
+
+// intend stores the intent, once. The caller holds g.mu, so requests wait meanwhile.
+func (g *Gate) intend() error {
+	if g.stopped == nil && !g.intended {
+		g.stopped = g.rules.Intend()
+		g.intended = g.stopped == nil
+	}
+	return g.stopped
+}
+
+// Close lets nothing more through, and never stores an intent afterwards. It
+// reports whether it is certain that no commit of the job took effect.
+func (g *Gate) Close() (harmless bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+	return !g.intended || g.refused || !g.left && !anyOpen(g.requests) && !anyOpen(g.reads)
+}

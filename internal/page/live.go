@@ -1,0 +1,126 @@
+// Package page holds the words that the browser and the actor share about a
+// page that is being acted on, so that neither imports the other.
+package page
+
+import (
+	"errors"
+	"image"
+	"net/http"
+
+	"github.com/rote/rote/dom"
+)
+
+// A live tree has attributes for what only the browser knows. A page's own
+// attributes with this prefix are dropped.
+const (
+	Marks = "rote:"
+	// Clickable marks an element that listens for clicks or shows a pointer.
+	Clickable = Marks + "clickable"
+	// Filled marks a password field that is not empty.
+	Filled = Marks + "filled"
+)
+
+// Redacted stands in a captured text for a secret.
+const Redacted = "[secret]"
+
+// Timer is what a page is busy with if it has only set a timer. Some pages always have one.
+const Timer = "a timer"
+
+// ErrStale means that the page has moved on since it was looked at, and that no input was sent.
+var ErrStale = errors.New("the page kept changing")
+
+// A View is the current tab at one moment.
+type View struct {
+	// Page has handles, and what controls hold now. Only the nodes of the latest View take input.
+	Page *dom.Page
+	// Status is the main document's, and Broken says why it did not load.
+	Status int
+	Broken error
+	// Load changes whenever another document is shown.
+	Load int64
+	// Posted means that the document answered a form, so that loading it again would send the form again.
+	Posted bool
+	// Tabs counts the open tabs and popups.
+	Tabs int
+	// Focus is the handle of the focused element, or 0.
+	Focus int64
+	// The viewport shows the page's rows of pixels from Top to Bottom, of Height in all.
+	Top, Bottom, Height int
+}
+
+// A Method is a kind of input. Task files, the model and the cache use the same words.
+type Method string
+
+// The methods. The browser carries out those from Click to Upload.
+const (
+	Click       Method = "click"
+	DoubleClick Method = "double_click"
+	Hover       Method = "hover"
+	Fill        Method = "fill"
+	Type        Method = "type"
+	Press       Method = "press"
+	Select      Method = "select"
+	Drag        Method = "drag"
+	Scroll      Method = "scroll"
+	Upload      Method = "upload"
+	Check       Method = "check"
+	Uncheck     Method = "uncheck"
+	Download    Method = "download"
+	Goto        Method = "goto"
+	Back        Method = "back"
+	Wait        Method = "wait"
+)
+
+// An Input is one thing that a person's hands would do.
+type Input struct {
+	Method Method
+	// Node is the target. Without one, a key goes to the focused element, and the mouse to Point.
+	Node  dom.Node
+	Point image.Point
+	// To is where a drag ends.
+	To dom.Node
+	// Text returns what to enter, the key to press, the option to select or the
+	// way to scroll. It is given the host of the target's frame. Nil means none.
+	Text  func(host string) (string, error)
+	Files []string
+	// Secret hides the text from screenshots.
+	Secret bool
+	// Before is called once the target can take the input, just before anything
+	// is sent. Its error stops the input, and so does that of Text.
+	Before func() error
+}
+
+// An ObstacleError is why an element cannot take input now. None was sent to it.
+type ObstacleError struct {
+	// Reason is such as "not visible", "disabled" or "covered".
+	Reason string
+	// Cover is the handle of the layer that lies over the element, or 0.
+	Cover int64
+}
+
+func (o *ObstacleError) Error() string { return o.Reason }
+
+// A Field is what an element holds.
+type Field struct {
+	// Value is a control's value, and any other element's text.
+	Value   string `json:"value"`
+	Checked bool   `json:"checked"`
+	// Chosen is set for a native list that still has what was last selected in it.
+	Chosen bool `json:"chosen"`
+	// Complaint is why the browser has just refused to send the element's form.
+	Complaint string `json:"complaint"`
+}
+
+// A File is a finished download.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Send passes a request on to the network, and never sends it twice.
+type Send func(*http.Request) (*http.Response, error)
+
+// An Interceptor stands between a window and the network. It is called
+// concurrently, for every request of every tab, frame and worker, and an error
+// refuses the request. The browser does not repeat a request that failed.
+type Interceptor func(r *http.Request, send Send) (*http.Response, error)

@@ -1,0 +1,83 @@
+// Package auth keeps the tokens that open rote's HTTP routes, and checks requests for one.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// A Token describes a secret. The secret itself is shown once and never stored.
+type Token struct {
+	Name      string
+	ReadOnly  bool
+	CreatedAt time.Time
+	ExpiresAt *time.Time
+}
+
+// Tokens are shared by every process of a database. A change holds at once.
+type Tokens struct{ db *pgxpool.Pool }
+
+// NewTokens returns the tokens of a migrated database.
+func NewTokens(db *pgxpool.Pool) Tokens { return Tokens{db} }
+
+// NewSecret returns 130 random bits, with a prefix by which scanners can tell a leak.
+func NewSecret() string { return "rote_" + strings.ToLower(rand.Text()) }
+
+func hash(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+var tokenName = regexp.MustCompile(`^[\w.@-]{1,64}$`)
+
+// Create stores a new token and returns its secret. With a lifetime of 0 it never expires.
+func (t Tokens) Create(ctx context.Context, name string, readOnly bool, lifetime time.Duration) (string, error) {
+	if !tokenName.MatchString(name) {
+		return "", fmt.Errorf("%q cannot name a token: use up to 64 letters, digits, dots, dashes and underscores", name)
+	}
+	secret := NewSecret()
+	tag, err := t.db.Exec(ctx, `INSERT INTO rote.tokens (name, hash, read_only, expires_at)
+		VALUES ($1, $2, $3, now() + nullif($4::interval, '0')) ON CONFLICT (name) DO NOTHING`, name, hash(secret), readOnly, lifetime)
+	if err != nil {
+		return "", fmt.Errorf("store the token: %w", err)
+	}
+	if tag.RowsAffected() == 0 {
+		return "", fmt.Errorf("there is a token named %s already; revoke it first, or choose another name", name)
+	}
+	return secret, nil
+}
+
+const selectAll = `SELECT name, read_only, created_at, expires_at FROM rote.tokens `
+
+// List returns every token, expired ones too, by name.
+func (t Tokens) List(ctx context.Context) ([]Token, error) {
+	rows, _ := t.db.Query(ctx, selectAll+`ORDER BY name`)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Token])
+}
+
+// Revoke deletes a token, which also signs out the browsers that used it.
+func (t Tokens) Revoke(ctx context.Context, name string) error {
+	tag, err := t.db.Exec(ctx, `DELETE FROM rote.tokens WHERE name = $1`, name)
+	if err == nil && tag.RowsAffected() == 0 {
+		return fmt.Errorf("there is no token named %s; `rote token list` shows them", name)
+	}
+	return err
+}
+
+func (t Tokens) find(ctx context.Context, secret string) (Token, error) {
+	rows, _ := t.db.Query(ctx, selectAll+`WHERE hash = $1 AND coalesce(expires_at > now(), true)`, hash(secret))
+	token, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Token])
+	if errors.Is(err, pgx.ErrNoRows) {
+		return token, errUnknown
+	}
+	return token, err
+}

@@ -1,0 +1,68 @@
+// Package server joins the web pages, the HTTP API and the metrics behind
+// one gate. It queues work and does none.
+package server
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
+	"github.com/rs/zerolog"
+
+	"github.com/rote/rote/internal/app/inspect"
+	"github.com/rote/rote/internal/server/api"
+	"github.com/rote/rote/internal/server/auth"
+	"github.com/rote/rote/internal/server/health"
+	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/server/ui"
+)
+
+// Config is what a dashboard is given.
+type Config struct {
+	DB    *pgxpool.Pool
+	Redis redis.UniversalClient
+	Log   zerolog.Logger
+	// Monitor is this process's. New adds the queue's metrics to it.
+	Monitor *health.Monitor
+	// Link, if set, is a token for the life of this process, as in /?token=LINK.
+	Link string
+}
+
+// New returns the handler of every route. Only /healthz and /readyz answer without a token.
+func New(c Config) http.Handler {
+	gate := auth.Gate{Tokens: auth.NewTokens(c.DB), Link: c.Link}
+	in := inspect.New(c.DB, c.Redis)
+	routes, site := api.New(c.DB, in, c.Log), ui.New(in, gate, c.Log)
+
+	mux := http.NewServeMux()
+	c.Monitor.WatchQueue()
+	c.Monitor.Mount(mux, gate)
+	mux.Handle("/api/", gate.Guard(routes, routes.Refuse))
+	mux.Handle("/", site)
+
+	sameOrigin := http.NewCrossOriginProtection()
+	sameOrigin.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		problem.CrossSite.New("a page of another site may not send this request").Write(w)
+	}))
+	return hardened(sameOrigin.Handler(mux))
+}
+
+// policy lets a page use its own files and nothing else, so that scraped text
+// could run no script even if it got past the templates.
+var policy = strings.Join([]string{
+	"default-src 'none'", "script-src 'self'", "style-src 'self' " + ui.InlineStyle, "img-src 'self'", "font-src 'self'",
+	"connect-src 'self'", "form-action 'self'", "base-uri 'none'", "frame-ancestors 'none'",
+}, "; ")
+
+func hardened(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", policy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,93 @@
+// Package problem is the one form in which rote's HTTP routes report an error.
+package problem
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/rote/rote/cache"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/jobs"
+)
+
+// A Kind is a stable code with its HTTP status.
+type Kind struct {
+	Status int
+	Code   string
+}
+
+// The kinds. Programs match on their codes, so none is ever renamed.
+var (
+	BadRequest   = Kind{http.StatusBadRequest, "bad_request"}
+	Unauthorized = Kind{http.StatusUnauthorized, "unauthorized"}
+	ReadOnly     = Kind{http.StatusForbidden, "read_only"}
+	CrossSite    = Kind{http.StatusForbidden, "cross_site"}
+	NotFound     = Kind{http.StatusNotFound, "not_found"}
+	WrongMethod  = Kind{http.StatusMethodNotAllowed, "wrong_method"}
+	Conflict     = Kind{http.StatusConflict, "conflict"}
+	AlreadySent  = Kind{http.StatusConflict, "already_sent"}
+	TooLarge     = Kind{http.StatusRequestEntityTooLarge, "too_large"}
+	BadTask      = Kind{http.StatusUnprocessableEntity, "bad_task"}
+	BadInput     = Kind{http.StatusUnprocessableEntity, "bad_input"}
+	Internal     = Kind{http.StatusInternalServerError, "internal"}
+	Unavailable  = Kind{http.StatusServiceUnavailable, "unavailable"}
+)
+
+// An Error is why a request was not carried out.
+type Error struct {
+	Kind
+
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// New returns an error of this kind.
+func (k Kind) New(format string, args ...any) *Error {
+	return &Error{k, fmt.Sprintf(format, args...)}
+}
+
+// From says what err means to a client. The words of an error that is not the
+// client's doing are withheld, so the caller should log err if Status is 500 or more.
+func From(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	if e, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return TooLarge.New("the request is larger than %d MB", e.Limit>>20)
+	}
+	if e, ok := errors.AsType[*jobs.SentError](err); ok {
+		return AlreadySent.New("%s", e.Explain("skip_sent", "resend"))
+	}
+	switch {
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, cache.ErrNotFound), errors.Is(err, schedule.ErrNotFound), errors.Is(err, files.ErrGone):
+		return NotFound.New("%v", err)
+	case errors.Is(err, jobs.ErrKeyReused), errors.Is(err, schedule.ErrExists):
+		return Conflict.New("%v", err)
+	case fault.Is(err, fault.BadInput):
+		return BadInput.New("%v", err)
+	case pg.Outage(err):
+		return Unavailable.New("the database is not answering; try again shortly")
+	}
+	return Internal.New("rote failed to answer; its log says why")
+}
+
+// Body is an error as JSON. It has the same form as in a result line.
+type Body struct {
+	Error jobs.Error `json:"error"`
+}
+
+// Write sends the error as JSON.
+func (e *Error) Write(w http.ResponseWriter) {
+	if e.Kind == Unauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="rote"`)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(e.Status)
+	_ = json.NewEncoder(w).Encode(Body{jobs.Error{Code: e.Code, Message: e.Message}}) // the client has gone
+}

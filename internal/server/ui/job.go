@@ -1,0 +1,126 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/app/inspect"
+	"github.com/rote/rote/internal/server/api"
+	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
+)
+
+type jobData struct {
+	inspect.Story
+	// Columns and Records are set if the result is a list. Records may be fewer than Count.
+	Columns []column
+	Records [][]cell
+	Count   int
+	// Inputs are those of the form that corrects the values, if they can be.
+	Inputs []input
+	// Previous and Next are the jobs of the rows beside this one, or 0.
+	Previous, Next int64
+}
+
+// An input edits one top-level field, or with no Name the whole result.
+type input struct {
+	Name, Value string
+	// JSON is set unless Value is plain text.
+	JSON, Nullable bool
+	// Hint says how to write a value that is not plain text.
+	Hint string
+}
+
+// Downloads are the job's files, less its screenshot.
+func (d jobData) Downloads() []inspect.File {
+	return slices.DeleteFunc(slices.Clone(d.Files), func(f inspect.File) bool { return f.Kind == files.Screenshot })
+}
+
+const maxRecords = 200
+
+func (s *site) job(r *http.Request) (page screen, err error) {
+	id, err := api.ID(r, "job")
+	if err != nil {
+		return page, err
+	}
+	var d jobData
+	if d.Story, err = s.inspect.Story(r.Context(), id); err != nil {
+		return page, err
+	}
+	t, err := s.inspect.Task(r.Context(), d.Batch)
+	if err != nil {
+		return page, err
+	}
+	if shape := t.Shape(); listsRecords(shape) {
+		records := inspect.Records(shape, d.Data)
+		d.Columns, d.Count = columns(shape), len(records)
+		for _, record := range records[:min(len(records), maxRecords)] {
+			d.Records = append(d.Records, cells(d.Columns, record))
+		}
+	}
+	if api.Correctable(d.Story, t) {
+		d.Inputs = inputs(t.Shape(), d.Data)
+	}
+	if d.Row() > 1 {
+		d.Previous = id - 1
+	}
+	if d.Row() < d.BatchTotal {
+		d.Next = id + 1
+	}
+	live := d.Status == jobs.Queued || d.Status == jobs.Running
+	return screen{Template: "job", Section: "batches", Title: fmt.Sprintf("%s, row %d", d.Task, d.Row()), Live: live, Data: d}, nil
+}
+
+// A step is an entry of a trace, with its place in the time that all of them took.
+type step struct {
+	*actor.Entry
+	Number, Text string
+	X, Width     float64
+}
+
+var numberedStep = regexp.MustCompile(`(?s)^step (\S+) \((.*)\)$`)
+
+func steps(trace actor.Trace) []step {
+	var total, before int64
+	for _, e := range trace {
+		total += e.Millis
+	}
+	all := make([]step, len(trace))
+	for i, e := range trace {
+		all[i] = step{Entry: e, Text: e.Step, X: min(share(before, total), 98), Width: max(share(e.Millis, total), 2)}
+		if m := numberedStep.FindStringSubmatch(e.Step); m != nil {
+			all[i].Number, all[i].Text = m[1], m[2]
+		}
+		before += e.Millis
+	}
+	return all
+}
+
+var hints = map[task.Kind]string{task.Number: "a number, as in 1299.5", task.Integer: "a whole number", task.Boolean: "true or false"}
+
+func inputs(shape *task.Shape, data []byte) (all []input) {
+	if len(shape.Fields) == 0 {
+		return []input{{Value: indented(data), JSON: true, Hint: "as JSON"}}
+	}
+	for _, f := range shape.Fields {
+		in, value := input{Name: f.Name, JSON: f.Kind != task.Text, Nullable: f.Nullable}, gjson.GetBytes(data, gjson.Escape(f.Name))
+		switch {
+		case value.Type == gjson.String && !in.JSON:
+			in.Value = value.Str
+		case value.Type != gjson.Null:
+			in.Value = indented([]byte(value.Raw))
+		}
+		if in.JSON {
+			in.Hint = cmp.Or(hints[f.Kind], "as JSON")
+		}
+		all = append(all, in)
+	}
+	return all
+}

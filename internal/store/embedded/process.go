@@ -1,0 +1,116 @@
+package embedded
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// patience bounds a start or a stop, which may have a large log to replay or flush.
+const patience = 5 * time.Minute
+
+// launch starts a server that outlives this process, and waits until it is ready.
+func launch(ctx context.Context, cmd *exec.Cmd, logPath string, ready func(context.Context) bool) error {
+	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr.Setsid = true // Ctrl-C is for the command, which still has results to store.
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+
+	// A start is seen through even if the caller gives up, or Stop would miss the server.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	return poll(ctx, func() (bool, error) {
+		select {
+		case err := <-exited:
+			said, _ := os.ReadFile(logPath)
+			said = bytes.TrimSpace(said[max(0, len(said)-1000):])
+			return true, errors.Join(fmt.Errorf("%s ended at once: %s", filepath.Base(cmd.Path), said), err)
+		default:
+			return ready(ctx), nil
+		}
+	})
+}
+
+// pidIn reads the process id on a file's first line.
+func pidIn(path string) (int, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	line, _, _ := strings.Cut(string(text), "\n")
+	pid, err := strconv.Atoi(line)
+	if err != nil || pid <= 1 {
+		return 0, fmt.Errorf("%s holds no process id", path)
+	}
+	return pid, nil
+}
+
+// halt signals the server in pidFile and waits for gone. It does nothing
+// unless the socket answers, since a dead server's id may be another process's.
+func halt(socket, pidFile string, signal syscall.Signal, gone func() bool) error {
+	if !listening(socket) {
+		return nil
+	}
+	pid, err := pidIn(pidFile)
+	if err != nil {
+		return err
+	}
+	if err := syscall.Kill(pid, signal); err != nil {
+		return fmt.Errorf("stop process %d: %w", pid, err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return poll(ctx, func() (bool, error) { return gone(), nil })
+}
+
+func listening(socket string) bool {
+	conn, err := net.DialTimeout("unix", socket, time.Second)
+	if err != nil {
+		return errors.Is(err, syscall.EAGAIN) // Its backlog is full.
+	}
+	_ = conn.Close()
+	return true
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// poll asks done often at first, since every command's start waits for it.
+func poll(ctx context.Context, done func() (bool, error)) error {
+	for start := time.Now(); ; {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(2*time.Millisecond+time.Since(start)/20, 200*time.Millisecond)):
+		}
+	}
+}
+
+func together(a, b func() error) error {
+	errA := make(chan error, 1)
+	go func() { errA <- a() }()
+	errB := b()
+	return errors.Join(<-errA, errB)
+}

@@ -1,0 +1,76 @@
+// Package files keeps what jobs download, and their screenshots, in Postgres,
+// where any machine can get them. They go when their batch is pruned.
+package files
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/internal/store/pg"
+)
+
+// The kinds of file.
+const (
+	Download = "download"
+	// A Screenshot is a PNG of the page on which a job failed or was held.
+	Screenshot = "screenshot"
+)
+
+// A File belongs to a job's last attempt.
+type File struct {
+	ID, Job int64
+	Kind    string
+	// Name is what the site suggested, and is not safe as a path.
+	Name string
+	Size int64
+	// Data is set only by Read.
+	Data []byte
+}
+
+// An Attempt names one attempt at a job.
+type Attempt struct {
+	Batch, Job int64
+	Number     int
+}
+
+// Stage stores an attempt's files, unseen until Publish. It can take long, so it is no
+// part of the transaction that stores outcomes, which many jobs wait for.
+func Stage(ctx context.Context, db pg.Sender, a Attempt, files []File) error {
+	var batch pgx.Batch
+	batch.Queue(`DELETE FROM rote.files WHERE batch_id = $1 AND job_id = $2 AND staged <= $3`, a.Batch, a.Job, a.Number)
+	for _, f := range files {
+		batch.Queue(`INSERT INTO rote.files (batch_id, job_id, staged, kind, name, data) VALUES ($1, $2, $3, $4, $5, coalesce($6, ''::bytea))`,
+			a.Batch, a.Job, a.Number, f.Kind, pg.Text(f.Name), f.Data)
+	}
+	return db.SendBatch(ctx, &batch).Close()
+}
+
+// Publish makes the files that an attempt has staged the job's, in place of any others.
+func Publish(ctx context.Context, tx pgx.Tx, a Attempt) error {
+	_, err := tx.Exec(ctx, `WITH replaced AS (DELETE FROM rote.files WHERE batch_id = $1 AND job_id = $2 AND staged IS DISTINCT FROM $3)
+		UPDATE rote.files SET staged = NULL WHERE batch_id = $1 AND job_id = $2 AND staged = $3`, a.Batch, a.Job, a.Number)
+	return err
+}
+
+// List returns the files of a batch in input order, or those of one of its jobs if job is not 0.
+func List(ctx context.Context, db *pgxpool.Pool, batch, job int64) ([]File, error) {
+	rows, _ := db.Query(ctx, `SELECT id, job_id, kind, name, length(data), NULL::bytea FROM rote.files
+		WHERE batch_id = $1 AND staged IS NULL AND job_id BETWEEN $2::bigint AND coalesce(nullif($2, 0), 9223372036854775807) ORDER BY job_id, id`, batch, job)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[File])
+}
+
+// ErrGone means that a file has been replaced by a later attempt's, or pruned.
+var ErrGone = errors.New("there is no such file")
+
+// Read returns a file with its data.
+func Read(ctx context.Context, db *pgxpool.Pool, id int64) (File, error) {
+	rows, _ := db.Query(ctx, `SELECT id, job_id, kind, name, length(data), data FROM rote.files WHERE id = $1 AND staged IS NULL`, id)
+	f, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[File])
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrGone
+	}
+	return f, err
+}

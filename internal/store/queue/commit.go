@@ -1,0 +1,186 @@
+package queue
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/pg"
+)
+
+const (
+	maxGroup      = 1024
+	maxGroupBytes = 16 << 20
+	// linger is how long an outcome waits for others to share its commit.
+	linger = 50 * time.Millisecond
+)
+
+// urgent reports whether the pending outcomes should be stored without lingering, now that s has joined them.
+func (r *runner) urgent(s *settlement) bool {
+	// A crash costs a job that has acted its outcome, and any other only a second attempt.
+	return s.job.intended || s.job.alone || len(r.pending) >= maxGroup/2 || r.pendingBytes >= maxGroupBytes || r.http.held+r.browser.held == 0
+}
+
+// commitGroups stores outcomes until handled is closed and none is left, or ctx ends.
+func (r *runner) commitGroups(ctx context.Context, handled <-chan struct{}) {
+	for last := false; ctx.Err() == nil; {
+		r.mu.Lock()
+		waiting, hurry := len(r.pending), slices.ContainsFunc(r.pending, r.urgent)
+		r.mu.Unlock()
+		if waiting == 0 {
+			if last {
+				return
+			}
+			select {
+			case <-r.arrived:
+			case <-handled:
+				last = true
+			}
+			continue
+		}
+		if !hurry {
+			pause(ctx, linger, r.arrived)
+		}
+		group := r.nextGroup()
+		r.commit(ctx, group)
+		r.forget(group)
+	}
+}
+
+func (r *runner) nextGroup() []*settlement {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n, size := 0, 0
+	for n < min(len(r.pending), maxGroup) && size < maxGroupBytes {
+		size += r.pending[n].size()
+		n++
+	}
+	group := r.pending[:n]
+	r.pending, r.pendingBytes = slices.Clone(r.pending[n:]), r.pendingBytes-size
+	return group
+}
+
+func (r *runner) forget(group []*settlement) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, s := range group {
+		delete(r.held, attemptID{s.job.ID, s.job.Attempt})
+		if s.job.alone {
+			<-r.alone
+		}
+	}
+	r.http.freed()
+	r.browser.freed()
+	signal(r.stored)
+}
+
+// commit stores a group through any outage. Writing twice is harmless, since
+// the first write ends the attempt that the second names. An outcome that
+// Postgres refuses is found by halving, and fails its own job alone.
+func (r *runner) commit(ctx context.Context, group []*settlement) {
+	err := r.write(ctx, group)
+	for pg.Outage(err) && pause(ctx, 200*time.Millisecond, nil) {
+		r.outages.Warn().Err(err).Msg("cannot store results; trying again")
+		err = r.write(ctx, group)
+	}
+	switch s := group[0]; {
+	case err == nil || ctx.Err() != nil:
+	case len(group) > 1:
+		r.commit(ctx, group[:len(group)/2])
+		r.commit(ctx, group[len(group)/2:])
+	case s.code != fault.Unstorable:
+		bare := Outcome{Err: fault.New(fault.Unstorable, "the outcome could not be stored: %w", err), InDoubt: s.InDoubt,
+			ModelCalls: s.ModelCalls, PromptTokens: s.PromptTokens, CompletionTokens: s.CompletionTokens}
+		r.commit(ctx, []*settlement{r.settle(s.job, bare, false)})
+	default:
+		r.log.Error().Err(err).Int64("job", s.job.ID).Msg("cannot store an outcome")
+	}
+}
+
+// The fence is the worker and the attempt. It leaves out the state, which
+// follows from them, so that only the primary key can serve the join.
+const finishJobs = `
+WITH stored AS (
+	UPDATE rote.jobs j SET state = o.state::rote.job_state, worker_id = NULL, retries = o.retries, crashes = o.crashes,
+		run_at = CASE WHEN o.delay > 0 THEN now() + o.delay * interval '1 microsecond' ELSE j.run_at END,
+		intent_at = CASE WHEN o.state IN ('succeeded', 'in_doubt') THEN j.intent_at END,
+		finished_at = CASE WHEN o.state NOT IN ('queued', 'waiting') THEN now() END,
+		finish_order = CASE WHEN o.state NOT IN ('queued', 'waiting') THEN nextval('rote.finish_order') END,
+		data = o.data::json, evidence = o.evidence::json, meta = coalesce(o.meta::json, j.meta), incomplete = nullif(o.incomplete, ''),
+		source = nullif(o.source, ''), engine = nullif(o.engine, ''), error_code = nullif(o.code, ''), error_message = nullif(o.message, ''),
+		hidden = o.hidden, recipe_id = nullif(o.recipe, 0), recipe_version = nullif(o.version, 0), model_calls = j.model_calls + o.calls,
+		prompt_tokens = j.prompt_tokens + o.prompt, completion_tokens = j.completion_tokens + o.completion
+	FROM unnest($4::bigint[], $5::int[], $6::text[], $7::int[], $8::int[], $9::bigint[], $10::text[], $11::text[], $12::text[], $13::text[],
+			$14::text[], $15::text[], $16::text[], $17::text[], $18::bigint[], $19::int[], $20::int[], $21::int[], $22::int[], $23::bool[], $24::text[], $25::bool[])
+		AS o(id, attempt, state, retries, crashes, delay, data, evidence, meta, incomplete,
+			source, engine, code, message, recipe, version, calls, prompt, completion, recorded, trace, hidden)
+	WHERE (SELECT rote.lock_batches($3)) AND j.id = o.id AND j.attempt = o.attempt AND j.worker_id = $1
+	RETURNING j.id, j.attempt, j.started_at, j.state, j.source, j.engine, o.calls, j.error_code, j.error_message, o.recorded, o.trace
+), recorded AS (
+	INSERT INTO rote.attempts (job_id, attempt, worker, started_at, state, source, engine, model_calls, error_code, error_message, trace)
+	SELECT id, attempt, $2, started_at, state, source, engine, calls, error_code, error_message, trace::json FROM stored WHERE recorded
+)
+SELECT id, attempt FROM stored WHERE $26`
+
+func column[T any](group []*settlement, field func(*settlement) T) pgtype.FlatArray[T] {
+	values := make([]T, len(group))
+	for i, s := range group {
+		values[i] = field(s)
+	}
+	return values
+}
+
+func (r *runner) write(ctx context.Context, group []*settlement) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	type S = *settlement
+	followed := slices.ContainsFunc(group, func(s S) bool { return s.Then != nil })
+	text := func(field func(S) string) any { return column(group, field) }
+	json := func(field func(S) []byte) any { return column(group, field) }
+	number := func(field func(S) int) any { return column(group, func(s S) int32 { return int32(field(s)) }) }
+	args := []any{
+		r.id, r.name, slices.Compact(column(group, func(s S) int64 { return s.job.Batch })),
+		column(group, func(s S) int64 { return s.job.ID }), number(func(s S) int { return s.job.Attempt }),
+		text(func(s S) string { return string(s.state) }), number(func(s S) int { return s.retries }), number(func(s S) int { return s.crashes }),
+		column(group, func(s S) int64 { return s.delay.Microseconds() }),
+		json(func(s S) []byte { return s.Data }), json(func(s S) []byte { return s.Evidence }), json(func(s S) []byte { return s.Meta }),
+		text(func(s S) string { return s.Incomplete }), text(func(s S) string { return s.Source }), text(func(s S) string { return s.Engine }),
+		text(func(s S) string { return string(s.code) }), text(func(s S) string { return s.message }),
+		column(group, func(s S) int64 { return s.Recipe }), number(func(s S) int { return s.RecipeVersion }),
+		number(func(s S) int { return s.ModelCalls }), number(func(s S) int { return s.PromptTokens }), number(func(s S) int { return s.CompletionTokens }),
+		column(group, func(s S) bool { return s.recorded }), json(func(s S) []byte { return s.Trace }),
+		column(group, func(s S) bool { return s.Hidden }), followed,
+	}
+	review := reviewOf(group)
+	if !followed {
+		// One round trip: a worker that freezes cannot be left holding the batch's lock.
+		return pg.IndexedThen(ctx, r.db, pg.Statement{SQL: finishJobs, Args: args}, review)
+	}
+	return r.transact(ctx, func(tx pgx.Tx) error {
+		stored := map[attemptID]bool{}
+		err := pg.Indexed(ctx, tx, func(row pgx.Rows) error {
+			var id attemptID
+			err := row.Scan(&id.job, &id.attempt)
+			stored[id] = true
+			return err
+		}, finishJobs, args...)
+		for _, s := range group {
+			if err == nil && s.Then != nil && stored[attemptID{s.job.ID, s.job.Attempt}] {
+				err = s.Then(ctx, tx)
+			}
+		}
+		if err == nil {
+			_, err = tx.Exec(ctx, review.SQL, review.Args...)
+		}
+		return err
+	})
+}
+
+// transact runs f in a transaction that Postgres ends if this process freezes in it.
+func (q *Queue) transact(ctx context.Context, f func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, q.db, pg.Unattended, f)
+}

@@ -1,0 +1,147 @@
+package vault
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/store/pg"
+)
+
+// A Login is what the vault knows under a name.
+type Login struct {
+	Name string `json:"name"`
+	// Version is 0 until the first sign-in, and grows with each.
+	Version    int64      `json:"-"`
+	SignedInAt *time.Time `json:"signed_in_at"`
+	// Failure is why the last sign-in failed. While it is set, none may be tried.
+	Failure   string `json:"failure,omitempty"`
+	WantsCode bool   `json:"wants_code"`
+
+	Session *Session `json:"-"`
+}
+
+// A Session is a signed-in state.
+type Session struct {
+	State page.State `json:"state"`
+	// Home is the page on which signing in ended, if that is known.
+	Home string `json:"home,omitempty"`
+}
+
+const loginColumns = `name, version, signed_in_at, coalesce(failure, ''), coalesce(code_until > now(), false)`
+
+func loginLabel(name string) string { return "the login " + name }
+
+// Logins lists them without their sessions.
+func (v *Vault) Logins(ctx context.Context) ([]Login, error) {
+	rows, _ := v.db.Query(ctx, `SELECT `+loginColumns+` FROM rote.logins ORDER BY name`)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (l Login, err error) {
+		return l, row.Scan(&l.Name, &l.Version, &l.SignedInAt, &l.Failure, &l.WantsCode)
+	})
+}
+
+// Login returns one with its session, which is nil if it has never been signed in.
+func (v *Vault) Login(ctx context.Context, name string) (*Login, error) {
+	l := &Login{Name: name}
+	var sealed []byte
+	err := v.db.QueryRow(ctx, `SELECT `+loginColumns+`, sealed FROM rote.logins WHERE name = $1`, name).
+		Scan(&l.Name, &l.Version, &l.SignedInAt, &l.Failure, &l.WantsCode, &sealed)
+	if errors.Is(err, pgx.ErrNoRows) || err == nil && sealed == nil {
+		return l, nil
+	} else if err != nil {
+		return nil, err
+	}
+	plain, err := v.open(loginLabel(name), sealed)
+	if err != nil {
+		return nil, err
+	}
+	return l, json.Unmarshal(plain, &l.Session)
+}
+
+func (v *Vault) sealSession(name string, s Session) ([]byte, error) {
+	plain, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	return v.seal(loginLabel(name), plain)
+}
+
+// SignedIn stores the session of a new sign-in, and clears any failure.
+func (v *Vault) SignedIn(ctx context.Context, name string, s Session) error {
+	sealed, err := v.sealSession(name, s)
+	if err != nil {
+		return err
+	}
+	_, err = v.db.Exec(ctx, `INSERT INTO rote.logins AS l (name, version, sealed, signed_in_at) VALUES ($1, 1, $2, now())
+		ON CONFLICT (name) DO UPDATE SET version = l.version + 1, sealed = $2, signed_in_at = now(), failure = NULL`, name, sealed)
+	return err
+}
+
+// Refresh stores what a site has changed in a session, unless there has been a later sign-in.
+func (v *Vault) Refresh(ctx context.Context, name string, version int64, s Session) error {
+	sealed, err := v.sealSession(name, s)
+	if err == nil {
+		_, err = v.db.Exec(ctx, `UPDATE rote.logins SET sealed = $3 WHERE name = $1 AND version = $2`, name, version, sealed)
+	}
+	return err
+}
+
+// Failed keeps a login from being tried again, until one of the secrets that it used is set anew or Retry is called.
+func (v *Vault) Failed(ctx context.Context, name, reason string, used []string) error {
+	_, err := v.db.Exec(ctx, `INSERT INTO rote.logins (name, failure, used) VALUES ($1, $2, coalesce($3, '{}'::text[]))
+		ON CONFLICT (name) DO UPDATE SET failure = $2, used = excluded.used`, name, pg.Text(reason), used)
+	return err
+}
+
+// Retry lets a failed login be tried once more, and reports whether it had failed.
+func (v *Vault) Retry(ctx context.Context, name string) (bool, error) {
+	tag, err := v.db.Exec(ctx, `UPDATE rote.logins SET failure = NULL WHERE name = $1 AND failure IS NOT NULL`, name)
+	return tag.RowsAffected() > 0, err
+}
+
+// Forget drops a login's session, and reports whether there was one.
+func (v *Vault) Forget(ctx context.Context, name string) (bool, error) {
+	tag, err := v.db.Exec(ctx, `UPDATE rote.logins SET version = version + 1, sealed = NULL, signed_in_at = NULL WHERE name = $1 AND sealed IS NOT NULL`, name)
+	return tag.RowsAffected() > 0, err
+}
+
+// GiveCode hands a code to the sign-in that waits for one, and reports whether any does.
+func (v *Vault) GiveCode(ctx context.Context, name, code string) (bool, error) {
+	sealed, err := v.seal("the code of "+name, []byte(code))
+	if err != nil {
+		return false, err
+	}
+	tag, err := v.db.Exec(ctx, `UPDATE rote.logins SET sealed_code = $2 WHERE name = $1 AND code_until > now()`, name, sealed)
+	return tag.RowsAffected() > 0, err
+}
+
+// AwaitCode waits for GiveCode, for at most limit.
+func (v *Vault) AwaitCode(ctx context.Context, name string, limit time.Duration) (string, error) {
+	_, err := v.db.Exec(ctx, `INSERT INTO rote.logins (name, code_until) VALUES ($1, now() + $2)
+		ON CONFLICT (name) DO UPDATE SET code_until = now() + $2, sealed_code = NULL`, name, limit)
+	if err != nil {
+		return "", err
+	}
+	defer v.db.Exec(context.WithoutCancel(ctx), `UPDATE rote.logins SET code_until = NULL, sealed_code = NULL WHERE name = $1`, name) //nolint:errcheck // it runs out anyway
+	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
+		var sealed []byte
+		if err := v.db.QueryRow(ctx, `SELECT sealed_code FROM rote.logins WHERE name = $1`, name).Scan(&sealed); err != nil {
+			return "", err
+		}
+		if sealed != nil {
+			code, err := v.open("the code of "+name, sealed)
+			return string(code), err
+		}
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+	return "", fault.New(fault.LoginFailed, "no code was given within %v", limit)
+}

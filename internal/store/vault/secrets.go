@@ -1,0 +1,114 @@
+package vault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/task"
+)
+
+const maxSecretBytes = 64 << 10
+
+var (
+	variableName = regexp.MustCompile(`^(secret|totp)\.[\pL\d_-]{1,100}$`)
+	hostPattern  = regexp.MustCompile(`^((\*\.)?[a-z\d._-]+|\[[\da-f:.]+\])(:\d+)?$`)
+)
+
+// A Secret is a value, or the seed of one-time codes, that may be used on some hosts.
+type Secret struct {
+	// Variable is how a task names it: secret.NAME or totp.NAME.
+	Variable string `json:"variable"`
+	// Hosts are such as erp.example.com, localhost:8000 or *.example.com.
+	Hosts     []string  `json:"hosts"`
+	UpdatedAt time.Time `json:"updated_at"`
+
+	value string
+}
+
+func (s *Secret) label() string {
+	return fmt.Sprintf("{{%s}} for %s", s.Variable, strings.Join(s.Hosts, ","))
+}
+
+// Set stores a secret, and lets the logins that failed with its old value try again.
+func (v *Vault) Set(ctx context.Context, variable, value string, hosts []string) error {
+	s := &Secret{Variable: variable, value: value}
+	for _, host := range hosts {
+		if strings.Contains(host, "://") {
+			host = task.Host(host)
+		}
+		if host = strings.ToLower(strings.TrimSpace(host)); !hostPattern.MatchString(host) {
+			return fmt.Errorf("%q is not a host such as erp.example.com or *.example.com", host)
+		}
+		s.Hosts = append(s.Hosts, host)
+	}
+	switch {
+	case !variableName.MatchString(variable):
+		return errors.New("a secret's name has only letters, digits, dashes and underscores")
+	case len(hosts) == 0:
+		return errors.New("a secret needs the hosts on which it may be typed")
+	case value == "" || len(value) > maxSecretBytes:
+		return fmt.Errorf("a secret has from 1 to %d bytes", maxSecretBytes)
+	}
+	if _, _, err := s.codeAt(time.Now()); s.isSeed() && err != nil {
+		return err
+	}
+	sealed, err := v.seal(s.label(), []byte(value))
+	if err != nil {
+		return err
+	}
+	_, err = v.db.Exec(ctx, `WITH cleared AS (UPDATE rote.logins SET failure = NULL WHERE $1 = ANY (used))
+		INSERT INTO rote.secrets VALUES ($1, $2, $3) ON CONFLICT (variable) DO UPDATE SET hosts = $2, sealed = $3, updated_at = now()`,
+		variable, s.Hosts, sealed)
+	return err
+}
+
+// Delete removes a secret, and reports whether there was one.
+func (v *Vault) Delete(ctx context.Context, variable string) (bool, error) {
+	tag, err := v.db.Exec(ctx, `DELETE FROM rote.secrets WHERE variable = $1`, variable)
+	return tag.RowsAffected() > 0, err
+}
+
+// Secrets lists them without their values.
+func (v *Vault) Secrets(ctx context.Context) ([]Secret, error) {
+	rows, _ := v.db.Query(ctx, `SELECT variable, hosts, updated_at FROM rote.secrets ORDER BY variable`)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Secret])
+}
+
+// Secret returns one with its value.
+func (v *Vault) Secret(ctx context.Context, variable string) (*Secret, error) {
+	s := &Secret{Variable: variable}
+	var sealed []byte
+	err := v.db.QueryRow(ctx, `SELECT hosts, updated_at, sealed FROM rote.secrets WHERE variable = $1`, variable).Scan(&s.Hosts, &s.UpdatedAt, &sealed)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, fault.New(fault.SecretRefused, "there is no {{%s}}; store it with `rote secrets set %[1]s --host HOST`", variable)
+	} else if err != nil {
+		return nil, err
+	}
+	value, err := v.open(s.label(), sealed)
+	s.value = string(value)
+	return s, err
+}
+
+// For returns the value, or the present code of a seed, if host is one that the secret is bound to.
+func (s *Secret) For(host string) (string, error) {
+	name := (&url.URL{Host: host}).Hostname()
+	if !slices.ContainsFunc(s.Hosts, func(bound string) bool {
+		return task.MatchHost(bound, host) || task.MatchHost(strings.Trim(bound, "[]"), name)
+	}) {
+		return "", fault.New(fault.SecretRefused, "{{%s}} is bound to %s, and is not used on %q", s.Variable, strings.Join(s.Hosts, ", "), host)
+	}
+	if !s.isSeed() {
+		return s.value, nil
+	}
+	code, _, err := s.codeAt(time.Now())
+	return code, err
+}

@@ -1,0 +1,110 @@
+// Package watch compares a run with the runs before it. It errs towards
+// silence: what a failed or partial run lacks is never reported as removed.
+package watch
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/task"
+)
+
+// A Kind says what became of a record.
+type Kind string
+
+// The kinds of change.
+const (
+	Added   Kind = "added"
+	Removed Kind = "removed"
+	Changed Kind = "changed"
+	// Gone is a page that had records, and has answered 404 or 410 in two runs in a row.
+	Gone Kind = "gone"
+)
+
+// A Change is one record's, or for Gone, one page's.
+type Change struct {
+	Kind Kind   `json:"kind"`
+	URL  string `json:"url"`
+	// Input is the row of the job that read the record.
+	Input task.Row `json:"input"`
+	// Key holds the values of the task's key or, if rows share a URL, of its variables.
+	Key map[string]json.RawMessage `json:"key,omitempty"`
+	// Fields holds the values that changed.
+	Fields map[string]Values `json:"fields,omitempty"`
+	// Record is the record as it was last seen.
+	Record json.RawMessage `json:"record,omitempty"`
+}
+
+// Values are a field's before and after.
+type Values struct {
+	Old json.RawMessage `json:"old"`
+	New json.RawMessage `json:"new"`
+}
+
+// String is one line for people.
+func (c Change) String() string {
+	name := c.URL
+	if len(c.Key) > 0 {
+		var parts []string
+		for _, field := range slices.Sorted(maps.Keys(c.Key)) {
+			parts = append(parts, fmt.Sprintf("%s=%.100s", field, c.Key[field]))
+		}
+		name = strings.Join(parts, " ")
+	}
+	switch c.Kind {
+	case Added:
+		return fmt.Sprintf("+ %s  %.300s", name, c.Record)
+	case Removed:
+		return fmt.Sprintf("- %s  %.300s", name, c.Record)
+	case Gone:
+		return "- " + name + "  the page is gone"
+	default:
+		var parts []string
+		for _, field := range slices.Sorted(maps.Keys(c.Fields)) {
+			parts = append(parts, fmt.Sprintf("%s: %.150s → %.150s", field, c.Fields[field].Old, c.Fields[field].New))
+		}
+		return "~ " + name + "  " + strings.Join(parts, ", ")
+	}
+}
+
+// A Summary is what comparing one run came to.
+type Summary struct {
+	Added   int64 `json:"added"`
+	Removed int64 `json:"removed"`
+	Changed int64 `json:"changed"`
+	Gone    int64 `json:"gone"`
+	// Baseline marks a first run, which reports nothing.
+	Baseline bool `json:"baseline,omitempty"`
+	// Partial says why removals were not looked for.
+	Partial string `json:"partial,omitempty"`
+}
+
+// Total counts the changes.
+func (s Summary) Total() int64 { return s.Added + s.Removed + s.Changed + s.Gone }
+
+func (s Summary) String() string {
+	if s.Baseline {
+		return "the baseline for later runs"
+	}
+	var parts []string
+	for i, n := range []int64{s.Added, s.Removed, s.Changed, s.Gone} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", []Kind{Added, Removed, Changed, Gone}[i]))
+		}
+	}
+	if parts == nil {
+		parts = []string{"no changes"}
+	}
+	text := strings.Join(parts, ", ")
+	if s.Partial != "" {
+		text += "; removals were not looked for, because " + s.Partial
+	}
+	return text
+}
+
+func (s *Summary) count(kind Kind) {
+	*map[Kind]*int64{Added: &s.Added, Removed: &s.Removed, Changed: &s.Changed, Gone: &s.Gone}[kind]++
+}

@@ -1,0 +1,261 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	cdpdom "github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/input"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
+)
+
+// Do sends one input, if its target can take it now. After live.ErrStale or a
+// *live.ObstacleError the target got nothing, and the input may be tried again.
+// After any other error that follows in.Before, it may have landed.
+func (w *Window) Do(ctx context.Context, in page.Input) error {
+	var sent bool
+	var stopped error
+	err := w.use(ctx, func(ctx context.Context, t *tab) error {
+		if sent {
+			return nil // the input closed its own tab
+		}
+		e, s, err := t.prepare(ctx, in)
+		if err != nil {
+			return err
+		}
+		var text string
+		if text, stopped = consent(in, s.Host); stopped != nil {
+			return nil
+		}
+		sent = true
+		t.prod()
+		return e.send(ctx, in, text, s)
+	})
+	return cmp.Or(stopped, err)
+}
+
+// consent gets an input's text, and then the caller's leave to send it.
+func consent(in page.Input, host string) (text string, err error) {
+	if in.Text != nil {
+		text, err = in.Text(host)
+	}
+	if err == nil && in.Method == page.Press {
+		_, _, err = parseKey(text)
+	}
+	if err == nil && in.Before != nil {
+		err = in.Before()
+	}
+	return text, err
+}
+
+func (t *tab) prepare(ctx context.Context, in page.Input) (e element, s spot, err error) {
+	if !in.Node.OK() {
+		if !t.steady() {
+			err = page.ErrStale
+		}
+		return element{tab: t}, spot{X: float64(in.Point.X), Y: float64(in.Point.Y)}, err
+	}
+	if e, err = t.element(ctx, in.Node); err != nil {
+		return e, s, err
+	}
+	s, err = e.aim(ctx, in.Method)
+	return e, s, err
+}
+
+func (e element) send(ctx context.Context, in page.Input, text string, at spot) error {
+	t := e.tab
+	switch in.Method {
+	case page.Click:
+		return e.click(ctx, at, 1)
+	case page.DoubleClick:
+		return e.click(ctx, at, 2)
+	case page.Hover:
+		return t.mouse(ctx, "mouseMoved", at, 0)
+	case page.Fill, page.Type:
+		return e.enter(ctx, in, text)
+	case page.Press:
+		if e.object != "" {
+			if err := e.focus(ctx, "keep", false); err != nil {
+				return err
+			}
+		}
+		return t.press(ctx, text)
+	case page.Select:
+		return e.choose(ctx, text)
+	case page.Drag:
+		return e.drag(ctx, at, in)
+	case page.Scroll:
+		if e.object == "" {
+			return stale(t.run(ctx, t.main, nil, actCall, "scroll", text))
+		}
+		return e.call(ctx, nil, "scroll", text)
+	case page.Upload:
+		return e.upload(ctx, at, in.Files)
+	default:
+		return fault.New(fault.Internal, "the browser cannot %s", in.Method)
+	}
+}
+
+// mouse sends one event. Clicks counts them for a press or release, and is 1 for a move with the button held.
+func (t *tab) mouse(ctx context.Context, kind string, at spot, clicks int) error {
+	params := map[string]any{"type": kind, "x": at.X, "y": at.Y}
+	if clicks > 0 {
+		params["button"], params["clickCount"] = "left", clicks
+		if kind != "mouseReleased" {
+			params["buttons"], params["force"] = 1, 0.5
+		}
+	}
+	return t.call(ctx, input.CommandDispatchMouseEvent, params, nil)
+}
+
+// click has the page swallow a press that lands on anything but the element.
+func (e element) click(ctx context.Context, at spot, clicks int) error {
+	t, guarded := e.tab, e.object != ""
+	if err := t.mouse(ctx, "mouseMoved", at, 0); err != nil {
+		return err
+	}
+	if guarded {
+		if err := e.call(ctx, nil, "guard"); err != nil {
+			return err
+		}
+	}
+	if err := t.mouse(ctx, "mousePressed", at, 1); err != nil {
+		return err
+	}
+	hit := true
+	if guarded {
+		// If the press itself has ended the document, it was a hit.
+		if err := e.call(ctx, &hit, "pressed"); errors.Is(err, page.ErrStale) {
+			return t.mouse(ctx, "mouseReleased", spot{X: -1, Y: -1}, 1)
+		} else if err != nil {
+			return err
+		}
+	}
+	if !hit {
+		// Letting go elsewhere makes no click, even in another frame.
+		return cmp.Or(t.mouse(ctx, "mouseReleased", spot{X: -1, Y: -1}, 1), e.call(ctx, nil, "unguard"), error(&page.ObstacleError{Reason: "covered"}))
+	}
+	err := t.mouse(ctx, "mouseReleased", at, 1)
+	if err == nil && clicks == 2 {
+		err = cmp.Or(t.mouse(ctx, "mousePressed", at, 2), t.mouse(ctx, "mouseReleased", at, 2))
+	}
+	return err
+}
+
+// focus puts the caret at the "end", selects "all", or leaves it with "keep".
+func (e element) focus(ctx context.Context, caret string, secret bool) error {
+	var focused bool
+	if err := e.call(ctx, &focused, "focus", caret, secret); err != nil || focused {
+		return err
+	}
+	return &page.ObstacleError{Reason: "it does not take the focus"}
+}
+
+func (e element) enter(ctx context.Context, in page.Input, text string) error {
+	t := e.tab
+	if in.Method == page.Type {
+		if e.object != "" {
+			if err := e.focus(ctx, "end", in.Secret); err != nil {
+				return err
+			}
+		}
+		return t.typeText(ctx, text)
+	}
+	if err := e.focus(ctx, "all", in.Secret); err != nil {
+		return err
+	}
+	var set bool
+	if err := e.call(ctx, &set, "set", text); err != nil || set {
+		return err
+	}
+	if text == "" {
+		return t.press(ctx, "Backspace")
+	}
+	// Many fields listen for keys, not for input. This key changes nothing.
+	return cmp.Or(t.key(ctx, "rawKeyDown", unidentified, 0),
+		do(ctx, t.session, input.InsertText, input.InsertTextParams{Text: text}), t.key(ctx, "keyUp", unidentified, 0))
+}
+
+// choose selects an option of a native list. The list is moved next to it in
+// silence, so that one real key makes the change.
+func (e element) choose(ctx context.Context, option string) error {
+	var plan struct {
+		Key     string   `json:"key"`
+		Problem string   `json:"problem"`
+		Options []string `json:"options"`
+	}
+	if err := e.call(ctx, &plan, "approach", option); err != nil {
+		return err
+	}
+	if plan.Problem != "" {
+		return fault.New(fault.ValueRefused, "the list has %s %q; it offers %q", plan.Problem, option, plan.Options)
+	}
+	if plan.Key != "" {
+		if err := e.tab.press(ctx, plan.Key); err != nil {
+			return err
+		}
+	}
+	// A list that sends its form on a change has gone by now.
+	if err := e.call(ctx, nil, "select", option); !errors.Is(err, page.ErrStale) {
+		return err
+	}
+	return nil
+}
+
+func (e element) drag(ctx context.Context, from spot, in page.Input) error {
+	const moves = 6
+	t := e.tab
+	target, err := t.element(ctx, in.To)
+	if err != nil {
+		return err
+	}
+	// The drag begins before the page is scrolled to where it ends.
+	err = cmp.Or(t.mouse(ctx, "mouseMoved", from, 0), t.mouse(ctx, "mousePressed", from, 1),
+		t.mouse(ctx, "mouseMoved", spot{X: from.X + 6, Y: from.Y + 6}, 1))
+	if err != nil {
+		return err
+	}
+	to, err := target.aim(ctx, page.Drag)
+	if obstacle, ok := errors.AsType[*page.ObstacleError](err); ok && obstacle.Reason == "covered" {
+		err = nil // by what is being dragged
+	}
+	if err != nil {
+		return cmp.Or(t.press(ctx, "Escape"), t.mouse(ctx, "mouseReleased", from, 1), err)
+	}
+	for i := 1.0; i <= moves+1 && err == nil; i++ {
+		part := min(i/moves, 1)
+		err = t.mouse(ctx, "mouseMoved", spot{X: from.X + (to.X-from.X)*part, Y: from.Y + (to.Y-from.Y)*part}, 1)
+	}
+	return cmp.Or(err, t.mouse(ctx, "mouseReleased", to, 1))
+}
+
+// upload gives files to a file input, or to the one that a click on the element opens.
+func (e element) upload(ctx context.Context, at spot, files []string) error {
+	const chooserLimit = 5 * time.Second
+	t, field := e.tab, cdp.BackendNodeID(e.node.Handle())
+	if e.node.Tag() != "input" || !strings.EqualFold(e.node.Attr("type"), "file") {
+		t.mu.Lock()
+		t.chooser = 0
+		t.mu.Unlock()
+		if err := e.click(ctx, at, 1); err != nil {
+			return err
+		}
+		limit := time.Now().Add(chooserLimit)
+		err := t.await(ctx, func() time.Duration {
+			if field = t.chooser; field != 0 {
+				return 0
+			}
+			return time.Until(limit)
+		})
+		if err != nil || field == 0 {
+			return cmp.Or(err, error(fault.New(fault.ValueRefused, "a click on it asks for no file")))
+		}
+	}
+	return do(ctx, t.session, cdpdom.SetFileInputFiles, cdpdom.SetFileInputFilesParams{Files: files, BackendNodeID: field})
+}

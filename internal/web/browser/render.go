@@ -1,0 +1,201 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/web/fetch"
+)
+
+// visitsPerTab bounds what a reused tab can leak.
+const visitsPerTab = 200
+
+// Rendered is a page as the browser showed it, whatever the status.
+type Rendered struct {
+	Page   *dom.Page
+	Status int
+	Header http.Header
+	// URL is the address after redirects.
+	URL string
+	// CutShort names the limit at which scrolling stopped, if it did not reach the end.
+	CutShort string
+}
+
+// Render loads a page, waits until it has settled, and captures it. The error
+// is a *fault.Error, unless ctx was canceled.
+func (p *Pool) Render(ctx context.Context, v Visit) (*Rendered, error) {
+	if err := p.admit(ctx, v.Idle); err != nil {
+		return nil, explain(err)
+	}
+	defer p.leave()
+	w, err := p.windowFor(v)
+	if err != nil {
+		return nil, explain(err)
+	}
+	timeout := fetch.Timeout
+	if v.Scroll {
+		timeout += scrollLimit
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fault.New(fault.PageTimeout, "the page did not load within %v", timeout).Retry())
+	defer cancel()
+	rendered, scripted, err := w.render(ctx, v)
+	if err == nil && w.key != "" && w.clear(ctx, scripted) {
+		p.keep(w)
+	} else {
+		w.dispose()
+	}
+	return rendered, explain(err)
+}
+
+func (p *Pool) windowFor(v Visit) (*Window, error) {
+	if v.Scroll {
+		// Some lazy loaders give an image its address only after it has loaded.
+		return p.newWindow(full, v, nil)
+	}
+	var key string
+	if v.Reuse != "" && v.State == nil {
+		key = fmt.Sprintf("%q", []any{v.Reuse, v.Locale, v.TimeZone, v.Proxy, v.Header, origin(v.URL)})
+	}
+	// A page that the window has shown could come from its cache.
+	address, _, _ := strings.Cut(v.URL, "#")
+	w := p.take(func(w *Window) bool {
+		_, err := w.first()
+		return err == nil && w.key == key && !w.shown[address]
+	})
+	if w == nil {
+		var err error
+		if w, err = p.newWindow(lean, v, nil); err != nil {
+			return nil, err
+		}
+	}
+	w.key, w.shown[address] = key, true
+	return w, nil
+}
+
+// origin returns the scheme, host and port of a URL.
+func origin(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
+
+func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted bool, err error) {
+	t, err := w.first()
+	if err != nil {
+		return nil, false, err
+	}
+	if err := t.ready(ctx); err != nil {
+		return nil, false, err
+	}
+	t.govern(v.Follow)
+	if err := t.navigate(ctx, v.URL); err != nil {
+		return nil, false, err
+	}
+	if scripted, err = t.settle(ctx, thorough); err != nil {
+		return nil, false, err
+	}
+	if scripted && t.minimized {
+		// To the page, this is a tab that was opened in the background and is now looked at.
+		if err := cmp.Or(t.minimize(ctx, false), t.run(ctx, t.main, nil, `function () { return window[Symbol.for("rote")]?.shown() }`)); err != nil && !refused(err) {
+			return nil, false, err
+		}
+		if _, err = t.settle(ctx, thorough); err != nil {
+			return nil, false, err
+		}
+	}
+	r, err = t.read(ctx, v.Scroll)
+	return r, scripted, err
+}
+
+// minimize stops or resumes the drawing of the tab. Drawing is half of what a
+// page costs, and only scripts can tell whether it has happened.
+func (t *tab) minimize(ctx context.Context, minimized bool) error {
+	browser := t.window.process.session
+	window, err := ask(ctx, browser, cdpbrowser.GetWindowForTarget, cdpbrowser.GetWindowForTargetParams{TargetID: target.ID(t.main)})
+	if err != nil {
+		return err
+	}
+	bounds := &cdpbrowser.Bounds{WindowState: "normal"}
+	if minimized {
+		bounds.WindowState = "minimized"
+	}
+	t.minimized = minimized
+	return do(ctx, browser, cdpbrowser.SetWindowBounds, cdpbrowser.SetWindowBoundsParams{WindowID: window.WindowID, Bounds: bounds})
+}
+
+// read captures a settled page for extraction.
+func (t *tab) read(ctx context.Context, scroll bool) (*Rendered, error) {
+	d, err := t.document()
+	if err != nil {
+		return nil, err
+	}
+	r := &Rendered{Status: d.status, Header: d.header, URL: d.url}
+	if d.broken != "" {
+		// An error status with no body: what the browser shows is not the site's.
+		r.Page = dom.NewBuilder(d.url).Page()
+		return r, nil
+	}
+	if scroll {
+		if r.CutShort, err = t.scroll(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r.Page, err = t.capture(ctx, d.url, false)
+	return r, err
+}
+
+// clear wipes what the visit left behind but the cache, and reports whether the window may be used again.
+func (w *Window) clear(ctx context.Context, scripted bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	w.mu.Lock()
+	t, popups := w.tabs[0], len(w.tabs) > 1
+	w.mu.Unlock()
+	t.mu.Lock()
+	origins, passedThrough := maps.Clone(t.origins), t.commits > 1
+	clear(t.origins)
+	t.mu.Unlock()
+	// A page that the tab only passed through may have left session storage, which is out of reach.
+	if popups || passedThrough || len(w.shown) >= visitsPerTab {
+		return false
+	}
+	if scripted {
+		// The page must have stopped, or it could write again after the wipe.
+		err := t.eachFrame(ctx, func(frame cdp.FrameID) error {
+			return t.run(ctx, frame, nil, `function () { window[Symbol.for("rote")]?.retire() }`)
+		})
+		if err != nil || t.navigate(ctx, blank) != nil {
+			return false
+		}
+		for origin := range origins {
+			if do(ctx, t.session, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,service_workers,file_systems"}) != nil {
+				return false
+			}
+		}
+	}
+	// A site whose pages have run no script so far is likely to go on so.
+	if w.scripted = w.scripted || scripted; !w.scripted && !t.minimized {
+		if err := t.minimize(ctx, true); err != nil && !refused(err) {
+			return false
+		}
+	}
+	t.mu.Lock()
+	t.commits = 0
+	t.mu.Unlock()
+	return do(ctx, w.process.session, storage.ClearCookies, storage.ClearCookiesParams{BrowserContextID: w.id}) == nil
+}

@@ -1,0 +1,191 @@
+package browser
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/web/guard"
+)
+
+const (
+	viewportWidth, viewportHeight = 1280, 900
+	maxTabs                       = 16
+)
+
+var errTabClosed = fault.New(fault.BrowserCrashed, "the tab was closed").Retry()
+
+// A Visit is one job's use of the browser.
+type Visit struct {
+	URL string
+	// Scroll loads lazy lists and images to their end.
+	Scroll bool
+	// Reuse lets visits with the same key, and the same settings below, share a
+	// tab that is cleared between them. With none, the visit shares nothing.
+	Reuse string
+	// Header is sent to the URL's host, and to no other.
+	Header http.Header
+	// Locale is such as "de-CH", and TimeZone such as "Europe/Zurich".
+	Locale, TimeZone string
+	Proxy            *url.URL
+	// Redact, if set, takes the secrets of Header and Proxy out of every capture.
+	Redact func(string) string
+	// Follow, if set, is asked before each redirect or navigation of the page, and its error ends the visit.
+	Follow func(to *url.URL) error
+	// State signs the window in. A visit that has one shares no tab.
+	State *page.State
+	// Idle, if set, is given the wait for a free tab to run.
+	Idle func(wait func())
+}
+
+// A Window has cookies, storage and a cache of its own, and one or more tabs.
+// One job uses it at a time.
+type Window struct {
+	pool    *Pool
+	lease   *lease
+	process *process
+	proxy   *proxy
+	id      cdp.BrowserContextID
+	visit   Visit
+	// hooks is nil in a window that only reads.
+	hooks *Hooks
+
+	// For reuse: the pages that it has shown, whether any ran scripts, and its end if it stays spare.
+	key      string
+	scripted bool
+	shown    map[string]bool
+	expiry   *time.Timer
+
+	mu         sync.Mutex
+	tabs       []*tab // the current one last
+	frames     map[cdp.FrameID]bool
+	downloads  []*download
+	downloaded float64
+}
+
+func (p *Pool) newWindow(b build, v Visit, hooks *Hooks) (*Window, error) {
+	l, proc, err := p.acquire(b)
+	if err != nil {
+		return nil, err
+	}
+	w := &Window{pool: p, lease: l, process: proc, visit: v, hooks: hooks, shown: map[string]bool{}, frames: map[cdp.FrameID]bool{}}
+	var intercept page.Interceptor
+	if hooks != nil {
+		intercept = hooks.Intercept
+	}
+	if w.proxy, err = startProxy(p.config.Guard, p.transport, v.Proxy, withHeader(v, intercept)); err != nil {
+		p.release(l)
+		return nil, err
+	}
+	if err := w.open(); err != nil {
+		w.dispose()
+		return nil, err
+	}
+	return w, nil
+}
+
+func withHeader(v Visit, next page.Interceptor) page.Interceptor {
+	site, err := url.Parse(v.URL)
+	if len(v.Header) == 0 || err != nil {
+		return next
+	}
+	header := http.Header{}
+	for name, values := range v.Header {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
+	return func(r *http.Request, send page.Send) (*http.Response, error) {
+		if guard.SameAudience(site, r.URL) {
+			maps.Copy(r.Header, header)
+		}
+		if next == nil {
+			return send(r)
+		}
+		return next(r, send)
+	}
+}
+
+func (w *Window) open() error {
+	made, err := manage(w.process, target.CreateBrowserContext, target.CreateBrowserContextParams{
+		ProxyServer: "http://" + w.proxy.listener.Addr().String(), ProxyBypassList: "<-loopback>",
+	})
+	if err != nil {
+		return err
+	}
+	w.id = made.BrowserContextID
+	w.process.mu.Lock()
+	w.process.windows[w.id] = w
+	w.process.mu.Unlock()
+	downloads := cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: w.id, EventsEnabled: new(true)}
+	if w.hooks != nil {
+		downloads.Behavior, downloads.DownloadPath = "allowAndName", w.downloadDir()
+	}
+	post(w.process.session, cdpbrowser.SetDownloadBehavior, downloads)
+	if err := w.restoreCookies(); err != nil {
+		return err
+	}
+	// The browser attaches the tab, which adopt records, before it replies.
+	_, err = manage(w.process, target.CreateTarget, target.CreateTargetParams{
+		URL: "about:blank", BrowserContextID: w.id, NewWindow: new(true), Width: viewportWidth, Height: viewportHeight,
+	})
+	return err
+}
+
+// adopt takes in a new tab or popup.
+func (w *Window) adopt(session target.SessionID, id target.ID) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	t := newTab(w, session, id)
+	w.frames[t.main] = true
+	if len(w.tabs) > 0 {
+		w.tabs = append(w.tabs[:1], slices.DeleteFunc(w.tabs[1:], (*tab).closed)...)
+		t.opening = time.Now() // until it shows its page
+	}
+	for _, opener := range w.tabs {
+		opener.opened()
+	}
+	if len(w.tabs) >= maxTabs {
+		t.close()
+		return
+	}
+	w.tabs = append(w.tabs, t)
+}
+
+// first returns the tab that the window was opened with.
+func (w *Window) first() (*tab, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.tabs) == 0 {
+		return nil, errTabClosed
+	}
+	return w.tabs[0], context.Cause(w.tabs[0].life)
+}
+
+// dispose closes the window with all its tabs, hung or not.
+func (w *Window) dispose() {
+	w.proxy.close()
+	if w.id != "" {
+		_, _ = manage(w.process, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: w.id})
+	}
+	_ = os.RemoveAll(w.downloadDir()) // or else it goes with the profile
+	w.process.mu.Lock()
+	delete(w.process.windows, w.id)
+	w.process.mu.Unlock()
+	w.mu.Lock()
+	tabs := slices.Clone(w.tabs)
+	w.mu.Unlock()
+	for _, t := range tabs {
+		t.end(errTabClosed)
+	}
+	w.pool.release(w.lease)
+}

@@ -1,0 +1,202 @@
+// Package fetch loads pages over plain HTTP.
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/web/guard"
+)
+
+const (
+	// UserAgent names rote to the sites that it visits.
+	UserAgent = "rote/1 (+https://github.com/rote/rote)"
+	// MaxBytes limits a page after decompression.
+	MaxBytes = 32 << 20
+	// Timeout limits a request, from the dial to the last byte.
+	Timeout = 60 * time.Second
+
+	maxRedirects = 10
+	// A larger buffer is left to the collector, so one huge page does not pin memory.
+	maxPooled = 2 << 20
+)
+
+var (
+	buffers       = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	defaultHeader = http.Header{
+		"User-Agent": {UserAgent},
+		"Accept":     {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
+	}
+	metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=`)
+)
+
+// A Client fetches pages and keeps its connections. It is safe for concurrent use.
+type Client struct {
+	transport *http.Transport
+	budget    budget
+}
+
+// NewClient returns a Client that dials through g.
+func NewClient(g *guard.Guard) *Client { return &Client{transport: g.Transport(), budget: newBudget()} }
+
+// Close drops the connections that are kept.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// A Request is one GET.
+type Request struct {
+	URL string
+	// Header is sent to the URL's host, and to no other that it redirects to.
+	Header http.Header
+	// Locale, such as "de-CH", is sent as Accept-Language.
+	Locale string
+	Proxy  *url.URL
+	// Raw leaves the body as it was sent, for one that is not text.
+	Raw bool
+	// Jar holds a login's cookies. Without one, cookies last only through the
+	// request's own redirects.
+	Jar http.CookieJar
+	// Redact, if set, is applied to the body and to the address after redirects.
+	Redact func(string) string
+	// Follow is asked before each redirect, and its error ends the request.
+	Follow func(to *url.URL) error
+}
+
+// A Response is what a site answered, whatever the status.
+type Response struct {
+	Status int
+	Header http.Header
+	// URL is the address after redirects.
+	URL string
+	// Body is UTF-8, and valid until Release.
+	Body []byte
+
+	buffer *bytes.Buffer
+}
+
+// Release hands Body's memory to a later request. Nothing that points into
+// Body may be used afterwards. Calling it is optional.
+func (r *Response) Release() {
+	if r.buffer != nil && r.buffer.Cap() <= maxPooled {
+		buffers.Put(r.buffer)
+	}
+	r.buffer, r.Body = nil, nil
+}
+
+// Get loads a page. An error status is a Response; the error is a
+// *fault.Error, unless ctx was canceled.
+func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
+	ctx, cancel := context.WithTimeout(guard.WithProxy(ctx, r.Proxy), Timeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL, nil)
+	if err != nil {
+		return nil, fault.New(fault.BadInput, "%w", err)
+	}
+	resp, err := c.follow(req, r)
+	if err != nil {
+		return nil, guard.Explain(req.URL.Host, err)
+	}
+	defer resp.Body.Close()
+	page := &Response{Status: resp.StatusCode, Header: resp.Header, URL: r.URL}
+	if resp.Request.Response != nil {
+		page.URL = resp.Request.URL.String()
+	}
+	body := &metered{ctx: ctx, body: resp.Body, budget: c.budget}
+	defer body.release()
+	if err := page.read(r.Raw, resp, body); err != nil {
+		page.Release()
+		return nil, guard.Explain(req.URL.Host, err)
+	}
+	if r.Redact != nil {
+		page.URL, page.Body = r.Redact(page.URL), []byte(r.Redact(string(page.Body)))
+	}
+	return page, nil
+}
+
+func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
+	if err := guard.CheckURL(req.URL); err != nil {
+		return nil, err
+	}
+	req.Header = maps.Clone(defaultHeader)
+	if r.Locale != "" {
+		req.Header.Set("Accept-Language", r.Locale)
+	}
+	for name, values := range r.Header {
+		req.Header[http.CanonicalHeaderKey(name)] = values
+	}
+	client := http.Client{Transport: c.transport, Jar: r.Jar}
+	var passing passingCookies
+	client.CheckRedirect = func(next *http.Request, before []*http.Request) error {
+		if len(before) > maxRedirects {
+			return fault.New(fault.RedirectLoop, "%s redirected more than %d times", req.URL.Host, maxRedirects)
+		}
+		if !guard.SameAudience(req.URL, next.URL) {
+			for name := range r.Header {
+				next.Header.Del(name)
+			}
+			maps.Copy(next.Header, defaultHeader)
+		}
+		if r.Jar == nil {
+			passing.carry(next)
+		}
+		if err := guard.CheckURL(next.URL); err != nil || r.Follow == nil {
+			return err
+		}
+		return r.Follow(next.URL)
+	}
+	return client.Do(req)
+}
+
+func (r *Response) read(raw bool, resp *http.Response, body io.Reader) error {
+	if resp.ContentLength > MaxBytes {
+		return tooLarge()
+	}
+	r.buffer = buffers.Get().(*bytes.Buffer) //nolint:forcetypeassert // the pool holds nothing else
+	r.buffer.Reset()
+	r.buffer.Grow(int(min(max(resp.ContentLength, 0), smallBody)) + bytes.MinRead)
+	n, err := r.buffer.ReadFrom(io.LimitReader(body, MaxBytes+1))
+	if err != nil {
+		return err
+	}
+	if n > MaxBytes {
+		return tooLarge()
+	}
+	if r.Body = r.buffer.Bytes(); !raw {
+		r.Body, err = decode(r.Body, resp.Header.Get("Content-Type"))
+	}
+	return err
+}
+
+func tooLarge() error {
+	return fault.New(fault.PageTooLarge, "the page is larger than %d MB", MaxBytes>>20)
+}
+
+// decode returns body as UTF-8, without a copy where it already is.
+func decode(body []byte, contentType string) ([]byte, error) {
+	encoding, name, certain := charset.DetermineEncoding(body, contentType)
+	// The library settles for windows-1252 when the first 1,024 bytes tell it nothing.
+	guessed := !certain && name == "windows-1252"
+	same := (name == "utf-8" || guessed) && utf8.Valid(body) ||
+		name == "windows-1252" && !slices.ContainsFunc(body, func(b byte) bool { return b >= utf8.RuneSelf })
+	var err error
+	if !same {
+		if guessed {
+			if at := metaCharset.FindIndex(body); at != nil {
+				encoding, _, _ = charset.DetermineEncoding(body[at[0]:], "")
+			}
+		}
+		body, err = encoding.NewDecoder().Bytes(body)
+	}
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), err
+}
