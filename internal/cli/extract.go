@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,8 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/draft"
+	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/rows/input"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
@@ -105,10 +109,26 @@ func (f *draftFlags) draft(ctx context.Context, a *app, url, wish string) (d dra
 		d.Fields, err = draft.ParseFields(f.fields)
 		return d, err
 	}
-	err = a.withOwnWorker(ctx, func(_ *connection, w *worker.Worker) error {
-		d, err = w.Draft(ctx, d)
-		return err
+	if !llm.New(a.settings).Ready() {
+		return d, errors.New("it takes a model to propose fields: set OPENAI_API_KEY, or name them yourself, as in name,price:number")
+	}
+	t, err := draft.Proposal(wish)
+	if err != nil {
+		return d, err
+	}
+	err = a.withOwnWorker(ctx, func(c *connection, w *worker.Worker) error {
+		receipt, err := c.queue.Enqueue(ctx, t, jobs.Rows(map[string]string{"url": d.URL}), jobs.Options{})
+		if err != nil {
+			return err
+		}
+		return c.queue.Run(ctx, receipt.Batch, w.Handle, a.withSettings(queue.Options{}), jobs.Query{}, func(r jobs.Result) error {
+			if r.Error != nil {
+				return errors.New(r.Error.Message)
+			}
+			return json.Unmarshal(r.Data, &d)
+		})
 	})
+	d.List = d.List || f.list
 	return d, err
 }
 

@@ -48,8 +48,9 @@ func TestAQuickStartNeedsNoTaskFile(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	model := llmtest.New(t, func(q llmtest.Request) llmtest.Reply {
-		if q.Name == "draft" && strings.Contains(q.User, demo.ProductAt(0).Name) {
-			return llmtest.Reply{Content: `{"list":false,"fields":[{"name":"title","type":"string"},{"name":"cost","type":"number","description":"Paid now"}]}`}
+		if strings.Contains(q.Line("Extract"), "wish") && strings.Contains(q.User, demo.ProductAt(0).Name) {
+			return llmtest.Reply{Content: `{"found":true,"data":{"list":false,"fields":[{"name":"title","type":"string","many":false},
+				{"name":"cost","type":"number","many":false,"description":"Paid now"}]}}`}
 		}
 		return llmtest.JSON(map[string]any{"found": true, "data": productOf(q.Line("Page URL"))})
 	})

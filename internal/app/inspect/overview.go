@@ -34,13 +34,6 @@ type Worker struct {
 	Report    Report    `json:"report"`
 }
 
-// A Report is what a worker says of itself with each heartbeat.
-type Report struct {
-	Browsers int `json:"browsers" doc:"Chromium processes."`
-	Tabs     int `json:"tabs" doc:"Tabs that jobs are using."`
-	MaxTabs  int `json:"max_tabs"`
-}
-
 // A Host has answered 429 or 503.
 type Host struct {
 	Name  string    `json:"name"`

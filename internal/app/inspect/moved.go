@@ -1,0 +1,8 @@
+package inspect
+
+import "github.com/rote/rote/internal/store/views"
+
+// Report has moved.
+//
+//go:fix inline
+type Report = views.Report
