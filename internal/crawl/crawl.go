@@ -17,11 +17,12 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
-// A Reader loads pages for one job, with the manners of its task.
+// A Reader loads pages for one job, at the rate and with the headers of its task.
 type Reader interface {
 	// Extract reads a page for t. If the page loads, see is given it, and an
 	// error from see becomes the outcome's.
@@ -32,8 +33,8 @@ type Reader interface {
 	Download(ctx context.Context, url string) (body []byte, final string, err error)
 }
 
-// A Plan is a task's crawl, ready for any number of jobs at once.
-type Plan struct {
+// A Crawler is a task's crawl, ready for any number of jobs at once.
+type Crawler struct {
 	*task.Crawl
 
 	task                    *task.Task
@@ -45,27 +46,28 @@ type Plan struct {
 	selective bool
 }
 
-// NewPlan prepares a task that has a Crawl.
-func NewPlan(t *task.Task) (*Plan, error) {
+// New prepares a task that has a Crawl.
+func New(t *task.Task) (*Crawler, error) {
 	tasks, err := t.CrawlTasks()
 	if err != nil {
 		return nil, err
 	}
 	c := t.Crawl
-	return &Plan{
+	hasStar := func(text string) bool { return strings.Contains(text, "*") }
+	return &Crawler{
 		Crawl: c, task: t, tasks: tasks, match: compile(c.Match), through: compile(c.Through), exclude: compile(c.Exclude),
-		listings:  compile(slices.DeleteFunc(slices.Clone(c.Through), func(text string) bool { return strings.Contains(text, "*") })),
+		listings:  compile(slices.DeleteFunc(slices.Clone(c.Through), hasStar)),
 		selective: c.Follow != "" || len(c.Match) > 0 || c.Sitemap,
 	}, nil
 }
 
 // matchesRecord reports whether the patterns alone make u a page that holds a record.
-func (p *Plan) matchesRecord(u *url.URL) bool {
-	return p.Follow == "" && p.match.match(u) && !p.listings.match(u)
+func (c *Crawler) matchesRecord(u *url.URL) bool {
+	return c.Follow == "" && c.match.match(u) && !c.listings.match(u)
 }
 
-// A place is a page's part in a crawl. It is stored as the job's meta; a row's own page has none.
-type place struct {
+// A role is a page's part in a crawl. It is stored as the job's meta; a row's own page has none.
+type role struct {
 	// Sites are those of the row's page, before and after redirects.
 	Sites []string `json:"sites"`
 	Depth int      `json:"depth"`
@@ -75,7 +77,7 @@ type place struct {
 	Carried json.RawMessage `json:"carried,omitempty"`
 }
 
-// Leads reports whether other pages hang on the job with this meta.
+// Leads reports whether the links of the job with this meta are followed.
 func Leads(meta []byte) bool { return len(meta) == 0 || gjson.GetBytes(meta, "leads").Bool() }
 
 // DeadEnd reports whether the hidden job with this data led nowhere.
@@ -83,16 +85,18 @@ func DeadEnd(data []byte) bool { return gjson.GetBytes(data, "links").Int() == 0
 
 // A visit is one job of a crawl.
 type visit struct {
-	*Plan
-	place
+	*Crawler
+	role
 
 	job    *queue.Job
 	reader Reader
-	db     Querier
-	start  bool
+	// claim reports whether this job is the one to read a page that it was redirected to.
+	claim func(pageID) (bool, error)
+	// start is set for an input row's own page.
+	start bool
 
 	page    *dom.Page
-	links   []link
+	links   []crawls.Link
 	hasNext bool
 	tooDeep []pageID
 	seen    map[pageID]bool
@@ -104,24 +108,38 @@ type visit struct {
 // errElsewhere ends the visit of a page that redirects out of scope, or to one that another job reads.
 var errElsewhere = errors.New("the page leads elsewhere")
 
+const defaultMaxPages = 100_000
+
 // Visit does one job. Its outcome queues the links that were found.
-func (p *Plan) Visit(ctx context.Context, job *queue.Job, reader Reader, db Querier) queue.Outcome {
-	v := &visit{Plan: p, job: job, reader: reader, db: db, start: len(job.Meta) == 0, seen: map[pageID]bool{}}
-	u := parse(job.URL)
-	if u == nil {
-		return queue.Outcome{Err: fault.New(fault.BadInput, "%.200q is not a URL", job.URL)}
+func (c *Crawler) Visit(ctx context.Context, job *queue.Job, reader Reader, db crawls.Querier) queue.Outcome {
+	claim := func(page pageID) (bool, error) { return crawls.Claim(ctx, db, job, page) }
+	v := &visit{Crawler: c, job: job, reader: reader, claim: claim}
+	o := v.run(ctx)
+	if len(v.links)+len(v.tooDeep) > 0 { // the links of a page that gave no record still count
+		o.Then = crawls.Found{
+			Job: job, Links: v.links, TooDeep: v.tooDeep, MaxPages: cmp.Or(c.MaxPages, defaultMaxPages), Identify: identifyText,
+		}.Store
 	}
-	if v.start {
-		v.place = place{
+	return o
+}
+
+// run reads the job's page, and gathers its links.
+func (v *visit) run(ctx context.Context) queue.Outcome {
+	u := parse(v.job.URL)
+	if u == nil {
+		return queue.Outcome{Err: fault.New(fault.BadInput, "%.200q is not a URL", v.job.URL)}
+	}
+	if v.start, v.seen = len(v.job.Meta) == 0, map[pageID]bool{}; v.start {
+		v.role = role{
 			Sites: []string{site(u)},
-			Read:  !p.selective || p.matchesRecord(u) && p.through.match(u),
-			Leads: p.selective || p.Next != nil || len(p.through) > 0,
+			Read:  !v.selective || v.matchesRecord(u) && v.through.match(u),
+			Leads: v.selective || v.Next != nil || len(v.through) > 0,
 		}
-	} else if err := json.Unmarshal(job.Meta, &v.place); err != nil {
+	} else if err := json.Unmarshal(v.job.Meta, &v.role); err != nil {
 		return queue.Outcome{Err: fault.New(fault.Internal, "read the job's place in its crawl: %w", err)}
 	}
 
-	o := v.do(ctx, u)
+	o := v.read(ctx, u)
 	if errors.Is(o.Err, errElsewhere) {
 		o.Err, o.Incomplete, v.Read, v.links, v.tooDeep = nil, "", false, nil, nil
 	}
@@ -129,7 +147,8 @@ func (p *Plan) Visit(ctx context.Context, job *queue.Job, reader Reader, db Quer
 		o.Incomplete = cmp.Or(o.Incomplete, "the next page is behind a button or a script, and a crawl follows only links")
 	}
 	if o.Err == nil && !v.Read && o.Incomplete != "" { // a listing that succeeds gives no result that could say so
-		o.Data, o.Incomplete, o.Err = nil, "", fault.New(fault.ListingIncomplete, "only some of the listing's links were followed: %s", o.Incomplete)
+		o.Err = fault.New(fault.ListingIncomplete, "only some of the listing's links were followed: %s", o.Incomplete)
+		o.Data, o.Incomplete = nil, ""
 	}
 	if o.Err == nil && !v.Read {
 		o.Hidden, o.Data = true, fmt.Appendf(nil, `{"links":%d}`, len(v.links)+len(v.tooDeep))
@@ -138,15 +157,11 @@ func (p *Plan) Visit(ctx context.Context, job *queue.Job, reader Reader, db Quer
 			o.Hidden, o.Data, o.Err = false, nil, v.noLinks()
 		}
 	}
-	// The links of a page that gave no record still count.
-	if len(v.links)+len(v.tooDeep) > 0 {
-		o.Then = v.store
-	}
 	return o
 }
 
-func (v *visit) do(ctx context.Context, u *url.URL) queue.Outcome {
-	see := func(page *dom.Page) error { return v.arrive(ctx, u, page) }
+func (v *visit) read(ctx context.Context, u *url.URL) queue.Outcome {
+	see := func(page *dom.Page) error { return v.arrive(u, page) }
 	var o queue.Outcome
 	switch {
 	case v.Sitemap && v.Leads:
@@ -188,7 +203,7 @@ func (v *visit) do(ctx context.Context, u *url.URL) queue.Outcome {
 }
 
 // arrive notes the page, and where its redirects ended.
-func (v *visit) arrive(ctx context.Context, asked *url.URL, page *dom.Page) error {
+func (v *visit) arrive(asked *url.URL, page *dom.Page) error {
 	v.page = page
 	final := parse(page.URL())
 	if final == nil || identify(final) == identify(asked) {
@@ -200,11 +215,11 @@ func (v *visit) arrive(ctx context.Context, asked *url.URL, page *dom.Page) erro
 	if !v.start && (!v.inScope(final) || v.exclude.match(final)) {
 		return errElsewhere
 	}
-	// A record's page that ends on one that can be none, such as a login, is left to fail.
+	// A record's page that redirects to one that cannot hold a record, such as a login, is read and so fails.
 	if !v.start && v.Read && len(v.match) > 0 && !v.match.match(final) {
 		return nil
 	}
-	mine, err := v.claim(ctx, identify(final))
+	mine, err := v.claim(identify(final))
 	if err == nil && !mine && !v.start {
 		return errElsewhere
 	}
@@ -219,7 +234,8 @@ func (v *visit) inScope(u *url.URL) bool {
 
 func (v *visit) noLinks() error {
 	if v.foreign > 0 {
-		return fault.New(fault.NoLinks, "all %d links to follow lead to other hosts, such as %s; list those under crawl.hosts", v.foreign, v.foreignHost)
+		return fault.New(fault.NoLinks, "all %d links to follow lead to other hosts, such as %s; list those under crawl.hosts",
+			v.foreign, v.foreignHost)
 	}
 	return fault.New(fault.NoLinks, "none of the %d links found here fits the crawl's patterns", v.offered)
 }

@@ -12,38 +12,33 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/store/crawls"
 )
 
-type link struct {
-	id    pageID
-	url   string
-	place place
-}
-
-func (v *visit) add(u *url.URL, p place) {
+// add takes a link once, if it is in scope, not excluded and not too deep.
+func (v *visit) add(u *url.URL, r role) {
 	id := identify(u)
-	switch p.Sites = v.Sites; {
+	switch r.Sites = v.Sites; {
 	case v.seen[id] || v.exclude.match(u):
 	case !v.inScope(u):
 		v.foreign, v.foreignHost = v.foreign+1, u.Host
-	case v.MaxDepth > 0 && p.Depth > v.MaxDepth:
+	case v.MaxDepth > 0 && r.Depth > v.MaxDepth:
 		v.tooDeep = append(v.tooDeep, id)
 	default:
-		v.links = append(v.links, link{id, u.String(), p})
+		v.links = append(v.links, crawls.Link{Page: id, URL: u.String(), Meta: r})
 	}
 	v.seen[id] = true
 }
 
-// addNext adds a page that plays the same part as this one.
+// addNext adds a page that has the same role as this one.
 func (v *visit) addNext(address string) {
 	if u := parse(address); u != nil {
-		here := parse(v.page.URL())
-		v.hasNext = v.hasNext || here == nil || identify(u) != identify(here)
-		v.add(u, v.place)
+		v.hasNext = v.hasNext || identify(u) != identifyText(v.page.URL())
+		v.add(u, v.role)
 	}
 }
 
-// idleClass marks a control that is switched off, or that turns something other than the listing.
+// idleClass marks a control that is switched off, or that pages through something other than the listing.
 var idleClass = regexp.MustCompile(`(?i)disabled|carousel|slider|slick|swiper|gallery|datepicker`)
 
 // pagesByScript reports whether a page without a link to the next has a live control for it.
@@ -69,11 +64,11 @@ func (v *visit) addListed(data gjson.Result) {
 		if u == nil || len(v.match) > 0 && !v.match.match(u) {
 			continue
 		}
-		p := place{Depth: v.Depth + 1, Read: true}
+		r := role{Depth: v.Depth + 1, Read: true}
 		if len(v.Carry) > 0 {
-			p.Carried = json.RawMessage(item.Raw)
+			r.Carried = json.RawMessage(item.Raw)
 		}
-		v.add(u, p)
+		v.add(u, r)
 	}
 	v.addNext(data.Get("next_page").Str)
 }
@@ -95,7 +90,7 @@ func (v *visit) addAnchors() {
 		leads := v.through.match(u)
 		read := v.matchesRecord(u) || !v.selective && leads
 		if (read || leads) && !isFile(u) {
-			v.add(u, place{Depth: v.Depth + 1, Read: read, Leads: leads})
+			v.add(u, role{Depth: v.Depth + 1, Read: read, Leads: leads})
 		}
 	}
 }
@@ -116,7 +111,8 @@ func anchors(page *dom.Page) iter.Seq2[dom.Node, *url.URL] {
 // named reports whether a link has the name, give or take letter case and arrows.
 func named(a dom.Node, name string) bool {
 	const arrows = " <>«»‹›←→⟩▶►"
-	return slices.ContainsFunc(append(strings.Fields(a.Attr("rel")), a.Text(), a.Attr("aria-label"), a.Attr("title")), func(text string) bool {
+	texts := append(strings.Fields(a.Attr("rel")), a.Text(), a.Attr("aria-label"), a.Attr("title"))
+	return slices.ContainsFunc(texts, func(text string) bool {
 		return strings.EqualFold(strings.TrimSpace(text), name) || strings.EqualFold(strings.Trim(text, arrows), name)
 	})
 }

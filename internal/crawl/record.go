@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/dom"
@@ -54,10 +55,7 @@ func (v *visit) complete(data json.RawMessage) (json.RawMessage, error) {
 		}
 		data = json.RawMessage(whole)
 	}
-	var decoded any
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err := decoder.Decode(&decoded)
+	decoded, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err == nil {
 		err = v.task.Validate(decoded)
 	}
@@ -86,7 +84,9 @@ func (v *visit) look(ctx context.Context, o *queue.Outcome) {
 			}
 			return nil
 		})
-		o.ModelCalls, o.PromptTokens, o.CompletionTokens = o.ModelCalls+more.ModelCalls, o.PromptTokens+more.PromptTokens, o.CompletionTokens+more.CompletionTokens
+		o.ModelCalls += more.ModelCalls
+		o.PromptTokens += more.PromptTokens
+		o.CompletionTokens += more.CompletionTokens
 		if f := fault.From(more.Err); f != nil {
 			if slices.Contains(holdsNothing, f.Code) && !f.Passing && f.Wait == 0 || errors.Is(f, errElsewhere) {
 				continue
@@ -104,7 +104,8 @@ func (v *visit) look(ctx context.Context, o *queue.Outcome) {
 			}
 		}
 	}
-	if o.Data = json.RawMessage(record); o.Err == nil && !slices.ContainsFunc(fields, func(f *task.Shape) bool { return !lacks(f) }) {
+	o.Data = json.RawMessage(record)
+	if o.Err == nil && !slices.ContainsFunc(fields, func(f *task.Shape) bool { return !lacks(f) }) {
 		o.Data, o.Err = nil, fault.New(fault.NoRecord, "neither the page nor those that it links to hold any of the fields")
 	}
 }
@@ -116,10 +117,7 @@ var holdsNothing = []fault.Code{
 
 // likely returns the links to look at, in the order of the task's words.
 func (v *visit) likely() []*url.URL {
-	seen := map[pageID]bool{}
-	if here := parse(v.page.URL()); here != nil {
-		seen[identify(here)] = true
-	}
+	seen := map[pageID]bool{identifyText(v.page.URL()): true}
 	var found []*url.URL
 	// The best link for each word comes before a second one for any.
 	for range maxLooks {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/crawls"
 )
 
 // maxSitemapBytes is a little above the 50 MB that the sitemap protocol allows.
@@ -62,7 +63,7 @@ func (v *visit) widen(final string) {
 func (v *visit) addSitemap(address string) {
 	if u := parse(address); u != nil && !v.seen[identify(u)] && !v.exclude.match(u) {
 		v.seen[identify(u)] = true
-		v.links = append(v.links, link{identify(u), u.String(), place{Sites: v.Sites, Leads: true}})
+		v.links = append(v.links, crawls.Link{Page: identify(u), URL: u.String(), Meta: role{Sites: v.Sites, Leads: true}})
 	}
 }
 
@@ -77,7 +78,7 @@ func (v *visit) readSitemap(ctx context.Context, u *url.URL) error {
 		if isSitemap {
 			v.addSitemap(address)
 		} else if page := parse(address); page != nil && !isFile(page) && (len(v.match) == 0 || v.match.match(page)) {
-			v.add(page, place{Depth: 1, Read: true})
+			v.add(page, role{Depth: 1, Read: true})
 		}
 	})
 	if err != nil {

@@ -1,27 +1,33 @@
 package crawl
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"net/url"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rote/rote/internal/store/crawls"
 )
 
 // A pageID is the same for the usual spellings of one address.
-type pageID = [16]byte
+type pageID = crawls.PageID
 
 var tracking = regexp.MustCompile(`(?i)^(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|phpsessid|jsessionid)=`)
 
 // identify ignores the scheme, www., a default port, a final slash, the order
 // of parameters, those that only track visitors, and the fragment.
 func identify(u *url.URL) pageID {
-	parameters := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(p string) bool { return p == "" || tracking.MatchString(p) })
-	slices.Sort(parameters)
-	sum := sha256.Sum256([]byte(site(u) + strings.TrimSuffix(u.Path, "/") + "?" + strings.Join(parameters, "&") + "#" + route(u)))
+	parameters := slices.Sorted(strings.SplitSeq(u.RawQuery, "&"))
+	query := strings.Join(slices.DeleteFunc(parameters, func(p string) bool { return p == "" || tracking.MatchString(p) }), "&")
+	sum := sha256.Sum256([]byte(site(u) + strings.TrimSuffix(u.Path, "/") + "?" + query + "#" + route(u)))
 	return pageID(sum[:16])
 }
+
+// identifyText gives an address that is no web page's an id that no link has.
+func identifyText(address string) pageID { return identify(cmp.Or(parse(address), new(url.URL))) }
 
 func site(u *url.URL) string {
 	host := strings.TrimPrefix(strings.ToLower(u.Host), "www.")
@@ -49,8 +55,9 @@ func parse(link string) *url.URL {
 	return u
 }
 
-var fileExtensions = strings.Fields(`.pdf .zip .gz .tgz .bz2 .xz .7z .rar .exe .dmg .iso .apk .jpg .jpeg .png .gif .webp .avif .svg .ico
-	.mp3 .mp4 .mov .webm .css .js .woff .woff2 .doc .docx .xls .xlsx .ppt .pptx .epub .ics .vcf .rss`)
+var fileExtensions = strings.Fields(`.pdf .zip .gz .tgz .bz2 .xz .7z .rar .exe .dmg .iso .apk
+	.jpg .jpeg .png .gif .webp .avif .svg .ico .mp3 .mp4 .mov .webm
+	.css .js .woff .woff2 .doc .docx .xls .xlsx .ppt .pptx .epub .ics .vcf .rss`)
 
 // isFile reports whether a link that only a pattern chose is plainly no page.
 func isFile(u *url.URL) bool {
@@ -78,5 +85,5 @@ func compile(texts []string) patterns {
 // match tries the address as it is, and unescaped without its query.
 func (p patterns) match(u *url.URL) bool {
 	whole, bare := u.String(), u.Scheme+"://"+u.Host+"/"+strings.TrimPrefix(u.Path, "/")
-	return slices.ContainsFunc(p, func(pattern *regexp.Regexp) bool { return pattern.MatchString(whole) || pattern.MatchString(bare) })
+	return slices.ContainsFunc(p, func(r *regexp.Regexp) bool { return r.MatchString(whole) || r.MatchString(bare) })
 }

@@ -22,7 +22,7 @@ func locate(address string) (types.Service, error) {
 	return service, nil
 }
 
-// mentions keeps a page's text from paging a whole room, or posing as a link.
+// mentions keeps a page's text from alerting everyone in a chat, or posing as a link.
 var mentions = strings.NewReplacer("<", "‹", ">", "›", "@", "@\u200b", "](", "] (")
 
 func sendToChannel(ctx context.Context, address, text string) error {

@@ -15,22 +15,23 @@ import (
 
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/jobs"
 )
 
 const pipeTimeout = time.Hour
 
-func (m message) export(path string) (Export, output.Format, error) {
-	var event struct{ Data Export }
-	if err := json.Unmarshal(m.payload, &event); err != nil {
-		return Export{}, "", err
+// export reads a message for a file or a pipe. Its format goes by the path, unless it names one.
+func export(m *outbox.Delivery, path string) (schedule string, format output.Format, err error) {
+	var event struct{ Data outbox.Export }
+	if err = json.Unmarshal(m.Payload, &event); err == nil {
+		format, err = output.Choose(event.Data.Format, path)
 	}
-	format, err := output.Choose(event.Data.Format, path)
-	return event.Data, format, err
+	return event.Data.Schedule, format, err
 }
 
-func (s *Sender) writeFile(ctx context.Context, m message, path string) error {
-	_, format, err := m.export(path)
+func (s *Sender) writeFile(ctx context.Context, m *outbox.Delivery, path string) error {
+	_, format, err := export(m, path)
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (s *Sender) writeFile(ctx context.Context, m message, path string) error {
 		return err
 	}
 	defer f.Close()
-	if err := output.Export(ctx, s.db, m.batch, jobs.Query{InputOrder: true}, f, format); err != nil {
+	if err := output.Export(ctx, s.db, m.Batch, jobs.Query{InputOrder: true}, f, format); err != nil {
 		return err
 	}
 	return f.Commit()
@@ -47,8 +48,8 @@ func (s *Sender) writeFile(ctx context.Context, m message, path string) error {
 
 // feedPipe starts the command only once all results are in a temporary file,
 // so that it never takes a part for the whole.
-func (s *Sender) feedPipe(ctx context.Context, m message, command string) error {
-	export, format, err := m.export("")
+func (s *Sender) feedPipe(ctx context.Context, m *outbox.Delivery, command string) error {
+	schedule, format, err := export(m, "")
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (s *Sender) feedPipe(ctx context.Context, m message, command string) error 
 	if err := os.Remove(results.Name()); err != nil {
 		return err
 	}
-	if err := output.Export(ctx, s.db, m.batch, jobs.Query{InputOrder: true}, results, format); err != nil {
+	if err := output.Export(ctx, s.db, m.Batch, jobs.Query{InputOrder: true}, results, format); err != nil {
 		return err
 	}
 	if _, err := results.Seek(0, 0); err != nil {
@@ -68,15 +69,15 @@ func (s *Sender) feedPipe(ctx context.Context, m message, command string) error 
 	}
 	ctx, cancel := context.WithTimeout(ctx, pipeTimeout)
 	defer cancel()
-	var said tail
+	var stderr tail
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = results, &said, time.Second
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, settings.ModelKey.Name+"=") }),
-		fmt.Sprint("ROTE_BATCH=", m.batch), "ROTE_SCHEDULE="+export.Schedule)
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = results, &stderr, time.Second
+	isModelKey := func(pair string) bool { return strings.HasPrefix(pair, settings.ModelKey.Name+"=") }
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), isModelKey), fmt.Sprint("ROTE_BATCH=", m.Batch), "ROTE_SCHEDULE="+schedule)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("the command failed: %w: %s", err, bytes.TrimSpace(said))
+		return fmt.Errorf("the command failed: %w: %s", err, bytes.TrimSpace(stderr))
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/task"
 )
@@ -28,27 +29,28 @@ func check(t *testing.T, err error) {
 }
 
 // posted returns a database whose outbox holds one event for the target.
-func posted(t *testing.T, target Target) *pgxpool.Pool {
+func posted(t *testing.T, target outbox.Target) *pgxpool.Pool {
 	t.Helper()
 	db, _ := testenv.Database(t)
 	_, err := db.Exec(t.Context(), `INSERT INTO rote.batches (name, task) VALUES ('t', '{}')`)
 	check(t, err)
 	for range 2 {
 		check(t, pgx.BeginFunc(t.Context(), db, func(tx pgx.Tx) error {
-			return Post(t.Context(), tx, Event{Batch: 1, Occurrence: "once", Type: "test", Data: Export{}, Text: "Prices\n<!channel> @everyone"}, []Target{target})
+			event := outbox.Event{Batch: 1, Occurrence: "once", Type: "test", Text: "Prices\n<!channel> @everyone"}
+			return outbox.Post(t.Context(), tx, event, target)
 		}))
 	}
 	return db
 }
 
-func send(t *testing.T, db *pgxpool.Pool, variables map[string]string) Message {
+func send(t *testing.T, db *pgxpool.Pool, variables map[string]string) outbox.Message {
 	t.Helper()
 	s, err := settings.From(variables)
 	check(t, err)
 	sender, err := NewSender(db, s, zerolog.Nop())
 	check(t, err)
 	check(t, sender.SendDue(t.Context(), 0))
-	messages, err := Messages(t.Context(), db, 0, 10)
+	messages, err := outbox.Messages(t.Context(), db, 0, 10)
 	if err != nil || len(messages) != 1 {
 		t.Fatal(messages, err)
 	}
@@ -68,9 +70,9 @@ func TestWebhookIsGuardedRetriedAndSigned(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	db, allowed := posted(t, To(task.Notice{Webhook: server.URL + "/hunter2"})), map[string]string{"ROTE_ALLOW_HOSTS": "127.0.0.1"}
-	retry := func() Message {
-		_, err := Retry(t.Context(), db)
+	db, allowed := posted(t, outbox.To(task.Notice{Webhook: server.URL + "/hunter2"})), map[string]string{"ROTE_ALLOW_HOSTS": "127.0.0.1"}
+	retry := func() outbox.Message {
+		_, err := outbox.Retry(t.Context(), db)
 		check(t, err)
 		return send(t, db, allowed)
 	}
@@ -81,9 +83,9 @@ func TestWebhookIsGuardedRetriedAndSigned(t *testing.T) {
 	if m := retry(); m.State != "pending" || !strings.Contains(m.Error, "502") {
 		t.Fatalf("after a 502: %+v", m)
 	}
-	old, err := Secret(t.Context(), db, false)
+	old, err := outbox.Secret(t.Context(), db, false)
 	check(t, err)
-	rotated, err := Secret(t.Context(), db, true)
+	rotated, err := outbox.Secret(t.Context(), db, true)
 	check(t, err)
 	if m := retry(); m.State != "sent" || retry().State != "sent" || len(received) != 2 || old == rotated {
 		t.Fatalf("%+v after %d requests", m, len(received))
@@ -106,7 +108,7 @@ func TestChatGoesByAWorkerThatHasTheChannel(t *testing.T) {
 		received <- string(body)
 	}))
 	defer server.Close()
-	db := posted(t, To(task.Notice{Channel: "on-call"}))
+	db := posted(t, outbox.To(task.Notice{Channel: "on-call"}))
 	if m := send(t, db, nil); m.Attempts != 0 {
 		t.Errorf("a worker without the channel took it: %+v", m)
 	}
@@ -140,7 +142,7 @@ func TestEmail(t *testing.T) {
 		}
 	}()
 	address := "smtp://" + listener.Addr().String() + "/?from=rote@a.example&to=me@a.example&encryption=none&usestarttls=no"
-	if m := send(t, posted(t, To(task.Notice{Channel: "mail"})), map[string]string{"ROTE_CHANNEL_MAIL": address}); m.State != "sent" {
+	if m := send(t, posted(t, outbox.To(task.Notice{Channel: "mail"})), map[string]string{"ROTE_CHANNEL_MAIL": address}); m.State != "sent" {
 		t.Fatalf("%+v", m)
 	}
 	if mail := <-received; !strings.Contains(mail, "Subject: Prices\n") || !strings.Contains(mail, "text/plain") {

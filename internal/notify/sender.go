@@ -1,3 +1,4 @@
+// Package notify sends the messages of the outbox: to webhooks, email and chat, files and commands.
 package notify
 
 import (
@@ -11,12 +12,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/internal/settings"
-	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/web/guard"
 )
 
@@ -26,13 +26,7 @@ var waits = []time.Duration{
 	2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 24 * time.Hour, 24 * time.Hour,
 }
 
-const (
-	// lease is how long after a sender's death its message is sent again.
-	lease = 15 * time.Second
-	// unclaimed is how long a message waits for a worker that has its channel or pipe.
-	unclaimed = time.Minute
-	atOnce    = 16
-)
+const maxInFlight = 16
 
 // A Sender empties the outbox, beside any number of others.
 type Sender struct {
@@ -40,7 +34,7 @@ type Sender struct {
 	log    zerolog.Logger
 	client *http.Client
 	// named holds this worker's channels and pipes, by target.
-	named map[string]string
+	named map[outbox.Target]string
 
 	slots    chan struct{}
 	attempts sync.WaitGroup
@@ -52,10 +46,11 @@ func NewSender(db *pgxpool.Pool, s settings.Settings, log zerolog.Logger) (*Send
 	if err != nil {
 		return nil, err
 	}
-	sender := &Sender{db: db, log: log, slots: make(chan struct{}, atOnce), named: map[string]string{}, client: &http.Client{
+	sender := &Sender{db: db, log: log, slots: make(chan struct{}, maxInFlight), named: map[outbox.Target]string{}}
+	sender.client = &http.Client{
 		Transport: g.Transport(), Timeout: 15 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	}
 	for variable, address := range settings.Channels.Get(s) {
 		if _, err := locate(address); err != nil {
 			return nil, fmt.Errorf("%s: %w", variable, err)
@@ -68,14 +63,7 @@ func NewSender(db *pgxpool.Pool, s settings.Settings, log zerolog.Logger) (*Send
 	return sender, nil
 }
 
-type message struct {
-	id, target, text string
-	batch            int64
-	payload          []byte
-	attempts         int
-}
-
-// A final error is one that no later attempt would mend.
+// A finalError is one that no later attempt would fix.
 type finalError struct{ error }
 
 // SendDue is StartDue and Wait.
@@ -90,13 +78,13 @@ func (s *Sender) SendDue(ctx context.Context, batch int64) error {
 func (s *Sender) StartDue(ctx context.Context, batch int64) error {
 	for {
 		s.slots <- struct{}{}
-		m, err := s.claim(ctx, batch)
+		m, err := outbox.Claim(ctx, s.db, batch, slices.Collect(maps.Keys(s.named)))
 		if err != nil {
 			<-s.slots
-			if errors.Is(err, pgx.ErrNoRows) {
-				return nil
-			}
 			return fmt.Errorf("read the outbox: %w", err)
+		} else if m == nil {
+			<-s.slots
+			return nil
 		}
 		s.attempts.Go(func() {
 			defer func() { <-s.slots }()
@@ -108,55 +96,42 @@ func (s *Sender) StartDue(ctx context.Context, batch int64) error {
 // Wait returns when the attempts that have begun are recorded.
 func (s *Sender) Wait() { s.attempts.Wait() }
 
-func (s *Sender) claim(ctx context.Context, batch int64) (m message, err error) {
-	err = s.db.QueryRow(ctx, `
-		UPDATE rote.outbox SET next_at = now() + $2::interval, attempts = attempts + 1, error = NULL
-		WHERE id = (SELECT id FROM rote.outbox WHERE next_at <= now() AND $1 IN (0::bigint, batch_id)
-				AND (target !~ '^(channel|pipe):' OR target = ANY ($3) OR next_at < now() - $4::interval)
-			ORDER BY next_at, created_at LIMIT 1 FOR UPDATE SKIP LOCKED)
-		RETURNING id::text, target, text, batch_id, payload, attempts`,
-		batch, lease, slices.Collect(maps.Keys(s.named)), unclaimed).Scan(&m.id, &m.target, &m.text, &m.batch, &m.payload, &m.attempts)
-	return m, err
-}
-
-func (s *Sender) attempt(ctx context.Context, m message) {
+// attempt sends a message, and renews its claim meanwhile.
+func (s *Sender) attempt(ctx context.Context, m *outbox.Delivery) {
 	sent := make(chan error, 1)
 	go func() { sent <- s.send(ctx, m) }()
-	// What was sent must be recorded, even by a worker that is stopping.
-	update := func(set string, args ...any) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease/3)
-		defer cancel()
-		if _, err := s.db.Exec(ctx, `UPDATE rote.outbox SET `+set+` WHERE id = $1 AND attempts = $2`, append([]any{m.id, m.attempts}, args...)...); err != nil {
-			s.log.Warn().Err(err).Str("message", m.id).Msg("cannot update the outbox; the message may be sent again")
-		}
-	}
-	for renew := time.Tick(lease / 3); ; {
+	for renew, done := time.Tick(outbox.ClaimTerm/3), false; !done; {
+		var err error
 		select {
 		case <-renew:
-			update(`next_at = now() + $3::interval`, lease)
-		case err := <-sent:
-			_, final := errors.AsType[finalError](err)
-			switch {
-			case err == nil:
-				update(`next_at = NULL, sent_at = now()`)
-				return
-			case ctx.Err() != nil:
-				update(`next_at = now(), attempts = attempts - 1`)
-				return
-			case final || m.attempts > len(waits):
-				update(`next_at = NULL, error = $3`, pg.Text(err.Error()))
-			default:
-				update(`next_at = now() + $4::interval, error = $3`, pg.Text(err.Error()), waits[m.attempts-1])
-			}
-			s.log.Warn().Err(err).Int64("batch", m.batch).Stringer("target", Target(m.target)).Msg("not delivered; see `rote notifications`")
-			return
+			err = m.Renew(ctx)
+		case result := <-sent:
+			done, err = true, s.record(ctx, m, result)
+		}
+		if err != nil {
+			s.log.Warn().Err(err).Str("message", m.ID).Msg("cannot update the outbox; the message may be sent again")
 		}
 	}
 }
 
-func (s *Sender) send(ctx context.Context, m message) error {
-	kind, address, _ := strings.Cut(m.target, ":")
-	setting, named := s.named[m.target]
+// record stores the result of an attempt.
+func (s *Sender) record(ctx context.Context, m *outbox.Delivery, result error) error {
+	if result == nil {
+		return m.Sent(ctx)
+	} else if ctx.Err() != nil {
+		return m.Release(ctx)
+	}
+	s.log.Warn().Err(result).Int64("batch", m.Batch).Str("target", outbox.Describe(m.Target)).
+		Msg("not delivered; see `rote notifications`")
+	if _, final := errors.AsType[finalError](result); final || m.Attempts > len(waits) {
+		return m.Failed(ctx, result, nil)
+	}
+	return m.Failed(ctx, result, &waits[m.Attempts-1])
+}
+
+func (s *Sender) send(ctx context.Context, m *outbox.Delivery) error {
+	kind, address, _ := strings.Cut(m.Target, ":")
+	setting, named := s.named[m.Target]
 	switch {
 	case kind == "webhook":
 		return s.sendWebhook(ctx, m, address)
@@ -167,5 +142,5 @@ func (s *Sender) send(ctx context.Context, m message) error {
 	case kind == "pipe":
 		return s.feedPipe(ctx, m, setting)
 	}
-	return sendToChannel(ctx, setting, m.text)
+	return sendToChannel(ctx, setting, m.Text)
 }

@@ -1,221 +1,166 @@
-// Package schedule keeps schedules in Postgres and fires them. Any number of
-// workers may fire at once, and each tick makes one batch.
+// Package schedule decides when schedules are due, and starts their runs. Any
+// number of workers may fire at once, and each tick makes one batch.
 package schedule
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/rote/rote/internal/dates"
-	"github.com/rote/rote/internal/rows/output"
-	"github.com/rote/rote/internal/store/sent"
-	"github.com/rote/rote/internal/watch"
+	"github.com/rote/rote/internal/store/outbox"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/reports"
+	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
-// A Plan says when a schedule fires, and what becomes of each run.
-type Plan struct {
-	// One of Cron and Every is set.
-	Cron  string `json:"cron,omitempty"`
-	Every string `json:"every,omitempty"`
-	// TimeZone is that of Cron and of date variables. Empty means UTC.
-	TimeZone string `json:"time_zone,omitempty"`
-	// Overlap starts a run even while the last is unfinished. Otherwise that tick is skipped.
-	Overlap  bool   `json:"overlap,omitempty"`
-	Queue    string `json:"queue,omitempty"`
-	Priority string `json:"priority,omitempty"`
-	// Out is an absolute path that a worker will write, with date variables.
-	// Take it only from someone who may write the workers' files.
-	Out string `json:"out,omitempty"`
-	// Pipe names a command in the workers' settings.
-	Pipe   string `json:"pipe,omitempty"`
-	Format string `json:"format,omitempty"`
-}
+// A Scheduler adds, fires and resumes schedules. Its Store lists, pauses and removes them.
+type Scheduler struct{ schedules.Store[Spec] }
 
-var plainName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+// A Schedule is one that is stored.
+type Schedule = schedules.Schedule[Spec]
 
-// Check reports the plan's first mistake.
-func (p Plan) Check() error {
-	if _, err := p.timing(); err != nil {
-		return err
-	}
-	path, err := dates.Fill(p.Out, time.Now())
-	switch {
-	case err != nil:
-		return err
-	case path != "" && !filepath.IsAbs(path):
-		return fmt.Errorf("the file %s needs an absolute path", p.Out)
-	case !slices.Contains([]string{"", "high", "normal", "low"}, p.Priority):
-		return fmt.Errorf("the priority must be high, normal or low, not %q", p.Priority)
-	case p.Queue != "" && !plainName.MatchString(p.Queue):
-		return fmt.Errorf("%q is not a queue's name", p.Queue)
-	case p.Pipe != "" && !plainName.MatchString(p.Pipe):
-		return errors.New("a pipe is a name; put its command in the workers' ROTE_PIPE_<NAME>")
-	}
-	_, err = output.Choose(p.Format, path)
-	return err
-}
+type locked = schedules.Locked[Spec]
 
-// A Schedule is a task, its rows and a plan, under a name.
-type Schedule struct {
-	Name   string    `json:"name"`
-	Plan   Plan      `json:"plan"`
-	Paused bool      `json:"paused"`
-	NextAt time.Time `json:"next_at"`
-	Rows   int64     `json:"rows"`
-	// LastBatch is 0 before the first run.
-	LastBatch int64 `json:"last_batch,string,omitempty"`
-}
+// New returns the schedules of a migrated database. It is safe for concurrent use.
+func New(db *pgxpool.Pool) *Scheduler { return &Scheduler{schedules.Store[Spec]{DB: db}} }
 
-// A Tick is one time that a schedule was due, or was run by hand.
-type Tick struct {
-	At time.Time `json:"at"`
-	// Batch is 0 if there was no run, and Note then says why.
-	Batch int64  `json:"batch,string,omitempty"`
-	Note  string `json:"note,omitempty"`
-}
-
-// Errors that a caller can tell apart.
-var (
-	ErrNotFound = errors.New("there is no such schedule")
-	ErrExists   = errors.New("a schedule has that name already")
-)
-
-// A Store is safe for concurrent use.
-type Store struct {
-	db   *pgxpool.Pool
-	jobs *jobs.Client
-}
-
-// New returns the schedules of a migrated database.
-func New(db *pgxpool.Pool) *Store { return &Store{db, jobs.New(db)} }
-
-// Series names a schedule's runs to package change.
-func Series(name string) string { return "schedule " + name }
+var scheduleName = regexp.MustCompile(`^[\pL_][\pL\d_. -]{0,99}$`)
 
 // Add stores a schedule with a copy of its task and rows, and returns its
 // first tick: at once for an interval. With replace, an existing schedule
 // keeps its history, its baseline and its pause.
-func (s *Store) Add(ctx context.Context, name string, t *task.Task, rows iter.Seq2[task.Row, error], plan Plan, replace bool) (first time.Time, err error) {
-	if !regexp.MustCompile(`^[\pL_][\pL\d_. -]{0,99}$`).MatchString(name) {
-		return first, fmt.Errorf("%q cannot name a schedule: start with a letter, and use up to 100 letters, digits, dots and dashes", name)
+func (s *Scheduler) Add(ctx context.Context, name string, t *task.Task, rows iter.Seq2[task.Row, error], spec Spec,
+	replace bool) (first time.Time, err error) {
+	if !scheduleName.MatchString(name) {
+		return first, fmt.Errorf(
+			"%q cannot name a schedule: start with a letter, and use up to 100 letters, digits, dots and dashes", name)
 	}
-	if err := plan.Check(); err != nil {
+	if err := spec.Check(); err != nil {
 		return first, err
 	}
-	stored, err := json.Marshal(t)
-	if err != nil {
-		return first, err
-	}
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		if err := tx.QueryRow(ctx, `SELECT date_trunc('second', now())`).Scan(&first); err != nil {
-			return err
-		}
-		if timing, _ := plan.timing(); timing.cron != nil {
-			first = timing.next(first)
-		}
-		tag, err := tx.Exec(ctx, `INSERT INTO rote.schedules (name, task, plan, next_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (name) DO UPDATE SET task = $2, plan = $3, next_at = $4 WHERE $5`, name, stored, plan, first, replace)
-		if err != nil {
-			return err
-		}
-		if tag.RowsAffected() == 0 {
-			return fmt.Errorf("%s: %w", name, ErrExists)
-		}
-		if err := storeRows(ctx, tx, name, rows); err != nil || !sent.Tracks(t) {
-			return err
-		}
-		_, err = sent.Open(ctx, tx, t) // The stored copy will not know that the task was named after its file.
-		return err
-	})
-	return first, err
-}
-
-func storeRows(ctx context.Context, tx pgx.Tx, name string, rows iter.Seq2[task.Row, error]) error {
-	if _, err := tx.Exec(ctx, `DELETE FROM rote.schedule_rows WHERE schedule = $1`, name); err != nil {
-		return err
-	}
-	next, stop := iter.Pull2(rows)
-	defer stop()
-	var n int64
-	var bad error
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"rote", "schedule_rows"}, []string{"schedule", "n", "input"}, pgx.CopyFromFunc(func() ([]any, error) {
-		row, err, ok := next()
-		if bad = err; !ok || err != nil {
-			return nil, err
-		}
-		n++
-		return []any{name, n, []byte(row)}, nil
-	}))
-	if bad != nil {
-		return bad
-	}
-	return err
-}
-
-// List returns every schedule, by name.
-func (s *Store) List(ctx context.Context) ([]Schedule, error) {
-	rows, _ := s.db.Query(ctx, `SELECT name, plan, paused, next_at,
-		(SELECT coalesce(max(n), 0) FROM rote.schedule_rows WHERE schedule = name),
-		coalesce((SELECT batch_id FROM rote.ticks WHERE schedule = name AND batch_id IS NOT NULL ORDER BY at DESC LIMIT 1), 0)
-		FROM rote.schedules ORDER BY name`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Schedule])
-}
-
-// Ticks returns a schedule's latest ticks, newest first.
-func (s *Store) Ticks(ctx context.Context, name string, limit int) ([]Tick, error) {
-	var exists bool
-	if err := s.db.QueryRow(ctx, `SELECT true FROM rote.schedules WHERE name = $1`, name).Scan(&exists); err != nil {
-		return nil, named(name, err)
-	}
-	rows, _ := s.db.Query(ctx, `SELECT at, coalesce(batch_id, 0), coalesce(note, '') FROM rote.ticks WHERE schedule = $1 ORDER BY at DESC LIMIT $2`, name, limit)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Tick])
-}
-
-// Pause stops new runs. One that has started goes on.
-func (s *Store) Pause(ctx context.Context, name string) error {
-	return named(name, s.db.QueryRow(ctx, `UPDATE rote.schedules SET paused = true WHERE name = $1 RETURNING name`, name).Scan(nil))
+	timing, _ := spec.timing() // it has been checked
+	return s.Save(ctx, name, t, rows, spec, replace, timing.first)
 }
 
 // Resume carries on from the next tick. Those that fell in the pause are not made up.
-func (s *Store) Resume(ctx context.Context, name string) error {
-	return s.locked(ctx, name, func(tx pgx.Tx, d *due) error {
-		if !d.paused {
+func (s *Scheduler) Resume(ctx context.Context, name string) error {
+	return s.Lock(ctx, name, timed(func(l *locked, timing *timing) error {
+		if !l.Paused {
 			return nil
 		}
-		if !d.at.After(d.now) {
-			last, _ := d.timing.catchUp(d.at, d.now)
-			d.at = d.timing.next(last)
+		if !l.NextAt.After(l.Now) {
+			last, _ := timing.catchUp(l.NextAt, l.Now)
+			l.NextAt = timing.next(last)
 		}
-		_, err := tx.Exec(ctx, `UPDATE rote.schedules SET paused = false, next_at = $2 WHERE name = $1`, name, d.at)
-		return err
-	})
+		return l.RunNextAt(ctx, l.NextAt)
+	}))
 }
 
-// Remove deletes a schedule and its baseline. Its batches stay.
-func (s *Store) Remove(ctx context.Context, name string) error {
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		if err := tx.QueryRow(ctx, `DELETE FROM rote.schedules WHERE name = $1 RETURNING name`, name).Scan(nil); err != nil {
-			return named(name, err)
+// timed passes f the timing of the schedule that was locked.
+func timed(f func(*locked, *timing) error) func(*locked) error {
+	return func(l *locked) error {
+		timing, err := l.Spec.timing()
+		if err != nil {
+			return fmt.Errorf("schedule %s: %w", l.Name, err)
 		}
-		return watch.Forget(ctx, tx, Series(name))
-	})
-}
-
-func named(name string, err error) error {
-	if errors.Is(err, pgx.ErrNoRows) {
-		return fmt.Errorf("%s: %w", name, ErrNotFound)
+		return f(l, timing)
 	}
-	return err
+}
+
+// FireDue fires every schedule that is due, and calls fired for each tick. A
+// tick, its batch and the time of the next are stored together or not at all.
+func (s *Scheduler) FireDue(ctx context.Context, fired func(name string, tick schedules.Tick)) error {
+	for {
+		var name string
+		var tick schedules.Tick
+		found, err := s.LockDue(ctx, timed(func(l *locked, timing *timing) (err error) {
+			name = l.Name
+			tick, err = s.fire(ctx, l, timing)
+			return err
+		}))
+		if err != nil {
+			return fmt.Errorf("fire schedules: %w", err)
+		} else if !found {
+			return nil
+		}
+		fired(name, tick)
+	}
+}
+
+// fire makes one run stand for all the ticks that were missed.
+func (s *Scheduler) fire(ctx context.Context, l *locked, timing *timing) (schedules.Tick, error) {
+	at, missed := timing.catchUp(l.NextAt, l.Now)
+	tick := schedules.Tick{At: at}
+	if err := l.RunNextAt(ctx, timing.next(at)); err != nil {
+		return tick, err
+	}
+	switch repeated, unfinished, _, err := l.Runs(ctx, at); {
+	case err != nil:
+		return tick, err
+	case repeated: // the schedule was replaced within its tick's second
+		tick.Note = "already fired"
+		return tick, nil
+	case unfinished != 0 && !l.Spec.Overlap:
+		tick.Note = fmt.Sprintf("skipped: batch %d was not finished", unfinished)
+	default:
+		if missed > 0 {
+			tick.Note = fmt.Sprintf("also stands for %d missed since %s", missed, l.NextAt.In(timing.zone).Format(time.DateTime))
+		}
+		if tick.Batch, err = s.enqueue(ctx, l, at.In(timing.zone)); pg.Outage(err) || ctx.Err() != nil {
+			return tick, errors.Join(err, ctx.Err())
+		} else if err != nil { // it must not hold up the other schedules
+			tick.Note = "failed: " + err.Error()
+		}
+	}
+	return tick, l.AddTick(ctx, tick)
+}
+
+// RunNow starts a run at once, even of a paused schedule, and leaves its ticks
+// as they are. While a run is unfinished it starts none, and returns that one.
+func (s *Scheduler) RunNow(ctx context.Context, name string) (batch int64, repeated bool, err error) {
+	err = s.Lock(ctx, name, timed(func(l *locked, timing *timing) (err error) {
+		_, _, batch, err = l.Runs(ctx, l.Now)
+		if repeated = batch != 0; err != nil || repeated {
+			return err
+		}
+		if batch, err = s.enqueue(ctx, l, l.Now.In(timing.zone)); err != nil {
+			return err
+		}
+		return l.AddTick(ctx, schedules.Tick{At: l.Now, Batch: batch, Note: "run by hand"})
+	}))
+	return batch, repeated, err
+}
+
+// enqueue makes the batch of a run, whose date variables stand for the given time.
+func (s *Scheduler) enqueue(ctx context.Context, l *locked, at time.Time) (int64, error) {
+	t := new(task.Task)
+	path, err := task.FillDates(l.Spec.Out, at)
+	if err := cmp.Or(json.Unmarshal(l.Task, t), err); err != nil {
+		return 0, err
+	}
+	exports := []outbox.Target{}
+	if l.Spec.Out != "" {
+		exports = append(exports, outbox.ToFile(path))
+	}
+	if l.Spec.Pipe != "" {
+		exports = append(exports, outbox.ToPipe(l.Spec.Pipe))
+	}
+	// Each run is new work: its rows are sent again, and its own key keeps it from being taken for an unfinished one.
+	receipt, err := jobs.New(s.DB).EnqueueTx(ctx, l.Tx, t, t.WithDates(l.Rows(ctx), at), jobs.Options{
+		Queue: l.Spec.Queue, Priority: l.Spec.Priority, SkipInvalid: true, Resend: true, IdempotencyKey: "tick " + rand.Text(),
+	})
+	if err != nil {
+		return 0, err
+	}
+	return receipt.Batch, reports.Request(ctx, l.Tx, receipt.Batch, l.Name, exports, l.Spec.Format)
 }

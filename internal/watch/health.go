@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Trouble is what is wrong with a series of runs, or what no longer is.
-type Trouble struct {
+// Failures are what is wrong with a series of runs, or what no longer is.
+type Failures struct {
 	// Task is set if most jobs failed.
 	Task bool `json:"task,omitempty"`
 	// Hosts are those on which most jobs failed, while the others went well.
@@ -20,36 +20,37 @@ type Trouble struct {
 }
 
 // Any reports whether there is something to tell.
-func (t Trouble) Any() bool { return t.Task || len(t.Hosts)+len(t.Fields) > 0 }
+func (f Failures) Any() bool { return f.Task || len(f.Hosts)+len(f.Fields) > 0 }
 
 // String names what is affected.
-func (t Trouble) String() string {
+func (f Failures) String() string {
 	const most = 20
 	var parts []string
-	if t.Task {
+	if f.Task {
 		parts = append(parts, "most jobs")
 	}
-	for _, host := range t.Hosts[:min(most, len(t.Hosts))] {
+	for _, host := range f.Hosts[:min(most, len(f.Hosts))] {
 		parts = append(parts, "the host "+host)
 	}
-	if len(t.Hosts) > most {
-		parts = append(parts, fmt.Sprint(len(t.Hosts)-most, " more hosts"))
+	if len(f.Hosts) > most {
+		parts = append(parts, fmt.Sprint(len(f.Hosts)-most, " more hosts"))
 	}
-	for _, name := range t.Fields {
+	for _, name := range f.Fields {
 		parts = append(parts, "the field "+name)
 	}
 	return strings.Join(parts, ", ")
 }
 
-// health is kept from run to run, so that trouble is told once.
+// health is kept from run to run, so that each failure is reported once.
 type health struct {
-	Trouble
+	Failures
 
+	// Filled holds the fields that had a value in nine records of ten in the last run.
 	Filled []string `json:"filled,omitempty"`
 }
 
-// update takes in a run, and returns the trouble that began and that ended with it.
-func (h *health) update(s *scan, fields []string) (began, ended Trouble) {
+// update takes in a run, and returns the failures that began and that ended with it.
+func (h *health) update(s *scan) (began, ended Failures) {
 	var all tally
 	for _, host := range slices.Sorted(maps.Keys(s.hosts)) {
 		t := s.hosts[host]
@@ -58,11 +59,11 @@ func (h *health) update(s *scan, fields []string) (began, ended Trouble) {
 		}
 	}
 	if all.jobs == 0 {
-		return Trouble{}, Trouble{}
+		return Failures{}, Failures{}
 	}
 	failing := 2*all.failed > all.jobs
 	began.Task, ended.Task, h.Task = failing && !h.Task, !failing && h.Task, failing
-	if failing { // which says it all
+	if failing { // there is no need to name hosts or fields
 		return began, ended
 	}
 
@@ -84,12 +85,12 @@ func (h *health) update(s *scan, fields []string) (began, ended Trouble) {
 	if h.Hosts = hosts; began.Hosts == nil {
 		began.Code = ""
 	}
-	if s.records == 0 {
+	if s.found == 0 {
 		return began, ended
 	}
 
 	var emptied, filled []string
-	for _, name := range fields {
+	for _, name := range s.fields {
 		was := slices.Contains(h.Fields, name)
 		switch n := s.filled[name]; {
 		case n == 0 && was:
@@ -99,7 +100,7 @@ func (h *health) update(s *scan, fields []string) (began, ended Trouble) {
 		case was:
 			ended.Fields = append(ended.Fields, name)
 		}
-		if 10*s.filled[name] >= 9*s.records {
+		if 10*s.filled[name] >= 9*s.found {
 			filled = append(filled, name)
 		}
 	}

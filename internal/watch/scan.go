@@ -2,48 +2,33 @@ package watch
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
-// pageRows is how many jobs or records are in memory at a time.
-const pageRows = 500
-
-type job struct {
-	id                    int64
-	url, code, incomplete string
-	state                 jobs.State
-	input                 task.Row
-	data, meta            []byte
-	hidden                bool
-	page, origin          id
-}
+// The kinds of miss, as they are stored. One miss may be a glitch, so a blank or gone page counts the second time.
+const (
+	failed = ""
+	blank  = "blank"
+	gone   = "gone"
+)
 
 // A miss is a page that gave no record.
 type miss struct {
-	kind  missKind
+	kind  string
 	tally *tally
 	// leads is set for a page of a crawl whose links are followed.
 	leads  bool
 	origin id
 }
-
-// Once may be a glitch, so a blank or gone page is believed the second time.
-type missKind string
-
-const (
-	failed missKind = ""
-	blank  missKind = "blank"
-	gone   missKind = "gone"
-)
 
 // A tally counts one host's jobs.
 type tally struct {
@@ -51,112 +36,80 @@ type tally struct {
 	code         string // of one that failed
 }
 
-// A scan is what one pass over a batch found. Its records are in the
-// temporary table found_records, and its input rows in found_origins.
+// A scan is what one pass over a batch's jobs found.
 type scan struct {
-	misses  map[id]miss
-	hosts   map[string]*tally
-	filled  map[string]int64
-	records int64
+	*rules
+
+	misses map[id]miss
+	hosts  map[string]*tally
+	// found counts the records, and filled those that have a value in each field.
+	found  int64
+	filled map[string]int64
+	// partial says why the run may lack records that the site still has.
 	partial string
 }
 
-func (r *rules) scan(ctx context.Context, tx pgx.Tx, batch int64, keep bool) (*scan, error) {
-	s := &scan{misses: map[id]miss{}, hosts: map[string]*tally{}, filled: map[string]int64{}}
-	if keep {
-		_, err := tx.Exec(ctx, `DROP TABLE IF EXISTS pg_temp.found_records, pg_temp.found_origins, pg_temp.run_records;
-			CREATE TEMPORARY TABLE found_records (key uuid, page uuid, origin uuid, digest uuid, url text, input json, data json, place bigint) ON COMMIT DROP;
-			CREATE TEMPORARY TABLE found_origins (origin uuid) ON COMMIT DROP`)
-		if err != nil {
-			return nil, err
+func newScan(t *task.Task) *scan {
+	return &scan{rules: newRules(t), misses: map[id]miss{}, hosts: map[string]*tally{}, filled: map[string]int64{}}
+}
+
+// add counts jobs, and returns their records and the ids of their input rows.
+func (s *scan) add(chunk []queue.StoredJob) (records []series.Record, origins []id) {
+	for _, j := range chunk {
+		r := series.Record{Page: hash(j.URL), Origin: origin(j.Input), URL: j.URL, Input: j.Input}
+		if s.byInput {
+			r.Page = r.Origin
+		} else if !s.crawls {
+			r.Origin = r.Page
 		}
-	}
-	for after := batch * pg.BatchSpan; ; {
-		page, err := readJobs(ctx, tx, batch, after)
-		if err != nil || len(page) == 0 {
-			return s, err
-		}
-		var records, origins [][]any
-		for _, j := range page {
-			after, j.page, j.origin = j.id, hash(j.url), origin(j.input)
-			if r.byInput {
-				j.page = j.origin
-			} else if !r.crawls {
-				j.origin = j.page
+		origins = append(origins, r.Origin)
+		for _, data := range s.count(j, r.Page, r.Origin) {
+			s.found++
+			for _, name := range s.fields {
+				if !empty(field(data, name)) {
+					s.filled[name]++
+				}
 			}
-			records, origins = append(records, s.add(r, j)...), append(origins, []any{j.origin})
-		}
-		if !keep {
-			continue
-		}
-		columns := []string{"key", "page", "origin", "digest", "url", "input", "data", "place"}
-		if _, err := tx.CopyFrom(ctx, pgx.Identifier{"found_records"}, columns, pgx.CopyFromRows(records)); err != nil {
-			return nil, err
-		}
-		if _, err := tx.CopyFrom(ctx, pgx.Identifier{"found_origins"}, []string{"origin"}, pgx.CopyFromRows(origins)); err != nil {
-			return nil, err
+			r.Key, r.Digest, r.Data, r.Place = s.key(r, data), s.digest(data), []byte(data.Raw), s.found
+			records = append(records, r)
 		}
 	}
+	return records, origins
 }
 
-func readJobs(ctx context.Context, tx pgx.Tx, batch, after int64) ([]*job, error) {
-	rows, _ := tx.Query(ctx, `SELECT id, url, coalesce(error_code, ''), coalesce(incomplete, ''), CASE WHEN suspect THEN 'suspect' ELSE state::text END, input, data, meta, hidden
-		FROM rote.jobs WHERE id > $1 AND id <= least($1::bigint + $2, $3) ORDER BY id`, after, pageRows, (batch+1)*pg.BatchSpan)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*job, error) {
-		j := new(job)
-		return j, row.Scan(&j.id, &j.url, &j.code, &j.incomplete, (*string)(&j.state), (*[]byte)(&j.input), &j.data, &j.meta, &j.hidden)
-	})
-}
-
-// add counts a job, and returns its records as rows of found_records.
-func (s *scan) add(r *rules, j *job) (rows [][]any) {
-	host := task.Host(j.url)
+// count tallies a job under its host, and returns its records. A job without any is noted as a miss.
+func (s *scan) count(j queue.StoredJob, page, origin id) []gjson.Result {
+	host := task.Host(j.URL)
 	if s.hosts[host] == nil {
 		s.hosts[host] = new(tally)
 	}
-	m := miss{tally: s.hosts[host], leads: r.crawls && crawl.Leads(j.meta), origin: j.origin}
-	switch j.state {
+	m := miss{tally: s.hosts[host], leads: s.crawls && crawl.Leads(j.Meta), origin: origin}
+	switch j.State {
 	case jobs.Succeeded:
 		m.tally.jobs++
+		if m.kind = blank; j.Incomplete != "" {
+			s.markPartial("the list of job %d is incomplete", j.ID)
+		}
+		if j.Hidden && !crawl.DeadEnd(j.Data) { // a listing that led to other pages
+			return nil
+		}
+		if records := s.records(j.Data); !j.Hidden && len(records) > 0 {
+			return records
+		}
 	case jobs.Failed, jobs.InDoubt:
 		m.tally.jobs++
 		m.tally.failed++
-		if m.tally.code = j.code; j.code == string(fault.NotFound) {
+		if m.tally.code = j.ErrorCode; j.ErrorCode == string(fault.NotFound) {
 			m.kind = gone
 		}
-		s.misses[j.page] = m
-		return nil
 	default:
-		s.misses[j.page] = m
-		s.cut("job %d is %s", j.id, j.state)
-		return nil
+		s.markPartial("job %d is %s", j.ID, j.State)
 	}
-	if j.incomplete != "" {
-		s.cut("the list of job %d is incomplete", j.id)
-	}
-	if m.kind = blank; j.hidden {
-		if crawl.DeadEnd(j.data) {
-			s.misses[j.page] = m
-		}
-		return nil
-	}
-	records := r.records(j.data)
-	if len(records) == 0 {
-		s.misses[j.page] = m
-	}
-	for _, record := range records {
-		s.records++
-		for _, name := range r.fields {
-			if !empty(field(record, name)) {
-				s.filled[name]++
-			}
-		}
-		rows = append(rows, []any{r.key(j, record), j.page, j.origin, r.digest(record), j.url, []byte(j.input), []byte(record.Raw), s.records})
-	}
-	return rows
+	s.misses[page] = m
+	return nil
 }
 
-// cut marks the run as partial. The first reason is kept.
-func (s *scan) cut(format string, args ...any) {
+// markPartial keeps the run from reporting removals. The first reason is kept.
+func (s *scan) markPartial(format string, args ...any) {
 	s.partial = cmp.Or(s.partial, fmt.Sprintf(format, args...))
 }

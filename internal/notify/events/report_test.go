@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rote/rote/internal/store/reports"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -57,7 +58,7 @@ func run(t *testing.T, db *pgxpool.Pool, parsed *task.Task, pages string) string
 	told, err := pgx.CollectRows(found, pgx.RowTo[string])
 	check(t, err)
 	var changes []string
-	for c, err := range Changes(ctx, db, receipt.Batch) {
+	for c, err := range reports.Changes(ctx, db, receipt.Batch) {
 		check(t, err)
 		changes = append(changes, strings.ReplaceAll(c.String(), "https://a.example", ""))
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rote/rote/internal/dates"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -36,7 +35,7 @@ type Source struct {
 // task, with its date variables as of now.
 func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 	return t.Group(func(yield func(task.Row, error) bool) {
-		values, err := dates.At(now, t.Variables())
+		addDates, err := task.DateAdder(now, t.Variables())
 		if err != nil {
 			yield(nil, err)
 			return
@@ -49,7 +48,7 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 			}
 			if err = cmp.Or(row.Err, row.doubt); err == nil {
 				row.Row = s.set(row.Row)
-				err = t.CheckRow(values.Add(row.Row))
+				err = t.CheckRow(addDates(row.Row))
 			}
 			if err != nil && !s.KeepInvalid {
 				if bad.add(row.Line, err); len(bad) == maxReported {
@@ -76,7 +75,7 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 		}
 		options := Options{Encoding: s.Encoding, Sheet: s.Sheet}
 		isGiven := func(name string) bool {
-			return dates.Is(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
+			return task.IsDate(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
 		}
 		options.Columns, options.addresses = slices.DeleteFunc(t.Variables(), isGiven), slices.DeleteFunc(addressVariables(t), isGiven)
 		refuse := s.HiddenRows == "" && (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable
@@ -108,7 +107,7 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 // Given is Rows without a file: one row for each URL, or with none, one row
 // that holds only Set.
 func (s Source) Given(t *task.Task, now time.Time, urls []string) (iter.Seq2[task.Row, error], error) {
-	values, err := dates.At(now, t.Variables())
+	addDates, err := task.DateAdder(now, t.Variables())
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +119,7 @@ func (s Source) Given(t *task.Task, now time.Time, urls []string) (iter.Seq2[tas
 		rows = append(rows, s.set(task.Row("{}")))
 	}
 	for _, row := range rows {
-		if err := t.CheckRow(values.Add(row)); err != nil {
+		if err := t.CheckRow(addDates(row)); err != nil {
 			return nil, err
 		}
 	}

@@ -24,7 +24,8 @@ var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z\d+.-]+://`)
 // CheckPath refuses an address such as s3://bucket/key, which the system would take for a folder named "s3:".
 func CheckPath(path string) error {
 	if scheme.MatchString(path) {
-		return fmt.Errorf("%s is an address, and rote writes only local files: name a file, or pipe the results to a program that uploads them", path)
+		return fmt.Errorf("%s is an address, and rote writes only local files: "+
+			"name a file, or pipe the results to a program that uploads them", path)
 	}
 	return nil
 }
@@ -50,7 +51,8 @@ func Create(path string, format Format) (*File, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil { //nolint:gosec // the user's umask decides, as for the file
 		return nil, cannotWrite(path, err)
 	}
-	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	f, err := renameio.NewPendingFile(path,
+		renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
 		return nil, cannotWrite(path, err)
 	}

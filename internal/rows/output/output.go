@@ -1,132 +1,98 @@
-// Package output writes results as JSON Lines, JSON, CSV, TSV or xlsx, one at a time.
+// Package output writes a batch's results, one at a time, in any of the [Formats].
 package output
 
 import (
 	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
-// A Format is named by its usual file extension.
-type Format string
+// A BatchWriter writes the results of one batch. What it has written is whole only after Finish.
+type BatchWriter struct {
+	encoder
 
-// The formats.
-const (
-	JSONLines Format = "jsonl"
-	JSON      Format = "json"
-	CSV       Format = "csv"
-	TSV       Format = "tsv"
-	XLSX      Format = "xlsx"
-)
+	line bytes.Buffer
+	json *json.Encoder
+}
 
-// Choose returns the named format, or else the one that the path's extension
-// stands for. With neither, it is JSON Lines.
-func Choose(name, path string) (Format, error) {
-	const known = "jsonl, json, csv, tsv or xlsx"
-	word := strings.ToLower(name)
-	if name == "" {
-		word = strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+const maxInputColumns = 10000
+
+// NewBatchWriter starts a file on w, with the columns that the batch needs.
+func NewBatchWriter(ctx context.Context, db *pgxpool.Pool, batch int64, w io.Writer, format Format) (_ *BatchWriter, err error) {
+	var columns *table
+	if format.Info().tabular {
+		t, err := jobs.New(db).Task(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		inputs, err := queue.InputKeys(ctx, db, batch, maxInputColumns+1)
+		if err != nil {
+			return nil, fmt.Errorf("read the input columns of batch %d: %w", batch, err)
+		} else if len(inputs) > maxInputColumns {
+			return nil, fmt.Errorf("the rows have more than %d different keys, too many for a table; write JSON Lines",
+				maxInputColumns)
+		}
+		columns = newTable(inputs, shapeOf(t))
 	}
-	switch f := Format(word); {
-	case word == "" || word == "ndjson":
-		return JSONLines, nil
-	case slices.Contains([]Format{JSONLines, JSON, CSV, TSV, XLSX}, f):
-		return f, nil
-	case name == "":
-		return "", fmt.Errorf("cannot tell the format of %s: end its name in %s, or give --format", path, known)
+	b := new(BatchWriter)
+	if b.encoder, err = format.Info().start(bufio.NewWriterSize(w, 64<<10), columns); err != nil {
+		return nil, err
 	}
-	return "", fmt.Errorf("the format must be %s, not %q", known, name)
+	b.json = json.NewEncoder(&b.line)
+	b.json.SetEscapeHTML(false)
+	return b, nil
 }
 
-// Tabular reports whether the format has columns, and so needs a [Layout].
-func (f Format) Tabular() bool { return f != JSONLines && f != JSON }
-
-// ByteOrderMark returns what a saved file of the format starts with. Without
-// it, Excel reads CSV in the system's old encoding and garbles accents.
-func (f Format) ByteOrderMark() string {
-	if f == CSV || f == TSV {
-		return "\ufeff"
+// shapeOf returns the shape of a task's data. Without a schema, that has a field for each thing that its steps read.
+func shapeOf(t *task.Task) *task.Shape {
+	if t.Shape() != nil {
+		return t.Shape()
 	}
-	return ""
-}
-
-// ContentType returns the format's media type.
-func (f Format) ContentType() string {
-	return map[Format]string{
-		JSONLines: "application/jsonl", JSON: "application/json",
-		CSV: "text/csv; charset=utf-8", TSV: "text/tab-separated-values; charset=utf-8",
-		XLSX: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-	}[f]
-}
-
-// A Layout decides the columns of a table.
-type Layout struct {
-	// Inputs names the keys of the input rows.
-	Inputs []string
-	// Shape is that of the results' data.
-	Shape *task.Shape
-}
-
-// A Writer takes result lines. What it has written is whole only after Finish.
-type Writer interface {
-	// Write takes one result as JSON.
-	Write(result []byte) error
-	// Flush passes on what is buffered, as far as the format allows.
-	Flush() error
-	Finish() error
-	// Close frees what the writer holds, finished or not.
-	Close() error
-}
-
-// NewWriter starts a file of the given format on w.
-func NewWriter(w io.Writer, format Format, layout Layout) (Writer, error) {
-	buffer := bufio.NewWriterSize(w, 64<<10)
-	if !format.Tabular() {
-		return &jsonWriter{out: buffer, array: format == JSON}, nil
+	kept := &task.Shape{Kind: task.Object}
+	for s := range task.AllSteps(t.Steps) {
+		if s.As != "" && s.ForEach == "" && !slices.ContainsFunc(kept.Fields, func(f *task.Shape) bool { return f.Name == s.As }) {
+			kept.Fields = append(kept.Fields, &task.Shape{Name: s.As, Kind: task.Text})
+		}
 	}
-	t := newTable(layout)
-	if format == XLSX {
-		return newWorkbook(w, t)
+	if t.Goal != "" {
+		kept.Fields = append(kept.Fields, &task.Shape{Name: "answer", Kind: task.Text})
 	}
-	return newText(buffer, t, format)
+	return kept
 }
 
-type jsonWriter struct {
-	out            *bufio.Writer
-	array, started bool
+// Add writes one result.
+func (b *BatchWriter) Add(result jobs.Result) error {
+	b.line.Reset()
+	if err := b.json.Encode(&result); err != nil {
+		return err
+	}
+	return b.write(bytes.TrimSuffix(b.line.Bytes(), []byte("\n")))
 }
 
-// Errors of a bufio.Writer last, so the final call of each method reports them.
-func (w *jsonWriter) Write(result []byte) error {
-	if !w.array {
-		_, _ = w.out.Write(result)
-		return w.out.WriteByte('\n')
+// Export writes a whole file of the results that the query chooses.
+func Export(ctx context.Context, db *pgxpool.Pool, batch int64, query jobs.Query, w io.Writer, format Format) error {
+	b, err := NewBatchWriter(ctx, db, batch, w, format)
+	if err != nil {
+		return err
 	}
-	if w.started {
-		_, _ = w.out.WriteString(",\n")
-	} else {
-		_, _ = w.out.WriteString("[\n")
+	defer b.Close()
+	for result, err := range jobs.New(db).Results(ctx, batch, query) {
+		if err == nil {
+			err = b.Add(result)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	w.started = true
-	_, err := w.out.Write(result)
-	return err
+	return b.Finish()
 }
-
-func (w *jsonWriter) Flush() error { return w.out.Flush() }
-
-func (w *jsonWriter) Finish() error {
-	switch {
-	case w.started:
-		_, _ = w.out.WriteString("\n]\n")
-	case w.array:
-		_, _ = w.out.WriteString("[]\n")
-	}
-	return w.out.Flush()
-}
-
-func (*jsonWriter) Close() error { return nil }

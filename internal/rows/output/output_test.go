@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -15,23 +16,23 @@ import (
 	"github.com/rote/rote/task"
 )
 
-func layoutOf(t *testing.T, schema string) Layout {
+func tableOf(t *testing.T, schema string) *table {
 	t.Helper()
 	parsed, err := task.Parse("t.yaml", []byte("schema: "+schema))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Layout{Inputs: []string{"id", "name"}, Shape: parsed.Shape()}
+	return newTable([]string{"id", "name"}, parsed.Shape())
 }
 
 func result(data string) string {
 	return `{"input":{"id":"007"},"url":"u","status":"succeeded","data":` + data + `}`
 }
 
-func write(t *testing.T, format Format, layout Layout, results ...string) string {
+func write(t *testing.T, format Format, columns *table, results ...string) string {
 	t.Helper()
 	var out bytes.Buffer
-	w, err := NewWriter(&out, format, layout)
+	w, err := format.Info().start(bufio.NewWriter(&out), columns)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +41,7 @@ func write(t *testing.T, format Format, layout Layout, results ...string) string
 		book.maxRows = 3
 	}
 	for _, r := range results {
-		if err := w.Write([]byte(r)); err != nil {
+		if err := w.write([]byte(r)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -64,7 +65,7 @@ func TestColumns(t *testing.T) {
 		{`{type: array}`, `["x"]`, "id,name,value,page_url,job_status,job_error\n007,,x,u,succeeded,\n"},
 		{`{type: string}`, `null,"error":{"code":"c","message":"m"}`, "id,name,value,page_url,job_status,job_error\n007,,,u,succeeded,c: m\n"},
 	} {
-		if got := write(t, CSV, layoutOf(t, c.schema), result(c.data)); got != c.want {
+		if got := write(t, "csv", tableOf(t, c.schema), result(c.data)); got != c.want {
 			t.Errorf("%s:\ngot  %q\nwant %q", c.schema, got, c.want)
 		}
 	}
@@ -80,7 +81,7 @@ func TestColumnsOfSteps(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := write(t, CSV, Layout{Shape: shapeOf(parsed)}, result(`{"reference":"R-7","answer":"12"}`)); !strings.HasPrefix(got, want) {
+		if got := write(t, "csv", newTable(nil, shapeOf(parsed)), result(`{"reference":"R-7","answer":"12"}`)); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q", keys, got)
 		}
 	}
@@ -90,7 +91,7 @@ func TestJSONArray(t *testing.T) {
 	for n := range 3 {
 		var got []any
 		results := strings.Fields(strings.Repeat(result("1")+" ", n))
-		if err := json.Unmarshal([]byte(write(t, JSON, Layout{}, results...)), &got); err != nil || len(got) != n || got == nil {
+		if err := json.Unmarshal([]byte(write(t, "json", nil, results...)), &got); err != nil || len(got) != n || got == nil {
 			t.Errorf("%d results: %v, %v", n, got, err)
 		}
 	}
@@ -98,7 +99,7 @@ func TestJSONArray(t *testing.T) {
 
 func TestWorkbookKeepsTextAsTextAndSpillsOver(t *testing.T) {
 	long := strings.Repeat("😀", 20000)
-	text := write(t, XLSX, layoutOf(t, `{type: array}`), result(`["=1+1", 2.5, 12345678901234567890, "`+long+`"]`))
+	text := write(t, "xlsx", tableOf(t, `{type: array}`), result(`["=1+1", 2.5, 12345678901234567890, "`+long+`"]`))
 	book, err := excelize.OpenReader(strings.NewReader(text))
 	if err != nil {
 		t.Fatal(err)
@@ -117,7 +118,7 @@ func TestWorkbookKeepsTextAsTextAndSpillsOver(t *testing.T) {
 func TestAFileIsWholeOrUntouched(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "out.csv")
 	for _, text := range []string{"committed", "abandoned"} {
-		f, err := Create(path, JSONLines)
+		f, err := Create(path, "jsonl")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -136,7 +137,7 @@ func TestAFileIsWholeOrUntouched(t *testing.T) {
 }
 
 func TestASavedTableTellsExcelItsEncoding(t *testing.T) {
-	for format, want := range map[Format]string{CSV: "\ufeffcrème", TSV: "\ufeffcrème", JSON: "crème"} {
+	for format, want := range map[Format]string{"csv": "\ufeffcrème", "tsv": "\ufeffcrème", "json": "crème"} {
 		path := filepath.Join(t.TempDir(), "out")
 		f, err := Create(path, format)
 		if err != nil {
@@ -153,9 +154,30 @@ func TestASavedTableTellsExcelItsEncoding(t *testing.T) {
 func TestAnAddressMakesNoFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, address := range []string{"s3://reports/out.csv", "GS://reports/out.csv", "https://example.com/out.csv", "file:///tmp/out.csv"} {
-		_, err := Create(address, CSV)
+		_, err := Create(address, "csv")
 		if made, _ := os.ReadDir("."); !strings.Contains(fmt.Sprint(err), "only local files") || len(made) > 0 {
 			t.Errorf("%s: got %v, and %v", address, err, made)
+		}
+	}
+}
+
+func TestChoose(t *testing.T) {
+	for _, c := range [][3]string{
+		{"", "", "jsonl"}, {"", "out", "jsonl"}, {"", "a.NDJSON", "jsonl"}, {"", "a.b/out.CSV", "csv"}, {"TSV", "a.csv", "tsv"},
+		{"", "a.pdf", "cannot tell the format of a.pdf: end its name in " + Choices() + ", or give --format"},
+		{"pdf", "a.csv", "the format must be " + Choices() + `, not "pdf"`},
+	} {
+		if got, err := Choose(c[0], c[1]); string(got) != c[2] && (err == nil || err.Error() != c[2]) {
+			t.Errorf("Choose(%q, %q) = %q, %v; want %s", c[0], c[1], got, err, c[2])
+		}
+	}
+}
+
+func TestEveryFormatIsDescribedAndWrites(t *testing.T) {
+	for _, info := range Formats {
+		got := write(t, info.Name, tableOf(t, `{type: string}`), result(`"crème"`))
+		if info.Title == "" || info.ContentType == "" || got == "" || !info.Binary && !strings.Contains(got, "crème") {
+			t.Errorf("%+v wrote %q", info, got)
 		}
 	}
 }

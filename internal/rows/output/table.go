@@ -26,9 +26,9 @@ type column struct {
 	inRecord   bool
 }
 
-func newTable(layout Layout) *table {
-	t := &table{inputs: layout.Inputs}
-	switch shape := layout.Shape; shape.Kind {
+func newTable(inputs []string, shape *task.Shape) *table {
+	t := &table{inputs: inputs}
+	switch shape.Kind {
 	case task.List:
 		t.list = "data"
 		t.addColumns(shape.Item, column{path: "@this", inRecord: true})
@@ -95,13 +95,13 @@ func (t *table) eachRow(line []byte, write func([]gjson.Result) error) error {
 		row = append(row, cell)
 	}
 	problem := result.Get("error")
-	trouble := gjson.Result{Type: gjson.String, Str: problem.Get("code").Str + ": " + problem.Get("message").Str}
+	reason := gjson.Result{Type: gjson.String, Str: problem.Get("code").Str + ": " + problem.Get("message").Str}
 	if !problem.IsObject() {
-		if trouble = result.Get("incomplete"); trouble.Str != "" {
-			trouble.Str = "incomplete: " + trouble.Str
+		if reason = result.Get("incomplete"); reason.Str != "" {
+			reason.Str = "incomplete: " + reason.Str
 		}
 	}
-	row = append(row, result.Get("url"), result.Get("status"), trouble)
+	row = append(row, result.Get("url"), result.Get("status"), reason)
 	for _, record := range records {
 		for i, c := range t.data {
 			if c.inRecord {

@@ -9,27 +9,28 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// A textWriter writes CSV or TSV.
 type textWriter struct {
 	table *table
 	csv   *csv.Writer
 	cells []string
 }
 
-func newText(out *bufio.Writer, t *table, format Format) (Writer, error) {
-	w := &textWriter{table: t, csv: csv.NewWriter(out), cells: make([]string, len(t.header))}
-	if format == TSV {
-		w.csv.Comma = '\t'
+func newText(separator rune) func(*bufio.Writer, *table) (encoder, error) {
+	return func(out *bufio.Writer, t *table) (encoder, error) {
+		w := &textWriter{table: t, csv: csv.NewWriter(out)}
+		w.csv.Comma = separator
+		for _, name := range t.header {
+			w.cells = append(w.cells, escapeFormula(name))
+		}
+		return w, w.csv.Write(w.cells)
 	}
-	for i, name := range t.header {
-		w.cells[i] = defuse(name)
-	}
-	return w, w.csv.Write(w.cells)
 }
 
-func (w *textWriter) Write(result []byte) error {
+func (w *textWriter) write(result []byte) error {
 	return w.table.eachRow(result, func(row []gjson.Result) error {
 		for i, cell := range row {
-			w.cells[i] = defuse(text(cell))
+			w.cells[i] = escapeFormula(text(cell))
 		}
 		return w.csv.Write(w.cells)
 	})
@@ -46,8 +47,8 @@ func (*textWriter) Close() error { return nil }
 
 var signedNumber = regexp.MustCompile(`^[+-]\d[\d.,]*([eE][+-]?\d+)?$`)
 
-// defuse puts an apostrophe before text that a spreadsheet would run as a formula.
-func defuse(cell string) string {
+// escapeFormula puts an apostrophe before text that a spreadsheet would run as a formula.
+func escapeFormula(cell string) string {
 	start := strings.TrimLeft(cell, " \t\r\n")
 	if strings.IndexAny(start, "=+-@＝＋－＠") == 0 && len(start) > 1 && !signedNumber.MatchString(start) {
 		return "'" + cell

@@ -1,8 +1,9 @@
 package output
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf16"
 
@@ -13,34 +14,34 @@ import (
 // A workbook streams rows to temporary files, and zips them on Finish. When a
 // sheet is full, the rows go on in the next.
 type workbook struct {
-	out   io.Writer
+	out   *bufio.Writer
 	table *table
-	book  *excelize.File
+	file  *excelize.File
 	sheet *excelize.StreamWriter
 	// sheets so far, rows in the current one, and the most that one takes
 	sheets, rows, maxRows int
 }
 
-func newWorkbook(out io.Writer, t *table) (Writer, error) {
-	w := &workbook{out: out, table: t, book: excelize.NewFile(), maxRows: excelize.TotalRows}
+func newWorkbook(out *bufio.Writer, t *table) (encoder, error) {
+	w := &workbook{out: out, table: t, file: excelize.NewFile(), maxRows: excelize.TotalRows}
 	return w, w.addSheet()
 }
 
 func (w *workbook) addSheet() (err error) {
 	name := "Results"
 	if w.sheets++; w.sheets == 1 {
-		err = w.book.SetSheetName("Sheet1", name)
+		err = w.file.SetSheetName("Sheet1", name)
 	} else if err = w.sheet.Flush(); err == nil {
 		name = fmt.Sprint(name, " ", w.sheets)
-		_, err = w.book.NewSheet(name)
+		_, err = w.file.NewSheet(name)
 	}
 	if err != nil {
 		return err
 	}
-	if w.sheet, err = w.book.NewStreamWriter(name); err != nil {
+	if w.sheet, err = w.file.NewStreamWriter(name); err != nil {
 		return err
 	}
-	bold, err := w.book.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
+	bold, err := w.file.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (w *workbook) addSheet() (err error) {
 	return w.sheet.SetRow("A1", header)
 }
 
-func (w *workbook) Write(result []byte) error {
+func (w *workbook) write(result []byte) error {
 	return w.table.eachRow(result, func(row []gjson.Result) error {
 		if w.rows == w.maxRows {
 			if err := w.addSheet(); err != nil {
@@ -101,7 +102,7 @@ func (w *workbook) Finish() error {
 	if err := w.sheet.Flush(); err != nil {
 		return err
 	}
-	return w.book.Write(w.out)
+	return cmp.Or(w.file.Write(w.out), w.out.Flush())
 }
 
-func (w *workbook) Close() error { return w.book.Close() }
+func (w *workbook) Close() error { return w.file.Close() }

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-func ticks(t *testing.T, plan Plan, from string, n int) string {
+func ticks(t *testing.T, spec Spec, from string, n int) string {
 	t.Helper()
-	timing, err := plan.timing()
+	timing, err := spec.timing()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,14 +34,14 @@ func TestClockChanges(t *testing.T) {
 		{"0 * * * *", "Europe/Berlin", "2027-10-31 01:30:00", "10-31 02:00+02, 10-31 02:00+01, 10-31 03:00+01"},
 		{"0 9 * * 6-7", "UTC", "2027-01-01 00:00:00", "01-02 09:00+00, 01-03 09:00+00, 01-09 09:00+00"},
 	} {
-		if got := ticks(t, Plan{Cron: c.cron, TimeZone: c.zone}, c.from, 3); got != c.want {
+		if got := ticks(t, Spec{Cron: c.cron, TimeZone: c.zone}, c.from, 3); got != c.want {
 			t.Errorf("%s in %s:\ngot  %s\nwant %s", c.cron, c.zone, got, c.want)
 		}
 	}
 }
 
-func TestBadPlans(t *testing.T) {
-	for want, plan := range map[string]Plan{
+func TestBadSpecs(t *testing.T) {
+	for want, spec := range map[string]Spec{
 		"either a cron line": {},
 		"its fields are":     {Cron: "0 7 * *"},
 		"never comes":        {Cron: "0 0 30 2 *"},
@@ -52,8 +52,8 @@ func TestBadPlans(t *testing.T) {
 		"a pipe is a name":   {Every: "1d", Pipe: "cat > x"},
 		"the priority":       {Every: "1d", Priority: "urgent"},
 	} {
-		if err := plan.Check(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%+v: got %v, want %s", plan, err, want)
+		if err := spec.Check(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %s", spec, err, want)
 		}
 	}
 }

@@ -12,12 +12,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/rote/rote/internal/dates"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/task"
 )
 
-// An id is a hash that Postgres stores as a uuid.
-type id = [16]byte
+type id = series.ID
 
 func hash(parts ...string) id {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
@@ -64,7 +63,7 @@ func empty(v gjson.Result) bool {
 type rules struct {
 	task.Watch
 
-	crawls bool
+	watched, crawls bool
 	// listed means that a page holds a list of records, in the field list if that is set.
 	listed bool
 	list   string
@@ -78,14 +77,14 @@ type rules struct {
 }
 
 func newRules(t *task.Task) *rules {
-	r := &rules{crawls: t.Crawl != nil}
-	if t.Watch != nil {
+	r := &rules{watched: t.Watch != nil, crawls: t.Crawl != nil}
+	if r.watched {
 		r.Watch = *t.Watch
 	}
-	inURL := task.Variables(t.URL)
-	r.byInput = !r.crawls && (slices.ContainsFunc(inURL, dates.Is) || len(t.Variables()) > len(task.Variables(cmp.Or(t.URL, "{{url}}"))))
+	inURL := task.Variables(cmp.Or(t.URL, "{{url}}"))
+	r.byInput = !r.crawls && (slices.ContainsFunc(inURL, task.IsDate) || len(t.Variables()) > len(inURL))
 	if r.naming = r.Key; len(r.Key) == 0 && r.byInput {
-		r.naming = slices.DeleteFunc(t.Variables(), dates.Is)
+		r.naming = slices.DeleteFunc(t.Variables(), task.IsDate)
 	}
 	if t.Shape() == nil {
 		return r
@@ -106,7 +105,8 @@ func newRules(t *task.Task) *rules {
 
 // layout changes when earlier records can no longer be compared with new ones.
 func (r *rules) layout() id {
-	return hash(slices.Concat(slices.Sorted(slices.Values(r.Fields)), []string{"", strconv.FormatBool(r.listed), strconv.FormatBool(r.byInput)}, r.Key)...)
+	flags := []string{"", strconv.FormatBool(r.listed), strconv.FormatBool(r.byInput)}
+	return hash(slices.Concat(slices.Sorted(slices.Values(r.Fields)), flags, r.Key)...)
 }
 
 // records returns those of a job's data that hold anything.
@@ -142,7 +142,7 @@ func (r *rules) digest(record gjson.Result) id {
 func origin(input task.Row) id {
 	var parts []string
 	for key, value := range gjson.ParseBytes(input).ForEach {
-		if !dates.Is(key.Str) {
+		if !task.IsDate(key.Str) {
 			parts = append(parts, key.Str+"="+value.Raw)
 		}
 	}
@@ -151,11 +151,11 @@ func origin(input task.Row) id {
 }
 
 // key identifies a record among those of its host, so it may move between pages.
-func (r *rules) key(j *job, record gjson.Result) id {
-	parts := []string{task.Host(j.url)}
+func (r *rules) key(from series.Record, record gjson.Result) id {
+	parts := []string{task.Host(from.URL)}
 	switch {
 	case len(r.Key) == 0 && !r.listed:
-		return j.page
+		return from.Page
 	case len(r.Key) == 0:
 		digest := r.digest(record)
 		parts = append(parts, string(digest[:]))
@@ -164,7 +164,7 @@ func (r *rules) key(j *job, record gjson.Result) id {
 		if slices.Contains(r.fields, name) {
 			parts = append(parts, canonical(field(record, name)))
 		} else {
-			text, _ := j.input.Text(name)
+			text, _ := task.Row(from.Input).Text(name)
 			parts = append(parts, text)
 		}
 	}
@@ -185,22 +185,22 @@ func raw(v gjson.Result) json.RawMessage {
 // differences returns the fields that changed, and the record to compare the
 // next run with. That keeps the old value where a move was too small, so that
 // small moves add up, and where the field has gone empty throughout.
-func (r *rules) differences(old, now gjson.Result, emptied []string) (map[string]Values, task.Row) {
-	changed, kept := map[string]Values{}, task.Row(now.Raw)
+func (r *rules) differences(old, now gjson.Result, emptied []string) (map[string]series.Values, task.Row) {
+	changed, kept := map[string]series.Values{}, task.Row(now.Raw)
 	for _, name := range r.Fields {
 		before, after := field(old, name), field(now, name)
 		switch {
 		case canonical(before) == canonical(after):
-		case slices.Contains(emptied, name) || r.slight(name, before, after):
+		case slices.Contains(emptied, name) || r.belowThreshold(name, before, after):
 			kept = kept.With(name, raw(before))
 		default:
-			changed[name] = Values{raw(before), raw(after)}
+			changed[name] = series.Values{Old: raw(before), New: raw(after)}
 		}
 	}
 	return changed, kept
 }
 
-func (r *rules) slight(name string, before, after gjson.Result) bool {
+func (r *rules) belowThreshold(name string, before, after gjson.Result) bool {
 	const rounding = 1e-9
 	limit, move := r.Thresholds[name], math.Abs(after.Num-before.Num)+rounding
 	return before.Type == gjson.Number && after.Type == gjson.Number &&
@@ -208,8 +208,8 @@ func (r *rules) slight(name string, before, after gjson.Result) bool {
 }
 
 // wants reports whether a change passes the task's filters.
-func (r *rules) wants(kind Kind, record gjson.Result, seenBefore bool) bool {
-	if r.OnlyNew && (kind != Added || seenBefore) || len(r.Changes) > 0 && !slices.Contains(r.Changes, string(kind)) {
+func (r *rules) wants(kind series.Kind, record gjson.Result, seenBefore bool) bool {
+	if r.OnlyNew && (kind != series.Added || seenBefore) || len(r.Changes) > 0 && !slices.Contains(r.Changes, string(kind)) {
 		return false
 	}
 	for name, limit := range r.Thresholds {
@@ -223,12 +223,12 @@ func (r *rules) wants(kind Kind, record gjson.Result, seenBefore bool) bool {
 			return false
 		}
 	}
-	return len(r.Keywords) == 0 || slices.ContainsFunc(r.Keywords, func(word string) bool { return mentions(record, strings.ToLower(word)) })
+	return len(r.Keywords) == 0 || slices.ContainsFunc(r.Keywords, func(word string) bool { return mentions(record, word) })
 }
 
 func mentions(v gjson.Result, word string) bool {
 	if v.Type != gjson.JSON {
-		return strings.Contains(strings.ToLower(v.String()), word)
+		return strings.Contains(strings.ToLower(v.String()), strings.ToLower(word))
 	}
 	for _, item := range v.ForEach {
 		if mentions(item, word) {
@@ -238,12 +238,13 @@ func mentions(v gjson.Result, word string) bool {
 	return false
 }
 
-func (r *rules) change(kind Kind, url string, input task.Row, record gjson.Result) Change {
-	c := Change{Kind: kind, URL: url, Input: slices.Clone(input), Record: json.RawMessage(record.Raw), Key: map[string]json.RawMessage{}}
+func (r *rules) change(kind series.Kind, of series.Record, fields map[string]series.Values) series.Change {
+	c := series.Change{Kind: kind, URL: of.URL, Input: of.Input, Record: of.Data, Fields: fields}
+	c.Key = map[string]json.RawMessage{}
 	for _, name := range r.naming {
-		if value := field(record, name); value.Exists() {
+		if value := field(gjson.ParseBytes(of.Data), name); value.Exists() {
 			c.Key[name] = raw(value)
-		} else if value, ok := input.Value(name); ok && !slices.Contains(r.fields, name) {
+		} else if value, ok := c.Input.Value(name); ok && !slices.Contains(r.fields, name) {
 			c.Key[name] = value
 		}
 	}

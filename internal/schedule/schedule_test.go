@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -26,20 +27,20 @@ func TestFiring(t *testing.T) {
 	parsed, err := task.Parse("t.yaml", []byte("url: https://a.example/{{id}}?on={{today:%Y}}\nschema: {type: string}"))
 	check(err)
 	rows := jobs.Rows(map[string]int{"id": 1}, map[string]int{"id": 2})
-	_, err = s.Add(ctx, "hourly", parsed, rows, Plan{Every: "1h"}, false)
+	_, err = s.Add(ctx, "hourly", parsed, rows, Spec{Every: "1h"}, false)
 	check(err)
-	if _, err := s.Add(ctx, "hourly", parsed, rows, Plan{Every: "1h"}, false); !errors.Is(err, ErrExists) {
+	if _, err := s.Add(ctx, "hourly", parsed, rows, Spec{Every: "1h"}, false); !errors.Is(err, schedules.ErrExists) {
 		t.Errorf("adding it again: %v", err)
 	}
 	// fire lets eight workers race, with the schedule due since the given time ago.
-	fire := func(ago string) (fired []Tick) {
+	fire := func(ago string) (fired []schedules.Tick) {
 		_, err := db.Exec(ctx, `UPDATE rote.schedules SET next_at = now() - $1::interval`, ago)
 		check(err)
 		var mu sync.Mutex
 		var workers sync.WaitGroup
 		for range 8 {
 			workers.Go(func() {
-				if err := s.FireDue(ctx, func(_ string, tick Tick) { mu.Lock(); fired = append(fired, tick); mu.Unlock() }); err != nil {
+				if err := s.FireDue(ctx, func(_ string, tick schedules.Tick) { mu.Lock(); fired = append(fired, tick); mu.Unlock() }); err != nil {
 					t.Error(err)
 				}
 			})
@@ -60,7 +61,7 @@ func TestFiring(t *testing.T) {
 	if got := fire("1 second"); len(got) != 1 || got[0].Batch != 0 || !strings.Contains(got[0].Note, "skipped") {
 		t.Errorf("while a run is unfinished: %+v", got)
 	}
-	_, err = s.Add(ctx, "hourly", parsed, rows, Plan{Every: "1h", Overlap: true}, true)
+	_, err = s.Add(ctx, "hourly", parsed, rows, Spec{Every: "1h", Overlap: true}, true)
 	check(err)
 	if got := fire("1 second"); len(got) != 1 || got[0].Batch == 0 {
 		t.Errorf("with overlap: %+v", got)
@@ -70,7 +71,7 @@ func TestFiring(t *testing.T) {
 		t.Errorf("while paused: %+v", got)
 	}
 	check(s.Resume(ctx, "hourly"))
-	check(s.FireDue(ctx, func(_ string, tick Tick) { t.Errorf("a tick of the pause was made up: %+v", tick) }))
+	check(s.FireDue(ctx, func(_ string, tick schedules.Tick) { t.Errorf("a tick of the pause was made up: %+v", tick) }))
 	_, err = db.Exec(ctx, `UPDATE rote.batches SET finished_at = now()`)
 	check(err)
 	batch, _, err := s.RunNow(ctx, "hourly")
@@ -95,11 +96,11 @@ func TestEachTickOfAFormIsNewWork(t *testing.T) {
 	}
 	parsed, err := task.Parse("t.yaml", []byte("url: https://a.example/\nsteps: [{click: 'Clock in {{id}}'}]"))
 	check(nil, err)
-	check(s.Add(ctx, "clock", parsed, jobs.Rows(map[string]int{"id": 1}), Plan{Every: "1h", Overlap: true}, false))
+	check(s.Add(ctx, "clock", parsed, jobs.Rows(map[string]int{"id": 1}), Spec{Every: "1h", Overlap: true}, false))
 	var batches []int64
 	for _, ago := range []string{"2 minutes", "1 minute"} {
 		check(db.Exec(ctx, `UPDATE rote.schedules SET next_at = now() - $1::interval`, ago))
-		check(nil, s.FireDue(ctx, func(_ string, tick Tick) { batches = append(batches, tick.Batch) }))
+		check(nil, s.FireDue(ctx, func(_ string, tick schedules.Tick) { batches = append(batches, tick.Batch) }))
 	}
 	sent := 0
 	for _, batch := range batches {

@@ -1,6 +1,4 @@
-// Package watch compares a run with the runs before it. It errs towards
-// silence: what a failed or partial run lacks is never reported as removed.
-package watch
+package series
 
 import (
 	"encoding/json"
@@ -105,6 +103,7 @@ func (s Summary) String() string {
 	return text
 }
 
-func (s *Summary) count(kind Kind) {
+// Count adds one change.
+func (s *Summary) Count(kind Kind) {
 	*map[Kind]*int64{Added: &s.Added, Removed: &s.Removed, Changed: &s.Changed, Gone: &s.Gone}[kind]++
 }

@@ -3,13 +3,62 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // every worker must know every zone
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/task"
 )
+
+// A Spec says when a schedule fires, and what becomes of each run.
+type Spec struct {
+	// One of Cron and Every is set.
+	Cron  string `json:"cron,omitempty"`
+	Every string `json:"every,omitempty"`
+	// TimeZone is that of Cron and of date variables. Empty means UTC.
+	TimeZone string `json:"time_zone,omitempty"`
+	// Overlap starts a run even while the last is unfinished. Otherwise that tick is skipped.
+	Overlap  bool   `json:"overlap,omitempty"`
+	Queue    string `json:"queue,omitempty"`
+	Priority string `json:"priority,omitempty"`
+	// Out is an absolute path that a worker will write, with date variables.
+	// Take it only from someone who may write the workers' files.
+	Out string `json:"out,omitempty"`
+	// Pipe names a command in the workers' settings.
+	Pipe   string `json:"pipe,omitempty"`
+	Format string `json:"format,omitempty"`
+}
+
+var plainName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+
+// Check reports the spec's first mistake.
+func (s Spec) Check() error {
+	if _, err := s.timing(); err != nil {
+		return err
+	}
+	path, err := task.FillDates(s.Out, time.Now())
+	switch {
+	case err != nil:
+		return err
+	case path != "" && !filepath.IsAbs(path):
+		return fmt.Errorf("the file %s needs an absolute path", s.Out)
+	case !slices.Contains([]string{"", "high", "normal", "low"}, s.Priority):
+		return fmt.Errorf("the priority must be high, normal or low, not %q", s.Priority)
+	case s.Queue != "" && !plainName.MatchString(s.Queue):
+		return fmt.Errorf("%q is not a queue's name", s.Queue)
+	case s.Pipe != "" && !plainName.MatchString(s.Pipe):
+		return errors.New("a pipe is a name; put its command in the workers' ROTE_PIPE_<NAME>")
+	}
+	_, err = output.Choose(s.Format, path)
+	return err
+}
 
 // A timing says when ticks fall.
 type timing struct {
@@ -18,33 +67,31 @@ type timing struct {
 	cron  *cron.SpecSchedule
 }
 
-func (p Plan) timing() (*timing, error) {
-	zone, err := time.LoadLocation(p.TimeZone)
-	if err != nil || p.TimeZone == "Local" {
-		return nil, fmt.Errorf("%q is not a time zone; use a name such as Europe/Berlin or UTC", p.TimeZone)
+func (s Spec) timing() (*timing, error) {
+	zone, err := time.LoadLocation(s.TimeZone)
+	if err != nil || s.TimeZone == "Local" {
+		return nil, fmt.Errorf("%q is not a time zone; use a name such as Europe/Berlin or UTC", s.TimeZone)
 	}
 	t := &timing{zone: zone}
 	switch {
-	case (p.Cron == "") == (p.Every == ""):
+	case (s.Cron == "") == (s.Every == ""):
 		return nil, errors.New(`a schedule needs either a cron line, such as "0 7 * * *", or an interval, such as 6h`)
-	case p.Every != "":
-		if t.every, err = parseInterval(p.Every); err != nil {
-			return nil, err
-		}
-		return t, nil
-	case strings.Contains(p.Cron, "TZ="):
+	case s.Every != "":
+		t.every, err = parseInterval(s.Every)
+		return t, err
+	case strings.Contains(s.Cron, "TZ="):
 		return nil, errors.New("give the time zone by itself, not in the cron line")
 	}
-	parsed, err := cron.ParseStandard(sundayAsZero(p.Cron))
+	parsed, err := cron.ParseStandard(sundayAsZero(s.Cron))
 	if err != nil {
-		return nil, fmt.Errorf("the cron line %q: %w; its fields are minute, hour, day, month and weekday", p.Cron, err)
+		return nil, fmt.Errorf("the cron line %q: %w; its fields are minute, hour, day, month and weekday", s.Cron, err)
 	}
 	var ok bool
 	if t.cron, ok = parsed.(*cron.SpecSchedule); !ok {
 		return nil, errors.New("give an interval by itself, not as @every")
 	}
 	if t.next(time.Now()).IsZero() {
-		return nil, fmt.Errorf("the cron line %q names a day that never comes", p.Cron)
+		return nil, fmt.Errorf("the cron line %q names a day that never comes", s.Cron)
 	}
 	return t, nil
 }
@@ -79,6 +126,14 @@ func parseInterval(text string) (time.Duration, error) {
 	return every, nil
 }
 
+// first returns the first tick of a new schedule.
+func (t *timing) first(now time.Time) time.Time {
+	if t.cron == nil {
+		return now
+	}
+	return t.next(now)
+}
+
 const everyHour = 1<<24 - 1
 
 // next returns the first tick after the given one. A line that names hours
@@ -88,14 +143,14 @@ func (t *timing) next(after time.Time) time.Time {
 	if t.cron == nil {
 		return after.Add(t.every)
 	}
-	spec := *t.cron
-	if spec.Location = t.zone; spec.Hour&everyHour == everyHour {
-		return spec.Next(after)
+	line := *t.cron
+	if line.Location = t.zone; line.Hour&everyHour == everyHour {
+		return line.Next(after)
 	}
-	spec.Location = time.UTC
+	line.Location = time.UTC
 	_, offset := after.In(t.zone).Zone()
 	for wall := after.UTC().Add(time.Duration(offset) * time.Second); ; {
-		if wall = spec.Next(wall); wall.IsZero() {
+		if wall = line.Next(wall); wall.IsZero() {
 			return wall
 		}
 		if at := t.instant(wall); at.After(after) {

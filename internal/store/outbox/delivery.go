@@ -1,0 +1,103 @@
+package outbox
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/internal/store/pg"
+)
+
+// ClaimTerm is how long after a sender's death its message is sent again.
+const ClaimTerm = 15 * time.Second
+
+// A Delivery is a message that one sender has claimed for an attempt. Its
+// methods change nothing once another sender has claimed the message.
+type Delivery struct {
+	ID, Text string
+	Target   Target
+	Batch    int64
+	Payload  []byte
+	// Attempts counts this one.
+	Attempts int
+
+	db *pgxpool.Pool
+}
+
+// Claim takes the message that has been due longest, of one batch or of all if batch is 0. It returns nil if there
+// is none. A message for a channel or pipe that is not among own first waits a minute for a worker that has it.
+func Claim(ctx context.Context, db *pgxpool.Pool, batch int64, own []Target) (*Delivery, error) {
+	d := &Delivery{db: db}
+	err := db.QueryRow(ctx, `UPDATE rote.outbox SET next_at = now() + $2::interval, attempts = attempts + 1, error = NULL
+		WHERE id = (SELECT id FROM rote.outbox WHERE next_at <= now() AND $1 IN (0::bigint, batch_id)
+				AND (target !~ '^(channel|pipe):' OR target = ANY ($3) OR next_at < now() - interval '1 minute')
+			ORDER BY next_at, created_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+		RETURNING id::text, target, text, batch_id, payload, attempts`,
+		batch, ClaimTerm, own).Scan(&d.ID, &d.Target, &d.Text, &d.Batch, &d.Payload, &d.Attempts)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return d, err
+}
+
+// Renew extends the claim by another term.
+func (d *Delivery) Renew(ctx context.Context) error {
+	return d.set(ctx, `next_at = now() + $3::interval`, ClaimTerm)
+}
+
+// Sent records that the message has arrived.
+func (d *Delivery) Sent(ctx context.Context) error {
+	return d.set(ctx, `next_at = NULL, sent_at = now()`)
+}
+
+// Release makes the message due again, and does not count the attempt.
+func (d *Delivery) Release(ctx context.Context) error {
+	return d.set(ctx, `next_at = now(), attempts = attempts - 1`)
+}
+
+// Failed records why the attempt failed, and how long to wait for the next. With a nil wait, there is no next.
+func (d *Delivery) Failed(ctx context.Context, cause error, wait *time.Duration) error {
+	return d.set(ctx, `error = $3, next_at = now() + $4::interval`, pg.Text(cause.Error()), wait)
+}
+
+// set outlasts ctx, since what was sent must be recorded even by a worker that is stopping.
+func (d *Delivery) set(ctx context.Context, columns string, args ...any) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ClaimTerm/3)
+	defer cancel()
+	args = append([]any{d.ID, d.Attempts}, args...)
+	_, err := d.db.Exec(ctx, `UPDATE rote.outbox SET `+columns+` WHERE id = $1 AND attempts = $2`, args...)
+	return err
+}
+
+// SigningKeys returns the current key for webhooks, made on first use, and then any that it replaced.
+func SigningKeys(ctx context.Context, db *pgxpool.Pool) ([][]byte, error) {
+	key := make([]byte, 32)
+	_, _ = rand.Read(key) // it never fails
+	if _, err := db.Exec(ctx, `INSERT INTO rote.webhook_keys (key) VALUES ($1) ON CONFLICT DO NOTHING`, key); err != nil {
+		return nil, err
+	}
+	rows, _ := db.Query(ctx, `SELECT key FROM rote.webhook_keys
+		WHERE coalesce(expires_at > now(), true) ORDER BY expires_at NULLS FIRST`)
+	return pgx.CollectRows(rows, pgx.RowTo[[]byte])
+}
+
+// Secret returns what receivers verify webhooks with. With rotate it is a new
+// one, and the old one signs beside it for another day.
+func Secret(ctx context.Context, db *pgxpool.Pool, rotate bool) (string, error) {
+	if rotate {
+		_, err := db.Exec(ctx, `UPDATE rote.webhook_keys SET expires_at = now() + interval '1 day' WHERE expires_at IS NULL`)
+		if err != nil {
+			return "", err
+		}
+	}
+	keys, err := SigningKeys(ctx, db)
+	if err != nil {
+		return "", err
+	}
+	return "whsec_" + base64.StdEncoding.EncodeToString(keys[0]), nil
+}
