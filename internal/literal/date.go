@@ -94,6 +94,56 @@ func (d Date) Value(order, language string) (string, bool) {
 	return t.Format(time.DateOnly), int(t.Month()) == m && t.Day() == dayOfMonth
 }
 
+var dateWords = regexp.MustCompile(`[\pL\pM]+|\d+`)
+
+// DateParts returns the numbers in a text, and the month that it names, or 0.
+func DateParts(text string) (numbers []int, month int) {
+	for _, word := range dateWords.FindAllString(text, -1) {
+		if n, err := strconv.Atoi(word); err == nil {
+			numbers = append(numbers, n)
+		} else {
+			month = cmp.Or(monthNumber(word, ""), month) // the last wins, as a weekday such as "mar." comes first
+		}
+	}
+	return numbers, month
+}
+
+// Day reads a short text that is a date with its full year, if it can be read in only one way: so not 03/04/2027.
+func Day(text string) (time.Time, bool) {
+	const longest = 40
+	if len(text) > longest {
+		return time.Time{}, false
+	}
+	n, month := DateParts(text)
+	if month > 0 && len(n) == 2 {
+		n = []int{max(n[0], n[1]), month, min(n[0], n[1])}
+	}
+	var order string
+	switch {
+	case len(n) == 6 && n[3]+n[4]+n[5] == 0, len(n) == 3 && n[0] > 31:
+		order = "ymd"
+	case len(n) == 3 && (strings.Contains(text, ".") || n[0] > 12 || n[0] == n[1]):
+		order = "dmy"
+	case len(n) == 3 && n[1] > 12:
+		order = "mdy"
+	default:
+		return time.Time{}, false
+	}
+	value, ok := Date{parts: [3]string{strconv.Itoa(n[0]), strconv.Itoa(n[1]), strconv.Itoa(n[2])}}.Value(order, "")
+	date, _ := time.Parse(time.DateOnly, value)
+	return date, ok && date.Year() == n[strings.IndexByte(order, 'y')]
+}
+
+// ShowsDay reports whether a text is a date in a site's own format, in whichever order that has.
+func ShowsDay(text string, date time.Time) bool {
+	if shown, ok := Day(text); ok {
+		return shown.Equal(date)
+	}
+	n, _ := DateParts(text)
+	d, m := date.Day(), int(date.Month())
+	return len(n) == 3 && n[2]%100 == date.Year()%100 && (n[0] == d && n[1] == m || n[1] == d && n[0] == m)
+}
+
 var clock = regexp.MustCompile(`^(?i)\D{1,8}?(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?(?: ?([ap])\.?m\b\.?)? ?(Z|UTC|GMT)?([+-]\d\d:?\d\d)?`)
 
 // Time returns the time of day that follows d, as the part of RFC 3339 after

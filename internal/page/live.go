@@ -1,11 +1,13 @@
-// Package page holds the words that the browser and the actor share about a
+// Package page holds the types that the browser and the actor share about a
 // page that is being acted on, so that neither imports the other.
 package page
 
 import (
+	"context"
 	"errors"
 	"image"
 	"net/http"
+	"time"
 
 	"github.com/rote/rote/dom"
 )
@@ -28,6 +30,25 @@ const Timer = "a timer"
 
 // ErrStale means that the page has moved on since it was looked at, and that no input was sent.
 var ErrStale = errors.New("the page kept changing")
+
+// A Window is all that acting needs of a browser. The browser package documents its methods.
+type Window interface {
+	Goto(ctx context.Context, url string) (int, http.Header, error)
+	Storage(ctx context.Context) ([]Storage, error)
+	Restart(ctx context.Context, url string, storage []Storage) error
+	Back(ctx context.Context) error
+	ReloadFrames(ctx context.Context) (bool, error)
+	NextTab()
+	Settle(ctx context.Context, fully bool) error
+	Busy(ctx context.Context, longest time.Duration) (string, error)
+	Look(ctx context.Context) (*View, error)
+	Query(ctx context.Context, css, xpath string) ([]int64, error)
+	Do(ctx context.Context, in Input) error
+	Field(ctx context.Context, n dom.Node) (Field, error)
+	Blur(ctx context.Context, n dom.Node) error
+	Screenshot(ctx context.Context, boxes map[int]dom.Node) ([]byte, error)
+	Downloads(ctx context.Context) ([]File, error)
+}
 
 // A View is the current tab at one moment.
 type View struct {
@@ -88,6 +109,17 @@ type Input struct {
 	// Before is called once the target can take the input, just before anything
 	// is sent. Its error stops the input, and so does that of Text.
 	Before func() error
+}
+
+// Plain is the Text of an input that holds no secret.
+func Plain(text string) func(string) (string, error) {
+	return func(string) (string, error) { return text, nil }
+}
+
+// NotSent reports an error after which the input was not sent and may be tried again.
+func NotSent(err error) bool {
+	_, blocked := errors.AsType[*ObstacleError](err)
+	return blocked || errors.Is(err, ErrStale)
 }
 
 // An ObstacleError is why an element cannot take input now. None was sent to it.

@@ -1,200 +1,89 @@
-// Package actor carries out a task's steps or goal on a page. It asks the model
-// what an instruction means once, replays that for other rows, recovers from
-// surprises, and never sends a commit twice.
+// Package actor carries out a task's steps or goal on a page. The Actor runs the steps in order. Its planner asks
+// the model once what an instruction means and replays that for other rows, its performer carries out each action,
+// and its recovery reloads or goes back after a surprise. Package commit judges every step.
 package actor
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"net/http"
-	"regexp"
+	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/act/outcome"
+	"github.com/rote/rote/internal/act/commit"
+	"github.com/rote/rote/internal/act/find"
 	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
 
-const (
-	defaultTimeout = 15 * time.Second
-	// poll is the pause between two looks at a page that is being waited for.
-	poll = 100 * time.Millisecond
-)
-
-// A Page is a browser window. The browser package documents its methods.
-type Page interface {
-	Goto(ctx context.Context, url string) (int, http.Header, error)
-	Storage(ctx context.Context) ([]page.Storage, error)
-	Restart(ctx context.Context, url string, storage []page.Storage) error
-	Back(ctx context.Context) error
-	ReloadFrames(ctx context.Context) (bool, error)
-	Turn()
-	Settle(ctx context.Context, thoroughly bool) error
-	Busy(ctx context.Context, longest time.Duration) (string, error)
-	Look(ctx context.Context) (*page.View, error)
-	Query(ctx context.Context, css, xpath string) ([]int64, error)
-	Do(ctx context.Context, in page.Input) error
-	Field(ctx context.Context, n dom.Node) (page.Field, error)
-	Blur(ctx context.Context, n dom.Node) error
-	Screenshot(ctx context.Context, boxes map[int]dom.Node) ([]byte, error)
-	Downloads(ctx context.Context) ([]page.File, error)
-}
-
-// Memory keeps what instructions turned out to mean, for all workers.
-type Memory interface {
-	// Plans returns a lesson's plans, newest first. Unless fresh is set, they may be out of date.
-	Plans(ctx context.Context, lesson Lesson, fresh bool) ([]Plan, error)
-	// Lock waits until the caller is the lesson's only learner.
-	Lock(ctx context.Context, lesson Lesson) (unlock func(), err error)
-	Save(ctx context.Context, lesson Lesson, plan Plan) error
-}
-
-// A Lesson is an instruction of a task, on one site.
-type Lesson struct {
-	Instruction string
-	// Place tells apart the steps that have the same instruction.
-	Place int
-}
-
 // A Job is what an Actor works with.
 type Job struct {
 	Task *task.Task
 	Row  task.Row
-	Page Page
+	Page page.Window
 	// Gate must be the page's interceptor, and Dialogs must answer its dialogs.
-	Gate    *Gate
-	Dialogs *Dialogs
+	Gate    *commit.Gate
+	Dialogs *commit.Dialogs
 	Memory  Memory
 	Ask     func(context.Context, page.Question) (page.Choice, error)
 	// Extract reads the current page for an extract step.
 	Extract func(context.Context, *task.Step) (json.RawMessage, error)
-	// Secret returns the value of a variable from the vault, if it may be typed on the host.
-	Secret func(ctx context.Context, variable, host string) (string, error)
-	// Judge returns the known answer that a site's answer is like. Its meaning is unknown if there is none.
-	Judge func(context.Context, Case) (outcome.Example, error)
-	// Conceal is told of a secret or a password just before it is typed, with the name that the markup gives its field.
-	// FromRow is set if it is a value of the row.
-	Conceal func(field, text string, fromRow bool)
+	Secret  widget.Secret
+	Conceal widget.Conceal
+	Judge   commit.Classifier
 	// UploadDir is the only folder whose files may be uploaded.
 	UploadDir string
 	// Login is set for a login's steps.
 	Login bool
 }
 
-// An Actor does one job. It is not safe for concurrent use.
+// An Actor does one job. What it has gathered is in the Progress of its Tab. It is not safe for concurrent use.
 type Actor struct {
-	Job
+	*tab.Tab
 
-	// Kept holds what steps have read, by their names.
-	Kept  task.Row
-	Files []page.File
-	// Answer answers the question of a goal.
-	Answer string
-	Trace  Trace
-	// Filled holds the names and values of the page's fields just before the last commit step.
-	Filled [][2]string
-
-	step    *task.Step
-	timeout time.Duration
-	// before is how things stood when the step began.
-	before baseline
-	// reloaded and waited are the last steps to have had that second chance.
-	reloaded, waited *task.Step
-	// undismissed holds the layers that the model knows no way past.
-	undismissed map[string]bool
-	through     bool
-	dismissing  bool
-	places      map[*task.Step]int
-	// used holds the variables that the job has entered or picked by.
-	used map[string]bool
-
-	// view and outline are nil once input may have changed the page.
-	view    *page.View
-	outline *outline.Outline
-	// restless is set from an input until its effects have been waited for.
-	restless bool
-	// patient is set while nothing has been done since a thorough wait, and calm is the load that last had one.
-	patient bool
-	calm    int64
-	// touched is the load that last got input.
-	touched int64
-	editing *edit
-	given   []*given
-	entries []*entry
-	// picking is what picks the element of the move under way, with its {{variables}}.
-	picking string
-	// entering is set while the move under way gives a field its value.
-	entering bool
-	// awaited is set once a condition has held since the last input, and decided once the page has been idle.
-	awaited, decided bool
-
-	// presumed is the step that is taken for the commit of a task that marks none, and committing is set during a commit step.
-	presumed   *task.Step
-	committing bool
-	pending    *pending
-	// committedFrom is the page before the last commit, until another input follows it.
-	committedFrom *baseline
-	// vouched holds the expected texts that have followed a commit.
-	vouched map[string]bool
-
-	// lessons are those that this job is the learner of, until the step ends.
-	lessons []*learning
-	// replayed are the lessons that the step took from memory, and doubted those that must be asked anew.
-	replayed []Lesson
-	doubted  map[Lesson]bool
+	gate        *commit.Gate
+	dialogs     *commit.Dialogs
+	judge       *commit.Judge
+	finder      *find.Finder
+	performer   *performer
+	planner     *planner
+	recovery    *recovery
+	extractPage func(context.Context, *task.Step) (json.RawMessage, error)
+	keys        map[*task.Step]StepKey
 }
 
 // New returns an Actor whose page has begun to show the task's URL.
 func New(job Job) *Actor {
+	t := tab.New(job.Page, tab.Progress{Task: job.Task, Row: job.Row, Login: job.Login}, job.Gate.FailedRequest)
+	finder, form := find.New(t, columnMemory{job.Memory}), commit.NewForm(t, job.Gate, job.Dialogs)
+	judge := commit.NewJudge(form, finder, job.Judge, presumedCommit(job.Task))
+	p := &performer{Tab: t, gate: job.Gate, form: form, finder: finder, uploadDir: job.UploadDir, undismissed: map[string]bool{}}
+	pl := &planner{
+		Tab: t, gate: job.Gate, dialogs: job.Dialogs, judge: judge, finder: finder, performer: p,
+		memory: job.Memory, ask: job.Ask, doubted: map[StepKey]bool{},
+	}
+	p.filler, p.askToDismiss = widget.New(finder, p, job.Secret, job.Conceal), pl.dismiss
 	return &Actor{
-		Job: job, restless: true, step: &task.Step{}, timeout: cmp.Or(time.Duration(job.Task.StepTimeout), defaultTimeout),
-		places: map[*task.Step]int{}, used: map[string]bool{}, doubted: map[Lesson]bool{}, undismissed: map[string]bool{},
-		vouched: map[string]bool{},
+		Tab: t, gate: job.Gate, dialogs: job.Dialogs, judge: judge, finder: finder, performer: p, planner: pl,
+		recovery: &recovery{Tab: t, gate: job.Gate, form: form, filler: p.filler}, extractPage: job.Extract,
 	}
 }
 
-// Run carries out the task's goal or steps. An error wraps
-// ErrHeld if the gate stopped the job before its commit. After any other, ask
-// the gate whether something may have been sent.
+// Run carries out the task's goal or steps. An error wraps commit.ErrHeld if the gate stopped the job
+// before its commit. After any other, ask the gate whether something may have been sent.
 func (a *Actor) Run(ctx context.Context) error {
 	steps := a.Task.Steps
 	if a.Task.Goal != "" {
 		steps = []task.Step{{Act: a.Task.Goal}}
 	}
-	a.presumed = Presumed(a.Task)
 	err := a.run(ctx, steps)
-	if err == nil {
-		err = a.closePending(ctx, nil)
-	} else if p := a.pending; p != nil && p.step != a.step && p.marked && !a.Gate.owes() && recoverable(err) {
-		// A later step may have failed because the commit was refused.
-		if refusal := a.closePending(ctx, nil); fault.Is(refusal, fault.Rejected) {
-			err = refusal
-		}
-	}
-	return a.heldOr(err)
-}
-
-// heldOr returns ErrHeld for a job that has run on with its network cut, unless the page itself has refused the row.
-func (a *Actor) heldOr(err error) error {
-	var cut bool
-	var passedOver []*Held
-	a.Gate.locked(func() { cut, passedOver = a.Gate.cut, a.Gate.passedOver })
-	known, failed := errors.AsType[*fault.Error](err)
-	switch {
-	case err != nil && !failed, !cut && len(passedOver) == 0:
-		return err
-	case !failed, cut && !slices.Contains([]fault.Code{fault.Rejected, fault.ValueRefused, fault.UnknownQuestion}, known.Code) && a.objection() == "":
-		return ErrHeld
-	case !cut:
-		return fault.New(known.Code, "%s. %s", known.Message, passedOver[0].Advice())
-	}
-	return err
+	return a.judge.Finish(ctx, err, recoverable(err))
 }
 
 // SignIn carries out the steps of the task's login, waits for its check, and returns the address at which that holds.
@@ -202,62 +91,180 @@ func (a *Actor) SignIn(ctx context.Context) (home string, err error) {
 	if err := a.run(ctx, append(slices.Clone(a.Task.Login.Steps), task.Step{Expect: a.Task.Login.Check})); err != nil {
 		return "", err
 	}
-	if _, err := a.look(ctx); err != nil {
+	if err := a.Look(ctx); err != nil {
 		return "", err
 	}
-	return a.view.Page.URL(), nil
+	return a.View.Page.URL(), nil
 }
 
 // Through reports whether the job had come to its last step, or had only checks left.
-func (a *Actor) Through() bool { return a.through }
+func (a *Actor) Through() bool { return a.AtEnd }
+
+// Observe returns the actions that an instruction would come to on the page as it is, and carries out none.
+func (a *Actor) Observe(ctx context.Context, text string, vision bool) (*outline.Outline, []Action, error) {
+	if err := a.LookFully(ctx); err != nil || text == "" {
+		return a.Outline, nil, err
+	}
+	in := &instruction{key: StepKey{Instruction: text}, vision: vision}
+	for len(in.plans) == 0 {
+		if err := a.planner.askModel(ctx, in); err != nil {
+			return a.Outline, nil, err
+		}
+	}
+	return a.Outline, in.plans[0].Actions, nil
+}
+
+// UsualMethod returns what is most often done with a control.
+func UsualMethod(e outline.Element) page.Method {
+	switch {
+	case e.Node.Attr("type") == "file":
+		return page.Upload
+	case e.Role == "combobox" || e.Role == "listbox":
+		return page.Select
+	case e.Role == "checkbox" || e.Role == "radio" || e.Role == "switch":
+		return page.Check
+	case e.Field():
+		return page.Fill
+	}
+	return page.Click
+}
 
 func (a *Actor) run(ctx context.Context, steps []task.Step) error {
-	for step, lesson := range Lessons(steps, a.Login) {
-		a.places[step] = lesson.Place
+	a.keys = maps.Collect(StepKeys(steps, a.Login))
+	for i := 0; i < len(steps); i++ {
+		if err := a.Look(ctx); err != nil {
+			return err
+		}
+		before := a.gate.Mark()
+		if err := a.recovery.save(ctx, i, before); err != nil {
+			return err
+		}
+		a.AtEnd = len(steps[i].Steps) == 0 && a.Task.Goal == "" &&
+			!slices.ContainsFunc(steps[i+1:], func(s task.Step) bool { return kindOf(&s) != commit.Checks })
+		err := a.runStep(ctx, &steps[i], strconv.Itoa(i+1))
+		if err == nil {
+			a.recovery.stepDone(before)
+			continue
+		}
+		from, ok := a.recovery.goBack(ctx, i, &steps[i], err)
+		if !ok {
+			return err
+		}
+		for _, key := range a.planner.replayed {
+			a.planner.doubted[key] = fault.Is(err, fault.Unexpected)
+		}
+		i = from - 1
 	}
-	if err := a.runRecovering(ctx, steps); err != nil {
+	return a.performer.finish(ctx, steps[len(steps)-1].Expect == nil)
+}
+
+// runStep runs a step, which number names in errors.
+func (a *Actor) runStep(ctx context.Context, s *task.Step, number string) error {
+	a.SetStep(s)
+	a.planner.replayed = nil
+	name := fmt.Sprintf("step %s (%s)", number, find.DescribeStep(s))
+	if a.Task.Goal != "" && !a.Login {
+		name = "the goal"
+	}
+	entry, began := a.Trace.Begin(name), time.Now()
+	defer func() { entry.Millis = time.Since(began).Milliseconds() }()
+
+	run, err := a.applies(ctx, s)
+	switch {
+	case err == nil && !run:
+		a.Note("skipped: its condition does not hold")
+		return nil
+	case err == nil && len(s.Steps) > 0:
+		// The steps inside name themselves.
+		if err := a.runBody(ctx, s, number); err != nil || s.Expect == nil {
+			return err
+		}
+		a.Step = &task.Step{Expect: s.Expect, Reject: s.Reject}
+		err = a.attempt(ctx, a.Step)
+	case err == nil:
+		if err = a.attempt(ctx, s); a.recovery.reload(ctx, err) {
+			err = a.attempt(ctx, s)
+		}
+	}
+	return commit.InStep(a.Spell(name), err)
+}
+
+func (a *Actor) applies(ctx context.Context, s *task.Step) (bool, error) {
+	if err := s.CheckValues(a.Row); err != nil || s.If == nil {
+		return true, err
+	}
+	if s.If.Text+s.If.URL != "" || s.If.Element() != nil {
+		if err := a.LookToDecide(ctx); err != nil {
+			return false, err
+		}
+	}
+	return a.finder.Holds(ctx, s.If, a.dialogs.Messages())
+}
+
+// attempt carries out the action of the step under way, and judges its outcome.
+func (a *Actor) attempt(ctx context.Context, s *task.Step) (err error) {
+	defer func() { a.planner.release(ctx, 0, err) }()
+	if err := a.judge.Prepare(ctx); err != nil {
 		return err
 	}
-	return a.finish(ctx, steps[len(steps)-1].Expect == nil)
-}
-
-// finish waits for what the last step may still send, as closing the window would cut it off.
-func (a *Actor) finish(ctx context.Context, thoroughly bool) error {
-	before := a.Gate.mark()
-	err := a.leaveField(ctx)
-	if err == nil && thoroughly {
-		err = a.settle(ctx, true)
+	if a.judge.Committing {
+		defer a.gate.EndStep()
 	}
-	if err == nil {
-		err = a.collect(ctx)
+	if a.judge.Committing && s.Press == "" {
+		if err := a.performer.filler.LeaveField(ctx); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(a.Gate.review(ctx, before, a.timeout, false), err)
-}
-
-// collect takes in the downloads that have begun, once they are complete.
-func (a *Actor) collect(ctx context.Context) error {
-	files, err := a.Page.Downloads(ctx)
-	a.Files = append(a.Files, files...)
-	return err
-}
-
-// fill is Row.Fill for texts that were learned. One with a variable that this row lacks matches nothing.
-func (a *Actor) fill(template string) string {
-	if text, err := a.Row.Fill(template); err == nil {
-		return text
+	kind, action := lookUp(s)
+	if err := a.judge.Begin(ctx, kind); err != nil {
+		return err
 	}
-	return template
+	if err = action(a, ctx, s); s.Optional && fault.Is(err, fault.NoTarget) {
+		a.Note("skipped: %v", err)
+		return nil
+	}
+	return a.judge.End(ctx, err)
 }
 
-// spell puts the row's values into a text for a person. A secret keeps its name.
-func (a *Actor) spell(text string) string {
-	return variable.ReplaceAllStringFunc(text, func(template string) string { return clip(a.fill(template), 80) })
-}
-
-var variable = regexp.MustCompile(`\{\{.*?\}\}`)
-
-// passing reports an error after which the input was not sent and may be tried again.
-func passing(err error) bool {
-	_, blocked := errors.AsType[*page.ObstacleError](err)
-	return blocked || errors.Is(err, page.ErrStale)
+// runBody runs the steps inside a step: once, or for each item of its list.
+func (a *Actor) runBody(ctx context.Context, s *task.Step, number string) error {
+	once := func(number string) error {
+		for i := range s.Steps {
+			if err := a.runStep(ctx, &s.Steps[i], number+"."+strconv.Itoa(i+1)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	list, item := s.List()
+	if list == "" {
+		return once(number)
+	}
+	items, err := a.Row.Items(list)
+	if err != nil {
+		return err
+	}
+	// What the body reads is kept as lists, with a value for each item that gave one.
+	row, kept, gathered := a.Row, a.Kept, map[string][]json.RawMessage{}
+	var names []string
+	for i, value := range items {
+		a.Row, a.Kept = row.With(item, value), nil
+		if err := once(fmt.Sprintf("%s[%d]", number, i+1)); err != nil {
+			return err
+		}
+		for _, name := range a.Kept.Names() {
+			if gathered[name] == nil {
+				names = append(names, name)
+			}
+			value, _ := a.Kept.Value(name)
+			gathered[name] = append(gathered[name], value)
+		}
+	}
+	a.Row, a.Kept = row, kept
+	for _, name := range names {
+		if err := a.Keep(name, gathered[name]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

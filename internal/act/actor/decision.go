@@ -1,6 +1,7 @@
 package actor
 
 import (
+	"hash/fnv"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,15 +10,13 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
 
-// What the model chose may have depended on what the page showed. A plan keeps what that could
-// have been, and is replayed only while it is the same.
-
-// A Basis is what the page showed when one of a plan's actions was taken, or when its goal was reached.
-// It is stored, so fields are only added.
+// A Basis is what the page showed when one of a plan's actions was taken, or when its goal was reached. The model's
+// choice may have depended on it, so the plan is replayed only while it is the same. It is stored, so fields are only added.
 type Basis struct {
 	// Page is a digest of all its text, for an instruction that decides something.
 	Page string `json:"page,omitempty"`
@@ -43,9 +42,9 @@ var (
 	ticksIf = regexp.MustCompile(`\pL+\s+\{\{[^}]*\}\}`)
 )
 
-// worded reports whether an instruction says that what is to be done depends on the page.
-func worded(instruction string, actions []Action) bool {
-	instruction = ticksIf.ReplaceAllStringFunc(instruction, func(phrase string) string {
+// isConditional reports whether an instruction says that what is to be done depends on the page.
+func isConditional(text string, actions []Action) bool {
+	text = ticksIf.ReplaceAllStringFunc(text, func(phrase string) string {
 		name := task.Variables(phrase)
 		if slices.ContainsFunc(actions, func(x Action) bool { return x.Method == page.Check && slices.Equal(task.Variables(x.Value), name) }) {
 			return ""
@@ -53,35 +52,35 @@ func worded(instruction string, actions []Action) bool {
 		return strings.Fields(phrase)[0]
 	})
 	// What is to be typed or clicked may be quoted, and decides nothing.
-	return instruction != dismissal && deciding.MatchString(quoted.ReplaceAllString(instruction, ""))
+	return text != dismissal && deciding.MatchString(quoted.ReplaceAllString(text, ""))
 }
 
 var quoted = regexp.MustCompile(`"[^"]*"|“[^”]*”|\{\{[^}]*\}\}`)
 
 // basisFor returns what the page shows now that could bear on an action, or on a goal's end if x is nil.
-func (a *Actor) basisFor(q *quest, x *Action) Basis {
-	mask := a.mask(q)
+func (pl *planner) basisFor(in *instruction, x *Action) Basis {
+	mask := pl.mask(in)
 	sum := func(text string) string { return strconv.FormatUint(digest(mask.Text(text)), 36) }
 	var fields []string
-	for _, e := range a.outline.Where(outline.Element.Control) {
-		fields = append(fields, e.Name, stateOf(e), strconv.FormatBool(hasAttr(e.Node, "disabled")))
+	for _, e := range pl.Outline.Where(outline.Element.Control) {
+		fields = append(fields, e.Name, widget.State(e), strconv.FormatBool(outline.Has(e.Node, "disabled")))
 	}
-	b := Basis{Page: sum(a.outline.Text() + "\n" + strings.Join(fields, "\n"))}
+	b := Basis{Page: sum(pl.Outline.Text() + "\n" + strings.Join(fields, "\n"))}
 	if x != nil && x.Element != nil {
-		if found := a.outline.Find(*x.Element, a.fill); len(found) == 1 {
-			if rivals := a.rivals(q, *x, found[0]); rivals != "" {
+		if found := pl.Outline.Find(*x.Element, pl.Fill); len(found) == 1 {
+			if rivals := pl.rivals(in, *x, found[0]); rivals != "" {
 				b.Rivals = sum(rivals)
 			}
 			// A dialog with fields is a form, and may show a record's own data.
-			if dialog := outline.Around(found[0].Node, "dialog", "alertdialog"); dialog.OK() && q.within == nil &&
-				!slices.ContainsFunc(a.outline.Where(outline.Element.Field), func(e outline.Element) bool { return dialog.Contains(e.Node) }) {
+			if dialog := outline.Around(found[0].Node, "dialog", "alertdialog"); dialog.OK() && in.within == nil &&
+				!slices.ContainsFunc(pl.Outline.Where(outline.Element.Field), func(e outline.Element) bool { return dialog.Contains(e.Node) }) {
 				b.Question = sum(outline.Blur(mask.Text(dialog.Text())))
 			}
 		}
 	}
-	for _, name := range a.telling(q) {
-		value, _ := a.Row.Text(name)
-		if slices.ContainsFunc(a.outline.Elements, func(e outline.Element) bool {
+	for _, name := range pl.distinctive(in) {
+		value, _ := pl.Row.Text(name)
+		if slices.ContainsFunc(pl.Outline.Elements, func(e outline.Element) bool {
 			return !e.Field() && e.Role != "option" && outline.HasWords(e.Name, value)
 		}) {
 			b.Shown = append(b.Shown, name)
@@ -90,23 +89,29 @@ func (a *Actor) basisFor(q *quest, x *Action) Basis {
 	return b
 }
 
-// telling returns the variables of a goal whose values would not be on a page by chance, until it has sent a commit.
-func (a *Actor) telling(q *quest) []string {
-	if !q.goal || a.Gate.receipt(mark{}).posted {
+func digest(text string) uint64 {
+	h := fnv.New64a()
+	h.Write([]byte(text))
+	return h.Sum64()
+}
+
+// distinctive returns the variables of a goal whose values would not be on a page by chance, until it has sent a commit.
+func (pl *planner) distinctive(in *instruction) []string {
+	if !in.goal || pl.gate.Posted() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(a.variables(q)), func(name string) bool {
-		value, _ := a.Row.Text(name)
+	return slices.DeleteFunc(slices.Clone(pl.variables(in)), func(name string) bool {
+		value, _ := pl.Row.Text(name)
 		return len(value) < 4
 	})
 }
 
 // rivals returns the text of the records among which an action picks one by neither a value of
 // the row, its position nor a name in the instruction. It is "" for any other action.
-func (a *Actor) rivals(q *quest, x Action, e outline.Element) string {
+func (pl *planner) rivals(in *instruction, x Action, e outline.Element) string {
 	id, hasDigit := x.Element, func(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
 	given := func(text string) bool {
-		return len(task.Variables(text)) > 0 || text != "" && outline.HasWords(q.lesson.Instruction, text)
+		return len(task.Variables(text)) > 0 || text != "" && outline.HasWords(in.key.Instruction, text)
 	}
 	if x.Method == page.Select {
 		if given(x.Value) || !hasDigit(e.Node.Text()) {
@@ -114,12 +119,12 @@ func (a *Actor) rivals(q *quest, x Action, e outline.Element) string {
 		}
 		return e.Node.Text()
 	}
-	if e.Field() && e.Role != "radio" && e.Role != "checkbox" || id.Nth != 0 || given(x.Value) || q.within != nil ||
+	if e.Field() && e.Role != "radio" && e.Role != "checkbox" || id.Nth != 0 || given(x.Value) || in.within != nil ||
 		slices.ContainsFunc(id.Row, func(anchor outline.Anchor) bool { return given(anchor.Text) }) || given(id.Name) && len(id.Row) == 0 && !id.Strict ||
 		id.Strict && given(id.Scope) || outline.Around(e.Node, "navigation", "menu").OK() {
 		return ""
 	}
-	peers := a.outline.Where(func(other outline.Element) bool {
+	peers := pl.Outline.Where(func(other outline.Element) bool {
 		return other != e && other.Role == e.Role && tagsOf(other.Node) == tagsOf(e.Node)
 	})
 	for item := e.Node; item.Parent().OK(); item = item.Parent() {
@@ -146,35 +151,35 @@ func tagsOf(n dom.Node) (tags string) {
 }
 
 // stillHolds reports whether the pages so far, and this one, have shown what they did when a plan was learned.
-func (a *Actor) stillHolds(q *quest, p *Plan) bool {
+func (pl *planner) stillHolds(in *instruction, p *Plan) bool {
 	if p.fresh {
 		return true
 	}
 	var next *Action
-	if len(p.Actions) > len(q.done) {
-		next = &p.Actions[len(q.done)]
+	if len(p.Actions) > len(in.done) {
+		next = &p.Actions[len(in.done)]
 	}
-	decides, telling := p.Decides || worded(q.lesson.Instruction, p.Actions), a.telling(q)
-	seen := append(slices.Clone(q.bases[:len(q.done)]), a.basisFor(q, next))
+	decides, distinctive := p.Decides || isConditional(in.key.Instruction, p.Actions), pl.distinctive(in)
+	seen := append(slices.Clone(in.bases[:len(in.done)]), pl.basisFor(in, next))
 	if len(p.Bases) == 0 {
-		return !decides && seen[len(q.done)].Rivals == ""
+		return !decides && seen[len(in.done)].Rivals == ""
 	}
 	for i, now := range seen[:min(len(seen), len(p.Bases))] {
 		then := p.Bases[i]
 		// The page that ends a goal has the site's numbers, and shows what the actions did.
-		ends := i == len(p.Actions) && (i > 0 && q.lastSent || !q.goal)
+		ends := i == len(p.Actions) && (i > 0 && in.lastSent || !in.goal)
 		differs := func(name string) bool { return slices.Contains(now.Shown, name) != slices.Contains(then.Shown, name) }
 		if !ends && (decides && now.Page != then.Page || now.Rivals != then.Rivals || now.Question != then.Question ||
-			i == len(q.done) && slices.ContainsFunc(telling, differs)) {
+			i == len(in.done) && slices.ContainsFunc(distinctive, differs)) {
 			return false
 		}
 	}
 	return true
 }
 
-// founded returns a plan that the model has just given, with what it went by.
-func (q *quest) founded(p Plan) Plan {
-	p.Decides, p.Bases, p.fresh = q.decides || worded(q.lesson.Instruction, p.Actions), slices.Clone(q.bases), false
+// withBases returns a plan that the model has just given, with what the page showed at each action.
+func (in *instruction) withBases(p Plan) Plan {
+	p.Decides, p.Bases, p.fresh = in.decides || isConditional(in.key.Instruction, p.Actions), slices.Clone(in.bases), false
 	if !p.Decides {
 		for i := range p.Bases {
 			p.Bases[i].Page = ""

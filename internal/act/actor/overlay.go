@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/act/commit"
 	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 )
@@ -36,15 +38,15 @@ func (l layer) has(e outline.Element) bool {
 }
 
 // layerOf takes in the dialog that a backdrop belongs to.
-func (a *Actor) layerOf(cover int64, covered outline.Element) layer {
+func (p *performer) layerOf(cover int64, covered outline.Element) layer {
 	l := layer{what: "another element"}
-	n := a.outline.ByHandle(cover)
+	n := p.Outline.ByHandle(cover)
 	if n.OK() {
 		if l.nodes = []dom.Node{n}; n.HasText() {
 			l.what = fmt.Sprintf("%.60q", n.Text())
 		}
 	}
-	for _, e := range a.outline.Where(outline.Element.Dialog) {
+	for _, e := range p.Outline.Where(outline.Element.Dialog) {
 		if !e.Node.Contains(covered.Node) && (!n.OK() || !n.HasText() || n.Contains(e.Node) || e.Node.Contains(n)) {
 			l.what, l.nodes = fmt.Sprintf("the dialog %.60q", cmp.Or(e.Name, e.Node.Text())), append(l.nodes, e.Node)
 		}
@@ -54,44 +56,42 @@ func (a *Actor) layerOf(cover int64, covered outline.Element) layer {
 
 // dismiss tries to make a layer go away: by a button that plainly says so, by
 // Escape if it has no such thing as a button, or else as the model says.
-func (a *Actor) dismiss(ctx context.Context, l layer) error {
-	if a.dismissing {
+func (p *performer) dismiss(ctx context.Context, l layer) error {
+	if p.dismissing {
 		return nil
 	}
-	a.dismissing = true
-	defer func() { a.dismissing = false }()
-	patterns, cause := []*regexp.Regexp{closes}, submitted
+	p.dismissing = true
+	defer func() { p.dismissing = false }()
+	patterns, cause := []*regexp.Regexp{closes}, commit.Submitted
 	if slices.ContainsFunc(l.nodes, func(n dom.Node) bool {
 		return cookies.MatchString(n.Text()) || strings.Contains(strings.ToLower(n.Attr("id")+n.Attr("class")), "cookie")
 	}) {
-		patterns, cause = []*regexp.Regexp{declines, closes, consents}, aside
+		patterns, cause = []*regexp.Regexp{declines, closes, consents}, commit.Inert
 	}
-	inside := a.outline.Where(l.has)
+	inside := p.Outline.Where(l.has)
 	for _, pattern := range patterns {
 		if at := slices.IndexFunc(inside, func(e outline.Element) bool { return e.Control() && pattern.MatchString(outline.Fold(e.Name)) }); at >= 0 {
-			a.note("dismissing %s with %s", l.what, inside[at])
-			if err := a.sendAs(ctx, page.Input{Method: page.Click, Node: inside[at].Node}, cause, false); err != nil && !passing(err) {
+			p.Note("dismissing %s with %s", l.what, inside[at])
+			if err := p.sendAs(ctx, page.Input{Method: page.Click, Node: inside[at].Node}, cause, false); err != nil && !page.NotSent(err) {
 				return err
 			}
-			return a.settle(ctx, false)
+			return p.Settle(ctx, false)
 		}
 	}
 	// A list of suggestions or a calendar that the last field has left open.
-	if _, open := readCalendar(inside); open || slices.ContainsFunc(inside, func(e outline.Element) bool { return e.Role == "option" }) {
-		if err := a.send(ctx, page.Input{Method: page.Press, Text: say("Escape")}, false); !passing(err) {
+	if widget.IsCalendar(inside) || slices.ContainsFunc(inside, func(e outline.Element) bool { return e.Role == "option" }) {
+		if err := p.Send(ctx, page.Input{Method: page.Press, Text: page.Plain("Escape")}, false); !page.NotSent(err) {
 			return err
 		}
 		return nil
 	}
-	if !slices.ContainsFunc(inside, outline.Element.Control) || a.undismissed[l.what] {
+	if !slices.ContainsFunc(inside, outline.Element.Control) || p.undismissed[l.what] {
 		return nil
 	}
-	learning := len(a.lessons)
-	err := a.follow(ctx, &quest{lesson: Lesson{Instruction: dismissal}, within: l.nodes, view: a.view})
-	a.concludeFrom(ctx, learning, err)
+	err := p.askToDismiss(ctx, l)
 	if err != nil && !slices.Contains([]fault.Code{fault.NoModel, fault.NoTarget, fault.Ambiguous, fault.NotActionable}, fault.From(err).Code) {
 		return err
 	}
-	a.undismissed[l.what] = err != nil
+	p.undismissed[l.what] = err != nil
 	return nil
 }

@@ -5,278 +5,284 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/rote/rote/internal/act/commit"
+	"github.com/rote/rote/internal/act/find"
 	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
 
-// A move is one action, from a step or from a plan.
-type move struct {
-	method   page.Method
-	find, to *finder
-	point    image.Point
-	// value has its {{variables}} still in it.
-	value string
-	// commit is set if the intent must be stored before it.
-	commit bool
-	// own is set for a move of the task, as against one that serves another.
-	own bool
-	// isNew picks what has appeared since a fill began, such as the field's calendar.
-	isNew func(outline.Element) bool
+// A performer carries out moves: it finds the element, clears the way to it, and sends the input past the gate.
+type performer struct {
+	*tab.Tab
+
+	gate      *commit.Gate
+	form      *commit.Form
+	finder    *find.Finder
+	filler    *widget.Filler
+	uploadDir string
+
+	// picking is what picks the element of the move under way, with its {{variables}}.
+	picking string
+	// entering is set while the move under way gives a field its value, and dismissing while a layer is being closed.
+	entering, dismissing bool
+	// askToDismiss has the model close a layer, and undismissed holds the layers that it knows no way past.
+	askToDismiss func(context.Context, layer) error
+	undismissed  map[string]bool
 }
 
-// perform waits until the move's element can take it, clears the way if need be, and carries it out.
-func (a *Actor) perform(ctx context.Context, m move) error {
-	if m.method == page.Goto || m.method == page.Back || m.method == page.Wait {
-		return a.travel(ctx, m)
+// Perform waits until the move's element can take it, clears the way if need be, and carries it out.
+func (p *performer) Perform(ctx context.Context, m widget.Move) error {
+	if m.Method == page.Goto || m.Method == page.Back || m.Method == page.Wait {
+		return p.navigate(ctx, m)
 	}
-	for _, name := range task.Variables(m.value) {
-		a.used[name] = true
+	for _, name := range task.Variables(m.Value) {
+		p.Used[name] = true
 	}
-	deadline, dismissed := time.Now().Add(a.timeout), 0
+	deadline, dismissed := time.Now().Add(p.Timeout), 0
 	for tries := 0; ; tries++ {
-		e, err := a.locate(ctx, m, deadline)
+		e, err := p.locate(ctx, m, deadline)
 		if err != nil {
 			return err
 		}
-		if changed, err := a.ready(ctx, &m); err != nil {
+		if changed, err := p.prepare(ctx, &m); err != nil {
 			return err
 		} else if changed {
 			continue
 		}
-		if err = a.applyAndNote(ctx, m, e); !passing(err) {
+		if err = p.applyAndNote(ctx, m, e); !page.NotSent(err) {
 			return err
 		}
 		why := err.Error()
 		if obstacle, ok := errors.AsType[*page.ObstacleError](err); ok && obstacle.Cover != 0 {
 			const mostDismissals = 5
-			layer := a.layerOf(obstacle.Cover, e)
+			layer := p.layerOf(obstacle.Cover, e)
 			// A layer that is only passing, such as a spinner, gets a moment.
 			if why = "covered by " + layer.what; tries > 0 && dismissed < mostDismissals {
 				dismissed++
 				began := time.Now()
-				if err := a.dismiss(ctx, layer); err != nil {
+				if err := p.dismiss(ctx, layer); err != nil {
 					return err
 				}
 				deadline = deadline.Add(time.Since(began))
 			}
 		}
-		a.note("%s: %s", e, why)
+		p.Note("%s: %s", e, why)
 		if tries > 1 && time.Now().After(deadline) {
-			if words := a.objection(); words != "" {
+			if words := p.FirstError(); words != "" {
 				why += fmt.Sprintf("; the page says %.200q", words)
 			}
 			return fault.New(fault.NotActionable, "%s was found, but %s", e, why)
 		}
-		if err := a.pause(ctx, poll); err != nil {
+		if err := p.Pause(ctx, tab.Poll); err != nil {
 			return err
 		}
 	}
 }
 
-// ready makes the page fit for a move that may send its values: uploads have ended, and what the
+// prepare makes the page fit for a move that may send its values: uploads have ended, and what the
 // page has undone is entered again. If that has changed the page, the element must be found anew.
-func (a *Actor) ready(ctx context.Context, m *move) (changed bool, err error) {
-	if !m.uses() {
+func (p *performer) prepare(ctx context.Context, m *widget.Move) (changed bool, err error) {
+	if !m.MaySubmit() {
 		return false, nil
 	}
-	view, editing := a.view, a.editing != nil && len(a.given) > 0
-	if err := a.awaitUploads(ctx); err != nil || a.view != view {
+	view := p.View
+	if err := p.form.AwaitUploads(ctx); err != nil || p.View != view {
 		return true, err
 	}
-	if changed, err = a.restore(ctx); changed && m.find == nil && m.method == page.Press && editing {
-		m.find = a.byGiven(a.given[len(a.given)-1]) // which had the focus
-	}
-	return changed, err
+	return p.filler.Restore(ctx, m)
 }
 
-// locate finds the move's element, after leaving the field before it has had its say.
-func (a *Actor) locate(ctx context.Context, m move, deadline time.Time) (outline.Element, error) {
-	if m.find == nil {
-		_, err := a.look(ctx)
-		return outline.Element{}, err
+// locate finds the move's element. It first leaves the field that was last filled, as that may change the page.
+func (p *performer) locate(ctx context.Context, m widget.Move, deadline time.Time) (outline.Element, error) {
+	if m.Find == nil {
+		return outline.Element{}, p.Look(ctx)
 	}
-	e, err := a.await(ctx, m.find, deadline)
+	e, err := p.finder.Await(ctx, m.Find, deadline)
 	// A field's suggestions would go away with its focus.
-	if err != nil || a.editing == nil || e.Node.Handle() == a.editing.field.Node.Handle() ||
+	if field, editing := p.filler.Editing(); err != nil || !editing || e.Node.Handle() == field.Node.Handle() ||
 		!e.Field() && e.Role != "button" || outline.Around(e.Node, "listbox", "menu").OK() {
 		return e, err
 	}
-	if err := a.leaveField(ctx); err != nil {
+	if err := p.filler.LeaveField(ctx); err != nil {
 		return e, err
 	}
-	return a.await(ctx, m.find, deadline)
+	return p.finder.Await(ctx, m.Find, deadline)
 }
 
-func (a *Actor) applyAndNote(ctx context.Context, m move, e outline.Element) error {
-	var g *given
-	if m.gives() && !m.commit && e.Field() {
-		g = a.give(m, e)
+func (p *performer) applyAndNote(ctx context.Context, m widget.Move, e outline.Element) error {
+	var g *widget.Filled
+	if m.SetsField() && !m.Commit && e.Field() {
+		g = p.filler.Track(m, e)
 	}
-	if m.own {
-		a.picking, a.entering = cmp.Or(m.find, &finder{}).what, m.gives()
-		defer func() { a.entering = false }()
+	if m.Own {
+		p.picking, p.entering = cmp.Or(m.Find, &find.Query{}).What, m.SetsField()
+		defer func() { p.entering = false }()
 	}
-	if err := a.apply(ctx, m, e); err != nil {
+	if err := p.apply(ctx, m, e); err != nil {
 		return err
 	}
-	if a.note("%s %s", m.method, cmp.Or(m.find, &finder{what: m.value}).what); m.uses() {
-		a.given = nil
-		for _, e := range a.entries {
-			e.clicked = e.clicked || m.method != page.Type
+	if p.Note("%s %s", m.Method, cmp.Or(m.Find, &find.Query{What: m.Value}).What); m.MaySubmit() {
+		if p.filler.Forget(); m.Method != page.Type {
+			p.form.Clicked()
 		}
 	}
-	if m.method == page.Upload {
-		return a.awaitUploadStart(ctx, e)
+	if m.Method == page.Upload {
+		return p.form.AwaitUploadStart(ctx, e)
 	}
 	if g == nil {
 		return nil
 	}
-	return a.remember(ctx, g)
+	return p.filler.Remember(ctx, g)
 }
 
-func (a *Actor) apply(ctx context.Context, m move, e outline.Element) error {
-	if m.method == page.Fill || m.method == page.Type {
-		return a.enter(ctx, m, e)
+func (p *performer) apply(ctx context.Context, m widget.Move, e outline.Element) error {
+	if m.Method == page.Fill || m.Method == page.Type {
+		return p.filler.Enter(ctx, m, e)
 	}
-	value, err := a.Row.Fill(m.value)
+	value, err := p.Row.Fill(m.Value)
 	if err != nil {
 		return err
 	}
-	in := page.Input{Method: m.method, Node: e.Node, Point: m.point, Text: say(value)}
-	switch m.method { //nolint:exhaustive // the others are sent as they are
+	in := page.Input{Method: m.Method, Node: e.Node, Point: m.Point, Text: page.Plain(value)}
+	switch m.Method { //nolint:exhaustive // the others are sent as they are
 	case page.Select:
-		a.noteChoice(m, e, value)
-		return a.choose(ctx, m, e, value)
+		p.form.NoteChoice(setting(m), e, value)
+		return p.filler.Choose(ctx, m, e, value)
 	case page.Check, page.Uncheck:
 		if _, plain := literal.YesNo(value); !plain {
 			return fault.New(fault.ValueRefused, "%.80q is neither yes nor no", value)
 		}
-		return a.toggle(ctx, m, e, truthy(value))
+		return p.filler.Toggle(ctx, m, e, find.Truthy(value))
 	case page.Download:
-		return a.download(ctx, m, in)
+		return p.download(ctx, m, in)
 	case page.Upload:
-		if in.Files, err = a.uploads(value); err != nil || len(in.Files) == 0 {
+		if in.Files, err = p.uploads(value); err != nil || len(in.Files) == 0 {
 			return err
 		}
-		if err := a.noteUploads(m, e, in.Files); err != nil {
+		if err := p.form.NoteFiles(setting(m), e, in.Files); err != nil {
 			return err
 		}
 	case page.Drag:
-		view := a.view
-		target, err := a.await(ctx, m.to, time.Now().Add(a.timeout))
-		if in.To = target.Node; err != nil || a.view != view {
+		view := p.View
+		target, err := p.finder.One(ctx, m.To)
+		if in.To = target.Node; err != nil || p.View != view {
 			return cmp.Or(err, page.ErrStale)
 		}
 	}
-	if focus := a.outline.ByHandle(a.view.Focus); m.method == page.Press && m.find == nil && focus.OK() {
-		e = a.outline.At(focus)
+	if focus := p.Focused(); m.Method == page.Press && m.Find == nil && focus.OK() {
+		e = p.Outline.At(focus)
 	}
-	before := a.Gate.mark()
-	if err := a.send(ctx, in, m.commit); err != nil {
+	before := p.gate.Mark()
+	if err := p.Send(ctx, in, m.Commit); err != nil {
 		return err
 	}
-	return a.checkComplaint(ctx, m, e, before)
+	return p.checkValidity(ctx, m, e, before)
 }
 
-// send passes an input to the page, after the intent if it is a commit.
-func (a *Actor) send(ctx context.Context, in page.Input, commit bool) error {
-	cause := entered
+func setting(m widget.Move) commit.Setting {
+	return commit.Setting{Method: m.Method, Template: m.Value, Own: m.Own}
+}
+
+func (p *performer) NoteText(m widget.Move, field outline.Element, text string) {
+	p.form.NoteText(setting(m), field, text)
+}
+
+// Send passes an input to the page, after the intent if it is a commit.
+func (p *performer) Send(ctx context.Context, in page.Input, commits bool) error {
+	cause := commit.Entered
 	switch in.Method { //nolint:exhaustive // the others enter something
 	case page.Click, page.DoubleClick, page.Press, page.Drag:
 		// A click that only opens a list or ticks a box is part of entering a value.
-		if !a.entering {
-			cause = submitted
+		if !p.entering {
+			cause = commit.Submitted
 		}
 	case page.Upload:
-		cause = uploaded
+		cause = commit.Uploaded
 	}
-	return a.sendAs(ctx, in, cause, commit)
+	return p.sendAs(ctx, in, cause, commits)
 }
 
-func (a *Actor) sendAs(ctx context.Context, in page.Input, cause stir, commit bool) error {
-	in.Before = func() error { return a.aboutTo(in, cause, commit) }
-	err := a.Page.Do(ctx, in)
-	if !passing(err) {
-		a.stir()
+func (p *performer) sendAs(ctx context.Context, in page.Input, cause commit.InputKind, commits bool) error {
+	in.Before = func() error { return p.form.BeforeInput(in, cause, p.picking, commits) }
+	err := p.Page.Do(ctx, in)
+	if !page.NotSent(err) {
+		p.InputSent()
 	}
 	return err
 }
 
-func (a *Actor) aboutTo(in page.Input, kind stir, commit bool) error {
-	var due []*value
-	if a.view != nil && (kind == submitted || commit) {
-		due = a.dueAt(a.targetOf(in))
-	}
-	a.foresee(a.targetOf(in))
-	a.Gate.setCause(a.causeOf(kind, in), due)
-	if err := a.Gate.halted(); err != nil || !commit {
-		return err
-	}
-	a.Filled = a.Filled[:0]
-	for _, e := range a.outline.Where(outline.Element.Field) {
-		if e.Checked() {
-			a.Filled = append(a.Filled, [2]string{e.Name, "checked"})
-		} else if e.Value() != "" {
-			a.Filled = append(a.Filled, [2]string{e.Name, e.Value()})
-		}
-	}
-	return a.Gate.commit()
-}
-
-// checkComplaint reports a form that the browser itself has refused to send.
-func (a *Actor) checkComplaint(ctx context.Context, m move, e outline.Element, before mark) error {
-	if m.method != page.Click && m.method != page.Press || !e.Node.OK() || !outline.Around(e.Node, "form").OK() && !hasAttr(e.Node, "form") {
+// checkValidity reports a form that the browser itself has refused to send.
+func (p *performer) checkValidity(ctx context.Context, m widget.Move, e outline.Element, before commit.Mark) error {
+	if m.Method != page.Click && m.Method != page.Press || !e.Node.OK() || !outline.Around(e.Node, "form").OK() && !outline.Has(e.Node, "form") {
 		return nil
 	}
-	field, err := a.Page.Field(ctx, e.Node)
-	if err != nil || field.Complaint == "" || m.method == page.Press && !strings.EqualFold(m.value, "Enter") {
+	field, err := p.Page.Field(ctx, e.Node)
+	if err != nil || field.Complaint == "" || m.Method == page.Press && !strings.EqualFold(m.Value, "Enter") {
 		return nil //nolint:nilerr // the page has moved on, so the form went
 	}
-	if err := a.settle(ctx, false); err != nil || a.Gate.mark().requests != before.requests {
+	if err := p.Settle(ctx, false); err != nil || p.gate.Sent(before) {
 		return err
 	}
-	a.Gate.refuse(before)
+	p.gate.Refuse(before)
 	return fault.New(fault.Rejected, "the form was not sent: %s", field.Complaint)
 }
 
-func (a *Actor) travel(ctx context.Context, m move) error {
-	if m.method == page.Wait {
-		return a.pause(ctx, time.Second)
+// finish waits for what the last step may still send, as closing the window would cut it off.
+func (p *performer) finish(ctx context.Context, fully bool) error {
+	before := p.gate.Mark()
+	err := p.filler.LeaveField(ctx)
+	if err == nil && fully {
+		err = p.Settle(ctx, true)
+	}
+	if err == nil {
+		err = p.Collect(ctx)
+	}
+	return cmp.Or(p.gate.Review(ctx, before, p.Timeout, false), err)
+}
+
+func (p *performer) navigate(ctx context.Context, m widget.Move) error {
+	if m.Method == page.Wait {
+		return p.Pause(ctx, time.Second)
 	}
 	// What the last action set off must have gone out before its page is left.
-	if err := a.finish(ctx, false); err != nil {
+	if err := p.finish(ctx, false); err != nil {
 		return err
 	}
-	if _, err := a.look(ctx); err != nil {
+	if err := p.Look(ctx); err != nil {
 		return err
 	}
-	if a.given, a.entries = nil, nil; m.method == page.Back {
-		a.Gate.setCause(cause{}, nil)
-		a.stir()
-		return a.Page.Back(ctx)
+	p.filler.Forget()
+	if p.form.Reset(); m.Method == page.Back {
+		p.gate.ClearCause()
+		p.InputSent()
+		return p.Page.Back(ctx)
 	}
-	address := m.value
+	address := m.Value
 	if !strings.Contains(address, "://") && !strings.HasPrefix(address, "{{") {
-		address = relativeTo(a.view.Page.URL(), address)
+		address = relativeTo(p.View.Page.URL(), address)
 	}
-	address, err := a.Row.FillURL(address)
+	address, err := p.Row.FillURL(address)
 	if err == nil {
-		err = a.aboutTo(page.Input{Method: page.Goto}, traveled, m.commit)
+		err = p.form.BeforeInput(page.Input{Method: page.Goto}, commit.Navigated, p.picking, m.Commit)
 	}
 	if err != nil {
 		return err
 	}
-	a.stir()
-	_, _, err = a.Page.Goto(ctx, address)
+	p.InputSent()
+	_, _, err = p.Page.Goto(ctx, address)
 	if fault.Is(err, fault.NotAPage) {
-		return a.awaitFile(ctx)
+		return p.awaitFile(ctx)
 	}
 	return err
 }
@@ -297,4 +303,69 @@ func relativeTo(page, path string) string {
 		return scheme + "://" + host + path
 	}
 	return scheme + "://" + host + "/" + dir[:strings.LastIndex(dir, "/")+1] + path
+}
+
+func (p *performer) download(ctx context.Context, m widget.Move, in page.Input) error {
+	if err := p.Collect(ctx); err != nil {
+		return err
+	}
+	in.Method = page.Click
+	if err := p.Send(ctx, in, m.Commit); err != nil {
+		return err
+	}
+	return p.awaitFile(ctx)
+}
+
+// awaitFile gives a download the step's time to begin, and all the time that it needs to end.
+func (p *performer) awaitFile(ctx context.Context) error {
+	had := len(p.Files)
+	for deadline := time.Now().Add(p.Timeout); ; {
+		if err := cmp.Or(p.Collect(ctx), p.gate.Halted()); err != nil || len(p.Files) > had {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fault.New(fault.DownloadFailed, "no download began within %v", p.Timeout).Retry()
+		}
+		if err := p.Pause(ctx, tab.Poll/4); err != nil {
+			return err
+		}
+	}
+}
+
+// uploads returns the paths of the files that value names, one to a line. No
+// name or link can lead out of the worker's upload folder.
+func (p *performer) uploads(value string) (paths []string, err error) {
+	for line := range strings.Lines(value) {
+		name := strings.TrimSpace(line)
+		if name == "" {
+			continue
+		}
+		if p.Task.NoUploads {
+			return nil, fault.New(fault.UploadRefused, "this task may upload no files: it has no_uploads, as every task sent over HTTP does")
+		}
+		if p.uploadDir == "" {
+			return nil, fault.New(fault.UploadRefused, "this worker uploads no files: set ROTE_UPLOAD_DIR to the folder that holds %s", name)
+		}
+		if inside, err := filepath.Rel(p.uploadDir, name); err == nil {
+			name = inside
+		}
+		if err := regularFile(p.uploadDir, name); err != nil {
+			return nil, fault.New(fault.UploadRefused, "%s is not a file in ROTE_UPLOAD_DIR: %w", strings.TrimSpace(line), err)
+		}
+		paths = append(paths, filepath.Join(p.uploadDir, name))
+	}
+	return paths, nil
+}
+
+func regularFile(dir, name string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	info, err := root.Stat(filepath.Clean(name))
+	if err == nil && !info.Mode().IsRegular() {
+		return fs.ErrInvalid
+	}
+	return err
 }

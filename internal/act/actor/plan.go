@@ -1,20 +1,60 @@
 package actor
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
+	"image/png"
 	"iter"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/rote/rote/internal/act/find"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
+
+// Memory keeps what instructions turned out to mean, for all workers.
+type Memory interface {
+	// Plans returns a step's plans, newest first. Unless fresh is set, they may be out of date.
+	Plans(ctx context.Context, key StepKey, fresh bool) ([]Plan, error)
+	// Lock waits until the caller is the only job that asks the model about the step.
+	Lock(ctx context.Context, key StepKey) (unlock func(), err error)
+	Save(ctx context.Context, key StepKey, plan Plan) error
+}
+
+// A StepKey names an instruction of a task, on one site. Its plans are kept under it.
+type StepKey struct {
+	Instruction string
+	// Place tells apart the steps that have the same instruction.
+	Place int
+}
+
+// StepKeys yields the steps that are instructions, each with the key under which its plans are kept.
+func StepKeys(steps []task.Step, login bool) iter.Seq2[*task.Step, StepKey] {
+	return func(yield func(*task.Step, StepKey) bool) {
+		seen := map[string]int{}
+		for s := range task.AllSteps(steps) {
+			if s.Act == "" {
+				continue
+			}
+			// A login's places count downwards, which keeps them apart from the task's.
+			place := seen[s.Act]
+			if seen[s.Act]++; login {
+				place = -1 - place
+			}
+			if !yield(s, StepKey{s.Act, place}) {
+				return
+			}
+		}
+	}
+}
 
 // A Plan is what an instruction came to on one layout of a site. It is stored,
 // so fields are only added. It holds no value of any row.
@@ -37,7 +77,7 @@ type Action struct {
 	Method  page.Method       `json:"method"`
 	Element *outline.Identity `json:"element,omitempty"`
 	To      *outline.Identity `json:"to,omitempty"`
-	Spot    *Spot             `json:"spot,omitempty"`
+	Spot    *ScreenPoint      `json:"spot,omitempty"`
 	Value   string            `json:"value,omitempty"`
 }
 
@@ -46,55 +86,18 @@ func (x Action) equal(y Action) bool { return reflect.DeepEqual(x, y) }
 func (x Action) String() string {
 	words := []string{string(x.Method)}
 	if x.Element != nil {
-		words = append(words, describeTarget(x.Element.Target()))
+		words = append(words, find.DescribeTarget(x.Element.Target()))
 	}
 	if x.Spot != nil {
 		words = append(words, fmt.Sprintf("at %d,%d", x.Spot.X, x.Spot.Y))
 	}
 	if x.To != nil {
-		words = append(words, "to", describeTarget(x.To.Target()))
+		words = append(words, "to", find.DescribeTarget(x.To.Target()))
 	}
 	if x.Value != "" {
 		words = append(words, fmt.Sprintf("with %q", x.Value))
 	}
 	return strings.Join(words, " ")
-}
-
-func (a *Actor) moveFor(x Action) move {
-	m := move{method: x.Method, value: x.Value, own: !a.dismissing}
-	if x.Method == page.Check && x.Value == "" {
-		m.value = "yes"
-	}
-	if x.Element != nil {
-		m.find = a.byIdentity(x.Element)
-	}
-	if x.To != nil {
-		m.to = a.byIdentity(x.To)
-	}
-	if x.Spot != nil {
-		m.point = image.Pt(x.Spot.X, x.Spot.Y)
-	}
-	return m
-}
-
-// Lessons yields the steps that are instructions, each with the name under which its plans are kept.
-func Lessons(steps []task.Step, login bool) iter.Seq2[*task.Step, Lesson] {
-	return func(yield func(*task.Step, Lesson) bool) {
-		seen := map[string]int{}
-		for s := range task.AllSteps(steps) {
-			if s.Act == "" {
-				continue
-			}
-			// A login's places count downwards, which keeps them apart from the task's.
-			place := seen[s.Act]
-			if seen[s.Act]++; login {
-				place = -1 - place
-			}
-			if !yield(s, Lesson{s.Act, place}) {
-				return
-			}
-		}
-	}
 }
 
 // Steps returns a plan as steps that need no model, as far as a task file can say them.
@@ -141,28 +144,64 @@ func (p Plan) Steps() (steps []task.Step, err error) {
 	return steps, nil
 }
 
-// A learning is a lesson that this job holds the lock of.
-type learning struct {
-	lesson Lesson
-	unlock func()
-	quest  *quest
-	// plan is set once the model's actions have all been carried out, or the last is a commit under way.
-	plan *Plan
+// columnMemory keeps the column of a target as a plan of one action.
+type columnMemory struct{ memory Memory }
+
+func columnKey(t *task.Target) StepKey { return StepKey{Instruction: "Find " + find.DescribeTarget(t)} }
+
+func (c columnMemory) Known(ctx context.Context, t *task.Target) (columns []string, err error) {
+	plans, err := c.memory.Plans(ctx, columnKey(t), false)
+	for _, p := range plans {
+		if len(p.Actions) > 0 && p.Actions[0].Element != nil && len(p.Actions[0].Element.Row) > 0 {
+			columns = append(columns, p.Actions[0].Element.Row[0].Column)
+		}
+	}
+	return columns, err
 }
 
-// conclude ends a step's learning. What the model chose is kept if the step
-// worked, or went as far as the site or the gate would let it.
-func (a *Actor) conclude(ctx context.Context, outcome error) { a.concludeFrom(ctx, 0, outcome) }
+func (c columnMemory) Save(ctx context.Context, t *task.Target, role, column string) error {
+	id := outline.Identity{Role: role, Name: t.Name + t.Label + t.Text, Row: []outline.Anchor{{Text: t.In, Column: column}}}
+	return c.memory.Save(ctx, columnKey(t), Plan{Actions: []Action{{Method: "find", Element: &id}}})
+}
 
-func (a *Actor) concludeFrom(ctx context.Context, first int, outcome error) {
-	for _, l := range a.lessons[first:] {
-		if l.plan != nil && (outcome == nil || errors.Is(outcome, ErrHeld) || fault.Is(outcome, fault.Rejected)) {
-			// The step has happened, so a plan that is lost must not fail it.
-			if err := a.Memory.Save(ctx, l.lesson, l.quest.founded(*l.plan)); err != nil {
-				a.note("the plan was not saved: %v", err)
-			}
-		}
-		l.unlock()
+const (
+	// A point is known by a square of cells by cells around it, each cell pixels wide.
+	patchCells, cellPixels = 16, 6
+	// No cell may differ by more than this, of 255, in any colour.
+	tolerance = 24
+)
+
+// A ScreenPoint is a point of the viewport, with how its surroundings looked.
+type ScreenPoint struct {
+	X    int    `json:"x"`
+	Y    int    `json:"y"`
+	Look []byte `json:"look"`
+}
+
+func pointAt(screenshot []byte, x, y int) (*ScreenPoint, error) {
+	picture, err := png.Decode(bytes.NewReader(screenshot))
+	if err != nil {
+		return nil, err
 	}
-	a.lessons = a.lessons[:first]
+	if !image.Pt(x, y).In(picture.Bounds()) {
+		return nil, fault.New(fault.ModelBadReply, "%d,%d is outside the screenshot", x, y)
+	}
+	s := &ScreenPoint{X: x, Y: y}
+	corner := image.Pt(x, y).Sub(image.Pt(patchCells*cellPixels/2, patchCells*cellPixels/2))
+	for cell := range patchCells * patchCells {
+		var sums [3]uint32
+		for pixel := range cellPixels * cellPixels {
+			r, g, b, _ := picture.At(corner.X+cell%patchCells*cellPixels+pixel%cellPixels, corner.Y+cell/patchCells*cellPixels+pixel/cellPixels).RGBA()
+			sums = [3]uint32{sums[0] + r>>8, sums[1] + g>>8, sums[2] + b>>8}
+		}
+		for _, sum := range sums {
+			s.Look = append(s.Look, byte(sum/(cellPixels*cellPixels)))
+		}
+	}
+	return s, nil
+}
+
+func (s *ScreenPoint) looksLike(screenshot []byte) bool {
+	now, err := pointAt(screenshot, s.X, s.Y)
+	return err == nil && slices.EqualFunc(s.Look, now.Look, func(a, b byte) bool { return max(a, b)-min(a, b) <= tolerance })
 }

@@ -1,187 +1,236 @@
 package actor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/act/commit"
+	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/task"
 )
 
-// runStep runs a step, which number names in errors.
-func (a *Actor) runStep(ctx context.Context, s *task.Step, number string) error {
-	a.step, a.replayed = s, nil
-	a.timeout = cmp.Or(time.Duration(s.Timeout), time.Duration(a.Task.StepTimeout), defaultTimeout)
-	name := fmt.Sprintf("step %s (%s)", number, describeStep(s))
-	if a.Task.Goal != "" && !a.Login {
-		name = "the goal"
+// lookUp is the one place that knows the kinds of step. It returns what a step is to a commit, and what carries it
+// out. A verb that is not listed is the page.Method of that name, and may change something.
+func lookUp(s *task.Step) (commit.Kind, func(*Actor, context.Context, *task.Step) error) {
+	switch verb, _ := s.Verb(); verb {
+	case "expect", "wait":
+		return commit.Checks, (*Actor).wait
+	case "for_each", "steps":
+		return commit.Groups, (*Actor).wait // runStep runs the steps inside
+	case "read":
+		return commit.Reads, (*Actor).read
+	case "extract":
+		return commit.Reads, (*Actor).extract
+	case "goto", "back", "hover", "scroll":
+		return commit.Moves, (*Actor).input
+	case "download":
+		return commit.Downloads, (*Actor).input
+	case "act":
+		return commit.Changes, (*Actor).act
 	}
-	entry, began := a.Trace.begin(name), time.Now()
-	defer func() { entry.Millis = time.Since(began).Milliseconds() }()
-
-	run, err := a.applies(ctx, s)
-	switch {
-	case err == nil && !run:
-		a.note("skipped: its condition does not hold")
-		return nil
-	case err == nil && len(s.Steps) > 0:
-		// The steps inside name themselves.
-		if err := a.runBody(ctx, s, number); err != nil || s.Expect == nil {
-			return err
-		}
-		a.step = &task.Step{Expect: s.Expect, Reject: s.Reject}
-		err = a.attempt(ctx, a.step)
-	case err == nil:
-		if err = a.attempt(ctx, s); a.reload(ctx, err) {
-			err = a.attempt(ctx, s)
-		}
-	}
-	return named(a.spell(name), err)
+	return commit.Changes, (*Actor).input
 }
 
-// A stepError is a fault that already says which step it comes from.
-type stepError struct{ error }
-
-func (e stepError) Unwrap() error { return e.error }
-
-// named puts a step's name before a fault that has none.
-func named(name string, err error) error {
-	if _, done := errors.AsType[stepError](err); done {
-		return err
-	}
-	if known, ok := errors.AsType[*fault.Error](err); ok {
-		named := *known
-		named.Message, named.Err = name+": "+known.Message, stepError{known}
-		return &named
-	} else if errors.Is(err, ErrHeld) {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return err
+func kindOf(s *task.Step) commit.Kind {
+	kind, _ := lookUp(s)
+	return kind
 }
 
-func (a *Actor) applies(ctx context.Context, s *task.Step) (bool, error) {
-	if err := s.CheckValues(a.Row); err != nil || s.If == nil {
-		return true, err
+// wait only pauses. A condition is waited for by the judge.
+func (a *Actor) wait(ctx context.Context, s *task.Step) error {
+	if s.Wait != nil && s.Wait.Pause > 0 {
+		return a.Pause(ctx, time.Duration(s.Wait.Pause))
 	}
-	if s.If.Text+s.If.URL != "" || s.If.Element() != nil {
-		if err := a.lookToDecide(ctx); err != nil {
-			return false, err
-		}
-	}
-	return a.holds(ctx, s.If)
+	return nil
 }
 
-// attempt carries out a step's action and judges its outcome.
-func (a *Actor) attempt(ctx context.Context, s *task.Step) (err error) {
-	defer func() { a.conclude(ctx, err) }()
-	if a.committing = a.commits(s); a.committing {
-		if err := a.closePending(ctx, s); err != nil {
-			return err
-		}
-		defer a.Gate.locked(func() { a.Gate.open = false })
+func (a *Actor) act(ctx context.Context, s *task.Step) error {
+	return a.planner.follow(ctx, &instruction{
+		key: a.keys[s], goal: a.Task.Goal != "" && !a.Login, vision: s.Vision || a.Task.Vision && a.Task.Goal != "",
+		commit: a.judge.Committing, optional: s.Optional,
+	})
+}
+
+func (a *Actor) input(ctx context.Context, s *task.Step) error {
+	verb, target := s.Verb()
+	m := widget.Move{Method: page.Method(verb), Value: s.Press + s.Goto, Commit: a.judge.Committing, Own: true}
+	if s.Value != nil {
+		m.Value = *s.Value
+	} else if s.Check != nil {
+		m.Value = "yes"
 	}
-	if a.committing && s.Press == "" {
-		if err := a.leaveField(ctx); err != nil {
-			return err
-		}
+	if target != nil {
+		m.Find = a.finder.ByTarget(target)
 	}
-	before, err := a.baseline(ctx, s)
+	if s.To != nil {
+		m.To = a.finder.ByTarget(s.To)
+	}
+	return a.performer.Perform(ctx, m)
+}
+
+func (a *Actor) read(ctx context.Context, s *task.Step) error {
+	e, err := a.finder.One(ctx, a.finder.ByTarget(s.Read))
 	if err != nil {
 		return err
 	}
-	a.before = before
-	err = a.dispatch(ctx, s)
-	if s.Optional && fault.Is(err, fault.NoTarget) {
-		a.note("skipped: %v", err)
-		return nil
-	}
-	found, err := a.judge(ctx, before, err)
-	if a.Gate.mark() != before.mark {
-		a.committedFrom = &before
-	} else if inputVerb(s) {
-		a.committedFrom = nil
-	}
-	a.awaited = a.awaited || err == nil && before.expect != nil
-	return a.account(ctx, s, before, found, err)
-}
-
-func (a *Actor) dispatch(ctx context.Context, s *task.Step) error {
-	verb, target := s.Verb()
-	switch verb {
-	case "expect":
-		return nil
-	case "act":
-		return a.follow(ctx, a.questFor(s))
-	case "wait":
-		if s.Wait.Pause > 0 {
-			return a.pause(ctx, time.Duration(s.Wait.Pause))
+	text := func() string { return dom.Squeeze(cmp.Or(e.Value(), e.Node.Text())) }
+	// What the page showed before the commit, or a blank, may be about to change.
+	if b := a.judge.CommittedFrom(); b != nil && (text() == "" || e.Field() || outline.Count(b.Text, text()) > 0 || !strings.ContainsAny(text(), "0123456789")) {
+		if _, err := a.AwaitIdle(ctx); err != nil {
+			return err
 		}
-		return nil // judged as an expectation
-	case "extract":
-		return a.extract(ctx, s)
-	case "read":
-		return a.read(ctx, s)
+		if e, err = a.finder.One(ctx, a.finder.ByTarget(s.Read)); err != nil {
+			return err
+		}
 	}
-	move := move{method: page.Method(verb), value: s.Press + s.Goto, commit: a.committing, own: true}
-	if s.Value != nil {
-		move.value = *s.Value
-	} else if s.Check != nil {
-		move.value = "yes"
-	}
-	if target != nil {
-		move.find = a.byTarget(target)
-	}
-	if s.To != nil {
-		move.to = a.byTarget(s.To)
-	}
-	return a.perform(ctx, move)
+	return a.Keep(s.As, text())
 }
 
-// runBody runs the steps inside a step: once, or for each item of its list.
-func (a *Actor) runBody(ctx context.Context, s *task.Step, number string) error {
-	once := func(number string) error {
-		for i := range s.Steps {
-			if err := a.runStep(ctx, &s.Steps[i], number+"."+strconv.Itoa(i+1)); err != nil {
+func (a *Actor) extract(ctx context.Context, s *task.Step) error {
+	if s.From == "" {
+		if a.judge.CommittedFrom() != nil {
+			if _, err := a.AwaitIdle(ctx); err != nil {
 				return err
 			}
 		}
-		return nil
+		a.View = nil
+		data, err := a.extractPage(ctx, s)
+		if err != nil {
+			return err
+		}
+		return a.Keep(s.As, data)
 	}
-	list, item := s.List()
-	if list == "" {
-		return once(number)
+	if err := a.Collect(ctx); err != nil || len(a.Files) == 0 {
+		return cmp.Or(err, error(fault.New(fault.DownloadFailed, "no step before it has downloaded a file")))
 	}
-	items, err := a.Row.Items(list)
+	data, err := readTable(a.Files[len(a.Files)-1], s.Reader())
 	if err != nil {
 		return err
 	}
-	// What the body reads is kept as lists, with a value for each item that gave one.
-	row, kept, gathered := a.Row, a.Kept, map[string][]json.RawMessage{}
-	var names []string
-	for i, value := range items {
-		a.Row, a.Kept = row.With(item, value), nil
-		if err := once(fmt.Sprintf("%s[%d]", number, i+1)); err != nil {
-			return err
+	return a.Keep(s.As, data)
+}
+
+// readTable returns the rows of a CSV, xlsx or JSON file. With a schema, it
+// returns the columns that the schema's records name, as their types.
+func readTable(file page.File, reader *task.Task) (any, error) {
+	var record *task.Shape
+	var field string
+	var options input.Options
+	if reader != nil {
+		record, field = reader.Shape().Records()
+		for _, f := range record.Fields {
+			options.Columns = append(options.Columns, f.Name)
 		}
-		for _, name := range a.Kept.Names() {
-			if gathered[name] == nil {
-				names = append(names, name)
+	}
+	rows := []any{}
+	for row, err := range input.Read(file.Name, bytes.NewReader(file.Data), options) {
+		var value any = row.Row
+		if err = cmp.Or(err, row.Err); err == nil && record != nil {
+			value, err = typed(row.Row, record)
+		}
+		if err != nil {
+			return nil, fault.New(fault.DownloadFailed, "%s cannot be read as a table: %s", file.Name, err.Error())
+		}
+		rows = append(rows, value)
+	}
+	if reader == nil {
+		return rows, nil
+	}
+	var data any = rows
+	if field != "" {
+		data = map[string]any{field: rows}
+	}
+	if err := reader.Validate(data); err != nil {
+		return nil, fault.New(fault.DownloadFailed, "%s does not fit the schema, which must be a list of records: %s", file.Name, err.Error())
+	}
+	return data, nil
+}
+
+// typed takes numbers only as programs write them, since 1,299 could be either of two.
+func typed(row task.Row, record *task.Shape) (map[string]any, error) {
+	values := map[string]any{}
+	for _, f := range record.Fields {
+		switch text, _ := row.Text(f.Name); {
+		case strings.TrimSpace(text) == "":
+			if f.Nullable {
+				values[f.Name] = nil
 			}
-			value, _ := a.Kept.Value(name)
-			gathered[name] = append(gathered[name], value)
+		case f.Kind == task.Number || f.Kind == task.Integer:
+			if _, err := strconv.ParseFloat(text, 64); err != nil || !json.Valid([]byte(text)) {
+				return nil, fmt.Errorf("%s is %q, not a plain number; read it as a string", f.Name, text)
+			}
+			values[f.Name] = json.Number(text)
+		case f.Kind == task.Boolean:
+			yes, plain := literal.YesNo(text)
+			if values[f.Name] = yes; !plain {
+				return nil, fmt.Errorf("%s is %q, which is neither yes nor no; read it as a string", f.Name, text)
+			}
+		default:
+			values[f.Name] = text
 		}
 	}
-	a.Row, a.Kept = row, kept
-	for _, name := range names {
-		if err := a.keep(name, gathered[name]); err != nil {
-			return err
+	return values, nil
+}
+
+// presumedCommit returns the step that is taken for the commit of a task that marks none: a task that
+// reads nothing is there for the effect of its last action. It is nil for any other task.
+func presumedCommit(t *task.Task) (last *task.Step) {
+	if t.Repeatable || t.MarksCommit() || len(t.Schema) > 0 {
+		return nil
+	}
+	for s := range task.AllSteps(t.Steps) {
+		switch kindOf(s) { //nolint:exhaustive // the others have no effect
+		case commit.Reads, commit.Downloads:
+			return nil
+		case commit.Changes:
+			last = s
 		}
 	}
-	return nil
+	if last != nil && last.Repeatable {
+		return nil
+	}
+	return last
+}
+
+// Learns reports whether a task has a commit that no `expect` follows, so that its outcomes must be
+// learned. Surely is set if every row that runs that step sends it.
+func Learns(t *task.Task) (learns, surely bool) {
+	if t.Repeatable || t.Goal != "" {
+		return false, false
+	}
+	presumed, marks, open := presumedCommit(t), t.MarksCommit(), false
+	for s := range task.AllSteps(t.Steps) {
+		if kindOf(s).IsInput() && (s.Commit || !marks && !s.Repeatable && s.Goto == "") {
+			learns, open = learns || open && marks, s.Download == nil
+		}
+		open = open && s.Expect == nil && (s.Wait == nil || s.Wait.Pause > 0)
+	}
+	return learns || open, marks || presumed != nil
+}
+
+// CommitsFollow reports whether the job has further commits to make after the step at which it stands.
+func (a *Actor) CommitsFollow() bool {
+	after, marks := false, a.Task.MarksCommit()
+	for s := range task.AllSteps(a.Task.Steps) {
+		// A loop comes to its steps again.
+		inLoop := s.ForEach != "" && slices.Contains(slices.Collect(task.AllSteps(s.Steps)), a.Step)
+		if after && kindOf(s).IsInput() && (s.Commit || !marks && !s.Repeatable) || inLoop && (a.Step.Commit || !marks) {
+			return true
+		}
+		after = after || s == a.Step
+	}
+	return false
 }

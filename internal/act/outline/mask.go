@@ -96,3 +96,11 @@ func Mentions(text, words string) bool {
 
 // HasWords reports whether text holds words, in any letter case, and not just as part of longer ones.
 func HasWords(text, words string) bool { return indexWords(text, dom.Squeeze(words)) >= 0 }
+
+// Count returns how often words are in a text, in any letter case and spacing.
+func Count(text, words string) int {
+	if words = dom.Squeeze(words); words == "" {
+		return 0
+	}
+	return strings.Count(strings.ToLower(text), strings.ToLower(words))
+}

@@ -149,7 +149,7 @@ func (o *Outline) role(n dom.Node) string {
 func holdsClickable(n dom.Node) bool {
 	count := 0
 	for inner := range n.All() {
-		if inner != n && !inner.IsText() && (inner.Tag() == "li" || has(inner, page.Clickable)) {
+		if inner != n && !inner.IsText() && (inner.Tag() == "li" || Has(inner, page.Clickable)) {
 			count++
 		}
 	}
@@ -228,6 +228,13 @@ func (o *Outline) Text() string {
 
 // Where returns the elements that keep picks.
 func (o *Outline) Where(keep func(Element) bool) []Element { return filter(o.Elements, keep) }
+
+// LookAlikes returns the elements with the role, the name and the form name of e, which may be from an earlier outline.
+func (o *Outline) LookAlikes(e Element) []Element {
+	return o.Where(func(other Element) bool {
+		return other.Role == e.Role && other.Name == e.Name && other.FormName() == e.FormName()
+	})
+}
 
 func filter(elements []Element, keep func(Element) bool) (kept []Element) {
 	for _, e := range elements {

@@ -1,8 +1,10 @@
 package outline
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rote/rote/dom"
 )
@@ -40,7 +42,8 @@ func set(words string) map[string]bool {
 	return members
 }
 
-func has(n dom.Node, attribute string) bool {
+// Has reports whether a node has an attribute, even an empty one.
+func Has(n dom.Node, attribute string) bool {
 	_, ok := n.LookupAttr(attribute)
 	return ok
 }
@@ -66,11 +69,11 @@ func markupRole(n dom.Node) string {
 			return role
 		}
 		return "textbox"
-	case tag == "select" && has(n, "multiple"):
+	case tag == "select" && Has(n, "multiple"):
 		return "listbox"
 	case tag == "select":
 		return "combobox"
-	case tag == "a" && has(n, "href"):
+	case tag == "a" && Has(n, "href"):
 		return "link"
 	case edits && editable != "false":
 		return "textbox"
@@ -80,7 +83,7 @@ func markupRole(n dom.Node) string {
 		return tagRoles[tag]
 	case n.Attr("aria-modal") == "true":
 		return "dialog"
-	case (has(n, "aria-label") || has(n, "aria-labelledby")) && (tag == "section" || tag == "div" || tag == "ul" || tag == "aside") && n.Size() > 2:
+	case (Has(n, "aria-label") || Has(n, "aria-labelledby")) && (tag == "section" || tag == "div" || tag == "ul" || tag == "aside") && n.Size() > 2:
 		return "region"
 	}
 	return ""
@@ -88,7 +91,34 @@ func markupRole(n dom.Node) string {
 
 // Checked reports the state of a checkbox, radio button or switch.
 func (e Element) Checked() bool {
-	return has(e.Node, "checked") || e.Node.Attr("aria-checked") == "true" || e.Node.Attr("aria-pressed") == "true"
+	return Has(e.Node, "checked") || e.Node.Attr("aria-checked") == "true" || e.Node.Attr("aria-pressed") == "true"
+}
+
+// Password reports a field that hides what is typed.
+func (e Element) Password() bool {
+	return e.Node.OK() && strings.EqualFold(e.Node.Attr("type"), "password")
+}
+
+// FormName returns the name under which a form sends the element, or "".
+func (e Element) FormName() string {
+	if !e.Node.OK() {
+		return ""
+	}
+	return e.Node.Attr("name")
+}
+
+// errorClass matches the classes by which frameworks style a validation
+// message. Angular's ng-invalid is on every form that is yet to be filled.
+var errorClass = regexp.MustCompile(`(?i)error|invalid-|(is|alert)-danger`)
+
+// ErrorMessage reports a text that is styled as an error. In a table of records, that is a record's status.
+func (e Element) ErrorMessage() bool {
+	around := e.Node.Parent()
+	if e.Control() || around.Tag() == "tr" || !strings.ContainsFunc(e.Name, unicode.IsLetter) {
+		return false
+	}
+	return errorClass.MatchString(e.Node.Attr("class")) ||
+		around.Tag() != "form" && around.Tag() != "body" && errorClass.MatchString(around.Attr("class"))
 }
 
 // Dialog reports whether the element is a dialog.
@@ -98,6 +128,9 @@ func isDialog(role string) bool { return role == "dialog" || role == "alertdialo
 
 // Around returns the nearest node above n that has one of the roles, or no node.
 func Around(n dom.Node, roles ...string) dom.Node {
+	if !n.OK() {
+		return n
+	}
 	for n = n.Parent(); n.OK() && !slices.Contains(roles, markupRole(n)); {
 		n = n.Parent()
 	}

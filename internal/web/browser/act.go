@@ -148,8 +148,8 @@ func (w *Window) Back(ctx context.Context) error {
 	})
 }
 
-// Turn puts the current tab under the others. As many turns as there are tabs change nothing.
-func (w *Window) Turn() {
+// NextTab puts the current tab under the others. As many turns as there are tabs change nothing.
+func (w *Window) NextTab() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if open := slices.DeleteFunc(slices.Clone(w.tabs), (*tab).closed); len(open) > 1 {

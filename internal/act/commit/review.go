@@ -1,4 +1,4 @@
-package actor
+package commit
 
 import (
 	"cmp"
@@ -9,47 +9,30 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/fault"
 )
 
-// A mark is how far a job had come with its commits at some moment.
-type mark struct{ commits, requests int }
+// A Mark is how far a job had come with its commits at some moment. The zero Mark is before the first.
+type Mark struct{ commits, requests int }
 
-func (g *Gate) mark() mark {
+// Mark returns how far the job has come.
+func (g *Gate) Mark() Mark {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return mark{g.commits, len(g.requests)}
+	return Mark{g.commits, len(g.requests)}
 }
 
-// locked runs f, which may use the gate's fields and those of its requests and values.
-func (g *Gate) locked(f func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	f()
-}
+// Sent reports whether a commit's request has left since a mark.
+func (g *Gate) Sent(since Mark) bool { return g.Mark().requests != since.requests }
 
-// setCause says what the requests from now on come from, and which values they should hold.
-func (g *Gate) setCause(c cause, due []*value) {
-	g.locked(func() {
-		// The answer to a question sends what the step that opened it was to send.
-		if g.cause, g.failed, g.quiet = c, "", true; !g.owed && !g.open {
-			g.due = due
-		}
-	})
-}
+// Posted reports whether the job has sent a commit other than a GET.
+func (g *Gate) Posted() bool { return g.receipt(Mark{}).posted }
 
-// commit is called just before the input of a commit step, which must not be sent after an
-// error. A job that is to be held has its network cut, and sends the input to show what would go out.
-func (g *Gate) commit() error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !g.open {
-		g.commits, g.open, g.owed, g.reads = g.commits+1, true, true, nil
-	}
-	if g.cut = g.rules.Hold; g.cut {
-		return nil
-	}
-	return g.intend()
+// FailedRequest names a request to the site that has failed since the last input, or returns "".
+func (g *Gate) FailedRequest() (what string) {
+	g.locked(func() { what = g.failed })
+	return what
 }
 
 // owes reports whether a commit step has left the sending to a later one.
@@ -58,41 +41,22 @@ func (g *Gate) owes() (owed bool) {
 	return owed
 }
 
-// stop lets nothing more out, because of something that the page has done before it sent anything.
-func (g *Gate) stop(reason error) {
-	g.locked(func() {
-		if g.stopped == nil {
-			g.stopped, g.refused = reason, len(g.requests) == 0 && g.commits <= 1
-		}
-	})
-}
-
-// halted returns why the job must stop at once, such as that it is held or that its intent could not be stored.
-func (g *Gate) halted() error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if errors.Is(g.stopped, errSealed) {
-		return nil // review says what went unanswered
-	}
-	return g.stopped
-}
-
-// refuse notes that the site has turned down what was sent since a mark.
-func (g *Gate) refuse(since mark) {
-	g.locked(func() { g.refused = since == mark{} && g.stopped == nil && !anyOpen(g.requests) })
+// Refuse notes that the site has turned down what was sent since a mark.
+func (g *Gate) Refuse(since Mark) {
+	g.locked(func() { g.refused = since == Mark{} && g.stopped == nil && !anyOpen(g.requests) })
 }
 
 func anyOpen(requests []*request) bool {
 	return slices.ContainsFunc(requests, func(r *request) bool { return !r.ended })
 }
 
-// review waits for the answers to the commits since a mark, and reports one
+// Review waits for the answers to the commits since a mark, and reports one
 // that leaves the outcome in doubt. If the page has shown the outcome, a
 // request beside the one that was taken may not.
-func (g *Gate) review(ctx context.Context, since mark, timeout time.Duration, shown bool) error {
+func (g *Gate) Review(ctx context.Context, since Mark, timeout time.Duration, shown bool) error {
 	deadline := time.Now().Add(timeout)
 	for {
-		if err := g.halted(); err != nil {
+		if err := g.Halted(); err != nil {
 			return err
 		}
 		waiting, err := g.verdict(since, shown)
@@ -102,7 +66,7 @@ func (g *Gate) review(ctx context.Context, since mark, timeout time.Duration, sh
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-time.After(poll / 10):
+		case <-time.After(tab.Poll / 10):
 		}
 	}
 }
@@ -120,7 +84,7 @@ func (r *request) taken() bool {
 
 // sentSince returns the commits since a mark. For a commit step that has sent none, it returns its
 // page loads or else its other GETs. The caller holds g.mu.
-func (g *Gate) sentSince(since mark) []*request {
+func (g *Gate) sentSince(since Mark) []*request {
 	if sent := g.requests[since.requests:]; len(sent) > 0 || g.commits == since.commits {
 		return sent
 	}
@@ -130,7 +94,8 @@ func (g *Gate) sentSince(since mark) []*request {
 	return g.reads
 }
 
-func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
+// verdict reports whether a commit since a mark still awaits its answer, and why the outcome is in doubt, if it is.
+func (g *Gate) verdict(since Mark, shown bool) (waiting bool, doubt error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	sent := g.sentSince(since)
@@ -142,7 +107,7 @@ func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
 		beside := !r.carries && (took(func(other *request) bool { return other.carries }) && shown ||
 			!r.own && took(func(other *request) bool { return other.own }) || r.address != "" && shown && took(func(*request) bool { return true }))
 		// A page may renew its token and send again, and a field may call off what it asked.
-		mended := slices.ContainsFunc(sent[i+1:], func(later *request) bool { return later.taken() && later.what == r.what })
+		resent := slices.ContainsFunc(sent[i+1:], func(later *request) bool { return later.taken() && later.what == r.what })
 		lenient := beside || r.minor && !g.rules.Unmarked
 		switch canceled := errors.Is(r.err, context.Canceled); {
 		case r.taken(), beside && !r.own, r.socket && !r.ended && (beside || !r.marked):
@@ -152,7 +117,7 @@ func (g *Gate) verdict(since mark, shown bool) (waiting bool, doubt error) {
 			}
 		case r.err != nil && (!canceled || !lenient && !r.minor):
 			return false, fault.New(fault.Unconfirmed, "%s got no answer: %s", r.what, reason(r.err)).Retry()
-		case r.status < http.StatusInternalServerError && (canceled || lenient || mended):
+		case r.status < http.StatusInternalServerError && (canceled || lenient || resent):
 		default:
 			return false, fault.New(fault.Unconfirmed, "the site answered %s with %s", r.what, r.answer())
 		}
@@ -164,10 +129,10 @@ func (r *request) answer() string {
 	if r.status < http.StatusBadRequest {
 		return r.reply.Refusal
 	}
-	return statusText(r.status)
+	return tab.StatusText(r.status)
 }
 
-// A proof is how far the wire bears out that a commit has left.
+// A proof is how much of a commit has been seen to leave.
 type proof int
 
 const (
@@ -180,7 +145,7 @@ const (
 )
 
 // proof returns what has left since a mark, and a value that has not.
-func (g *Gate) proof(since mark) (proof, *value) {
+func (g *Gate) proof(since Mark) (proof, *value) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	sent := g.sentSince(since)
@@ -203,6 +168,16 @@ func (g *Gate) proof(since mark) (proof, *value) {
 	return allSent, nil
 }
 
+// unseen returns a value that the last click should have sent, and that no request has held.
+func (g *Gate) unseen() (v *value) {
+	g.locked(func() {
+		if at := slices.IndexFunc(g.due, func(v *value) bool { return !v.seen && !v.sent && !v.Choice }); at >= 0 {
+			v = g.due[at]
+		}
+	})
+	return v
+}
+
 // A receipt sums up the answers to the commits since a mark.
 type receipt struct {
 	// status is the worst, or 0 if one of them has none.
@@ -213,12 +188,12 @@ type receipt struct {
 	posted, pressed bool
 }
 
-func (g *Gate) receipt(since mark) (sum receipt) {
+func (g *Gate) receipt(since Mark) (sum receipt) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	lost := false
 	for _, r := range g.sentSince(since) {
-		sum.posted, sum.pressed = sum.posted || r.posts, sum.pressed || r.cause.stir == submitted
+		sum.posted, sum.pressed = sum.posted || r.posts, sum.pressed || r.cause.kind == Submitted
 		if r.own || r.carries || r.navigates {
 			sum.status, sum.flags, sum.denied = max(sum.status, r.status), cmp.Or(r.reply.Flags, sum.flags), sum.denied || r.reply.Refusal != ""
 			lost = lost || r.status == 0 && !r.minor

@@ -1,4 +1,4 @@
-package actor
+package commit
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/task"
 )
@@ -48,10 +49,10 @@ func NewDialogs(t *task.Task, gate *Gate) *Dialogs { return &Dialogs{gate: gate,
 func (d *Dialogs) Answer(message string, asks bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if message = dom.Squeeze(message); len(d.said) < maxNotes {
+	if message = dom.Squeeze(message); len(d.said) < tab.MaxNotes {
 		d.said = append(d.said, message)
 	}
-	says := func(text string) bool { return count(message, text) > 0 }
+	says := func(text string) bool { return outline.Count(message, text) > 0 }
 	switch {
 	case slices.ContainsFunc(d.refuse, says):
 		return false
@@ -86,27 +87,9 @@ func (d *Dialogs) begin(refuse, accept []string) {
 	d.refuse, d.accept, d.said = refuse, accept, nil
 }
 
-func (d *Dialogs) messages() []string {
+// Messages returns what the step's dialogs have said.
+func (d *Dialogs) Messages() []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return slices.Clone(d.said)
-}
-
-// foresee tells the dialogs what an input on a node is about: its control, the page's heading and the row.
-func (a *Actor) foresee(n dom.Node) {
-	var about []string
-	if n.OK() {
-		about = append(about, a.outline.At(n).Name)
-	}
-	if headings := a.outline.Where(func(e outline.Element) bool { return e.Role == "heading" }); len(headings) > 0 {
-		about = append(about, headings[0].Name)
-	}
-	for name := range a.used {
-		value, _ := a.Row.Text(name)
-		about = append(about, value)
-	}
-	about = append(about, a.fill(a.picking))
-	a.Dialogs.mu.Lock()
-	defer a.Dialogs.mu.Unlock()
-	a.Dialogs.about = about
 }

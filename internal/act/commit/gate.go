@@ -1,4 +1,7 @@
-package actor
+// Package commit sees to it that a form is never sent twice, and that a job succeeds only if the site has taken it.
+// The Gate stands between the page and the network. The Form tells it what each input is and which values should
+// leave with it. The Judge weighs what the network and the page then show.
+package commit
 
 import (
 	"bytes"
@@ -57,7 +60,8 @@ type Gate struct {
 
 	mu    sync.Mutex
 	cause cause
-	// open is set from a commit step's input until the step ends, and owed until it has sent something.
+	// open is set from a commit step's input until the step ends. Owed is set from then until its request has left,
+	// which may take a later step, such as the answer to "Are you sure?".
 	open, owed bool
 	// intended is set once the intent is stored, and stopped is why no commit can pass.
 	intended bool
@@ -85,10 +89,10 @@ type Gate struct {
 	quiet bool
 
 	// cut is set while a job that is to be held has no network. Held is the request at
-	// which a job was stopped, and passedOver those that were kept in on the way there.
-	cut        bool
-	held       *Held
-	passedOver []*Held
+	// which a job was stopped, and heldEarlier those that were kept in on the way there.
+	cut         bool
+	held        *Held
+	heldEarlier []*Held
 	// approved is set once a request has matched the approval.
 	approved bool
 }
@@ -99,7 +103,7 @@ type request struct {
 	// address is set for a read, and cause is the input that led to it.
 	address string
 	cause   cause
-	// minor is set for what a field sends as it is filled, and marked for a request of a commit step.
+	// own is set if it goes to the job's site, minor if a field sent it as it was filled, and marked if a commit step did.
 	own, minor, marked       bool
 	navigates, socket, posts bool
 	// carries is set if it holds a value of the row, and weak if it may be only a check or a report before the real one.
@@ -114,7 +118,10 @@ type request struct {
 // NewGate returns a Gate for one job.
 func NewGate(rules Rules) *Gate { return &Gate{rules: rules, routine: map[string]bool{}} }
 
-// Intercept is a live.Interceptor.
+// Site returns the job's URL.
+func (g *Gate) Site() *url.URL { return g.rules.Site }
+
+// Intercept is a page.Interceptor.
 func (g *Gate) Intercept(r *http.Request, send page.Send) (*http.Response, error) {
 	if g.rules.MayOpen != nil && r.Header.Get("Sec-Fetch-Dest") == "document" && !g.rules.MayOpen(r.URL) {
 		return nil, fault.New(fault.GoalNotReached, "%s is not one of the task's hosts", r.URL.Host)
@@ -128,7 +135,7 @@ func (g *Gate) Intercept(r *http.Request, send page.Send) (*http.Response, error
 	}
 	q, own := wire.Parse(r, body, len(body) < maxBodyRead), sameSite(r.URL, g.rules.Site)
 	p, err := g.admit(q, own, r.Header.Get("Content-Type"))
-	if err != nil && q.Navigates && g.halted() != nil {
+	if err != nil && q.Navigates && g.Halted() != nil {
 		// This answer leaves the filled form in its tab, for the screenshot.
 		return &http.Response{StatusCode: http.StatusNoContent, Header: http.Header{}, Body: http.NoBody, Request: r}, nil
 	}
@@ -226,6 +233,62 @@ func (g *Gate) intend() error {
 	if g.stopped == nil && !g.intended {
 		g.stopped = g.rules.Intend()
 		g.intended = g.stopped == nil
+	}
+	return g.stopped
+}
+
+// commit is called just before the input of a commit step, which must not be sent after an
+// error. A job that is to be held has its network cut, and sends the input to show what would go out.
+func (g *Gate) commit() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.open {
+		g.commits, g.open, g.owed, g.reads = g.commits+1, true, true, nil
+	}
+	if g.cut = g.rules.Hold; g.cut {
+		return nil
+	}
+	return g.intend()
+}
+
+// EndStep is called when a commit step is over.
+func (g *Gate) EndStep() { g.locked(func() { g.open = false }) }
+
+// setCause says what the requests from now on come from, and which values they should hold.
+func (g *Gate) setCause(c cause, due []*value) {
+	g.locked(func() {
+		// The answer to a question sends what the step that opened it was to send.
+		if g.cause, g.failed, g.quiet = c, "", true; !g.owed && !g.open {
+			g.due = due
+		}
+	})
+}
+
+// ClearCause takes the requests from now on for the page's own.
+func (g *Gate) ClearCause() { g.setCause(cause{}, nil) }
+
+// locked runs f, which may use the gate's fields and those of its requests and values.
+func (g *Gate) locked(f func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	f()
+}
+
+// stop lets nothing more out, because of something that the page has done before it sent anything.
+func (g *Gate) stop(reason error) {
+	g.locked(func() {
+		if g.stopped == nil {
+			g.stopped, g.refused = reason, len(g.requests) == 0 && g.commits <= 1
+		}
+	})
+}
+
+// Halted returns why the job must stop at once, such as that it is held or that its intent could not be stored.
+func (g *Gate) Halted() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if errors.Is(g.stopped, errSealed) {
+		return nil // review says what went unanswered
 	}
 	return g.stopped
 }

@@ -1,4 +1,4 @@
-package actor
+package commit
 
 import (
 	"cmp"
@@ -14,24 +14,24 @@ import (
 	"github.com/rote/rote/internal/fault"
 )
 
-// A stir is the kind of input that may be behind the requests that a page sends.
-type stir int
+// An InputKind is the kind of input that may be behind the requests that a page sends.
+type InputKind int
 
+// The kinds, from the least likely to change something to the most.
 const (
-	// aside is an input that changes nothing: that of a repeatable step, or the answer to a cookie banner.
-	aside stir = iota - 1
-	// loaded is the page's own doing.
-	loaded
-	// traveled is a goto, entered a value that was given to a field, uploaded a file, and submitted a click or a key.
-	traveled
-	entered
-	uploaded
-	submitted
+	// Inert is an input that changes nothing: that of a repeatable step, or the answer to a cookie banner.
+	Inert InputKind = iota - 1
+	// byPage stands for no input: the page sends by itself.
+	byPage
+	Navigated // a goto
+	Entered   // a value was given to a field
+	Uploaded  // a file was given to a field
+	Submitted // a click or a key
 )
 
 // A cause is the last input.
 type cause struct {
-	stir stir
+	kind InputKind
 	// step is such as "step 2", and name says what it does as well.
 	step, name string
 	// file is set for an upload, repeatable or not.
@@ -89,11 +89,11 @@ const (
 func (g *Gate) roleOf(q *wire.Request, own, carries bool, contentType string) role {
 	committing, c := g.open || g.owed, g.cause
 	switch {
-	case g.rules.Repeatable || q.Method == http.MethodOptions || q.Asset() && (!committing || !carries) || c.stir == aside && !g.owed:
+	case g.rules.Repeatable || q.Method == http.MethodOptions || q.Asset() && (!committing || !carries) || c.kind == Inert && !g.owed:
 		return harmless
 	case q.Safe():
 		return g.roleOfGet(q, own, carries)
-	case c.stir <= traveled && !committing:
+	case c.kind <= Navigated && !committing:
 		g.routine[q.Routine()] = true
 		return harmless
 	case q.Search():
@@ -105,7 +105,7 @@ func (g *Gate) roleOf(q *wire.Request, own, carries bool, contentType string) ro
 	}
 	// Counters and error reports go to other sites at any keystroke, and mostly as plain text or with no body.
 	plain := q.Method == wire.Message || q.Method == http.MethodPost && (contentType == "" || strings.HasPrefix(contentType, "text/p"))
-	if (committing || c.stir >= uploaded) && (carries || !plain) {
+	if (committing || c.kind >= Uploaded) && (carries || !plain) {
 		return write
 	}
 	return report
@@ -116,11 +116,11 @@ func (g *Gate) roleOfGet(q *wire.Request, own, carries bool) role {
 	switch {
 	case !own && !q.Navigates && (!g.open || !carries):
 		return harmless
-	case g.open && carries, c.stir > loaded && (c.stir > traveled || q.Navigates) && q.Changes():
+	case g.open && carries, c.kind > byPage && (c.kind > Navigated || q.Navigates) && q.Changes():
 		return write
 	case g.open:
 		return read
-	case c.stir == submitted && !c.searches && !q.Search() && (carries || c.sends && q.Navigates):
+	case c.kind == Submitted && !c.searches && !q.Search() && (carries || c.sends && q.Navigates):
 		return write
 	}
 	return harmless
@@ -143,15 +143,15 @@ func (g *Gate) admit(q *wire.Request, own bool, contentType string) (*pass, erro
 	}
 	kind := g.roleOf(q, own, len(carried) > 0, contentType)
 	r := &request{
-		what: q.String(), cause: g.cause, own: own, carries: len(carried) > 0, navigates: q.Navigates, posts: !q.Safe(), socket: q.Method == wire.Message,
-		weak:   !q.Navigates && (kind == read || !own || q.Prelude()),
-		marked: g.open || g.owed, minor: g.cause.stir == entered && !g.open && !g.owed && !q.Navigates,
+		what: q.String(), cause: g.cause, own: own, carries: len(carried) > 0, navigates: q.Navigates, posts: !q.Safe(),
+		socket: q.Method == wire.Message, weak: !q.Navigates && (kind == read || !own || q.Prelude()),
+		marked: g.open || g.owed, minor: g.cause.kind == Entered && !g.open && !g.owed && !q.Navigates,
 	}
-	if err := g.object(q, kind, r, carried); err != nil {
+	if err := g.screen(q, kind, r, carried); err != nil {
 		return nil, err
 	}
 	p := &pass{
-		watched: own && g.cause.stir != loaded && kind != report && !q.Asset() && !q.Navigates,
+		watched: own && g.cause.kind != byPage && kind != report && !q.Asset() && !q.Navigates,
 		upload: !q.Safe() && !r.socket && !q.Navigates && !g.open &&
 			(g.cause.file && kind != report || slices.ContainsFunc(carried, func(v *value) bool { return v.File != nil })),
 	}
@@ -177,8 +177,8 @@ func (g *Gate) admit(q *wire.Request, own bool, contentType string) (*pass, erro
 	return p, nil
 }
 
-// object returns why a request must stay in, or nil.
-func (g *Gate) object(q *wire.Request, kind role, r *request, carried []*value) error {
+// screen returns why a request must stay in, or nil.
+func (g *Gate) screen(q *wire.Request, kind role, r *request, carried []*value) error {
 	held := &Held{Request: q, Step: g.cause.step, Name: g.cause.name, Marked: r.marked}
 	unanswered := func(old *request) bool {
 		return old.ended && (old.err != nil || old.status >= http.StatusInternalServerError) && old.address == q.Routine()
@@ -206,16 +206,16 @@ func (g *Gate) object(q *wire.Request, kind role, r *request, carried []*value) 
 	return nil
 }
 
-// hold is object for a job that must change nothing. It goes on past what a field sends as it is filled.
+// hold is screen for a dry run. What a field sends as it is filled is kept in too, but does not end the job.
 func (g *Gate) hold(kind role, r *request, held *Held) error {
 	switch {
 	case kind == write && r.minor:
-		g.passedOver = append(g.passedOver, held)
+		g.heldEarlier = append(g.heldEarlier, held)
 	case kind == write || kind == read && r.navigates:
 		g.held, g.stopped = held, ErrHeld
 	case kind == read:
 		r.ended, r.status = true, http.StatusOK
-		g.reads, g.passedOver = append(g.reads, r), append(g.passedOver, held)
+		g.reads, g.heldEarlier = append(g.reads, r), append(g.heldEarlier, held)
 	case kind == harmless && !g.cut:
 		return nil
 	}
@@ -258,20 +258,20 @@ func sameSite(a, b *url.URL) bool {
 func (g *Gate) Held() (held *Held, earlier []*Held) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.held != nil || len(g.passedOver) == 0 {
-		return g.held, slices.DeleteFunc(slices.Clone(g.passedOver), func(h *Held) bool { return h.Marked })
+	if g.held != nil || len(g.heldEarlier) == 0 {
+		return g.held, slices.DeleteFunc(slices.Clone(g.heldEarlier), func(h *Held) bool { return h.Marked })
 	}
-	at := slices.IndexFunc(g.passedOver, func(h *Held) bool { return h.Marked })
+	at := slices.IndexFunc(g.heldEarlier, func(h *Held) bool { return h.Marked })
 	if at < 0 && g.cut {
-		return nil, slices.Clone(g.passedOver)
+		return nil, slices.Clone(g.heldEarlier)
 	}
 	at = max(at, 0)
-	return g.passedOver[at], slices.Clone(g.passedOver[:at])
+	return g.heldEarlier[at], slices.Clone(g.heldEarlier[:at])
 }
 
-// keptIn reports whether a dry run has kept a request in, so that its page cannot be expected to work.
-func (g *Gate) keptIn() (kept bool) {
-	g.locked(func() { kept = g.cut || len(g.passedOver) > 0 })
+// KeptIn reports whether a dry run has kept a request in, so that its page cannot be expected to work.
+func (g *Gate) KeptIn() (kept bool) {
+	g.locked(func() { kept = g.cut || len(g.heldEarlier) > 0 })
 	return kept
 }
 

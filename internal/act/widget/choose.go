@@ -1,4 +1,4 @@
-package actor
+package widget
 
 import (
 	"cmp"
@@ -8,28 +8,29 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/act/find"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 )
 
-// choose picks an option of a native list, a group of radio buttons or a dropdown that a script draws.
-func (a *Actor) choose(ctx context.Context, m move, e outline.Element, option string) error {
+// Choose picks an option of a native list, a group of radio buttons or a dropdown that a script draws.
+func (f *Filler) Choose(ctx context.Context, m Move, e outline.Element, option string) error {
 	switch {
 	case e.Node.Tag() == "select":
-		return a.chooseNative(ctx, m, e, option)
+		return f.chooseNative(ctx, m, e, option)
 	case e.Role == "radio" || e.Role == "radiogroup" || e.Role == "group":
-		radios := a.outline.Where(func(other outline.Element) bool { return other.Role == "radio" && sameGroup(e, other) })
+		radios := f.Outline.Where(func(other outline.Element) bool { return other.Role == "radio" && sameGroup(e, other) })
 		if option == "" && !slices.ContainsFunc(radios, outline.Element.Checked) {
 			return nil
 		}
-		radio, err := a.option(radios, option)
+		radio, err := f.option(radios, option)
 		if err != nil {
 			return err
 		}
-		return a.toggle(ctx, m, radio, true)
+		return f.Toggle(ctx, m, radio, true)
 	}
-	return a.chooseCustom(ctx, m, e, option)
+	return f.chooseCustom(ctx, m, e, option)
 }
 
 func sameGroup(e, radio outline.Element) bool {
@@ -40,20 +41,20 @@ func sameGroup(e, radio outline.Element) bool {
 	return e.Node.Attr("name") == radio.Node.Attr("name") && outline.Around(e.Node, around...) == outline.Around(radio.Node, around...)
 }
 
-func (a *Actor) chooseNative(ctx context.Context, m move, e outline.Element, option string) error {
-	load := a.view.Load
-	if err := a.send(ctx, page.Input{Method: page.Select, Node: e.Node, Text: say(option)}, m.commit); err != nil {
+func (f *Filler) chooseNative(ctx context.Context, m Move, e outline.Element, option string) error {
+	load := f.View.Load
+	if err := f.driver.Send(ctx, page.Input{Method: page.Select, Node: e.Node, Text: page.Plain(option)}, m.Commit); err != nil {
 		// Its options may be on their way, as those of a list that depends on another.
-		if fault.Is(err, fault.ValueRefused) && a.waited != a.step {
-			a.waited = a.step
-			return cmp.Or(a.settle(ctx, true), page.ErrStale)
+		if fault.Is(err, fault.ValueRefused) && f.waited != f.Step {
+			f.waited = f.Step
+			return cmp.Or(f.Settle(ctx, true), page.ErrStale)
 		}
 		return err
 	}
-	if _, err := a.look(ctx); err != nil || a.view.Load != load {
+	if err := f.Look(ctx); err != nil || f.View.Load != load {
 		return err
 	}
-	field, err := a.Page.Field(ctx, e.Node)
+	field, err := f.Page.Field(ctx, e.Node)
 	if errors.Is(err, page.ErrStale) || err == nil && field.Chosen {
 		return nil
 	}
@@ -61,7 +62,7 @@ func (a *Actor) chooseNative(ctx context.Context, m move, e outline.Element, opt
 }
 
 // option returns the one of several elements that is called by a text, or has it as its value.
-func (a *Actor) option(options []outline.Element, text string) (outline.Element, error) {
+func (f *Filler) option(options []outline.Element, text string) (outline.Element, error) {
 	text = dom.Squeeze(text)
 	for _, fits := range []func(outline.Element) bool{
 		func(e outline.Element) bool { return e.Name == text },
@@ -74,7 +75,7 @@ func (a *Actor) option(options []outline.Element, text string) (outline.Element,
 		// An option and the text inside it are one.
 		found = slices.CompactFunc(found, func(x, y outline.Element) bool { return x.Node.Contains(y.Node) || y.Node.Contains(x.Node) })
 		if len(found) > 1 {
-			return outline.Element{}, a.ambiguous("the option", found)
+			return outline.Element{}, f.finder.Ambiguous("the option", found)
 		} else if len(found) == 1 {
 			return found[0], nil
 		}
@@ -88,87 +89,82 @@ func (a *Actor) option(options []outline.Element, text string) (outline.Element,
 }
 
 // shownNow returns a test for the elements that the page does not show yet.
-func (a *Actor) shownNow() (isNew func(outline.Element) bool) {
+func (f *Filler) shownNow() (isNew func(outline.Element) bool) {
 	old := map[int64]string{}
-	for _, e := range a.outline.Elements {
+	for _, e := range f.Outline.Elements {
 		old[e.Node.Handle()] = e.Name + "\x00"
 	}
 	return func(e outline.Element) bool { return old[e.Node.Handle()] != e.Name+"\x00" }
 }
 
 // chooseCustom opens a dropdown, looks for the option wherever it appears, and searches or scrolls for it if need be.
-func (a *Actor) chooseCustom(ctx context.Context, m move, e outline.Element, text string) error {
-	isNew, handle := a.shownNow(), e.Node.Handle()
+func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, text string) error {
+	isNew, handle := f.shownNow(), e.Node.Handle()
 	open := e.Role == "listbox" || e.Node.Attr("aria-expanded") == "true"
 	offered := func(other outline.Element) bool {
-		list := a.outline.ByHandle(handle)
+		list := f.Outline.ByHandle(handle)
 		return other.Name != "" && !other.Field() && (isNew(other) || open && other.Role == "option" && (e.Role != "listbox" || list.OK() && list.Contains(other.Node)))
 	}
 	if !open {
-		if err := a.send(ctx, page.Input{Method: page.Click, Node: e.Node}, false); err != nil {
+		if err := f.driver.Send(ctx, page.Input{Method: page.Click, Node: e.Node}, false); err != nil {
 			return err
 		}
 	}
-	option, err := a.searchOption(ctx, offered, text)
+	option, err := f.searchOption(ctx, offered, text)
 	if err != nil {
 		return err
 	}
 	name := option.Name
-	find := &finder{what: option.String(), pick: func(context.Context) ([]outline.Element, error) {
-		if e, err := a.option(a.outline.Where(offered), text); err == nil {
+	query := &find.Query{What: option.String(), Pick: func(context.Context) ([]outline.Element, error) {
+		if e, err := f.option(f.Outline.Where(offered), text); err == nil {
 			return []outline.Element{e}, nil
 		}
 		return nil, nil
 	}}
-	load := a.view.Load
-	if err := a.perform(ctx, move{method: page.Click, find: find, commit: m.commit}); err != nil {
+	load := f.View.Load
+	if err := f.driver.Perform(ctx, Move{Method: page.Click, Find: query, Commit: m.Commit}); err != nil {
 		return err
 	}
-	for _, look := range []func(context.Context) (*outline.Outline, error){a.look, a.lookThoroughly} {
-		if _, err := look(ctx); err != nil || a.view.Load != load || showsChoice(a.outline.ByHandle(handle), name, text) {
+	for _, look := range []func(context.Context) error{f.Look, f.LookFully} {
+		if err := look(ctx); err != nil || f.View.Load != load || showsChoice(f.Outline.ByHandle(handle), name, text) {
 			return err
 		}
 	}
 	return fault.New(fault.ValueRefused, "%s does not show %q after it was chosen", e, name)
 }
 
-func (a *Actor) searchOption(ctx context.Context, offered func(outline.Element) bool, text string) (option outline.Element, err error) {
+func (f *Filler) searchOption(ctx context.Context, offered func(outline.Element) bool, text string) (option outline.Element, err error) {
 	const mostScrolls = 200
 	searched, seen := false, ""
 	for range mostScrolls {
-		if _, err := a.look(ctx); err != nil {
+		if err := f.Look(ctx); err != nil {
 			return option, err
 		}
-		options := a.outline.Where(offered)
-		if option, err = a.option(options, text); !fault.Is(err, fault.ValueRefused) {
+		options := f.Outline.Where(offered)
+		if option, err = f.option(options, text); !fault.Is(err, fault.ValueRefused) {
 			return option, err
 		}
 		var next page.Input
-		switch focus := a.outline.ByHandle(a.view.Focus); {
-		case !searched && focus.OK() && focus.Tag() == "input" && !hasAttr(focus, "readonly"):
-			searched, next = true, page.Input{Method: page.Fill, Node: focus, Text: say(text)}
-		case !a.patient:
-			if err := a.settle(ctx, true); err != nil {
+		switch focus := f.Focused(); {
+		case !searched && focus.OK() && focus.Tag() == "input" && !outline.Has(focus, "readonly"):
+			searched, next = true, page.Input{Method: page.Fill, Node: focus, Text: page.Plain(text)}
+		case !f.SettledFully():
+			if err := f.Settle(ctx, true); err != nil {
 				return option, err
 			}
 			continue
 		case len(options) > 0 && seen != options[len(options)-1].Name:
 			seen = options[len(options)-1].Name
-			next = page.Input{Method: page.Scroll, Node: options[len(options)-1].Node, Text: say("")}
+			next = page.Input{Method: page.Scroll, Node: options[len(options)-1].Node, Text: page.Plain("")}
 		default:
 			return option, err
 		}
-		if err := a.send(ctx, next, false); err != nil && !passing(err) {
+		if err := f.driver.Send(ctx, next, false); err != nil && !page.NotSent(err) {
 			return option, err
 		}
-		a.view = nil
+		f.View = nil
 	}
 	return option, err
-}
-
-func hasAttr(n dom.Node, name string) bool {
-	_, ok := n.LookupAttr(name)
-	return ok
 }
 
 // showsChoice reports whether a dropdown, or what is close around it, now shows one of the texts.
@@ -192,30 +188,25 @@ func showsChoice(n dom.Node, texts ...string) bool {
 	return false
 }
 
-// toggle brings a checkbox, switch or radio button into a state, and clicks only if it is not in it.
-func (a *Actor) toggle(ctx context.Context, m move, e outline.Element, want bool) error {
-	field, err := a.Page.Field(ctx, e.Node)
+// Toggle brings a checkbox, switch or radio button into a state, and clicks only if it is not in it.
+func (f *Filler) Toggle(ctx context.Context, m Move, e outline.Element, want bool) error {
+	field, err := f.Page.Field(ctx, e.Node)
 	if err != nil || field.Checked == want {
 		return err
 	}
-	load := a.view.Load
-	if err := a.send(ctx, page.Input{Method: page.Click, Node: e.Node}, m.commit); err != nil {
+	load := f.View.Load
+	if err := f.driver.Send(ctx, page.Input{Method: page.Click, Node: e.Node}, m.Commit); err != nil {
 		return err
 	}
-	for _, look := range []func(context.Context) (*outline.Outline, error){a.look, a.lookThoroughly} {
-		if _, err := look(ctx); err != nil || a.view.Load != load {
+	for _, look := range []func(context.Context) error{f.Look, f.LookFully} {
+		if err := look(ctx); err != nil || f.View.Load != load {
 			return err
 		}
-		if field, err = a.Page.Field(ctx, e.Node); errors.Is(err, page.ErrStale) {
+		if field, err = f.Page.Field(ctx, e.Node); errors.Is(err, page.ErrStale) {
 			return nil // drawn anew, or gone from a list of what is still to do
 		} else if err != nil || field.Checked == want {
 			return err
 		}
 	}
 	return fault.New(fault.ValueRefused, "%s did not change when it was clicked", e)
-}
-
-// say is the Text of an input that holds no secret.
-func say(text string) func(string) (string, error) {
-	return func(string) (string, error) { return text, nil }
 }

@@ -1,0 +1,179 @@
+package widget
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/task"
+)
+
+// An edit is a field that was filled and still has the focus.
+type edit struct {
+	field outline.Element
+	load  int64
+	move  Move
+	want  string
+}
+
+// reveal fills a value whose secrets must all be bound to host.
+func (f *Filler) reveal(ctx context.Context, template, host string) (string, error) {
+	row := f.Row
+	for _, name := range task.Variables(template) {
+		if f.IsSecret(name) {
+			secret, err := f.secret(ctx, name, host)
+			if err != nil {
+				return "", err
+			}
+			encoded, _ := json.Marshal(secret) // a string
+			row = row.With(name, encoded)
+		}
+	}
+	return row.Fill(template)
+}
+
+// Enter types or fills a value. A fill is read back, and tried by keys and then by calendar before it fails.
+func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) error {
+	in := page.Input{Method: m.Method, Node: e.Node, Secret: slices.ContainsFunc(task.Variables(m.Value), f.IsSecret)}
+	field := e
+	if !e.Node.OK() && f.Focused().OK() {
+		field = f.Outline.At(f.Focused())
+	}
+	in.Secret = in.Secret || field.Password()
+	var want string
+	in.Text = func(host string) (text string, err error) {
+		if want == "" {
+			if want, err = f.reveal(ctx, m.Value, host); err != nil {
+				return "", err
+			}
+			if want, err = forInput(field, want, in.Secret); err != nil {
+				return "", err
+			}
+			if in.Secret {
+				f.conceal(field.FormName(), want, slices.ContainsFunc(task.Variables(m.Value), func(name string) bool { return !f.IsSecret(name) }))
+			} else {
+				f.driver.NoteText(m, field, want)
+			}
+		}
+		return want, nil
+	}
+	load := f.View.Load
+	m.isNew = f.shownNow()
+	if err := f.driver.Send(ctx, in, m.Commit); err != nil || m.Method == page.Type {
+		return err
+	}
+	f.editing = &edit{e, load, m, want}
+	_, taken, err := f.readBack(ctx)
+	if err != nil || taken {
+		return err
+	}
+	f.Note("%s did not take the text as a whole; typing it", e)
+	in.Method = page.Type
+	for _, next := range []page.Input{{Method: page.Fill}, in} {
+		if next.Node, err = f.findAgain(ctx, m); err == nil {
+			err = f.driver.Send(ctx, next, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	held, taken, err := f.readBack(ctx)
+	if err != nil || taken {
+		return err
+	}
+	return f.tryCalendar(ctx, held)
+}
+
+// findAgain finds a move's element on the page as it is now.
+func (f *Filler) findAgain(ctx context.Context, m Move) (dom.Node, error) {
+	e, err := f.finder.One(ctx, m.Find)
+	return e.Node, err
+}
+
+// readBack reports whether the field being edited holds what was wanted. One that has gone with its page has taken it.
+func (f *Filler) readBack(ctx context.Context) (held string, taken bool, err error) {
+	edit := f.editing
+	if err := f.Look(ctx); err != nil || f.View.Load != edit.load {
+		return "", true, err
+	}
+	field, err := f.Page.Field(ctx, edit.field.Node)
+	if errors.Is(err, page.ErrStale) {
+		// A script has drawn the field anew.
+		var found []outline.Element
+		if found, err = edit.move.Find.Pick(ctx); err != nil || len(found) != 1 {
+			return "", true, err
+		}
+		edit.field = found[0]
+		field, err = f.Page.Field(ctx, edit.field.Node)
+	}
+	return field.Value, literal.SameValue(edit.want, field.Value), err
+}
+
+// LeaveField takes the focus from the field that was last filled, and reads
+// it back once more: some fields drop what they do not like only then.
+func (f *Filler) LeaveField(ctx context.Context) error {
+	if f.editing == nil {
+		return nil
+	}
+	// A field that has been sent or emptied since is no longer the fill's concern.
+	if _, taken, err := f.readBack(ctx); err != nil || !taken || f.View.Load != f.editing.load {
+		f.editing = nil
+		return err
+	}
+	if err := f.Page.Blur(ctx, f.editing.field.Node); err != nil {
+		return err
+	}
+	f.InputSent()
+	held, taken, err := f.readBack(ctx)
+	// A lookup field adds to a code what it stands for, as in "4711 (Travel)".
+	if spelled := f.editing.want != "" && strings.HasPrefix(held, f.editing.want+" "); err != nil || taken || spelled {
+		if at := slices.IndexFunc(f.filled, func(g *Filled) bool { return g.move.Find == f.editing.move.Find }); at >= 0 && spelled {
+			f.filled[at].state = held
+		}
+		f.editing = nil
+		return err
+	}
+	return f.tryCalendar(ctx, held)
+}
+
+// tryCalendar is the last try for a field that has not taken its text: if that is a date, it is picked from a calendar.
+func (f *Filler) tryCalendar(ctx context.Context, held string) error {
+	edit := f.editing
+	f.editing = nil
+	if slices.ContainsFunc(task.Variables(edit.move.Value), f.IsSecret) || edit.field.Password() {
+		return fault.New(fault.ValueRefused, "%s did not take the secret", edit.field)
+	}
+	refused := fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", edit.field, held, edit.want)
+	if day, ok := literal.Day(edit.want); ok {
+		if err := f.pickDate(ctx, edit.move, day); !errors.Is(err, errNoCalendar) {
+			return err
+		}
+	}
+	return refused
+}
+
+// forInput writes a date as a native date field wants it, where it can be read in only one way.
+// It refuses a text of several lines for a field of one, which would run them together or send its form.
+func forInput(e outline.Element, value string, secret bool) (string, error) {
+	if !e.Node.OK() || e.Node.Tag() != "input" {
+		return value, nil
+	}
+	if day, ok := literal.Day(value); ok && e.Node.Attr("type") == "date" {
+		return day.Format(time.DateOnly), nil
+	}
+	if value = strings.Trim(value, "\r\n"); !strings.ContainsAny(value, "\r\n") {
+		return value, nil
+	}
+	if secret {
+		value = "the secret"
+	}
+	return "", fault.New(fault.ValueRefused, "%s takes one line, and %.80q has a line break", e, value)
+}

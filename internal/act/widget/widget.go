@@ -1,0 +1,223 @@
+// Package widget gives fields their values: it types, picks from lists and calendars, ticks boxes, reads each value
+// back, and sets it again if the page undoes it.
+package widget
+
+import (
+	"cmp"
+	"context"
+	"image"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rote/rote/internal/act/find"
+	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/task"
+)
+
+// A Move is one action, from a step or from a plan.
+type Move struct {
+	Method   page.Method
+	Find, To *find.Query
+	Point    image.Point
+	// Value has its {{variables}} still in it.
+	Value string
+	// Commit is set if the intent must be stored before it.
+	Commit bool
+	// Own is set for a move that the task asks for, as against one that serves another, such as opening a list.
+	Own bool
+	// isNew picks what has appeared since a fill began, such as the field's calendar.
+	isNew func(outline.Element) bool
+}
+
+// SetsField reports a move of the task that gives a field its value.
+func (m Move) SetsField() bool {
+	return m.Own && (m.Method == page.Fill || m.Method == page.Select || m.Method == page.Check || m.Method == page.Uncheck)
+}
+
+// MaySubmit reports a move that may send the page's values, or rightly change them.
+func (m Move) MaySubmit() bool {
+	return m.Own && !m.SetsField() && !slices.Contains([]page.Method{page.Hover, page.Scroll, page.Upload}, m.Method) && m.Value != "Tab"
+}
+
+// A Driver passes a Filler's input to the page, by way of the commit gate.
+type Driver interface {
+	// Send sends one input, after the intent if it is a commit.
+	Send(ctx context.Context, in page.Input, commit bool) error
+	// Perform carries out a move, once its element is there and can take it.
+	Perform(ctx context.Context, m Move) error
+	// NoteText is told of a text that is no secret, just before it is entered.
+	NoteText(m Move, field outline.Element, text string)
+}
+
+// Secret returns the value of a variable from the vault, if it may be typed on the host.
+type Secret func(ctx context.Context, variable, host string) (string, error)
+
+// Conceal is told of a secret or a password just before it is typed, with the name that the markup gives its field.
+// FromRow is set if it is a value of the row.
+type Conceal func(field, text string, fromRow bool)
+
+// A Filler works the fields of one job.
+type Filler struct {
+	*tab.Tab
+
+	finder  *find.Finder
+	driver  Driver
+	secret  Secret
+	conceal Conceal
+
+	editing *edit
+	filled  []*Filled
+	// waited is the last step that has waited for a list's options.
+	waited *task.Step
+}
+
+// New returns a Filler on a finder's tab.
+func New(finder *find.Finder, driver Driver, secret Secret, conceal Conceal) *Filler {
+	return &Filler{Tab: finder.Tab, finder: finder, driver: driver, secret: secret, conceal: conceal}
+}
+
+// Editing returns the field that was last filled, if it still has the focus.
+func (f *Filler) Editing() (field outline.Element, ok bool) {
+	return cmp.Or(f.editing, &edit{}).field, f.editing != nil
+}
+
+// Forget stops watching over the values that are set, as they have been sent or their page is being left.
+func (f *Filler) Forget() { f.filled = nil }
+
+// Reset is Forget for a page that is loaded anew, on which no field is being edited either.
+func (f *Filler) Reset() { f.editing, f.filled = nil, nil }
+
+// A Filled is a field that has taken a value since the last click or key. A page may undo the value long after it
+// was read back: it draws the form anew, or fills one field from another. So Restore checks each before it may be sent.
+type Filled struct {
+	move    Move
+	row     task.Row
+	field   outline.Element
+	load    int64
+	address string
+	// To find it again once it is redrawn: the page had lookAlikes fields with its role and name, and it was at index.
+	index, lookAlikes int
+	// state is what it showed once it was set.
+	state    string
+	restored bool
+}
+
+// State returns what a control shows: its value, or whether it is ticked.
+func State(e outline.Element) string {
+	if e.Role == "checkbox" || e.Role == "radio" || e.Role == "switch" {
+		return strconv.FormatBool(e.Checked())
+	}
+	if outline.Has(e.Node, page.Filled) {
+		return page.Filled
+	}
+	return e.Value()
+}
+
+func (f *Filler) address() string {
+	address, _, _ := strings.Cut(f.Outline.Page.URL(), "?")
+	return address
+}
+
+// Track notes which field a move is about to set.
+func (f *Filler) Track(m Move, e outline.Element) *Filled {
+	alike := f.Outline.LookAlikes(e)
+	return &Filled{move: m, row: f.Row, field: e, load: f.View.Load, address: f.address(),
+		index: slices.Index(alike, e), lookAlikes: len(alike)}
+}
+
+// fieldOf returns a filled field as the page shows it now, and whether it has been drawn anew.
+func (f *Filler) fieldOf(g *Filled) (found []outline.Element, redrawn bool) {
+	if n := f.Outline.ByHandle(g.field.Node.Handle()); f.View.Load == g.load && n.OK() {
+		return f.Outline.Where(func(e outline.Element) bool { return e.Node == n }), false
+	}
+	if alike := f.Outline.LookAlikes(g.field); g.index >= 0 && len(alike) == g.lookAlikes && f.address() == g.address {
+		return alike[g.index : g.index+1], true
+	}
+	return nil, true
+}
+
+// Remember notes what a field shows now that it has taken its value.
+func (f *Filler) Remember(ctx context.Context, g *Filled) error {
+	if err := f.Look(ctx); err != nil {
+		return err
+	}
+	if found, _ := f.fieldOf(g); len(found) == 1 {
+		f.filled = slices.DeleteFunc(f.filled, func(older *Filled) bool {
+			same, _ := f.fieldOf(older)
+			return slices.Equal(same, found)
+		})
+		g.state, f.filled = State(found[0]), append(f.filled, g)
+	}
+	return nil
+}
+
+// undone returns the first value that the page no longer shows.
+func (f *Filler) undone() (*Filled, outline.Element) {
+	for _, g := range f.filled {
+		if found, redrawn := f.fieldOf(g); len(found) == 1 && g.lostIn(found[0], redrawn) {
+			return g, found[0]
+		}
+	}
+	return nil, outline.Element{}
+}
+
+func (g *Filled) lostIn(e outline.Element, redrawn bool) bool {
+	switch {
+	case literal.SameValue(g.state, State(e)), strings.Contains(State(e), page.Redacted):
+		return false
+	case g.move.Method == page.Fill || e.Node.Tag() == "select":
+		return true
+	case g.move.Method == page.Select && e.Role != "radio":
+		// A dropdown that a script draws says more than its choice, and that may change.
+		choice, _ := g.row.Fill(g.move.Value)
+		return outline.HasWords(g.state, choice) && !outline.HasWords(State(e), choice)
+	}
+	// One box may rightly tick or clear another, as "Select all" does.
+	return redrawn && outline.Has(e.Node, "name")
+}
+
+// Restore sets again the values that the page has undone, before a move that may send them. If there were any, the
+// page has changed, and a key that was meant for the focused field is aimed at that field.
+func (f *Filler) Restore(ctx context.Context, m *Move) (changed bool, err error) {
+	editing := f.editing != nil && len(f.filled) > 0
+	if changed, err = f.restore(ctx); changed && m.Find == nil && m.Method == page.Press && editing {
+		m.Find = f.byFilled(f.filled[len(f.filled)-1])
+	}
+	return changed, err
+}
+
+// restore enters again, once each, the values that the page has undone, and reports whether there were any.
+func (f *Filler) restore(ctx context.Context) (restored bool, err error) {
+	defer func(row task.Row) { f.Row = row }(f.Row)
+	for g, e := f.undone(); g != nil; g, e = f.undone() {
+		if g.restored {
+			return true, fault.New(fault.ValueRefused, "the page keeps changing %s to %.80q", e, State(e))
+		}
+		f.Note("the page has undone %s; setting it again", e)
+		m := g.move
+		m.Own, m.Commit, m.Find = false, false, f.byFilled(g)
+		f.Row, g.restored, restored = g.row, true, true
+		if err := f.driver.Perform(ctx, m); err != nil {
+			return true, err
+		}
+		if err := f.LeaveField(ctx); err != nil {
+			return true, err
+		}
+		if err := f.Look(ctx); err != nil {
+			return true, err
+		}
+	}
+	return restored, nil
+}
+
+func (f *Filler) byFilled(g *Filled) *find.Query {
+	return &find.Query{What: g.field.String(), Pick: func(context.Context) ([]outline.Element, error) {
+		found, _ := f.fieldOf(g)
+		return found, nil
+	}}
+}
