@@ -1,5 +1,5 @@
-// Package worker takes one job from its claim to its outcome. It is the only
-// place where pages, recipes and the model meet.
+// Package worker wires together what jobs need, and hands each claimed job to the package for its kind: extractjob
+// reads a page, actjob acts on one, and crawl follows links. All load pages through pageload, signed in by login.
 package worker
 
 import (
@@ -11,22 +11,27 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/app/inspect"
 	"github.com/rote/rote/internal/crawl"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/web/browser"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
 	"github.com/rote/rote/internal/web/polite"
+	"github.com/rote/rote/internal/worker/actjob"
+	"github.com/rote/rote/internal/worker/extractjob"
+	"github.com/rote/rote/internal/worker/login"
+	"github.com/rote/rote/internal/worker/pageload"
 	"github.com/rote/rote/task"
 )
 
-// How much a worker keeps in memory. What falls out is loaded again when needed.
-const (
-	keptTasks = 256
-	keptSites = 2048
-)
+// cachedCrawls is how many tasks' crawls a worker keeps compiled.
+const cachedCrawls = 256
 
 // Config is what a Worker is given.
 type Config struct {
@@ -36,23 +41,19 @@ type Config struct {
 	Log      zerolog.Logger
 }
 
-// A Worker does jobs, any number at once.
+// A Worker does jobs, any number at once. Dry runs, observing and confirm pages come from the types that it embeds.
 type Worker struct {
-	Config
-	acting
+	*actjob.Runner
+	*actjob.Confirmer
 
-	guard   *guard.Guard
+	db      *pgxpool.Pool
 	client  *fetch.Client
 	browser *browser.Pool
-	hosts   *polite.Hosts
-	model   *llm.Client
+	logins  *login.Manager
+	pages   *pageload.Loader
+	reader  *extractjob.Reader
+	crawls  *lru.Cache[*task.Task, *crawl.Plan]
 	heap    *heap
-
-	plans  *lru.Cache[*task.Task, *plan]
-	sites  *lru.Cache[siteKey, *site]
-	crawls *lru.Cache[*task.Task, *crawl.Plan]
-	// lone holds, by batch, what tells the sites that have a single page in it.
-	lone *lru.Cache[int64, func(site string) bool]
 }
 
 // New returns a Worker. It starts a browser only when a job needs one.
@@ -61,59 +62,59 @@ func New(c Config) (*Worker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ROTE_ALLOW_HOSTS: %w", err)
 	}
-	w := &Worker{
-		Config:  c,
-		acting:  newActing(c),
-		guard:   g,
-		client:  fetch.NewClient(g),
-		browser: browser.NewPool(browser.Configured(g, c.Settings)),
-		model:   llm.New(c.Settings),
-		heap:    newHeap(),
-		plans:   newLRU[*task.Task, *plan](keptTasks),
-		crawls:  newLRU[*task.Task, *crawl.Plan](keptTasks),
-		sites:   newLRU[siteKey, *site](keptSites),
-		lone:    newLRU[int64, func(string) bool](keptTasks),
-	}
-	w.hosts = polite.New(c.Redis, w.client, w.vault, c.Log)
+	secrets, model := vault.New(c.DB, c.Settings), llm.New(c.Settings)
+	w := &Worker{db: c.DB, client: fetch.NewClient(g), heap: newHeap()}
+	w.browser = browser.NewPool(browser.Configured(g, c.Settings))
+	w.crawls, _ = lru.New[*task.Task, *crawl.Plan](cachedCrawls) // it fails only for a size below 1
+	w.logins = login.New(c.DB, secrets, c.Log)
+	w.pages = pageload.New(polite.New(c.Redis, w.client, secrets, c.Log), w.client, w.browser, w.logins)
+	w.reader = extractjob.New(c.DB, w.pages, model, c.Log)
+	w.Confirmer = actjob.NewConfirmer(c.DB, w.pages, c.Log)
+	w.Runner = actjob.New(actjob.Config{
+		DB: c.DB, Vault: secrets, Model: model, Log: c.Log, UploadDir: settings.UploadDir.Get(c.Settings),
+		Pages: w.pages, Logins: w.logins, Reader: w.reader, Confirmer: w.Confirmer,
+	})
+	// Renewing a session takes a page load and steps, which themselves use the logins.
+	w.logins.Render, w.logins.SignIn = w.pages.RenderAs, w.SignIn
 	return w, nil
-}
-
-func newLRU[K comparable, V any](size int) *lru.Cache[K, V] {
-	c, _ := lru.New[K, V](size) // it fails only for a size below 1
-	return c
-}
-
-// remembered returns what c holds under key, after building it if need be. Of
-// two that are built at once, both callers get the same.
-func remembered[K comparable, V any](c *lru.Cache[K, V], key K, build func() V) V {
-	if value, ok := c.Get(key); ok {
-		return value
-	}
-	value := build()
-	if earlier, ok, _ := c.PeekOrAdd(key, value); ok {
-		return earlier
-	}
-	return value
 }
 
 // Handle is the queue.Handler.
 func (w *Worker) Handle(ctx context.Context, job *queue.Job) queue.Outcome {
 	w.heap.begin()
 	defer w.heap.end()
-	if login := job.Task.Login; login != nil && login.Exclusive {
-		return w.inTurn(ctx, job, w.handle)
+	if l := job.Task.Login; l != nil && l.Exclusive {
+		return w.logins.Exclusively(ctx, job, w.dispatch)
 	}
-	return w.handle(ctx, job)
+	return w.dispatch(ctx, job)
 }
 
-func (w *Worker) handle(ctx context.Context, job *queue.Job) queue.Outcome {
-	if acts(job.Task) {
-		return w.act(ctx, job)
+func (w *Worker) dispatch(ctx context.Context, job *queue.Job) queue.Outcome {
+	t := job.Task
+	if len(t.Steps) > 0 || t.Goal != "" {
+		return w.Act(ctx, job)
 	}
-	if job.Task.Crawl != nil {
-		return w.crawl(ctx, job)
+	if t.Crawl == nil {
+		return w.reader.Read(ctx, job, t, job.URL, nil)
 	}
-	return w.extract(ctx, job, job.Task, job.URL, nil)
+	crawler, ok := w.crawls.Get(t)
+	if !ok {
+		built, err := crawl.NewPlan(t)
+		if err != nil {
+			return queue.Outcome{Err: fault.New(fault.Internal, "the task's crawl is unusable: %w", err)}
+		}
+		if crawler, ok, _ = w.crawls.PeekOrAdd(t, built); !ok {
+			crawler = built
+		}
+	}
+	return crawler.Visit(ctx, job, crawlReader{w.pages, w.reader, job}, w.db)
+}
+
+// Report is what the worker says of itself with each heartbeat, for the dashboard.
+func (w *Worker) Report() any {
+	var r inspect.Report
+	r.Browsers, r.Tabs, r.MaxTabs = w.browser.Usage()
+	return r
 }
 
 // Close ends the browser and drops kept connections. No job may be running.
@@ -121,4 +122,34 @@ func (w *Worker) Close() {
 	w.heap.rest.Stop()
 	w.browser.Close()
 	w.client.Close()
+}
+
+// A crawlReader is a job's crawl.Reader.
+type crawlReader struct {
+	pages  *pageload.Loader
+	reader *extractjob.Reader
+	job    *queue.Job
+}
+
+func (r crawlReader) Extract(ctx context.Context, t *task.Task, url string, see func(*dom.Page) error) queue.Outcome {
+	return r.reader.Read(ctx, r.job, t, url, see)
+}
+
+// Load uses the browser where it may, since nothing proves that a page's HTML has all its links.
+func (r crawlReader) Load(ctx context.Context, url string, see func(*dom.Page) error) queue.Outcome {
+	var p *pageload.Page
+	var err error
+	if r.job.Task.Render == task.RenderNever {
+		p, err = r.pages.Fetch(ctx, r.job, url)
+	} else {
+		p, err = r.pages.Render(ctx, r.job, url, r.job.Task.Scroll)
+	}
+	if err != nil {
+		return queue.Outcome{Err: err}
+	}
+	return queue.Outcome{Engine: p.Engine(), Incomplete: p.CutShort, Err: see(p.Page)}
+}
+
+func (r crawlReader) Download(ctx context.Context, url string) (body []byte, final string, err error) {
+	return r.pages.Download(ctx, r.job, url)
 }

@@ -1,0 +1,179 @@
+// Package extractjob reads a record from a page. An extraction replays the site's recipe if it can, and otherwise
+// turns to the asker, which asks the model, and learns from the answer. The teacher learns from examples, and the
+// auditor checks replays and takes back what a wrong recipe has stored.
+package extractjob
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/rs/zerolog"
+
+	"github.com/rote/rote/cache"
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/worker/pageload"
+	"github.com/rote/rote/task"
+)
+
+// How much a worker keeps in memory. What falls out is loaded again when needed.
+const (
+	cachedTasks = 256
+	cachedSites = 2048
+)
+
+// A Reader reads any number of pages at once.
+type Reader struct {
+	db    *pgxpool.Pool
+	queue *queue.Queue
+	pages *pageload.Loader
+	model *llm.Client
+	log   zerolog.Logger
+
+	specs *lru.Cache[*task.Task, *spec]
+	sites *lru.Cache[siteKey, *site]
+	// lone holds, by batch, what tells the sites that have a single page in it.
+	lone *lru.Cache[int64, func(site string) bool]
+}
+
+type siteKey struct {
+	spec *spec
+	name string
+}
+
+// New returns a Reader.
+func New(db *pgxpool.Pool, pages *pageload.Loader, model *llm.Client, log zerolog.Logger) *Reader {
+	r := &Reader{db: db, queue: queue.New(db), pages: pages, model: model, log: log}
+	r.specs, _ = lru.New[*task.Task, *spec](cachedTasks) // these fail only for a size below 1
+	r.sites, _ = lru.New[siteKey, *site](cachedSites)
+	r.lone, _ = lru.New[int64, func(string) bool](cachedTasks)
+	return r
+}
+
+// Read reads the page at url for a task, which need not be the job's own. seen, unless nil, is given each fuller form
+// of the page as it loads, and can end the reading with an error.
+func (r *Reader) Read(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page) error) queue.Outcome {
+	e := r.newExtraction(job, t, url)
+	e.page.Seen = seen
+	return e.run(ctx)
+}
+
+// ReadPage reads a page that a job's steps have led to.
+func (r *Reader) ReadPage(ctx context.Context, job *queue.Job, t *task.Task, tree *dom.Page) queue.Outcome {
+	e := r.newExtraction(job, t, tree.URL())
+	e.page.Rendered, e.page.Given = &pageload.Page{Page: tree}, true
+	return e.run(ctx)
+}
+
+// ReadScreenshot has the model read a picture of a page, and adds the call to usage. Nothing is learned from that.
+func (r *Reader) ReadScreenshot(ctx context.Context, t *task.Task, p *dom.Page, png []byte, usage *llm.Usage) ([]byte, error) {
+	question := r.specOf(t).whole
+	view, _ := partOf(p.View(question.View), 0, maxRecordsPart)
+	reply, used, err := r.model.See(ctx, question, p.URL(), view, png)
+	if usage.Add(used); err != nil {
+		return nil, err
+	}
+	if reply.Data == nil {
+		return nil, noRecord(p, reply.Why)
+	}
+	dropNulls(t.Shape(), reply.Data)
+	if err := t.Validate(reply.Data); err != nil {
+		return nil, fault.New(fault.SchemaMismatch, "what the screenshot shows does not fit the schema: %w", err)
+	}
+	return encode(t.Shape(), reply.Data)
+}
+
+func (r *Reader) newExtraction(job *queue.Job, t *task.Task, url string) *extraction {
+	spec, name := r.specOf(t), cache.SiteOf(url)
+	site := cached(r.sites, siteKey{spec, name}, func() *site { return &site{Entry: cache.NewEntry(r.db, t, name), name: name} })
+	e := &extraction{}
+	e.scope = scope{spec: spec, site: site, job: job, pages: r.pages, queue: r.queue, lone: r.lone, log: &r.log}
+	e.page = e.target(url)
+	e.recipe = recipeHandle{scope: &e.scope, began: time.Now()}
+	e.asker = asker{spec: spec, model: r.model, job: job}
+	e.auditor = auditor{scope: &e.scope, page: e.page, recipe: &e.recipe, asker: &e.asker}
+	e.teacher = teacher{scope: &e.scope, page: e.page, recipe: &e.recipe, auditor: &e.auditor}
+	return e
+}
+
+// A spec is what a worker works out once about a task that extracts.
+type spec struct {
+	task     *task.Task
+	x        *extractor.Extractor
+	hasModel bool
+	// whole asks for every field, and judged for those that take judgement, if any do.
+	whole, judged *llm.Extraction
+	// allJudged is set if nothing can be replayed.
+	allJudged bool
+	redirects redirects
+}
+
+func (r *Reader) specOf(t *task.Task) *spec {
+	return cached(r.specs, t, func() *spec {
+		s := &spec{task: t, x: extractor.New(t), hasModel: r.model.Ready(), whole: llm.NewExtraction(t, t.Shape())}
+		if !s.hasModel {
+			s.x = s.x.Unaided()
+		}
+		if len(t.Judge) > 0 {
+			shape, replayed := *t.Shape(), func(f *task.Shape) bool { return !slices.Contains(t.Judge, f.Name) }
+			shape.Fields = slices.DeleteFunc(slices.Clone(shape.Fields), replayed)
+			s.judged, s.allJudged = llm.NewExtraction(t, &shape), len(shape.Fields) == len(t.Shape().Fields)
+		}
+		return s
+	})
+}
+
+// A scope is what stays the same while a job reads: its task and site, and the services that it may use.
+type scope struct {
+	*spec
+	site  *site
+	job   *queue.Job
+	pages *pageload.Loader
+	queue *queue.Queue
+	lone  *lru.Cache[int64, func(site string) bool]
+	log   *zerolog.Logger
+}
+
+// target returns a page of the site, to be loaded at this job's expense.
+func (s *scope) target(url string) *pageload.Target {
+	return &pageload.Target{Loader: s.pages, Job: s.job, Task: s.task, Refusals: &s.site.refusals, URL: url}
+}
+
+// isLone reports whether the job's batch has only this page of the site, among
+// many such sites. Nothing can be replayed then, so a render proves nothing.
+func (s *scope) isLone(ctx context.Context) bool {
+	const sampledRows = 2000
+	return !s.job.OneHost && s.job.Batch != 0 && cached(s.lone, s.job.Batch, func() func(string) bool {
+		urls, _ := s.queue.FirstURLs(ctx, s.job.Batch, sampledRows) // with none, every page is rendered
+		return loneSites(urls)
+	})(s.site.name)
+}
+
+// loneSites tells the sites that have one page at most, provided that nearly every address is on a site of its own.
+func loneSites(urls []string) func(site string) bool {
+	pages := map[string]int{}
+	for _, url := range urls {
+		pages[cache.SiteOf(url)]++
+	}
+	scattered := len(pages) >= 3 && 5*len(pages) >= 4*len(urls)
+	return func(site string) bool { return scattered && pages[site] <= 1 }
+}
+
+// cached returns what c holds under key, after building it if need be. Of
+// two that are built at once, both callers get the same.
+func cached[K comparable, V any](c *lru.Cache[K, V], key K, build func() V) V {
+	if value, ok := c.Get(key); ok {
+		return value
+	}
+	value := build()
+	if earlier, ok, _ := c.PeekOrAdd(key, value); ok {
+		return earlier
+	}
+	return value
+}

@@ -1,0 +1,211 @@
+// Package pageload loads a job's pages, over plain HTTP or in the browser, under robots.txt, the host's rate and the
+// task's login. A Target chooses between the two engines.
+package pageload
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/web/browser"
+	"github.com/rote/rote/internal/web/fetch"
+	"github.com/rote/rote/internal/web/polite"
+	"github.com/rote/rote/internal/worker/login"
+)
+
+// The engines of a result.
+const (
+	HTTP    = "http"
+	Browser = "browser"
+)
+
+// A Page is one that loaded with a status of success.
+type Page struct {
+	*dom.Page
+	// Raw is set if it was parsed from its HTML, and no script has run.
+	Raw bool
+	// CutShort names the limit at which scrolling stopped.
+	CutShort string
+	// anonymous is set if it looks signed out, though the session works.
+	anonymous bool
+}
+
+// Engine says how the page was loaded.
+func (p *Page) Engine() string {
+	if p.Raw {
+		return HTTP
+	}
+	return Browser
+}
+
+// Tree is nil for no page.
+func (p *Page) Tree() *dom.Page {
+	if p == nil {
+		return nil
+	}
+	return p.Page
+}
+
+// A Loader is safe for concurrent use.
+type Loader struct {
+	hosts   *polite.Hosts
+	client  *fetch.Client
+	browser *browser.Pool
+	logins  *login.Manager
+}
+
+// New returns a Loader.
+func New(hosts *polite.Hosts, client *fetch.Client, pool *browser.Pool, logins *login.Manager) *Loader {
+	return &Loader{hosts, client, pool, logins}
+}
+
+// Fetch loads a page over plain HTTP.
+func (l *Loader) Fetch(ctx context.Context, job *queue.Job, url string) (*Page, error) {
+	return l.signedIn(ctx, job, url, func(s *login.Session) (p *Page, err error) {
+		err = l.get(ctx, job, url, s.Jar, false, func(body []byte, final string) {
+			// A browser keeps the fragment through a redirect, and a script may go by it.
+			if _, fragment, ok := strings.Cut(url, "#"); ok && !strings.Contains(final, "#") {
+				final += "#" + fragment
+			}
+			p = &Page{Page: dom.Parse(final, string(body)), Raw: true}
+		})
+		return p, err
+	})
+}
+
+// Download returns a file's bytes, and its address after redirects. It uses no login.
+func (l *Loader) Download(ctx context.Context, job *queue.Job, url string) (file []byte, final string, err error) {
+	err = l.get(ctx, job, url, nil, true, func(body []byte, at string) { file, final = bytes.Clone(body), at })
+	return file, final, err
+}
+
+// get calls use, which must not keep the body, if the request succeeds.
+func (l *Loader) get(
+	ctx context.Context, job *queue.Job, url string, jar http.CookieJar, binary bool, use func(body []byte, final string),
+) error {
+	v, err := l.hosts.Visit(ctx, job, url)
+	if err != nil {
+		return err
+	}
+	request := v.Request(ctx)
+	request.Jar, request.Raw = jar, binary
+	response, err := l.client.Get(ctx, request)
+	if err != nil {
+		return cmp.Or(v.Done(ctx, 0, nil), err)
+	}
+	defer response.Release()
+	if err = done(ctx, v, response.Status, response.Header); err == nil {
+		use(response.Body, response.URL)
+	}
+	return err
+}
+
+// Render loads a page in the browser.
+func (l *Loader) Render(ctx context.Context, job *queue.Job, url string, scroll bool) (*Page, error) {
+	return l.signedIn(ctx, job, url, func(s *login.Session) (*Page, error) { return l.render(ctx, job, url, scroll, s) })
+}
+
+// RenderAs loads a page in the browser with the given session, which it does not renew.
+func (l *Loader) RenderAs(ctx context.Context, job *queue.Job, url string, s *login.Session) (*dom.Page, error) {
+	p, err := l.render(ctx, job, url, false, s)
+	return p.Tree(), err
+}
+
+func (l *Loader) render(ctx context.Context, job *queue.Job, url string, scroll bool, s *login.Session) (*Page, error) {
+	v, err := l.hosts.Visit(ctx, job, url)
+	if err != nil {
+		return nil, err
+	}
+	visit := browserVisit(ctx, job, v, url, s.State)
+	visit.Scroll, visit.Reuse = scroll, job.Task.Name
+	rendered, err := l.browser.Render(ctx, visit)
+	if err != nil {
+		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
+	}
+	if err := done(ctx, v, rendered.Status, rendered.Header); err != nil {
+		return nil, err
+	}
+	return &Page{Page: rendered.Page, CutShort: rendered.CutShort}, nil
+}
+
+// An Opening asks for a page in a window that stays open.
+type Opening struct {
+	URL   string
+	State *page.State
+	Hooks browser.Hooks
+	// SignIn accepts a 401 or a 403, with which some sites send their sign-in form.
+	SignIn bool
+	// Opened is given the window before the page loads. The caller must close it, even if loading fails.
+	Opened func(*browser.Window)
+}
+
+// Open loads a page in a new window.
+func (l *Loader) Open(ctx context.Context, job *queue.Job, o Opening) error {
+	v, err := l.hosts.Visit(ctx, job, o.URL)
+	if err != nil {
+		return err
+	}
+	window, err := l.browser.Open(ctx, browserVisit(ctx, job, v, o.URL, o.State), o.Hooks)
+	if err != nil {
+		return cmp.Or(v.Done(ctx, 0, nil), err)
+	}
+	o.Opened(window)
+	status, header, err := window.Goto(ctx, o.URL)
+	if err != nil {
+		return cmp.Or(v.Done(ctx, 0, nil), err)
+	}
+	if o.SignIn && (status == http.StatusUnauthorized || status == http.StatusForbidden) {
+		return v.Done(ctx, status, header)
+	}
+	return done(ctx, v, status, header)
+}
+
+func browserVisit(ctx context.Context, job *queue.Job, v *polite.Visit, url string, state *page.State) browser.Visit {
+	return browser.Visit{
+		URL: url, Scroll: job.Task.Scroll, State: state, Idle: job.Idle, Follow: v.Follow(ctx),
+		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy, Redact: v.Redact,
+	}
+}
+
+func (l *Loader) signedIn(
+	ctx context.Context, job *queue.Job, url string, load func(*login.Session) (*Page, error),
+) (p *Page, err error) {
+	anonymous, err := l.logins.Load(ctx, job, url, func(s *login.Session) (_ *dom.Page, err error) {
+		p, err = load(s)
+		return p.Tree(), err
+	}, func() {})
+	if err != nil || p == nil {
+		return nil, err
+	}
+	p.anonymous = anonymous
+	return p, nil
+}
+
+// done ends a visit with the site's answer, and returns the fault of a status that is no success.
+func done(ctx context.Context, v *polite.Visit, status int, header http.Header) error {
+	return cmp.Or(v.Done(ctx, status, header), statusFault(status, header))
+}
+
+func statusFault(status int, header http.Header) error {
+	if status < http.StatusMultipleChoices {
+		return nil
+	}
+	code := fault.BadStatus
+	switch {
+	case status == http.StatusNotFound || status == http.StatusGone:
+		code = fault.NotFound
+	case status == http.StatusUnauthorized:
+		code = fault.LoginWall
+	case status == http.StatusForbidden || header.Get("Cf-Mitigated") == "challenge":
+		code = fault.Blocked
+	}
+	err := fault.New(code, "the site answered %d %s", status, http.StatusText(status))
+	err.Passing = code == fault.BadStatus && (status >= http.StatusInternalServerError || status == http.StatusRequestTimeout)
+	return err
+}

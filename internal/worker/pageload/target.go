@@ -1,0 +1,110 @@
+package pageload
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/task"
+)
+
+// maxRefusals is how many pages in a row a site may refuse over plain HTTP before a worker stops trying that.
+const maxRefusals = 3
+
+// Refusals counts a site's pages in a row that a browser got and plain HTTP did not. It is safe for concurrent use.
+type Refusals struct{ n atomic.Int64 }
+
+// Note counts a page that plain HTTP did not get, or ends the run of them.
+func (r *Refusals) Note(refused bool) {
+	if refused {
+		r.n.Add(1)
+	} else {
+		r.n.Store(0)
+	}
+}
+
+// A Target is an address that a job reads. It loads the page when that is first needed, at most once with each engine.
+type Target struct {
+	Loader *Loader
+	Job    *queue.Job
+	// Task need not be the job's own. It says which engines may be used.
+	Task     *task.Task
+	Refusals *Refusals
+	URL      string
+	// Seen, unless nil, is given each fuller form of the page as it loads. Its error becomes that of the load.
+	Seen func(*dom.Page) error
+	// Given is set if Rendered came from elsewhere, such as a job's steps, and cannot be loaded again.
+	Given bool
+
+	// Raw and Rendered are nil until they are loaded.
+	Raw, Rendered *Page
+	// refused is set if the site would not serve the page over plain HTTP.
+	refused bool
+}
+
+// MayRender reports whether the page can be had from the browser.
+func (t *Target) MayRender() bool { return t.Task.Render != task.RenderNever || t.Given }
+
+// MayFetch reports whether plain HTTP is worth trying. It is not for a lazy list: the HTML of a short one would prove
+// nothing about a long one.
+func (t *Target) MayFetch() bool {
+	return !t.MayRender() ||
+		t.Task.Render == task.RenderAuto && !t.Task.Scroll && !t.Given && !t.refused && t.Refusals.n.Load() < maxRefusals
+}
+
+// LoadRaw leaves Raw nil, with no error, if the browser may fare better.
+func (t *Target) LoadRaw(ctx context.Context) (err error) {
+	if t.Raw != nil || !t.MayFetch() {
+		return nil
+	}
+	t.Raw, err = t.Loader.Fetch(ctx, t.Job, t.URL)
+	// The HTML may be what any visitor gets, where the browser is signed in.
+	if t.MayRender() && (isRefusal(err) || err == nil && t.Raw.anonymous) {
+		t.Raw, t.refused = nil, true
+		return nil
+	}
+	if err == nil && t.Seen != nil && t.Rendered == nil {
+		return t.Seen(t.Raw.Page)
+	}
+	return err
+}
+
+func isRefusal(err error) bool {
+	f := fault.From(err)
+	return f != nil && !f.Passing && f.Wait == 0 &&
+		(f.Code == fault.Blocked || f.Code == fault.BadStatus || f.Code == fault.LoginWall)
+}
+
+// LoadRendered leaves Rendered nil, with no error, if the task forbids the browser.
+func (t *Target) LoadRendered(ctx context.Context) (err error) {
+	if t.Rendered != nil || !t.MayRender() {
+		return nil
+	}
+	if t.Rendered, err = t.Loader.Render(ctx, t.Job, t.URL, t.Task.Scroll); err != nil {
+		return err
+	}
+	if t.refused || t.Raw != nil {
+		t.Refusals.Note(t.refused)
+	}
+	if t.Seen != nil {
+		return t.Seen(t.Rendered.Page)
+	}
+	return nil
+}
+
+// LoadBoth loads all that a sample holds. The HTML is a bonus beside a rendered page.
+func (t *Target) LoadBoth(ctx context.Context) error {
+	if err := t.LoadRendered(ctx); err != nil {
+		return err
+	}
+	if err := t.LoadRaw(ctx); t.Rendered == nil {
+		return err
+	}
+	return nil
+}
+
+// Best returns the fullest form of the page that has been loaded, or nil.
+func (t *Target) Best() *Page { return cmp.Or(t.Rendered, t.Raw) }
