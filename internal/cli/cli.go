@@ -1,5 +1,4 @@
-// Package cli holds rote's commands, one to a file. Each file mounts its own
-// with register.
+// Package cli holds rote's commands: flags in, a call to package app, text out.
 package cli
 
 import (
@@ -16,11 +15,13 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	core "github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/queue"
 )
 
-// An app is what every command has to work with.
-type app struct {
+// A program is what every command has to work with.
+type program struct {
 	stdin io.Reader
 	// stdout takes results, and stderr everything else.
 	stdout, stderr io.Writer
@@ -40,33 +41,21 @@ const (
 	errNotDone    exitError = 2
 )
 
-// The headings of `rote help`.
-const (
-	groupStart   = "Get started:"
-	groupWork    = "Do work:"
-	groupInspect = "See what happened:"
-	groupControl = "Steer jobs:"
-	groupSetup   = "Set up and maintain:"
-)
+type builder = func(*program) *cobra.Command
 
-type mount struct {
-	group string
-	build func(*app) *cobra.Command
-}
-
-var (
-	mounts     []mount
-	extensions = map[string][]func(*app, *cobra.Command){}
-)
-
-// register mounts a command. Call it from the init of the command's file.
-func register(group string, build func(*app) *cobra.Command) {
-	mounts = append(mounts, mount{group, build})
-}
-
-// extend lets a file add flags to another's command, or wrap its RunE.
-func extend(name string, change func(*app, *cobra.Command)) {
-	extensions[name] = append(extensions[name], change)
+// groups holds every command, under its heading in `rote help`.
+var groups = []struct {
+	heading  string
+	commands []builder
+}{
+	{"Get started:", []builder{demoCommand, extractCommand, initCommand, observeCommand}},
+	{"Do work:", []builder{enqueueCommand, mcpCommand, runCommand, scheduleCommand, upCommand, workerCommand}},
+	{"See what happened:", []builder{dashboardCommand, diffCommand, explainCommand, jobsCommand, notificationsCommand,
+		overviewCommand, recipesCommand, resultsCommand, statusCommand, stepsCommand}},
+	{"Steer jobs:", []builder{approveCommand, cancelCommand, correctCommand, pauseCommand, resolveCommand,
+		resumeBatchCommand, retryCommand}},
+	{"Set up and maintain:", []builder{backupCommand, doctorCommand, loginCommand, pruneCommand, restoreCommand,
+		schemaCommand, secretsCommand, tokenCommand, versionCommand}},
 }
 
 // Main runs the process's arguments, after any given ones, and returns the
@@ -80,7 +69,7 @@ func Main(command ...string) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	c := newConsole(os.Stderr)
-	a := &app{stdin: os.Stdin, stdout: c.above(os.Stdout), stderr: c.above(os.Stderr), console: c}
+	a := &program{stdin: os.Stdin, stdout: c.above(os.Stdout), stderr: c.above(os.Stderr), console: c}
 	root := a.root()
 	root.SetArgs(slices.Concat(command, os.Args[1:]))
 	err := root.ExecuteContext(ctx)
@@ -96,7 +85,7 @@ func Main(command ...string) int {
 	return int(errNotDone)
 }
 
-func (a *app) root() *cobra.Command {
+func (a *program) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "rote",
 		Short: "A job queue for web work",
@@ -114,21 +103,18 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath()) //nolint:revive,staticcheck // printed whole, never wrapped
+		return fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath()) //nolint:revive,staticcheck // never wrapped
 	})
-	for _, group := range []string{groupStart, groupWork, groupInspect, groupControl, groupSetup} {
-		root.AddGroup(&cobra.Group{ID: group, Title: group})
-	}
-	root.SetHelpCommandGroupID(groupSetup)
-	root.SetCompletionCommandGroupID(groupSetup)
-	for _, m := range mounts {
-		cmd := m.build(a)
-		cmd.GroupID = m.group
-		for _, change := range extensions[cmd.Name()] {
-			change(a, cmd)
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group.heading, Title: group.heading})
+		for _, build := range group.commands {
+			cmd := build(a)
+			cmd.GroupID = group.heading
+			root.AddCommand(cmd)
 		}
-		root.AddCommand(cmd)
 	}
+	root.SetHelpCommandGroupID(groups[len(groups)-1].heading)
+	root.SetCompletionCommandGroupID(groups[len(groups)-1].heading)
 	mountHelp(root)
 	root.Version = version()
 	root.SetVersionTemplate(versionLine())
@@ -146,4 +132,65 @@ func arguments(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// connect runs f with the servers that the settings name, or the private ones.
+func (a *program) connect(ctx context.Context, f func(*core.App) error) error {
+	return core.Open(ctx, a.settings, a.log, f)
+}
+
+// withWorker runs f with a worker of this process's own.
+func (a *program) withWorker(ctx context.Context, f func(*core.App, *core.Worker) error) error {
+	return a.connect(ctx, func(c *core.App) error {
+		return c.WithWorker(ctx, func(w *core.Worker) error { return f(c, w) })
+	})
+}
+
+// runE is the body of a command.
+type runE = func(*cobra.Command, []string) error
+
+// connected makes the RunE of a command that needs the servers from its start.
+func (a *program) connected(run func(ctx context.Context, c *core.App, args []string) error) runE {
+	return func(cmd *cobra.Command, args []string) error {
+		return a.connect(cmd.Context(), func(c *core.App) error { return run(cmd.Context(), c, args) })
+	}
+}
+
+// batchArg reads a batch's id from the first argument. With none, it is the newest batch.
+func batchArg(ctx context.Context, c *core.App, args []string) (int64, error) {
+	if len(args) > 0 {
+		target, err := queue.ParseTarget(args[0])
+		if err == nil && target.IsJob() {
+			err = fmt.Errorf("%s is a job; its batch is %d", args[0], target.Batch())
+		}
+		return target.Batch(), err
+	}
+	newest, err := c.Batches(ctx, 0, 1)
+	if err != nil {
+		return 0, err
+	}
+	if len(newest) == 0 {
+		return 0, errors.New("there are no batches yet; start one with `rote run`")
+	}
+	return newest[0].Batch, nil
+}
+
+// warnIfNoWorker says so if nobody would take a batch's jobs, or a new batch's if batch is 0.
+func (a *program) warnIfNoWorker(ctx context.Context, c *core.App, queueName string, batch int64) {
+	switch served, err := c.HasWorker(ctx, queueName, batch); {
+	case err != nil || served:
+	case queueName == "default":
+		a.log.Warn().Msg("no worker is running; start one with `rote worker`")
+	default:
+		a.log.Warn().Msgf("no worker takes this queue; start one with `rote worker --queue %s`", queueName)
+	}
+}
+
+// jobArg reads a job's id.
+func jobArg(arg string) (int64, error) {
+	target, err := queue.ParseTarget(arg)
+	if err == nil && !target.IsJob() {
+		err = fmt.Errorf("%s is a batch; give the id of one of its results", arg)
+	}
+	return int64(target), err
 }

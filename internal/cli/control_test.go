@@ -39,6 +39,16 @@ func TestSteeringABatch(t *testing.T) {
 		t.Errorf("after resuming: %q", got)
 	}
 
+	r.wantText(r.rote("jobs", batch, "--status", "failed"), `"tree":"Birch"`, "not_found")
+	if got := r.rote("jobs", "--search", "cedar"); strings.Count(got, "\n") > 0 || !strings.Contains(got, `"canceled"`) {
+		t.Errorf("a search for the one canceled job gives %s", got)
+	}
+	r.wantText(r.rote("jobs", batch+"000000002"), `"attempts":[{"number":1`, `"remedy":`)
+	r.wantText(&r.command("jobs", batch, "--status", "odd").exits(2).stderr, "must be one of")
+	r.wantText(r.rote("status", batch, "--fields"), `{"name":"name","filled":1}`)
+	r.wantText(r.rote("status", "--task"), `"name":"trees"`)
+	r.wantText(r.rote("overview", "--span", "1h"), `"step_seconds":60`, `"queues":["default"]`)
+
 	mended.Store(true)
 	r.wantText(&r.command("retry", batch, "--code", "notfound").exits(2).stderr, "not an error code")
 	r.wantText(&r.command("retry", batch, "--code", "unreachable").exits(0).stderr, "Nothing to retry")

@@ -91,7 +91,7 @@ func TestTheManualsCommandsExist(t *testing.T) {
 
 // accepts takes a command line as far as its work, and does none.
 func accepts(args []string) error {
-	root := (&app{stdout: new(bytes.Buffer), stderr: new(bytes.Buffer)}).root()
+	root := (&program{stdout: new(bytes.Buffer), stderr: new(bytes.Buffer)}).root()
 	root.PersistentPreRunE = nil
 	for cmd := range commands(root) {
 		cmd.RunE = func(*cobra.Command, []string) error { return nil }

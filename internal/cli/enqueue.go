@@ -4,19 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
+	"io"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	core "github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
-func init() { register(groupWork, enqueueCommand) }
-
-func enqueueCommand(a *app) *cobra.Command {
+func enqueueCommand(a *program) *cobra.Command {
 	var from sourceFlags
 	cmd := &cobra.Command{
 		Use:     "enqueue TASK [--url URL | --inputs FILE]",
@@ -31,8 +33,8 @@ func enqueueCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer s.Close()
-			return a.connect(ctx, func(c *connection) error {
-				receipt, err := a.enqueue(ctx, c, s.task, s.dated(), from.options)
+			return a.connect(ctx, func(c *core.App) error {
+				receipt, err := a.enqueue(ctx, c, s.task, s.rows, from.options)
 				if err != nil {
 					return err
 				}
@@ -49,30 +51,30 @@ func enqueueCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// taskNotes each return what a user should know before a task runs, or "".
-var taskNotes []func(*task.Task) string
-
-func (a *app) sayNotes(t *task.Task) {
-	for _, note := range taskNotes {
-		if text := note(t); text != "" {
-			a.say("%s", text)
-		}
+// warnIfUnmarked says what follows from a task that acts and marks no commit.
+func (a *program) warnIfUnmarked(t *task.Task) {
+	if core.Acts(t) && !t.Repeatable && !t.MarksCommit() {
+		a.say("No step is marked `commit`, so whatever an action sends that may change something counts as one: " +
+			"a job that fails after it ends in doubt. Set `repeatable: true` if doing it twice would do no harm.")
 	}
 }
 
-func (a *app) enqueue(ctx context.Context, c *connection, t *task.Task, rows iter.Seq2[task.Row, error], options jobs.Options) (jobs.Receipt, error) {
-	receipt, err := c.queue.Enqueue(ctx, t, rows, options)
+func (a *program) enqueue(ctx context.Context, c *core.App, t *task.Task, rows core.RowSeq, options jobs.Options,
+) (jobs.Receipt, error) {
+	receipt, err := c.Submit(ctx, t, rows, options)
 	sent, refused := errors.AsType[*jobs.SentError](err)
 	var several interface{ Unwrap() []error }
 	switch {
 	case fault.Is(err, fault.BadInput) && errors.As(err, &several) && !options.SkipInvalid:
-		return receipt, errors.Join(err, errors.New("nothing was queued; correct the rows, or pass --skip-invalid to queue the good ones"))
+		return receipt, errors.Join(err,
+			errors.New("nothing was queued; correct the rows, or pass --skip-invalid to queue the good ones"))
 	case refused:
 		return receipt, errors.New(sent.Explain("--skip-sent", "--resend"))
 	case err != nil:
 		return receipt, err
 	case receipt.Repeated && options.IdempotencyKey == "":
-		a.say("Batch %d has the same task and rows and is not finished, so it carries on and nothing was added. To start afresh: rote cancel %[1]d", receipt.Batch)
+		a.say("Batch %d has the same task and rows and is not finished, so it carries on and nothing was added. "+
+			"To start afresh: rote cancel %[1]d", receipt.Batch)
 	case receipt.Repeated:
 		a.say("The idempotency key names batch %d, so nothing was added.", receipt.Batch)
 	case receipt.Invalid > 0:
@@ -80,8 +82,85 @@ func (a *app) enqueue(ctx context.Context, c *connection, t *task.Task, rows ite
 	}
 	const noticeable = 100
 	if t.Rate == (task.Rate{}) && len(t.Hosts) == 0 && (receipt.Jobs > noticeable || t.Crawl != nil) {
-		a.say("Each host is sent at most %d pages a second. To change that, set `rate` in the task.", time.Second/t.Rate.Interval())
+		a.say("Each host is sent at most %d pages a second. To change that, set `rate` in the task.",
+			time.Second/t.Rate.Interval())
 	}
-	a.sayNotes(t)
+	a.warnIfUnmarked(t)
 	return receipt, nil
+}
+
+// sourceFlags say where a task's rows come from, and how they are queued.
+type sourceFlags struct {
+	urls, set []string
+	file      input.Source
+	options   jobs.Options
+}
+
+func (f *sourceFlags) mount(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.urls, "url", nil, "a page to work on, in place of the task's own; can be repeated")
+	flags.StringVarP(&f.file.Name, "inputs", "i", "",
+		"a `FILE` of rows, or - for stdin: CSV, TSV, xlsx, JSON, JSON Lines or a list of URLs")
+	flags.StringArrayVar(&f.set, "set", nil, "give every row a variable, as `NAME=VALUE`; can be repeated")
+	flags.StringVar(&f.file.Encoding, "encoding", "", "the encoding of an input file that is not UTF-8, such as windows-1252")
+	flags.StringVar(&f.file.Sheet, "sheet", "", "the sheet of a workbook that holds the rows")
+	flags.StringVar(&f.file.HiddenRows, "hidden-rows", "",
+		"skip or read the rows that a sheet hides or filters out; a task that sends forms needs one of the two")
+	flags.StringVar(&f.options.Queue, "queue", "default", "the queue whose workers take the jobs")
+	flags.StringVar(&f.options.Priority, "priority", "normal", "high, normal or low")
+	cmd.MarkFlagsMutuallyExclusive("url", "inputs")
+}
+
+// mountBatch adds the flags that make sense for one batch only.
+func (f *sourceFlags) mountBatch(cmd *cobra.Command) {
+	f.mount(cmd)
+	cmd.Flags().BoolVar(&f.options.SkipInvalid, "skip-invalid", false, "record bad rows as failed jobs, and queue the others")
+	cmd.Flags().StringVar(&f.options.IdempotencyKey, "idempotency-key", "",
+		"repeating a command with the same `KEY` gives the first batch again")
+	cmd.Flags().BoolVar(&f.options.SkipSent, "skip-sent", false,
+		"pass over rows that this task has already sent, and send the others")
+	cmd.Flags().BoolVar(&f.options.Resend, "resend", false, "send rows again that this task has already sent")
+	cmd.MarkFlagsMutuallyExclusive("skip-sent", "resend")
+}
+
+// A source is a task and its checked rows, which can be read once.
+type source struct {
+	task *task.Task
+	rows core.RowSeq
+	io.Closer
+}
+
+// open loads the task. Its rows lack their date variables.
+func (f *sourceFlags) open(a *program, taskFile string) (*source, error) {
+	t, err := task.Load(taskFile)
+	if err != nil {
+		return nil, err
+	}
+	file := f.file
+	file.KeepInvalid, file.Note = f.options.SkipInvalid, a.say
+	for _, pair := range f.set {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return nil, fmt.Errorf("--set takes NAME=VALUE, not %q", pair)
+		}
+		file.Set = append(file.Set, [2]string{name, value})
+	}
+	s := &source{task: t, Closer: io.NopCloser(nil)}
+	switch file.Name {
+	case "":
+		if s.rows, err = core.Rows(t, file, nil, f.urls); err != nil && len(f.urls)+len(f.set) == 0 {
+			err = errors.Join(err, errors.New("give the task its rows with --inputs FILE, --url URL or --set NAME=VALUE"))
+		}
+		return s, err
+	case "-":
+		file.Name, file.Reader = "stdin", a.stdin
+	default:
+		opened, err := os.Open(file.Name)
+		if err != nil {
+			return nil, err
+		}
+		file.Reader, s.Closer = opened, opened
+	}
+	s.rows = file.Rows(t, time.Now())
+	return s, nil
 }

@@ -12,20 +12,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
 
+	core "github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/draft"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/rows/input"
-	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker"
-	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
-
-func init() {
-	register(groupStart, extractCommand)
-	register(groupStart, initCommand)
-}
 
 // draftFlags describe a task that has no file yet.
 type draftFlags struct {
@@ -35,13 +30,14 @@ type draftFlags struct {
 
 func (f *draftFlags) mount(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.fields, "fields", "",
-		"the `FIELDS` to read, as name,price:number,tags[]; the types are "+strings.Join(draft.Types, ", ")+". Unset, the model proposes them")
+		"the `FIELDS` to read, as name,price:number,tags[]; the types are "+
+			strings.Join(draft.Types, ", ")+". Unset, the model proposes them")
 	cmd.Flags().BoolVar(&f.list, "list", false, "the page holds many records, each with the fields")
 }
 
-func extractCommand(a *app) *cobra.Command {
+func extractCommand(a *program) *cobra.Command {
 	var flags draftFlags
-	var plan runPlan
+	var req runRequest
 	cmd := &cobra.Command{
 		Use:     `extract URL "WHAT YOU WANT" [--fields FIELDS]`,
 		Short:   "Read one page, with no task file",
@@ -52,10 +48,10 @@ func extractCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if plan.task, err = d.Task(); err != nil {
+			if req.task, err = d.Task(); err != nil {
 				return err
 			}
-			if plan.rows, err = (input.Source{}).Given(plan.task, time.Now(), args[:1]); err != nil {
+			if req.rows, err = (input.Source{}).Given(req.task, time.Now(), args[:1]); err != nil {
 				return err
 			}
 			if flags.save != "" {
@@ -63,16 +59,16 @@ func extractCommand(a *app) *cobra.Command {
 					return err
 				}
 			}
-			return a.run(cmd.Context(), &plan)
+			return a.run(cmd.Context(), &req)
 		},
 	}
 	flags.mount(cmd)
-	plan.to.mount(cmd)
+	req.to.mount(cmd)
 	cmd.Flags().StringVar(&flags.save, "save", "", "also write the task to a new `FILE`, for rote run")
 	return cmd
 }
 
-func initCommand(a *app) *cobra.Command {
+func initCommand(a *program) *cobra.Command {
 	var flags draftFlags
 	cmd := &cobra.Command{
 		Use:     `init URL "WHAT YOU WANT" [--out FILE]`,
@@ -92,7 +88,7 @@ func initCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (f *draftFlags) draft(ctx context.Context, a *app, url, wish string) (d draft.Draft, err error) {
+func (f *draftFlags) draft(ctx context.Context, a *program, url, wish string) (d draft.Draft, err error) {
 	d = draft.Draft{Wish: wish, List: f.list}
 	if row, err := task.NewRow(map[string]string{"url": url}); err != nil {
 		return d, err
@@ -110,29 +106,15 @@ func (f *draftFlags) draft(ctx context.Context, a *app, url, wish string) (d dra
 		return d, err
 	}
 	if !llm.New(a.settings).Ready() {
-		return d, errors.New("it takes a model to propose fields: set OPENAI_API_KEY, or name them yourself, as in name,price:number")
+		return d, errors.New("it takes a model to propose fields: set OPENAI_API_KEY, or name them yourself, " +
+			"as in name,price:number")
 	}
-	t, err := draft.Proposal(wish)
-	if err != nil {
-		return d, err
-	}
-	err = a.withOwnWorker(ctx, func(c *connection, w *worker.Worker) error {
-		receipt, err := c.queue.Enqueue(ctx, t, jobs.Rows(map[string]string{"url": d.URL}), jobs.Options{})
-		if err != nil {
-			return err
-		}
-		return c.queue.Run(ctx, receipt.Batch, w.Handle, a.withSettings(queue.Options{}), jobs.Query{}, func(r jobs.Result) error {
-			if r.Error != nil {
-				return errors.New(r.Error.Message)
-			}
-			return json.Unmarshal(r.Data, &d)
-		})
-	})
+	err = a.withWorker(ctx, func(_ *core.App, w *core.Worker) error { return w.Draft(ctx, &d) })
 	d.List = d.List || f.list
 	return d, err
 }
 
-func (f *draftFlags) write(a *app, d draft.Draft) error {
+func (f *draftFlags) write(a *program, d draft.Draft) error {
 	text, err := d.YAML()
 	if err != nil {
 		return err
@@ -146,4 +128,104 @@ func (f *draftFlags) write(a *app, d draft.Draft) error {
 	}
 	a.say("Wrote %s. To read more pages: rote run %[1]s --inputs urls.txt", f.save)
 	return nil
+}
+
+func observeCommand(a *program) *cobra.Command {
+	var q worker.Sighting
+	var picture string
+	var set []string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   `observe URL ["INSTRUCTION"]`,
+		Short: "List what could be done on a page, and do none of it",
+		Long: "List a page's controls, each with the step that would use it. That needs no model.\n" +
+			"With an instruction, list the actions that the model would take for it.",
+		Example: "  rote observe https://erp.example/suppliers/new --screenshot form.png\n" +
+			`  rote observe https://erp.example/suppliers "Open the row for {{name}}" --set name=Acme --login erp`,
+		Args: arguments(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			q.URL, q.Instruction, q.Screenshot = args[0], strings.Join(args[1:], ""), picture != ""
+			for _, pair := range set {
+				name, value, ok := strings.Cut(pair, "=")
+				if !ok {
+					return fmt.Errorf("--set takes NAME=VALUE, not %q", pair)
+				}
+				encoded, _ := json.Marshal(value) // a string
+				q.Row = q.Row.With(name, encoded)
+			}
+			return a.withWorker(cmd.Context(), func(_ *core.App, w *core.Worker) error {
+				seen, err := w.Observe(cmd.Context(), q)
+				if err != nil {
+					return err
+				}
+				if picture != "" {
+					if err := os.WriteFile(picture, seen.Screenshot, 0o600); err != nil {
+						return err
+					}
+				}
+				if asJSON {
+					return writeJSON(a.stdout, seen.Candidates...)
+				}
+				return a.showObservation(seen)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&picture, "screenshot", "", "save a PNG `FILE` of the page, with the numbers drawn in")
+	flags.StringVar(&q.Login, "login", "", "open the page with the login of this `NAME`")
+	flags.StringArrayVar(&set, "set", nil, "give the instruction a variable, as `NAME=VALUE`; can be repeated")
+	flags.BoolVar(&q.Vision, "vision", false, "show the model a screenshot too")
+	flags.BoolVar(&asJSON, "json", false, "print one JSON line for each action")
+	return cmd
+}
+
+func (a *program) showObservation(seen *worker.Observation) error {
+	table := newTable(a.stdout)
+	fmt.Fprintln(table, "REF\tROLE\tNAME\tSTEP")
+	for _, c := range seen.Candidates {
+		step := string(c.Method) + ":"
+		if c.Locator != nil {
+			locator, err := asYAML(c.Locator, func(*yaml.Node) bool { return true })
+			if err != nil {
+				return err
+			}
+			step += " " + strings.Join(strings.Fields(locator), " ")
+		}
+		if c.Value != "" {
+			step += fmt.Sprintf("  value: %q", c.Value)
+		}
+		fmt.Fprintf(table, "%d\t%s\t%.40s\t%s\n", c.Ref, c.Role, printable(c.Name), printable(step))
+	}
+	if err := table.Flush(); err != nil || seen.LeftOut == 0 {
+		return err
+	}
+	a.say("Left out %s. Give an instruction to find one of them.", counted(int64(seen.LeftOut), "control"))
+	return nil
+}
+
+// asYAML writes v's JSON as YAML, in its own order. The mappings that inline picks stand on one line.
+func asYAML(v any, inline func(*yaml.Node) bool) (string, error) {
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		return "", err
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal(encoded, &root); err != nil {
+		return "", err
+	}
+	var restyle func(*yaml.Node)
+	restyle = func(n *yaml.Node) {
+		if n.Style = 0; n.Kind == yaml.MappingNode && inline(n) {
+			n.Style = yaml.FlowStyle
+		}
+		for _, child := range n.Content {
+			restyle(child)
+		}
+	}
+	restyle(&root)
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err = encoder.Encode(&root)
+	return out.String(), err
 }

@@ -33,7 +33,8 @@ const manyFlags = 9
 func mountHelp(root *cobra.Command) {
 	cobra.AddTemplateFunc("flagHelp", flagHelp)
 	cobra.AddTemplateFunc("wrapped", wrapped)
-	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}", "{{flagHelp .}}", 1))
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(),
+		"Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}", "{{flagHelp .}}", 1))
 	root.SetHelpTemplate("{{or .Long .Short | wrapped}}\n{{if or .Runnable .HasSubCommands}}\n{{.UsageString}}{{end}}")
 	var variables, codes []string
 	for _, s := range settings.All() {
@@ -43,7 +44,8 @@ func mountHelp(root *cobra.Command) {
 		codes = append(codes, entry(string(m.Code), m.What+" "+m.Remedy))
 	}
 	root.AddCommand(
-		&cobra.Command{Use: "settings", Short: "The environment variables that rote reads", Long: strings.Join(variables, "\n\n")},
+		&cobra.Command{Use: "settings", Short: "The environment variables that rote reads",
+			Long: strings.Join(variables, "\n\n")},
 		&cobra.Command{Use: "errors", Short: "What each error code means, and what to do", Long: strings.Join(codes, "\n\n")})
 	for _, cmd := range root.Commands() {
 		if cmd.HasSubCommands() && !cmd.Runnable() { // which would take a misspelled subcommand for success
@@ -131,4 +133,32 @@ func flagHelp(cmd *cobra.Command) string {
 	}
 	section(cmp.Or(last, "Flags"), names)
 	return strings.Join(sections, "\n\n")
+}
+
+// addCompletions tells shells what the arguments and flags of cmd and its
+// subcommands take. It goes by their names, and never starts a server.
+func addCompletions(cmd *cobra.Command) {
+	var codes []cobra.Completion
+	for _, meaning := range fault.Meanings() {
+		codes = append(codes, cobra.CompletionWithDesc(string(meaning.Code), meaning.What))
+	}
+	words := map[string][]cobra.Completion{"priority": {"high", "normal", "low"}, "code": codes}
+	if cmd.Flags().Lookup("input-order") != nil {
+		words["format"] = []cobra.Completion{"jsonl", "json", "csv", "tsv", "xlsx"}
+	}
+	for flag, choices := range words {
+		// It fails if the command has no such flag.
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	}
+
+	switch usage, _, _ := strings.Cut(cmd.Use, "--"); {
+	case cmd.ValidArgsFunction != nil || cmd.HasSubCommands() || strings.Contains(usage, "FILE"):
+	case strings.Contains(usage, "TASK"):
+		cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+	default:
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	for _, sub := range cmd.Commands() {
+		addCompletions(sub)
+	}
 }

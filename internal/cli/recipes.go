@@ -4,94 +4,99 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/rote/rote/cache"
-	"github.com/rote/rote/extractor"
+	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/store/views"
+	"github.com/rote/rote/task"
 )
-
-func init() { register(groupInspect, recipesCommand) }
 
 // maxRecipeBytes limits a file to import. A recipe is some kilobytes.
 const maxRecipeBytes = 16 << 20
 
-func recipesCommand(a *app) *cobra.Command {
+func recipesCommand(a *program) *cobra.Command {
 	cmd := listRecipesCommand(a, "recipes")
 	cmd.Short = "List, show, forget, export and import what has been learned"
-	cmd.AddCommand(listRecipesCommand(a, "list"), showRecipeCommand(a), forgetRecipeCommand(a), exportRecipeCommand(a), importRecipeCommand(a))
+	cmd.AddCommand(listRecipesCommand(a, "list"), showRecipeCommand(a), forgetRecipeCommand(a),
+		exportRecipeCommand(a), importRecipeCommand(a), withdrawCommand(a), &cobra.Command{
+			Use: "steps", Short: "Print what steps and goals have learned, newest first, as JSON", Args: arguments(0, 0),
+			RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+				return printPages(a,
+					func(at views.Cursor) (views.Page[views.LearnedStep], error) { return c.ListPlans(ctx, at) })
+			}),
+		})
 	return cmd
 }
 
-func listRecipesCommand(a *app, name string) *cobra.Command {
+func listRecipesCommand(a *program, name string) *cobra.Command {
 	var task string
-	var asJSON bool
-	var limit uint16
+	var list listing
 	cmd := &cobra.Command{
 		Use:   name,
 		Short: "List the newest recipes",
 		Args:  cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, c *connection, _ []string) error {
-			recipes, err := cache.NewShelf(c.DB).List(ctx, task, 0, int(limit))
-			if err != nil || asJSON {
-				return cmp.Or(err, writeJSON(a.stdout, recipes...))
+		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+			recipes, err := c.Recipes.List(ctx, task, 0, int(list.limit))
+			if err != nil {
+				return err
 			}
-			if len(recipes) == 0 {
-				a.say("Nothing has been learned yet.")
-				return nil
-			}
-			table := newTable(a.stdout)
-			fmt.Fprintln(table, "RECIPE\tTASK\tSITE\tVERSION\tSAMPLES\tREPLAYS\tAUDITS\tFAILED\tUPDATED")
-			for _, r := range recipes {
-				fmt.Fprintf(table, "%d\t%s\t%s\t%d\t%d\t%s\t%d\t%d\t%s\n", r.ID, printable(r.Task), printable(r.Site), r.Version, r.Samples,
-					grouped(r.Replays), r.Audits, r.Failed, r.UpdatedAt.Local().Format(time.DateTime))
-			}
-			return table.Flush()
+			return writeList(a, recipes, list.asJSON, "Nothing has been learned yet.",
+				"RECIPE\tTASK\tSITE\tVERSION\tSAMPLES\tREPLAYS\tAUDITS\tFAILED\tUPDATED", func(r cache.Summary) []any {
+					return []any{r.ID, r.Task, r.Site, r.Version, r.Samples, grouped(r.Replays), r.Audits, r.Failed,
+						r.UpdatedAt}
+				})
 		}),
 	}
 	cmd.Flags().StringVar(&task, "task", "", "list only the recipes of the task with this `NAME`")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON for each recipe")
-	cmd.Flags().Uint16Var(&limit, "limit", 100, "how many recipes to list")
+	list.mount(cmd, "recipe", "recipes", 100)
 	return cmd
 }
 
-// onRecipe makes the RunE of a command whose argument is a recipe's id.
-func (a *app) onRecipe(run func(context.Context, cache.Shelf, cache.Summary) error) func(*cobra.Command, []string) error {
-	return a.connected(func(ctx context.Context, c *connection, args []string) error {
+// onRecipe makes the RunE of a command whose first argument is a recipe's id.
+func (a *program) onRecipe(run func(context.Context, *core.App, core.Recipe, []string) error) runE {
+	return a.connected(func(ctx context.Context, c *core.App, args []string) error {
 		id, err := strconv.ParseInt(args[0], 10, 64)
 		if err != nil {
 			return fmt.Errorf("%q is not the id of a recipe; `rote recipes` lists them", args[0])
 		}
-		shelf := cache.NewShelf(c.DB)
-		about, err := shelf.Get(ctx, id)
+		about, err := c.Recipe(ctx, id)
 		if err != nil {
 			return err
 		}
-		return run(ctx, shelf, about)
+		return run(ctx, c, about, args[1:])
 	})
 }
 
-func showRecipeCommand(a *app) *cobra.Command {
+func showRecipeCommand(a *program) *cobra.Command {
 	var version int
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "show RECIPE",
 		Short: "Show a recipe's locators, its latest versions and its audits",
 		Args:  arguments(1, 1),
-		RunE: a.onRecipe(func(ctx context.Context, shelf cache.Shelf, about cache.Summary) error {
+		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, _ []string) error {
 			const latest = 10
-			recipe, err := shelf.Recipe(ctx, about.ID, cmp.Or(version, about.Version))
-			versions, errVersions := shelf.Versions(ctx, about.ID)
-			audits, errAudits := shelf.Audits(ctx, about.ID, latest)
-			if err := cmp.Or(err, errVersions, errAudits); err != nil {
+			version = cmp.Or(version, about.Version)
+			if asJSON {
+				shown, err := c.RecipeVersion(ctx, about.ID, version)
+				return a.printJSON(map[string]any{"recipe": about, "version": shown}, err)
+			}
+			recipe, err := c.Recipes.Recipe(ctx, about.ID, version)
+			if err != nil {
 				return err
 			}
-			text := fmt.Sprintf("Recipe %d, version %d: %s on %s\n%s\n\n%s\nVersions:\n", about.ID, cmp.Or(version, about.Version), about.Task, about.Site, about.Instruction, recipe)
+			versions, audits := about.Versions, about.Checks[:min(len(about.Checks), latest)]
+			text := fmt.Sprintf("Recipe %d, version %d: %s on %s\n%s\n\n%s\nVersions:\n", about.ID, version, about.Task,
+				about.Site, about.Instruction, recipe)
 			for _, v := range versions[:min(len(versions), latest)] {
 				text += fmt.Sprintf("  %3d  %s  %s\n", v.Version, v.CreatedAt.Local().Format(time.DateTime), v.Reason)
 			}
@@ -99,62 +104,48 @@ func showRecipeCommand(a *app) *cobra.Command {
 				text += "Audits:\n"
 			}
 			for _, audit := range audits {
-				text += fmt.Sprintf("  job %d  %s  %s  %s\n", audit.Job, audit.At.Local().Format(time.DateTime), audit.Result, audit.Differences)
+				text += fmt.Sprintf("  job %d  %s  %s  %s\n", audit.Job, audit.At.Local().Format(time.DateTime),
+					audit.Result, audit.Differences)
 			}
 			_, err = io.WriteString(a.stdout, printable(text))
 			return err
 		}),
 	}
 	cmd.Flags().IntVar(&version, "version", 0, "show an earlier version")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, which also has the hit rate, the corrections and what changed")
 	return cmd
 }
 
-func forgetRecipeCommand(a *app) *cobra.Command {
+func forgetRecipeCommand(a *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "forget RECIPE",
 		Short: "Delete a recipe and its samples, so that the site is learned anew",
 		Args:  arguments(1, 1),
-		RunE: a.onRecipe(func(ctx context.Context, shelf cache.Shelf, about cache.Summary) error {
-			if err := shelf.Forget(ctx, about.ID); err != nil {
-				return err
-			}
-			a.say("Forgot recipe %d, for %s on %s.", about.ID, about.Task, about.Site)
-			return nil
+		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, _ []string) error {
+			return a.done(c.Recipes.Forget(ctx, about.ID), "Forgot recipe %d, for %s on %s.", about.ID, about.Task,
+				about.Site)
 		}),
 	}
 }
 
-// A recipeFile is what `recipes export` writes. The recipe has its format's version.
-type recipeFile struct {
-	Task        string            `json:"task"`
-	Instruction string            `json:"instruction"`
-	Site        string            `json:"site"`
-	Digest      string            `json:"digest"`
-	Recipe      *extractor.Recipe `json:"recipe"`
-}
-
-func exportRecipeCommand(a *app) *cobra.Command {
+func exportRecipeCommand(a *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "export RECIPE",
 		Short: "Print a recipe as JSON, without its samples",
 		Args:  arguments(1, 1),
-		RunE: a.onRecipe(func(ctx context.Context, shelf cache.Shelf, about cache.Summary) error {
-			recipe, err := shelf.Recipe(ctx, about.ID, about.Version)
-			if err != nil {
-				return err
-			}
-			return writeJSON(a.stdout, recipeFile{about.Task, about.Instruction, about.Site, about.Digest, recipe})
+		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, _ []string) error {
+			return a.printJSON(c.ExportRecipe(ctx, about.ID))
 		}),
 	}
 }
 
-func importRecipeCommand(a *app) *cobra.Command {
+func importRecipeCommand(a *program) *cobra.Command {
 	var site string
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Use an exported recipe in place of what has been learned here; - is stdin",
 		Args:  arguments(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
 			from := a.stdin
 			if args[0] != "-" {
 				f, err := os.Open(args[0])
@@ -164,22 +155,66 @@ func importRecipeCommand(a *app) *cobra.Command {
 				defer f.Close()
 				from = f
 			}
-			var file recipeFile
-			err := json.NewDecoder(io.LimitReader(from, maxRecipeBytes)).Decode(&file)
-			if err == nil && file.Recipe == nil {
-				err = errors.New(`it has no "recipe"`)
-			}
-			if err != nil {
+			var file core.RecipeFile
+			if err := json.NewDecoder(io.LimitReader(from, maxRecipeBytes)).Decode(&file); err != nil {
 				return fmt.Errorf("%s is not what `rote recipes export` writes: %w", args[0], err)
 			}
-			about := cache.Summary{Task: file.Task, Instruction: file.Instruction, Site: cache.SiteOf(cmp.Or(site, file.Site)), Digest: file.Digest}
-			id, err := cache.NewShelf(c.DB).Import(ctx, about, file.Recipe)
+			file.Site = cmp.Or(site, file.Site)
+			about, err := c.ImportRecipe(ctx, file)
+			return a.done(err, "Imported recipe %d, for %s on %s.", about.ID, about.Task, about.Site)
+		}),
+	}
+	cmd.Flags().StringVar(&site, "site", "", "use it for another site, such as https://staging.shop.example")
+	return cmd
+}
+
+func withdrawCommand(a *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "withdraw RECIPE URL",
+		Short: "Take back the correction of a page, and the results that rested on it",
+		Args:  arguments(2, 2),
+		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, rest []string) error {
+			was, done, err := c.Withdraw(ctx, about.ID, rest[0])
+			if err == nil && !was {
+				return fmt.Errorf("recipe %d has no correction of %s", about.ID, rest[0])
+			}
+			return a.done(err, "Withdrew it. %s", takenBack(done))
+		}),
+	}
+}
+
+func stepsCommand(a *program) *cobra.Command {
+	var forget bool
+	cmd := &cobra.Command{
+		Use:   "steps TASK",
+		Short: "Print a task with what its goal or instructions came to",
+		Long: "Print a task file in which the goal, or each instruction that has been learned, is replaced by\n" +
+			"steps that need no model.",
+		Example: "  rote steps add-supplier.yaml > add-supplier.steps.yaml",
+		Args:    arguments(1, 1),
+		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+			t, err := task.Load(args[0])
+			if err != nil {
+				return err
+			}
+			if forget {
+				n, err := c.Plans.Forget(ctx, t.Name)
+				a.say("Forgot %s that %s had learned.", counted(n, "thing"), t.Name)
+				return err
+			}
+			if err := c.SpellOut(ctx, t); err != nil {
+				return err
+			}
+			text, err := asYAML(t, func(n *yaml.Node) bool {
+				return len(n.Content) > 0 && slices.Contains([]string{"role", "text", "css", "label"}, n.Content[0].Value)
+			})
 			if err == nil {
-				a.say("Imported recipe %d, for %s on %s.", id, about.Task, about.Site)
+				_, err = fmt.Fprint(a.stdout, text)
 			}
 			return err
 		}),
 	}
-	cmd.Flags().StringVar(&site, "site", "", "use it for another site, such as https://staging.shop.example")
+	cmd.Flags().BoolVar(&forget, "forget", false,
+		"drop what the task's steps have learned, with what the site's answers mean, so that the next row asks again")
 	return cmd
 }

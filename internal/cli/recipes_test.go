@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -61,4 +63,43 @@ func TestAQuickStartNeedsNoTaskFile(t *testing.T) {
 	r.wantText(r.read("saved.yaml"), "name: saved", "extract: the product", `price: {type: [number, "null"]}`)
 	r.wantText(&r.command(extract...).exits(2).stderr, "saved.yaml is there already")
 	r.wantText(r.rote("init", page, "the product"), `cost: {type: [number, "null"], description: Paid now}`)
+}
+
+func TestAValueCanBeCorrectedAndTheCorrectionWithdrawn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	origin := r.serve(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		_, html := kettleAt(req)
+		fmt.Fprint(w, "<!doctype html>", html)
+	}))
+	r.useModel(func(url string) any {
+		n, _ := strconv.Atoi(strings.TrimPrefix(url, origin+"/p/"))
+		return map[string]any{"name": fmt.Sprint("Kettle no. ", n), "price": 900.5 + float64(n)}
+	})
+	r.rote("run", r.write("t.yaml", "url: "+origin+"/p/{{n}}"+shopSchema), "-i", r.write("rows.csv", "n\n1\n2\n3\n4\n5\n6\n7\n8\n"))
+
+	const job = "1000000008"
+	r.wantText(&r.command("correct", job, "price: 28.5").exits(2).stderr, "must be JSON")
+	r.wantText(&r.command("correct", job, `{"name": "Kettle no. 8", "price": "low"}`).exits(2).stderr, "price")
+	r.wantText(&r.command("correct", job, `{"name": "Kettle no. 8", "price": 28.5}`, "--keep-others").exits(0).stderr,
+		"Queued 1 job again, and flagged 0 results")
+	r.wantText(r.rote("recipes", "show", "1", "--json"), `"corrections":[{"url":"`+origin+`/p/8"`, `"layouts":`)
+	r.start("worker")
+	r.await("the corrected value", func() bool { return strings.Contains(r.rote("jobs", job), `"price":28.5`) })
+
+	r.rote("recipes", "withdraw", "1", origin+"/p/8")
+	r.wantText(&r.command("recipes", "withdraw", "1", origin+"/p/8").exits(2).stderr, "has no correction")
+}
+
+func TestLearnedStepsAreListed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	_, err := r.db.Exec(t.Context(), `INSERT INTO rote.plans (lesson, task, site, instruction, place, plan)
+		SELECT '', 'keys', 'https://erp.example', 'Send it', n, '{"actions": [{"method": "press", "value": "Enter"}]}'
+		FROM generate_series(1, 1001) n`)
+	r.check(err)
+	lines := strings.Split(r.rote("recipes", "steps"), "\n")
+	if r.wantText(lines[0], `"instruction":"Send it"`, "Enter"); len(lines) != 1001 {
+		t.Errorf("%d plans are listed, want those of both pages", len(lines))
+	}
 }

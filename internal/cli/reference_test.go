@@ -65,7 +65,7 @@ func holdReference(t *testing.T, name, text string) {
 }
 
 func TestGeneratedCommandReference(t *testing.T) {
-	root := new(app).root()
+	root := new(program).root()
 	text := "# Commands\n\n`rote help COMMAND` prints the same, and `rote completion --help` says how to set up a shell's completion.\n"
 	for _, group := range root.Groups() {
 		text += tableHead(strings.TrimSuffix(group.Title, ":"), "")

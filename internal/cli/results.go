@@ -1,33 +1,50 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/dates"
+	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/jobs"
 )
 
-func init() { register(groupInspect, resultsCommand) }
-
-func resultsCommand(a *app) *cobra.Command {
+func resultsCommand(a *program) *cobra.Command {
 	var to sinkFlags
 	var query jobs.Query
 	var only []string
+	var dir string
 	cmd := &cobra.Command{
-		Use:     "results [BATCH]",
-		Short:   "Print or save a batch's results",
-		Long:    "Print one result for each finished job of a batch, by default the newest.",
-		Example: "  rote results 7 --wait | jq .data\n  rote results 7 --input-order --out products.xlsx\n  rote results 7 --status failed --out failures.csv",
-		Args:    arguments(0, 1),
+		Use:   "results [BATCH]",
+		Short: "Print or save a batch's results",
+		Long:  "Print one result for each finished job of a batch, by default the newest.",
+		Example: "  rote results 7 --wait | jq .data\n  rote results 7 --input-order --out products.xlsx\n" +
+			"  rote results 7 --status failed --out failures.csv",
+		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, word := range only {
-				if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Suspect, jobs.Failed, jobs.InDoubt, jobs.Canceled}, jobs.State(word)) {
+				if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Suspect, jobs.Failed, jobs.InDoubt, jobs.Canceled},
+					jobs.State(word)) {
 					return fmt.Errorf("--status takes succeeded, suspect, failed, in_doubt or canceled, not %q", word)
 				}
+			}
+			if err := output.CheckPath(dir); err != nil {
+				return err
 			}
 			s, err := to.open(a)
 			if err != nil {
@@ -35,25 +52,31 @@ func resultsCommand(a *app) *cobra.Command {
 			}
 			defer s.close()
 			query.InputOrder, query.Whole, s.only = to.inputOrder, s.file != nil, only
-			return a.connect(cmd.Context(), func(c *connection) error {
-				batch, err := c.batch(cmd.Context(), args)
+			return a.connect(cmd.Context(), func(c *core.App) error {
+				batch, err := batchArg(cmd.Context(), c, args)
 				if err != nil {
 					return err
 				}
-				return a.writeResults(cmd.Context(), c, batch, query, s)
+				verdict := a.writeResults(cmd.Context(), c, batch, query, s)
+				if _, judged := errors.AsType[exitError](verdict); verdict != nil && !judged {
+					return verdict
+				}
+				return cmp.Or(a.saveFiles(cmd.Context(), c, batch, dir), verdict)
 			})
 		},
 	}
 	to.mount(cmd)
+	cmd.Flags().StringVar(&dir, "files", "", filesUsage)
 	cmd.Flags().BoolVar(&query.Wait, "wait", false, "go on until every job has finished")
-	cmd.Flags().StringSliceVar(&only, "status", nil, "only results of this `STATUS`: succeeded, suspect, failed, in_doubt or canceled; can be repeated")
+	cmd.Flags().StringSliceVar(&only, "status", nil,
+		"only results of this `STATUS`: succeeded, suspect, failed, in_doubt or canceled; can be repeated")
 	cmd.Flags().BoolVar(&query.Suspect, "suspect", false, "only results whose recipe was later found wrong, or corrected")
 	return cmd
 }
 
-func (a *app) writeResults(ctx context.Context, c *connection, batch int64, query jobs.Query, s *sink) error {
+func (a *program) writeResults(ctx context.Context, c *core.App, batch int64, query jobs.Query, s *sink) error {
 	// Without --wait, the summary is of the moment before the results were read.
-	status, err := c.queue.Status(ctx, batch)
+	status, err := c.Status(ctx, batch)
 	if err != nil {
 		return err
 	}
@@ -65,7 +88,7 @@ func (a *app) writeResults(ctx context.Context, c *connection, batch int64, quer
 		stop = a.follow(ctx, c, batch, s)
 		defer time.AfterFunc(3*time.Second, func() { a.warnIfNoWorker(ctx, c, status.Queue, batch) }).Stop()
 	}
-	for result, failed := range c.queue.Results(ctx, batch, query) {
+	for result, failed := range c.Results(ctx, batch, query) {
 		if err = failed; err == nil {
 			err = s.add(result)
 		}
@@ -82,14 +105,159 @@ func (a *app) writeResults(ctx context.Context, c *connection, batch int64, quer
 		return err
 	}
 	if query.Wait {
-		if status, err = c.queue.Status(ctx, batch); err != nil {
+		if status, err = c.Status(ctx, batch); err != nil {
 			return err
 		}
 	}
 	a.summarize(status, s.digest)
 	a.warnOfCrawlLimit(ctx, c, batch)
 	if status.FinishedAt.IsZero() {
-		a.log.Warn().Msgf("%s not finished, so these results are not all; pass --wait for the rest", counted(status.Total-status.Finished(), "job"))
+		a.log.Warn().Msgf("%s not finished, so these results are not all; pass --wait for the rest",
+			counted(status.Total-status.Finished(), "job"))
 	}
 	return a.verdictOn(status, s)
+}
+
+const filesUsage = "save the jobs' downloads and screenshots under `DIR`, in a folder for each job"
+
+var unsafeInName = regexp.MustCompile(`[/\\:\x00-\x1f\x7f]|^\.`)
+
+// saveFiles writes a batch's downloads and screenshots under dir, unless that is empty.
+func (a *program) saveFiles(ctx context.Context, c *core.App, batch int64, dir string) error {
+	if dir == "" {
+		return nil
+	}
+	list, err := files.List(ctx, c.DB, batch, 0)
+	if err != nil {
+		return err
+	}
+	taken := map[string]bool{}
+	for _, listed := range list {
+		f, err := files.Read(ctx, c.DB, listed.ID)
+		if err != nil {
+			return err
+		}
+		folder := filepath.Join(dir, strconv.FormatInt(f.Job, 10))
+		name := cmp.Or(unsafeInName.ReplaceAllString(f.Name, "_"), "download")
+		path := filepath.Join(folder, name)
+		for n := 2; taken[path]; n++ {
+			path = filepath.Join(folder,
+				fmt.Sprintf("%s (%d)%s", strings.TrimSuffix(name, filepath.Ext(name)), n, filepath.Ext(name)))
+		}
+		taken[path] = true
+		if err := cmp.Or(os.MkdirAll(folder, 0o750), os.WriteFile(path, f.Data, 0o600)); err != nil {
+			return err
+		}
+	}
+	a.say("Saved %s under %s.", counted(int64(len(list)), "file"), dir)
+	return nil
+}
+
+// sinkFlags say where results go.
+type sinkFlags struct {
+	out, format string
+	inputOrder  bool
+}
+
+func (f *sinkFlags) mount(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.out, "out", "o", "",
+		"write results to a `FILE`, whose name sets the format and may hold {{today}}")
+	cmd.Flags().StringVar(&f.format, "format", "", "jsonl (the default), json, csv, tsv or xlsx")
+	cmd.Flags().BoolVar(&f.inputOrder, "input-order", false, "write results in the order of their rows, not as they finish")
+}
+
+// spare keeps results from replacing a file that they are made from.
+func spare(out string, sources ...string) error {
+	target, _ := os.Stat(out) // nil is the same as no file
+	for _, name := range sources {
+		if source, _ := os.Stat(name); os.SameFile(source, target) {
+			return fmt.Errorf("--out would replace %s; name another file", name)
+		}
+	}
+	return nil
+}
+
+// A sink takes a batch's results, and keeps what the summary quotes from them.
+type sink struct {
+	out    io.Writer
+	file   *output.File // nil for stdout
+	path   string
+	format output.Format
+	// only, unless empty, holds the states whose results are written.
+	only []string
+
+	mu     sync.Mutex
+	writer *output.BatchWriter
+	digest digest
+}
+
+// open fails on a bad format or path, so call it before any work is done.
+func (f *sinkFlags) open(a *program) (s *sink, err error) {
+	s = &sink{out: a.stdout}
+	if f.out != "-" {
+		if s.path, err = dates.Fill(f.out, time.Now()); err != nil {
+			return nil, err
+		}
+	}
+	if s.format, err = output.Choose(f.format, s.path); err != nil {
+		return nil, err
+	}
+	if s.path != "" {
+		s.file, err = output.Create(s.path, s.format)
+		s.out = s.file
+	} else if s.onTerminal() && s.format == output.XLSX {
+		err = errors.New("a workbook needs --out FILE")
+	}
+	return s, err
+}
+
+func (s *sink) onTerminal() bool {
+	_, ok := s.out.(terminalWriter)
+	return ok
+}
+
+func (s *sink) start(ctx context.Context, c *core.App, batch int64) (err error) {
+	s.writer, err = output.NewBatchWriter(ctx, c.DB, batch, s.out, s.format)
+	return err
+}
+
+func (s *sink) add(result jobs.Result) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.digest.add(result); len(s.only) > 0 && !slices.Contains(s.only, string(result.Status)) {
+		return nil
+	}
+	if err := s.writer.Add(result); err != nil || !s.onTerminal() {
+		return err
+	}
+	return s.writer.Flush()
+}
+
+// flush lets a reader of stdout keep up. An error comes back from the next add.
+func (s *sink) flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		_ = s.writer.Flush()
+	}
+}
+
+// finish ends the output. A file is kept only if it is whole.
+func (s *sink) finish(whole bool) error {
+	if s.file != nil && !whole {
+		return nil
+	}
+	if err := s.writer.Finish(); err != nil || s.file == nil {
+		return err
+	}
+	return s.file.Commit()
+}
+
+func (s *sink) close() {
+	if s.writer != nil {
+		_ = s.writer.Close()
+	}
+	if s.file != nil {
+		_ = s.file.Close()
+	}
 }

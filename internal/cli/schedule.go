@@ -5,20 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/notify/events"
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/schedule"
 )
 
-func init() { register(groupWork, scheduleCommand) }
-
-func scheduleCommand(a *app) *cobra.Command {
+func scheduleCommand(a *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "schedule",
 		Short: "Run a task again and again",
@@ -27,12 +29,8 @@ func scheduleCommand(a *app) *cobra.Command {
 	simple := func(verb, short, done string, do func(*schedule.Store, context.Context, string) error) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " NAME", Short: short, Args: arguments(1, 1),
-			RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
-				if err := do(schedule.New(c.DB), ctx, args[0]); err != nil {
-					return err
-				}
-				a.say("%s %s.", done, args[0])
-				return nil
+			RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+				return a.done(do(c.Schedules, ctx, args[0]), "%s %s.", done, args[0])
 			}),
 		}
 	}
@@ -43,7 +41,7 @@ func scheduleCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func scheduleAddCommand(a *app) *cobra.Command {
+func scheduleAddCommand(a *program) *cobra.Command {
 	var from sourceFlags
 	var plan schedule.Plan
 	var name string
@@ -52,12 +50,14 @@ func scheduleAddCommand(a *app) *cobra.Command {
 		Use:   "add TASK (--cron LINE | --every INTERVAL) [--url URL | --inputs FILE]",
 		Short: "Add a schedule",
 		Long:  "Store a copy of the task and its rows, to be run at each tick. An interval's first run is at once.",
-		Example: "  rote schedule add prices.yaml --inputs skus.csv --cron '0 7 * * mon-fri' --out 'prices-{{today}}.xlsx'\n" +
+		Example: "  rote schedule add prices.yaml --inputs skus.csv --cron '0 7 * * mon-fri' " +
+			"--out 'prices-{{today}}.xlsx'\n" +
 			"  rote schedule add jobs.yaml --every 30m",
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			plan.Queue, plan.Priority, plan.TimeZone = from.options.Queue, from.options.Priority, cmp.Or(plan.TimeZone, localZone())
+			plan.Queue, plan.Priority = from.options.Queue, from.options.Priority
+			plan.TimeZone = cmp.Or(plan.TimeZone, localZone())
 			if err := output.CheckPath(plan.Out); err != nil {
 				return err
 			}
@@ -80,14 +80,14 @@ func scheduleAddCommand(a *app) *cobra.Command {
 			}
 			defer s.Close()
 			name = cmp.Or(name, s.task.Name)
-			return a.connect(ctx, func(c *connection) error {
-				first, err := schedule.New(c.DB).Add(ctx, name, s.task, s.rows, plan, replace)
+			return a.connect(ctx, func(c *core.App) error {
+				first, err := c.AddSchedule(ctx, name, s.task, s.rows, plan, replace)
 				if errors.Is(err, schedule.ErrExists) {
 					return fmt.Errorf("%w; pass --replace, or another --name", err)
 				} else if err != nil {
 					return err
 				}
-				a.sayNotes(s.task)
+				a.warnIfUnmarked(s.task)
 				a.say("Scheduled %s. Its first run is at %s.", name, inZone(first, plan))
 				a.warnIfNoWorker(ctx, c, plan.Queue, 0)
 				return nil
@@ -99,7 +99,8 @@ func scheduleAddCommand(a *app) *cobra.Command {
 	flags.StringVar(&name, "name", "", "the schedule's name (default: the task's)")
 	flags.StringVar(&plan.Cron, "cron", "", "a cron `LINE`, such as '0 7 * * *' or @daily")
 	flags.StringVar(&plan.Every, "every", "", "an `INTERVAL`, such as 30s, 15m, 6h or 7d")
-	flags.StringVar(&plan.TimeZone, "time-zone", "", "the `ZONE` of the cron line and of date variables, such as Europe/Berlin (default: this machine's)")
+	flags.StringVar(&plan.TimeZone, "time-zone", "",
+		"the `ZONE` of the cron line and of date variables, such as Europe/Berlin (default: this machine's)")
 	flags.BoolVar(&plan.Overlap, "overlap", false, "start a run even while the last is unfinished, rather than skip the tick")
 	flags.StringVarP(&plan.Out, "out", "o", "", "a `FILE` that a worker writes each run to; it may hold {{today}} or {{now}}")
 	flags.StringVar(&plan.Pipe, "pipe", "", "feed each run to the command in the workers' ROTE_PIPE_`NAME`")
@@ -125,23 +126,83 @@ func inZone(at time.Time, plan schedule.Plan) string {
 	return at.Format("2006-01-02 15:04:05 MST")
 }
 
-func scheduleRunCommand(a *app) *cobra.Command {
+func scheduleRunCommand(a *program) *cobra.Command {
 	return &cobra.Command{
 		Use: "run NAME", Short: "Queue a run now, and print its batch's id", Args: arguments(1, 1),
 		Long: "Queue a run now, and print its batch's id. While a run is unfinished, print that one's and queue nothing.",
-		RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
-			batch, repeated, err := schedule.New(c.DB).RunNow(ctx, args[0])
+		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+			batch, repeated, err := c.Schedules.RunNow(ctx, args[0])
 			if err != nil {
 				return err
 			}
 			if repeated {
 				a.say("Batch %d of this schedule is not finished, so no other run was queued.", batch)
 			}
-			if status, err := c.queue.Status(ctx, batch); err == nil {
+			if status, err := c.Status(ctx, batch); err == nil {
 				a.warnIfNoWorker(ctx, c, status.Queue, batch)
 			}
 			_, err = fmt.Fprintln(a.stdout, batch)
 			return err
 		}),
 	}
+}
+
+func scheduleListCommand(a *program) *cobra.Command {
+	var list listing
+	cmd := &cobra.Command{
+		Use: "list [NAME]", Short: "List the schedules, or the latest ticks of one", Args: arguments(0, 1),
+		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+			all, err := c.Schedules.List(ctx)
+			if err != nil {
+				return err
+			} else if len(args) == 0 {
+				return a.listSchedules(ctx, c, all, list.asJSON)
+			}
+			ticks, err := c.Schedules.Ticks(ctx, args[0], int(list.limit))
+			if err != nil {
+				return err
+			}
+			var plan schedule.Plan
+			if i := slices.IndexFunc(all, func(s schedule.Schedule) bool { return s.Name == args[0] }); i >= 0 {
+				plan = all[i].Plan
+			}
+			return writeList(a, ticks, list.asJSON, "", "TICK\tRUN\tNOTE",
+				func(t schedule.Tick) []any { return []any{inZone(t.At, plan), describeRun(ctx, c, t.Batch), t.Note} })
+		}),
+	}
+	list.mount(cmd, "", "ticks", 20)
+	return cmd
+}
+
+func (a *program) listSchedules(ctx context.Context, c *core.App, all []schedule.Schedule, asJSON bool) error {
+	queues := map[string]bool{}
+	err := writeList(a, all, asJSON, "There are no schedules. Add one with `rote schedule add`.",
+		"NAME\tWHEN\tROWS\tNEXT\tLAST RUN", func(s schedule.Schedule) []any {
+			next := "paused"
+			if !s.Paused {
+				next, queues[cmp.Or(s.Plan.Queue, "default")] = inZone(s.NextAt, s.Plan), true
+			}
+			return []any{s.Name, cmp.Or(s.Plan.Cron, "every "+s.Plan.Every), grouped(s.Rows), next,
+				describeRun(ctx, c, s.LastBatch)}
+		})
+	for _, name := range slices.Sorted(maps.Keys(queues)) {
+		a.warnIfNoWorker(ctx, c, name, 0)
+	}
+	return err
+}
+
+func describeRun(ctx context.Context, c *core.App, batch int64) string {
+	status, err := c.Status(ctx, batch)
+	if err != nil {
+		return "-"
+	}
+	text := fmt.Sprintf("batch %d, %s", batch, batchState(status))
+	if status.Failed > 0 {
+		text += ", " + grouped(status.Failed) + " failed"
+	}
+	if summary, _ := events.Summary(ctx, c.DB, batch); summary != nil {
+		summary.Partial = ""
+		text += ", " + summary.String()
+	}
+	return text
 }

@@ -2,44 +2,45 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"text/tabwriter"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rote/rote/internal/act/actor"
+	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
 )
 
-func init() { register(groupInspect, statusCommand) }
-
-func statusCommand(a *app) *cobra.Command {
-	var asJSON bool
-	var limit uint16
+func statusCommand(a *program) *cobra.Command {
+	var list listing
+	var showTask, showFields bool
 	cmd := &cobra.Command{
 		Use:   "status [BATCH]",
 		Short: "Show how a batch stands, or list the newest batches",
 		Args:  arguments(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *connection, args []string) error {
-			if len(args) == 0 {
-				batches, err := c.queue.Batches(ctx, 0, int(limit))
+		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+			if len(args) == 0 && !showTask && !showFields {
+				batches, err := c.Batches(ctx, 0, int(list.limit))
 				if err != nil {
 					return err
 				}
-				return a.listBatches(batches, asJSON)
+				return a.listBatches(batches, list.asJSON)
 			}
-			batch, err := c.batch(ctx, args)
+			batch, err := batchArg(ctx, c, args)
 			if err != nil {
 				return err
 			}
-			status, err := c.queue.Status(ctx, batch)
-			if err != nil {
-				return err
+			if showTask {
+				return a.printJSON(c.MaskedTask(ctx, batch))
+			} else if showFields {
+				return a.printJSON(c.Fill(ctx, batch))
 			}
-			if asJSON {
-				return writeJSON(a.stdout, status)
+			status, err := c.Status(ctx, batch)
+			if err != nil || list.asJSON {
+				return a.printJSON(status, err)
 			}
 			writeSummary(a.stdout, status, digest{})
 			a.warnOfCrawlLimit(ctx, c, batch)
@@ -49,43 +50,155 @@ func statusCommand(a *app) *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON for each batch")
-	cmd.Flags().Uint16Var(&limit, "limit", 20, "how many batches to list")
+	list.mount(cmd, "batch", "batches", 20)
+	cmd.Flags().BoolVar(&showTask, "task", false, "print the batch's task as JSON, less its credentials")
+	cmd.Flags().BoolVar(&showFields, "fields", false, "print how often each field is filled, as JSON")
+	cmd.MarkFlagsMutuallyExclusive("task", "fields")
 	return cmd
 }
 
-func (a *app) listBatches(batches []jobs.Status, asJSON bool) error {
-	if asJSON {
-		return writeJSON(a.stdout, batches...)
-	}
-	if len(batches) == 0 {
-		a.say("There are no batches yet. Start one with `rote run`, or try `rote demo`.")
-		return nil
-	}
-	table := newTable(a.stdout)
-	fmt.Fprintln(table, "BATCH\tTASK\tSTATE\tJOBS\tSUCCEEDED\tFAILED\tIN DOUBT\tMODEL CALLS\tCREATED")
-	for _, s := range batches {
-		succeeded := grouped(s.Succeeded)
-		if s.Suspect > 0 {
-			succeeded += " (+" + grouped(s.Suspect) + " suspect)"
-		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Batch, s.Task, batchState(s), grouped(s.Total), succeeded,
-			grouped(s.Failed), grouped(s.InDoubt), grouped(s.ModelCalls), s.CreatedAt.Local().Format(time.DateTime))
-	}
-	return table.Flush()
+func (a *program) listBatches(batches []jobs.Status, asJSON bool) error {
+	return writeList(a, batches, asJSON, "There are no batches yet. Start one with `rote run`, or try `rote demo`.",
+		"BATCH\tTASK\tSTATE\tJOBS\tSUCCEEDED\tFAILED\tIN DOUBT\tMODEL CALLS\tCREATED", func(s jobs.Status) []any {
+			succeeded := grouped(s.Succeeded)
+			if s.Suspect > 0 {
+				succeeded += " (+" + grouped(s.Suspect) + " suspect)"
+			}
+			return []any{s.Batch, s.Task, batchState(s), grouped(s.Total), succeeded, grouped(s.Failed), grouped(s.InDoubt),
+				grouped(s.ModelCalls), s.CreatedAt}
+		})
 }
 
-// newTable lines up tab-separated columns when it is flushed.
-func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+func jobsCommand(a *program) *cobra.Command {
+	var filter views.Filter
+	cmd := &cobra.Command{
+		Use:     "jobs [BATCH | JOB]",
+		Short:   "Print a batch's jobs in any state, or one job with its attempts, as JSON",
+		Example: "  rote jobs 7 --status failed --search timeout\n  rote jobs 7000000002 | jq .attempts",
+		Args:    arguments(0, 1),
+		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+			if job, err := jobArg(strings.Join(args, "")); err == nil {
+				return a.printJSON(c.Story(ctx, job))
+			}
+			batch, err := batchArg(ctx, c, args)
+			if err != nil {
+				return err
+			}
+			return printPages(a,
+				func(at views.Cursor) (views.Page[views.Job], error) { return c.Jobs(ctx, batch, filter, at) })
+		}),
+	}
+	cmd.Flags().StringVar(&filter.Status, "status", "", "only jobs of this `STATUS`: "+strings.Join(views.Statuses, ", "))
+	cmd.Flags().StringVar(&filter.Code, "code", "", "only jobs with this error code")
+	cmd.Flags().StringVar(&filter.Source, "source", "", "only results from this source, such as model or replay")
+	cmd.Flags().StringVar(&filter.Text, "search", "", "only jobs whose URL, row, data or error holds this `TEXT`")
+	return cmd
+}
 
-// writeJSON writes one line for each value.
-func writeJSON[T any](w io.Writer, values ...T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	for _, value := range values {
-		if err := encoder.Encode(value); err != nil {
-			return err
+func overviewCommand(a *program) *cobra.Command {
+	var span string
+	cmd := &cobra.Command{
+		Use:     "overview",
+		Short:   "Print what needs a person, recent activity, workers and hosts, as JSON",
+		Example: "  rote overview | jq .concerns",
+		Args:    arguments(0, 0),
+		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+			if err := c.ConnectRedis(ctx); err != nil {
+				return err
+			}
+			return a.printJSON(c.Overview(ctx, span))
+		}),
+	}
+	cmd.Flags().StringVar(&span, "span", views.Spans[0], "how far back the activity goes: "+strings.Join(views.Spans, ", "))
+	return cmd
+}
+
+func explainCommand(a *program) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "explain JOB",
+		Short: "Show where each of a job's values came from, or why the model was asked",
+		Args:  arguments(1, 1),
+		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+			job, err := jobArg(args[0])
+			if err != nil {
+				return err
+			}
+			e, err := c.Explain(ctx, job)
+			if err != nil || asJSON {
+				return a.printJSON(e, err)
+			}
+			writeExplanation(a.stdout, e)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func writeExplanation(w io.Writer, e views.Explanation[actor.Trace]) {
+	line := func(format string, args ...any) { fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) }
+	line("Job %d %s: %s", e.Job, strings.Replace(e.Status, "suspect", "is suspect", 1), e.URL)
+	engine := map[string]string{"http": " over plain HTTP", "browser": " in the browser"}[e.Engine]
+	switch {
+	case e.Source == "replay" && e.Recipe != 0:
+		line("Replayed%s by recipe %d, version %d.", engine, e.Recipe, e.Version)
+	case e.Source == "model" && e.Steps == nil:
+		line("Read%s by the model.", engine)
+	}
+	if e.Asked != "" {
+		line("Why the model was asked: %s.", e.Asked)
+	}
+	if e.Audited {
+		line("An audit checked it, and agreed.")
+	}
+	if e.Suspect {
+		line("Its recipe was later found wrong, or corrected. To run it again: rote retry --suspect %d", e.Job)
+	}
+	if e.Error != "" {
+		line("Error: %s", e.Error)
+	}
+	if p := e.Partial; p != nil {
+		line("In doubt: %s. Sure: %.400s", strings.Join(p.Doubtful, ", "), p.Data)
+	}
+	writeTrace(line, e.Steps)
+	for _, f := range e.Fields {
+		fmt.Fprintln(w)
+		value := []rune(string(f.Value))
+		if len(value) > 160 {
+			value = append(value[:160], '…')
+		}
+		line("%s = %s", f.Name, string(value))
+		switch {
+		case f.Element != "" && f.Text != "":
+			line("  from %s: %q", f.Element, f.Text)
+		case f.Element != "":
+			line("  from %s", f.Element)
+		case string(f.Value) == "null" || string(f.Value) == "[]":
+			line("  not on the page")
+		default:
+			line("  from no one element")
+		}
+		for _, locator := range f.Locators {
+			line("  ✓ %s", locator)
 		}
 	}
-	return nil
+}
+
+func writeTrace(line func(format string, args ...any), trace actor.Trace) {
+	for _, e := range trace {
+		line("%s, %d ms%s", e.Step, e.Millis, map[string]string{"model": ", by the model", "replay": ", replayed"}[e.Source])
+		if len(e.Split) > 0 {
+			line("  split into %q", e.Split)
+		}
+		if e.Candidates > 0 {
+			line("  had %s to choose from", counted(int64(e.Candidates), "control"))
+		}
+		for _, chosen := range e.Chosen {
+			line("  chose %s", chosen)
+		}
+		for _, note := range e.Log {
+			line("  · %s", note)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -9,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rote/rote/internal/fault"
+	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/jobs"
 )
 
@@ -30,12 +32,13 @@ func (d *digest) add(result jobs.Result) {
 		if d.examples == nil {
 			d.examples = map[string]string{}
 		}
-		d.examples[result.Error.Code] = fmt.Sprintf("%.400s\n%10sfirst: job %d, %.200s", result.Error.Message, "", result.ID, result.URL)
+		d.examples[result.Error.Code] = fmt.Sprintf("%.400s\n%10sfirst: job %d, %.200s", result.Error.Message, "",
+			result.ID, result.URL)
 	}
 }
 
 // summarize closes a command with how its batch stands.
-func (a *app) summarize(s jobs.Status, d digest) {
+func (a *program) summarize(s jobs.Status, d digest) {
 	if a.console.prose {
 		writeSummary(a.stderr, s, d)
 		return
@@ -45,8 +48,8 @@ func (a *app) summarize(s jobs.Status, d digest) {
 	}
 	a.log.Info().Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
 		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
-		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).Int64("suspect", s.Suspect).
-		Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
+		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).
+		Int64("suspect", s.Suspect).Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
 		Int64("prompt_tokens", s.PromptTokens).Int64("completion_tokens", s.CompletionTokens).Msg("summary")
 }
 
@@ -74,7 +77,8 @@ func writeSummary(w io.Writer, s jobs.Status, d digest) {
 	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {
 		return cmp.Or(cmp.Compare(s.FailedByCode[y], s.FailedByCode[x]), cmp.Compare(x, y))
 	}) {
-		line(s.FailedByCode[code], "failed, %s: %s", code, cmp.Or(d.examples[code], meaning(code)))
+		m := core.Meaning(code)
+		line(s.FailedByCode[code], "failed, %s: %s", code, cmp.Or(d.examples[code], strings.TrimSpace(m.What+" "+m.Remedy)))
 	}
 	line(s.InDoubt, "in doubt; check the site, then `rote resolve JOB`")
 	line(s.Canceled, "canceled")
@@ -87,15 +91,6 @@ func writeSummary(w io.Writer, s jobs.Status, d digest) {
 		fmt.Fprintf(&b, ", %s", counted(tokens, "token"))
 	}
 	fmt.Fprintln(w, printable(b.String()))
-}
-
-func meaning(code string) string {
-	for _, m := range fault.Meanings() {
-		if string(m.Code) == code {
-			return m.What + " " + m.Remedy
-		}
-	}
-	return ""
 }
 
 func batchState(s jobs.Status) string {
@@ -112,19 +107,82 @@ func batchState(s jobs.Status) string {
 	return "queued"
 }
 
-// verdict is the exit status for a batch whose results were written.
-func verdict(s jobs.Status) error {
+// verdictOn is the exit status for a batch whose results were written. A stream fails too if some of the results
+// that it printed have since been replaced.
+func (a *program) verdictOn(s jobs.Status, to *sink) error {
+	if twice := to.digest.results - (s.Total - s.Hidden); twice > 0 {
+		a.log.Warn().Msgf("%s came again after a first result, and only the later line holds; "+
+			"`rote results %d` prints each job once", counted(twice, "job"), s.Batch)
+		return errSomeFailed
+	}
 	if s.Succeeded < s.Total {
 		return errSomeFailed
 	}
 	return nil
 }
 
-// verdictOn also fails a stream in which results that were printed have since been replaced.
-func (a *app) verdictOn(s jobs.Status, to *sink) error {
-	if twice := to.digest.results - (s.Total - s.Hidden); twice > 0 {
-		a.log.Warn().Msgf("%s came again after a first result, and only the later line holds; `rote results %d` prints each job once", counted(twice, "job"), s.Batch)
-		return errSomeFailed
+func (a *program) warnOfCrawlLimit(ctx context.Context, c *core.App, batch int64) {
+	if limit, _ := crawl.LimitReached(ctx, c.DB, batch); limit != "" {
+		a.log.Warn().Msgf("the crawl reached %s, so some pages were not read; raise crawl.%[1]s to read them", limit)
 	}
-	return verdict(s)
+}
+
+// follow keeps the sink flushed and shows a batch's progress, until stop is called.
+func (a *program) follow(ctx context.Context, c *core.App, batch int64, s *sink) (stop func()) {
+	every := 10 * time.Second
+	if a.console.terminal {
+		every = 200 * time.Millisecond
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		flushes, reports := time.Tick(100*time.Millisecond), time.Tick(every)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-flushes:
+				s.flush()
+			case <-reports:
+				// A query that is cut short costs its connection.
+				query, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+				if status, err := c.Status(query, batch); err == nil {
+					a.showProgress(status)
+				}
+				cancel()
+			}
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+		a.console.hideProgress()
+	}
+}
+
+func (a *program) showProgress(s jobs.Status) {
+	if !a.console.prose {
+		a.log.Info().Int64("batch", s.Batch).Int64("finished", s.Finished()).Int64("total", s.Total).
+			Int64("failed", s.Failed).Int64("waiting", s.Waiting).Int64("model_calls", s.ModelCalls).Msg("progress")
+		if s.PauseReason != "" {
+			a.log.Warn().Int64("batch", s.Batch).Msgf("the batch is paused: %s", s.PauseReason)
+		}
+		return
+	}
+	note := fmt.Sprintf("%s/%s", grouped(s.Finished()), grouped(s.Total))
+	if s.PauseReason != "" {
+		note += ", paused"
+	}
+	if s.Waiting > 0 {
+		note += fmt.Sprintf(", %s need `rote approve %d`", grouped(s.Waiting), s.Batch)
+	}
+	if s.Failed > 0 {
+		note += ", " + grouped(s.Failed) + " failed"
+	}
+	if note += ", " + counted(s.ModelCalls, "model call"); a.console.terminal {
+		a.console.showProgress(s.Finished(), s.Total, note)
+	} else {
+		a.say("%s", note)
+	}
 }

@@ -5,6 +5,7 @@ package draft
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,7 +47,8 @@ func ParseFields(list string) ([]Field, error) {
 			continue
 		}
 		name, kind, _ := strings.Cut(item, ":")
-		fields = append(fields, Field{Name: strings.TrimSpace(name), Type: cmp.Or(strings.ToLower(strings.TrimSpace(kind)), "string"), Many: many})
+		fields = append(fields, Field{Name: strings.TrimSpace(name),
+			Type: cmp.Or(strings.ToLower(strings.TrimSpace(kind)), "string"), Many: many})
 	}
 	return fields, check(fields)
 }
@@ -155,4 +157,26 @@ func encode(n *yaml.Node) ([]byte, error) {
 	encoder.SetIndent(2)
 	err := errors.Join(encoder.Encode(n), encoder.Close())
 	return out.Bytes(), err
+}
+
+// proposal is the schema of the model's answer. Its keys are those of a [Draft].
+const proposal = `{"type": "object", "required": ["list", "fields"], "properties": {
+	"list": {"type": "boolean", "description": "The page holds many such records"},
+	"fields": {"type": "array", "minItems": 1, "description": "The fields of one record", "items": {
+		"type": "object", "required": ["name", "type", "many"], "properties": {
+			"name": {"type": "string", "description": "In snake_case"},
+			"type": {"type": "string", "enum": %s},
+			"many": {"type": "boolean", "description": "A record has several of these"},
+			"description": {"type": ["string", "null"],
+				"description": "Only where the name leaves a doubt, as between two prices"}}}}}}`
+
+// Proposal returns a task that asks the model which fields suit a wish. It is an ordinary task, so any worker can
+// answer it, and its result unmarshals into a [Draft].
+func Proposal(wish string) (*task.Task, error) {
+	types, _ := json.Marshal(Types) // strings
+	t := &task.Task{
+		Name: "propose-fields", Schema: fmt.Appendf(nil, proposal, types), Judge: []string{"list", "fields"},
+		Extract: "Not values, but the few fields that the page shows and that a record would need for this wish: " + wish,
+	}
+	return t, t.Check()
 }

@@ -6,11 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/redis/go-redis/v9"
-	"github.com/rs/zerolog"
-
-	"github.com/rote/rote/internal/app/inspect"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/server/api"
 	"github.com/rote/rote/internal/server/auth"
 	"github.com/rote/rote/internal/server/health"
@@ -18,26 +14,15 @@ import (
 	"github.com/rote/rote/internal/server/ui"
 )
 
-// Config is what a dashboard is given.
-type Config struct {
-	DB    *pgxpool.Pool
-	Redis redis.UniversalClient
-	Log   zerolog.Logger
-	// Monitor is this process's. New adds the queue's metrics to it.
-	Monitor *health.Monitor
-	// Link, if set, is a token for the life of this process, as in /?token=LINK.
-	Link string
-}
-
 // New returns the handler of every route. Only /healthz and /readyz answer without a token.
-func New(c Config) http.Handler {
-	gate := auth.Gate{Tokens: auth.NewTokens(c.DB), Link: c.Link}
-	in := inspect.New(c.DB, c.Redis)
-	routes, site := api.New(c.DB, in, c.Log), ui.New(in, gate, c.Log)
+// It adds the queue's metrics to m. link, if set, is a token for the life of this process, as in /?token=LINK.
+func New(a *app.App, m *health.Monitor, link string) http.Handler {
+	gate := auth.Gate{Tokens: a.Tokens, Link: link}
+	routes, site := api.New(a), ui.New(a, gate)
 
 	mux := http.NewServeMux()
-	c.Monitor.WatchQueue()
-	c.Monitor.Mount(mux, gate)
+	m.WatchQueue()
+	m.Mount(mux, gate)
 	mux.Handle("/api/", gate.Guard(routes, routes.Refuse))
 	mux.Handle("/", site)
 

@@ -91,6 +91,38 @@ func (c *contract) changes(n int64, route string, body object, ids ...string) {
 	}
 }
 
+// tryUpkeep calls the routes for learned steps, notifications, logins and pruning. finished is a batch that has.
+func (c *contract) tryUpkeep(finished string) {
+	text := "name: keys\nurl: " + c.origin + "/form\nsteps: [{act: Send it}]"
+	c.refused("conflict", "POST /steps", object{"task": text})
+	_, err := c.db.Exec(c.Context(), `INSERT INTO rote.plans (lesson, task, site, instruction, place, plan)
+		VALUES ('', 'keys', $1, 'Send it', 0, '{"actions": [{"method": "press", "value": "Enter"}]}')`, c.origin)
+	c.check(err)
+	c.wantText(c.call("POST /steps", object{"task": text}).get("steps").Raw, `"press":"Enter"`)
+
+	_, err = c.db.Exec(c.Context(), `INSERT INTO rote.outbox (batch_id, occurrence, target, type, payload, text, next_at, error)
+		VALUES ($1, 'once', 'webhook:' || $2, 'batch.finished', '{}', '', NULL, 'refused')`, finished, c.origin)
+	c.check(err)
+	c.wantText(c.call("GET /batches/{batch}/notifications", nil, finished).text, `"state":"failed"`)
+	c.changes(1, "POST /notifications/retry", nil)
+	c.wantText(c.call("GET /batches/{batch}/notifications", nil, finished).text, `"state":"pending"`)
+
+	_, err = c.db.Exec(c.Context(), `INSERT INTO rote.logins (name, failure, code_until) VALUES ('erp', 'locked', now() + '1h')`)
+	c.check(err)
+	c.wantText(c.call("GET /logins", nil).text, `"name":"erp"`, `"failure":"locked"`, `"wants_code":true`)
+	c.changes(1, "POST /logins/{login}/code", object{"code": "492817"}, "erp")
+	c.changes(1, "POST /logins/{login}/retry", nil, "erp")
+	c.changes(0, "POST /logins/{login}/retry", nil, "erp")
+	c.changes(0, "DELETE /logins/{login}", nil, "nobody")
+
+	c.refused("bad_request", "POST /prune", nil)
+	c.wantText(c.call("POST /prune", object{"older_than": "30d"}).text, `{"batches":0,"jobs":0}`)
+	c.call("POST /prune", object{"older_than": "1ms", "dry_run": true})
+	c.api("GET /batches/"+finished, nil)
+	c.call("POST /prune", object{"older_than": "1ms"})
+	c.refused("not_found", "GET /batches/"+finished, nil)
+}
+
 func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	t.Parallel()
 	c := newContract(newRig(t))
@@ -127,6 +159,12 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.call("POST /schedules", schedule)
 	second := run()
 	c.wantText(c.call("GET /batches/{batch}/changes", nil, second).text, "added", productName(41))
+	c.wantText(c.call("GET /batches/{batch}/diff?from="+first, nil, second).text, "added", productName(41))
+	if got := c.call("GET /batches/{batch}/diff?cursor=1&from="+first, nil, second); got.get("items.#").Int() != 0 {
+		t.Errorf("after the only change comes %s", got.text)
+	}
+	c.refused("bad_request", "GET /batches/"+second+"/diff", nil)
+	c.refused("bad_input", "GET /batches/"+second+"/diff?key=colour&from="+first, nil)
 	c.wantText(c.call("GET /batches/{batch}", nil, first).get("failures").Raw, "not_found")
 	c.wantText(c.call("GET /batches/{batch}/fields", nil, first).text, `{"name":"price","filled":39}`)
 	c.wantText(c.call("GET /batches/{batch}/task", nil, first).text, "kettles")
@@ -161,7 +199,11 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 		t.Errorf("nearly all of 80 pages were replayed, but the recipe says %s", got.text)
 	}
 	c.changes(1, "DELETE /recipes/{recipe}/corrections?url="+story.get("url").Str, nil, recipe)
+	exported, _ := c.call("GET /recipes/{recipe}/export", nil, recipe).get("@this").Value().(object)
 	c.changes(1, "DELETE /recipes/{recipe}", nil, recipe)
+	c.wantText(c.call("POST /recipes", exported).text, `"task":"kettles"`, c.origin)
+	exported["digest"] = "not hex"
+	c.refused("bad_input", "POST /recipes", exported)
 	_, err := c.db.Exec(t.Context(), `INSERT INTO rote.plans (lesson, task, site, instruction, place, plan)
 		VALUES ('', 'a b', $1, 'Send it', 0, '{"actions": [{"method": "press", "value": "Enter"}]}')`, c.origin)
 	c.check(err)
@@ -170,13 +212,16 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.changes(1, "DELETE /plans?task=a%20b", nil)
 	c.wantText(c.settled(c.call("POST /drafts", object{"url": c.origin + "/p/1", "wish": "the product"}).get("batch").Str)[0].Get("data.fields").Raw, "price")
 
-	c.changes(1, "POST /jobs/{job}/resolve", object{"took_effect": false}, c.settled(forms)[0].Get("id").Str)
+	c.changes(1, "POST /jobs/{job}/resolve", object{"took_effect": false, "once": true}, c.settled(forms)[0].Get("id").Str)
 	c.changes(1, "POST /batches/{batch}/resolve", object{"took_effect": true}, forms)
 	job = c.settled(held)[0].Get("id").Str
 	c.wantText(c.call("GET /jobs/{job}/files/{file}", nil, job, c.call("GET /jobs/{job}", nil, job).get("files.0.id").Str).text[:4], "PNG")
+	c.wantText(c.call("GET /batches/{batch}/approvals", nil, held).get("items.0").Raw, job, "/save")
 	c.changes(1, "POST /jobs/{job}/approve", nil, job)
+	c.wantText(c.call("GET /batches/{batch}/approvals?decided=true", nil, held).text, `"verdict":"approved","by":"token link"`)
 	c.changes(1, "POST /batches/{batch}/approve", nil, held)
 	c.call("GET /overview", nil)
+	c.tryUpkeep(first)
 	c.call("GET /openapi.json", nil)
 	c.fit("an error", c.operations["GET /jobs/{job}"].Get("responses.default.content.application/json.schema"), c.send("GET /api/v1/jobs/1", nil).text)
 

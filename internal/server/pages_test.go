@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/rote/rote/internal/server/auth"
+	"github.com/rote/rote/internal/store/tokens"
 )
 
 func TestFromANewTaskToItsCSV(t *testing.T) {
@@ -177,7 +177,7 @@ func TestAnotherSiteCannotUseTheCookie(t *testing.T) {
 	v.press(`[action="/sign-out"] button`)
 	v.sees("h1", "Sign in")
 	v.open("/batches/" + batch)
-	reader, err := auth.NewTokens(r.db).Create(t.Context(), "reader", true, 0)
+	reader, err := tokens.New(r.db).Create(t.Context(), "reader", true, 0)
 	r.check(err)
 	v.fill("[name=token]", reader+"\r")
 	v.sees("h1", "kettles")

@@ -20,12 +20,13 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/internal/notify/events"
-	"github.com/rote/rote/internal/server/auth"
 	"github.com/rote/rote/internal/server/health"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/tokens"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/internal/worker"
 )
@@ -121,11 +122,12 @@ func (f failOnError) Write(line []byte) (int, error) {
 
 func newRig(tb testing.TB) *rig {
 	tb.Helper()
-	r := &rig{TB: tb, shop: new(shop), token: auth.NewSecret()}
+	r := &rig{TB: tb, shop: new(shop), token: tokens.NewSecret()}
 	r.db, _ = testenv.Database(tb)
 	r.redis, _ = testenv.Redis(tb)
 	r.origin = r.serve(r.shop)
-	r.url = r.serve(New(Config{DB: r.db, Redis: r.redis, Log: zerolog.New(failOnError{tb}), Monitor: health.New(r.db, r.redis), Link: r.token}))
+	a := app.New(r.db, r.redis, settings.Home.With(settings.Settings{}, tb.TempDir()), zerolog.New(failOnError{tb}))
+	r.url = r.serve(New(a, health.New(a), r.token))
 	return r
 }
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rote/rote/internal/server/auth"
+	"github.com/rote/rote/internal/store/tokens"
 )
 
 var wildcards = strings.NewReplacer("{job}", "1000000001", "{batch}", "1", "{recipe}", "1", "{version}", "1", "{file}", "1", "{schedule}", "s")
@@ -35,16 +35,16 @@ func TestEveryRouteButTheChecksWantsAToken(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.enqueue(r.productTask(), products(1, 1)...)
-	tokens := auth.NewTokens(r.db)
-	expired, err := tokens.Create(t.Context(), "expired", false, time.Microsecond)
+	store := tokens.New(r.db)
+	expired, err := store.Create(t.Context(), "expired", false, time.Microsecond)
 	r.check(err)
-	revoked, err := tokens.Create(t.Context(), "revoked", false, 0)
+	revoked, err := store.Create(t.Context(), "revoked", false, 0)
 	r.check(err)
 	r.api("GET /batches", nil, "Authorization", "bearer "+revoked)
-	r.check(tokens.Revoke(t.Context(), "revoked"))
+	r.check(store.Revoke(t.Context(), "revoked"))
 
 	for _, route := range r.routes() {
-		for _, offer := range []string{"", "Bearer ", "Bearer " + auth.NewSecret(), "Bearer " + expired, "Bearer " + revoked, "Basic " + r.token} {
+		for _, offer := range []string{"", "Bearer ", "Bearer " + tokens.NewSecret(), "Bearer " + expired, "Bearer " + revoked, "Basic " + r.token} {
 			if got := r.send(route, nil, "Authorization", offer); got.status != http.StatusUnauthorized || strings.Contains(got.text, "kettles") {
 				t.Errorf("%s with %q: %d %.200s", route, offer, got.status, got.text)
 			}
@@ -61,7 +61,7 @@ func TestReadersAndOtherSitesChangeNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.enqueue(r.productTask(), products(1, 1)...)
-	reader, err := auth.NewTokens(r.db).Create(t.Context(), "reader", true, 0)
+	reader, err := tokens.New(r.db).Create(t.Context(), "reader", true, 0)
 	r.check(err)
 	before := r.api("GET /batches", nil).text
 	for route := range r.operations() {

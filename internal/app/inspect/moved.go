@@ -1,3 +1,4 @@
+// Package inspect has moved to app and views.
 package inspect
 
 import "github.com/rote/rote/internal/store/views"

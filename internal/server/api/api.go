@@ -3,22 +3,21 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"mime"
 	"net/http"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/rs/zerolog"
-
-	"github.com/rote/rote/cache"
-	"github.com/rote/rote/internal/app/inspect"
-	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/server/problem"
-	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/views"
 )
 
 // Prefix starts the path of every route.
@@ -26,18 +25,13 @@ const Prefix = "/api/v1"
 
 // An API serves the routes. It checks no token: put it behind a gate.
 type API struct {
-	db        *pgxpool.Pool
-	inspect   *inspect.Inspector
-	queue     *queue.Queue
-	shelf     cache.Shelf
-	schedules *schedule.Store
-	log       zerolog.Logger
-	mux       *http.ServeMux
+	app *app.App
+	mux *http.ServeMux
 }
 
-// New returns the API of a migrated database.
-func New(db *pgxpool.Pool, in *inspect.Inspector, log zerolog.Logger) *API {
-	a := &API{db, in, queue.New(db), cache.NewShelf(db), schedule.New(db), log, http.NewServeMux()}
+// New returns the API of an app.
+func New(uses *app.App) *API {
+	a := &API{uses, http.NewServeMux()}
 	methods := map[string][]string{}
 	for _, rt := range a.routes() {
 		methods[rt.path] = append(methods[rt.path], rt.method)
@@ -67,26 +61,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.mux.ServeHTT
 
 // Refuse answers with an error, and logs it if it is not the client's doing.
 func (a *API) Refuse(w http.ResponseWriter, r *http.Request, err error) {
-	p := problem.From(err)
-	if p.Status >= http.StatusInternalServerError && r.Context().Err() == nil {
-		a.log.Error().Err(err).Str("path", r.URL.Path).Msg("cannot answer a request")
-	}
-	p.Write(w)
-}
-
-func (a *API) routes() []route {
-	return slices.Concat(a.batchRoutes(), a.submitRoutes(), a.jobRoutes(), a.controlRoutes(), a.recipeRoutes(), a.scheduleRoutes(), []route{
-		answer("GET /overview", "getOverview", "What needs a person, recent activity, workers and hosts",
-			func(r *http.Request) (inspect.Overview, error) {
-				span, err := inspect.ParseSpan(r.URL.Query().Get("span"))
-				if err != nil {
-					return inspect.Overview{}, err
-				}
-				return a.inspect.Overview(r.Context(), span)
-			}).with(parameter{name: "span", about: "How far back the activity goes.", enum: inspect.Spans}),
-		answer("GET /openapi.json", "getOpenAPI", "This document",
-			func(*http.Request) (object, error) { return document(a.routes()), nil }),
-	})
+	problem.Logged(a.app.Log, r, err).Write(w)
 }
 
 // A route is one operation, with what the document says of it.
@@ -146,8 +121,10 @@ func answer[Reply any](pattern, id, summary string, f func(*http.Request) (Reply
 func accept[Body, Reply any](pattern, id, summary string, f func(*http.Request, Body) (Reply, error)) route {
 	rt := answer(pattern, id, summary, func(r *http.Request) (reply Reply, err error) {
 		var body Body
-		if err := readJSON(r, &body); err != nil {
-			return reply, err
+		if r.Method == http.MethodPost {
+			if err := readJSON(r, &body); err != nil {
+				return reply, err
+			}
 		}
 		return f(r, body)
 	})
@@ -189,4 +166,137 @@ func writeJSON(w http.ResponseWriter, status int, reply any) error {
 	w.WriteHeader(status)
 	_, _ = w.Write(append(text, '\n')) // the client has gone
 	return nil
+}
+
+// onID makes a route that answers with what f gives for the id in the path's first wildcard.
+func onID[Reply any](pattern, id, summary string, f func(context.Context, int64) (Reply, error)) route {
+	return acceptOnID(pattern, id, summary,
+		func(r *http.Request, n int64, _ nothing) (Reply, error) { return f(r.Context(), n) })
+}
+
+// nothing is the body of a route that takes none.
+type nothing struct{}
+
+// acceptOnID is accept for a function of the id in the path's first wildcard.
+func acceptOnID[Body, Reply any](pattern, id, summary string, f func(*http.Request, int64, Body) (Reply, error)) route {
+	name := wildcard.FindStringSubmatch(pattern)[1]
+	return accept(pattern, id, summary, func(r *http.Request, body Body) (reply Reply, err error) {
+		n, err := params.ID(r, name)
+		if err != nil {
+			return reply, err
+		}
+		return f(r, n, body)
+	})
+}
+
+var paging = []parameter{
+	{name: "cursor", about: "The next_cursor of the page before."},
+	{name: "limit", about: "The most items on a page, up to 1000. The default is 50."},
+}
+
+// list makes a route that replies with one page.
+func list[Item any](pattern, id, summary string, f func(context.Context, views.Cursor) (views.Page[Item], error)) route {
+	return answer(pattern, id, summary, func(r *http.Request) (page views.Page[Item], err error) {
+		c, err := params.Cursor(r)
+		if err != nil {
+			return page, err
+		}
+		return f(r.Context(), c)
+	}).with(paging...)
+}
+
+// listInBatch is list for what the batch in the path holds.
+func listInBatch[Item any](pattern, id, summary string, f func(*http.Request, int64, views.Cursor) (views.Page[Item], error),
+) route {
+	return acceptOnID(pattern, id, summary, func(r *http.Request, batch int64, _ nothing) (page views.Page[Item], err error) {
+		c, err := params.Cursor(r)
+		if err != nil {
+			return page, err
+		}
+		return f(r, batch, c)
+	}).with(paging...)
+}
+
+// whole makes a list into its only page.
+func whole[Item any](items []Item, err error) (views.Page[Item], error) {
+	return views.Page[Item]{Items: append([]Item{}, items...)}, err
+}
+
+const (
+	maxFormBytes = 1 << 30
+	// formMemory is how much of a form is kept in memory. The rest waits in a temporary file.
+	formMemory = 8 << 20
+)
+
+// create makes a route that answers 201. It takes JSON, or the same fields as a
+// multipart form, in which the task may be a file and the rows are one.
+func create[Body, Reply any](pattern, id, summary string, f func(*http.Request, Body) (Reply, error)) route {
+	rt := newRoute(pattern, id, summary, func(w http.ResponseWriter, r *http.Request) (err error) {
+		var body Body
+		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "multipart/form-data" {
+			err = readJSON(r, &body)
+		} else {
+			r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+			if err := r.ParseMultipartForm(formMemory); err != nil { //nolint:gosec // the line above bounds it
+				return badBody(err)
+			}
+			defer r.MultipartForm.RemoveAll() //nolint:errcheck // nothing could be done about it
+			err = readForm(r, &body)
+		}
+		if err != nil {
+			return err
+		}
+		reply, err := f(r, body)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, http.StatusCreated, reply)
+	})
+	rt.body, rt.reply, rt.creates = reflect.TypeFor[Body](), reflect.TypeFor[Reply](), true
+	return rt
+}
+
+// readForm fills a body from a parsed form, less the file of rows.
+func readForm(r *http.Request, into any) error {
+	values := r.MultipartForm.Value
+	for name, files := range r.MultipartForm.File {
+		if len(files) > 1 || name != "rows" && name != "task" {
+			return problem.BadRequest.New("a form takes one file as task and one as rows, and no other")
+		}
+	}
+	if file, _, err := r.FormFile("task"); err == nil {
+		defer file.Close()
+		text, err := io.ReadAll(io.LimitReader(file, formMemory))
+		if err != nil {
+			return err
+		}
+		values["task"] = []string{string(text)}
+	}
+	types := map[string]reflect.Type{}
+	for f := range jsonFields(reflect.TypeOf(into).Elem()) {
+		types[f.name] = f.Type
+	}
+	body := map[string]any{}
+	for name, given := range values {
+		switch t := types[name]; {
+		case t == nil:
+			return problem.BadRequest.New("this route takes no field %q", name)
+		case name == "rows":
+			return problem.BadRequest.New("in a form, rows is a file, as with curl -F rows=@skus.csv")
+		case t.Kind() == reflect.Bool:
+			on, err := strconv.ParseBool(given[0])
+			if body[name] = on; err != nil {
+				return problem.BadRequest.New("%s must be true or false", name)
+			}
+		case t == reflect.TypeFor[[]string]():
+			body[name] = given
+		default:
+			body[name] = given[0]
+		}
+	}
+	text, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
 }

@@ -3,10 +3,14 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 
+	"github.com/rote/rote/cache"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/server/auth"
+	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/server/problem"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
@@ -27,46 +31,39 @@ type retry struct {
 
 type resolution struct {
 	TookEffect *bool `json:"took_effect" doc:"True makes the job succeed. False makes it fail, after which it can be retried."`
+	Once       bool  `json:"once,omitempty" doc:"Do not settle later jobs that get the same answer from the site."`
 }
 
 type pause struct {
 	Reason string `json:"reason,omitempty" doc:"Shown with a paused batch."`
 }
 
-type nothing struct{}
-
 // controlRoutes are the same for a batch and for a job.
 func (a *API) controlRoutes() (routes []route) {
 	for _, kind := range []string{"batch", "job"} {
 		routes = append(routes,
 			command(kind, "cancel", "Cancel what has not finished or begun its commit step",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.queue.Cancel(ctx, t) }),
+				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Cancel(ctx, t) }),
 			command(kind, "pause", "Keep queued jobs from starting",
 				func(ctx context.Context, t queue.Target, p pause) (int64, error) {
-					if t.IsJob() {
-						return count(a.queue.PauseJob(ctx, int64(t)))
-					}
-					return 1, a.queue.PauseBatch(ctx, t.Batch(), cmp.Or(p.Reason, "somebody paused it"))
+					return a.app.Pause(ctx, t, cmp.Or(p.Reason, "somebody paused it"))
 				}),
 			command(kind, "resume", "Undo a pause",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) {
-					return count(a.queue.Resume(ctx, t))
-				}),
+				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Resume(ctx, t) }),
 			command(kind, "retry", "Queue finished jobs again",
 				func(ctx context.Context, t queue.Target, r retry) (int64, error) {
-					if codes := strings.Join(r.Codes, ""); pg.Text(codes) != codes {
-						return 0, problem.BadInput.New("an error code is plain text, such as not_found")
-					}
-					return a.queue.Retry(ctx, t, queue.Selection{Failed: r.Failed, Canceled: r.Canceled, Suspect: r.Suspect, InDoubt: r.InDoubt, Codes: r.Codes})
+					return a.app.Retry(ctx, t, queue.Selection{Failed: r.Failed, Canceled: r.Canceled,
+						Suspect: r.Suspect, InDoubt: r.InDoubt, Codes: r.Codes})
 				}),
 			command(kind, "approve", "Let waiting jobs go on to their commit",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.queue.Approve(ctx, t) }),
+				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Approve(ctx, t) }),
 			command(kind, "resolve", "Settle jobs in doubt",
 				func(ctx context.Context, t queue.Target, r resolution) (int64, error) {
 					if r.TookEffect == nil {
-						return 0, problem.BadRequest.New(`say what you found on the site: {"took_effect": true} or {"took_effect": false}`)
+						return 0, problem.BadRequest.New(
+							`say what you found on the site: {"took_effect": true} or {"took_effect": false}`)
 					}
-					return a.queue.Resolve(ctx, t, *r.TookEffect)
+					return a.app.Resolve(ctx, t, *r.TookEffect, r.Once)
 				}),
 		)
 	}
@@ -75,20 +72,89 @@ func (a *API) controlRoutes() (routes []route) {
 
 func command[Body any](kind, verb, summary string, do func(context.Context, queue.Target, Body) (int64, error)) route {
 	path := map[string]string{"batch": "/batches/{batch}/", "job": "/jobs/{job}/"}[kind] + verb
-	return accept("POST "+path, verb+strings.ToUpper(kind[:1])+kind[1:], summary, func(r *http.Request, body Body) (Effect, error) {
-		id, err := ID(r, kind)
-		if err != nil {
-			return Effect{}, err
-		}
+	name := verb + strings.ToUpper(kind[:1]) + kind[1:]
+	return acceptOnID("POST "+path, name, summary, func(r *http.Request, id int64, body Body) (Effect, error) {
 		// A command goes through a large batch in parts, and must not stop halfway if the client leaves.
-		n, err := do(queue.WithCaller(context.WithoutCancel(r.Context()), "token "+auth.Caller(r.Context()).Name), queue.Target(id), body)
-		return Effect{n}, err
+		ctx := queue.WithCaller(context.WithoutCancel(r.Context()), "token "+auth.Caller(r.Context()).Name)
+		return effect(do(ctx, queue.Target(id), body))
 	})
 }
 
-func count(changed bool, err error) (int64, error) {
-	if changed {
-		return 1, err
+func effect(n int64, err error) (Effect, error) { return Effect{n}, err }
+
+func changed(did bool, err error) (Effect, error) {
+	if did {
+		return Effect{1}, err
 	}
-	return 0, err
+	return Effect{}, err
+}
+
+type rightValues struct {
+	Data       json.RawMessage `json:"data" doc:"All of the page's values, as they should have been read. They must fit the task's schema."`
+	KeepOthers bool            `json:"keep_others,omitempty" doc:"Do not flag the recipe's other results, in this batch and later ones, as suspect."`
+}
+
+type corrected struct {
+	Effect
+	Suspect int64 `json:"suspect" doc:"How many other results, in finished batches, were flagged. Those in unfinished ones are read again."`
+}
+
+type knownTask struct {
+	Task json.RawMessage `json:"task" doc:"The task as an object, or the text of a task file."`
+}
+
+func (a *API) recipeRoutes() []route {
+	return []route{
+		list("GET /recipes", "listRecipes", "List recipes, newest first", a.app.ListRecipes),
+		onID("GET /recipes/{recipe}", "getRecipe", "A recipe's versions, audits and corrections", a.app.Recipe),
+		acceptOnID("GET /recipes/{recipe}/versions/{version}", "getRecipeVersion",
+			"A version's layouts, and what changed with it",
+			func(r *http.Request, id int64, _ nothing) (app.RecipeVersion, error) {
+				version, err := params.ID(r, "version")
+				if err != nil {
+					return app.RecipeVersion{}, err
+				}
+				return a.app.RecipeVersion(r.Context(), id, int(version))
+			}),
+		onID("GET /recipes/{recipe}/export", "exportRecipe", "A recipe without its samples", a.app.ExportRecipe),
+		accept("POST /recipes", "importRecipe", "Use an exported recipe in place of what has been learned here",
+			func(r *http.Request, f app.RecipeFile) (cache.Summary, error) {
+				return a.app.ImportRecipe(r.Context(), f)
+			}),
+		onID("DELETE /recipes/{recipe}", "forgetRecipe", "Forget a recipe, so that the site is learned anew",
+			func(ctx context.Context, id int64) (Effect, error) { return Effect{1}, a.app.Recipes.Forget(ctx, id) }),
+		acceptOnID("POST /jobs/{job}/correct", "correctJob",
+			"Teach the recipe a page's right values, and read the page again",
+			func(r *http.Request, id int64, right rightValues) (corrected, error) {
+				done, err := a.app.Correct(r.Context(), id, right.Data, right.KeepOthers)
+				return corrected{Effect{done.Queued}, done.Suspect}, err
+			}),
+		acceptOnID("DELETE /recipes/{recipe}/corrections", "withdrawCorrection", "Take a correction back",
+			func(r *http.Request, id int64, _ nothing) (corrected, error) {
+				url := pg.Text(r.URL.Query().Get("url"))
+				if url == "" {
+					return corrected{}, problem.BadRequest.New("name the corrected page with ?url=")
+				}
+				was, done, err := a.app.Withdraw(r.Context(), id, url)
+				e, err := changed(was, err)
+				return corrected{e, done.Suspect}, err
+			}).with(parameter{name: "url", about: "The page that was corrected.", required: true}),
+		list("GET /plans", "listPlans", "List what steps and goals have learned, newest first", a.app.ListPlans),
+		answer("DELETE /plans", "forgetPlans", "Forget what a task's steps have learned",
+			func(r *http.Request) (Effect, error) {
+				name := pg.Text(r.URL.Query().Get("task"))
+				if name == "" {
+					return Effect{}, problem.BadRequest.New("name the task with ?task=")
+				}
+				return effect(a.app.Plans.Forget(r.Context(), name))
+			}).with(parameter{name: "task", about: "The task's name.", required: true}),
+		accept("POST /steps", "spellOutTask", "A task with steps in place of its goal or instructions",
+			func(r *http.Request, known knownTask) (any, error) {
+				t, err := app.ParseTask(known.Task)
+				if err != nil {
+					return nil, err
+				}
+				return t, a.app.SpellOut(r.Context(), t)
+			}),
+	}
 }

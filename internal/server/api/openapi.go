@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/rote/rote/cache"
+	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/notify"
+	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/server/problem"
-	"github.com/rote/rote/internal/store/evidence"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -47,7 +50,8 @@ type schemas map[string]object
 func (s schemas) operation(rt route) object {
 	parameters := []object{}
 	for _, m := range wildcard.FindAllStringSubmatch(rt.path, -1) {
-		parameters = append(parameters, object{"name": m[1], "in": "path", "required": true, "schema": object{"type": "string"}})
+		parameters = append(parameters,
+			object{"name": m[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 	}
 	for _, p := range rt.parameters {
 		schema, in := object{"type": "string"}, "query"
@@ -57,7 +61,8 @@ func (s schemas) operation(rt route) object {
 		if p.header {
 			in = "header"
 		}
-		parameters = append(parameters, object{"name": p.name, "in": in, "required": p.required, "description": p.about, "schema": schema})
+		parameters = append(parameters,
+			object{"name": p.name, "in": in, "required": p.required, "description": p.about, "schema": schema})
 	}
 	status, reply := "200", object{}
 	if rt.creates {
@@ -95,11 +100,13 @@ func (s schemas) content(t reflect.Type) object {
 // names are those of the types whose own name would be unclear without its package.
 var names = map[reflect.Type]string{
 	reflect.TypeFor[problem.Body]():   "Problem",
+	reflect.TypeFor[notify.Message](): "Notification",
+	reflect.TypeFor[schedule.Plan]():  "Plan",
 	reflect.TypeFor[actor.Entry]():    "Step",
 	reflect.TypeFor[jobs.Status]():    "BatchStatus",
 	reflect.TypeFor[cache.Summary]():  "RecipeSummary",
 	reflect.TypeFor[watch.Summary]():  "ChangeSummary",
-	reflect.TypeFor[evidence.Field](): "Evidence",
+	reflect.TypeFor[views.Field]():    "Evidence",
 }
 
 func schemaName(t reflect.Type) string {
@@ -109,13 +116,14 @@ func schemaName(t reflect.Type) string {
 	if strings.HasPrefix(t.Name(), "Page[") {
 		return schemaName(t.Field(0).Type.Elem()) + "Page"
 	}
-	return strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
+	name, _, _ := strings.Cut(t.Name(), "[") // less its type arguments
+	return strings.ToUpper(name[:1]) + name[1:]
 }
 
 // of returns the schema of the JSON that a type is written as.
 func (s schemas) of(t reflect.Type) object {
 	switch t {
-	case reflect.TypeFor[json.RawMessage](), reflect.TypeFor[any]():
+	case reflect.TypeFor[json.RawMessage](), reflect.TypeFor[any](), reflect.TypeFor[extractor.Recipe]():
 		return object{}
 	case reflect.TypeFor[task.Row]():
 		return object{"type": "object"}
@@ -180,7 +188,8 @@ type jsonField struct {
 func jsonFields(t reflect.Type) iter.Seq[jsonField] {
 	return func(yield func(jsonField) bool) {
 		for _, f := range reflect.VisibleFields(t) {
-			if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" && !yield(jsonField{f, name, options}) {
+			if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" &&
+				!yield(jsonField{f, name, options}) {
 				return
 			}
 		}

@@ -1,16 +1,15 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"iter"
 	"net/http"
-	"time"
 
-	"github.com/rote/rote/internal/app/submit"
-	"github.com/rote/rote/internal/dates"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/rows/input"
-	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -39,6 +38,11 @@ type trial struct {
 	URL  string          `json:"url,omitempty" doc:"The default is the task's own."`
 }
 
+type wish struct {
+	URL  string `json:"url"`
+	Wish string `json:"wish" doc:"What to read from pages like it, in words."`
+}
+
 type receipt struct {
 	Batch    int64 `json:"batch,string"`
 	Jobs     int64 `json:"jobs"`
@@ -48,64 +52,37 @@ type receipt struct {
 
 func (a *API) submitRoutes() []route {
 	key := parameter{name: "Idempotency-Key", header: true,
-		about: "Repeating a request with the same key returns the first batch. With another task or other rows, it is a conflict."}
+		about: "Repeating a request with the same key returns the first batch. With another task or other rows, " +
+			"it is a conflict."}
 	return []route{
 		create("POST /batches", "enqueue", "Queue one job for each row", func(r *http.Request, b newBatch) (receipt, error) {
 			t, rows, err := b.open(r, b.SkipInvalid)
 			if err != nil {
 				return receipt{}, err
 			}
-			return a.enqueue(r, t, rows, jobs.Options{Queue: b.Queue, Priority: b.Priority, SkipInvalid: b.SkipInvalid, SkipSent: b.SkipSent, Resend: b.Resend})
+			return received(a.app.Submit(r.Context(), t, rows, jobs.Options{Queue: b.Queue, Priority: b.Priority,
+				SkipInvalid: b.SkipInvalid, SkipSent: b.SkipSent, Resend: b.Resend, IdempotencyKey: r.Header.Get(key.name)}))
 		}).with(key),
-		create("POST /trials", "tryTask", "Read one page ahead of other work, with no crawl, comparison or notification", a.try).with(key),
-		accept("POST /drafts", "proposeFields", "Queue one job whose data is the fields that the model proposes for a wish", a.propose).with(key),
+		create("POST /trials", "tryTask", "Read one page ahead of other work, with no crawl, comparison or notification",
+			func(r *http.Request, one trial) (receipt, error) {
+				t, err := app.ParseRemoteTask(one.Task)
+				if err != nil {
+					return receipt{}, err
+				}
+				return received(a.app.Try(r.Context(), t, one.URL, r.Header.Get(key.name)))
+			}).with(key),
+		accept("POST /drafts", "proposeFields", "Queue one job whose data is the fields that the model proposes for a wish",
+			func(r *http.Request, w wish) (receipt, error) {
+				return received(a.app.Propose(r.Context(), w.URL, w.Wish, r.Header.Get(key.name)))
+			}).with(key),
 	}
 }
 
-func (a *API) enqueue(r *http.Request, t *task.Task, rows iter.Seq2[task.Row, error], options jobs.Options) (receipt, error) {
-	options.IdempotencyKey = r.Header.Get("Idempotency-Key")
-	done, err := a.queue.Enqueue(r.Context(), t, dates.Rows(rows, t, time.Now()), options)
-	return receipt(done), err
-}
-
-func (a *API) try(r *http.Request, one trial) (receipt, error) {
-	t, err := sentTask(one.Task)
-	if err != nil {
-		return receipt{}, err
-	}
-	if submit.Acts(t) {
-		return receipt{}, problem.BadTask.New("a trial would carry out this task's steps; see what they would do with `rote run --dry-run`")
-	}
-	var urls []string
-	if one.URL != "" {
-		urls = []string{one.URL}
-	}
-	rows, err := submit.Rows(t, input.Source{}, nil, urls)
-	if err != nil {
-		return receipt{}, err
-	}
-	t.Crawl, t.Watch, t.Notify = nil, nil, nil
-	return a.enqueue(r, t, rows, jobs.Options{Priority: "high"})
-}
-
-// sentTask checks a task. It can upload nothing, since the client has no right to the workers' files.
-func sentTask(raw json.RawMessage) (*task.Task, error) {
-	t, err := submit.Task(raw)
-	if err != nil {
-		return nil, err
-	}
-	for step := range task.AllSteps(t.Steps) {
-		if step.Upload != nil {
-			return nil, problem.BadTask.New("a task that is sent over HTTP cannot upload the workers' files; queue it with `rote enqueue`")
-		}
-	}
-	t.NoUploads = submit.Acts(t) || t.Login != nil
-	return t, nil
-}
+func received(done jobs.Receipt, err error) (receipt, error) { return receipt(done), err }
 
 // open checks the task, and returns its rows without their date variables.
-func (w work) open(r *http.Request, keepInvalid bool) (*task.Task, iter.Seq2[task.Row, error], error) {
-	t, err := sentTask(w.Task)
+func (w work) open(r *http.Request, keepInvalid bool) (*task.Task, app.RowSeq, error) {
+	t, err := app.ParseRemoteTask(w.Task)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -114,6 +91,61 @@ func (w work) open(r *http.Request, keepInvalid bool) (*task.Task, iter.Seq2[tas
 		context.AfterFunc(r.Context(), func() { file.Close() })
 		source.Name, source.Reader = header.Filename, file
 	}
-	rows, err := submit.Rows(t, source, w.Rows, w.URLs)
+	rows, err := app.Rows(t, source, w.Rows, w.URLs)
 	return t, rows, err
+}
+
+// A newSchedule has no way to name a file or a command: those are the workers' own.
+type newSchedule struct {
+	work
+	Name     string `json:"name,omitempty" doc:"The default is the task's name."`
+	Cron     string `json:"cron,omitempty" doc:"A cron line. Give either this or every."`
+	Every    string `json:"every,omitempty" doc:"An interval, such as 6h."`
+	TimeZone string `json:"time_zone,omitempty" doc:"Of the cron line and of date variables. The default is UTC."`
+	Overlap  bool   `json:"overlap,omitempty" doc:"Start a run even while the last is unfinished."`
+	Replace  bool   `json:"replace,omitempty" doc:"Replace a schedule of that name, keeping its history."`
+}
+
+type started struct {
+	Batch    int64 `json:"batch,string"`
+	Repeated bool  `json:"repeated" doc:"This run was unfinished, and no other was started."`
+}
+
+func (a *API) scheduleRoutes() []route {
+	steer := func(pattern, id, summary string, do func(context.Context, string) error) route {
+		return answer(pattern, id, summary,
+			func(r *http.Request) (Effect, error) { return Effect{1}, do(r.Context(), pathName(r, "schedule")) })
+	}
+	return []route{
+		answer("GET /schedules", "listSchedules", "List every schedule, by name",
+			func(r *http.Request) (views.Page[app.Schedule], error) {
+				return whole(a.app.ListSchedules(r.Context()))
+			}),
+		create("POST /schedules", "addSchedule", "Add a schedule", a.addSchedule),
+		answer("GET /schedules/{schedule}", "getSchedule", "A schedule with its latest runs",
+			func(r *http.Request) (app.History, error) { return a.app.History(r.Context(), pathName(r, "schedule")) }),
+		steer("DELETE /schedules/{schedule}", "removeSchedule", "Remove a schedule, and keep its batches",
+			a.app.Schedules.Remove),
+		steer("POST /schedules/{schedule}/pause", "pauseSchedule", "Stop new runs", a.app.Schedules.Pause),
+		steer("POST /schedules/{schedule}/resume", "resumeSchedule", "Carry on from the next tick", a.app.Schedules.Resume),
+		answer("POST /schedules/{schedule}/run", "runSchedule", "Start a run now",
+			func(r *http.Request) (s started, err error) {
+				s.Batch, s.Repeated, err = a.app.Schedules.RunNow(r.Context(), pathName(r, "schedule"))
+				return s, err
+			}),
+	}
+}
+
+func (a *API) addSchedule(r *http.Request, s newSchedule) (app.History, error) {
+	t, rows, err := s.open(r, false)
+	if err != nil {
+		return app.History{}, err
+	}
+	name := cmp.Or(s.Name, t.Name)
+	plan := schedule.Plan{Cron: s.Cron, Every: s.Every, TimeZone: s.TimeZone, Overlap: s.Overlap, Queue: s.Queue,
+		Priority: s.Priority}
+	if _, err := a.app.AddSchedule(r.Context(), name, t, rows, plan, s.Replace); err != nil {
+		return app.History{}, err
+	}
+	return a.app.History(r.Context(), name)
 }

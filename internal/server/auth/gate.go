@@ -1,42 +1,43 @@
+// Package auth checks HTTP requests for a token.
 package auth
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
+	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/store/tokens"
 )
 
 // ErrNoToken refuses a request that offers no token at all.
 var ErrNoToken = problem.Unauthorized.New("send a token as `Authorization: Bearer TOKEN`; `rote token create NAME` makes one")
 
-var errUnknown = problem.Unauthorized.New("the token is unknown, expired or revoked")
-
 // A Gate lets through the requests that hold a token, in a header or a cookie.
 type Gate struct {
-	Tokens Tokens
+	Tokens tokens.Store
 	// Link, if set, is a secret with every right that only this process knows.
 	Link string
 }
 
-func (g Gate) check(ctx context.Context, secret string) (Token, error) {
+func (g Gate) check(ctx context.Context, secret string) (tokens.Token, error) {
 	switch {
 	case secret == "":
-		return Token{}, ErrNoToken
+		return tokens.Token{}, ErrNoToken
 	case subtle.ConstantTimeCompare([]byte(secret), []byte(g.Link)) == 1:
-		return Token{Name: "link"}, nil
+		return tokens.Token{Name: "link"}, nil
 	}
-	return g.Tokens.find(ctx, secret)
+	return g.Tokens.Find(ctx, secret)
 }
 
 type callerKey struct{}
 
 // Caller returns the token with which a request passed the gate.
-func Caller(ctx context.Context) Token {
-	token, _ := ctx.Value(callerKey{}).(Token)
+func Caller(ctx context.Context) tokens.Token {
+	token, _ := ctx.Value(callerKey{}).(tokens.Token)
 	return token
 }
 
@@ -67,7 +68,9 @@ func secretOf(r *http.Request) string {
 }
 
 // Browsers share cookies between the ports of a host, and two dashboards must not sign each other out.
-func cookieName(r *http.Request) string { return "rote_" + hex.EncodeToString(hash(r.Host)[:4]) }
+func cookieName(r *http.Request) string {
+	return fmt.Sprintf("rote_%.4x", sha256.Sum256([]byte(r.Host)))
+}
 
 const cookieSeconds = 30 * 24 * 60 * 60
 

@@ -2,32 +2,35 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"github.com/redis/go-redis/v9"
 
+	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/server/auth"
 	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/migrations"
 )
 
 // A Monitor holds one process's checks and metrics.
 type Monitor struct {
-	db       *pgxpool.Pool
-	redis    redis.UniversalClient
+	app      *app.App
 	registry *prometheus.Registry
 }
 
 // New returns a monitor with the metrics of the Go runtime and of the process.
-func New(db *pgxpool.Pool, rdb redis.UniversalClient) *Monitor {
-	m := &Monitor{db, rdb, prometheus.NewRegistry()}
+func New(a *app.App) *Monitor {
+	m := &Monitor{a, prometheus.NewRegistry()}
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
@@ -40,17 +43,134 @@ func (m *Monitor) Mount(mux *http.ServeMux, gate auth.Gate) {
 		func(w http.ResponseWriter, _ *http.Request, err error) { problem.From(err).Write(w) }))
 }
 
-const patience = 3 * time.Second
+const checkTimeout = 3 * time.Second
 
 // ready names what is missing, but not its address: anybody may ask.
 func (m *Monitor) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
 	defer cancel()
-	if _, err := migrations.Check(ctx, m.db); err != nil {
+	if _, err := migrations.Check(ctx, m.app.DB); err != nil {
 		problem.Unavailable.New("Postgres is not answering, or a newer rote has migrated it").Write(w)
-	} else if err := m.redis.Ping(ctx).Err(); err != nil {
+	} else if err := m.app.Redis.Ping(ctx).Err(); err != nil {
 		problem.Unavailable.New("Redis is not answering").Write(w)
 	} else {
 		fmt.Fprintln(w, "ok")
 	}
+}
+
+// WatchAttempts returns a handler that counts what handle does. Call it at most once.
+func (m *Monitor) WatchAttempts(handle queue.Handler) queue.Handler {
+	add := promauto.With(m.registry)
+	attempts := add.NewCounterVec(prometheus.CounterOpts{
+		Name: "rote_worker_attempts_total",
+		Help: "Attempts that this worker has ended, by where the result came from and by error code.",
+	}, []string{"source", "code"})
+	seconds := add.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "rote_worker_attempt_seconds", Help: "How long attempts took, waits included.",
+		Buckets: prometheus.ExponentialBuckets(0.005, 3, 11),
+	}, []string{"engine"})
+	running := add.NewGauge(prometheus.GaugeOpts{Name: "rote_worker_attempts_running", Help: "Attempts under way."})
+	calls := add.NewCounter(prometheus.CounterOpts{Name: "rote_worker_model_calls_total", Help: "Calls to the model."})
+	tokens := add.NewCounterVec(prometheus.CounterOpts{Name: "rote_worker_model_tokens_total",
+		Help: "Tokens of those calls."}, []string{"kind"})
+	prompt, completion := tokens.WithLabelValues("prompt"), tokens.WithLabelValues("completion")
+
+	return func(ctx context.Context, job *queue.Job) queue.Outcome {
+		began := time.Now()
+		running.Inc()
+		defer running.Dec()
+		o := handle(ctx, job)
+		code := "none"
+		if o.Err != nil {
+			code = string(fault.From(o.Err).Code)
+		}
+		attempts.WithLabelValues(cmp.Or(o.Source, "none"), code).Inc()
+		seconds.WithLabelValues(cmp.Or(o.Engine, "none")).Observe(time.Since(began).Seconds())
+		calls.Add(float64(o.ModelCalls))
+		prompt.Add(float64(max(o.PromptTokens, 0)))
+		completion.Add(float64(max(o.CompletionTokens, 0)))
+		return o
+	}
+}
+
+// WatchQueue adds the metrics of the whole system, which are read from Postgres
+// at each scrape. They are gauges, since pruning lowers them. Call it at most once.
+func (m *Monitor) WatchQueue() { m.registry.MustRegister(queueCollector{m}) }
+
+type queueCollector struct{ *Monitor }
+
+var (
+	jobsDesc     = describe("rote_jobs", "Stored jobs. The state unfinished is all that are not final.", "queue", "state")
+	replayedDesc = describe("rote_jobs_replayed", "Stored jobs that were replayed.", "queue")
+	suspectDesc  = describe("rote_jobs_suspect",
+		"Stored results that were replayed by a recipe that then failed an audit.", "queue")
+	callsDesc  = describe("rote_model_calls", "Model calls of stored jobs.", "queue")
+	tokensDesc = describe("rote_model_tokens", "Tokens of those calls.", "queue")
+	ageDesc    = describe("rote_oldest_batch_seconds",
+		"The age of the oldest batch that is neither finished nor paused.", "queue")
+	workersDesc  = describe("rote_workers", "Workers whose lease has not run out.")
+	hostsDesc    = describe("rote_hosts_backing_off", "Hosts that workers are leaving alone.")
+	concernsDesc = describe("rote_concerns", "Entries in the dashboard's list of what needs a person.", "kind")
+)
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+func (queueCollector) Describe(descs chan<- *prometheus.Desc) {
+	for _, d := range []*prometheus.Desc{jobsDesc, replayedDesc, suspectDesc, callsDesc, tokensDesc, ageDesc,
+		workersDesc, hostsDesc, concernsDesc} {
+		descs <- d
+	}
+}
+
+func (c queueCollector) Collect(metrics chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), checkTimeout)
+	defer cancel()
+	err := c.collect(ctx, func(d *prometheus.Desc, value float64, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, labels...)
+	})
+	if err != nil {
+		metrics <- prometheus.NewInvalidMetric(jobsDesc, err)
+	}
+}
+
+func (c queueCollector) collect(ctx context.Context, gauge func(*prometheus.Desc, float64, ...string)) error {
+	queues, err := c.app.Queues(ctx)
+	if err != nil {
+		return err
+	}
+	for _, q := range queues {
+		for state, n := range map[string]float64{
+			"unfinished": q.Total - q.Succeeded - q.Failed - q.InDoubt - q.Canceled, "succeeded": q.Succeeded - q.Suspect,
+			"suspect": q.Suspect, "failed": q.Failed, "in_doubt": q.InDoubt, "canceled": q.Canceled,
+		} {
+			gauge(jobsDesc, n, q.Queue, state)
+		}
+		gauge(replayedDesc, q.Replayed, q.Queue)
+		gauge(suspectDesc, q.Suspect, q.Queue)
+		gauge(callsDesc, q.ModelCalls, q.Queue)
+		gauge(tokensDesc, q.Tokens, q.Queue)
+		gauge(ageDesc, q.OldestSeconds, q.Queue)
+	}
+	workers, err := c.app.Workers(ctx)
+	if err != nil {
+		return err
+	}
+	gauge(workersDesc, float64(len(workers)))
+	if hosts, err := c.app.Hosts(ctx); err == nil { // the rest is worth having while Redis is away
+		gauge(hostsDesc, float64(len(hosts)))
+	}
+	concerns, err := c.app.Concerns(ctx)
+	kinds := map[string]float64{}
+	for _, kind := range views.ConcernKinds {
+		kinds[kind] = 0 // so that an alert can tell none from no data
+	}
+	for _, concern := range concerns {
+		kinds[concern.Kind]++
+	}
+	for kind, n := range kinds {
+		gauge(concernsDesc, n, kind)
+	}
+	return err
 }

@@ -7,8 +7,11 @@ import (
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/rs/zerolog"
 
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/server/auth"
+	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/testenv"
 )
 
@@ -18,7 +21,7 @@ func TestAProcessWithoutItsServersIsAliveButNotReady(t *testing.T) {
 	rdb := redis.NewClient(&redis.Options{Network: "unix", Addr: server.Socket, MaxRetries: -1, DialerRetries: 1})
 	defer rdb.Close()
 	mux := http.NewServeMux()
-	New(db, rdb).Mount(mux, auth.Gate{})
+	New(app.New(db, rdb, settings.Settings{}, zerolog.Nop())).Mount(mux, auth.Gate{})
 	want := func(path string, status int, says string) {
 		t.Helper()
 		w := httptest.NewRecorder()

@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/rs/zerolog"
+
 	"github.com/rote/rote/cache"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/tokens"
 	"github.com/rote/rote/jobs"
 )
 
@@ -38,6 +42,9 @@ var (
 	Unavailable  = Kind{http.StatusServiceUnavailable, "unavailable"}
 )
 
+var byReason = map[app.Reason]Kind{app.Malformed: BadRequest, app.BadTask: BadTask, app.BadInput: BadInput,
+	app.Conflict: Conflict}
+
 // An Error is why a request was not carried out.
 type Error struct {
 	Kind
@@ -52,8 +59,7 @@ func (k Kind) New(format string, args ...any) *Error {
 	return &Error{k, fmt.Sprintf(format, args...)}
 }
 
-// From says what err means to a client. The words of an error that is not the
-// client's doing are withheld, so the caller should log err if Status is 500 or more.
+// From says what err means to a client. The words of an error that is not the client's doing are withheld.
 func From(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
@@ -64,17 +70,32 @@ func From(err error) *Error {
 	if e, ok := errors.AsType[*jobs.SentError](err); ok {
 		return AlreadySent.New("%s", e.Explain("skip_sent", "resend"))
 	}
+	refused, isRefused := errors.AsType[*app.RefusedError](err)
 	switch {
-	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, cache.ErrNotFound), errors.Is(err, schedule.ErrNotFound), errors.Is(err, files.ErrGone):
+	case errors.Is(err, tokens.ErrUnknown):
+		return Unauthorized.New("%v", err)
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, cache.ErrNotFound),
+		errors.Is(err, schedule.ErrNotFound), errors.Is(err, files.ErrGone):
 		return NotFound.New("%v", err)
 	case errors.Is(err, jobs.ErrKeyReused), errors.Is(err, schedule.ErrExists):
 		return Conflict.New("%v", err)
+	case isRefused:
+		return byReason[refused.Reason].New("%v", err)
 	case fault.Is(err, fault.BadInput):
 		return BadInput.New("%v", err)
 	case pg.Outage(err):
 		return Unavailable.New("the database is not answering; try again shortly")
 	}
 	return Internal.New("rote failed to answer; its log says why")
+}
+
+// Logged is From, and logs the words that it withholds.
+func Logged(log zerolog.Logger, r *http.Request, err error) *Error {
+	p := From(err)
+	if p.Status >= http.StatusInternalServerError && r.Context().Err() == nil {
+		log.Error().Err(err).Str("path", r.URL.Path).Msg("cannot answer a request")
+	}
+	return p
 }
 
 // Body is an error as JSON. It has the same form as in a result line.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rote/rote/internal/app/inspect"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
 )
 
@@ -28,24 +28,28 @@ type chartStep struct {
 
 type layer struct {
 	Class, Name string
-	value       func(inspect.Point) int64
+	value       func(views.Point) int64
 	// Path is filled, and Edge is drawn as a line.
 	Path, Edge string
 }
 
-func charts(a inspect.Activity) []chart {
+func charts(a views.Activity) []chart {
 	per := "jobs per " + span(time.Duration(a.StepSeconds)*time.Second)
 	return []chart{
 		newChart(a, "Throughput", per,
-			layer{Class: "replay", Name: "replayed", value: func(p inspect.Point) int64 { return p.Replayed }},
-			layer{Class: "model", Name: "not replayed", value: func(p inspect.Point) int64 { return p.Succeeded - p.Replayed }}).asBars(a),
-		newChart(a, "Backlog", "unfinished jobs", layer{Class: "running", Name: "unfinished", value: func(p inspect.Point) int64 { return p.Backlog }}).asArea(a),
-		newChart(a, "Failures", per, layer{Class: "failed", Name: "failed or in doubt", value: func(p inspect.Point) int64 { return p.Failed }}).asBars(a),
+			layer{Class: "replay", Name: "replayed", value: func(p views.Point) int64 { return p.Replayed }},
+			layer{Class: "model", Name: "not replayed",
+				value: func(p views.Point) int64 { return p.Succeeded - p.Replayed }}).asBars(a),
+		newChart(a, "Backlog", "unfinished jobs",
+			layer{Class: "running", Name: "unfinished", value: func(p views.Point) int64 { return p.Backlog }}).asArea(a),
+		newChart(a, "Failures", per, layer{Class: "failed", Name: "failed or in doubt",
+			value: func(p views.Point) int64 { return p.Failed }}).asBars(a),
 	}
 }
 
-func newChart(a inspect.Activity, title, unit string, layers ...layer) chart {
-	c := chart{Title: title, Unit: unit, Layers: layers, Span: time.Duration(a.StepSeconds) * time.Second * time.Duration(len(a.Points))}
+func newChart(a views.Activity, title, unit string, layers ...layer) chart {
+	c := chart{Title: title, Unit: unit, Layers: layers,
+		Span: time.Duration(a.StepSeconds) * time.Second * time.Duration(len(a.Points))}
 	for _, p := range a.Points {
 		var sum int64
 		var parts []string
@@ -64,7 +68,7 @@ func newChart(a inspect.Activity, title, unit string, layers ...layer) chart {
 func (c chart) Half() time.Duration { return c.Span / 2 }
 
 // asBars stacks the layers.
-func (c chart) asBars(a inspect.Activity) chart {
+func (c chart) asBars(a views.Activity) chart {
 	for i, p := range a.Points {
 		y := 100.0
 		for j, l := range c.Layers {
@@ -79,7 +83,7 @@ func (c chart) asBars(a inspect.Activity) chart {
 }
 
 // asArea draws the only layer through each step's end.
-func (c chart) asArea(a inspect.Activity) chart {
+func (c chart) asArea(a views.Activity) chart {
 	l := &c.Layers[0]
 	l.Edge = fmt.Sprintf("M0 %.1f", 100-share(l.value(a.Points[0]), c.Top))
 	for i, p := range a.Points {
@@ -110,8 +114,10 @@ type stretch struct {
 func progress(s jobs.Status) (parts []stretch) {
 	var x float64
 	for _, p := range []stretch{
-		{State: jobs.Succeeded, Count: s.Succeeded}, {State: jobs.Suspect, Count: s.Suspect}, {State: jobs.Failed, Count: s.Failed}, {State: jobs.InDoubt, Count: s.InDoubt},
-		{State: jobs.Canceled, Count: s.Canceled}, {State: jobs.Waiting, Count: s.Waiting}, {State: jobs.Paused, Count: s.Paused},
+		{State: jobs.Succeeded, Count: s.Succeeded}, {State: jobs.Suspect, Count: s.Suspect},
+		{State: jobs.Failed, Count: s.Failed}, {State: jobs.InDoubt, Count: s.InDoubt},
+		{State: jobs.Canceled, Count: s.Canceled}, {State: jobs.Waiting, Count: s.Waiting},
+		{State: jobs.Paused, Count: s.Paused},
 		{State: jobs.Running, Count: s.Running}, {State: jobs.Queued, Count: s.Queued},
 	} {
 		if p.Count > 0 {

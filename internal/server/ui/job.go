@@ -10,15 +10,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/internal/act/actor"
-	"github.com/rote/rote/internal/app/inspect"
-	"github.com/rote/rote/internal/server/api"
+	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
 type jobData struct {
-	inspect.Story
+	app.Story
 	// Columns and Records are set if the result is a list. Records may be fewer than Count.
 	Columns []column
 	Records [][]cell
@@ -39,33 +40,33 @@ type input struct {
 }
 
 // Downloads are the job's files, less its screenshot.
-func (d jobData) Downloads() []inspect.File {
-	return slices.DeleteFunc(slices.Clone(d.Files), func(f inspect.File) bool { return f.Kind == files.Screenshot })
+func (d jobData) Downloads() []views.File {
+	return slices.DeleteFunc(slices.Clone(d.Files), func(f views.File) bool { return f.Kind == files.Screenshot })
 }
 
 const maxRecords = 200
 
 func (s *site) job(r *http.Request) (page screen, err error) {
-	id, err := api.ID(r, "job")
+	id, err := params.ID(r, "job")
 	if err != nil {
 		return page, err
 	}
 	var d jobData
-	if d.Story, err = s.inspect.Story(r.Context(), id); err != nil {
+	if d.Story, err = s.app.Story(r.Context(), id); err != nil {
 		return page, err
 	}
-	t, err := s.inspect.Task(r.Context(), d.Batch)
+	t, err := s.app.Task(r.Context(), d.Batch)
 	if err != nil {
 		return page, err
 	}
 	if shape := t.Shape(); listsRecords(shape) {
-		records := inspect.Records(shape, d.Data)
+		records := views.Records(shape, d.Data)
 		d.Columns, d.Count = columns(shape), len(records)
 		for _, record := range records[:min(len(records), maxRecords)] {
 			d.Records = append(d.Records, cells(d.Columns, record))
 		}
 	}
-	if api.Correctable(d.Story, t) {
+	if app.Correctable(d.Story, t) {
 		d.Inputs = inputs(t.Shape(), d.Data)
 	}
 	if d.Row() > 1 {
@@ -75,7 +76,8 @@ func (s *site) job(r *http.Request) (page screen, err error) {
 		d.Next = id + 1
 	}
 	live := d.Status == jobs.Queued || d.Status == jobs.Running
-	return screen{Template: "job", Section: "batches", Title: fmt.Sprintf("%s, row %d", d.Task, d.Row()), Live: live, Data: d}, nil
+	return screen{Template: "job", Section: "batches", Title: fmt.Sprintf("%s, row %d", d.Task, d.Row()), Live: live,
+		Data: d}, nil
 }
 
 // A step is an entry of a trace, with its place in the time that all of them took.
@@ -103,14 +105,16 @@ func steps(trace actor.Trace) []step {
 	return all
 }
 
-var hints = map[task.Kind]string{task.Number: "a number, as in 1299.5", task.Integer: "a whole number", task.Boolean: "true or false"}
+var hints = map[task.Kind]string{task.Number: "a number, as in 1299.5", task.Integer: "a whole number",
+	task.Boolean: "true or false"}
 
 func inputs(shape *task.Shape, data []byte) (all []input) {
 	if len(shape.Fields) == 0 {
 		return []input{{Value: indented(data), JSON: true, Hint: "as JSON"}}
 	}
 	for _, f := range shape.Fields {
-		in, value := input{Name: f.Name, JSON: f.Kind != task.Text, Nullable: f.Nullable}, gjson.GetBytes(data, gjson.Escape(f.Name))
+		in := input{Name: f.Name, JSON: f.Kind != task.Text, Nullable: f.Nullable}
+		value := gjson.GetBytes(data, gjson.Escape(f.Name))
 		switch {
 		case value.Type == gjson.String && !in.JSON:
 			in.Value = value.Str

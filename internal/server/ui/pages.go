@@ -3,17 +3,22 @@ package ui
 
 import (
 	"bytes"
+	"context"
+	"crypto/sha256"
 	"embed"
+	"encoding/base64"
+	"fmt"
 	"html/template"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/rs/zerolog"
-
-	"github.com/rote/rote/internal/app/inspect"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/server/auth"
+	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/store/views"
 )
 
 //go:embed templates
@@ -51,26 +56,27 @@ func (s screen) Link(pairs ...string) string {
 	return strings.TrimSuffix(s.path+"?"+q.Encode(), "?")
 }
 
+type builder func(*http.Request) (screen, error)
+
 type site struct {
-	inspect   *inspect.Inspector
+	app       *app.App
 	gate      auth.Gate
-	log       zerolog.Logger
 	templates map[string]*template.Template
 }
 
 // New returns the handler of the pages and their files, behind the gate.
-func New(in *inspect.Inspector, gate auth.Gate, log zerolog.Logger) http.Handler {
-	s := &site{in, gate, log, parseTemplates()}
+func New(a *app.App, gate auth.Gate) http.Handler {
+	s := &site{a, gate, parseTemplates()}
 	guarded := http.NewServeMux()
-	for pattern, build := range map[string]func(*http.Request) (screen, error){
+	for pattern, build := range map[string]builder{
 		"GET /{$}":                     s.overview,
-		"GET /batches":                 s.batches,
+		"GET /batches":                 listing("batches", "batches", "Batches", a.ListBatches),
 		"GET /batches/{batch}":         s.batch,
 		"GET /batches/{batch}/changes": s.changes,
 		"GET /jobs/{job}":              s.job,
-		"GET /recipes":                 s.recipes,
+		"GET /recipes":                 listing("recipes", "recipes", "Recipes", a.ListRecipes),
 		"GET /recipes/{recipe}":        s.recipe,
-		"GET /plans":                   s.plans,
+		"GET /plans":                   listing("plans", "recipes", "Learned steps", a.ListPlans),
 		"GET /schedules":               s.schedules,
 		"GET /schedules/{schedule}":    s.schedule,
 		"GET /new":                     s.newTask,
@@ -90,6 +96,19 @@ func New(in *inspect.Inspector, gate auth.Gate, log zerolog.Logger) http.Handler
 	return s.withSessions(gate.Guard(guarded, s.refuse))
 }
 
+// listing builds a screen that shows one page of a list.
+func listing[Item any](name, section, title string, list func(context.Context, views.Cursor) (views.Page[Item], error),
+) builder {
+	return func(r *http.Request) (screen, error) {
+		c, err := params.Cursor(r)
+		if err != nil {
+			return screen{}, err
+		}
+		page, err := list(r.Context(), c)
+		return screen{Template: name, Section: section, Title: title, Live: true, Data: page}, err
+	}
+}
+
 func parseTemplates() map[string]*template.Template {
 	frame := template.Must(template.New("layout.html").Funcs(functions).ParseFS(templateFiles, "templates/shared/*.html"))
 	files, _ := templateFiles.ReadDir("templates") // it is embedded
@@ -106,7 +125,7 @@ func (s *site) draw(w http.ResponseWriter, r *http.Request, status int, page scr
 	page.ReadOnly, page.query, page.path = auth.Caller(r.Context()).ReadOnly, r.URL.Query(), r.URL.EscapedPath()
 	var html bytes.Buffer
 	if err := s.templates[page.Template].ExecuteTemplate(&html, "document", page); err != nil {
-		s.log.Error().Err(err).Str("path", r.URL.Path).Msg("cannot draw a page")
+		s.app.Log.Error().Err(err).Str("path", r.URL.Path).Msg("cannot draw a page")
 		problem.From(err).Write(w)
 		return
 	}
@@ -116,13 +135,95 @@ func (s *site) draw(w http.ResponseWriter, r *http.Request, status int, page scr
 }
 
 func (s *site) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	p := problem.From(err)
-	if p.Status >= http.StatusInternalServerError && r.Context().Err() == nil {
-		s.log.Error().Err(err).Str("path", r.URL.Path).Msg("cannot answer a request")
-	}
+	p := problem.Logged(s.app.Log, r, err)
 	if auth.Caller(r.Context()).Name == "" {
 		s.askForToken(w, r, p)
 		return
 	}
 	s.draw(w, r, p.Status, screen{Template: "error", Title: http.StatusText(p.Status), Data: p})
+}
+
+//go:embed assets
+var assets embed.FS
+
+// baseStyle is all that the sign-in page needs. It is written into that page.
+//
+//go:embed assets/base.css
+var baseStyle string
+
+// InlineStyle is the source by which a content security policy allows that style.
+var InlineStyle = func() string {
+	sum := sha256.Sum256([]byte(baseStyle))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}()
+
+// serveAssets lets browsers keep each file for as long as it is the same.
+func serveAssets() http.Handler {
+	files := http.FileServerFS(assets)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		content, err := fs.ReadFile(assets, r.URL.Path[1:])
+		if err != nil {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Cache-Control", "private, no-cache")
+		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+		files.ServeHTTP(w, r)
+	})
+}
+
+// withSessions trades a token for a cookie, from the printed link or the form, and takes the cookie back.
+func (s *site) withSessions(guarded http.Handler) http.Handler {
+	signIn := func(w http.ResponseWriter, r *http.Request, secret string) {
+		if err := s.gate.SignIn(w, r, secret); err != nil {
+			s.refuse(w, r, err)
+			return
+		}
+		http.Redirect(w, r, onward(r), http.StatusSeeOther) //nolint:gosec // onward stays on this site
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", guarded)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("token") {
+			signIn(w, r, r.URL.Query().Get("token"))
+		} else {
+			guarded.ServeHTTP(w, r)
+		}
+	})
+	mux.HandleFunc("POST /sign-in", func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
+		signIn(w, r, r.PostFormValue("token"))
+	})
+	mux.HandleFunc("POST /sign-out", func(w http.ResponseWriter, r *http.Request) {
+		auth.SignOut(w, r)
+		s.refuse(w, r, auth.ErrNoToken)
+	})
+	return mux
+}
+
+// onward is the page of this site at which a visitor who signs in wants to be.
+func onward(r *http.Request) string {
+	wanted := r.URL.RequestURI()
+	if r.Method == http.MethodPost {
+		wanted = r.PostForm.Get("next")
+	}
+	u, err := url.Parse(wanted)
+	if err != nil || !strings.HasPrefix(u.Path, "/") || strings.HasPrefix(u.Path, "//") {
+		return "/"
+	}
+	query := u.Query()
+	query.Del("token")
+	return (&url.URL{Path: u.Path, RawQuery: query.Encode()}).String()
+}
+
+// askForToken draws the one page that uses no other file, since those need a token too.
+func (s *site) askForToken(w http.ResponseWriter, r *http.Request, p *problem.Error) {
+	data := struct{ Next, Problem string }{Next: onward(r)}
+	if p != auth.ErrNoToken {
+		data.Problem = p.Message
+	}
+	if p.Kind == problem.Unauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="rote"`)
+	}
+	s.draw(w, r, p.Status, screen{Template: "signin", Title: "Sign in", Data: data})
 }

@@ -1,0 +1,161 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/views"
+	"github.com/rote/rote/internal/watch"
+	"github.com/rote/rote/internal/web/polite"
+	"github.com/rote/rote/jobs"
+)
+
+// A Batch is a batch's counts, and what follows from them.
+type Batch struct {
+	jobs.Status
+	Rate        float64         `json:"jobs_per_second" doc:"Over about the last minute. It is 0 once the batch is finished."`
+	SecondsLeft int64           `json:"seconds_left,omitempty" doc:"At that rate."`
+	Failures    []views.Failure `json:"failures" doc:"Failed jobs by cause, most first."`
+	Schedule    string          `json:"schedule,omitempty" doc:"The schedule that made the batch."`
+	Changes     *watch.Summary  `json:"changes,omitempty" doc:"How the run differs from the ones before, if its task watches."`
+}
+
+// ListBatches lists batches, newest first.
+func (a *App) ListBatches(ctx context.Context, c views.Cursor) (views.Page[jobs.Status], error) {
+	found, err := a.Batches(ctx, c.From, c.Limit+1)
+	return views.Paged(found, c, func(s jobs.Status) int64 { return s.Batch }), err
+}
+
+// Batch reads one batch.
+func (a *App) Batch(ctx context.Context, id int64) (b Batch, err error) {
+	if b.Status, err = a.Status(ctx, id); err != nil {
+		return b, err
+	}
+	if b.Rate, b.Schedule, err = a.Pace(ctx, b.Status, &b.Changes); err != nil {
+		return b, fmt.Errorf("read batch %d: %w", id, err)
+	}
+	if !b.FinishedAt.IsZero() {
+		b.Rate = 0
+	} else if b.Rate > 0 && b.PauseReason == "" {
+		b.SecondsLeft = int64(math.Ceil(float64(b.Queued+b.Running) / b.Rate))
+	}
+	b.Failures, err = a.Failures(ctx, b.Status)
+	for i, f := range b.Failures {
+		m := Meaning(f.Code)
+		b.Failures[i].Meaning, b.Failures[i].Remedy = m.What, m.Remedy
+	}
+	return b, err
+}
+
+// MaskedTask returns the task that a batch was enqueued with, less its credentials.
+func (a *App) MaskedTask(ctx context.Context, batch int64) (any, error) {
+	t, err := a.Task(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
+	return t.Masked(), nil
+}
+
+// A Story is a job with all that is known of how it went.
+type Story = views.Story[actor.Trace]
+
+// Story reads one job.
+func (a *App) Story(ctx context.Context, id int64) (Story, error) {
+	s, err := views.ReadStory[actor.Trace](ctx, a.Reader, id)
+	if s.Error != nil {
+		s.Remedy = Meaning(s.Error.Code).Remedy
+	}
+	return s, err
+}
+
+// Explain says how a job came by its result.
+func (a *App) Explain(ctx context.Context, id int64) (views.Explanation[actor.Trace], error) {
+	return views.Explain[actor.Trace](ctx, a.Reader, id)
+}
+
+// File reads a screenshot or a download of a job.
+func (a *App) File(ctx context.Context, job, id int64) (files.File, error) {
+	f, err := files.Read(ctx, a.DB, id)
+	if err == nil && f.Job != job {
+		err = files.ErrGone
+	}
+	if err != nil {
+		return files.File{}, fmt.Errorf("file %d: %w", id, err)
+	}
+	return f, nil
+}
+
+// An Overview is the whole system now, and over a span that ends now.
+type Overview struct {
+	Concerns []views.Concern `json:"concerns" doc:"What needs a person, most urgent first."`
+	Backlog  int64           `json:"backlog" doc:"Jobs that are not in a final state."`
+	Activity views.Activity  `json:"activity"`
+	Workers  []views.Worker  `json:"workers"`
+	Hosts    []Host          `json:"hosts" doc:"Hosts that workers are leaving alone."`
+	// RedisDown leaves Hosts unknown.
+	RedisDown bool `json:"redis_down,omitempty"`
+}
+
+// A Host has answered 429 or 503.
+type Host struct {
+	Name  string    `json:"name"`
+	Until time.Time `json:"until"`
+}
+
+// Overview reads everything at once, over one of the [views.Spans].
+func (a *App) Overview(ctx context.Context, spanName string) (o Overview, err error) {
+	span, err := views.ParseSpan(spanName)
+	if err != nil {
+		return o, err
+	}
+	if o.Concerns, err = a.Concerns(ctx); err != nil {
+		return o, err
+	}
+	if o.Activity, err = a.Activity(ctx, span); err != nil {
+		return o, err
+	}
+	o.Backlog = o.Activity.Points[len(o.Activity.Points)-1].Backlog
+	if o.Workers, err = a.Workers(ctx); err != nil {
+		return o, err
+	}
+	hosts, down := a.Hosts(ctx)
+	o.Hosts, o.RedisDown = hosts, down != nil
+	return o, nil
+}
+
+// Hosts lists the hosts that are backing off, longest first.
+func (a *App) Hosts(ctx context.Context) ([]Host, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second) // the client would go on dialling a Redis that is away
+	defer cancel()
+	hosts := []Host{}
+	until, err := polite.BackingOff(ctx, a.Redis)
+	for name, at := range until {
+		if time.Until(at) > 0 {
+			hosts = append(hosts, Host{name, at})
+		}
+	}
+	slices.SortFunc(hosts, func(a, b Host) int { return cmp.Or(b.Until.Compare(a.Until), cmp.Compare(a.Name, b.Name)) })
+	return hosts, err
+}
+
+// Concerns lists what needs a person.
+func (a *App) Concerns(ctx context.Context) ([]views.Concern, error) {
+	concerns, err := a.StoredConcerns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schedules, err := a.ListSchedules(ctx)
+	for _, s := range schedules {
+		if s.Problem != "" && !s.Paused {
+			concerns = append(concerns,
+				views.Concern{Kind: "schedule", Schedule: s.Name, Batch: s.LastBatch, Detail: s.Problem})
+		}
+	}
+	return concerns, err
+}

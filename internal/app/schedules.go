@@ -1,0 +1,142 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rote/rote/internal/notify/events"
+	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/store/views"
+	"github.com/rote/rote/internal/watch"
+	"github.com/rote/rote/task"
+)
+
+// A Schedule is a schedule, and how it is doing.
+type Schedule struct {
+	schedule.Schedule
+	Problem string `json:"trouble,omitempty" doc:"What is wrong with its runs."`
+}
+
+// A History is a schedule with its latest runs.
+type History struct {
+	Schedule
+	Runs []views.Run[watch.Summary] `json:"runs" doc:"Up to fifty, newest first."`
+}
+
+// overdue is how late a tick must be to show that no worker is firing it.
+const overdue = time.Minute
+
+// AddSchedule stores a task and its undated rows under a name, and returns the time of its first run.
+func (a *App) AddSchedule(ctx context.Context, name string, t *task.Task, rows RowSeq, plan schedule.Plan, replace bool,
+) (time.Time, error) {
+	first, err := a.Schedules.Add(ctx, name, t, rows, plan, replace)
+	return first, blameInput(err)
+}
+
+// ListSchedules lists every schedule, by name.
+func (a *App) ListSchedules(ctx context.Context) ([]Schedule, error) {
+	stored, err := a.Schedules.List(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the schedules: %w", err)
+	}
+	all := make([]Schedule, len(stored))
+	names, series := make([]string, len(stored)), make([]string, len(stored))
+	for i, s := range stored {
+		all[i].Schedule, names[i], series[i] = s, s.Name, schedule.Series(s.Name)
+	}
+	states, err := views.ScheduleStates[watch.Trouble](ctx, a.Reader, names, series)
+	for i, state := range states {
+		switch s := &all[i]; {
+		case !s.Paused && time.Since(s.NextAt) > overdue:
+			s.Problem = "it is overdue, and no worker has fired it"
+		case state.Health.Any():
+			s.Problem = "failing: " + state.Health.String()
+		default:
+			s.Problem = state.Skipped
+		}
+	}
+	return all, err
+}
+
+// History reads one schedule.
+func (a *App) History(ctx context.Context, name string) (h History, err error) {
+	all, err := a.ListSchedules(ctx)
+	if err != nil {
+		return h, err
+	}
+	at := slices.IndexFunc(all, func(s Schedule) bool { return s.Name == name })
+	if at < 0 {
+		return h, fmt.Errorf("%s: %w", name, schedule.ErrNotFound)
+	}
+	h.Schedule = all[at]
+	h.Runs, err = views.Runs[watch.Summary](ctx, a.Reader, name)
+	return h, err
+}
+
+// LastRun returns the batch of a schedule's latest finished run.
+func (a *App) LastRun(ctx context.Context, name string) (int64, error) {
+	const lookBack = 1000
+	ticks, err := a.Schedules.Ticks(ctx, name, lookBack)
+	for _, tick := range ticks {
+		if status, err := a.Status(ctx, tick.Batch); err == nil && !status.FinishedAt.IsZero() {
+			return tick.Batch, nil
+		}
+	}
+	return 0, cmp.Or(err, Conflict.errorf("%s has no finished run yet", name))
+}
+
+// Changes lists the records in which a batch differs from the runs before it.
+func (a *App) Changes(ctx context.Context, batch int64, c views.Cursor) (views.Page[watch.Change], error) {
+	if _, err := a.Status(ctx, batch); err != nil {
+		return views.Page[watch.Change]{}, err
+	}
+	return views.Changes[watch.Change](ctx, a.Reader, batch, c)
+}
+
+// Watched shows all that a finished batch's `watch` found. It makes the comparison if no worker has yet.
+func (a *App) Watched(ctx context.Context, batch int64, show func([]watch.Change) error) (watch.Summary, error) {
+	if err := events.Due(ctx, a.DB, batch); err != nil {
+		return watch.Summary{}, err
+	}
+	b, err := a.Batch(ctx, batch)
+	switch {
+	case err != nil:
+		return watch.Summary{}, err
+	case b.FinishedAt.IsZero():
+		return watch.Summary{}, Conflict.errorf("batch %d has not finished", batch)
+	case b.Changes == nil:
+		return watch.Summary{}, Conflict.errorf(
+			"the task of batch %d has no `watch`; compare it with another, as in `rote diff OLD %[1]d`", batch)
+	}
+	for one, err := range events.Changes(ctx, a.DB, batch) {
+		if err == nil {
+			err = show([]watch.Change{one})
+		}
+		if err != nil {
+			return *b.Changes, err
+		}
+	}
+	return *b.Changes, nil
+}
+
+// Diff shows every difference between two batches. key names the fields that identify a record; nil is the task's own.
+func (a *App) Diff(ctx context.Context, older, newer int64, key []string, show func([]watch.Change) error,
+) (watch.Summary, error) {
+	_, missing := a.Status(ctx, older)
+	t, err := a.Task(ctx, newer)
+	if err := errors.Join(missing, err); err != nil {
+		return watch.Summary{}, err
+	}
+	if key == nil && t.Watch != nil {
+		key = t.Watch.Key
+	}
+	t.Watch = &task.Watch{Key: key}
+	if err := t.Check(); err != nil {
+		return watch.Summary{}, BadInput.errorf("%v", err)
+	}
+	return watch.Between(ctx, a.DB, t, older, newer, show)
+}

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/rote/rote/cache"
+	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/dates"
+	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
+)
+
+// dryRun runs each row up to its first commit, and shows what it would send.
+func (a *program) dryRun(ctx context.Context, t *task.Task, rows core.RowSeq) error {
+	if !core.Acts(t) {
+		return errors.New("--dry-run is for a task with steps or a goal; this one only reads")
+	} else if t.Repeatable {
+		return errors.New("--dry-run stops before a commit, and a repeatable task has none")
+	}
+	var all []task.Row
+	for row, err := range dates.Rows(rows, t, time.Now()) {
+		if err != nil {
+			return err
+		}
+		all = append(all, row)
+	}
+	return a.withWorker(ctx, func(_ *core.App, w *core.Worker) error { return a.rehearse(ctx, w, t, all) })
+}
+
+func (a *program) rehearse(ctx context.Context, w *core.Worker, t *task.Task, all []task.Row) error {
+	var status error
+	for i, row := range all {
+		address, err := t.PageURL(row)
+		if err != nil {
+			return err
+		}
+		r := w.Rehearse(ctx, &queue.Job{Task: t, Input: row, URL: address})
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if r.Error != "" {
+			status = errSomeFailed
+		}
+		if isTerminal(os.Stdout) {
+			a.showRehearsal(i+1, r)
+		} else if err := writeJSON(a.stdout, r); err != nil {
+			return err
+		}
+	}
+	a.say("Tried %s. No commit was sent.", counted(int64(len(all)), "row"))
+	return status
+}
+
+func (a *program) showRehearsal(number int, r worker.Rehearsal) {
+	switch {
+	case r.Error != "":
+		fmt.Fprintf(a.stdout, "Row %d fails at %s\n", number, printable(r.Error))
+	case r.Step == "":
+		fmt.Fprintf(a.stdout, "Row %d ran to its end and came to no commit.\n", number)
+	case r.Request == "":
+		fmt.Fprintf(a.stdout, "Row %d stops at %s, with these fields:\n", number, printable(r.Step))
+	default:
+		fmt.Fprintf(a.stdout, "Row %d stops at %s, which would send\n  %s\n", number, printable(r.Step), printable(r.Request))
+	}
+	table := newTable(a.stdout)
+	for _, field := range r.Fields {
+		fmt.Fprintf(table, "    %s\t%q\n", printable(field[0]), worker.Brief(field[1]))
+	}
+	if r.Body != "" {
+		fmt.Fprintf(table, "    %s\n", printable(worker.Brief(r.Body)))
+	}
+	table.Flush()
+	for _, note := range r.Notes {
+		fmt.Fprintf(a.stdout, "  Note: %s.\n", printable(note))
+	}
+}
+
+// pagesToLearn is how many pages of a site the model is asked about at the least.
+const pagesToLearn = 3
+
+// runSample narrows a request to a random few of its rows, after which it forecasts the model's use for all of them.
+func (a *program) runSample(req *runRequest, size int) error {
+	s, err := drawSample(req, size)
+	req.rows = func(yield func(task.Row, error) bool) {
+		for _, row := range s.rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+	req.options.IdempotencyKey = "" // it belongs to the whole batch
+	req.after = func(ctx context.Context, c *core.App, status jobs.Status) error { return s.forecast(ctx, a, c, status) }
+	return err
+}
+
+// A sample is some of a batch's rows, and what the whole batch is like.
+type sample struct {
+	task  *task.Task
+	rows  []task.Row
+	total int64
+	pages map[string]int64 // by host
+}
+
+// drawSample reads every row, and keeps size of them, each as likely as the next. The same rows give the same sample.
+func drawSample(req *runRequest, size int) (*sample, error) {
+	s := &sample{task: req.task, pages: map[string]int64{}}
+	random := rand.New(rand.NewPCG(1, 1))
+	for row, err := range dates.Rows(req.rows, req.task, time.Now()) {
+		var url string
+		if err == nil {
+			url, err = req.task.PageURL(row)
+		}
+		if err != nil && req.options.SkipInvalid {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.pages[task.Host(url)]++
+		if s.total++; len(s.rows) < size {
+			s.rows = append(s.rows, row)
+		} else if at := random.Int64N(s.total); at < int64(size) {
+			s.rows[at] = row
+		}
+	}
+	return s, nil
+}
+
+// forecast gives a range of model calls. At the least, each site is learned and
+// audited. At the most, pages go on being asked about as often as in the later
+// half of the sample.
+func (s *sample) forecast(ctx context.Context, a *program, c *core.App, status jobs.Status) error {
+	late, lateAsked, err := c.LaterHalf(ctx, status)
+	if err != nil {
+		return fmt.Errorf("read the sample's jobs: %w", err)
+	}
+	if status.ModelCalls == 0 {
+		a.say("Forecast for all %s: the sample needed no model. With one set up, audits take about %s.",
+			counted(s.total, "row"), counted(s.leastCalls(0), "call"))
+		return nil
+	}
+	least := max(s.leastCalls(pagesToLearn), status.ModelCalls)
+	most := max(least, status.ModelCalls+(s.total-status.Total)*lateAsked/max(late, 1))
+	perCall := (status.PromptTokens + status.CompletionTokens) / status.ModelCalls
+	if most == least {
+		a.say("Forecast for all %s: about %s and %s tokens.", counted(s.total, "row"), counted(least, "model call"),
+			grouped(least*perCall))
+		return nil
+	}
+	a.say("Forecast for all %s: %s to %s model calls, and %s to %s tokens. The sample was still learning; "+
+		"a larger one narrows this.",
+		counted(s.total, "row"), grouped(least), grouped(most), grouped(least*perCall), grouped(most*perCall))
+	return nil
+}
+
+func (s *sample) leastCalls(perSite int64) (calls int64) {
+	for _, pages := range s.pages {
+		calls += min(pages, perSite) + cache.AuditsDue(pages-perSite)
+	}
+	if len(s.task.Judge) > 0 {
+		return s.total + calls
+	}
+	return calls
+}

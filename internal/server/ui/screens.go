@@ -1,0 +1,198 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/server/params"
+	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/views"
+	"github.com/rote/rote/internal/watch"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
+)
+
+func (s *site) overview(r *http.Request) (screen, error) {
+	recent, err := s.app.ListBatches(r.Context(), views.Cursor{Limit: 5})
+	if err != nil {
+		return screen{}, err
+	}
+	name := cmp.Or(r.URL.Query().Get("span"), fittingSpan(recent.Items))
+	o, err := s.app.Overview(r.Context(), name)
+	if err != nil {
+		return screen{}, err
+	}
+	return screen{Template: "overview", Section: "overview", Title: "Overview", Live: true, Data: struct {
+		app.Overview
+		Span   string
+		Spans  []string
+		Charts []chart
+		Recent []jobs.Status
+	}{o, name, views.Spans, charts(o.Activity), recent.Items}}, nil
+}
+
+// fittingSpan is the shortest that shows some of the batches' work.
+func fittingSpan(batches []jobs.Status) string {
+	for _, name := range views.Spans {
+		span, _ := views.ParseSpan(name)
+		if slices.ContainsFunc(batches,
+			func(b jobs.Status) bool { return b.FinishedAt.IsZero() || time.Since(b.FinishedAt) < span*9/10 }) {
+			return name
+		}
+	}
+	return views.Spans[0]
+}
+
+func (s *site) newTask(*http.Request) (screen, error) {
+	return screen{Template: "new", Section: "new", Title: "New task"}, nil
+}
+
+func (s *site) recipe(r *http.Request) (page screen, err error) {
+	id, err := params.ID(r, "recipe")
+	if err != nil {
+		return page, err
+	}
+	var d struct {
+		app.Recipe
+		Shown app.RecipeVersion
+		// Parts holds the shown version's layouts, by the kind of page that they read.
+		Parts [][]extractor.Layout
+	}
+	if d.Recipe, err = s.app.Recipe(r.Context(), id); err != nil {
+		return page, err
+	}
+	version := d.Version
+	if text := r.URL.Query().Get("version"); text != "" {
+		if version, err = strconv.Atoi(text); err != nil {
+			return page, problem.NotFound.New("%q is not the number of a version", text)
+		}
+	}
+	if version != 0 {
+		if d.Shown, err = s.app.RecipeVersion(r.Context(), id, version); err != nil {
+			return page, err
+		}
+	}
+	for i, layout := range d.Shown.Layouts {
+		if i == 0 || layout.Part != d.Shown.Layouts[i-1].Part {
+			d.Parts = append(d.Parts, nil)
+		}
+		d.Parts[len(d.Parts)-1] = append(d.Parts[len(d.Parts)-1], layout)
+	}
+	return screen{Template: "recipe", Section: "recipes", Title: "Recipe for " + d.Task, Data: d}, nil
+}
+
+func (s *site) schedules(r *http.Request) (screen, error) {
+	all, err := s.app.ListSchedules(r.Context())
+	return screen{Template: "schedules", Section: "schedules", Title: "Schedules", Live: true, Data: all}, err
+}
+
+func (s *site) schedule(r *http.Request) (screen, error) {
+	h, err := s.app.History(r.Context(), pg.Text(r.PathValue("schedule")))
+	return screen{Template: "schedule", Section: "schedules", Title: "Schedule " + h.Name, Live: true, Data: h}, err
+}
+
+type batchData struct {
+	app.Batch
+	Fill    views.Fill
+	Formats []string
+	// Tabs are the states that some job is in.
+	Tabs []stretch
+	// Acts is set if the jobs differ by their input, and not by their page.
+	Acts    bool
+	Columns []column
+	// Lists is set if each job gives many records. A row then shows one of them.
+	Lists bool
+	Rows  []jobRow
+	Next  string
+	// Searched is how many jobs a search has been through, if it stopped for time.
+	Searched int64
+}
+
+type jobRow struct {
+	views.Job
+	Cells   []cell
+	Records int
+}
+
+func (s *site) batch(r *http.Request) (page screen, err error) {
+	ctx, d := r.Context(), batchData{Formats: params.Formats}
+	id, err := params.ID(r, "batch")
+	if err != nil {
+		return page, err
+	}
+	c, err := params.Cursor(r)
+	if err != nil {
+		return page, err
+	}
+	if d.Batch, err = s.app.Batch(ctx, id); err != nil {
+		return page, err
+	}
+	t, err := s.app.Task(ctx, id)
+	if err != nil {
+		return page, err
+	}
+	if d.Fill, err = s.app.Fill(ctx, id); err != nil {
+		return page, err
+	}
+	filter := params.Filter(r)
+	found, err := s.app.Jobs(ctx, id, filter, c)
+	if err != nil {
+		return page, err
+	}
+	d.Columns, d.Lists, d.Next = columns(t.Shape()), listsRecords(t.Shape()), found.Next
+	d.Acts, d.Tabs = app.Acts(t), progress(d.Status)
+	for _, job := range found.Items {
+		d.Rows = append(d.Rows, newJobRow(job, t.Shape(), d.Columns, filter.Text))
+	}
+	if next, _ := strconv.ParseInt(found.Next, 10, 64); next > 0 && len(d.Rows) < c.Limit && filter != (views.Filter{}) {
+		d.Searched = next % pg.BatchSpan
+	}
+	live := d.Searched == 0 && (d.FinishedAt.IsZero() || t.Watch != nil && d.Changes == nil)
+	return screen{Template: "batch", Section: "batches", Title: fmt.Sprintf("%s, batch %d", d.Task, id), Live: live,
+		Data: d}, nil
+}
+
+// newJobRow shows the job's first record, or the first that holds what was searched for.
+func newJobRow(job views.Job, shape *task.Shape, columns []column, search string) jobRow {
+	row := jobRow{Job: job}
+	if shape == nil {
+		return row
+	}
+	records := views.Records(shape, job.Data)
+	if row.Records = len(records); row.Records > 0 {
+		at := slices.IndexFunc(records,
+			func(r gjson.Result) bool { return strings.Contains(strings.ToLower(r.Raw), strings.ToLower(search)) })
+		row.Cells = cells(columns, records[max(at, 0)])
+	}
+	return row
+}
+
+func (s *site) changes(r *http.Request) (screen, error) {
+	id, err := params.ID(r, "batch")
+	if err != nil {
+		return screen{}, err
+	}
+	c, err := params.Cursor(r)
+	if err != nil {
+		return screen{}, err
+	}
+	b, err := s.app.Batch(r.Context(), id)
+	if err != nil {
+		return screen{}, err
+	}
+	found, err := s.app.Changes(r.Context(), id, c)
+	return screen{Template: "changes", Section: "batches", Title: fmt.Sprintf("Changes in batch %d", id), Data: struct {
+		app.Batch
+		views.Page[watch.Change]
+	}{b, found}}, err
+}

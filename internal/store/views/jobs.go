@@ -1,0 +1,271 @@
+// Package views reads across tables, for people. It writes nothing, and no answer takes time that grows with the jobs
+// that went well. JSON whose Go type belongs to a higher layer is decoded into a type that the caller chooses.
+package views
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/tidwall/gjson"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
+)
+
+// A Reader is safe for concurrent use.
+type Reader struct{ db *pgxpool.Pool }
+
+// New returns the reader of a migrated database.
+func New(db *pgxpool.Pool) Reader { return Reader{db} }
+
+// A Page is a part of a list.
+type Page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next_cursor,omitempty" doc:"Pass it as cursor for the next page. It is absent on the last."`
+}
+
+// A Cursor chooses a page. From is 0 for the first, and otherwise the number in [Page.Next].
+type Cursor struct {
+	From  int64
+	Limit int
+}
+
+// Paged makes a page of items, which were read with a limit of one more than c's.
+func Paged[T any](items []T, c Cursor, id func(T) int64) Page[T] {
+	if len(items) <= c.Limit {
+		return Page[T]{Items: append([]T{}, items...)}
+	}
+	return Page[T]{items[:c.Limit], strconv.FormatInt(id(items[c.Limit-1]), 10)}
+}
+
+// A Job is a job in any state. A finished one has the fields of its result line.
+type Job struct {
+	ID               int64           `json:"id,string"`
+	Batch            int64           `json:"batch,string"`
+	Task             string          `json:"task"`
+	Input            json.RawMessage `json:"input"`
+	URL              string          `json:"url"`
+	Status           jobs.State      `json:"status" enum:"queued,running,waiting,paused,succeeded,suspect,failed,in_doubt,canceled"`
+	Data             json.RawMessage `json:"data,omitempty"`
+	Partial          *jobs.Partial   `json:"partial,omitempty" doc:"In a job that failed over some of its fields, those that were sure."`
+	Error            *jobs.Error     `json:"error,omitempty" doc:"In a job that will run again, that of its last attempt."`
+	Incomplete       string          `json:"incomplete,omitempty" doc:"Why a list in data was cut short."`
+	Suspect          bool            `json:"suspect,omitempty" doc:"Read with a recipe that then failed an audit or was corrected."`
+	Source           string          `json:"source,omitempty"`
+	Engine           string          `json:"engine,omitempty"`
+	ModelCalls       int             `json:"model_calls"`
+	PromptTokens     int             `json:"prompt_tokens,omitempty"`
+	CompletionTokens int             `json:"completion_tokens,omitempty"`
+	FinishedAt       *time.Time      `json:"finished_at,omitempty"`
+}
+
+// Row is the job's place in its batch, from 1.
+func (j Job) Row() int64 { return j.ID % pg.BatchSpan }
+
+const jobColumns = `id, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
+	coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''),
+	suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
+	CASE WHEN state = 'failed' THEN evidence->'partial' END`
+
+// scan reads jobColumns, and then any further columns into more.
+func (j *Job) scan(row pgx.Row, more ...any) error {
+	var e jobs.Error
+	err := row.Scan(append([]any{&j.ID, (*[]byte)(&j.Input), &j.URL, (*string)(&j.Status), (*[]byte)(&j.Data), &e.Code,
+		&e.Message, &j.Incomplete, &j.Suspect, &j.Source, &j.Engine, &j.ModelCalls, &j.PromptTokens, &j.CompletionTokens,
+		&j.FinishedAt, &j.Partial}, more...)...)
+	if j.Batch = j.ID / pg.BatchSpan; e != (jobs.Error{}) {
+		j.Error = &e
+	}
+	if j.FinishedAt != nil {
+		j.FinishedAt = new(j.FinishedAt.UTC())
+	}
+	return err
+}
+
+// A Filter chooses jobs. Empty fields choose all.
+type Filter struct {
+	// Status is a state, or "suspect".
+	Status       string
+	Code, Source string
+	// Text is looked for in the URL, the row, the data and the error, in any letter case.
+	Text string
+}
+
+// Statuses are the values of [Filter.Status].
+var Statuses = []string{"succeeded", "failed", "in_doubt", "suspect", "waiting", "running", "queued", "paused", "canceled"}
+
+// where is the filter as SQL, over the arguments $5 to $7. The status is
+// written out, since only then can Postgres use the indexes that depend on it.
+func (f Filter) where() (string, error) {
+	sql := `$5 IN ('', error_code) AND $6 IN ('', source)
+		AND ($7 = '' OR strpos(lower(concat_ws(' ', url, input, data, error_message)), lower($7)) > 0)`
+	switch all := f.Code + f.Source + f.Text; {
+	case pg.Text(all) != all:
+		return "", fault.New(fault.BadInput, "a filter must be text in UTF-8")
+	case f.Status == "":
+		return sql + ` AND NOT hidden`, nil
+	case f.Status == "suspect":
+		return sql + ` AND suspect`, nil
+	case slices.Contains(Statuses, f.Status):
+		return sql + ` AND NOT hidden AND NOT suspect AND state = '` + f.Status + `'`, nil
+	}
+	return "", fault.New(fault.BadInput, "the status must be one of %s, not %q", strings.Join(Statuses, ", "), f.Status)
+}
+
+const (
+	// searchTime is how long one call looks for jobs before it hands back a cursor.
+	searchTime = 80 * time.Millisecond
+	// Jobs are looked through in chunks, whose length follows their speed.
+	firstChunk = 1000
+	// pageBytes ends a page early. It counts data as stored, which may be compressed.
+	pageBytes = 2 << 20
+)
+
+// Jobs lists a batch's jobs in input order, less those that only led to others.
+// A search of a large batch can return a page that is short, or empty, and has a cursor.
+func (r Reader) Jobs(ctx context.Context, batch int64, f Filter, c Cursor) (Page[Job], error) {
+	page := Page[Job]{Items: []Job{}}
+	where, err := f.where()
+	if err != nil {
+		return page, err
+	}
+	var name string
+	var total int64
+	err = r.db.QueryRow(ctx, `SELECT name, total FROM rote.batches WHERE id = $1`, batch).Scan(&name, &total)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return page, fmt.Errorf("batch %d: %w", batch, jobs.ErrNotFound)
+	} else if err != nil {
+		return page, fmt.Errorf("read batch %d: %w", batch, err)
+	}
+	sql := `SELECT ` + jobColumns + `, upto FROM (
+		SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS upto FROM (
+			SELECT *, pg_column_size(input) + coalesce(pg_column_size(data), 0) AS size FROM rote.jobs
+			WHERE id > $1 AND id <= $2 AND ` + where + ` ORDER BY id LIMIT $3) found) sized
+		WHERE upto - size < $4::bigint`
+
+	after, last := max(c.From, batch*pg.BatchSpan), batch*pg.BatchSpan+total
+	chunk, bytesLeft := int64(firstChunk), int64(pageBytes)
+	for deadline := time.Now().Add(searchTime); after < last; {
+		began, to, used := time.Now(), min(after+chunk, last), int64(0)
+		err := pg.Indexed(ctx, r.db, func(row pgx.Rows) error {
+			j := Job{Task: name}
+			err := j.scan(row, &used)
+			page.Items = append(page.Items, j)
+			return err
+		}, sql, after, to, c.Limit+1-len(page.Items), bytesLeft, f.Code, f.Source, f.Text)
+		if err != nil {
+			return page, fmt.Errorf("read the jobs of batch %d: %w", batch, err)
+		}
+		if len(page.Items) > c.Limit {
+			return Paged(page.Items, c, func(j Job) int64 { return j.ID }), nil
+		}
+		if bytesLeft -= used; bytesLeft <= 0 {
+			to = page.Items[len(page.Items)-1].ID
+		}
+		if after = to; after < last && (bytesLeft <= 0 || time.Now().After(deadline)) {
+			page.Next = strconv.FormatInt(after, 10)
+			break
+		}
+		if time.Since(began) < searchTime/8 {
+			chunk = min(2*chunk, 64*firstChunk)
+		}
+	}
+	return page, nil
+}
+
+// Fill says how often each field of a batch's records has a value.
+type Fill struct {
+	Records int         `json:"records" doc:"How many records were looked at."`
+	Sampled bool        `json:"sampled" doc:"Set if the batch has more results than were looked at."`
+	Fields  []FieldFill `json:"fields"`
+}
+
+// FieldFill counts the records in which a field is not null, nor an empty text or list.
+type FieldFill struct {
+	Name   string `json:"name"`
+	Filled int    `json:"filled"`
+}
+
+const (
+	sampleJobs  = 1000
+	sampleBytes = 2 << 20
+)
+
+// Fill looks at up to a thousand results, spread over the batch.
+func (r Reader) Fill(ctx context.Context, batch int64) (Fill, error) {
+	fill := Fill{Fields: []FieldFill{}}
+	t, err := jobs.New(r.db).Task(ctx, batch)
+	if err != nil || t.Shape() == nil {
+		return fill, err
+	}
+	record, _ := t.Shape().Records()
+	for _, field := range record.Fields {
+		fill.Fields = append(fill.Fields, FieldFill{Name: field.Name})
+	}
+	// Jobs start in input order, so the results are among about the first `begun`.
+	var begun, results int64
+	err = r.db.QueryRow(ctx, `SELECT least(total, succeeded + failed + in_doubt + $2), succeeded - hidden
+		FROM rote.batches WHERE id = $1`, batch, sampleJobs).
+		Scan(&begun, &results)
+	if err != nil {
+		return fill, fmt.Errorf("read batch %d: %w", batch, err)
+	}
+	err = pg.Indexed(ctx, r.db, func(row pgx.Rows) error {
+		var data []byte
+		err := row.Scan(&data)
+		results--
+		for _, record := range Records(t.Shape(), data) {
+			values := record.Map()
+			fill.Records++
+			for i, f := range fill.Fields {
+				if v := values[f.Name]; v.Type != gjson.Null && v.Raw != `""` && v.Raw != "[]" {
+					fill.Fields[i].Filled++
+				}
+			}
+		}
+		return err
+	}, `SELECT data FROM (
+			SELECT data, sum(pg_column_size(data)) OVER (ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS before
+			FROM unnest($1::bigint[]) AS sample (id) JOIN rote.jobs USING (id) WHERE data IS NOT NULL AND NOT hidden) j
+		WHERE coalesce(before, 0) < $2`, sample(batch, begun), sampleBytes)
+	fill.Sampled = results > 0
+	return fill, err
+}
+
+// sample picks one job from each of a thousand equal parts of a batch's first n,
+// in no order. It picks the same ones every time.
+func sample(batch, n int64) []int64 {
+	random := rand.New(rand.NewPCG(uint64(batch), 0))
+	ids := make([]int64, min(n, sampleJobs))
+	for i := range ids {
+		from, to := int64(i)*n/int64(len(ids)), int64(i+1)*n/int64(len(ids))
+		ids[i] = batch*pg.BatchSpan + 1 + from + random.Int64N(to-from)
+	}
+	random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
+	return ids
+}
+
+// Records returns the records that a result's data holds: its list, or else itself.
+func Records(shape *task.Shape, data []byte) []gjson.Result {
+	all := gjson.ParseBytes(data)
+	switch record, list := shape.Records(); {
+	case all.Type == gjson.Null:
+		return nil
+	case record == shape:
+		return []gjson.Result{all}
+	case list != "":
+		return all.Get(gjson.Escape(list)).Array()
+	}
+	return all.Array()
+}
