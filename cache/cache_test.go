@@ -36,27 +36,27 @@ func database(t *testing.T) *pgxpool.Pool {
 	return db
 }
 
-func lessonOn(page int) Lesson {
+func updateOn(page int) Update {
 	name := fmt.Sprintf("Kettle %c", 'A'+page%26)
-	return Lesson{Samples: []extractor.Sample{{
+	return Update{Samples: []extractor.Sample{{
 		Origin: extractor.FromModel, Rendered: dom.Parse(fmt.Sprint(shop, "/", page), "<h1>"+name), Data: map[string]any{"name": name},
 	}}}
 }
 
 func TestOneLearnerAtATimeOverAllWorkers(t *testing.T) {
 	db := database(t)
-	var lessons, learning atomic.Int64
+	var updates, learning atomic.Int64
 	var jobs sync.WaitGroup
 	for range 4 {
 		entry := NewEntry(db, names, shop)
 		for range 5 {
 			jobs.Go(func() {
 				for known := must(entry.Current(t.Context())); !known.Recipe.ReadsRendered(); known = must(entry.Current(t.Context())) {
-					if l := must(entry.Lead(t.Context(), known)); l != nil {
+					if l := must(entry.AcquireLearner(t.Context(), known)); l != nil {
 						if learning.Add(1) > 1 {
 							t.Error("two jobs learn at once")
 						}
-						if err := l.Learn(t.Context(), extractor.New(names), lessonOn(int(lessons.Add(1)))); err != nil {
+						if err := l.Learn(t.Context(), extractor.New(names), updateOn(int(updates.Add(1)))); err != nil {
 							t.Error(err)
 						}
 						learning.Add(-1)
@@ -66,8 +66,8 @@ func TestOneLearnerAtATimeOverAllWorkers(t *testing.T) {
 			})
 		}
 	}
-	if jobs.Wait(); lessons.Load() != 3 {
-		t.Errorf("%d lessons, want the 3 that earn trust", lessons.Load())
+	if jobs.Wait(); updates.Load() != 3 {
+		t.Errorf("%d updates, want the 3 that earn trust", updates.Load())
 	}
 }
 
@@ -75,18 +75,17 @@ func TestALearnerThatOutlivesItsLeaseSavesNothing(t *testing.T) {
 	db := database(t)
 	lead := func() *Learner {
 		entry := NewEntry(db, names, shop)
-		l := must(entry.Lead(t.Context(), must(entry.Current(t.Context()))))
+		l := must(entry.AcquireLearner(t.Context(), must(entry.Current(t.Context()))))
 		t.Cleanup(l.Release)
 		return l
 	}
 	frozen := lead()
-	frozen.stop()
 	must(db.Exec(t.Context(), `UPDATE rote.recipes SET learner_until = '-infinity'`))
 	next := lead()
-	if err := frozen.Learn(t.Context(), extractor.New(names), lessonOn(1)); !errors.Is(err, ErrDeposed) {
-		t.Errorf("got %v, want ErrDeposed", err)
+	if err := frozen.Learn(t.Context(), extractor.New(names), updateOn(1)); !errors.Is(err, ErrLeaseLost) {
+		t.Errorf("got %v, want ErrLeaseLost", err)
 	}
-	if err := next.Learn(t.Context(), extractor.New(names), lessonOn(2)); err != nil || next.Version != 1 {
+	if err := next.Learn(t.Context(), extractor.New(names), updateOn(2)); err != nil || next.Version != 1 {
 		t.Errorf("the next learner got %v, and version %d", err, next.Version)
 	}
 }
@@ -97,7 +96,7 @@ func TestEachAuditFallsToOneWorker(t *testing.T) {
 	known := must(entries[0].Current(t.Context()))
 	var audited []int
 	for replay := 1; replay <= 30_000; replay++ {
-		if must(entries[replay%3].Replayed(t.Context(), known)) {
+		if must(entries[replay%3].CountReplay(t.Context(), known)) {
 			audited = append(audited, replay)
 		}
 	}
@@ -110,14 +109,14 @@ func TestEachAuditFallsToOneWorker(t *testing.T) {
 func TestOnlyTheNewestSamplesAreKept(t *testing.T) {
 	db := database(t)
 	entry := NewEntry(db, names, shop)
-	l := must(entry.Lead(t.Context(), must(entry.Current(t.Context()))))
+	l := must(entry.AcquireLearner(t.Context(), must(entry.Current(t.Context()))))
 	defer l.Release()
 	for page := range 50 {
-		if err := l.Learn(t.Context(), extractor.New(names), lessonOn(page)); err != nil {
+		if err := l.Learn(t.Context(), extractor.New(names), updateOn(page)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if urls := must(entry.Sampled(t.Context(), l.Known, 100)); len(urls) != 48 || urls[0] != shop+"/49" || urls[47] != shop+"/2" {
+	if urls := must(entry.SampleURLs(t.Context(), l.Known, 100)); len(urls) != 48 || urls[0] != shop+"/49" || urls[47] != shop+"/2" {
 		t.Errorf("kept %v", urls)
 	}
 }

@@ -1,5 +1,5 @@
-// Package cache keeps what has been learned: versions in Postgres, a copy in
-// memory, and one learner at a time over all workers. It never holds answers.
+// Package cache stores recipes: their versions and samples in Postgres, and a copy in each worker's memory.
+// One job at a time, over all workers, may change a recipe. The package never caches a page's result.
 package cache
 
 import (
@@ -26,8 +26,7 @@ import (
 // What it reads meanwhile with one that was found wrong is never stored: see [Span].
 const maxStaleness = time.Second
 
-// Entry is one process's hold on the recipe for a task on a site. It is safe for
-// concurrent use.
+// An Entry is one process's copy of the recipe for a task on a site. It is safe for concurrent use.
 type Entry struct {
 	db     *pgxpool.Pool
 	digest []byte
@@ -37,11 +36,10 @@ type Entry struct {
 	known   atomic.Pointer[Known]
 	checked atomic.Int64 // when known was last compared with Postgres, in Unix nanoseconds
 	loading sync.Mutex
-	turn    chan struct{} // held by the one job of this process that learns, or is next to
 
 	counting sync.Mutex
-	counted  int64 // replays that Postgres has been told of, and that are yet to come
-	block    int64 // how many to tell it of next time
+	counted  int64 // replays that were counted in Postgres in advance, and have yet to happen
+	block    int64 // how many to count in advance next time
 }
 
 // Known is a recipe as it stood at one time.
@@ -52,20 +50,20 @@ type Known struct {
 	Recipe *extractor.Recipe
 	// Corrections are examples that people gave for the recipe, outside any task.
 	Corrections []task.Example
-	// Mistakes are the values that those put right.
+	// Mistakes are the wrong values that the corrections replaced.
 	Mistakes []extractor.Mistake
 
 	// ExamplesBatch is the last batch whose task changed or withdrew an example.
 	ExamplesBatch int64
 
-	revision   int
-	askBefore  []int64
-	distrusted int             // the last version that is in a Span, or -1
-	taught     []taughtExample // the examples that are among the samples
-	outdated   chan struct{}   // closed when a later Known is loaded
+	revision       int
+	askBefore      []int64
+	lastBadVersion int              // the last version that is in a Span, or -1
+	examples       []learnedExample // the examples that are among the samples
+	outdated       chan struct{}    // closed when a later Known is loaded
 }
 
-type taughtExample struct{ URL, Digest, Task string }
+type learnedExample struct{ URL, Digest, Task string }
 
 // SiteOf returns the scheme, host and port of a URL, or "" if it has none.
 func SiteOf(url string) string {
@@ -79,22 +77,23 @@ func SiteOf(url string) string {
 // NewEntry returns the entry for a task's pages on a site, as SiteOf names it.
 // Tasks that ask for the same thing in the same way share a recipe.
 func NewEntry(db *pgxpool.Pool, t *task.Task, site string) *Entry {
-	return &Entry{db: db, digest: digestOf(t), site: site, task: t, turn: make(chan struct{}, 1), block: 1}
+	return &Entry{db: db, digest: digestOf(t), site: site, task: t, block: 1}
 }
 
 // digestOf is stored, so what goes into it must stay as it is.
 func digestOf(t *task.Task) []byte {
 	var schema any
 	_ = json.Unmarshal(t.Schema, &schema) // the task has checked it; decoding evens out spacing and order
-	text, _ := json.Marshal([]any{t.Extract, schema, slices.Sorted(slices.Values(t.Judge)), t.Scroll, t.Render == task.RenderNever})
+	text, _ := json.Marshal([]any{t.Extract, schema, slices.Sorted(slices.Values(t.Judge)), t.Scroll,
+		t.Render == task.RenderNever})
 	sum := sha256.Sum256(text)
 	return sum[:]
 }
 
-// Taught reports whether an example has been learned from, with these very values.
-func (k *Known) Taught(example task.Example) bool {
+// HasLearned reports whether an example has been learned from, with these very values.
+func (k *Known) HasLearned(example task.Example) bool {
 	digest := exampleDigest(example)
-	return slices.ContainsFunc(k.taught, func(known taughtExample) bool { return known.Digest == digest })
+	return slices.ContainsFunc(k.examples, func(known learnedExample) bool { return known.Digest == digest })
 }
 
 // Corrects reports whether a person has corrected the page at url.
@@ -104,8 +103,9 @@ func (k *Known) Corrects(url string) bool {
 
 // Withdrawn returns the addresses of the examples that a task of this name once had, and t lacks.
 func (k *Known) Withdrawn(t *task.Task) (urls []string) {
-	for _, known := range k.taught {
-		if known.Task != "" && known.Task == t.Name && !slices.ContainsFunc(t.Examples, func(example task.Example) bool { return example.URL == known.URL }) {
+	for _, known := range k.examples {
+		same := func(example task.Example) bool { return example.URL == known.URL }
+		if known.Task != "" && known.Task == t.Name && !slices.ContainsFunc(t.Examples, same) {
 			urls = append(urls, known.URL)
 		}
 	}
@@ -137,17 +137,17 @@ func (e *Entry) AsOf(ctx context.Context, moment time.Time) (*Known, error) {
 	return e.load(ctx)
 }
 
+// reload reads from Postgres in any case, since no copy is as new as a moment in the future.
 func (e *Entry) reload(ctx context.Context) (*Known, error) {
-	e.loading.Lock()
-	defer e.loading.Unlock()
-	return e.load(ctx)
+	return e.AsOf(ctx, time.Now().Add(time.Hour))
 }
 
 // load creates the recipe's row if it is new, or has been forgotten.
 func (e *Entry) load(ctx context.Context) (*Known, error) {
 	old, k, began := e.known.Load(), &Known{outdated: make(chan struct{})}, time.Now()
 	for {
-		err := e.db.QueryRow(ctx, `SELECT id, revision FROM rote.recipes WHERE digest = $1 AND site = $2`, e.digest, e.site).Scan(&k.ID, &k.revision)
+		err := e.db.QueryRow(ctx, `SELECT id, revision FROM rote.recipes WHERE digest = $1 AND site = $2`, e.digest, e.site).
+			Scan(&k.ID, &k.revision)
 		if err == nil && (old == nil || old.ID != k.ID || old.revision != k.revision) {
 			err = e.read(ctx, k)
 		} else if err == nil {
@@ -157,8 +157,8 @@ func (e *Entry) load(ctx context.Context) (*Known, error) {
 			break
 		}
 		if errors.Is(err, pgx.ErrNoRows) {
-			_, err = e.db.Exec(ctx, `INSERT INTO rote.recipes (digest, site, task, instruction) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				e.digest, e.site, e.task.Name, e.task.Extract)
+			_, err = e.db.Exec(ctx, `INSERT INTO rote.recipes (digest, site, task, instruction)
+				VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, e.digest, e.site, e.task.Name, e.task.Extract)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("load the recipe: %w", err)
@@ -175,11 +175,14 @@ func (e *Entry) load(ctx context.Context) (*Known, error) {
 func (e *Entry) read(ctx context.Context, k *Known) error {
 	return e.db.QueryRow(ctx, `SELECT r.revision, r.version, v.recipe, r.examples_batch,
 			(SELECT coalesce(max(version), -1) FROM rote.bad_spans WHERE recipe_id = r.id),
-			ARRAY(SELECT ask_before FROM rote.bad_spans WHERE recipe_id = r.id AND ask_before IS NOT NULL ORDER BY id DESC LIMIT 16),
+			ARRAY(SELECT ask_before FROM rote.bad_spans WHERE recipe_id = r.id AND ask_before IS NOT NULL
+				ORDER BY id DESC LIMIT 16),
 			(SELECT json_agg(DISTINCT jsonb_build_object('url', example_url, 'digest', example_digest, 'task', task))
 				FROM rote.samples WHERE recipe_id = r.id AND example_digest IS NOT NULL),
-			(SELECT json_agg(json_build_object('url', url, 'data', data) ORDER BY url) FROM rote.corrections WHERE recipe_id = r.id),
+			(SELECT json_agg(json_build_object('url', url, 'data', data) ORDER BY url)
+				FROM rote.corrections WHERE recipe_id = r.id),
 			(SELECT json_agg(m) FROM rote.corrections, jsonb_array_elements(mistakes) m WHERE recipe_id = r.id)
 		FROM rote.recipes r LEFT JOIN rote.recipe_versions v ON v.recipe_id = r.id AND v.version = r.version
-		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.ExamplesBatch, &k.distrusted, &k.askBefore, &k.taught, &k.Corrections, &k.Mistakes)
+		WHERE r.id = $1`, k.ID).Scan(&k.revision, &k.Version, &k.Recipe, &k.ExamplesBatch, &k.lastBadVersion,
+		&k.askBefore, &k.examples, &k.Corrections, &k.Mistakes)
 }

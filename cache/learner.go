@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,139 +11,96 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/store/lease"
 	"github.com/rote/rote/internal/store/pg"
 )
 
 const (
-	// learnerLease is how long a crashed or frozen learner holds up the others.
-	learnerLease = 10 * time.Second
-	learnerPoll  = 50 * time.Millisecond
+	// learnerTerm is how long a crashed or frozen learner holds up the others.
+	learnerTerm = 10 * time.Second
 	// keptVersions bounds a recipe's history.
 	keptVersions = 100
 )
 
-// ErrDeposed means that a learner outlived its lease or its recipe. What it
-// wanted to save has not been.
-var ErrDeposed = errors.New("another job has taken over learning this recipe")
+// ErrLeaseLost means that a learner outlived its lease or its recipe. What it wanted to save has not been.
+var ErrLeaseLost = errors.New("another job has taken over learning this recipe")
 
-// Learner is the right to change a recipe. Release it when done.
+// A Learner has the lease that lets it change a recipe. Release it when done.
 type Learner struct {
 	// Known is the recipe, which nobody else changes meanwhile.
 	*Known
 
-	entry *Entry
-	token int64
-	stop  context.CancelFunc
+	entry   *Entry
+	token   int64
+	held    context.Context
+	release func()
 }
 
-// Lead waits until the caller may learn, or until the recipe is no longer the one
-// that it has seen. Then it returns no Learner, and the caller should try the
-// current recipe first.
-func (e *Entry) Lead(ctx context.Context, seen *Known) (*Learner, error) {
-	select {
-	case e.turn <- struct{}{}:
-	case <-seen.outdated:
-		return nil, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	for {
-		l, current, err := e.take(ctx, seen)
-		if l != nil {
-			return l, nil
-		}
-		if err == nil && current {
-			select {
-			case <-time.After(learnerPoll):
-				continue
-			case <-ctx.Done():
-				err = ctx.Err()
-			}
-		}
-		<-e.turn
-		return nil, err
-	}
+// AcquireLearner waits until the caller may learn, or until the recipe is no longer the one that it has seen.
+// In that case it returns nil, and the caller should try the current recipe first. The lease ends with ctx.
+func (e *Entry) AcquireLearner(ctx context.Context, seen *Known) (*Learner, error) {
+	return e.acquire(ctx, seen, seen.outdated)
 }
 
-// TryLead is Lead without the wait.
-func (e *Entry) TryLead(ctx context.Context, seen *Known) (*Learner, error) {
-	select {
-	case e.turn <- struct{}{}:
-	default:
-		return nil, nil
-	}
-	l, _, err := e.take(ctx, seen)
-	if l == nil {
-		<-e.turn
-	}
-	return l, err
+// TryAcquireLearner is AcquireLearner without the wait.
+func (e *Entry) TryAcquireLearner(ctx context.Context, seen *Known) (*Learner, error) {
+	now := make(chan struct{})
+	close(now)
+	return e.acquire(ctx, seen, now)
 }
 
-// take tries for the lease once, and reports whether seen is still current.
-func (e *Entry) take(ctx context.Context, seen *Known) (l *Learner, current bool, err error) {
-	if e.known.Load() != seen {
-		return nil, false, nil
-	}
+func (e *Entry) acquire(ctx context.Context, seen *Known, giveUp <-chan struct{}) (*Learner, error) {
 	token := rand.Int64()
-	tag, err := e.db.Exec(ctx, `UPDATE rote.recipes SET learner = $3, learner_until = now() + $4
-		WHERE id = $1 AND revision = $2 AND learner_until < now()`, seen.ID, seen.revision, token, learnerLease)
-	if err != nil {
-		return nil, false, fmt.Errorf("take the turn to learn: %w", err)
+	held, release, err := lease.Lease{
+		Term: learnerTerm,
+		Take: func(ctx context.Context) (bool, error) {
+			if e.known.Load() != seen {
+				return false, nil
+			}
+			taken, err := pg.Changed(ctx, e.db, `UPDATE rote.recipes SET learner = $3, learner_until = now() + $4
+				WHERE id = $1 AND revision = $2 AND learner_until < now()`, seen.ID, seen.revision, token, learnerTerm)
+			if err == nil && !taken {
+				_, err = e.reload(ctx) // It closes seen.outdated if the other learner has saved.
+			}
+			return taken, err
+		},
+		Renew: func(ctx context.Context) (bool, error) {
+			return pg.Changed(ctx, e.db, `UPDATE rote.recipes SET learner_until = now() + $3 WHERE id = $1 AND learner = $2`,
+				seen.ID, token, learnerTerm)
+		},
+		Release: func(ctx context.Context) {
+			_, _ = e.db.Exec(ctx, `UPDATE rote.recipes SET `+noLearner+` WHERE id = $1 AND learner = $2`, seen.ID, token)
+		},
+	}.Acquire(ctx, e, giveUp)
+	if held == nil {
+		return nil, pg.Wrap("take the lease to learn", err)
 	}
-	if tag.RowsAffected() == 0 {
-		now, err := e.reload(ctx)
-		return nil, now == seen, err
-	}
-	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
-	l = &Learner{Known: seen, entry: e, token: token, stop: stop}
-	go l.renew(renewing, seen.ID)
-	return l, true, nil
+	return &Learner{seen, e, token, held, release}, nil
 }
 
-func (l *Learner) renew(ctx context.Context, id int64) {
-	for tick := time.Tick(learnerLease / 4); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-			// If this fails for long, the lease ends and Save says so.
-			_, _ = l.entry.db.Exec(ctx, `UPDATE rote.recipes SET learner_until = now() + $3 WHERE id = $1 AND learner = $2`, id, l.token, learnerLease)
-		}
-	}
-}
+const noLearner = `learner = NULL, learner_until = '-infinity'`
 
 // Release lets the next job learn. It may be called on nil, and more than once.
 func (l *Learner) Release() {
-	if l == nil || l.stop == nil {
-		return
+	if l != nil {
+		l.release()
 	}
-	l.stop()
-	l.stop = nil
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	// If this fails, the lease runs out by itself.
-	_, _ = l.entry.db.Exec(ctx, `UPDATE rote.recipes SET learner = NULL, learner_until = '-infinity' WHERE id = $1 AND learner = $2`, l.ID, l.token)
-	<-l.entry.turn
 }
 
 // Save stores a new version that needs no new sample.
 func (l *Learner) Save(ctx context.Context, recipe *extractor.Recipe, reason string) error {
-	return l.save(ctx, recipe, reason, nil, func(pgx.Tx) error { return nil })
+	return l.save(ctx, recipe, reason, nil, &pgx.Batch{})
 }
 
-func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason string, span *Span, also func(pgx.Tx) error) error {
+// save stores a version, with its span if it has one, and runs the statements of also in the same transaction.
+func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason string, span *Span, also *pgx.Batch) error {
 	err := pgx.BeginTxFunc(ctx, l.entry.db, pg.Unattended, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `SELECT FROM rote.recipes WHERE id = $1 AND learner = $2 FOR NO KEY UPDATE`, l.ID, l.token)
-		if err != nil {
-			return err
+		// The lock keeps the lease from passing to another learner before the commit.
+		own, err := pg.Changed(ctx, tx, `SELECT FROM rote.recipes WHERE id = $1 AND learner = $2 FOR NO KEY UPDATE`, l.ID, l.token)
+		if err != nil || !own || errors.Is(context.Cause(l.held), lease.ErrLost) {
+			return cmp.Or(err, ErrLeaseLost)
 		}
-		if tag.RowsAffected() == 0 {
-			return ErrDeposed
-		}
-		if err := span.add(ctx, tx, l.ID); err != nil {
-			return err
-		}
-		return errors.Join(addVersion(ctx, tx, l.ID, recipe, reason), also(tx))
+		return errors.Join(addVersion(ctx, tx, l.ID, recipe, reason, span), tx.SendBatch(ctx, also).Close())
 	})
 	if err != nil {
 		return fmt.Errorf("save the recipe: %w", err)
@@ -154,12 +112,23 @@ func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason str
 	return err
 }
 
-func addVersion(ctx context.Context, tx pgx.Tx, id int64, recipe *extractor.Recipe, reason string) error {
+// addVersion makes recipe the current version. span, if set, covers the results of the versions before it.
+func addVersion(ctx context.Context, tx pgx.Tx, id int64, recipe *extractor.Recipe, reason string, span *Span) error {
+	if span != nil {
+		err := tx.QueryRow(ctx, `INSERT INTO rote.bad_spans (recipe_id, version, since, from_job, by_person, finder)
+			SELECT id, version, $2, $3, $4, nullif($5::bigint, 0) FROM rote.recipes WHERE id = $1 RETURNING id`,
+			id, span.Since, span.FromJob, span.ByPerson, span.Finder).Scan(&span.ID)
+		if err != nil {
+			return err
+		}
+	}
 	_, err := tx.Exec(ctx, `WITH next AS (
-			UPDATE rote.recipes SET version = version + 1, revision = revision + 1, updated_at = now() WHERE id = $1 RETURNING version
+			UPDATE rote.recipes SET version = version + 1, revision = revision + 1, updated_at = now()
+			WHERE id = $1 RETURNING version
 		), dropped AS (
 			DELETE FROM rote.recipe_versions WHERE recipe_id = $1 AND version <= (SELECT version - $4 FROM next)
 		)
-		INSERT INTO rote.recipe_versions (recipe_id, version, reason, recipe) SELECT $1, version, $2, $3 FROM next`, id, reason, recipe, keptVersions)
+		INSERT INTO rote.recipe_versions (recipe_id, version, reason, recipe) SELECT $1, version, $2, $3 FROM next`,
+		id, reason, recipe, keptVersions)
 	return err
 }

@@ -82,13 +82,15 @@ func Rows[T any](values ...T) iter.Seq2[task.Row, error] {
 // memory does not grow with their number. An error from rows refuses the
 // batch, unless it is the task package's verdict on one row and
 // [Options.SkipInvalid] is set.
-func (c *Client) Enqueue(ctx context.Context, t *task.Task, rows iter.Seq2[task.Row, error], options Options) (Receipt, error) {
+func (c *Client) Enqueue(ctx context.Context, t *task.Task, rows iter.Seq2[task.Row, error],
+	options Options) (Receipt, error) {
 	return enqueue(ctx, c.db, t, rows, options)
 }
 
 // EnqueueTx is [Client.Enqueue] inside the caller's transaction: workers see
 // the batch if and when that commits. After an error, tx is as it was before.
-func (c *Client) EnqueueTx(ctx context.Context, tx pgx.Tx, t *task.Task, rows iter.Seq2[task.Row, error], options Options) (Receipt, error) {
+func (c *Client) EnqueueTx(ctx context.Context, tx pgx.Tx, t *task.Task, rows iter.Seq2[task.Row, error],
+	options Options) (Receipt, error) {
 	return enqueue(ctx, tx, t, rows, options)
 }
 
@@ -98,7 +100,8 @@ func (o *Options) check() error {
 	o.Queue, o.Priority = cmp.Or(o.Queue, "default"), cmp.Or(o.Priority, "normal")
 	switch {
 	case !queueName.MatchString(o.Queue):
-		return fault.New(fault.BadInput, "%q is not a queue's name: use up to 64 letters, digits, dots, dashes and underscores", o.Queue)
+		return fault.New(fault.BadInput, "%q is not a queue's name: "+
+			"use up to 64 letters, digits, dots, dashes and underscores", o.Queue)
 	case !slices.Contains([]string{"high", "normal", "low"}, o.Priority):
 		return fault.New(fault.BadInput, "the priority must be high, normal or low, not %q", o.Priority)
 	case o.SkipSent && o.Resend:
@@ -113,7 +116,8 @@ type beginner interface {
 	Begin(ctx context.Context) (pgx.Tx, error)
 }
 
-func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task.Row, error], options Options) (Receipt, error) {
+func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task.Row, error],
+	options Options) (Receipt, error) {
 	if err := options.check(); err != nil {
 		return Receipt{}, err
 	}
@@ -135,9 +139,11 @@ func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task
 
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		// A second request with the same key waits here for the first to end.
-		err := tx.QueryRow(ctx, `INSERT INTO rote.batches (name, task, queue, priority, browser, idempotency_key, resend, finished_at)
+		err := tx.QueryRow(ctx, `INSERT INTO rote.batches
+			(name, task, queue, priority, browser, idempotency_key, resend, finished_at)
 			VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, now()) ON CONFLICT (idempotency_key) DO NOTHING RETURNING id`,
-			t.Name, string(stored), options.Queue, options.Priority, l.task.NeedsBrowser(), options.IdempotencyKey, options.Resend).Scan(&l.receipt.Batch)
+			t.Name, string(stored), options.Queue, options.Priority, l.task.NeedsBrowser(), options.IdempotencyKey,
+			options.Resend).Scan(&l.receipt.Batch)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return l.repeat(ctx, tx)
 		} else if err != nil {
@@ -171,7 +177,7 @@ type loader struct {
 	err       error
 }
 
-var jobColumns = []string{"id", "batch_id", "url", "input", "state", "finished_at", "finish_order", "error_code", "error_message"}
+var jobColumns = strings.Fields("id batch_id url input state finished_at finish_order error_code error_message")
 
 func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.CopyFrom(ctx, pgx.Identifier{"rote", "jobs"}, jobColumns, l); err != nil {
@@ -192,7 +198,8 @@ func (l *loader) repeat(ctx context.Context, tx pgx.Tx) error {
 		return l.err
 	}
 	var digest []byte
-	err := tx.QueryRow(ctx, `SELECT id, digest FROM rote.batches WHERE idempotency_key = $1`, l.options.IdempotencyKey).Scan(&l.receipt.Batch, &digest)
+	err := tx.QueryRow(ctx, `SELECT id, digest FROM rote.batches WHERE idempotency_key = $1`, l.options.IdempotencyKey).
+		Scan(&l.receipt.Batch, &digest)
 	if err == nil && !bytes.Equal(digest, l.digest.Sum(nil)) {
 		return fmt.Errorf("%w, for batch %d", ErrKeyReused, l.receipt.Batch)
 	}

@@ -41,7 +41,7 @@ func (e *SentError) Explain(skip, resend string) string {
 // errCarriedOn rolls back a batch in favour of the one that the receipt names.
 var errCarriedOn = errors.New("the same request has an unfinished batch")
 
-// checkRepeats holds the batch that was just stored against earlier ones. t is
+// checkRepeats compares the batch that was just stored with earlier ones. t is
 // the caller's task, which knows where its name came from.
 func (l *loader) checkRepeats(ctx context.Context, tx pgx.Tx, t *task.Task) error {
 	if !sent.Tracks(t) {
@@ -55,7 +55,8 @@ func (l *loader) checkRepeats(ctx context.Context, tx pgx.Tx, t *task.Task) erro
 		return err
 	}
 	// A key says by itself what becomes of a repeated row.
-	if err := ledger.Record(ctx, l.receipt.Batch, l.receipt.Jobs); err != nil || t.Key != "" || l.options.SkipSent || l.options.Resend {
+	err = ledger.Record(ctx, l.receipt.Batch, l.receipt.Jobs)
+	if err != nil || t.Key != "" || l.options.SkipSent || l.options.Resend {
 		return err
 	}
 	o, err := ledger.Overlap(ctx, l.receipt.Batch)
@@ -88,7 +89,9 @@ func (l *loader) carryOn(ctx context.Context, tx pgx.Tx, sends bool) error {
 
 // dateVariables lists those that are written into the rows of a task that sends them.
 func dateVariables(t *task.Task) []string {
-	return slices.DeleteFunc(t.Variables(), func(name string) bool { return !sent.Tracks(t) || !dates.Is(name) || name == t.Key })
+	return slices.DeleteFunc(t.Variables(), func(name string) bool {
+		return !sent.Tracks(t) || !dates.Is(name) || name == t.Key
+	})
 }
 
 // undated returns a row as it would be on any day.

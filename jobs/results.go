@@ -10,14 +10,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/store/pg"
 )
 
 // A Query chooses which results to read. The zero value reads those that are
 // there now, in the order in which they finished.
 type Query struct {
-	// Wait goes on until every job is in a final state, also through a restart of Postgres.
-	// From the first replayed result on, they come when the batch has finished, since an audit may yet take one back.
+	// Wait goes on until every job is in a final state, also through a restart of Postgres. From the first
+	// replayed result on, they come when the batch has finished, since an audit may yet take one back.
 	Wait bool
 	// Whole makes a Wait give nothing until the batch has finished, so that each job comes exactly once.
 	Whole bool
@@ -33,13 +34,14 @@ const (
 	firstPage = 16
 	pageRows  = 2000
 	pageBytes = 8 << 20
-	// maxOutage is how long a Wait bears with a database that is away.
+	// maxOutage is how long a Wait tolerates a database that is down.
 	maxOutage = 5 * time.Minute
 
-	selectResults = `SELECT id, finish_order, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data, coalesce(error_code, ''), coalesce(error_message, ''),
-		coalesce(incomplete, ''), suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
-		CASE WHEN state = 'failed' THEN evidence->'partial' END, recipe_id IS NOT NULL AND source IS NOT DISTINCT FROM 'replay'
-		FROM rote.jobs WHERE NOT hidden AND `
+	selectResults = `SELECT id, finish_order, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
+		coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''), suspect, coalesce(source, ''),
+		coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
+		CASE WHEN state = 'failed' THEN evidence->'partial' END,
+		recipe_id IS NOT NULL AND source IS NOT DISTINCT FROM 'replay' FROM rote.jobs WHERE NOT hidden AND `
 	byFinish  = selectResults + `batch_id = $1 AND finish_order > $2 ORDER BY finish_order LIMIT $3`
 	inBatch   = `id > $2 AND id < ($1::bigint + 1) * 1000000000 ORDER BY id LIMIT $3`
 	byInput   = selectResults + `finished_at IS NOT NULL AND ` + inBatch
@@ -83,7 +85,7 @@ func (r *reader) stream(ctx context.Context, yield func(Result, error) bool) err
 		more, err := r.read(ctx)
 		if err == nil {
 			lastAnswer = time.Now()
-		} else if !r.query.Wait || r.stopped() || !pg.Outage(err) || time.Since(lastAnswer) > maxOutage {
+		} else if !r.query.Wait || clock.Closed(r.query.Stop) || !pg.Outage(err) || time.Since(lastAnswer) > maxOutage {
 			return err
 		}
 		for _, result := range r.page {
@@ -100,21 +102,10 @@ func (r *reader) stream(ctx context.Context, yield func(Result, error) bool) err
 		if len(r.page) > 0 {
 			lastNews = time.Now()
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-r.query.Stop:
-		case <-time.After(min(40*time.Millisecond+time.Since(lastNews)/20, 500*time.Millisecond)):
+		wait := min(40*time.Millisecond+time.Since(lastNews)/20, 500*time.Millisecond)
+		if err := clock.Sleep(ctx, wait, r.query.Stop); err != nil {
+			return err
 		}
-	}
-}
-
-func (r *reader) stopped() bool {
-	select {
-	case <-r.query.Stop:
-		return true
-	default:
-		return false
 	}
 }
 
@@ -123,8 +114,9 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 	r.page = r.page[:0]
 	if !r.last {
 		// Asked before the page is read, so that no result can slip in between.
-		stopped, finished := r.stopped(), false
-		err := r.client.db.QueryRow(ctx, `SELECT name, finished_at IS NOT NULL FROM rote.batches WHERE id = $1`, r.batch).Scan(&r.name, &finished)
+		stopped, finished := clock.Closed(r.query.Stop), false
+		err := r.client.db.QueryRow(ctx, `SELECT name, finished_at IS NOT NULL FROM rote.batches WHERE id = $1`, r.batch).
+			Scan(&r.name, &finished)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return false, noBatch(r.batch)
 		} else if err != nil {
@@ -141,9 +133,9 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 	var problem Error
 	var order int64
 	var replayed bool
-	into := []any{&next.ID, &order, (*[]byte)(&next.Input), &next.URL, (*string)(&next.Status), (*[]byte)(&next.Data), &problem.Code, &problem.Message,
-		&next.Incomplete, &next.Suspect, &next.Source, &next.Engine, &next.ModelCalls, &next.PromptTokens, &next.CompletionTokens, &next.FinishedAt,
-		&next.Partial, &replayed}
+	into := []any{&next.ID, &order, (*[]byte)(&next.Input), &next.URL, (*string)(&next.Status), (*[]byte)(&next.Data),
+		&problem.Code, &problem.Message, &next.Incomplete, &next.Suspect, &next.Source, &next.Engine, &next.ModelCalls,
+		&next.PromptTokens, &next.CompletionTokens, &next.FinishedAt, &next.Partial, &replayed}
 	err = pg.Indexed(ctx, r.client.db, func(row pgx.Rows) error {
 		next = Result{Batch: r.batch, Task: r.name}
 		if err := row.Scan(into...); err != nil {

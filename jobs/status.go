@@ -55,12 +55,14 @@ func (s Status) Finished() int64 { return s.Read() + s.Failed + s.InDoubt + s.Ca
 
 const selectStatus = `
 SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, b.finished_at, b.total,
-	CASE WHEN b.finished_at IS NULL THEN (SELECT count(*) FILTER (WHERE batch_id = b.id) FROM rote.jobs WHERE state = 'running') ELSE 0 END,
+	CASE WHEN b.finished_at IS NULL
+		THEN (SELECT count(*) FILTER (WHERE batch_id = b.id) FROM rote.jobs WHERE state = 'running') ELSE 0 END,
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'waiting'),
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'paused'),
 	b.succeeded - b.suspect, b.failed, b.in_doubt, b.canceled,
 	(SELECT json_object_agg(error_code, n) FROM (
-		SELECT error_code, count(*) AS n FROM rote.jobs WHERE batch_id = b.id AND state = 'failed' GROUP BY error_code) codes),
+		SELECT error_code, count(*) AS n FROM rote.jobs WHERE batch_id = b.id AND state = 'failed'
+			GROUP BY error_code) codes),
 	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens
 FROM rote.batches b WHERE b.id < $1 ORDER BY b.id DESC LIMIT $2`
 
@@ -96,10 +98,7 @@ func (c *Client) Batches(ctx context.Context, before int64, limit int) ([]Status
 		found = append(found, s)
 		return err
 	}, selectStatus, before, limit)
-	if err != nil {
-		return nil, fmt.Errorf("read batches: %w", err)
-	}
-	return found, nil
+	return found, pg.Wrap("read batches", err)
 }
 
 // Task returns the task that a batch was enqueued with.

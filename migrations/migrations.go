@@ -9,11 +9,12 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"github.com/rote/rote/internal/store/pg"
 )
 
 //go:embed *.sql
@@ -29,10 +30,7 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 	if err != nil || !behind {
 		return err
 	}
-	if err := up(ctx, pool); err != nil {
-		return fmt.Errorf("migrate the database: %w", err)
-	}
-	return nil
+	return pg.Wrap("migrate the database", up(ctx, pool))
 }
 
 // Check reports whether Apply has work to do. The error wraps [ErrNewerSchema]
@@ -40,29 +38,24 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 func Check(ctx context.Context, pool *pgxpool.Pool) (behind bool, err error) {
 	var stored int64
 	err = pool.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM rote.migrations`).Scan(&stored)
-	if hasCode(err, undefinedTable) {
+	if pg.HasCode(err, undefinedTable) {
 		return true, nil
 	} else if err != nil {
 		return false, fmt.Errorf("read the schema's version: %w", err)
 	}
-	known, err := latest()
+	names, _ := fs.Glob(files, "*.sql") // The pattern is well formed.
+	known, err := goose.NumericComponent(names[len(names)-1])
 	if err == nil && stored > known {
-		err = fmt.Errorf("%w: its schema is version %d, and this program knows up to %d; upgrade rote", ErrNewerSchema, stored, known)
+		err = fmt.Errorf("%w: its schema is version %d, and this program knows up to %d; upgrade rote",
+			ErrNewerSchema, stored, known)
 	}
 	return stored < known, err
 }
 
-func latest() (int64, error) {
-	names, err := fs.Glob(files, "*.sql")
-	if err != nil {
-		return 0, err
-	}
-	return goose.NumericComponent(names[len(names)-1])
-}
-
 func up(ctx context.Context, pool *pgxpool.Pool) error {
 	// IF NOT EXISTS does not cover a schema that another process is creating.
-	if _, err := pool.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS rote`); err != nil && !hasCode(err, uniqueViolation) && !hasCode(err, duplicateSchema) {
+	_, err := pool.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS rote`)
+	if err != nil && !pg.HasCode(err, uniqueViolation, duplicateSchema) {
 		return err
 	}
 	// A lock in a table, unlike a session's, works through PgBouncer.
@@ -90,8 +83,3 @@ const (
 	duplicateSchema = "42P06"
 	uniqueViolation = "23505"
 )
-
-func hasCode(err error, code string) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && pgErr.Code == code
-}

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
 
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/sent"
 	"github.com/rote/rote/task"
 )
@@ -25,7 +26,8 @@ func repeats(config *pgx.ConnConfig) *goose.Migration {
 		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 			// goose notes the version only after this commit, and the process may have died in between.
 			var done bool
-			if err := tx.QueryRow(ctx, `SELECT to_regclass('rote.row_marks') IS NOT NULL`).Scan(&done); err != nil || done {
+			err := tx.QueryRow(ctx, `SELECT to_regclass('rote.row_marks') IS NOT NULL`).Scan(&done)
+			if err != nil || done {
 				return err
 			}
 			statements, err := files.ReadFile(repeatsFile)
@@ -41,19 +43,19 @@ func repeats(config *pgx.ConnConfig) *goose.Migration {
 }
 
 func markStoredRows(ctx context.Context, tx pgx.Tx) error {
-	rows, _ := tx.Query(ctx, `SELECT id FROM rote.batches WHERE browser ORDER BY id`)
-	batches, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	batches, err := pg.Column[int64](ctx, tx, `SELECT id FROM rote.batches WHERE browser ORDER BY id`)
 	if err != nil {
 		return err
 	}
 	for _, batch := range batches {
 		var stored []byte
 		var total int64
-		if err := tx.QueryRow(ctx, `SELECT task, total FROM rote.batches WHERE id = $1`, batch).Scan(&stored, &total); err != nil {
+		err := tx.QueryRow(ctx, `SELECT task, total FROM rote.batches WHERE id = $1`, batch).Scan(&stored, &total)
+		if err != nil {
 			return err
 		}
 		t := new(task.Task)
-		_ = json.Unmarshal(stored, t) // A task that no longer passes its checks is still read, and its rows were sent all the same.
+		_ = json.Unmarshal(stored, t) // A task that fails today's checks is still read: its rows were sent anyway.
 		if !sent.Tracks(t) {
 			continue
 		}
@@ -65,6 +67,7 @@ func markStoredRows(ctx context.Context, tx pgx.Tx) error {
 			return err
 		}
 	}
-	_, err = tx.Exec(ctx, `UPDATE rote.row_marks m SET attempt = j.attempt FROM rote.jobs j WHERE j.id = m.job_id AND j.attempt > 0`)
+	_, err = tx.Exec(ctx, `UPDATE rote.row_marks m SET attempt = j.attempt FROM rote.jobs j
+		WHERE j.id = m.job_id AND j.attempt > 0`)
 	return err
 }

@@ -95,7 +95,8 @@ func newPostgres() (*embedded.Postgres, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &embedded.Postgres{Dir: filepath.Join(dir, "postgres"), Sockets: filepath.Join(dir, "sockets"), Throwaway: true}
+	server := &embedded.Postgres{Dir: filepath.Join(dir, "postgres"), Sockets: filepath.Join(dir, "sockets"),
+		Throwaway: true}
 	return server, server.Start(context.Background())
 }
 

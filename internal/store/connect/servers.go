@@ -4,7 +4,6 @@ package connect
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/url"
@@ -13,12 +12,13 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/store/embedded"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/migrations"
 )
 
@@ -75,9 +75,10 @@ func (s *Servers) open(ctx context.Context, config Config) (err error) {
 // work on jobs need it.
 func (s *Servers) Redis(ctx context.Context) (redis.UniversalClient, error) {
 	if s.redis == nil {
-		return nil, errors.New("ROTE_DATABASE_URL is set, so ROTE_REDIS_URL must be too: workers that share a database must share a Redis")
+		return nil, errors.New("ROTE_DATABASE_URL is set, so ROTE_REDIS_URL must be too: " +
+			"workers that share a database must share a Redis")
 	}
-	if err := patiently(ctx, func() error { return s.redis.Ping(ctx).Err() }); err != nil {
+	if err := retryWhileStarting(ctx, func() error { return s.redis.Ping(ctx).Err() }); err != nil {
 		return nil, fmt.Errorf("cannot reach Redis; check ROTE_REDIS_URL: %w", err)
 	}
 	return s.redis, nil
@@ -120,7 +121,7 @@ func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
 		return nil, err
 	}
 	var pooled bool
-	err = patiently(ctx, func() (err error) { pooled, err = behindPooler(ctx, db); return err })
+	err = retryWhileStarting(ctx, func() (err error) { pooled, err = behindPooler(ctx, db); return err })
 	if err != nil {
 		db.Close()
 		return nil, fmt.Errorf("cannot reach Postgres; check ROTE_DATABASE_URL: %w", err)
@@ -135,26 +136,18 @@ func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
 	return pgxpool.NewWithConfig(ctx, config)
 }
 
-// patiently tries again while a server may be restarting: for a second if
+// retryWhileStarting tries again while a server may be restarting: for a second if
 // nothing listens, and for a minute if the server says that it is on its way.
-func patiently(ctx context.Context, try func() error) error {
-	for start := time.Now(); ; {
+func retryWhileStarting(ctx context.Context, try func() error) error {
+	start := time.Now()
+	return clock.Poll(ctx, 100*time.Millisecond, func() (bool, error) {
 		err := try()
-		var patience time.Duration
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "57P03" || redis.IsLoadingError(err) {
-			patience = time.Minute
-		} else if errors.Is(err, syscall.ECONNREFUSED) {
-			patience = time.Second
+		starting := pg.HasCode(err, "57P03") || redis.IsLoadingError(err)
+		if starting && time.Since(start) < time.Minute || errors.Is(err, syscall.ECONNREFUSED) && time.Since(start) < time.Second {
+			return false, nil
 		}
-		if time.Since(start) >= patience {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
+		return true, err
+	})
 }
 
 // behindPooler tells a pooler such as PgBouncer by the process id that it makes up for its greeting.
@@ -179,7 +172,8 @@ func redisClient(address string) (redis.UniversalClient, error) {
 	u, err := url.Parse(address)
 	if err != nil {
 		// The whole error would quote the password.
-		return nil, errors.New("ROTE_REDIS_URL is not a URL such as redis://:password@host:6379/0; escape any special characters in the password")
+		return nil, errors.New("ROTE_REDIS_URL is not a URL such as redis://:password@host:6379/0; " +
+			"escape any special characters in the password")
 	}
 	if u.Query().Has("master_name") {
 		options, err := redis.ParseFailoverURL(address)
@@ -188,7 +182,7 @@ func redisClient(address string) (redis.UniversalClient, error) {
 		}
 		if options.TLSConfig != nil {
 			// The master's name is not the first Sentinel's: check each server against its own address.
-			options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: options.TLSConfig.InsecureSkipVerify} //nolint:gosec // only if the URL asks
+			options.TLSConfig.ServerName = ""
 		}
 		options.ContextTimeoutEnabled, options.DialerRetries = true, 1
 		return redis.NewFailoverClient(options), nil

@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/migrations"
 )
 
@@ -63,10 +64,13 @@ func (s *Servers) Restore(ctx context.Context, path string, replace bool) (pause
 	if _, err := s.exec(ctx, "template1", `CREATE DATABASE spare TEMPLATE template0`); err != nil {
 		return 0, err
 	}
-	if err := s.client(ctx, "pg_restore", file, nil, "--single-transaction", "--no-owner", "--no-privileges", "--dbname="+s.postgres.URL("spare")); err != nil {
+	err = s.client(ctx, "pg_restore", file, nil, "--single-transaction", "--no-owner", "--no-privileges",
+		"--dbname="+s.postgres.URL("spare"))
+	if err != nil {
 		return 0, fmt.Errorf("%s cannot be restored, and nothing was changed: %w", path, err)
 	}
-	if _, err := s.exec(ctx, "spare", `UPDATE rote.schedules SET paused = true WHERE task::text ~ '"(steps|goal)":'`); err != nil {
+	_, err = s.exec(ctx, "spare", `UPDATE rote.schedules SET paused = true WHERE task::text ~ '"(steps|goal)":'`)
+	if err != nil {
 		return 0, fmt.Errorf("%s is not a backup of rote, and nothing was changed: %w", path, err)
 	}
 	if paused, err = s.pauseSpare(ctx); err != nil {
@@ -74,7 +78,7 @@ func (s *Servers) Restore(ctx context.Context, path string, replace bool) (pause
 	}
 	_, err = s.exec(ctx, "template1", `ALTER DATABASE postgres RENAME TO swapping;
 		ALTER DATABASE spare RENAME TO postgres; ALTER DATABASE swapping RENAME TO spare`)
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55006" {
+	if pg.HasCode(err, "55006") { // the database is in use
 		return 0, errors.New("another rote command is using the database, and nothing was changed: stop it first")
 	}
 	return paused, err
@@ -111,20 +115,14 @@ func (s *Servers) exec(ctx context.Context, database, sql string) (rows int64, e
 }
 
 // client runs one of the server's own client programs.
-func (s *Servers) client(ctx context.Context, program string, in, out *os.File, args ...string) error {
+func (s *Servers) client(ctx context.Context, program string, in io.Reader, out io.Writer, args ...string) error {
 	bin, err := programs(s.postgres.version())
 	if err != nil {
 		return err
 	}
 	var said bytes.Buffer
 	cmd := exec.CommandContext(ctx, filepath.Join(bin, program), args...)
-	cmd.Env, cmd.Stderr = []string{"LC_ALL=C"}, &said
-	if in != nil {
-		cmd.Stdin = in
-	}
-	if out != nil {
-		cmd.Stdout = out
-	}
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{"LC_ALL=C"}, in, out, &said
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s (%w)", bytes.TrimSpace(said.Bytes()), err)
 	}

@@ -56,8 +56,8 @@ func (p *Postgres) Start(ctx context.Context) error {
 	if p.Port != "" {
 		address = "127.0.0.1"
 	}
-	cmd := at.command(filepath.Join(bin, "postgres"), "-D", at.path+"/data", "-h", address, "-p", p.port(), "-k", p.Sockets,
-		"-c", "unix_socket_permissions=0700", "-c", "max_connections=300", "-c", "jit=off",
+	cmd := at.command(filepath.Join(bin, "postgres"), "-D", at.path+"/data", "-h", address, "-p", p.port(),
+		"-k", p.Sockets, "-c", "unix_socket_permissions=0700", "-c", "max_connections=300", "-c", "jit=off",
 		"-c", "log_checkpoints=off", "-c", "log_min_error_statement=panic", "-c", "fsync="+strconv.FormatBool(!p.Throwaway))
 	return launch(ctx, cmd, filepath.Join(filepath.Dir(p.Dir), "postgres.log"), p.ready)
 }
@@ -69,11 +69,11 @@ func (p *Postgres) Stop() error { return p.signal(syscall.SIGINT) }
 func (p *Postgres) Crash() error { return p.signal(syscall.SIGQUIT) }
 
 func (p *Postgres) signal(signal syscall.Signal) error {
-	return halt(p.socket(), p.PIDFile(), signal, func() bool { return !exists(p.PIDFile()) })
+	return stopServer(p.socket(), p.pidFile(), signal, func() bool { return !exists(p.pidFile()) })
 }
 
-// PIDFile is where the running server's process id is, on the first line.
-func (p *Postgres) PIDFile() string { return filepath.Join(p.Dir, "data", "postmaster.pid") }
+// pidFile is where the running server's process id is, on the first line.
+func (p *Postgres) pidFile() string { return filepath.Join(p.Dir, "data", "postmaster.pid") }
 
 // version is the major version that made the data folder. It is empty before the first start.
 func (p *Postgres) version() string {
@@ -98,7 +98,7 @@ func (p *Postgres) ready(ctx context.Context) bool {
 }
 
 // initialize builds the data folder under another name, so that an interrupted first start leaves none.
-func (p *Postgres) initialize(bin string, at *place) error {
+func (p *Postgres) initialize(bin string, at *launcher) error {
 	draft := filepath.Join(p.Dir, "draft")
 	if err := os.RemoveAll(draft); err != nil {
 		return err
@@ -113,8 +113,8 @@ func (p *Postgres) initialize(bin string, at *place) error {
 	return os.Rename(draft, filepath.Join(p.Dir, "data"))
 }
 
-// place is how Postgres's programs reach Dir, and as whom.
-type place struct {
+// A launcher says how Postgres's programs reach Dir, and as whom.
+type launcher struct {
 	dir   *os.File
 	path  string
 	owner *syscall.Credential // nil for this process's own user
@@ -123,8 +123,8 @@ type place struct {
 // prepare makes the folders. Postgres refuses to run as root, and its user may
 // not be able to pass through Dir's parents, /root for one. So under root it
 // inherits the open folder and reaches it through /proc.
-func (p *Postgres) prepare() (*place, error) {
-	at := &place{path: p.Dir}
+func (p *Postgres) prepare() (*launcher, error) {
+	at := &launcher{path: p.Dir}
 	err := errors.Join(os.MkdirAll(p.Dir, 0o700), os.MkdirAll(p.Sockets, 0o700))
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func (p *Postgres) prepare() (*place, error) {
 	return at, err
 }
 
-func (at *place) command(program string, args ...string) *exec.Cmd {
+func (at *launcher) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	// The server gets none of this process's secrets, nor its PG variables.
 	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH")}
@@ -158,7 +158,8 @@ func unprivileged() (*syscall.Credential, error) {
 	account, err := user.Lookup("postgres")
 	if err != nil {
 		if account, err = user.Lookup("nobody"); err != nil {
-			return nil, errors.New("it cannot run as root, and there is no user named postgres or nobody: add one, or run rote as another user")
+			return nil, errors.New("it cannot run as root, and there is no user named postgres or nobody: " +
+				"add one, or run rote as another user")
 		}
 	}
 	uid, errUser := strconv.ParseUint(account.Uid, 10, 32)

@@ -13,10 +13,12 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/rote/rote/internal/clock"
 )
 
-// patience bounds a start or a stop, which may have a large log to replay or flush.
-const patience = 5 * time.Minute
+// startTimeout bounds a start or a stop, which may have a large log to replay or flush.
+const startTimeout = 5 * time.Minute
 
 // launch starts a server that outlives this process, and waits until it is ready.
 func launch(ctx context.Context, cmd *exec.Cmd, logPath string, ready func(context.Context) bool) error {
@@ -33,8 +35,8 @@ func launch(ctx context.Context, cmd *exec.Cmd, logPath string, ready func(conte
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 
-	// A start is seen through even if the caller gives up, or Stop would miss the server.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	// A start runs to its end even if the caller gives up, or Stop would miss the server.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
 	defer cancel()
 	return poll(ctx, func() (bool, error) {
 		select {
@@ -62,9 +64,9 @@ func pidIn(path string) (int, error) {
 	return pid, nil
 }
 
-// halt signals the server in pidFile and waits for gone. It does nothing
+// stopServer signals the server in pidFile and waits for gone. It does nothing
 // unless the socket answers, since a dead server's id may be another process's.
-func halt(socket, pidFile string, signal syscall.Signal, gone func() bool) error {
+func stopServer(socket, pidFile string, signal syscall.Signal, gone func() bool) error {
 	if !listening(socket) {
 		return nil
 	}
@@ -75,7 +77,7 @@ func halt(socket, pidFile string, signal syscall.Signal, gone func() bool) error
 	if err := syscall.Kill(pid, signal); err != nil {
 		return fmt.Errorf("stop process %d: %w", pid, err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
 	return poll(ctx, func() (bool, error) { return gone(), nil })
 }
@@ -96,16 +98,7 @@ func exists(path string) bool {
 
 // poll asks done often at first, since every command's start waits for it.
 func poll(ctx context.Context, done func() (bool, error)) error {
-	for start := time.Now(); ; {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(min(2*time.Millisecond+time.Since(start)/20, 200*time.Millisecond)):
-		}
-	}
+	return clock.Poll(ctx, 2*time.Millisecond, done)
 }
 
 func together(a, b func() error) error {
@@ -114,3 +107,38 @@ func together(a, b func() error) error {
 	errB := b()
 	return errors.Join(<-errA, errB)
 }
+
+// Redis is a server that keeps nothing on disk: Postgres can rebuild all it holds.
+type Redis struct {
+	Dir    string // for its log and process id
+	Socket string
+}
+
+// Start returns once the server answers. It leaves a running server alone.
+func (r *Redis) Start(ctx context.Context) error {
+	if listening(r.Socket) {
+		return nil
+	}
+	program, err := FindRedis()
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(r.pidFile()); err != nil {
+		return err
+	}
+	cmd := exec.Command(program, "--port", "0", "--unixsocket", r.Socket, "--unixsocketperm", "600",
+		"--save", "", "--dir", r.Dir, "--pidfile", r.pidFile(), "--loglevel", "warning")
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{"LC_ALL=C"}, &syscall.SysProcAttr{}
+	return launch(ctx, cmd, filepath.Join(r.Dir, "redis.log"), func(context.Context) bool {
+		_, err := pidIn(r.pidFile())
+		return err == nil && listening(r.Socket)
+	})
+}
+
+// Stop kills the server, which has nothing to save and would take up to 100 ms to notice a gentler signal.
+func (r *Redis) Stop() error {
+	return stopServer(r.Socket, r.pidFile(), syscall.SIGKILL, func() bool { return !listening(r.Socket) })
+}
+
+// pidFile is where the running server's process id is.
+func (r *Redis) pidFile() string { return filepath.Join(r.Dir, "redis.pid") }

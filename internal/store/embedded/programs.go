@@ -3,6 +3,7 @@ package embedded
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -22,10 +23,9 @@ var firstNumber = regexp.MustCompile(`\d+`)
 // of one major version, or of the newest if major is empty.
 func programs(major string) (string, error) {
 	dirs := map[int]string{}
-	var versions []int
 	add := func(dir, label string) {
 		if v, err := strconv.Atoi(firstNumber.FindString(label)); err == nil && exists(filepath.Join(dir, "initdb")) {
-			dirs[v], versions = dir, append(versions, v)
+			dirs[v] = dir
 		}
 	}
 	for _, pattern := range installPatterns {
@@ -41,12 +41,12 @@ func programs(major string) (string, error) {
 			add(filepath.Dir(program), string(said))
 		}
 	}
-	if len(versions) == 0 {
-		return "", errors.New("the Postgres server is not installed: run `apt install postgresql` or `brew install postgresql@17`, " +
-			"or set ROTE_DATABASE_URL and ROTE_REDIS_URL to servers of your own")
+	if len(dirs) == 0 {
+		return "", errors.New("the Postgres server is not installed: run `apt install postgresql` " +
+			"or `brew install postgresql@17`, or set ROTE_DATABASE_URL and ROTE_REDIS_URL to servers of your own")
 	}
 	if major == "" {
-		return dirs[slices.Max(versions)], nil
+		return dirs[slices.Max(slices.Collect(maps.Keys(dirs)))], nil
 	}
 	if v, _ := strconv.Atoi(major); dirs[v] != "" {
 		return dirs[v], nil

@@ -3,6 +3,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -42,7 +43,8 @@ func Stage(ctx context.Context, db pg.Sender, a Attempt, files []File) error {
 	var batch pgx.Batch
 	batch.Queue(`DELETE FROM rote.files WHERE batch_id = $1 AND job_id = $2 AND staged <= $3`, a.Batch, a.Job, a.Number)
 	for _, f := range files {
-		batch.Queue(`INSERT INTO rote.files (batch_id, job_id, staged, kind, name, data) VALUES ($1, $2, $3, $4, $5, coalesce($6, ''::bytea))`,
+		batch.Queue(`INSERT INTO rote.files (batch_id, job_id, staged, kind, name, data)
+			VALUES ($1, $2, $3, $4, $5, coalesce($6, ''::bytea))`,
 			a.Batch, a.Job, a.Number, f.Kind, pg.Text(f.Name), f.Data)
 	}
 	return db.SendBatch(ctx, &batch).Close()
@@ -50,16 +52,17 @@ func Stage(ctx context.Context, db pg.Sender, a Attempt, files []File) error {
 
 // Publish makes the files that an attempt has staged the job's, in place of any others.
 func Publish(ctx context.Context, tx pgx.Tx, a Attempt) error {
-	_, err := tx.Exec(ctx, `WITH replaced AS (DELETE FROM rote.files WHERE batch_id = $1 AND job_id = $2 AND staged IS DISTINCT FROM $3)
+	_, err := tx.Exec(ctx, `WITH replaced AS (
+			DELETE FROM rote.files WHERE batch_id = $1 AND job_id = $2 AND staged IS DISTINCT FROM $3)
 		UPDATE rote.files SET staged = NULL WHERE batch_id = $1 AND job_id = $2 AND staged = $3`, a.Batch, a.Job, a.Number)
 	return err
 }
 
 // List returns the files of a batch in input order, or those of one of its jobs if job is not 0.
 func List(ctx context.Context, db *pgxpool.Pool, batch, job int64) ([]File, error) {
-	rows, _ := db.Query(ctx, `SELECT id, job_id, kind, name, length(data), NULL::bytea FROM rote.files
-		WHERE batch_id = $1 AND staged IS NULL AND job_id BETWEEN $2::bigint AND coalesce(nullif($2, 0), 9223372036854775807) ORDER BY job_id, id`, batch, job)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[File])
+	return pg.Rows[File](ctx, db, `SELECT id, job_id, kind, name, length(data), NULL::bytea FROM rote.files
+		WHERE batch_id = $1 AND job_id BETWEEN $2::bigint AND coalesce(nullif($2, 0), 9223372036854775807)
+			AND staged IS NULL ORDER BY job_id, id`, batch, job)
 }
 
 // ErrGone means that a file has been replaced by a later attempt's, or pruned.
@@ -67,10 +70,10 @@ var ErrGone = errors.New("there is no such file")
 
 // Read returns a file with its data.
 func Read(ctx context.Context, db *pgxpool.Pool, id int64) (File, error) {
-	rows, _ := db.Query(ctx, `SELECT id, job_id, kind, name, length(data), data FROM rote.files WHERE id = $1 AND staged IS NULL`, id)
-	f, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[File])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrGone
+	found, err := pg.Rows[File](ctx, db, `SELECT id, job_id, kind, name, length(data), data FROM rote.files
+		WHERE id = $1 AND staged IS NULL`, id)
+	if len(found) == 0 {
+		return File{}, cmp.Or(err, ErrGone)
 	}
-	return f, err
+	return found[0], nil
 }

@@ -1,9 +1,10 @@
-// Package pg holds what rote's queries share: ids, plans and the kinds of error.
+// Package pg holds what rote's queries share: job ids, ways to run a statement, and the kinds of error.
 package pg
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -19,35 +20,48 @@ const BatchSpan = 1_000_000_000
 
 // A Sender is a pool, a connection or a transaction.
 type Sender interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
 }
 
+// Changed runs a statement, and reports whether it touched any row.
+func Changed(ctx context.Context, db Sender, sql string, args ...any) (bool, error) {
+	tag, err := db.Exec(ctx, sql, args...)
+	return tag.RowsAffected() > 0, err
+}
+
+// Rows returns a query's rows, with the columns in the order of T's fields.
+func Rows[T any](ctx context.Context, db Sender, sql string, args ...any) ([]T, error) {
+	rows, _ := db.Query(ctx, sql, args...) // CollectRows returns the error.
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+}
+
+// Column returns the values of a query with one column.
+func Column[T any](ctx context.Context, db Sender, sql string, args ...any) ([]T, error) {
+	rows, _ := db.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowTo[T])
+}
+
 const indexesOnly = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-	set_config('enable_sort', 'off', true), set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
-	set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
+	set_config('enable_sort', 'off', true), set_config('enable_hashjoin', 'off', true), set_config('jit', 'off', true),
+	set_config('enable_mergejoin', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
 
 // Indexed runs one statement, in one round trip, with a plan that walks an
 // index, and calls each for every row. Statistics are no guide to the jobs
 // table: a million rows arrive at once, and the planner would sort them all to
 // find the first hundred. In a transaction, the rule holds until it ends.
 func Indexed(ctx context.Context, db Sender, each func(pgx.Rows) error, sql string, args ...any) error {
-	return db.SendBatch(ctx, indexed(each, sql, args)).Close()
+	return db.SendBatch(ctx, IndexedBatch(each, sql, args...)).Close()
 }
 
-// A Statement is SQL with its arguments.
-type Statement struct {
-	SQL  string
-	Args []any
+// Into is a function for Indexed that scans the only row.
+func Into(targets ...any) func(pgx.Rows) error {
+	return func(row pgx.Rows) error { return row.Scan(targets...) }
 }
 
-// IndexedThen is Indexed with a second statement, in the same transaction and round trip.
-func IndexedThen(ctx context.Context, db Sender, first, then Statement) error {
-	batch := indexed(nil, first.SQL, first.Args)
-	batch.Queue(then.SQL, then.Args...)
-	return db.SendBatch(ctx, batch).Close()
-}
-
-func indexed(each func(pgx.Rows) error, sql string, args []any) *pgx.Batch {
+// IndexedBatch is what Indexed sends. Statements that are added share its transaction and round trip.
+func IndexedBatch(each func(pgx.Rows) error, sql string, args ...any) *pgx.Batch {
 	batch := &pgx.Batch{}
 	batch.Queue(indexesOnly)
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) error {
@@ -82,7 +96,28 @@ func Outage(err error) bool {
 		errors.Is(err, pgconn.ErrConnClosed) || pgconn.Timeout(err)
 }
 
+// HasCode reports whether Postgres answered with one of these SQLSTATE codes.
+func HasCode(err error, codes ...string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains(codes, refusal.Code)
+}
+
+// Wrap says what was being done when err occurred. It returns nil if err is.
+func Wrap(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
 // Text makes s fit a text column: NUL is dropped, and bytes that are not UTF-8 become U+FFFD.
 func Text(s string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD")
 }
+
+// Unattended begins a transaction that Postgres ends if its process freezes
+// in it, so that the rows it has locked pass to another worker.
+var Unattended = pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '20s'`}
+
+// A Tx is a transaction that code outside the store hands from one table's owner to another.
+type Tx = pgx.Tx

@@ -28,18 +28,19 @@ WHERE ctid = ANY (ARRAY(
 		ORDER BY run_at, id LIMIT $5 FOR NO KEY UPDATE SKIP LOCKED))
 	AND EXISTS (SELECT FROM rote.batches WHERE id = $2 AND paused IS NULL)
 	AND EXISTS (SELECT FROM rote.workers WHERE id = $1 AND lease_until > now())
-RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta, (SELECT host IS NOT NULL FROM rote.batches WHERE id = $2)`
+RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta,
+	(SELECT host IS NOT NULL FROM rote.batches WHERE id = $2)`
 
 // rewindAfter is how long a worker goes on from its last claim before it looks
 // at the front of the queue again. The front holds jobs that were handed back,
 // behind the index entries of all that are done and not yet vacuumed.
 const rewindAfter = time.Second
 
-// claim starts as many of the batch's jobs as there is room for. It reports
+// claim starts as many of the batch's jobs as the worker has capacity for. It reports
 // how many, and whether more may be ready.
 func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, err error) {
 	r.mu.Lock()
-	want, _ := r.room(b.lane, b)
+	want, _ := r.capacity(b.lane, b)
 	b.used = time.Now()
 	r.mu.Unlock()
 	if want == 0 || ctx.Err() != nil {
@@ -51,7 +52,7 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 
 	r.claiming.RLock()
 	defer r.claiming.RUnlock()
-	// A stop does not interrupt the statement, whose jobs would be left in limbo.
+	// A stop does not interrupt the statement, which could leave jobs claimed but not started.
 	query, cancel := context.WithTimeout(context.WithoutCancel(ctx), queryTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { pause(query, time.Second, nil); cancel() })()
@@ -60,7 +61,8 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 	err = pg.Indexed(query, r.db, func(row pgx.Rows) error {
 		j := &Job{Batch: b.id, Task: b.task, runner: r, batch: b}
 		var runAt time.Time
-		err := row.Scan(&j.ID, &runAt, &j.Attempt, &j.retries, &j.crashes, &j.Approved, &j.Closes, &j.URL, (*[]byte)(&j.Input), (*[]byte)(&j.Meta), &j.OneHost)
+		err := row.Scan(&j.ID, &runAt, &j.Attempt, &j.retries, &j.crashes, &j.Approved, &j.Closes, &j.URL,
+			(*[]byte)(&j.Input), (*[]byte)(&j.Meta), &j.OneHost)
 		if cmp.Or(runAt.Compare(lastTime), cmp.Compare(j.ID, lastID)) > 0 {
 			lastTime, lastID = runAt, j.ID
 		}
@@ -102,11 +104,12 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	b = &batch{id: id, task: t, lane: r.http, used: time.Now()}
 	var browser bool
 	var host string
-	if err := r.db.QueryRow(ctx, `SELECT browser, coalesce(host, '') FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host); err != nil {
+	err = r.db.QueryRow(ctx, `SELECT browser, coalesce(host, '') FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host)
+	if err != nil {
 		return nil, fmt.Errorf("read batch %d: %w", id, err)
 	}
-	manners := t.MannersFor(host)
-	b.oneHost, b.interval, b.concurrency = host != "", manners.Rate.Interval(), manners.Concurrency
+	limits := t.MannersFor(host)
+	b.oneHost, b.interval, b.concurrency = host != "", limits.Rate.Interval(), limits.Concurrency
 	if browser {
 		b.lane = r.browser
 	}
@@ -125,14 +128,14 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	return b, nil
 }
 
-// takeBatch feeds the worker from one batch, until that is finished or paused.
-func (r *runner) takeBatch(ctx context.Context, id int64) error {
+// serveBatch feeds the worker from one batch, until that is finished or paused.
+func (r *runner) serveBatch(ctx context.Context, id int64) error {
 	b, err := r.load(ctx, id)
 	if err != nil {
 		return err
 	}
 	for ctx.Err() == nil {
-		r.awaitRoom(ctx, b.lane, b)
+		r.awaitCapacity(ctx, b.lane, b)
 		_, more, err := r.claim(ctx, b)
 		if more {
 			continue
@@ -142,7 +145,8 @@ func (r *runner) takeBatch(ctx context.Context, id int64) error {
 			idle := len(r.held) == 0
 			r.mu.Unlock()
 			var over bool
-			err = r.db.QueryRow(ctx, `SELECT finished_at IS NOT NULL OR paused IS NOT NULL AND $2 FROM rote.batches WHERE id = $1`, id, idle).Scan(&over)
+			err = r.db.QueryRow(ctx, `SELECT finished_at IS NOT NULL OR paused IS NOT NULL AND $2 FROM rote.batches
+				WHERE id = $1`, id, idle).Scan(&over)
 			if over || errors.Is(err, pgx.ErrNoRows) {
 				return nil
 			}

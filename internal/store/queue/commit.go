@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/pg"
 )
@@ -20,9 +21,10 @@ const (
 )
 
 // urgent reports whether the pending outcomes should be stored without lingering, now that s has joined them.
-func (r *runner) urgent(s *settlement) bool {
+func (r *runner) urgent(s *transition) bool {
 	// A crash costs a job that has acted its outcome, and any other only a second attempt.
-	return s.job.intended || s.job.alone || len(r.pending) >= maxGroup/2 || r.pendingBytes >= maxGroupBytes || r.http.held+r.browser.held == 0
+	return s.job.intended || s.job.isolated || len(r.pending) >= maxGroup/2 ||
+		r.pendingBytes >= maxGroupBytes || r.http.held+r.browser.held == 0
 }
 
 // commitGroups stores outcomes until handled is closed and none is left, or ctx ends.
@@ -47,11 +49,11 @@ func (r *runner) commitGroups(ctx context.Context, handled <-chan struct{}) {
 		}
 		group := r.nextGroup()
 		r.commit(ctx, group)
-		r.forget(group)
+		r.dropStored(group)
 	}
 }
 
-func (r *runner) nextGroup() []*settlement {
+func (r *runner) nextGroup() []*transition {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n, size := 0, 0
@@ -64,24 +66,24 @@ func (r *runner) nextGroup() []*settlement {
 	return group
 }
 
-func (r *runner) forget(group []*settlement) {
+func (r *runner) dropStored(group []*transition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range group {
 		delete(r.held, attemptID{s.job.ID, s.job.Attempt})
-		if s.job.alone {
-			<-r.alone
+		if s.job.isolated {
+			<-r.isolated
 		}
 	}
-	r.http.freed()
-	r.browser.freed()
-	signal(r.stored)
+	r.http.wakeFeeder()
+	r.browser.wakeFeeder()
+	clock.Signal(r.stored)
 }
 
 // commit stores a group through any outage. Writing twice is harmless, since
 // the first write ends the attempt that the second names. An outcome that
 // Postgres refuses is found by halving, and fails its own job alone.
-func (r *runner) commit(ctx context.Context, group []*settlement) {
+func (r *runner) commit(ctx context.Context, group []*transition) {
 	err := r.write(ctx, group)
 	for pg.Outage(err) && pause(ctx, 200*time.Millisecond, nil) {
 		r.outages.Warn().Err(err).Msg("cannot store results; trying again")
@@ -93,9 +95,9 @@ func (r *runner) commit(ctx context.Context, group []*settlement) {
 		r.commit(ctx, group[:len(group)/2])
 		r.commit(ctx, group[len(group)/2:])
 	case s.code != fault.Unstorable:
-		bare := Outcome{Err: fault.New(fault.Unstorable, "the outcome could not be stored: %w", err), InDoubt: s.InDoubt,
-			ModelCalls: s.ModelCalls, PromptTokens: s.PromptTokens, CompletionTokens: s.CompletionTokens}
-		r.commit(ctx, []*settlement{r.settle(s.job, bare, false)})
+		bare := Outcome{InDoubt: s.InDoubt, ModelCalls: s.ModelCalls, PromptTokens: s.PromptTokens,
+			CompletionTokens: s.CompletionTokens, Err: fault.New(fault.Unstorable, "the outcome could not be stored: %w", err)}
+		r.commit(ctx, []*transition{r.nextState(s.job, bare, false)})
 	default:
 		r.log.Error().Err(err).Int64("job", s.job.ID).Msg("cannot store an outcome")
 	}
@@ -110,23 +112,27 @@ WITH stored AS (
 		intent_at = CASE WHEN o.state IN ('succeeded', 'in_doubt') THEN j.intent_at END,
 		finished_at = CASE WHEN o.state NOT IN ('queued', 'waiting') THEN now() END,
 		finish_order = CASE WHEN o.state NOT IN ('queued', 'waiting') THEN nextval('rote.finish_order') END,
-		data = o.data::json, evidence = o.evidence::json, meta = coalesce(o.meta::json, j.meta), incomplete = nullif(o.incomplete, ''),
-		source = nullif(o.source, ''), engine = nullif(o.engine, ''), error_code = nullif(o.code, ''), error_message = nullif(o.message, ''),
-		hidden = o.hidden, recipe_id = nullif(o.recipe, 0), recipe_version = nullif(o.version, 0), model_calls = j.model_calls + o.calls,
+		data = o.data::json, evidence = o.evidence::json, meta = coalesce(o.meta::json, j.meta), hidden = o.hidden,
+		incomplete = nullif(o.incomplete, ''), source = nullif(o.source, ''), engine = nullif(o.engine, ''),
+		error_code = nullif(o.code, ''), error_message = nullif(o.message, ''), recipe_id = nullif(o.recipe, 0),
+		recipe_version = nullif(o.version, 0), model_calls = j.model_calls + o.calls,
 		prompt_tokens = j.prompt_tokens + o.prompt, completion_tokens = j.completion_tokens + o.completion
-	FROM unnest($4::bigint[], $5::int[], $6::text[], $7::int[], $8::int[], $9::bigint[], $10::text[], $11::text[], $12::text[], $13::text[],
-			$14::text[], $15::text[], $16::text[], $17::text[], $18::bigint[], $19::int[], $20::int[], $21::int[], $22::int[], $23::bool[], $24::text[], $25::bool[])
+	FROM unnest($4::bigint[], $5::int[], $6::text[], $7::int[], $8::int[], $9::bigint[], $10::text[], $11::text[],
+			$12::text[], $13::text[], $14::text[], $15::text[], $16::text[], $17::text[], $18::bigint[], $19::int[],
+			$20::int[], $21::int[], $22::int[], $23::bool[], $24::text[], $25::bool[])
 		AS o(id, attempt, state, retries, crashes, delay, data, evidence, meta, incomplete,
 			source, engine, code, message, recipe, version, calls, prompt, completion, recorded, trace, hidden)
 	WHERE (SELECT rote.lock_batches($3)) AND j.id = o.id AND j.attempt = o.attempt AND j.worker_id = $1
-	RETURNING j.id, j.attempt, j.started_at, j.state, j.source, j.engine, o.calls, j.error_code, j.error_message, o.recorded, o.trace
+	RETURNING j.id, j.attempt, j.started_at, j.state, j.source, j.engine, o.calls, o.code, o.message, o.recorded, o.trace
 ), recorded AS (
-	INSERT INTO rote.attempts (job_id, attempt, worker, started_at, state, source, engine, model_calls, error_code, error_message, trace)
-	SELECT id, attempt, $2, started_at, state, source, engine, calls, error_code, error_message, trace::json FROM stored WHERE recorded
+	INSERT INTO rote.attempts
+		(job_id, attempt, worker, started_at, state, source, engine, model_calls, error_code, error_message, trace)
+	SELECT id, attempt, $2, started_at, state, source, engine, calls, nullif(code, ''), nullif(message, ''), trace::json
+	FROM stored WHERE recorded
 )
 SELECT id, attempt FROM stored WHERE $26`
 
-func column[T any](group []*settlement, field func(*settlement) T) pgtype.FlatArray[T] {
+func column[T any](group []*transition, field func(*transition) T) pgtype.FlatArray[T] {
 	values := make([]T, len(group))
 	for i, s := range group {
 		values[i] = field(s)
@@ -134,31 +140,38 @@ func column[T any](group []*settlement, field func(*settlement) T) pgtype.FlatAr
 	return values
 }
 
-func (r *runner) write(ctx context.Context, group []*settlement) error {
+func (r *runner) write(ctx context.Context, group []*transition) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	type S = *settlement
+	type S = *transition
 	followed := slices.ContainsFunc(group, func(s S) bool { return s.Then != nil })
 	text := func(field func(S) string) any { return column(group, field) }
 	json := func(field func(S) []byte) any { return column(group, field) }
 	number := func(field func(S) int) any { return column(group, func(s S) int32 { return int32(field(s)) }) }
+	flag := func(field func(S) bool) any { return column(group, field) }
+	batches := column(group, func(s S) int64 { return s.job.Batch })
+	slices.Sort(batches)
+	batches = slices.Compact(batches)
 	args := []any{
-		r.id, r.name, slices.Compact(column(group, func(s S) int64 { return s.job.Batch })),
-		column(group, func(s S) int64 { return s.job.ID }), number(func(s S) int { return s.job.Attempt }),
-		text(func(s S) string { return string(s.state) }), number(func(s S) int { return s.retries }), number(func(s S) int { return s.crashes }),
-		column(group, func(s S) int64 { return s.delay.Microseconds() }),
-		json(func(s S) []byte { return s.Data }), json(func(s S) []byte { return s.Evidence }), json(func(s S) []byte { return s.Meta }),
-		text(func(s S) string { return s.Incomplete }), text(func(s S) string { return s.Source }), text(func(s S) string { return s.Engine }),
-		text(func(s S) string { return string(s.code) }), text(func(s S) string { return s.message }),
-		column(group, func(s S) int64 { return s.Recipe }), number(func(s S) int { return s.RecipeVersion }),
-		number(func(s S) int { return s.ModelCalls }), number(func(s S) int { return s.PromptTokens }), number(func(s S) int { return s.CompletionTokens }),
-		column(group, func(s S) bool { return s.recorded }), json(func(s S) []byte { return s.Trace }),
-		column(group, func(s S) bool { return s.Hidden }), followed,
+		r.id, r.name, batches, column(group, func(s S) int64 { return s.job.ID }),
+		number(func(s S) int { return s.job.Attempt }), text(func(s S) string { return string(s.state) }),
+		number(func(s S) int { return s.retries }), number(func(s S) int { return s.crashes }),
+		column(group, func(s S) int64 { return s.delay.Microseconds() }), json(func(s S) []byte { return s.Data }),
+		json(func(s S) []byte { return s.Evidence }), json(func(s S) []byte { return s.Meta }),
+		text(func(s S) string { return s.Incomplete }), text(func(s S) string { return s.Source }),
+		text(func(s S) string { return s.Engine }), text(func(s S) string { return string(s.code) }),
+		text(func(s S) string { return s.message }), column(group, func(s S) int64 { return s.Recipe }),
+		number(func(s S) int { return s.RecipeVersion }), number(func(s S) int { return s.ModelCalls }),
+		number(func(s S) int { return s.PromptTokens }), number(func(s S) int { return s.CompletionTokens }),
+		flag(func(s S) bool { return s.recorded }), json(func(s S) []byte { return s.Trace }),
+		flag(func(s S) bool { return s.Hidden }), followed,
 	}
-	review := reviewOf(group)
+	review := reviewArgs(batches, group)
 	if !followed {
 		// One round trip: a worker that freezes cannot be left holding the batch's lock.
-		return pg.IndexedThen(ctx, r.db, pg.Statement{SQL: finishJobs, Args: args}, review)
+		both := pg.IndexedBatch(nil, finishJobs, args...)
+		both.Queue(reviewJobs, review...)
+		return r.db.SendBatch(ctx, both).Close()
 	}
 	return r.transact(ctx, func(tx pgx.Tx) error {
 		stored := map[attemptID]bool{}
@@ -174,7 +187,7 @@ func (r *runner) write(ctx context.Context, group []*settlement) error {
 			}
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, review.SQL, review.Args...)
+			_, err = tx.Exec(ctx, reviewJobs, review...)
 		}
 		return err
 	})

@@ -43,9 +43,9 @@ func (t Target) String() string {
 	return fmt.Sprint("batch ", int64(t))
 }
 
-// changeSpan is how many jobs one statement of a command covers, so that
+// jobsPerChange is how many jobs one statement of a command covers, so that
 // workers never wait long for the batch's lock.
-const changeSpan = 10_000
+const jobsPerChange = 10_000
 
 // change applies an UPDATE's SET and WHERE clauses to the target's jobs, and
 // returns how many it changed. The clauses' own arguments start at $4.
@@ -59,50 +59,42 @@ func (q *Queue) changeThen(ctx context.Context, t Target, set, where, then strin
 		WHERE (SELECT rote.lock_batches(ARRAY[$1::bigint])) AND id BETWEEN $2 AND $3 AND (` + where + `) RETURNING id, attempt),
 		followed AS (` + then + `) SELECT count(*) FROM changed`
 	base := t.Batch() * pg.BatchSpan
-	from := base + 1
+	from, last := base+1, base+pg.BatchSpan-1
 	if t.IsJob() {
-		from = int64(t)
+		from, last = int64(t), int64(t)
 	}
-	for first := true; ; first = false {
+	for from <= last {
 		// Read each time, since a crawl adds jobs as it goes.
-		var total int64
+		var total, n int64
 		err := q.db.QueryRow(ctx, `SELECT total FROM rote.batches WHERE id = $1`, t.Batch()).Scan(&total)
-		if errors.Is(err, pgx.ErrNoRows) || err == nil && t.IsJob() && first && (from == base || from > base+total) {
+		if errors.Is(err, pgx.ErrNoRows) || err == nil && t.IsJob() && (from == base || from > base+total) {
 			return changed, fmt.Errorf("%v: %w", t, jobs.ErrNotFound)
-		} else if err != nil {
+		} else if err != nil || from > base+total {
 			return changed, err
 		}
-		last := base + total
-		if t.IsJob() {
-			last = int64(t)
-		}
-		if from > last {
-			return changed, nil
-		}
-		to := min(from+changeSpan-1, last)
-		var n int64
-		if err := pg.Indexed(ctx, q.db, func(row pgx.Rows) error { return row.Scan(&n) }, sql, append([]any{t.Batch(), from, to}, args...)...); err != nil {
+		to := min(from+jobsPerChange-1, last, base+total)
+		if err := pg.Indexed(ctx, q.db, pg.Into(&n), sql, append([]any{t.Batch(), from, to}, args...)...); err != nil {
 			return changed, fmt.Errorf("change %v: %w", t, err)
 		}
 		changed, from = changed+n, to+1
 	}
+	return changed, nil
 }
 
-const (
+var (
 	setFinished = `finished_at = now(), finish_order = nextval('rote.finish_order')`
 	setQueued   = `state = 'queued', run_at = now(), error_code = NULL, error_message = NULL`
+	setCanceled = `state = 'canceled', worker_id = NULL, error_code = '` + string(fault.Canceled) + `',
+		error_message = 'the job was canceled', ` + setFinished
 )
-
-var setCanceled = `state = 'canceled', worker_id = NULL, error_code = '` + string(fault.Canceled) + `', error_message = 'the job was canceled', ` + setFinished
 
 // Cancel ends the target's unfinished jobs, and returns how many. Running ones
 // stop within a second or so. One that has begun its commit step is left to
 // finish, since only then is its outcome known, and is canceled if it turns out to have sent nothing.
 func (q *Queue) Cancel(ctx context.Context, t Target) (int64, error) {
-	const canceling = "it is being canceled"
 	if !t.IsJob() {
 		// Workers must not start the last jobs while the first are being canceled.
-		if err := q.PauseBatch(ctx, t.Batch(), canceling); err != nil {
+		if err := q.PauseBatch(ctx, t.Batch(), "it is being canceled"); err != nil {
 			return 0, err
 		}
 	}
@@ -119,8 +111,9 @@ func (q *Queue) Cancel(ctx context.Context, t Target) (int64, error) {
 // PauseBatch keeps a batch's jobs from starting. Running ones finish. A batch
 // that is already paused keeps its first reason.
 func (q *Queue) PauseBatch(ctx context.Context, batch int64, reason string) error {
-	tag, err := q.db.Exec(ctx, `UPDATE rote.batches SET paused = coalesce(paused, $2) WHERE id = $1`, batch, pg.Text(reason))
-	if err == nil && tag.RowsAffected() == 0 {
+	found, err := pg.Changed(ctx, q.db, `UPDATE rote.batches SET paused = coalesce(paused, $2) WHERE id = $1`,
+		batch, pg.Text(reason))
+	if err == nil && !found {
 		return fmt.Errorf("%v: %w", Target(batch), jobs.ErrNotFound)
 	}
 	return err
@@ -139,7 +132,8 @@ func (q *Queue) Resume(ctx context.Context, t Target) (bool, error) {
 	if err != nil || t.IsJob() {
 		return n > 0, err
 	}
-	tag, err := q.db.Exec(ctx, `UPDATE rote.batches SET paused = NULL, reserved_calls = 0 WHERE id = $1 AND paused IS NOT NULL`, t.Batch())
+	tag, err := q.db.Exec(ctx, `UPDATE rote.batches SET paused = NULL, reserved_calls = 0
+		WHERE id = $1 AND paused IS NOT NULL`, t.Batch())
 	return n+tag.RowsAffected() > 0, err
 }
 
@@ -157,8 +151,9 @@ type Selection struct {
 func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error) {
 	s.Failed = s.Failed || !s.InDoubt && !s.Canceled && !s.Suspect
 	return q.change(ctx, t, setQueued+`, finished_at = NULL, finish_order = NULL, intent_at = NULL, retries = 0, crashes = 0,
-		suspect = false, hidden = false, approved = false, data = NULL, evidence = NULL, incomplete = NULL, source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL`,
+		suspect = false, hidden = false, approved = false, data = NULL, evidence = NULL, incomplete = NULL,
+		source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL`,
 		`(state = 'failed' AND $4 OR state = 'in_doubt' AND $5 OR state = 'canceled' AND $6 OR suspect AND $7)
-		AND (intent_at IS NULL OR $5)
-		AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`, s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
+		AND (intent_at IS NULL OR $5) AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`,
+		s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
 }

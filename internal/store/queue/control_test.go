@@ -63,8 +63,8 @@ func TestCancelStopsARunningJobButNotACommit(t *testing.T) {
 
 func TestCancelCoversALargeBatch(t *testing.T) {
 	f := setup(t)
-	batch, next := f.enqueue(reading, 2*changeSpan+1), f.enqueue(reading, 1)
-	f.changed(2*changeSpan + 1)(f.Cancel(t.Context(), Target(batch)))
+	batch, next := f.enqueue(reading, 2*jobsPerChange+1), f.enqueue(reading, 1)
+	f.changed(2*jobsPerChange + 1)(f.Cancel(t.Context(), Target(batch)))
 	if s := f.status(batch); s.FinishedAt.IsZero() || s.PauseReason != "" || f.status(next).Queued != 1 {
 		t.Errorf("status %+v", s)
 	}

@@ -136,8 +136,8 @@ func TestEveryJobEndsOnceThroughEveryFault(t *testing.T) {
 	t.Cleanup(s.DB.Close)
 	f := &fixture{New(s.DB), t}
 	// The site answers slowly during the faults, so that there is work left for each to meet.
-	calm := make(chan struct{})
-	fl := newFleet(f, postgres.URL("postgres"), redis.URL(), func(r *http.Request, _ string) { pause(r.Context(), 200*time.Millisecond, calm) })
+	faultsOver := make(chan struct{})
+	fl := newFleet(f, postgres.URL("postgres"), redis.URL(), func(r *http.Request, _ string) { pause(r.Context(), 200*time.Millisecond, faultsOver) })
 	const pages, forms = 12_000, 600
 	pageBatch, formBatch := f.enqueue(reading+"retries: 0", pages), f.enqueue(acting, forms)
 	streamed := make(chan map[int64]int)
@@ -172,7 +172,7 @@ func TestEveryJobEndsOnceThroughEveryFault(t *testing.T) {
 		fault()
 	}
 	fl.progress(100)
-	close(calm)
+	close(faultsOver)
 
 	seen := <-streamed
 	for id, times := range seen {

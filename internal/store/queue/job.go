@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/task"
 )
 
@@ -31,12 +32,12 @@ type Job struct {
 	Meta json.RawMessage
 	// Approved means that a person has let the job go on after [Outcome.Await].
 	Approved bool
-	// Closes means that the job is read again so that its batch ends on an audit.
+	// Closes means that the job has been queued again for the audit that ends a long batch.
 	Closes bool
 	// OneHost means that every job of the batch is for this job's host, so
-	// that putting it back would make room for no other host.
+	// that putting it back would not let another host's job start.
 	OneHost bool
-	// Visits counts the page loads that this attempt has been let begin. After
+	// Visits counts the page loads that this attempt has been allowed to begin. After
 	// the first, putting the job back would waste work.
 	Visits int
 
@@ -50,7 +51,7 @@ type Job struct {
 	busySince time.Time // the start of the attempt, or the end of its last wait
 	intended  bool
 	retracted bool
-	alone     bool // it holds runner.alone
+	isolated  bool // it holds runner.isolated
 	ended     bool // it has an outcome, though its handler may not have returned
 }
 
@@ -113,7 +114,8 @@ func (j *Job) unlessCanceled(o Outcome) Outcome {
 		return o
 	}
 	return o.Also(func(ctx context.Context, tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `UPDATE rote.jobs SET `+setCanceled+` WHERE id = $1 AND canceled_attempt = attempt AND state IN ('queued', 'waiting', 'failed')`, j.ID)
+		_, err := tx.Exec(ctx, `UPDATE rote.jobs SET `+setCanceled+`
+			WHERE id = $1 AND canceled_attempt = attempt AND state IN ('queued', 'waiting', 'failed')`, j.ID)
 		return err
 	})
 }
@@ -141,9 +143,9 @@ func (j *Job) Intend(ctx context.Context) error {
 	if r.stopping.Load() && !j.hasIntent() {
 		return fault.New(fault.Internal, "the worker is stopping").After(time.Millisecond)
 	}
-	tag, err := r.db.Exec(ctx, `UPDATE rote.jobs SET intent_at = coalesce(intent_at, now()) WHERE id = $1 AND attempt = $2 AND worker_id = $3`,
-		j.ID, j.Attempt, r.id)
-	if err == nil && (tag.RowsAffected() == 0 || !j.setIntent(true)) {
+	own, err := pg.Changed(ctx, r.db, `UPDATE rote.jobs SET intent_at = coalesce(intent_at, now())
+		WHERE id = $1 AND attempt = $2 AND worker_id = $3`, j.ID, j.Attempt, r.id)
+	if err == nil && (!own || !j.setIntent(true)) {
 		err = errLost
 	}
 	if err != nil {
@@ -161,7 +163,7 @@ func (j *Job) Retract() {
 	}
 }
 
-// setIntent reports whether it came before the attempt's end.
+// setIntent changes nothing, and reports false, if the attempt already has its outcome.
 func (j *Job) setIntent(intended bool) bool {
 	j.runner.mu.Lock()
 	defer j.runner.mu.Unlock()
@@ -196,4 +198,35 @@ func (j *Job) ReserveModelCall(ctx context.Context) error {
 		return fault.New(fault.NoModel, "the batch is paused: %s", reason).After(time.Millisecond)
 	}
 	return nil
+}
+
+// A Child is a job that another adds to its own batch.
+type Child struct {
+	Input task.Row
+	URL   string
+	// Meta comes back as [Job.Meta].
+	Meta json.RawMessage
+}
+
+// AddChildren adds jobs to a batch. Call it from [Outcome.Then], so that they
+// exist if and only if their parent's outcome does, and the batch is never
+// seen as finished in between.
+func AddChildren(ctx context.Context, tx pgx.Tx, batch int64, children []Child) error {
+	if len(children) == 0 {
+		return nil
+	}
+	var urls, hosts []string
+	var inputs, metas [][]byte
+	for _, c := range children {
+		input, _ := c.Input.MarshalJSON() // It never fails.
+		urls, hosts = append(urls, pg.Text(c.URL)), append(hosts, pg.Text(task.Host(c.URL)))
+		inputs, metas = append(inputs, input), append(metas, cleanJSON(c.Meta))
+	}
+	_, err := tx.Exec(ctx, `WITH b AS (
+			UPDATE rote.batches SET host = CASE WHEN host = ALL ($5::text[]) THEN host END WHERE id = $1 RETURNING id, total)
+		INSERT INTO rote.jobs (id, batch_id, url, input, meta)
+		SELECT b.id * 1000000000 + b.total + n, b.id, url, input::json, meta::json
+		FROM b, unnest($2::text[], $3::text[], $4::text[]) WITH ORDINALITY AS c(url, input, meta, n)`,
+		batch, urls, inputs, metas, hosts)
+	return pg.Wrap("add jobs to the batch", err)
 }

@@ -14,9 +14,7 @@ import (
 // ghost is a worker that claims and never renews its lease.
 func (f *fixture) ghost(batch int64, handle Handler) *runner {
 	f.t.Helper()
-	options := quick
-	options.fill()
-	r := f.newRunner(handle, options)
+	r := f.newRunner(handle, quick)
 	f.must(f.db.QueryRow(f.t.Context(), `INSERT INTO rote.workers (name, queues, lease_until) VALUES ('ghost', '{}', now() + interval '1 hour') RETURNING id`).Scan(&r.id))
 	b, err := r.load(f.t.Context(), batch)
 	f.must(err)
@@ -69,8 +67,8 @@ func TestAClaimWhoseAnswerWasLostIsHandedBack(t *testing.T) {
 	batch := f.enqueue(reading, 3)
 	ghost := f.ghost(batch, echo)
 	ghost.attempts.Wait()
-	ghost.forget(ghost.nextGroup()[:2])
-	f.must(ghost.compare(t.Context()))
+	ghost.dropStored(ghost.nextGroup()[:2])
+	f.must(ghost.syncHeld(t.Context()))
 	if s := f.status(batch); s.Queued != 2 || s.Running != 1 || f.count(`SELECT sum(crashes)::int FROM rote.jobs`) != 0 {
 		t.Errorf("status %+v", s)
 	}
@@ -133,4 +131,38 @@ func TestATaskThatAWorkerCannotReadPausesItsBatch(t *testing.T) {
 	f.exec(`UPDATE rote.batches SET task = '{"name": "a", "from_the_future": 1}'`)
 	f.work(f.redis(), quick, echo)
 	f.until("it is paused", func() bool { return f.status(batch).PauseReason != "" })
+}
+
+func TestAWorkerThatCannotRenewStopsOnlyTheJobsThatMayRunAgain(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(acting+"retries: 0", 2)
+	var started sync.WaitGroup
+	started.Add(2)
+	stopped := make(chan struct{})
+	var stop sync.Once
+	go func() {
+		started.Wait()
+		f.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+			CREATE TRIGGER refuse BEFORE UPDATE ON rote.workers EXECUTE FUNCTION refuse()`)
+	}()
+	options := quick
+	options.BrowserConcurrency = 2
+	f.work(f.redis(), options, func(ctx context.Context, j *Job) Outcome {
+		if row(j) == 1 {
+			f.must(j.Intend(ctx))
+			started.Done()
+			<-stopped
+		} else if j.Attempt == 1 {
+			started.Done()
+			<-ctx.Done()
+			f.exec(`DROP TRIGGER refuse ON rote.workers`)
+		} else {
+			stop.Do(func() { close(stopped) })
+		}
+		return Outcome{Err: ctx.Err()}
+	})
+	f.expect(f.wait(batch), "succeeded", "succeeded")
+	if n := f.count(`SELECT attempt FROM rote.jobs WHERE intent_at IS NOT NULL`); n != 1 {
+		t.Errorf("the job with an intent ran %d times", n)
+	}
 }

@@ -2,11 +2,8 @@ package queue
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/sent"
@@ -20,7 +17,8 @@ const prunable = `finished_at < now() - $1::interval AND in_doubt = 0`
 
 // Prunable counts what [Queue.Prune] would remove.
 func (q *Queue) Prunable(ctx context.Context, age time.Duration) (p Pruned, err error) {
-	err = q.db.QueryRow(ctx, `SELECT count(*), coalesce(sum(total), 0)::bigint FROM rote.batches WHERE `+prunable, age).Scan(&p.Batches, &p.Jobs)
+	err = q.db.QueryRow(ctx, `SELECT count(*), coalesce(sum(total), 0)::bigint FROM rote.batches
+		WHERE `+prunable, age).Scan(&p.Batches, &p.Jobs)
 	return p, err
 }
 
@@ -29,36 +27,28 @@ func (q *Queue) Prunable(ctx context.Context, age time.Duration) (p Pruned, err 
 // were sent. Other tables follow by their foreign keys.
 func (q *Queue) Prune(ctx context.Context, age time.Duration) (p Pruned, err error) {
 	for {
-		before := p.Batches
-		err := pg.Indexed(ctx, q.db, func(row pgx.Rows) error {
-			var jobs int64
-			err := row.Scan(&jobs)
-			p = Pruned{p.Batches + 1, p.Jobs + jobs}
-			return err
-		}, `
+		total := int64(-1)
+		err := pg.Indexed(ctx, q.db, pg.Into(&total), `
 			WITH b AS (
-				DELETE FROM rote.batches WHERE id = (SELECT id FROM rote.batches WHERE `+prunable+` ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
+				DELETE FROM rote.batches WHERE id = (
+					SELECT id FROM rote.batches WHERE `+prunable+` ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
 				RETURNING id * 1000000000 AS base, total
-			), marks AS (
-				DELETE FROM rote.row_marks m USING b WHERE m.job_id BETWEEN base AND base + total
-					AND NOT (SELECT `+sent.Condition+` FROM rote.jobs j WHERE j.id = m.job_id)
+			), marks AS (`+sent.DeleteUnsentMarks+`
 			), attempts AS (
 				DELETE FROM rote.attempts USING b WHERE job_id BETWEEN base AND base + total
 			), jobs AS (
 				DELETE FROM rote.jobs USING b WHERE id BETWEEN base AND base + total
 			)
 			SELECT total FROM b`, age)
-		if err != nil {
-			return p, fmt.Errorf("prune: %w", err)
+		if err != nil || total < 0 {
+			return p, pg.Wrap("prune", err)
 		}
-		if p.Batches == before {
-			return p, nil
-		}
+		p = Pruned{p.Batches + 1, p.Jobs + total}
 	}
 }
 
-// retain prunes at the start and then about once an hour, if the worker has a retention.
-func (r *runner) retain(ctx context.Context) {
+// pruneHourly prunes at the start and then about once an hour, if the worker has a retention.
+func (r *runner) pruneHourly(ctx context.Context) {
 	for ok := r.options.Retention > 0; ok; ok = pause(ctx, time.Hour/2+rand.N(time.Hour), nil) {
 		if p, err := r.Prune(ctx, r.options.Retention); err != nil && ctx.Err() == nil {
 			r.log.Warn().Err(err).Msg("cannot prune")

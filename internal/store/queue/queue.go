@@ -2,8 +2,8 @@
 //
 // Postgres is the truth. A worker claims jobs under a lease that it renews,
 // and every write names the worker and the attempt, so a worker that has lost
-// a job can change nothing. Redis, through asynq, only decides whose turn it
-// is, and everything in it is made again from Postgres.
+// a job can change nothing. Redis, through asynq, only decides which batch is
+// served next, and everything in it can be rebuilt from Postgres.
 package queue
 
 import (
@@ -48,7 +48,7 @@ type Options struct {
 	JobTimeout time.Duration
 	// Retention makes [Queue.Work] prune batches that finished this long ago. Zero keeps all.
 	Retention time.Duration
-	// Report returns what the worker says of itself with each heartbeat, as JSON.
+	// Report returns the worker's status, which is stored as JSON with each heartbeat.
 	Report func() any
 	// Lease is how long after its last heartbeat a worker's jobs are taken back. The default is 12 s.
 	Lease time.Duration
@@ -80,26 +80,24 @@ func defaultConcurrency() int {
 // drains. It outlasts any outage of Postgres or Redis. Once started, it fails
 // only if a newer rote has migrated the database.
 func (q *Queue) Work(ctx context.Context, rdb redis.UniversalClient, handle Handler, options Options) error {
-	options.fill()
-	return q.newRunner(handle, options).run(ctx, nil, func(ctx context.Context, r *runner) error {
-		return r.takeTurns(ctx, rdb)
-	})
+	r := q.newRunner(handle, options)
+	return r.run(ctx, func(ctx context.Context) error { return r.serveQueues(ctx, rdb) })
 }
 
 // WorkBatch takes the jobs of one batch alone, beside any other workers. It
 // returns when the batch is finished or paused, or when ctx ends and it has
 // drained; the batch's status says which.
 func (q *Queue) WorkBatch(ctx context.Context, batch int64, handle Handler, options Options) error {
-	options.fill()
-	return q.newRunner(handle, options).run(ctx, &batch, func(ctx context.Context, r *runner) error {
-		return r.takeBatch(ctx, batch)
-	})
+	r := q.newRunner(handle, options)
+	r.onlyBatch = &batch
+	return r.run(ctx, func(ctx context.Context) error { return r.serveBatch(ctx, batch) })
 }
 
 // Run is [Queue.WorkBatch] with the batch's results passed to each as they
 // are stored, including those of an earlier run. When ctx ends, each still
 // gets all that were stored. An error from each stops the work.
-func (q *Queue) Run(ctx context.Context, batch int64, handle Handler, options Options, query jobs.Query, each func(jobs.Result) error) error {
+func (q *Queue) Run(ctx context.Context, batch int64, handle Handler, options Options,
+	query jobs.Query, each func(jobs.Result) error) error {
 	working, stop := context.WithCancel(ctx)
 	defer stop()
 	worked := make(chan struct{})

@@ -170,16 +170,16 @@ func TestAStoppingWorkerLetsACommitFinishAndBeginsNone(t *testing.T) {
 	batch := f.enqueue(acting, 2)
 	var ready sync.WaitGroup
 	ready.Add(2)
-	refused := make(chan struct{})
+	full := make(chan struct{})
 	stop := f.work(f.redis(), Options{Grace: time.Hour}, func(ctx context.Context, j *Job) Outcome {
 		if row(j) == 1 {
 			err := j.Intend(ctx)
 			ready.Done()
-			j.Idle(func() { <-refused })
+			j.Idle(func() { <-full })
 			return Outcome{Err: errors.Join(err, ctx.Err())}
 		}
 		j.Idle(func() { ready.Done(); <-ctx.Done() })
-		defer close(refused)
+		defer close(full)
 		return Outcome{Err: j.Intend(context.WithoutCancel(ctx))}
 	})
 	ready.Wait()

@@ -10,14 +10,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/rs/zerolog"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/sent"
 	"github.com/rote/rote/migrations"
 )
 
-// A runner is one worker's life: its lease, the jobs it holds, and their outcomes until they are stored.
+// A runner is one worker's state: its lease, the jobs it holds, and their outcomes until they are stored.
 type runner struct {
 	*Queue
 
@@ -25,15 +27,16 @@ type runner struct {
 	options Options
 	log     zerolog.Logger
 	// outages is log, limited to a line in ten seconds.
-	outages  zerolog.Logger
-	id       int64
-	name     string
-	stopping atomic.Bool
-	attempts sync.WaitGroup
+	outages   zerolog.Logger
+	id        int64
+	name      string
+	onlyBatch *int64 // set for a worker that serves one batch
+	stopping  atomic.Bool
+	attempts  sync.WaitGroup
 	// spare hands an attempt to a goroutine that has ended one, and whose stack has grown to fit.
 	spare chan func()
-	// alone is held by a job that is suspected of crashing workers, until its outcome is stored.
-	alone chan struct{}
+	// isolated is held by a job that is suspected of crashing workers, until its outcome is stored.
+	isolated chan struct{}
 	// claiming is held for reading from a claim's statement until its jobs are in held.
 	claiming sync.RWMutex
 	// arrived and stored wake the committer and the feeder of a single batch.
@@ -43,7 +46,7 @@ type runner struct {
 	http, browser *lane
 	batches       map[int64]*batch
 	held          map[attemptID]*Job // from the claim until the outcome is stored
-	pending       []*settlement
+	pending       []*transition
 	pendingBytes  int
 }
 
@@ -53,24 +56,27 @@ type attemptID struct {
 }
 
 func (q *Queue) newRunner(handle Handler, options Options) *runner {
+	options.fill()
 	host, _ := os.Hostname() // The name is only for people.
 	return &runner{
 		Queue: q, handle: handle, options: options, log: options.Log,
 		outages: options.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
 		name:    fmt.Sprintf("%s:%d", host, os.Getpid()), spare: make(chan func()),
-		alone: make(chan struct{}, 1), arrived: make(chan struct{}, 1), stored: make(chan struct{}, 1),
+		isolated: make(chan struct{}, 1), arrived: make(chan struct{}, 1), stored: make(chan struct{}, 1),
 		http: newLane("http", options.Concurrency), browser: newLane("browser", options.BrowserConcurrency),
 		batches: map[int64]*batch{}, held: map[attemptID]*Job{},
 	}
 }
 
-// lastWrites is how long a stopping worker waits, after the grace, for handlers and for Postgres.
-const lastWrites = 5 * time.Second
+// shutdownTimeout is how long a stopping worker waits, after the grace, for handlers and for Postgres.
+const shutdownTimeout = 5 * time.Second
 
 // run registers the worker, lets feed claim jobs until it returns, and drains.
-func (r *runner) run(ctx context.Context, onlyBatch *int64, feed func(context.Context, *runner) error) error {
-	err := r.db.QueryRow(ctx, `INSERT INTO rote.workers (name, queues, batch_id, lease_until) VALUES ($1, $2, $3, now() + $4::interval) RETURNING id`,
-		r.name, r.options.Queues, onlyBatch, r.options.Lease).Scan(&r.id)
+func (r *runner) run(ctx context.Context, feed func(context.Context) error) error {
+	registered := time.Now()
+	err := r.db.QueryRow(ctx, `INSERT INTO rote.workers (name, queues, batch_id, lease_until)
+		VALUES ($1, $2, $3, now() + $4::interval) RETURNING id`, r.name, r.options.Queues, r.onlyBatch, r.options.Lease).
+		Scan(&r.id)
 	if err != nil {
 		return fmt.Errorf("register the worker: %w", err)
 	}
@@ -79,56 +85,51 @@ func (r *runner) run(ctx context.Context, onlyBatch *int64, feed func(context.Co
 	alive, die := context.WithCancel(context.WithoutCancel(ctx))
 	defer die()
 	var upkeep sync.WaitGroup
-	upkeep.Go(func() { r.keepLease(alive, onlyBatch, stopFeeding) })
+	upkeep.Go(func() { r.keepLease(alive, registered, stopFeeding) })
 	upkeep.Go(func() { r.reconcile(alive) })
-	if onlyBatch == nil {
+	if r.onlyBatch == nil {
 		upkeep.Go(func() { r.logPauses(alive) })
 	}
 	handled, committed := make(chan struct{}), make(chan struct{})
 	go func() { defer close(committed); r.commitGroups(alive, handled) }()
 
-	err = feed(feeding, r)
+	err = feed(feeding)
 	if cause := context.Cause(feeding); errors.Is(cause, migrations.ErrNewerSchema) {
 		err = cause
 	}
 
 	r.drain()
 	close(handled)
-	timer := time.AfterFunc(lastWrites/2, die)
+	timer := time.AfterFunc(shutdownTimeout/2, die)
 	defer timer.Stop()
 	<-committed
 	die()
 	upkeep.Wait()
-	r.resign(context.WithoutCancel(ctx))
+	r.deregister(context.WithoutCancel(ctx))
 	return err
 }
 
-// drain waits for the attempts in progress, and cuts them short in stages.
+// drain waits for the attempts in progress. It cancels the idle ones first, and those with an intent last.
 func (r *runner) drain() {
 	r.stopping.Store(true)
 	close(r.spare)
-	done := make(chan struct{})
-	go func() { r.attempts.Wait(); close(done) }()
-	grace := r.options.Grace
-	for _, stage := range []struct {
-		cut  func(*Job) bool
-		wait time.Duration
-	}{
-		{func(j *Job) bool { return j.idle > 0 && !j.intended }, grace / 10},
-		{func(j *Job) bool { return !j.intended }, grace - grace/10},
-		{func(*Job) bool { return true }, lastWrites / 2},
-	} {
-		r.mu.Lock()
-		for _, j := range r.held {
-			if stage.cut(j) {
-				j.cancel()
-			}
-		}
-		r.mu.Unlock()
-		select {
-		case <-done:
-			return
-		case <-time.After(stage.wait):
+	running, done := context.WithCancel(context.Background())
+	go func() { r.attempts.Wait(); done() }()
+	r.cancelJobs(func(j *Job) bool { return j.idle > 0 && !j.intended })
+	pause(running, r.options.Grace/10, nil)
+	r.cancelJobs(func(j *Job) bool { return !j.intended })
+	pause(running, r.options.Grace-r.options.Grace/10, nil)
+	r.cancelJobs(func(*Job) bool { return true })
+	pause(running, shutdownTimeout/2, nil)
+}
+
+// cancelJobs ends the contexts of the attempts that match, which runs under r.mu.
+func (r *runner) cancelJobs(match func(*Job) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, j := range r.held {
+		if match(j) {
+			j.cancel()
 		}
 	}
 }
@@ -176,7 +177,7 @@ func (r *runner) end(j *Job, outcome Outcome, stopped bool) {
 	r.mu.Unlock()
 	if !ended {
 		j.cancel()
-		r.finish(j, r.settle(j, j.unlessCanceled(outcome), stopped))
+		r.finish(j, r.nextState(j, j.unlessCanceled(outcome), stopped))
 	}
 }
 
@@ -231,10 +232,10 @@ func (r *runner) isolate(ctx context.Context, j *Job) (err error) {
 	}
 	j.Idle(func() {
 		select {
-		case r.alone <- struct{}{}:
+		case r.isolated <- struct{}{}:
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			j.alone = true
+			j.isolated = true
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -242,31 +243,35 @@ func (r *runner) isolate(ctx context.Context, j *Job) (err error) {
 	if err != nil {
 		return err
 	}
-	// Charged beforehand, and cleared with the outcome.
-	_, err = r.db.Exec(ctx, `UPDATE rote.jobs SET crashes = crashes + 1 WHERE id = $1 AND attempt = $2 AND worker_id = $3`, j.ID, j.Attempt, r.id)
+	// The crash is counted in advance, and cleared when the outcome is stored.
+	_, err = r.db.Exec(ctx, `UPDATE rote.jobs SET crashes = crashes + 1
+		WHERE id = $1 AND attempt = $2 AND worker_id = $3`, j.ID, j.Attempt, r.id)
 	return err
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+// pause sleeps for d or until wake is ready, and reports whether ctx is still live.
+func pause(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	return clock.Sleep(ctx, d, wake) == nil
 }
 
-// pause is Sleep, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration, c <-chan struct{}) bool {
-	return Sleep(ctx, d, c) == nil
-}
-
-// Sleep waits for d, or until c is ready or ctx ends, and returns ctx's error.
-func Sleep(ctx context.Context, d time.Duration, c <-chan struct{}) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C:
-	case <-c:
+// logPauses warns once of each pause of a batch in the worker's queues, until
+// ctx ends. Otherwise the worker would only seem to have nothing to do.
+func (r *runner) logPauses(ctx context.Context) {
+	logged := map[int64]string{}
+	for pause(ctx, r.heartbeat(), nil) {
+		var batch int64
+		var reason string
+		paused := map[int64]string{}
+		rows, _ := r.db.Query(ctx, `SELECT id, paused FROM rote.batches
+			WHERE finished_at IS NULL AND queue = ANY ($1) AND paused IS NOT NULL`, r.options.Queues)
+		_, err := pgx.ForEachRow(rows, []any{&batch, &reason}, func() error {
+			if paused[batch] = reason; logged[batch] != reason {
+				r.log.Warn().Int64("batch", batch).Msgf("batch %d is paused: %s. To carry on: rote resume %[1]d", batch, reason)
+			}
+			return nil
+		})
+		if err == nil { // an outage is reported by the lease
+			logged = paused
+		}
 	}
-	return ctx.Err()
 }

@@ -74,7 +74,8 @@ func lockMarks(ctx context.Context, tx pgx.Tx, job int64) (marks []storedMark, e
 			marks[0], marks[len(marks)-1] = m, marks[0]
 		}
 		return err
-	}, `SELECT digest, copy, task_id, contents, (SELECT resend FROM rote.batches WHERE id = $2), pg_advisory_xact_lock($3, hashtext(digest::text))
+	}, `SELECT digest, copy, task_id, contents, (SELECT resend FROM rote.batches WHERE id = $2),
+		pg_advisory_xact_lock($3, hashtext(digest::text))
 		FROM rote.row_marks WHERE job_id = $1 ORDER BY digest`, job, job/pg.BatchSpan, lockMark)
 	return marks, err
 }
@@ -89,10 +90,10 @@ func findRival(ctx context.Context, tx pgx.Tx, job int64, own storedMark, d dige
 		return err
 	}, `SELECT m.job_id, coalesce(j.state::text, 'succeeded'), j.data, m.contents,
 			CASE WHEN other.name <> own.name AND other.steps <> own.steps THEN other.name ELSE '' END
-		FROM rote.row_marks m JOIN rote.task_names other ON other.id = m.task_id JOIN rote.task_names own ON own.id = $4
-			LEFT JOIN rote.jobs j ON j.id = m.job_id
+		FROM rote.row_marks m JOIN rote.task_names other ON other.id = m.task_id
+			JOIN rote.task_names own ON own.id = $4 LEFT JOIN rote.jobs j ON j.id = m.job_id
 		WHERE m.digest = $1 AND m.copy = $2 AND m.job_id <> $3 AND other.lineage = own.lineage
-			AND (j.id IS NULL OR j.state = 'running' AND j.attempt = m.attempt OR `+Condition+`)
+			AND (j.id IS NULL OR j.state = 'running' AND j.attempt = m.attempt OR `+wasSent+`)
 		ORDER BY m.job_id DESC LIMIT 1`, d, own.Copy, job, own.TaskID)
 	return rival, err
 }

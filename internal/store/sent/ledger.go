@@ -21,10 +21,16 @@ func Tracks(t *task.Task) bool {
 	return t.Key != "" || (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable
 }
 
-// Condition is SQL that holds if the job j has sent the row of its mark m, or
+// wasSent is SQL that holds if the job j has sent the row of its mark m, or
 // may have. A key is also used up by a job that succeeded without a commit.
-const Condition = `(j.intent_at IS NOT NULL OR j.state = 'in_doubt'
-	OR j.state = 'succeeded' AND (j.source IS NOT DISTINCT FROM 'resolved' OR m.contents IS NOT NULL AND m.attempt IS NOT NULL))`
+const wasSent = `(j.intent_at IS NOT NULL OR j.state = 'in_doubt'
+	OR j.state = 'succeeded' AND (j.source IS NOT DISTINCT FROM 'resolved' OR m.contents IS NOT NULL
+		AND m.attempt IS NOT NULL))`
+
+// DeleteUnsentMarks is one part of the statement that prunes a batch, whose job ids run from b.base to
+// b.base + b.total. It keeps the marks of rows that were sent, so that those are still known afterwards.
+const DeleteUnsentMarks = `DELETE FROM rote.row_marks m USING b WHERE m.job_id BETWEEN base AND base + total
+	AND NOT (SELECT ` + wasSent + ` FROM rote.jobs j WHERE j.id = m.job_id)`
 
 // Classes of advisory locks. Each is held only until its transaction ends.
 const (
@@ -52,10 +58,11 @@ func Open(ctx context.Context, tx pgx.Tx, t *task.Task) (*Ledger, error) {
 	}
 	l := &Ledger{tx: tx, marker: newMarker(t)}
 	var steps []byte
-	err = tx.QueryRow(ctx, `SELECT steps FROM rote.steps_digest($2) steps, pg_advisory_xact_lock($1, hashtext(steps::text))`, lockSteps, string(stored)).Scan(&steps)
+	err = tx.QueryRow(ctx, `SELECT steps FROM rote.steps_digest($2) steps, pg_advisory_xact_lock($1, hashtext(steps::text))`,
+		lockSteps, string(stored)).Scan(&steps)
 	if err == nil {
-		err = tx.QueryRow(ctx, `INSERT INTO rote.task_names AS known (name, steps, chosen, lineage) VALUES ($1, $2, $3, coalesce(
-				(SELECT lineage FROM rote.task_names WHERE name = $1 ORDER BY id LIMIT 1),
+		err = tx.QueryRow(ctx, `INSERT INTO rote.task_names AS known (name, steps, chosen, lineage)
+			VALUES ($1, $2, $3, coalesce((SELECT lineage FROM rote.task_names WHERE name = $1 ORDER BY id LIMIT 1),
 				(SELECT lineage FROM rote.task_names WHERE steps = $2 AND NOT (chosen AND $3) ORDER BY id DESC LIMIT 1), $1))
 			ON CONFLICT (name, steps) DO UPDATE SET chosen = known.chosen AND $3 RETURNING id, lineage`,
 			t.Name, steps, !t.NamedAfterFile()).Scan(&l.taskID, &l.lineage)
@@ -63,10 +70,7 @@ func Open(ctx context.Context, tx pgx.Tx, t *task.Task) (*Ledger, error) {
 	if err == nil {
 		_, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, hashtext($2))`, lockLineage, l.lineage)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("open the task's sent rows: %w", err)
-	}
-	return l, nil
+	return l, pg.Wrap("open the task's sent rows", err)
 }
 
 // pageJobs is how many jobs' marks are held in memory at once.
@@ -94,7 +98,8 @@ func (l *Ledger) record(ctx context.Context, first, last int64) error {
 	var url string
 	var row []byte
 	var marks [][]any
-	rows, _ := l.tx.Query(ctx, `SELECT id, url, input FROM rote.jobs WHERE id BETWEEN $1 AND $2 AND url <> ''`, pgx.QueryExecModeExec, first, last)
+	rows, _ := l.tx.Query(ctx, `SELECT id, url, input FROM rote.jobs WHERE id BETWEEN $1 AND $2 AND url <> ''`,
+		pgx.QueryExecModeExec, first, last)
 	_, err := pgx.ForEachRow(rows, []any{&id, &url, &row}, func() error {
 		for _, m := range l.marker.marks(row, url) {
 			marks = append(marks, []any{id, m.digest, l.taskID, m.contents})
@@ -102,7 +107,8 @@ func (l *Ledger) record(ctx context.Context, first, last int64) error {
 		return nil
 	})
 	if err == nil {
-		_, err = l.tx.CopyFrom(ctx, pgx.Identifier{"rote", "row_marks"}, []string{"job_id", "digest", "task_id", "contents"}, pgx.CopyFromRows(marks))
+		_, err = l.tx.CopyFrom(ctx, pgx.Identifier{"rote", "row_marks"}, []string{"job_id", "digest", "task_id", "contents"},
+			pgx.CopyFromRows(marks))
 	}
 	return err
 }
@@ -122,19 +128,18 @@ func (l *Ledger) Overlap(ctx context.Context, batch int64) (o Overlap, err error
 	if err != nil {
 		return o, err
 	}
-	err = pg.Indexed(ctx, tx, func(row pgx.Rows) error { return row.Scan(&o.Sent, &o.Pending, &o.SentBy, &o.PendingIn) }, `
+	err = pg.Indexed(ctx, tx, pg.Into(&o.Sent, &o.Pending, &o.SentBy, &o.PendingIn), `
 		SELECT count(*) FILTER (WHERE sent), count(*) FILTER (WHERE NOT sent),
 			coalesce(max(other) FILTER (WHERE sent) / $4, 0), coalesce(max(other) FILTER (WHERE NOT sent) / $4, 0)
 		FROM (
 			SELECT bool_or(o.sent) AS sent, max(o.job_id) AS other FROM rote.row_marks own, LATERAL (
-				SELECT m.job_id, j.id IS NULL OR `+Condition+` AS sent FROM rote.row_marks m LEFT JOIN rote.jobs j ON j.id = m.job_id
+				SELECT m.job_id, j.id IS NULL OR `+wasSent+` AS sent
+					FROM rote.row_marks m LEFT JOIN rote.jobs j ON j.id = m.job_id
 				WHERE m.digest = own.digest AND m.copy = own.copy AND m.job_id NOT BETWEEN $1 AND $2
-					AND (SELECT lineage FROM rote.task_names WHERE id = m.task_id) = $3 AND (j.finished_at IS NULL OR `+Condition+`)
+					AND (SELECT lineage FROM rote.task_names WHERE id = m.task_id) = $3
+						AND (j.finished_at IS NULL OR `+wasSent+`)
 				ORDER BY m.job_id DESC LIMIT 1) o
 			WHERE own.job_id BETWEEN $1 AND $2 GROUP BY own.job_id) found`,
 		batch*pg.BatchSpan, (batch+1)*pg.BatchSpan-1, l.lineage, int64(pg.BatchSpan))
-	if err = errors.Join(err, tx.Rollback(ctx)); err != nil {
-		return o, fmt.Errorf("look for rows that were sent: %w", err)
-	}
-	return o, nil
+	return o, pg.Wrap("look for rows that were sent", errors.Join(err, tx.Rollback(ctx)))
 }

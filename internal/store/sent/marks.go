@@ -99,8 +99,9 @@ func cells(row task.Row, columns []string) string {
 	var pairs [][2]string
 	for _, name := range columns {
 		text, _ := row.Text(name)
-		// With three digits after it, the mark may be one between thousands.
-		if text = strings.Join(strings.Fields(text), " "); decimal.MatchString(text) && len(text)-strings.IndexAny(text, ".,") != 4 {
+		// Zeros at the end are dropped, unless three digits follow the separator, which may then mark thousands.
+		text = strings.Join(strings.Fields(text), " ")
+		if decimal.MatchString(text) && len(text)-strings.IndexAny(text, ".,") != 4 {
 			text = strings.TrimRight(strings.TrimRight(text, "0"), ".,")
 		}
 		if text != "" {
@@ -134,7 +135,8 @@ func keyDigest(value string) digest {
 func keySpellings(value string) []digest {
 	all, words := []digest{keyDigest(value)}, strings.Fields(value)
 	for _, spaced := range []string{strings.TrimSpace(value), strings.Join(words, " "), strings.Join(words, "")} {
-		for _, spelling := range []string{spaced, strings.ToLower(spaced), strings.ToUpper(spaced), cases.Title(language.Und).String(spaced)} {
+		title := cases.Title(language.Und).String(spaced)
+		for _, spelling := range []string{spaced, strings.ToLower(spaced), strings.ToUpper(spaced), title} {
 			if d := hash([]byte(spelling)); !slices.Contains(all, d) {
 				all = append(all, d)
 			}

@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/pg"
@@ -23,7 +25,7 @@ type Login struct {
 	Failure   string `json:"failure,omitempty"`
 	WantsCode bool   `json:"wants_code"`
 
-	Session *Session `json:"-"`
+	Session *Session `json:"-" db:"-"`
 }
 
 // A Session is a signed-in state.
@@ -39,10 +41,7 @@ func loginLabel(name string) string { return "the login " + name }
 
 // Logins lists them without their sessions.
 func (v *Vault) Logins(ctx context.Context) ([]Login, error) {
-	rows, _ := v.db.Query(ctx, `SELECT `+loginColumns+` FROM rote.logins ORDER BY name`)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (l Login, err error) {
-		return l, row.Scan(&l.Name, &l.Version, &l.SignedInAt, &l.Failure, &l.WantsCode)
-	})
+	return pg.Rows[Login](ctx, v.db, `SELECT `+loginColumns+` FROM rote.logins ORDER BY name`)
 }
 
 // Login returns one with its session, which is nil if it has never been signed in.
@@ -63,32 +62,29 @@ func (v *Vault) Login(ctx context.Context, name string) (*Login, error) {
 	return l, json.Unmarshal(plain, &l.Session)
 }
 
-func (v *Vault) sealSession(name string, s Session) ([]byte, error) {
+// storeSession runs a statement with a login's name as $1, and its encrypted session as $2.
+func (v *Vault) storeSession(ctx context.Context, name string, s Session, sql string, args ...any) error {
 	plain, err := json.Marshal(s)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return v.seal(loginLabel(name), plain)
+	sealed, err := v.seal(loginLabel(name), plain)
+	if err == nil {
+		_, err = v.db.Exec(ctx, sql, append([]any{name, sealed}, args...)...)
+	}
+	return err
 }
 
 // SignedIn stores the session of a new sign-in, and clears any failure.
 func (v *Vault) SignedIn(ctx context.Context, name string, s Session) error {
-	sealed, err := v.sealSession(name, s)
-	if err != nil {
-		return err
-	}
-	_, err = v.db.Exec(ctx, `INSERT INTO rote.logins AS l (name, version, sealed, signed_in_at) VALUES ($1, 1, $2, now())
-		ON CONFLICT (name) DO UPDATE SET version = l.version + 1, sealed = $2, signed_in_at = now(), failure = NULL`, name, sealed)
-	return err
+	return v.storeSession(ctx, name, s, `INSERT INTO rote.logins AS l (name, version, sealed, signed_in_at)
+		VALUES ($1, 1, $2, now()) ON CONFLICT (name) DO UPDATE
+		SET version = l.version + 1, sealed = $2, signed_in_at = now(), failure = NULL`)
 }
 
 // Refresh stores what a site has changed in a session, unless there has been a later sign-in.
 func (v *Vault) Refresh(ctx context.Context, name string, version int64, s Session) error {
-	sealed, err := v.sealSession(name, s)
-	if err == nil {
-		_, err = v.db.Exec(ctx, `UPDATE rote.logins SET sealed = $3 WHERE name = $1 AND version = $2`, name, version, sealed)
-	}
-	return err
+	return v.storeSession(ctx, name, s, `UPDATE rote.logins SET sealed = $2 WHERE name = $1 AND version = $3`, version)
 }
 
 // Failed keeps a login from being tried again, until one of the secrets that it used is set anew or Retry is called.
@@ -100,14 +96,13 @@ func (v *Vault) Failed(ctx context.Context, name, reason string, used []string) 
 
 // Retry lets a failed login be tried once more, and reports whether it had failed.
 func (v *Vault) Retry(ctx context.Context, name string) (bool, error) {
-	tag, err := v.db.Exec(ctx, `UPDATE rote.logins SET failure = NULL WHERE name = $1 AND failure IS NOT NULL`, name)
-	return tag.RowsAffected() > 0, err
+	return pg.Changed(ctx, v.db, `UPDATE rote.logins SET failure = NULL WHERE name = $1 AND failure IS NOT NULL`, name)
 }
 
 // Forget drops a login's session, and reports whether there was one.
 func (v *Vault) Forget(ctx context.Context, name string) (bool, error) {
-	tag, err := v.db.Exec(ctx, `UPDATE rote.logins SET version = version + 1, sealed = NULL, signed_in_at = NULL WHERE name = $1 AND sealed IS NOT NULL`, name)
-	return tag.RowsAffected() > 0, err
+	return pg.Changed(ctx, v.db, `UPDATE rote.logins SET version = version + 1, sealed = NULL, signed_in_at = NULL
+		WHERE name = $1 AND sealed IS NOT NULL`, name)
 }
 
 // GiveCode hands a code to the sign-in that waits for one, and reports whether any does.
@@ -116,8 +111,7 @@ func (v *Vault) GiveCode(ctx context.Context, name, code string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	tag, err := v.db.Exec(ctx, `UPDATE rote.logins SET sealed_code = $2 WHERE name = $1 AND code_until > now()`, name, sealed)
-	return tag.RowsAffected() > 0, err
+	return pg.Changed(ctx, v.db, `UPDATE rote.logins SET sealed_code = $2 WHERE name = $1 AND code_until > now()`, name, sealed)
 }
 
 // AwaitCode waits for GiveCode, for at most limit.
@@ -127,21 +121,18 @@ func (v *Vault) AwaitCode(ctx context.Context, name string, limit time.Duration)
 	if err != nil {
 		return "", err
 	}
-	defer v.db.Exec(context.WithoutCancel(ctx), `UPDATE rote.logins SET code_until = NULL, sealed_code = NULL WHERE name = $1`, name) //nolint:errcheck // it runs out anyway
-	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
-		var sealed []byte
-		if err := v.db.QueryRow(ctx, `SELECT sealed_code FROM rote.logins WHERE name = $1`, name).Scan(&sealed); err != nil {
-			return "", err
-		}
-		if sealed != nil {
-			code, err := v.open("the code of "+name, sealed)
-			return string(code), err
-		}
-		select {
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case <-time.After(200 * time.Millisecond):
-		}
+	//nolint:errcheck // code_until passes anyway
+	defer v.db.Exec(context.WithoutCancel(ctx), `UPDATE rote.logins SET code_until = NULL, sealed_code = NULL
+		WHERE name = $1`, name)
+	var sealed []byte
+	deadline := time.Now().Add(limit)
+	err = clock.Poll(ctx, clock.MaxInterval, func() (bool, error) {
+		err := v.db.QueryRow(ctx, `SELECT sealed_code FROM rote.logins WHERE name = $1`, name).Scan(&sealed)
+		return sealed != nil || time.Now().After(deadline), err
+	})
+	if err != nil || sealed == nil {
+		return "", cmp.Or[error](err, fault.New(fault.LoginFailed, "no code was given within %v", limit))
 	}
-	return "", fault.New(fault.LoginFailed, "no code was given within %v", limit)
+	code, err := v.open("the code of "+name, sealed)
+	return string(code), err
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	redacted = "[secret]"
-	// A shorter secret is hidden only where it stands as a word, or every text would be riddled.
+	// A shorter secret is hidden only where it stands as a word, or it would match all over ordinary text.
 	shortestAnywhere = 8
 )
 
@@ -32,7 +32,8 @@ func (r *Redactor) HideText(value string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	query := url.QueryEscape(value)
-	for _, spelling := range []string{value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query)} {
+	form := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query) // as a browser encodes a form
+	for _, spelling := range []string{value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), form} {
 		if spelling != "" && !slices.Contains(r.spellings, spelling) {
 			r.spellings = append(r.spellings, spelling)
 		}

@@ -3,6 +3,7 @@
 package vault
 
 import (
+	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -53,7 +54,7 @@ func (v *Vault) key(create bool) (string, error) {
 	return strings.TrimSpace(string(key)), err
 }
 
-// writeKey never shows half a key, and never replaces one that another command has just written.
+// writeKey never leaves half a key in the file, and never replaces one that another command has just written.
 func writeKey(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -76,10 +77,12 @@ func writeKey(path string) error {
 func (v *Vault) cipher(create bool) (cipher.AEAD, error) {
 	key, err := v.key(create)
 	if err != nil {
-		return nil, fault.New(fault.SecretRefused, "there is no key for secrets; set ROTE_SECRET_KEY to the one that they were stored with: %w", err)
+		return nil, fault.New(fault.SecretRefused, "there is no key for secrets; "+
+			"set ROTE_SECRET_KEY to the one that they were stored with: %w", err)
 	}
 	if len(key) < shortestKey {
-		return nil, fault.New(fault.SecretRefused, "ROTE_SECRET_KEY needs at least %d characters; make one with `openssl rand -hex 32`", shortestKey)
+		return nil, fault.New(fault.SecretRefused, "ROTE_SECRET_KEY needs at least %d characters; "+
+			"make one with `openssl rand -hex 32`", shortestKey)
 	}
 	derived, err := hkdf.Key(sha256.New, []byte(key), nil, "rote vault 1", 32)
 	if err != nil {
@@ -108,7 +111,33 @@ func (v *Vault) open(label string, sealed []byte) ([]byte, error) {
 	}
 	plain, err := aead.Open(nil, nil, sealed, []byte(label))
 	if err != nil {
-		return nil, fault.New(fault.SecretRefused, "%s cannot be decrypted: every machine needs the ROTE_SECRET_KEY that it was stored with", label)
+		return nil, fault.New(fault.SecretRefused, "%s cannot be decrypted: "+
+			"every machine needs the ROTE_SECRET_KEY that it was stored with", label)
 	}
 	return plain, nil
+}
+
+// Check decrypts every secret, and returns where the key is and how many there
+// are. With no key and no secret, which is how a vault starts, place is empty.
+func (v *Vault) Check(ctx context.Context) (place string, count int, err error) {
+	secrets, err := v.Secrets(ctx)
+	if err != nil {
+		return "", 0, err
+	}
+	if _, err := v.key(false); errors.Is(err, fs.ErrNotExist) && len(secrets) == 0 {
+		return "", 0, nil
+	}
+	if _, err := v.cipher(false); err != nil {
+		return "", 0, err
+	}
+	for _, s := range secrets {
+		if _, err := v.Secret(ctx, s.Variable); err != nil {
+			return "", 0, err
+		}
+	}
+	if settings.SecretKey.Get(v.settings) != "" {
+		return settings.SecretKey.Name, len(secrets), nil
+	}
+	home, err := v.settings.HomeDir()
+	return filepath.Join(home, keyFile), len(secrets), err
 }

@@ -9,34 +9,35 @@ import (
 // huge or endless pages cost a worker no more memory than a handful do.
 type budget []tier
 
-// A tier is the seats for bodies that are larger than from.
+// A tier is the slots for bodies that are larger than from.
 type tier struct {
 	from  int64
-	seats chan struct{}
+	slots chan struct{}
 }
 
-// smallBody is the size up to which a body needs no seat.
+// smallBody is the size up to which a body needs no slot.
 const smallBody = 240 << 10
 
 // newBudget has tiers that end just below the sizes at which a buffer doubles.
 func newBudget() budget {
-	return budget{{smallBody, make(chan struct{}, 96)}, {4 * smallBody, make(chan struct{}, 16)}, {16 * smallBody, make(chan struct{}, 3)}}
+	slots := func(n int) chan struct{} { return make(chan struct{}, n) }
+	return budget{{smallBody, slots(96)}, {4 * smallBody, slots(16)}, {16 * smallBody, slots(3)}}
 }
 
-// A metered body takes a seat in each tier as it reaches it, and waits if there is none.
+// A metered body takes a slot in each tier as it reaches it, and waits if there is none.
 type metered struct {
 	ctx    context.Context // the request's, since Read takes none
 	body   io.Reader
 	budget budget
 	read   int64
-	seated int
+	taken  int
 }
 
 func (m *metered) Read(p []byte) (int, error) {
-	for m.seated < len(m.budget) && m.read > m.budget[m.seated].from {
+	for m.taken < len(m.budget) && m.read > m.budget[m.taken].from {
 		select {
-		case m.budget[m.seated].seats <- struct{}{}:
-			m.seated++
+		case m.budget[m.taken].slots <- struct{}{}:
+			m.taken++
 		case <-m.ctx.Done():
 			return 0, m.ctx.Err()
 		}
@@ -47,7 +48,7 @@ func (m *metered) Read(p []byte) (int, error) {
 }
 
 func (m *metered) release() {
-	for _, t := range m.budget[:m.seated] {
-		<-t.seats
+	for _, t := range m.budget[:m.taken] {
+		<-t.slots
 	}
 }

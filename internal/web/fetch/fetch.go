@@ -136,7 +136,8 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 		req.Header[http.CanonicalHeaderKey(name)] = values
 	}
 	client := http.Client{Transport: c.transport, Jar: r.Jar}
-	var passing passingCookies
+	// Some sites need back the cookies that their redirects set. A request with no redirect pays for no jar.
+	var redirects http.CookieJar
 	client.CheckRedirect = func(next *http.Request, before []*http.Request) error {
 		if len(before) > maxRedirects {
 			return fault.New(fault.RedirectLoop, "%s redirected more than %d times", req.URL.Host, maxRedirects)
@@ -148,7 +149,13 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 			maps.Copy(next.Header, defaultHeader)
 		}
 		if r.Jar == nil {
-			passing.carry(next)
+			if redirects == nil {
+				redirects = NewJar(nil)
+			}
+			redirects.SetCookies(next.Response.Request.URL, next.Response.Cookies())
+			for _, cookie := range redirects.Cookies(next.URL) {
+				next.AddCookie(cookie)
+			}
 		}
 		if err := guard.CheckURL(next.URL); err != nil || r.Follow == nil {
 			return err

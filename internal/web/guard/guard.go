@@ -48,7 +48,8 @@ func New(allow []string) (*Guard, error) {
 		} else if hostName.MatchString(entry) {
 			g.names = append(g.names, entry)
 		} else if entry != "" {
-			return nil, fmt.Errorf("ROTE_ALLOW_HOSTS: %q is not a host, an address or a range; leave out any scheme, port or path", entry)
+			return nil, fmt.Errorf("ROTE_ALLOW_HOSTS: %q is not a host, an address or a range; "+
+				"leave out any scheme, port or path", entry)
 		}
 	}
 	return g, nil
@@ -103,5 +104,6 @@ func (g *Guard) check(host string, addr netip.Addr) error {
 	if host != addr.String() {
 		what = fmt.Sprintf("%s (%s)", host, addr)
 	}
-	return fault.New(fault.AddressRefused, "%s is not a public address; if it is yours, add %s to ROTE_ALLOW_HOSTS", what, host)
+	return fault.New(fault.AddressRefused, "%s is not a public address; if it is yours, "+
+		"add %s to ROTE_ALLOW_HOSTS", what, host)
 }

@@ -42,8 +42,9 @@ func (g *Guard) proxyFor(ctx context.Context, host string) (*url.URL, error) {
 // connections to each host. It ignores the proxy settings of the environment.
 func (g *Guard) Transport() *http.Transport {
 	return &http.Transport{
+		Proxy: func(r *http.Request) (*url.URL, error) { return g.proxyFor(r.Context(), r.URL.Hostname()) },
+
 		DialContext:            g.DialContext,
-		Proxy:                  func(r *http.Request) (*url.URL, error) { return g.proxyFor(r.Context(), r.URL.Hostname()) },
 		ForceAttemptHTTP2:      true,
 		MaxIdleConns:           4096,
 		MaxIdleConnsPerHost:    512,
@@ -76,7 +77,7 @@ func (g *Guard) Tunnel(ctx context.Context, address string) (net.Conn, error) {
 	return socks.(proxy.ContextDialer).DialContext(ctx, "tcp", address) //nolint:forcetypeassert // documented for SOCKS5
 }
 
-// forward is a Guard as the SOCKS client wants it.
+// forward adds the Dial method that the SOCKS client requires.
 type forward struct{ *Guard }
 
 func (f forward) Dial(network, address string) (net.Conn, error) {
@@ -95,7 +96,8 @@ func (g *Guard) connect(ctx context.Context, via *url.URL, address string) (net.
 	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
 	if via.User != nil {
 		password, _ := via.User.Password()
-		req.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(via.User.Username()+":"+password)))
+		credentials := []byte(via.User.Username() + ":" + password)
+		req.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString(credentials))
 	}
 	if err := handshake(conn, req); err != nil {
 		_ = conn.Close()
@@ -136,7 +138,8 @@ func SameAudience(site, other *url.URL) bool {
 		}
 		return ""
 	}
-	return task.CanonicalHost(site.Hostname()) == task.CanonicalHost(other.Hostname()) && port(site) == port(other) && (site.Scheme != "https" || other.Scheme == "https")
+	return task.CanonicalHost(site.Hostname()) == task.CanonicalHost(other.Hostname()) &&
+		port(site) == port(other) && (site.Scheme != "https" || other.Scheme == "https")
 }
 
 // Explain turns the error of a request to host into a fault that says whether

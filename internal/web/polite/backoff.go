@@ -11,15 +11,15 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/store/queue"
 )
 
 const (
 	// backoffsKey is a sorted set of hosts, by the time until which each is left alone.
 	backoffsKey = "rote:backoffs"
-	// newsEvery is how often a busy worker reads it.
-	newsEvery = 100 * time.Millisecond
+	// refreshEvery is how often a busy worker reads it.
+	refreshEvery = 100 * time.Millisecond
 
 	maxRetryAfter = time.Hour
 	// A job fails at its own maxRefusals-th refusal, or at the host's maxStrikes-th in a row.
@@ -64,13 +64,13 @@ func (h *Hosts) backoff(ctx context.Context, host string) time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	age := time.Since(b.read)
-	if age > newsEvery && b.reading == nil {
+	if age > refreshEvery && b.reading == nil {
 		b.reading = make(chan struct{})
 		go h.readBackoffs(context.WithoutCancel(ctx))
 	}
-	if reading := b.reading; age > 3*newsEvery {
+	if reading := b.reading; age > 3*refreshEvery {
 		b.mu.Unlock()
-		_ = queue.Sleep(ctx, redisTimeout, reading)
+		_ = clock.Sleep(ctx, redisTimeout, reading)
 		b.mu.Lock()
 	}
 	if until, ok := b.until[host]; ok {
@@ -80,11 +80,11 @@ func (h *Hosts) backoff(ctx context.Context, host string) time.Duration {
 }
 
 func (h *Hosts) readBackoffs(ctx context.Context) {
-	news, err := BackingOff(ctx, h.redis)
+	latest, err := BackingOff(ctx, h.redis)
 	b := &h.backoffs
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for host, until := range news {
+	for host, until := range latest {
 		b.note(host, until)
 	}
 	for host, until := range b.until {
@@ -101,9 +101,6 @@ func (h *Hosts) readBackoffs(ctx context.Context) {
 }
 
 func (b *backoffs) note(host string, until time.Time) {
-	if b.until == nil {
-		b.until = map[string]time.Time{}
-	}
 	if until.After(b.until[host]) {
 		b.until[host] = until
 	}
@@ -118,7 +115,7 @@ func (v *Visit) awaitBackoff(ctx context.Context) (err error) {
 		if v.mayPutBack() {
 			return fault.New(fault.RateLimited, "%s has asked for a pause", v.host).After(wait)
 		}
-		v.job.Idle(func() { err = queue.Sleep(ctx, wait, nil) })
+		v.job.Idle(func() { err = clock.Sleep(ctx, wait, nil) })
 	}
 	return err
 }
@@ -158,24 +155,26 @@ func (v *Visit) refused(ctx context.Context, status int, header http.Header) err
 	h.backoffs.note(v.host, time.Now().Add(wait))
 	h.backoffs.mu.Unlock()
 	if first {
-		h.log.Warn().Str("host", v.host).Int("status", status).Str("pause", wait.Round(time.Second).String()).Msg("the site asks for a pause")
+		h.log.Warn().Str("host", v.host).Int("status", status).Str("pause", wait.Round(time.Second).String()).
+			Msg("the site asks for a pause")
 	}
 	if over {
-		return fault.New(fault.RateLimited, "%s, again and again after pauses; retry later, or lower the task's `rate`", problem.Message)
+		return fault.New(fault.RateLimited, "%s, again and again after pauses; "+
+			"retry later, or lower the task's `rate`", problem.Message)
 	}
 	return problem.After(wait)
 }
 
-// forgive ends a host's run of strikes, if it has one.
-func (h *Hosts) forgive(ctx context.Context, host string) {
+// resetStrikes ends a host's run of strikes, if it has one.
+func (h *Hosts) resetStrikes(ctx context.Context, host string) {
 	b := &h.backoffs
 	b.mu.Lock()
-	until, struck := b.until[host]
-	if struck && time.Now().After(until) {
+	until, hasStrikes := b.until[host]
+	if hasStrikes && time.Now().After(until) {
 		delete(b.until, host)
 	}
 	b.mu.Unlock()
-	if struck {
+	if hasStrikes {
 		ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 		defer cancel()
 		h.redis.Del(ctx, strikesKey(host)) // The key expires by itself if this fails.

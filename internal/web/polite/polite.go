@@ -14,14 +14,13 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
-	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/task"
 )
 
 const (
-	// maxWaitInPlace is how long a job waits for its host while it could make room for another host's.
+	// maxWaitInPlace is how long a job waits for its host while another host's job could use its slot.
 	maxWaitInPlace = 2 * time.Second
 	redisTimeout   = 2 * time.Second
 )
@@ -35,12 +34,11 @@ type Hosts struct {
 
 	backoffs backoffs
 
-	unsealing sync.Mutex
-	secrets   map[string]keptSecret
+	secretsMu sync.Mutex
+	secrets   map[string]cachedSecret
 
 	mu         sync.Mutex
-	lines      map[lineKey]*line
-	crowds     map[string]*crowd
+	waitLists  map[waitKey]*waitList
 	robots     map[robotsKey]*robotsFile
 	robotsKept int
 }
@@ -48,12 +46,26 @@ type Hosts struct {
 // New returns Hosts that fetch robots.txt through client, and take the secrets of headers and proxies from v.
 func New(rdb redis.UniversalClient, client *fetch.Client, v *vault.Vault, log zerolog.Logger) *Hosts {
 	return &Hosts{
-		redis: rdb, client: client, vault: v, log: log, secrets: map[string]keptSecret{},
-		lines: map[lineKey]*line{}, crowds: map[string]*crowd{}, robots: map[robotsKey]*robotsFile{},
+		redis: rdb, client: client, vault: v, log: log, secrets: map[string]cachedSecret{},
+		waitLists: map[waitKey]*waitList{}, backoffs: backoffs{until: map[string]time.Time{}},
+		robots: map[robotsKey]*robotsFile{},
 	}
 }
 
-// A Visit is leave to load one page now, with the task's manners for its host.
+// A Job is what Hosts needs to know of the job that loads a page.
+type Job struct {
+	// Batch is 0 for a job that is in no queue, and so cannot be put back.
+	ID, Batch int64
+	Task      *task.Task
+	// OneHost means that all jobs of the batch are for one host.
+	OneHost bool
+	// Visits counts the job's page loads. [Hosts.Begin] adds to it.
+	Visits *int
+	// Idle runs a wait, and lets other jobs use the worker meanwhile.
+	Idle func(wait func())
+}
+
+// A Visit is permission to load one page now, with the task's settings for its host.
 type Visit struct {
 	// Header is nil if the task sets none.
 	Header           http.Header
@@ -63,57 +75,57 @@ type Visit struct {
 	Redact func(string) string
 
 	hosts      *Hosts
-	job        *queue.Job
+	job        Job
 	page, host string
 	redactor   *vault.Redactor
-	manners    task.Manners
-	seat       *seat  // nil if the host has no limits
-	crowd      *crowd // set in its place, in a batch of several hosts
+	limits     task.Manners
+	slot       *slot // nil if the load counts against no limit
 }
 
-// Visit waits, without holding the job's slot, until a page may be loaded.
+// Begin waits, without holding the job's slot, until a page may be loaded.
 // Call [Visit.Done] when it has been. An error is fit to be the job's outcome:
 // it fails a job that robots.txt forbids, and puts back one whose wait would
 // hold up other hosts. For a host with no limits it makes no call to Redis of
 // its own. A job must not call it from two goroutines at once.
-func (h *Hosts) Visit(ctx context.Context, job *queue.Job, page string) (*Visit, error) {
+func (h *Hosts) Begin(ctx context.Context, job Job, page string) (*Visit, error) {
 	v := &Visit{hosts: h, job: job, page: page, host: task.Host(page)}
-	if err := v.dress(ctx); err != nil {
+	if err := v.applySettings(ctx); err != nil {
 		return nil, err
 	}
 	if err := v.awaitBackoff(ctx); err != nil {
 		return nil, err
 	}
-	interval := v.manners.Rate.Interval()
-	if *v.manners.Robots {
+	interval := v.limits.Rate.Interval()
+	if *v.limits.Robots {
 		rules, err := v.obey(ctx, page)
 		if err != nil {
 			return nil, err
 		}
-		if v.manners.Rate == (task.Rate{}) {
+		if v.limits.Rate == (task.Rate{}) {
 			interval = max(interval, rules.delay)
 		}
 	}
-	if interval > 0 || v.manners.Concurrency > 0 {
-		if err := v.awaitTurn(ctx, interval); err != nil {
-			return nil, err
-		}
+	var err error
+	if interval > 0 || v.limits.Concurrency > 0 {
+		err = v.awaitSlot(ctx, interval)
 	} else if v.mayPutBack() {
-		if err := v.joinCrowd(ctx); err != nil {
-			return nil, err
-		}
+		err = v.awaitLocalSlot(ctx)
 	}
-	job.Visits++
+	if err != nil {
+		v.slot.leave()
+		return nil, err
+	}
+	*job.Visits++
 	return v, nil
 }
 
 // mayPutBack reports whether the job is better put back than kept waiting.
-func (v *Visit) mayPutBack() bool { return !v.job.OneHost && v.job.Visits == 0 && v.job.Batch != 0 }
+func (v *Visit) mayPutBack() bool { return !v.job.OneHost && *v.job.Visits == 0 && v.job.Batch != 0 }
 
 // Follow returns a check for each redirect of the page, which robots.txt governs too.
 // It is nil if the task obeys none.
 func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
-	if !*v.manners.Robots && len(v.job.Task.Hosts) == 0 {
+	if !*v.limits.Robots && len(v.job.Task.Hosts) == 0 {
 		return nil
 	}
 	return func(to *url.URL) error {
@@ -131,20 +143,20 @@ func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
 // the error puts the job back, or fails it if it has been refused too often.
 func (v *Visit) Done(ctx context.Context, status int, header http.Header) error {
 	ctx = context.WithoutCancel(ctx)
-	defer v.seat.leave(ctx)
-	defer v.leaveCrowd(true)
+	defer v.slot.leave()
 	if refusal(status, header) {
 		return v.refused(ctx, status, header)
 	}
 	if status != 0 {
-		v.hosts.forgive(ctx, v.host)
+		v.hosts.resetStrikes(ctx, v.host)
 	}
 	return nil
 }
 
 // refusal reports whether an answer asks for a pause. A bot check may use the same statuses, but no pause ends it.
 func refusal(status int, header http.Header) bool {
-	return (status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable) && header.Get("Cf-Mitigated") != "challenge"
+	return (status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable) &&
+		header.Get("Cf-Mitigated") != "challenge"
 }
 
 // script returns a Lua script in which `now` is Redis's clock in milliseconds, the one clock that all workers share.

@@ -39,9 +39,14 @@ func newWorker(rdb redis.UniversalClient) *Hosts {
 	return New(rdb, fetch.NewClient(must(guard.New([]string{"127.0.0.1"}))), nil, zerolog.Nop())
 }
 
+func (h *Hosts) visit(ctx context.Context, j *queue.Job, page string) (*Visit, error) {
+	job := Job{ID: j.ID, Batch: j.Batch, Task: j.Task, OneHost: j.OneHost, Visits: &j.Visits, Idle: j.Idle}
+	return h.Begin(ctx, job, page)
+}
+
 // load is a worker's part: one page, politely.
 func (h *Hosts) load(ctx context.Context, job *queue.Job) queue.Outcome {
-	v, err := h.Visit(ctx, job, job.URL)
+	v, err := h.visit(ctx, job, job.URL)
 	if err != nil {
 		return queue.Outcome{Err: err}
 	}
@@ -253,7 +258,7 @@ func TestA429BacksAllWorkersOffThatHostAlone(t *testing.T) {
 			w.Header().Set("Retry-After", "600")
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
-		calm := newSite(t, func(http.ResponseWriter, *http.Request) {})
+		healthy := newSite(t, func(http.ResponseWriter, *http.Request) {})
 		rdb, _ := testenv.Redis(t)
 		work := parse(keys + "\nrobots: false")
 		for i, worker := range []*Hosts{newWorker(rdb), newWorker(rdb)} {
@@ -261,7 +266,7 @@ func TestA429BacksAllWorkersOffThatHostAlone(t *testing.T) {
 			if f == nil || f.Wait < 9*time.Minute || f.Wait > 11*time.Minute || len(busy.asked()) != 1 {
 				t.Errorf("%s, worker %d: %+v after %d requests", keys, i, f, len(busy.asked()))
 			}
-			if err := worker.load(t.Context(), &queue.Job{Batch: 1, Task: work, URL: calm.URL}).Err; err != nil {
+			if err := worker.load(t.Context(), &queue.Job{Batch: 1, Task: work, URL: healthy.URL}).Err; err != nil {
 				t.Errorf("the other host: %v", err)
 			}
 		}
@@ -288,10 +293,10 @@ func TestUnlimitedHostsCostRedisNothingPerPage(t *testing.T) {
 	rdb, _ := testenv.Redis(t)
 	worker, work, start := newWorker(rdb), parse("rate: unlimited"), time.Now()
 	for range 5000 {
-		v := must(worker.Visit(t.Context(), &queue.Job{Task: work}, s.URL))
+		v := must(worker.visit(t.Context(), &queue.Job{Task: work}, s.URL))
 		_ = v.Done(t.Context(), http.StatusOK, nil)
 	}
-	allowed := 10 + 3*int(time.Since(start)/newsEvery)
+	allowed := 10 + 3*int(time.Since(start)/refreshEvery)
 	var commands int
 	if _, err := fmt.Sscan(must(rdb.InfoMap(t.Context(), "stats").Result())["Stats"]["total_commands_processed"], &commands); err != nil || commands > allowed {
 		t.Errorf("%d commands, want at most %d: %v", commands, allowed, err)
@@ -313,7 +318,7 @@ hosts:
 		"https://at.shop.example:81/":  "de Europe/Berlin <nil> map[X-Both:[wide] X-Team:[a]]",
 		"https://CH.shop.example:443/": "de-CH Europe/Berlin socks5://proxy.example:1080 map[X-Both:[wide] X-Team:[a]]",
 	} {
-		v := must(newWorker(rdb).Visit(t.Context(), &queue.Job{Task: work}, page))
+		v := must(newWorker(rdb).visit(t.Context(), &queue.Job{Task: work}, page))
 		if got := fmt.Sprintf("%s %s %v %v", v.Locale, v.TimeZone, v.Proxy, v.Header); got != want {
 			t.Errorf("%s: %s, want %s", page, got, want)
 		}

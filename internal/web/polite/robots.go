@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/task"
@@ -33,14 +34,7 @@ type robotsFile struct {
 	size    int
 }
 
-func (f *robotsFile) ready() bool {
-	select {
-	case <-f.loaded:
-		return true
-	default:
-		return false
-	}
-}
+func (f *robotsFile) ready() bool { return clock.Closed(f.loaded) }
 
 // obey returns the rules for a page's origin, or a fault if they forbid the page.
 func (v *Visit) obey(ctx context.Context, page string) (*rules, error) {
@@ -61,7 +55,8 @@ func (v *Visit) obey(ctx context.Context, page string) (*rules, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		} else if !file.ready() {
-			return nil, fault.New(fault.RobotsUnreachable, "waiting for %s/robots.txt", origin).After(time.Since(file.began))
+			waited := time.Since(file.began)
+			return nil, fault.New(fault.RobotsUnreachable, "waiting for %s/robots.txt", origin).After(waited)
 		}
 	}
 	switch {
@@ -70,14 +65,15 @@ func (v *Visit) obey(ctx context.Context, page string) (*rules, error) {
 	case file.err != nil:
 		return nil, file.err
 	case len(file.rules.list) > 0 && !file.rules.allows(requestPath(page)):
-		return nil, fault.New(fault.RobotsDisallowed, "%s/robots.txt forbids this page; if you may read it all the same, set `robots: false` in the task", origin)
+		return nil, fault.New(fault.RobotsDisallowed, "%s/robots.txt forbids this page; "+
+			"if you may read it all the same, set `robots: false` in the task", origin)
 	}
 	return &file.rules, nil
 }
 
 // robotsFile returns an origin's file, which one job fetches for all.
 func (h *Hosts) robotsFile(ctx context.Context, origin string, v *Visit) *robotsFile {
-	key := robotsKey{origin, v.manners.Proxy} // One task's broken proxy must not fail another's jobs.
+	key := robotsKey{origin, v.limits.Proxy} // One task's broken proxy must not fail another's jobs.
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if file := h.robots[key]; file != nil {

@@ -2,6 +2,7 @@ package polite
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +41,7 @@ func parseRules(text string) rules {
 	}
 	var own, general rules
 	var named, forOwn, forAll, inRules bool
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for line := range strings.Lines(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r", "\n")) {
 		line, _, _ = strings.Cut(line, "#")
 		key, value, _ := strings.Cut(line, ":")
 		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
@@ -66,13 +67,8 @@ func parseRules(text string) rules {
 	return own
 }
 
-func productToken(value string) string {
-	end := strings.IndexFunc(value, func(r rune) bool { return (r|0x20 < 'a' || r|0x20 > 'z') && r != '_' && r != '-' })
-	if end < 0 {
-		return value
-	}
-	return value[:end]
-}
+// productToken is a user agent's name, without its version.
+var productToken = regexp.MustCompile(`^[A-Za-z_-]*`).FindString
 
 func (r *rules) add(key, value string) {
 	switch {
@@ -82,7 +78,8 @@ func (r *rules) add(key, value string) {
 		}
 	case (key == "allow" || key == "disallow") && value != "":
 		pattern, anchored := strings.CutSuffix(value, "$")
-		next := rule{allow: key == "allow", parts: strings.Split(pattern, "*"), anchored: anchored, length: len(value) - len(pattern) - 1}
+		next := rule{allow: key == "allow", parts: strings.Split(pattern, "*"), anchored: anchored}
+		next.length = len(value) - len(pattern) - 1 // The loop adds one for each star, and one too many.
 		for i, part := range next.parts {
 			next.parts[i] = canonical(part)
 			next.length += len(next.parts[i]) + 1

@@ -15,9 +15,11 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/rote/rote/internal/clock"
 )
 
-// Servers is one command's hold on the private Postgres and Redis.
+// Servers is one command's use of the private Postgres and Redis.
 type Servers struct {
 	// DatabaseURL and RedisURL are good until Close.
 	DatabaseURL, RedisURL string
@@ -90,12 +92,7 @@ func (s *Servers) leave() error {
 
 func (s *Servers) watch(ctx context.Context) {
 	defer close(s.stopped)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(2 * time.Second):
-		}
+	for clock.Sleep(ctx, 2*time.Second, nil) == nil {
 		if !listening(s.postgres.socket()) || !listening(s.redis.Socket) {
 			// The command's own queries report a server that stays away.
 			_ = s.exclusively(ctx, func() error { return s.start(ctx) })
@@ -169,7 +166,8 @@ func lockFile(ctx context.Context, path string, how int) (*os.File, error) {
 
 // URL names a database of this server, for pgx and for psql.
 func (p *Postgres) URL(database string) string {
-	return "postgres:///" + database + "?" + url.Values{"host": {p.Sockets}, "port": {p.port()}, "user": {"rote"}, "sslmode": {"disable"}}.Encode()
+	return "postgres:///" + database + "?" + url.Values{"host": {p.Sockets}, "port": {p.port()},
+		"user": {"rote"}, "sslmode": {"disable"}}.Encode()
 }
 
 // URL names this server, for go-redis.

@@ -48,8 +48,8 @@ func (o *office) handle(ctx context.Context, j *Job) Outcome {
 	return Outcome{Data: []byte(`{}`), InDoubt: name == "Mute"}
 }
 
-// offer enqueues rows that are JSON, or else names.
-func (o *office) offer(file, source string, options jobs.Options, rows ...string) (jobs.Receipt, error) {
+// sendTicket enqueues rows that are JSON, or else names.
+func (o *office) sendTicket(file, source string, options jobs.Options, rows ...string) (jobs.Receipt, error) {
 	t, err := task.Parse(file, []byte(source))
 	if err != nil {
 		return jobs.Receipt{}, err
@@ -68,7 +68,7 @@ func (o *office) offer(file, source string, options jobs.Options, rows ...string
 
 func (o *office) send(file, source string, options jobs.Options, rows ...string) (batch int64, results []jobs.Result) {
 	o.t.Helper()
-	receipt, err := o.offer(file, source, options, rows...)
+	receipt, err := o.sendTicket(file, source, options, rows...)
 	o.must(err)
 	return receipt.Batch, o.run(receipt.Batch, o.handle)
 }
@@ -86,7 +86,7 @@ func TestRowsThatWereSentAreRefusedPassedOverOrSentAgain(t *testing.T) {
 	first, _ := o.send("add.yaml", form, jobs.Options{}, "Alder", "Alder", "Birch", "Mute")
 	o.closed = ""
 	rows := []string{"Cedar", "Mute", "Birch", "Alder", "Alder", "Alder"}
-	_, err := o.offer("add.yaml", form, jobs.Options{}, rows...)
+	_, err := o.sendTicket("add.yaml", form, jobs.Options{}, rows...)
 	if refusal, ok := errors.AsType[*jobs.SentError](err); !ok || *refusal != (jobs.SentError{Rows: 6, Sent: 3, SentBy: first}) {
 		t.Fatalf("the second file: %v", err)
 	}
@@ -110,7 +110,7 @@ func TestRowsThatWereSentAreRefusedPassedOverOrSentAgain(t *testing.T) {
 	o.must(err)
 	_, err = o.Prune(t.Context(), 0)
 	o.must(err)
-	if _, err = o.offer("add.yaml", form, jobs.Options{}, rows...); !strings.Contains(fmt.Sprint(err), "already sent 5 of the 6 rows") {
+	if _, err = o.sendTicket("add.yaml", form, jobs.Options{}, rows...); !strings.Contains(fmt.Sprint(err), "already sent 5 of the 6 rows") {
 		t.Errorf("after a prune: %v", err)
 	}
 }
@@ -144,8 +144,8 @@ func TestWhatCountsAsTheSameRow(t *testing.T) {
 		{"in a group of other rows", "book.yaml", grouped, `{"name":"A","sku":1}|{"name":"A","sku":3}`, false},
 		{"by a repeatable task", "pay.yaml", dated + "repeatable: true", row, false},
 	} {
-		_, err := o.offer(c.file, c.task, jobs.Options{}, strings.Split(c.rows, "|")...)
-		if _, refused := errors.AsType[*jobs.SentError](err); refused != c.same || !refused && err != nil {
+		_, err := o.sendTicket(c.file, c.task, jobs.Options{}, strings.Split(c.rows, "|")...)
+		if _, full := errors.AsType[*jobs.SentError](err); full != c.same || !full && err != nil {
 			t.Errorf("the row %s: %v", c.about, err)
 		}
 	}
@@ -156,7 +156,7 @@ func TestTheSameRequestCarriesOn(t *testing.T) {
 	var group errgroup.Group
 	for day := range 6 {
 		group.Go(func() error {
-			_, err := o.offer("add.yaml", strings.Replace(form, "Save", "{{today}}", 1), jobs.Options{Resend: true}, fmt.Sprintf(`{"name":"Alder","today":"%d"}`, day))
+			_, err := o.sendTicket("add.yaml", strings.Replace(form, "Save", "{{today}}", 1), jobs.Options{Resend: true}, fmt.Sprintf(`{"name":"Alder","today":"%d"}`, day))
 			return err
 		})
 	}
@@ -164,7 +164,7 @@ func TestTheSameRequestCarriesOn(t *testing.T) {
 	if n := o.count(`SELECT count(*) FROM rote.batches`); n != 1 {
 		t.Errorf("six of the same request made %d batches", n)
 	}
-	if _, err := o.offer("add.yaml", form, jobs.Options{}, "Alder", "Birch"); !strings.Contains(fmt.Sprint(err), "1 of the 2 rows in batch") {
+	if _, err := o.sendTicket("add.yaml", form, jobs.Options{}, "Alder", "Birch"); !strings.Contains(fmt.Sprint(err), "1 of the 2 rows in batch") {
 		t.Errorf("a row that waits in another batch: %v", err)
 	}
 
@@ -187,7 +187,7 @@ func TestBatchesThatRaceSendEachRowOnce(t *testing.T) {
 	}
 	var group errgroup.Group
 	for n := range 3 {
-		receipt, err := o.offer("add.yaml", form, jobs.Options{SkipSent: true}, rows[n:]...)
+		receipt, err := o.sendTicket("add.yaml", form, jobs.Options{SkipSent: true}, rows[n:]...)
 		o.must(err)
 		defer func() {
 			if s := o.status(receipt.Batch); s.Succeeded != s.Total {
@@ -206,15 +206,15 @@ func TestAKeyOutlastsNamesAndSpellings(t *testing.T) {
 	o.send("add.yaml", form, jobs.Options{}, "Oak")
 	o.send("add.yaml", keyed, jobs.Options{}, "Alder Tools", "Straße", "ışık", "DE 123", "Ёлка")
 	_, results := o.send("add-final.yaml", keyed, jobs.Options{Resend: true}, "Alder Tools", "alder\u00a0 TOOLS ", "STRASSE", "IŞIK", "ｄｅ123", "ёЛКА", "Cedar")
-	const refused = "failed duplicate"
-	o.expect(results, "succeeded", refused, refused, refused, refused, refused, "succeeded")
+	const full = "failed duplicate"
+	o.expect(results, "succeeded", full, full, full, full, full, "succeeded")
 	_, results = o.send("add-final.yaml", strings.Replace(keyed, "Save", "Delete", 1), jobs.Options{}, "Alder Tools")
-	o.expect(results, refused)
+	o.expect(results, full)
 	o.send("add.yaml", keyed, jobs.Options{}, "Oak", "Cedar")
 	o.wantGot(map[string]int{"Oak": 1, "Alder Tools": 1, "Straße": 1, "ışık": 1, "DE 123": 1, "Ёлка": 1, "Cedar": 1})
 }
 
-func TestFormsWaitForAWordAfterARestore(t *testing.T) {
+func TestFormsWaitForAPersonAfterARestore(t *testing.T) {
 	o := newOffice(t)
 	// This is what loading a dump does to the table.
 	_, err := o.db.Exec(t.Context(), `WITH dumped AS (DELETE FROM rote.origin RETURNING id) INSERT INTO rote.origin SELECT id FROM dumped`)
@@ -227,8 +227,8 @@ func TestFormsWaitForAWordAfterARestore(t *testing.T) {
 
 	warnings := make(chan string, 100)
 	stop := o.work(o.redis(), Options{Lease: quick.Lease, Log: zerolog.New(lineWriter(warnings)).Level(zerolog.WarnLevel)}, o.handle)
-	if line := <-warnings; !strings.Contains(line, fmt.Sprintf("batch %d is paused: the database was restored", batch)) {
-		t.Errorf("the worker logged %s", line)
+	if asynqQueue := <-warnings; !strings.Contains(asynqQueue, fmt.Sprintf("batch %d is paused: the database was restored", batch)) {
+		t.Errorf("the worker logged %s", asynqQueue)
 	}
 	stop()
 
@@ -237,7 +237,7 @@ func TestFormsWaitForAWordAfterARestore(t *testing.T) {
 	o.run(batch, o.handle)
 	o.send("add.yaml", form, jobs.Options{}, "Held")
 	for _, want := range []bool{true, false} {
-		if restored, err := o.VouchForRestore(t.Context()); restored != want || err != nil {
+		if restored, err := o.ConfirmRestore(t.Context()); restored != want || err != nil {
 			t.Errorf("VouchForRestore = %v, %v", restored, err)
 		}
 	}
@@ -247,7 +247,7 @@ func TestFormsWaitForAWordAfterARestore(t *testing.T) {
 
 type lineWriter chan<- string
 
-func (w lineWriter) Write(line []byte) (int, error) {
-	w <- string(line)
-	return len(line), nil
+func (w lineWriter) Write(asynqQueue []byte) (int, error) {
+	w <- string(asynqQueue)
+	return len(asynqQueue), nil
 }

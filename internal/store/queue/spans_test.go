@@ -15,7 +15,7 @@ func (f *fixture) span(byPerson bool) int64 {
 	return int64(f.count(`INSERT INTO rote.bad_spans (recipe_id, version, since, from_job, by_person) VALUES (7, 1, '-infinity', 0, $1) RETURNING id`, byPerson))
 }
 
-func (f *fixture) apply(span int64, want Distrusted) {
+func (f *fixture) apply(span int64, want SpanCounts) {
 	f.t.Helper()
 	got, err := f.ApplySpan(f.t.Context(), span)
 	if f.must(err); got != want {
@@ -32,9 +32,9 @@ func TestAFinishedBatchsResultsInASpanAreSuspectUntilReadAgain(t *testing.T) {
 			{Source: "replay", Recipe: 8, RecipeVersion: 1}, {Source: "replay", Recipe: 7, RecipeVersion: 2},
 		}[row(j)-1]
 	})
-	f.apply(f.span(false), Distrusted{Flagged: 1})
+	f.apply(f.span(false), SpanCounts{Flagged: 1})
 	f.expect(f.wait(batch), "suspect", "succeeded", "succeeded", "succeeded")
-	f.apply(f.span(true), Distrusted{Flagged: 1})
+	f.apply(f.span(true), SpanCounts{Flagged: 1})
 	f.expect(f.wait(batch), "suspect", "suspect", "succeeded", "succeeded")
 	if n := f.count(`SELECT count(*) FROM rote.results WHERE status = 'succeeded'`); n != 2 || f.status(batch).Succeeded != 2 {
 		t.Errorf("the view has %d that succeeded, and the status is %+v", n, f.status(batch))
@@ -48,7 +48,7 @@ func TestAStandingWorkerReadsAFinishedBatchAgainByItself(t *testing.T) {
 	batch := f.enqueue(reading, 3)
 	f.work(f.redis(), quick, byAttempt)
 	f.wait(batch)
-	f.apply(f.span(false), Distrusted{Queued: 3})
+	f.apply(f.span(false), SpanCounts{Queued: 3})
 	f.expect(f.wait(batch), "succeeded", "succeeded", "succeeded")
 }
 
@@ -62,7 +62,7 @@ func TestAResultThatAWorkerHeldIsRefusedAsItIsStored(t *testing.T) {
 	batch := f.enqueue(reading, 20)
 	var read sync.WaitGroup
 	read.Add(20)
-	distrust := sync.OnceFunc(func() { read.Wait(); f.apply(f.span(false), Distrusted{}) })
+	distrust := sync.OnceFunc(func() { read.Wait(); f.apply(f.span(false), SpanCounts{}) })
 	f.run(batch, func(ctx context.Context, j *Job) Outcome {
 		if j.Attempt == 1 {
 			j.Idle(func() { read.Done(); distrust() })
@@ -131,11 +131,11 @@ func TestABatchWithEnoughReplaysClosesWithAnAudit(t *testing.T) {
 func TestAStreamGivesNoReplayThatMayYetBeTakenBack(t *testing.T) {
 	f := setup(t)
 	batch := f.enqueue(reading, 3)
-	turns := []chan struct{}{make(chan struct{}), make(chan struct{}), make(chan struct{})}
+	tickets := []chan struct{}{make(chan struct{}), make(chan struct{}), make(chan struct{})}
 	f.work(f.redis(), quick, func(ctx context.Context, j *Job) Outcome {
 		j.Idle(func() {
 			select {
-			case <-turns[row(j)-1]:
+			case <-tickets[row(j)-1]:
 			case <-ctx.Done():
 			}
 		})
@@ -145,15 +145,15 @@ func TestAStreamGivesNoReplayThatMayYetBeTakenBack(t *testing.T) {
 		return Outcome{Source: "model"}
 	})
 	for i := range 2 {
-		close(turns[i])
+		close(tickets[i])
 		f.until("a row is stored", func() bool { return f.status(batch).Succeeded == int64(i+1) })
 	}
 	var given int
 	for _, err := range f.Results(t.Context(), batch, jobs.Query{Wait: true}) {
 		f.must(err)
 		if given++; given == 1 {
-			f.apply(f.span(false), Distrusted{Queued: 1})
-			close(turns[2])
+			f.apply(f.span(false), SpanCounts{Queued: 1})
+			close(tickets[2])
 		}
 	}
 	if given != 3 {

@@ -4,24 +4,25 @@ import (
 	"context"
 	"time"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/task"
 )
 
-// A lane is a worker's room for one kind of job. Jobs that need a browser have
-// a narrow one of their own, so that a worker takes only as many as it can
+// A lane is a worker's slots for one kind of job. Jobs that need a browser have
+// a small one of their own, so that a worker takes only as many as it can
 // start. Its fields are guarded by runner.mu.
 type lane struct {
 	name  string
 	slots int
 	// held counts attempts in progress, and busy those that are not idle.
 	held, busy int
-	// wanted is what the lane's feeder is waiting for, and roomy tells it.
+	// wanted is what the lane's feeder, the goroutine that claims its jobs, is waiting for. wake tells it.
 	wanted func() bool
-	roomy  chan struct{}
+	wake   chan struct{}
 }
 
 func newLane(name string, slots int) *lane {
-	return &lane{name: name, slots: slots, roomy: make(chan struct{}, 1)}
+	return &lane{name: name, slots: slots, wake: make(chan struct{}, 1)}
 }
 
 // A batch is what a worker knows of one that it takes jobs from.
@@ -39,9 +40,9 @@ type batch struct {
 	// rendered counts the latest attempts that all used a browser. It starts
 	// high for a task that may need one.
 	rendered int
-	// earned grows with each job that was replayed over HTTP. Such jobs hold
+	// credit widens the window. It grows with each job that was replayed over HTTP. Such jobs hold
 	// little while they wait for their sites, but one that waits for the model holds its page.
-	earned int
+	credit int
 	used   time.Time
 
 	// The place in the queue after the last claim, and since when it is kept. Only the feeder uses them.
@@ -51,25 +52,25 @@ type batch struct {
 }
 
 const (
-	// firstWindow is how many jobs a worker holds of a batch that has one host, or has yet to earn more.
+	// firstWindow is how many jobs a worker holds of a batch that has one host, or no credit yet.
 	firstWindow = 512
-	// dearJob is how much earned room a job costs that needed the model or the browser.
-	dearJob = 16
+	// expensiveJobCost is how much credit a job costs that needed the model or the browser.
+	expensiveJobCost = 16
 	// A batch leaves one slot in spareSlots to others, so that a new one need not wait for a slow page.
 	spareSlots = 64
-	// maxClaim keeps a claim short, and with it the wait of the batch whose turn is next.
+	// maxClaim keeps a claim short, and with it the wait of the batch whose ticket is next.
 	maxClaim = 512
-	// narrow is how many jobs a worker holds of a batch that turns out to need a browser.
-	narrow = 32
+	// browserWindow is how many jobs a worker holds of a batch that turns out to need a browser.
+	browserWindow = 32
 	// paceAhead is for how long a worker holds jobs that all wait for one host's rate.
 	paceAhead = 10 * time.Second
-	// renderedStreak attempts in a row with a browser make a batch narrow.
+	// renderedStreak attempts in a row with a browser limit a batch to browserWindow.
 	renderedStreak = 8
 	// idleFactor times its slots is how many jobs a lane holds, counting idle ones.
 	idleFactor      = 16
 	maxPendingBytes = 64 << 20
-	// gather is how long a feeder waits for room to add up to a claim worth its round trip.
-	gather = 50 * time.Millisecond
+	// gatherSlots is how long a feeder waits for free slots to add up to a claim worth its round trip.
+	gatherSlots = 50 * time.Millisecond
 )
 
 // window is how many of the batch's jobs this worker holds at most.
@@ -78,10 +79,10 @@ func (b *batch) window() int {
 	if b.oneHost {
 		window = min(window, max(firstWindow, b.concurrency))
 	} else {
-		window = min(window, firstWindow+b.earned)
+		window = min(window, firstWindow+b.credit)
 	}
 	if b.rendered >= renderedStreak {
-		window = min(window, narrow)
+		window = min(window, browserWindow)
 	}
 	if b.oneHost && b.interval > 0 {
 		window = min(window, max(int(paceAhead/b.interval), 4))
@@ -89,8 +90,8 @@ func (b *batch) window() int {
 	return window
 }
 
-// note adjusts the window to how an attempt went.
-func (b *batch) note(o Outcome) {
+// adjustWindow adjusts the window to how an attempt went.
+func (b *batch) adjustWindow(o Outcome) {
 	switch o.Engine {
 	case "browser":
 		b.rendered++
@@ -100,15 +101,15 @@ func (b *batch) note(o Outcome) {
 		return
 	}
 	if o.Engine == "browser" || o.ModelCalls > 0 {
-		b.earned = max(b.earned-dearJob, 0)
+		b.credit = max(b.credit-expensiveJobCost, 0)
 	} else {
-		b.earned = min(b.earned+1, b.lane.slots)
+		b.credit = min(b.credit+1, b.lane.slots)
 	}
 }
 
-// room returns how many jobs may be claimed now: for one batch, or for any if
-// b is nil. It also returns how many make a full share.
-func (r *runner) room(l *lane, b *batch) (free, share int) {
+// capacity returns how many jobs may be claimed now: for one batch, or for any if
+// b is nil. It also returns share, the number that makes a claim worth its round trip.
+func (r *runner) capacity(l *lane, b *batch) (free, share int) {
 	free, share = min(l.slots-l.busy, idleFactor*l.slots-l.held), l.slots
 	if b != nil {
 		free, share = min(free, b.window()-b.held), b.window()
@@ -119,19 +120,22 @@ func (r *runner) room(l *lane, b *batch) (free, share int) {
 	return min(max(free, 0), maxClaim), max(min(share, maxClaim)/4, 1)
 }
 
-// awaitRoom waits for a full share, or after a moment for any room at all.
-func (r *runner) awaitRoom(ctx context.Context, l *lane, b *batch) {
-	if !r.await(ctx, l, gather, func() bool { free, share := r.room(l, b); return free >= share }) {
-		r.await(ctx, l, time.Second, func() bool { free, _ := r.room(l, b); return free > 0 })
+// awaitCapacity waits for a full share, or after a moment for any free slot. It returns how many it last saw.
+func (r *runner) awaitCapacity(ctx context.Context, l *lane, b *batch) int {
+	var free, share int // Only written under r.mu, and not after await has returned.
+	if !r.await(ctx, l, gatherSlots, func() bool { free, share = r.capacity(l, b); return free >= share }) {
+		r.await(ctx, l, time.Second, func() bool { free, _ = r.capacity(l, b); return free > 0 })
 	}
+	return free
 }
 
+// await reports whether wanted, which runs under r.mu, became true within limit.
 func (r *runner) await(ctx context.Context, l *lane, limit time.Duration, wanted func() bool) bool {
 	check := func(next func() bool) bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		select {
-		case <-l.roomy:
+		case <-l.wake:
 		default:
 		}
 		if wanted() {
@@ -144,15 +148,15 @@ func (r *runner) await(ctx context.Context, l *lane, limit time.Duration, wanted
 	if check(wanted) {
 		return true
 	}
-	pause(ctx, limit, l.roomy)
+	pause(ctx, limit, l.wake)
 	return check(nil)
 }
 
-// freed tells the lane's feeder if it now has what it waits for.
-func (l *lane) freed() {
+// wakeFeeder tells the lane's feeder if it now has what it waits for.
+func (l *lane) wakeFeeder() {
 	if l.wanted != nil && l.wanted() {
 		l.wanted = nil
-		signal(l.roomy)
+		clock.Signal(l.wake)
 	}
 }
 
@@ -166,7 +170,7 @@ func (r *runner) setIdle(j *Job, change int) {
 	switch l := j.batch.lane; {
 	case was == 0:
 		l.busy--
-		l.freed()
+		l.wakeFeeder()
 	case j.idle == 0:
 		l.busy++
 		j.busySince = time.Now()
@@ -174,7 +178,7 @@ func (r *runner) setIdle(j *Job, change int) {
 }
 
 // finish frees a job's slot and leaves its outcome to the committer.
-func (r *runner) finish(j *Job, s *settlement) {
+func (r *runner) finish(j *Job, s *transition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	b, l := j.batch, j.batch.lane
@@ -184,11 +188,11 @@ func (r *runner) finish(j *Job, s *settlement) {
 	}
 	b.held--
 	l.held--
-	b.note(s.Outcome)
+	b.adjustWindow(s.Outcome)
 	r.pending = append(r.pending, s)
 	r.pendingBytes += s.size()
 	if len(r.pending) == 1 || r.urgent(s) {
-		signal(r.arrived)
+		clock.Signal(r.arrived)
 	}
-	l.freed()
+	l.wakeFeeder()
 }

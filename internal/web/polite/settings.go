@@ -17,21 +17,21 @@ import (
 // secretLife is how long a worker goes on with a secret that has been changed.
 const secretLife = 5 * time.Second
 
-type keptSecret struct {
+type cachedSecret struct {
 	*vault.Secret
 
 	read time.Time
 }
 
-// dress gives the visit the task's manners for its host, with their secrets filled in.
-func (v *Visit) dress(ctx context.Context) error {
+// applySettings gives the visit the task's settings for its host, with their secrets filled in.
+func (v *Visit) applySettings(ctx context.Context) error {
 	m := v.job.Task.MannersFor(v.host)
-	v.manners, v.Locale, v.TimeZone = m, m.Locale, m.TimeZone
+	v.limits, v.Locale, v.TimeZone = m, m.Locale, m.TimeZone
 	if len(m.Headers) > 0 {
 		v.Header = http.Header{}
 	}
 	for name, text := range m.Headers {
-		value, err := v.fill(ctx, text, v.host, strings.TrimSpace)
+		value, err := v.fillSecrets(ctx, text, v.host, strings.TrimSpace)
 		if err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (v *Visit) dress(ctx context.Context) error {
 	}
 	// A proxy's password goes to the proxy, so that is the host that it must be bound to.
 	host := strings.TrimSuffix(m.Proxy[strings.LastIndex(m.Proxy, "@")+1:], "/")
-	address, err := v.fill(ctx, m.Proxy, host, func(value string) string { return url.User(value).String() })
+	address, err := v.fillSecrets(ctx, m.Proxy, host, func(value string) string { return url.User(value).String() })
 	if err != nil {
 		return err
 	}
@@ -52,8 +52,8 @@ func (v *Visit) dress(ctx context.Context) error {
 	return nil
 }
 
-// fill replaces the secrets in a text that is sent to host alone.
-func (v *Visit) fill(ctx context.Context, text, host string, escape func(string) string) (string, error) {
+// fillSecrets replaces the secrets in a text that is sent to host alone.
+func (v *Visit) fillSecrets(ctx context.Context, text, host string, escape func(string) string) (string, error) {
 	var row task.Row
 	for _, variable := range task.Variables(text) {
 		secret, err := v.hosts.secret(ctx, variable)
@@ -76,8 +76,8 @@ func (v *Visit) fill(ctx context.Context, text, host string, escape func(string)
 }
 
 func (h *Hosts) secret(ctx context.Context, variable string) (*vault.Secret, error) {
-	h.unsealing.Lock()
-	defer h.unsealing.Unlock()
+	h.secretsMu.Lock()
+	defer h.secretsMu.Unlock()
 	if kept := h.secrets[variable]; time.Since(kept.read) < secretLife {
 		return kept.Secret, nil
 	}
@@ -85,7 +85,7 @@ func (h *Hosts) secret(ctx context.Context, variable string) (*vault.Secret, err
 	if err != nil {
 		return nil, err
 	}
-	h.secrets[variable] = keptSecret{secret, time.Now()}
+	h.secrets[variable] = cachedSecret{secret, time.Now()}
 	return secret, nil
 }
 

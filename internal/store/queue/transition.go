@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"math/rand/v2"
+	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/jobs"
@@ -22,8 +23,8 @@ const (
 	maxMessage = 8 << 10
 )
 
-// A settlement is an outcome with what it means for the job.
-type settlement struct {
+// A transition is an outcome with the state that it moves the job to.
+type transition struct {
 	Outcome
 
 	job     *Job
@@ -38,15 +39,16 @@ type settlement struct {
 	recorded bool
 }
 
-func (s *settlement) size() int { return len(s.Data) + len(s.Evidence) + len(s.Trace) }
+func (s *transition) size() int { return len(s.Data) + len(s.Evidence) + len(s.Trace) }
 
-// settle decides a job's next state. stopped says that its context ended before its handler did.
-func (r *runner) settle(j *Job, o Outcome, stopped bool) *settlement {
+// nextState decides a job's next state. stopped says that its context ended before its handler did.
+func (r *runner) nextState(j *Job, o Outcome, stopped bool) *transition {
 	if o.Err == nil && len(o.Data) > maxResult {
 		o.Err = fault.New(fault.Unstorable, "the result is larger than %d MB", maxResult>>20)
 	}
-	s := &settlement{Outcome: o, job: j, state: jobs.Succeeded, retries: j.retries, recorded: true}
-	s.Data, s.Evidence, s.Trace, s.Incomplete = cleanJSON(o.Data), cleanJSON(o.Evidence), cleanJSON(o.Trace), pg.Text(o.Incomplete)
+	s := &transition{Outcome: o, job: j, state: jobs.Succeeded, retries: j.retries, recorded: true}
+	s.Data, s.Evidence, s.Trace = cleanJSON(o.Data), cleanJSON(o.Evidence), cleanJSON(o.Trace)
+	s.Incomplete = pg.Text(o.Incomplete)
 	if o.Err == nil && !o.InDoubt && o.Await == "" {
 		s.recorded = len(o.Trace) > 0 || j.retries > 0 || j.crashes > 0
 		return s
@@ -60,7 +62,8 @@ func (r *runner) settle(j *Job, o Outcome, stopped bool) *settlement {
 	case o.InDoubt || j.hasIntent():
 		s.state = jobs.InDoubt
 		if stopped && !known {
-			s.code, s.message = fault.WorkerLost, "the worker was stopped after the commit step began, before it saw the outcome"
+			s.code = fault.WorkerLost
+			s.message = "the worker was stopped after the commit step began, before it saw the outcome"
 		}
 	case o.Err == nil:
 		s.state, s.code = jobs.Waiting, ""
@@ -71,21 +74,14 @@ func (r *runner) settle(j *Job, o Outcome, stopped bool) *settlement {
 		s.state, s.delay = jobs.Queued, cmp.Or(f.Wait, time.Second)
 		s.recorded = o.ModelCalls > 0
 	case (f.Passing || !known) && j.retries < *cmp.Or(j.Task.Retries, new(defaultRetries)):
-		s.state, s.delay = jobs.Queued, backoff(r.options.Backoff, j.retries)
+		backoff := min(float64(r.options.Backoff)*math.Pow(3, float64(j.retries)), float64(maxBackoff))
+		s.state, s.delay = jobs.Queued, clock.Jitter(time.Duration(backoff))
 		s.retries++
 	default:
 		s.state = jobs.Failed
 	}
 	return s
 }
-
-// backoff is spread by a quarter each way, so that jobs which failed together do not return together.
-func backoff(first time.Duration, retries int) time.Duration {
-	wait := min(float64(first)*math.Pow(3, float64(retries)), float64(maxBackoff))
-	return time.Duration(wait * (0.75 + rand.Float64()/2))
-}
-
-var escapedNUL = []byte(`\u0000`)
 
 // cleanJSON drops NUL characters, which Postgres's JSON operators refuse, and
 // replaces bytes that are not UTF-8. Empty input becomes nil, which is NULL.
@@ -96,19 +92,9 @@ func cleanJSON(data []byte) []byte {
 	if !utf8.Valid(data) {
 		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
 	}
-	if !bytes.Contains(data, escapedNUL) {
+	if !bytes.Contains(data, []byte(`\u0000`)) {
 		return data
 	}
-	clean := make([]byte, 0, len(data))
-	for len(data) > 0 {
-		n := 1
-		if bytes.HasPrefix(data, escapedNUL) {
-			data = data[len(escapedNUL):]
-			continue
-		} else if data[0] == '\\' {
-			n = min(2, len(data)) // The next character is no escape's start, even if it is a backslash.
-		}
-		clean, data = append(clean, data[:n]...), data[n:]
-	}
-	return clean
+	// Escaped backslashes are matched too, so that the second of the pair does not pass for the start of an escape.
+	return []byte(strings.NewReplacer(`\\`, `\\`, `\u0000`, "").Replace(string(data)))
 }

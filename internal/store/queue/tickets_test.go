@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hibiken/asynq"
-
 	"github.com/rote/rote/jobs"
 )
 
@@ -31,7 +29,7 @@ func TestOneJobDoesNotWaitBehindALargeBatch(t *testing.T) {
 	}
 }
 
-func TestIdleJobsLeaveRoomForOtherBatches(t *testing.T) {
+func TestIdleJobsLeaveSlotsForOtherBatches(t *testing.T) {
 	f := setup(t)
 	stuck := f.enqueue(reading, 100)
 	f.work(f.redis(), Options{Concurrency: 4}, func(ctx context.Context, j *Job) Outcome {
@@ -46,7 +44,7 @@ func TestIdleJobsLeaveRoomForOtherBatches(t *testing.T) {
 	}
 }
 
-func TestHighPriorityGetsMostTurns(t *testing.T) {
+func TestHighPriorityGetsMostTickets(t *testing.T) {
 	f := setup(t)
 	low, high := f.enqueue(reading, 2000, jobs.Options{Priority: "low"}), f.enqueue(reading, 2000, jobs.Options{Priority: "high"})
 	var lows, highs atomic.Int64
@@ -77,7 +75,7 @@ func TestJobsThatTurnOutToNeedABrowserAreNotHoarded(t *testing.T) {
 	var open, most atomic.Int64
 	f.run(f.enqueue("name: auto\nurl: https://shop.example/{{n}}\nrate: unlimited\nschema: {type: object, properties: {n: {type: string}}}", 300),
 		func(ctx context.Context, j *Job) Outcome {
-			if open.Add(1) > narrow {
+			if open.Add(1) > browserWindow {
 				most.Add(1)
 			}
 			defer open.Add(-1)
@@ -85,26 +83,25 @@ func TestJobsThatTurnOutToNeedABrowserAreNotHoarded(t *testing.T) {
 			return Outcome{Engine: "browser"}
 		})
 	if most.Load() > 0 {
-		t.Errorf("%d jobs started with more than %d in hand", most.Load(), narrow)
+		t.Errorf("%d jobs started with more than %d in hand", most.Load(), browserWindow)
 	}
 }
 
-// A worker that is full takes no turns, so they must not pile up, before or after Redis is wiped.
-func TestTurnsDoNotPileUp(t *testing.T) {
+// A worker that is full takes no tickets, so they must not pile up, before or after Redis is wiped.
+func TestTicketsDoNotPileUp(t *testing.T) {
 	f := setup(t)
 	rdb := f.redis()
 	batch := f.enqueue(reading, 10)
-	d := &dealer{runner: f.newRunner(echo, Options{}), redis: rdb, inspector: asynq.NewInspectorFromRedisClient(rdb)}
-	d.lane = d.http
-	d.client.Store(asynq.NewClientFromRedisClient(rdb))
+	r := f.newRunner(echo, Options{})
+	d := r.newDispatcher(r.http, rdb)
 	for range 2 {
-		f.must(d.dealQueue(t.Context(), "default"))
-		f.must(d.offer(t.Context(), batch, "rote:default:http:normal"))
+		f.must(d.dispatchQueue(t.Context(), "default"))
+		f.must(d.sendTicket(t.Context(), batch, "rote:default:http:normal"))
 		for range 3 {
-			f.must(d.dealQueue(t.Context(), "default"))
+			f.must(d.dispatchQueue(t.Context(), "default"))
 		}
-		if turns, err := d.inspector.ListPendingTasks("rote:default:http:normal"); len(turns) != 1 {
-			t.Errorf("%d turns: %v", len(turns), err)
+		if tickets, err := d.inspector.ListPendingTasks("rote:default:http:normal"); len(tickets) != 1 {
+			t.Errorf("%d tickets: %v", len(tickets), err)
 		}
 		f.must(rdb.FlushAll(t.Context()).Err())
 	}
@@ -124,7 +121,7 @@ func TestABatchOfManyHostsEarnsThousandsOfSlots(t *testing.T) {
 	})
 }
 
-func TestTheWindowIsNarrowWhereJobsAreDear(t *testing.T) {
+func TestTheWindowIsSmallWhereJobsAreExpensive(t *testing.T) {
 	replay, asked, rendered, putBack := Outcome{Engine: "http"}, Outcome{Engine: "http", ModelCalls: 1}, Outcome{Engine: "browser"}, Outcome{}
 	for name, c := range map[string]struct {
 		oneHost bool
@@ -135,11 +132,11 @@ func TestTheWindowIsNarrowWhereJobsAreDear(t *testing.T) {
 		"replays from one host": {true, nil, firstWindow},
 		"an audit in a hundred": {false, append([]Outcome{asked}, slices.Repeat([]Outcome{replay}, 99)...), 4032},
 		"the model":             {false, []Outcome{asked, replay}, firstWindow + 1},
-		"the browser":           {false, []Outcome{rendered, putBack}, narrow},
+		"the browser":           {false, []Outcome{rendered, putBack}, browserWindow},
 	} {
 		b := &batch{lane: newLane("http", 4096), oneHost: c.oneHost}
 		for _, o := range slices.Concat(slices.Repeat([]Outcome{replay}, 5000), slices.Repeat(c.last, 500)) {
-			b.note(o)
+			b.adjustWindow(o)
 		}
 		if got := b.window(); got != c.want {
 			t.Errorf("%s: %d, want %d", name, got, c.want)
@@ -147,7 +144,7 @@ func TestTheWindowIsNarrowWhereJobsAreDear(t *testing.T) {
 	}
 }
 
-func TestABatchOfHangingJobsLeavesRoomForAnother(t *testing.T) {
+func TestABatchOfHangingJobsLeavesSlotsForAnother(t *testing.T) {
 	f := setup(t)
 	stuck := f.enqueue(reading, 200)
 	f.work(f.redis(), Options{Concurrency: 128, Grace: time.Millisecond}, func(ctx context.Context, j *Job) Outcome {
