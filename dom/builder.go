@@ -9,11 +9,10 @@ import (
 
 // State is what a browser knows about an element beyond its markup.
 type State struct {
-	// Hidden holds for the element and its own text. Its child elements each
-	// say so for themselves, since they can be visible again.
+	// Hidden holds for the element and its own text. Its child elements each say so for themselves, since they can be
+	// visible again.
 	Hidden bool
-	// Block is set for an element that starts a line or a cell. Tags that do so
-	// by default need not say it.
+	// Block is set for an element that starts a line or a cell. Tags that do so by default need not say it.
 	Block bool
 	// Struck is set for crossed-out text, and holds for everything below.
 	Struck bool
@@ -38,8 +37,7 @@ func NewBuilder(url string) *Builder { return &Builder{tree: newTree(256), url: 
 
 var attrEscaper = strings.NewReplacer("&", "&amp;", `"`, "&quot;")
 
-// Open starts an element, which lasts until the matching Close. The tags of
-// HTML elements are in lower case.
+// Open starts an element, which lasts until the matching Close. The tags of HTML elements are in lower case.
 func (b *Builder) Open(tag string, attrs []Attr, state State) {
 	tag = tag[:min(len(tag), math.MaxUint16)]
 	b.src.WriteString(tag)
@@ -88,8 +86,8 @@ func (b *Builder) Text(s string) {
 	b.tree.text(b.src.String(), from, b.src.Len(), 0)
 }
 
-// Base sets the URL that links below the open element are relative to. Call it
-// for a frame, or before any Open for the page itself.
+// Base sets the URL that links below the open element are relative to. Call it for a frame, or before any Open for the
+// page itself.
 func (b *Builder) Base(url string) {
 	if b.bases == nil {
 		b.bases = map[int32]string{}
@@ -106,8 +104,7 @@ func (b *Builder) Close() {
 	}
 }
 
-// Page closes what is still open and returns the page. The Builder must not be
-// used afterwards.
+// Page closes what is still open and returns the page. The Builder must not be used afterwards.
 func (b *Builder) Page() *Page {
 	p := b.tree.page(b.url, b.src.String())
 	p.bases = b.bases

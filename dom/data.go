@@ -1,8 +1,10 @@
 package dom
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -20,37 +22,28 @@ const (
 	maxAssignments = 64 // tried in one script; each may be read to the script's end
 )
 
-// Data returns the JSON in the page's scripts as a page of its own, so that
-// whatever finds a value in markup finds it there too. Each key is an element,
-// repeated for each item of an array, with "@type" as its class. Each script
-// is a "json-ld" element, or a "json" element whose class is the script's id
-// or the variable that the JSON is assigned to.
+// Data returns the JSON in the page's scripts as a page of its own, so that whatever finds a value in markup finds it
+// there too. Each key is an element, repeated for each item of an array, with "@type" as its class. Each script is a
+// "json-ld" element, or a "json" element whose class is the script's id or the variable that the JSON is assigned to.
 func (p *Page) Data() *Page {
 	p.dataOnce.Do(func() {
-		b := NewBuilder(p.Root().First().baseOr(p.url))
+		b := NewBuilder(cmp.Or(p.bases[0], p.url))
 		b.data = true
 		for script := range p.Root().Find("script") {
 			switch kind := strings.ToLower(script.Attr("type")); {
 			case strings.Contains(kind, "ld+json"):
 				b.escaped = true
-				b.value(linkedDataTag, "", gjson.Parse(script.Source()), 0)
+				b.value(linkedDataTag, "", gjson.Parse(script.source()), 0)
 				b.escaped = false
 			case strings.Contains(kind, "json"):
-				b.value(stateTag, script.Attr("id"), gjson.Parse(script.Source()), 0)
+				b.value(stateTag, script.Attr("id"), gjson.Parse(script.source()), 0)
 			case runs(script):
-				b.assignments(script.Source())
+				b.assignments(script.source())
 			}
 		}
 		p.data = b.Page()
 	})
 	return p.data
-}
-
-func (n Node) baseOr(url string) string {
-	if !n.OK() {
-		return url
-	}
-	return n.base()
 }
 
 var assignment = regexp.MustCompile(`([\w$]+)["']?\]?\s*=\s*$`)
@@ -68,7 +61,8 @@ func (b *Builder) assignments(source string) {
 		}
 		tries++
 		var value json.RawMessage
-		if name := assignment.FindStringSubmatch(before); name != nil && json.NewDecoder(strings.NewReader(rest)).Decode(&value) == nil {
+		if name := assignment.FindStringSubmatch(before); name != nil &&
+			json.NewDecoder(strings.NewReader(rest)).Decode(&value) == nil {
 			b.value(stateTag, name[1], gjson.Parse(rest[:len(value)]), 0)
 			source = rest[len(value):]
 		}
@@ -118,4 +112,94 @@ func (b *Builder) value(key, class string, v gjson.Result, depth int) {
 		b.Text(v.Raw)
 	}
 	b.Close()
+}
+
+// How much structured data a view holds, in bytes.
+const (
+	maxLinkedData = 6000
+	maxState      = 1500  // beside a page's own text
+	maxBareState  = 60000 // on a page with next to no text
+	maxDataValue  = 300
+	littleText    = 400
+)
+
+// about returns what a page says about itself outside its visible text.
+func (p *Page) about(options ViewOptions, textSize int) []Line {
+	root := p.Root()
+	var lines []Line
+	add := func(name, value string) {
+		if value != "" {
+			lines = append(lines, Line{Text: name + ": " + value, At: root})
+		}
+	}
+	for title := range root.Find("title") {
+		add("Title", title.Text())
+		break
+	}
+	for meta := range root.Find("meta") {
+		name, content := meta.Attr("property")+meta.Attr("name"), Squeeze(meta.Attr("content"))
+		if meta.Parent().Hidden() && name == "" {
+			name = meta.Attr("itemprop")
+		} else if !describes(name) {
+			continue
+		}
+		if name != "" && (options.Links || !isAddress(content)) {
+			add("Meta "+name, shorten(content))
+		}
+	}
+	state := maxState
+	if textSize < littleText {
+		state = maxBareState
+	}
+	left := map[string]int{linkedDataTag: maxLinkedData, stateTag: state}
+	for top := range p.Data().Root().Children() {
+		var text strings.Builder
+		writeData(&text, top, options, left[top.Tag()])
+		// A part of linked data is still of use. A part of a large state seldom is.
+		if left[top.Tag()] > 0 && (top.Tag() == linkedDataTag || text.Len() <= left[stateTag] || textSize < littleText) {
+			left[top.Tag()] -= text.Len()
+			add("Data", text.String())
+		}
+	}
+	return lines
+}
+
+// describes reports whether a meta tag of this name says what the page is about.
+func describes(meta string) bool {
+	prefix, _, _ := strings.Cut(strings.ToLower(meta), ":")
+	return slices.Contains([]string{"og", "product", "article", "book", "description", "author", "date"}, prefix)
+}
+
+// isAddress is true for a web address, but not for a term of a vocabulary.
+func isAddress(s string) bool {
+	return strings.HasPrefix(s, "http") && strings.Contains(s, "://") && !strings.Contains(s, "schema.org/")
+}
+
+func shorten(s string) string {
+	if len(s) <= maxDataValue || isAddress(s) {
+		return s
+	}
+	return strings.ToValidUTF8(s[:maxDataValue], "") + "…"
+}
+
+func writeData(out *strings.Builder, n Node, options ViewOptions, limit int) {
+	if first := n.First(); first.OK() && first.IsText() {
+		out.WriteString(shorten(first.Text()))
+		return
+	}
+	out.WriteString(n.Attr("class") + "{")
+	separator := ""
+	for child := range n.Children() {
+		if child.Size() == 1 || child.Size() == 2 && !options.Links && isAddress(child.Text()) {
+			continue
+		}
+		if out.Len() > limit {
+			out.WriteString("…")
+			break
+		}
+		out.WriteString(separator + child.Tag() + ": ")
+		writeData(out, child, options, limit)
+		separator = ", "
+	}
+	out.WriteByte('}')
 }

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// Lines is Text with its breaks: a new line where a reader sees one, and an
-// empty line between paragraphs. The source's own line breaks and indentation count
-// inside a pre element. With asWritten its breaks count everywhere, as a style sheet can have it.
+// Lines is Text with its breaks: a new line where a reader sees one, and an empty line between paragraphs. The source's
+// own line breaks and indentation count inside a pre element. With asWritten its breaks count everywhere, as a style
+// sheet can have it.
 func (n Node) Lines(asWritten bool) string {
 	w := lineWriter{hidden: n.raw().flags & isHidden}
 	w.node(n, asWritten)

@@ -22,8 +22,8 @@ const (
 	sectionDepth = 3
 )
 
-// start places an element, first closing and opening those that its tag
-// implies. It reports whether the element was left open.
+// start places an element, first closing and opening those that its tag implies. It reports whether the element was
+// left open.
 func (p *parser) start(n node, selfClosing bool) bool {
 	if p.foreign > len(p.open) || p.foreign > 0 && closesParagraph(n.tag) {
 		p.closeTo(min(p.foreign-1, len(p.open)))
@@ -44,8 +44,8 @@ func (p *parser) start(n node, selfClosing bool) bool {
 	return true
 }
 
-// prepare makes the right element the open one. It returns false if it has
-// dealt with n itself.
+// prepare closes and opens what n's tag implies, so that n's parent is the open element. It returns false if n needs no
+// node of its own.
 func (p *parser) prepare(n node) bool {
 	switch {
 	case n.tag == atom.Html:
@@ -187,8 +187,8 @@ func (p *parser) endCustom(name string) {
 	}
 }
 
-// reach returns the depth of the innermost open element with the tag, or 0 if
-// there is none or one that stops the search lies inside it.
+// reach returns the depth of the innermost open element with the tag, or 0 if there is none or the search meets one for
+// which stops is true.
 func (p *parser) reach(tag atom.Atom, stops func(atom.Atom) bool) int {
 	for i := len(p.open) - 1; i >= sectionDepth; i-- {
 		open := p.nodes[p.open[i].index].tag
@@ -208,4 +208,75 @@ func (p *parser) closeOpen(tag atom.Atom, stops func(atom.Atom) bool) bool {
 		p.closeTo(depth)
 	}
 	return depth > 0
+}
+
+// flagsOf returns how a browser's own style sheet shows a tag.
+func flagsOf(tag atom.Atom) flags {
+	switch tag {
+	case atom.Head, atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Title, atom.Meta, atom.Link,
+		atom.Base, atom.Noframes, atom.Noembed, atom.Datalist:
+		return isHidden
+	case atom.Del, atom.S, atom.Strike:
+		return isStruck
+	case atom.Br, atom.Tr, atom.Td, atom.Th, atom.Caption, atom.Option, atom.Legend, atom.Body, atom.Iframe:
+		return isBlock
+	}
+	if closesParagraph(tag) {
+		return isBlock
+	}
+	return 0
+}
+
+func closesParagraph(tag atom.Atom) bool {
+	switch tag {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Center, atom.Details, atom.Dialog, atom.Dir,
+		atom.Div, atom.Dl, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Header, atom.Hgroup,
+		atom.Main, atom.Menu, atom.Nav, atom.Ol, atom.P, atom.Search, atom.Section, atom.Summary, atom.Ul, atom.Pre,
+		atom.Form, atom.Li, atom.Dd, atom.Dt, atom.Table, atom.Hr, atom.Listing, atom.Xmp:
+		return true
+	}
+	return isHeading(tag)
+}
+
+func isHeading(tag atom.Atom) bool {
+	return tag == atom.H1 || tag == atom.H2 || tag == atom.H3 || tag == atom.H4 || tag == atom.H5 || tag == atom.H6
+}
+
+func isVoid(tag atom.Atom) bool {
+	switch tag {
+	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta,
+		atom.Param, atom.Source, atom.Track, atom.Wbr, atom.Frame, atom.Keygen, atom.Basefont, atom.Bgsound:
+		return true
+	}
+	return false
+}
+
+// holdsOnlyText reports whether markup inside the tag is text.
+func holdsOnlyText(tag atom.Atom) bool {
+	switch tag {
+	case atom.Script, atom.Style, atom.Title, atom.Textarea, atom.Noscript, atom.Iframe, atom.Noframes,
+		atom.Noembed, atom.Xmp:
+		return true
+	}
+	return false
+}
+
+func belongsInHead(tag atom.Atom) bool { return flagsOf(tag) == isHidden && tag != atom.Datalist }
+
+// boundsScope reports whether an end tag cannot reach past an open tag.
+func boundsScope(tag atom.Atom) bool {
+	switch tag {
+	case atom.Table, atom.Td, atom.Th, atom.Caption, atom.Template, atom.Object, atom.Marquee, atom.Applet, atom.Html:
+		return true
+	}
+	return false
+}
+
+// isStructural reports whether an inline end tag cannot close the tag.
+func isStructural(tag atom.Atom) bool {
+	switch tag {
+	case atom.Button, atom.Select, atom.Tbody, atom.Thead, atom.Tfoot:
+		return true
+	}
+	return flagsOf(tag) == isBlock && tag != atom.Option || boundsScope(tag)
 }

@@ -8,11 +8,9 @@ import (
 
 // Parse reads UTF-8 HTML that was loaded from url. Any input gives a page.
 //
-// It reads in one pass and copies no text, which makes it several times as
-// quick as a full HTML5 parser. It gives that parser's tree for markup that is
-// well nested, with or without the optional tags. Unlike it, Parse never moves
-// or clones a node, so misnested formatting tags and strays in tables stay
-// where they were written.
+// It reads in one pass and copies no text, which makes it several times as quick as a full HTML5 parser. It gives that
+// parser's tree for markup that is well nested, with or without the optional tags. Unlike it, Parse never moves or
+// clones a node, so misnested formatting tags and strays in tables stay where they were written.
 func Parse(url, html string) *Page {
 	html = strings.TrimPrefix(html, "\ufeff")
 	p := parser{tree: newTree(strings.Count(html, "<")*9/8 + 8), src: html}
@@ -39,7 +37,7 @@ type parser struct {
 	base    int32 // the first base element with an href
 	styles  []uint32
 	foreign int // the depth of the open svg or math element, or 0
-	// recent spares most tags the search for their name, since a page uses few.
+	// recent caches the lookup of tag names, since a page uses few.
 	recent [128]tagName
 }
 
@@ -58,7 +56,7 @@ func (p *parser) next() {
 			at = len(p.src)
 			break
 		}
-		if c := p.src[at+1]; isLetter(c) || c == '/' || c == '!' || c == '?' {
+		if c := p.src[at+1]; IsLetter(c) || c == '/' || c == '!' || c == '?' {
 			break
 		}
 		at++
@@ -72,9 +70,9 @@ func (p *parser) next() {
 	switch rest := p.src[at:]; {
 	case rest == "":
 		p.pos = at
-	case isLetter(rest[1]):
+	case IsLetter(rest[1]):
 		p.startTag(at + 1)
-	case rest[1] == '/' && len(rest) > 2 && isLetter(rest[2]):
+	case rest[1] == '/' && len(rest) > 2 && IsLetter(rest[2]):
 		name, end := p.name(at + 2)
 		if p.pos = end + 1; end == len(p.src) || p.src[end] != '>' {
 			p.skipPast(end, ">")
@@ -233,4 +231,5 @@ func flagsOfStyle(declarations string) (f flags) {
 
 func mentions(s, word string) bool { return strings.Contains(strings.ToLower(s), word) }
 
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+// IsLetter reports whether c is an ASCII letter.
+func IsLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

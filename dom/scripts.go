@@ -1,7 +1,6 @@
 package dom
 
 import (
-	"hash/fnv"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -14,15 +13,14 @@ func runs(script Node) bool {
 	return kind == "" || kind == "module" || strings.Contains(kind, "script")
 }
 
-// ScriptShapes returns a sorted set with one number for each thing that could make
-// a browser show other values than the HTML does: a script that would run, a frame,
-// or a style rule that hides or crosses out. Scripts that differ only in their data,
-// as those from one template do, share a shape.
+// ScriptShapes returns a sorted set with one number for each thing that could make a browser show other values than the
+// HTML does: a script that would run, a frame, or a style rule that hides or crosses out. Scripts that differ only in
+// their data, as those from one template do, share a shape.
 func (p *Page) ScriptShapes() []uint32 {
 	shapes := slices.Clone(p.styles)
 	buffer := make([]byte, 0, 1024)
 	add := func(shape []byte) {
-		shapes, buffer = append(shapes, hash(shape)), shape[:0]
+		shapes, buffer = append(shapes, Hash(shape)), shape[:0]
 	}
 	for script := range p.Root().Find("script") {
 		if !runs(script) {
@@ -31,7 +29,7 @@ func (p *Page) ScriptShapes() []uint32 {
 		if src := script.Attr("src"); src != "" {
 			add(addressShape(buffer, src))
 		} else {
-			shapes = append(shapes, recentShape(buffer, script.Source()))
+			shapes = append(shapes, recentShape(buffer, script.source()))
 		}
 	}
 	for body := range p.Root().Find("body") {
@@ -47,8 +45,8 @@ func (p *Page) ScriptShapes() []uint32 {
 	return slices.Compact(shapes)
 }
 
-// recentShapes spares most scripts a reading, since a site's pages share them. A script's
-// own hash picks an entry, which holds the upper half of that hash and its shape's.
+// recentShapes caches the shapes of scripts, since a site's pages share them. A script's hash picks an entry, which
+// holds the upper half of that hash and then the shape.
 var (
 	recentShapes [1 << 12]atomic.Uint64
 	recentSeed   = maphash.MakeSeed()
@@ -60,15 +58,20 @@ func recentShape(buffer []byte, code string) uint32 {
 	if known := entry.Load(); known>>32 == sum>>32 {
 		return uint32(known)
 	}
-	shape := hash(codeShape(buffer, code))
+	shape := Hash(codeShape(buffer, code))
 	entry.Store(sum>>32<<32 | uint64(shape))
 	return shape
 }
 
-func hash(shape []byte) uint32 {
-	h := fnv.New32a()
-	h.Write(shape)
-	return h.Sum32()
+// Hash is FNV-1a of the texts, one after the other. Recipes store it, so it must not change.
+func Hash[T string | []byte](texts ...T) uint32 {
+	sum := uint32(2166136261)
+	for _, text := range texts {
+		for i := range len(text) {
+			sum = (sum ^ uint32(text[i])) * 16777619
+		}
+	}
+	return sum
 }
 
 // appendRuleShapes adds the selector of each rule in a style sheet that hides or crosses out.
@@ -81,16 +84,16 @@ func appendRuleShapes(shapes []uint32, css string) []uint32 {
 			continue
 		}
 		shape = codeShape(shape[:0], rule[strings.LastIndexByte(rule[:open], '{')+1:open])
-		shapes = append(shapes, hash(shape))
+		shapes = append(shapes, Hash(shape))
 	}
 	return shapes
 }
 
-// addressShape keeps the words of an address that have no digits, which drops
-// versions and content hashes, and leaves out the query.
+// addressShape keeps the words of an address that have no digits, which drops versions and content hashes, and leaves
+// out the query.
 func addressShape(shape []byte, address string) []byte {
 	address, _, _ = strings.Cut(address, "?")
-	for word := range strings.FieldsFuncSeq(address, func(r rune) bool { return r == '/' || r == '.' || r == '-' || r == '_' || r == ':' }) {
+	for word := range strings.FieldsFuncSeq(address, func(r rune) bool { return strings.ContainsRune("/.-_:", r) }) {
 		if !strings.ContainsAny(word, "0123456789") {
 			shape = append(append(shape, word...), ' ')
 		}
@@ -98,9 +101,8 @@ func addressShape(shape []byte, address string) []byte {
 	return shape
 }
 
-// codeShape keeps the names in code. It leaves out strings, comments, digits
-// and the literals of JSON, so that embedded data of any size adds nothing. Of a
-// value that is assigned or passed, it keeps whether it would pass an "if": that is
+// codeShape keeps the names in code. It leaves out strings, comments, digits and the literals of JSON, so that embedded
+// data of any size adds nothing. Of a value that is assigned or passed, it keeps whether it would pass an "if": that is
 // how a template turns a script on for some pages.
 func codeShape(shape []byte, code string) []byte {
 	for i := 0; i < len(code); {
@@ -139,7 +141,7 @@ func codeShape(shape []byte, code string) []byte {
 	return shape
 }
 
-// isGiven reports whether what follows code is assigned, or is a call's first argument.
+// isGiven reports whether the value that follows code is being assigned, or is a call's first argument.
 func isGiven(code string) bool {
 	code = strings.TrimRight(code, " ")
 	return strings.HasSuffix(code, "=") || strings.HasSuffix(code, "(")
@@ -147,7 +149,7 @@ func isGiven(code string) bool {
 
 var isWordByte = func() (is [256]bool) {
 	for i := range is {
-		is[i] = isLetter(byte(i)) || '0' <= i && i <= '9' || i == '_' || i == '$'
+		is[i] = IsLetter(byte(i)) || '0' <= i && i <= '9' || i == '_' || i == '$'
 	}
 	return is
 }()

@@ -9,8 +9,7 @@ import (
 // maxColumns bounds what spans can make of a small table.
 const maxColumns = 256
 
-// Table is a table element laid out as a grid, in which a merged cell stands
-// in every place that it covers.
+// Table is a table element laid out as a grid, in which a merged cell stands in every place that it covers.
 type Table struct {
 	rows    []Node
 	cells   [][]Node
@@ -56,7 +55,8 @@ func (t *Table) layOut() {
 				cells = append(cells, cell)
 			}
 		}
-		for carry(); r > 0 && slices.ContainsFunc(until[len(cells):max(len(cells), len(t.cells[r-1]))], func(end int) bool { return end > r }); carry() {
+		reachesRow := func(end int) bool { return end > r }
+		for carry(); r > 0 && slices.ContainsFunc(until[len(cells):max(len(cells), len(t.cells[r-1]))], reachesRow); carry() {
 			cells = append(cells, Node{})
 		}
 		t.cells[r] = cells
@@ -108,8 +108,8 @@ func (t *Table) Cell(row, column int) Node {
 	return t.cells[row][column]
 }
 
-// Place returns the row and the first column of the cell that is or holds n.
-// For a row element the column is -1, and outside the rows both are.
+// Place returns the row and the first column of the cell that is or holds n. For a row element the column is -1, and
+// outside the rows both are.
 func (t *Table) Place(n Node) (row, column int) {
 	row, exact := slices.BinarySearchFunc(t.rows, n, func(a, b Node) int { return a.Order() - b.Order() })
 	if !exact {

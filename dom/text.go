@@ -1,6 +1,8 @@
 package dom
 
 import (
+	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -8,12 +10,11 @@ import (
 	"golang.org/x/net/html"
 )
 
-// Text returns what a reader sees in n, on one line, with each run of white
-// space as one space. For a node that is itself hidden, such as the title, it
-// returns all the text inside.
+// Text returns what a reader sees in n, on one line, with each run of white space as one space. For a node that is
+// itself hidden, such as the title, it returns all the text inside.
 func (n Node) Text() string { return n.Join(" ", "") }
 
-// Start returns a text node's Text, or a start of it that has more than size bytes.
+// Start returns a text node's Text, or a prefix of it that has more than size bytes. It spares decoding a long text.
 func (n Node) Start(size int) string {
 	if r := *n.raw(); int(r.to-r.from) > 2*size {
 		if space := strings.IndexByte(n.page.span(&r)[size*3/2:], ' '); space >= 0 {
@@ -26,8 +27,8 @@ func (n Node) Start(size int) string {
 	return n.Text()
 }
 
-// Join is Text with a choice of what goes between lines, and between pieces of
-// text that touch on one line, as in "<b>12</b><i>kg</i>".
+// Join is Text with a choice of what goes between lines, and between pieces of text that touch on one line, as in
+// "<b>12</b><i>kg</i>".
 func (n Node) Join(lines, touching string) string {
 	if n.IsText() {
 		return Squeeze(n.page.decoded(n.raw()))
@@ -99,8 +100,8 @@ func (n Node) HasText() bool {
 	return false
 }
 
-// Source returns the text directly inside a script element, as written.
-func (n Node) Source() string {
+// source returns the text directly inside a script element, as written.
+func (n Node) source() string {
 	if text := n.First(); text.OK() && text.IsText() {
 		return n.page.span(text.raw())
 	}
@@ -121,8 +122,8 @@ func (p *Page) decoded(r *node) string {
 	return p.span(r)
 }
 
-// Squeeze returns s as Text would: trimmed, with each run of white space as one
-// space, and without NUL, soft hyphens and zero-width spaces.
+// Squeeze returns s as Text would: trimmed, with each run of white space as one space, and without NUL, soft hyphens
+// and zero-width spaces.
 func Squeeze(s string) string {
 	s, _, _ = squeeze(s)
 	return s
@@ -173,3 +174,75 @@ func isSqueezed(s string) bool {
 	}
 	return true
 }
+
+// textStart is a visible text node with the first byte of its text. A page is searched for many labels, and this index
+// saves each search from decoding every node.
+type textStart struct {
+	node  int32
+	first byte
+}
+
+func (p *Page) textStarts() []textStart {
+	p.startsOnce.Do(func() {
+		p.starts = make([]textStart, 0, len(p.nodes)/2)
+		for i := range p.nodes {
+			if r := &p.nodes[i]; r.flags&(isText|isHidden) == isText {
+				if first, ok := p.firstByte(r); ok {
+					p.starts = append(p.starts, textStart{int32(i), first})
+				}
+			}
+		}
+	})
+	return p.starts
+}
+
+func (p *Page) firstByte(r *node) (first byte, ok bool) {
+	text := p.span(r)
+	for r.flags&isEscaped != 0 && strings.HasPrefix(text, "&nbsp;") { // as many pages space things out
+		text = text[skipSpace(text, len("&nbsp;")):]
+	}
+	if text != "" && mayHideStart(text[0]) {
+		text = Squeeze(p.decoded(r))
+	}
+	if text == "" {
+		return 0, false
+	}
+	return text[0], true
+}
+
+// FindText yields the visible text nodes below n that start with text.
+func (n Node) FindText(text string) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		if text == "" {
+			return
+		}
+		starts, end := n.page.textStarts(), n.raw().end
+		from, _ := slices.BinarySearchFunc(starts, n.i, func(s textStart, i int32) int { return int(s.node - i) })
+		for _, s := range starts[from:] {
+			if s.node >= end {
+				return
+			}
+			if s.first != text[0] {
+				continue
+			}
+			// Most text differs in its first letters, and needs no decoding to tell.
+			found := Node{n.page, s.node}
+			if raw := n.page.span(found.raw()); len(raw) >= len(text) && mayStartWith(raw, text) &&
+				strings.HasPrefix(found.Text(), text) && !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+func mayStartWith(raw, text string) bool {
+	for i := range len(text) {
+		if raw[i] != text[i] {
+			return mayHideStart(raw[i])
+		}
+	}
+	return true
+}
+
+// mayHideStart reports whether a byte of the source may be decoded to another, or dropped.
+func mayHideStart(c byte) bool { return c == '&' || c <= ' ' || c >= 0x80 }

@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,8 +16,8 @@ type ViewOptions struct {
 // Line is one line of a view.
 type Line struct {
 	Text string
-	// At is the node at which the line starts. It is the root for what the page
-	// says about itself: its title, meta tags and structured data.
+	// At is the node at which the line starts. It is the root for what the page says about itself: its title, meta tags
+	// and structured data.
 	At Node
 	// Header is set for the line that names the columns of the lines below.
 	Header bool
@@ -27,9 +28,8 @@ const (
 	maxCellSize = 60 // nodes; a table with larger cells lays out a page
 )
 
-// View returns the page as a reader would take it in, in light Markdown:
-// visible text, then the title, meta tags and structured data. Scripts, styles
-// and hidden nodes are left out, and merged cells are repeated.
+// View returns the page as a reader would take it in, in light Markdown: visible text, then the title, meta tags and
+// structured data. Scripts, styles and hidden nodes are left out, and merged cells are repeated.
 func (p *Page) View(options ViewOptions) []Line {
 	v := viewer{ViewOptions: options, said: map[string]bool{}}
 	for n := range p.Root().All() {
@@ -104,8 +104,8 @@ func (v *viewer) text(n Node) {
 	}
 }
 
-// runsInto reports whether an inline element would read as one word or number with
-// what is before it, as raised cents would, or a label that a style sets apart.
+// runsInto reports whether an inline element would read as one word or number with what is before it, as raised cents
+// would, or a label that a style sets apart.
 func (v *viewer) runsInto(n Node) bool {
 	line := v.line.String()
 	if line == "" || n.Size() > maxCellSize {
@@ -116,7 +116,8 @@ func (v *viewer) runsInto(n Node) bool {
 	if unicode.IsDigit(last) && unicode.IsDigit(first) {
 		return true
 	}
-	return n.Prev().OK() && !n.Prev().IsText() && (unicode.IsLetter(last) || unicode.IsDigit(last)) && (unicode.IsUpper(first) || unicode.IsDigit(first))
+	return n.Prev().OK() && !n.Prev().IsText() && (unicode.IsLetter(last) || unicode.IsDigit(last)) &&
+		(unicode.IsUpper(first) || unicode.IsDigit(first))
 }
 
 func (v *viewer) element(n Node) {
@@ -147,14 +148,14 @@ func (v *viewer) element(n Node) {
 			v.note(n, n.Attr("datetime"))
 		}
 	}
-	if _, disabled := n.LookupAttr("disabled"); disabled && n.Tag() == "button" && n.HasText() {
+	if n.HasAttr("disabled") && n.Tag() == "button" && n.HasText() {
 		v.note(n, "disabled")
 	}
 	v.label(n)
 }
 
-// label adds what an element says only in an attribute: the meaning of an icon,
-// or the whole of a text that is cut short.
+// label adds what an element says only in an attribute: the meaning of an icon, or the whole of a text that is cut
+// short.
 func (v *viewer) label(n Node) {
 	label := n.Attr("aria-label")
 	if label == "" && n.Tag() != "img" {
@@ -163,7 +164,8 @@ func (v *viewer) label(n Node) {
 	if label == "" || n.Size() > maxCellSize {
 		return
 	}
-	if text := n.Text(); text == "" && n.Tag() != "a" && n.Tag() != "button" || strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…") {
+	if text := n.Text(); text == "" && n.Tag() != "a" && n.Tag() != "button" || strings.HasSuffix(text, "...") ||
+		strings.HasSuffix(text, "…") {
 		v.note(n, label)
 	}
 }
@@ -224,7 +226,7 @@ func (v *viewer) options(n Node) {
 	var shown []string
 	count := 0
 	for option := range n.Find("option") {
-		if _, selected := option.LookupAttr("selected"); selected {
+		if option.HasAttr("selected") {
 			shown = append(shown, option.Text()+" (selected)")
 		} else if count < maxOptions {
 			shown = append(shown, option.Text())
@@ -240,11 +242,9 @@ func (v *viewer) options(n Node) {
 func (v *viewer) table(n Node) {
 	t := NewTable(n)
 	for _, cells := range t.cells {
-		for _, cell := range cells {
-			if cell.OK() && cell.Size() > maxCellSize {
-				v.children(n)
-				return
-			}
+		if slices.ContainsFunc(cells, func(cell Node) bool { return cell.OK() && cell.Size() > maxCellSize }) {
+			v.children(n)
+			return
 		}
 	}
 	for child := range n.Children() {

@@ -2,6 +2,7 @@ package extractor
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,19 +11,19 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// absence says what a field is on a page where nothing is found for it: null or,
-// for a choice that no text tells, the value that it has always had. That holds
-// only while nothing new is there that could be the field.
+// absence is the rule for a field that no locator finds on a page: it is null or, for a boolean or an enum that no text
+// signals, the value that it has always had. The rule holds only while the page has nothing new that could be the
+// field.
 type absence struct {
 	Value any `json:"value"`
-	familiar
-	// Labels are the field's own, and Peers the signatures of the elements that
-	// hold them. Parents are those of the elements that hold the field.
+	guard
+	// Labels are the field's own labels, and Peers the markup around them, as peerOf gives it. Parents are those of the
+	// elements that hold the field.
 	Labels  []string `json:"labels,omitempty"`
 	Peers   []string `json:"peers,omitempty"`
 	Parents []string `json:"parents,omitempty"`
-	// Layouts are those of the other fields, as "name 0", on the samples. A page
-	// that needs another has a design in which this field has not been looked for.
+	// Layouts are those of the other fields, as "name 0", on the samples. A page that needs another has a design in
+	// which this field has not been looked for.
 	Layouts []string `json:"layouts,omitempty"`
 	// Money is set if the field is a sum of money.
 	Money bool `json:"money,omitempty"`
@@ -32,51 +33,52 @@ type absence struct {
 	Needs []string `json:"needs,omitempty"`
 }
 
-func (a *absence) read(l *leaf, s scope) verdict {
-	got := verdict{finding: finding{state: found, value: a.Value}, layout: -1}
-	if t, isNew := a.stranger(a.traits(l, s)); isNew {
-		got.doubt = "its locators find nothing, and " + t.String()
+func (a *absence) read(l *leaf, s scope) result {
+	got := result{match: match{state: found, value: a.Value}, layout: -1}
+	if f, isNew := a.firstNew(a.features(l, s)); isNew {
+		got.doubt = message(":absent_but", f.message())
 	} else if len(a.Needs) > 0 {
 		texts := shortTexts(s)
 		if i := slices.IndexFunc(a.Needs, func(text string) bool { return !texts[text] }); i >= 0 {
-			got.doubt = fmt.Sprintf("it has always been %s, but the words %s are gone", quote(a.Value), quote(a.Needs[i]))
+			got.doubt = message(":constant_gone", quote(a.Value), quote(a.Needs[i]))
 		}
 	}
-	got.strange = got.doubt != ""
+	got.novel = got.doubt != ""
 	return got
 }
 
-func (a *absence) traits(l *leaf, s scope) []trait {
+func (a *absence) features(l *leaf, s scope) []feature {
 	if !s.isPage() {
-		return recordTraits(s)
+		return recordFeatures(s)
 	}
-	var traits []trait
+	var features []feature
 	unplaced := len(a.Labels)+len(a.Parents) == 0
 	for n := range s.root.All() {
 		switch {
 		case n.Hidden() || n.Order() == 0:
 		case n.IsText():
-			traits = a.appendText(traits, l, n, unplaced)
+			features = a.appendText(features, l, n, unplaced)
 		case a.Value != nil && unplaced && stateAttr(n) != "":
-			traits = append(traits, trait{nearTrait, signature(n) + " " + form(source{Attr: stateAttr(n)}.text(n))})
+			state := textSource{Attr: stateAttr(n)}.text(n)
+			features = append(features, feature{nearFeature, signature(n) + " " + maskNumbers(state)})
 		case a.Value != nil && unplaced && firstClass(n) != "" && n.HasText():
-			traits = append(traits, trait{nearTrait, signature(n)})
+			features = append(features, feature{nearFeature, signature(n)})
 		case slices.ContainsFunc(a.Parents, func(parent string) bool { return hasSignature(n, parent) }):
 			for child := range n.Children() {
 				if isContent(child) || child.Tag() == "img" {
-					traits = append(traits, trait{nearTrait, signature(n) + " > " + signature(child)})
+					features = append(features, feature{nearFeature, signature(n) + " > " + signature(child)})
 				}
 			}
 		}
 	}
-	return traits
+	return features
 }
 
-func (a *absence) appendText(traits []trait, l *leaf, n dom.Node, unplaced bool) []trait {
+func (a *absence) appendText(features []feature, l *leaf, n dom.Node, unplaced bool) []feature {
 	text, parent := n.Start(maxLabelLen), n.Parent()
 	label, _, hasColon := strings.Cut(text, ":")
 	if label = strings.TrimSpace(label); len(label) > maxLabelLen {
-		return traits
+		return features
 	} else if len(text) > maxLabelLen {
 		text = n.Text()
 	}
@@ -85,38 +87,38 @@ func (a *absence) appendText(traits []trait, l *leaf, n dom.Node, unplaced bool)
 	mayName := len(l.path) > 0 && len(label) < maxLabelLen/2 && (labels || len(label) <= len(l.path[len(l.path)-1]))
 	switch {
 	case slices.Contains(a.Labels, label), mayName && l.namedIn(label):
-		return append(traits, trait{signTrait, label + " in " + peerOf(n)})
+		return append(features, feature{signFeature, message(":label_in", label, peerOf(n))})
 	case tag == "th" && neighbour(parent, dom.Node.Next).OK() || tag == "dt" || unplaced && labels && tag != "th",
 		slices.ContainsFunc(a.Peers, func(peer string) bool { return isPeer(n, peer) }):
-		return append(traits, trait{peerTrait, form(label)})
-	case len(a.Values) > 0 && has(a.Values, hash(text)):
-		return append(traits, trait{signTrait, "one of its values after " + form(labelOf(n, pageScope(n.Page())))})
+		return append(features, feature{peerFeature, maskNumbers(label)})
+	case len(a.Values) > 0 && has(a.Values, dom.Hash(text)):
+		return append(features, feature{signFeature, message(":value_after", maskNumbers(labelOf(n, pageScope(n.Page()))))})
 	case isMoney(text) && len(a.Labels) == 0 && (a.Money || unplaced && l.shape.Kind == task.Number):
-		return append(traits, trait{nearTrait, "money in " + signature(parent)})
+		return append(features, feature{nearFeature, message(":money_in", signature(parent))})
 	case l.value != nil && l.namedIn(parent.Attr("class")):
-		return append(traits, trait{signTrait, signature(parent)})
+		return append(features, feature{signFeature, signature(parent)})
 	}
-	return traits
+	return features
 }
 
 func hasSignature(n dom.Node, sig string) bool {
 	return strings.HasPrefix(sig, n.Tag()) && signature(n) == sig
 }
 
-// peerOf describes where a label's text stands, so that its like can be found.
+// peerOf describes the markup around a label, so that other labels in the same markup can be found.
 func peerOf(label dom.Node) string {
 	holder := label.Parent()
 	if holder.Order() == 0 {
 		return ""
 	}
-	where := signature(holder.Parent()) + " > " + signature(holder)
-	if holder.Tag() == "td" && holder.Prev().OK() {
-		where += " after another"
-	}
+	where, colon := signature(holder.Parent())+" > "+signature(holder), ""
 	if strings.Contains(label.Text(), ":") {
-		where += ":"
+		colon = ":"
 	}
-	return where
+	if holder.Tag() == "td" && holder.Prev().OK() {
+		return message(":later_cell", where, colon)
+	}
+	return where + colon
 }
 
 func isPeer(text dom.Node, peer string) bool {
@@ -124,23 +126,22 @@ func isPeer(text dom.Node, peer string) bool {
 	return strings.HasPrefix(holder, text.Parent().Tag()) && peerOf(text) == peer
 }
 
-// recordTraits describes all of a record, which is small.
-func recordTraits(s scope) []trait {
-	var traits []trait
+// recordFeatures describes all of a record, which is small.
+func recordFeatures(s scope) (features []feature) {
 	texts := 0
 	for _, top := range s.tops() {
 		for n := range top.All() {
 			if n.IsText() && isContent(n) {
 				texts++
 			} else if !n.IsText() && (n.HasText() || n.Tag() == "img") {
-				traits = append(traits, trait{nearTrait, signature(n)})
+				features = append(features, feature{nearFeature, signature(n)})
 			}
 		}
 	}
-	return append(traits, trait{countTrait, strconv.Itoa(texts)})
+	return append(features, feature{textsFeature, strconv.Itoa(texts)})
 }
 
-// shortTexts returns the texts that could tell a choice.
+// shortTexts returns the texts that could signal a boolean or an enum.
 func shortTexts(s scope) map[string]bool {
 	texts := map[string]bool{}
 	for n := range s.texts() {
@@ -149,4 +150,152 @@ func shortTexts(s scope) map[string]bool {
 		}
 	}
 	return texts
+}
+
+// Samples that it takes to believe that a field which has never been found, or a choice which no text tells, will stay
+// as it is. On a large page, more can change unnoticed.
+const (
+	samplesForNever         = hitsToTrust
+	samplesForConstant      = hitsToTrust + 1
+	samplesForLargeConstant = 4 * hitsToTrust
+	largeScope              = 200 // nodes
+)
+
+// fitAbsence learns from the observations on which f's layouts find nothing.
+func fitAbsence(l *leaf, f *field, all []observation) *absence {
+	a := &absence{}
+	// unconfirmed are those with a value whose locators may fit that page alone.
+	var without, with, unexplained, unconfirmed []observation
+	for _, o := range all {
+		switch got := f.read(l, o.scope); {
+		case o.retired:
+		case got.state == found && got.value != nil:
+			with, a.Money = append(with, o), a.Money || isMoney(got.text)
+			a.addLocation(l, f.Layouts[got.layout], got.match, o.scope)
+			if f.Layouts[got.layout].Hits == 1 && !l.isChoice() && visible(got.nodes[0], o.scope) {
+				unconfirmed = append(unconfirmed, o)
+			}
+		case got.state != missing && (got.state != found || o.want != nil):
+		case o.want == nil || l.isChoice():
+			without = append(without, o)
+		default:
+			unexplained = append(unexplained, o)
+		}
+	}
+	if len(without) == 0 {
+		return nil
+	}
+	a.Value = commonest(without)
+	without = slices.DeleteFunc(without, func(o observation) bool {
+		if !equal(o.want, a.Value) {
+			unexplained = append(unexplained, o)
+		}
+		return !equal(o.want, a.Value)
+	})
+	needed := 1
+	if len(with) == 0 && !slices.ContainsFunc(without, func(o observation) bool { return o.example }) {
+		needed = samplesForNever
+	}
+	// A missing text signals this value only if that text, where it is there, signals another.
+	if a.Value != nil && (len(with) == 0 || len(unexplained) > 0 ||
+		slices.ContainsFunc(with, func(o observation) bool { return equal(o.want, a.Value) })) {
+		if needed, a.Needs = samplesForConstant, commonTexts(without); without[0].scope.root.Size() > largeScope {
+			needed = samplesForLargeConstant * (1 + len(unexplained))
+		}
+	}
+	if len(without) < needed {
+		return nil
+	}
+	if a.guard = newGuard(a.featuresSeen(l, without, with)); a.varies(peerFeature) {
+		for _, o := range with {
+			if isWords(o.want) {
+				a.Values = union(a.Values, dom.Hash(o.want.(string)))
+			}
+		}
+		a.guard = newGuard(a.featuresSeen(l, without, with))
+	}
+	looksAbsent := func(o observation) bool { return a.read(l, o.scope).doubt == "" }
+	if slices.ContainsFunc(slices.Concat(unexplained, unconfirmed), looksAbsent) {
+		return nil // a page with a value looks just like those without
+	}
+	return a
+}
+
+// featuresSeen returns the features of pages without the field, and of those with it less the ones that come with the
+// field itself.
+func (a *absence) featuresSeen(l *leaf, without, with []observation) (learned [][]feature) {
+	for _, o := range without {
+		learned = append(learned, a.features(l, o.scope))
+	}
+	count, others := map[feature]int{}, make([][]feature, len(with))
+	for i, o := range with {
+		others[i] = a.features(l, o.scope)
+		once := map[feature]bool{}
+		for _, f := range others[i] {
+			if !once[f] {
+				once[f] = true
+				count[f]++
+			}
+		}
+	}
+	var harmless []feature
+	for _, features := range others {
+		harmless = append(harmless, slices.DeleteFunc(features, func(f feature) bool {
+			return f.kind == signFeature || f.kind == textsFeature || f.kind == nearFeature && 2*count[f] > len(with)
+		})...)
+	}
+	return append(learned, harmless)
+}
+
+func (a *absence) addLocation(l *leaf, lay *layout, got match, s scope) {
+	n := got.nodes[0]
+	if !s.isPage() || !visible(n, s) {
+		return
+	}
+	addLabel := func(label string) {
+		a.Labels = appendNew(a.Labels, label)
+		for text := range s.root.FindText(label) {
+			if text.Order() < n.Order()+n.Size() && n.Order()-text.Order() < maxNth {
+				a.Peers = appendNew(a.Peers, peerOf(text))
+			}
+		}
+	}
+	for _, sel := range lay.selectors() {
+		if label := labelText(sel.anchor()); label != "" && sel.Skip == 0 {
+			addLabel(label)
+			return
+		}
+	}
+	// A value that is found by position may still have a label of its own.
+	if len(lay.Locations) > 0 && lay.Locations[0].Selectors[0].positional() && !lay.Locations[0].varies(labelFeature) {
+		if label := lay.Locations[0].label(l, got, s); label != "" {
+			addLabel(label)
+		}
+	}
+	for named := 0; named < 2 && n.Parent().Order() > 0; {
+		if n = n.Parent(); firstClass(n) != "" || isLandmark(n.Tag()) || n.Tag() == "body" {
+			a.Parents = appendNew(a.Parents, signature(n))
+			named++
+		}
+	}
+}
+
+func commonTexts(all []observation) []string {
+	common := shortTexts(all[0].scope)
+	for _, o := range all[1:] {
+		texts := shortTexts(o.scope)
+		maps.DeleteFunc(common, func(text string, _ bool) bool { return !texts[text] })
+	}
+	return slices.Sorted(maps.Keys(common))
+}
+
+func commonest(all []observation) (value any) {
+	counts, most := map[string]int{}, 0
+	for _, o := range all {
+		key := fmt.Sprint(o.want)
+		if counts[key]++; counts[key] > most {
+			value, most = o.want, counts[key]
+		}
+	}
+	return value
 }

@@ -56,7 +56,7 @@ func TestTwoAnswersAreSettledValueByValue(t *testing.T) {
 	if !s.x.Suspect(s.recipe, page, false, second) || s.x.Suspect(s.recipe, page, false, s.ground(page, data, nil)) {
 		t.Error("only the answer that goes against the recipe is suspect")
 	}
-	if got := s.x.Settle(s.recipe, page, false, first, second); encode(got.Data) != encode(decode(t, data)) {
+	if got := s.x.Reconcile(s.recipe, page, false, first, second); encode(got.Data) != encode(decode(t, data)) {
 		t.Errorf("got %s", encode(got.Data))
 	}
 }

@@ -331,14 +331,14 @@ func TestAnExampleLoadedAgainTeachesOnlyWhatStillHolds(t *testing.T) {
 
 func TestWatchRaisesAnAlarmWhenAFieldStopsVarying(t *testing.T) {
 	s := learned(t)
-	var watch extractor.Watch
+	var watch extractor.DriftDetector
 	var alarms []string
 	for i := range 70 {
 		_, data := product(i)
 		if i >= 30 {
 			data = strings.Replace(data, price(i), "0", 1)
 		}
-		if alarm := watch.See(s.x, s.recipe, f("/p/%d", i), decode(t, data)); alarm != "" {
+		if alarm := watch.Observe(s.x, s.recipe, f("/p/%d", i), decode(t, data)); alarm != "" {
 			alarms = append(alarms, alarm)
 		}
 	}

@@ -2,10 +2,13 @@ package extractor
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/rote/rote/dom"
 )
 
 // Layout is one way in which a recipe reads a field, spelled out for people.
@@ -53,12 +56,12 @@ func (r *Recipe) String() string {
 			fmt.Fprintf(&out, "      %s\n", locator)
 		}
 	}
-	blanks := 0
+	empties := 0
 	for f := range r.families() {
-		blanks += len(f.Blanks)
+		empties += len(f.EmptyPages)
 	}
-	if blanks > 0 {
-		fmt.Fprintf(&out, "kinds of page that hold nothing: %d\n", blanks)
+	if empties > 0 {
+		fmt.Fprintf(&out, "kinds of page that hold nothing: %d\n", empties)
 	}
 	return out.String()
 }
@@ -74,7 +77,8 @@ func (fs *fields) describe(all []Layout, part, list string) []Layout {
 			all = append(all, Layout{Part: part, Field: path, Note: "is not learned"})
 		}
 		for _, lay := range f.Layouts {
-			all = append(all, Layout{Part: part, Field: path, Hits: lay.Hits, Trusted: lay.Trusted, Locators: lay.locators(everyLocator)})
+			locators := lay.locators(everyLocator)
+			all = append(all, Layout{Part: part, Field: path, Hits: lay.Hits, Trusted: lay.Trusted, Locators: locators})
 			if lay.Records != nil {
 				all = lay.Records.describe(all, part, path+"[]")
 			}
@@ -84,7 +88,8 @@ func (fs *fields) describe(all []Layout, part, list string) []Layout {
 			if f.Absent.Value != nil {
 				value = quote(f.Absent.Value)
 			}
-			all = append(all, Layout{Part: part, Field: path, Trusted: true, Note: "is " + value + " where it is not found and nothing is new"})
+			note := "is " + value + " where it is not found and nothing is new"
+			all = append(all, Layout{Part: part, Field: path, Trusted: true, Note: note})
 		}
 	}
 	return all
@@ -92,44 +97,37 @@ func (fs *fields) describe(all []Layout, part, list string) []Layout {
 
 const everyLocator = ^uint(0)
 
-// locators describes the finders whose bits are set, each with its readers.
-func (lay *layout) locators(bits uint) []string {
-	var lines []string
+// locators describes the selectors whose bits are set, each with its parsers.
+func (lay *layout) locators(bits uint) (lines []string) {
 	if r := lay.Records; r != nil {
-		for i, f := range r.Finders {
+		for i, sel := range r.Selectors {
 			if bits>>i&1 != 0 {
-				lines = append(lines, fmt.Sprintf("a record %d up from each %s", r.Up, &f))
+				lines = append(lines, fmt.Sprintf("a record %d up from each %s", r.Up, &sel))
 			}
 		}
 	}
-	for at, p := range lay.Places {
-		var readers []string
-		for _, r := range p.Readers {
-			if how := r.String(); how != "" {
-				readers = append(readers, how)
-			}
+	for at, loc := range lay.Locations {
+		parsers, how := except(loc.Parsers, func(p parser) bool { return p.String() == "" }), ""
+		if loc.Source.Attr != "" {
+			how = " @" + loc.Source.Attr
 		}
-		how := ""
-		if p.Source.Attr != "" {
-			how = " @" + p.Source.Attr
+		if len(parsers) > 0 {
+			how += " → " + parsers[0].String()
 		}
-		if len(readers) > 0 {
-			how += " → " + readers[0]
+		if len(parsers) > 1 {
+			how += fmt.Sprintf(" (and %d more ways)", len(parsers)-1)
 		}
-		if len(readers) > 1 {
-			how += fmt.Sprintf(" (and %d more ways)", len(readers)-1)
-		}
-		for i, f := range p.Finders {
-			if bits == everyLocator || i < bitsPerPlace && bits>>(at*bitsPerPlace+i)&1 != 0 {
-				lines = append(lines, f.String()+how)
+		for i, sel := range loc.Selectors {
+			if bits == everyLocator || i < bitsPerLocation && bits>>(at*bitsPerLocation+i)&1 != 0 {
+				lines = append(lines, sel.String()+how)
 			}
 		}
 	}
 	return lines
 }
 
-// Locators describes those that agreed on each value. The evidence must have come
-// from this very recipe, with the same raw.
+// Locators describes those that agreed on each value. The evidence must have come from this very recipe, with the same
+// raw.
 func (r *Recipe) Locators(evidence []Evidence, raw bool) [][]string {
 	locators := make([][]string, len(evidence))
 	describes := func(r *recipe) bool {
@@ -161,4 +159,67 @@ func (r *Recipe) Locators(evidence []Evidence, raw bool) [][]string {
 		}
 	}
 	return locators
+}
+
+// Evidence says where a field's value came from.
+type Evidence struct {
+	// Field is the path to the value. A list of records has that of its first one.
+	Field string `json:"field"`
+	// Element is empty if the page has no value for the field.
+	Element string `json:"element,omitempty"`
+	// Text is what the element says, if that is not the value itself.
+	Text string `json:"text,omitempty"`
+	// Family, Layout and Agreed say which locators gave the value. See Recipe.Locators.
+	Family int  `json:"family,omitempty"`
+	Layout int  `json:"layout,omitempty"`
+	Agreed uint `json:"agreed,omitempty"`
+}
+
+// UnmarshalJSON reads stored evidence, and puts a Text that is a code in words.
+func (e *Evidence) UnmarshalJSON(data []byte) error {
+	type stored Evidence
+	err := json.Unmarshal(data, (*stored)(e))
+	e.Text = inWords(e.Text)
+	return err
+}
+
+const maxEvidenceText = 120
+
+func appendEvidence(evidence []Evidence, l *leaf, got result) []Evidence {
+	e := Evidence{Field: l.name, Layout: got.layout, Agreed: got.agreed}
+	if len(got.nodes) > 0 {
+		e.Element = describe(got.nodes[0])
+		if text, ok := got.value.(string); !ok || text != got.text {
+			e.Text = shorten(got.text, maxEvidenceText)
+		}
+	}
+	evidence = append(evidence, e)
+	for _, inner := range got.inner {
+		inner.Field = strings.TrimSuffix(l.name+"[]."+inner.Field, ".")
+		evidence = append(evidence, inner)
+	}
+	return evidence
+}
+
+// Evidence finds where a page holds the values that the model gave for it.
+func (x *Extractor) Evidence(page *dom.Page, a Answer) []Evidence {
+	s := pageScope(page)
+	evidence := make([]Evidence, len(x.leaves))
+	for i, l := range x.leaves {
+		evidence[i] = Evidence{Field: l.name}
+		want, shape := firstValue(l, l.of(a.Data))
+		if want == nil {
+			continue
+		}
+		occurrences := occurrencesOf(l, shape, want, s)
+		if len(occurrences) == 0 && a.Quotes[l.name] != "" {
+			occurrences = occurrencesOf(l, textShape, a.Quotes[l.name], s)
+		}
+		if len(occurrences) > 0 {
+			occ := occurrences[0]
+			got := match{nodes: []dom.Node{occ.node}, text: occ.source.text(occ.node), value: want}
+			evidence[i] = appendEvidence(nil, l, result{match: got})[0]
+		}
+	}
+	return evidence
 }

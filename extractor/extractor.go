@@ -1,13 +1,3 @@
-// Package extractor learns a recipe from pages and their values, and replays it
-// on other pages. It does no I/O.
-//
-// A recipe is worked out from samples: pages with the values that a model or a
-// person gave for them. Each value is grounded in its page, many locators are
-// proposed for it, and those are kept that give the right value on the other
-// samples too, rivals included. Replay answers only where they all agree and
-// nothing in or around the record is new to them. Otherwise it returns a Doubt.
-//
-// Values are those of encoding/json, with numbers as json.Number.
 package extractor
 
 import (
@@ -17,13 +7,12 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// Extractor learns and replays the fields of one task, less those that take
-// judgement. It is safe for concurrent use.
+// Extractor learns and replays the fields of one task, less those that take judgement. It is safe for concurrent use.
 type Extractor struct {
 	shape   *task.Shape
 	leaves  []*leaf
 	judged  []*task.Shape
-	unaided bool
+	noModel bool
 }
 
 // New returns the Extractor for a task that has a schema.
@@ -38,50 +27,49 @@ func New(t *task.Task) *Extractor {
 			shape.Fields = append(shape.Fields, f)
 		}
 	}
-	x.leaves = leavesOf(&shape, nil, wish{}.with(t.Extract))
+	x.leaves = leavesOf(&shape, nil, intent{}.with(t.Extract))
 	return x
 }
 
-// Unaided returns the Extractor for a worker that has no model. A doubt then costs the
-// page and not a question, so it has none about what is new but seldom matters: a name
-// with a comma in it, a mention in passing, a new paragraph below the record.
-func (x *Extractor) Unaided() *Extractor {
-	unaided := *x
-	unaided.unaided = true
-	return &unaided
+// WithoutModel returns the Extractor for a worker that has no model. A doubt then fails the page, so it overlooks what
+// is new but seldom matters: a name with a comma in it, a mention in passing, a new paragraph below the record.
+func (x *Extractor) WithoutModel() *Extractor {
+	noModel := *x
+	noModel.noModel = true
+	return &noModel
 }
 
-// leaf is a field that is located as a whole: a single value or a list. Objects
-// are no more than a path to their leaves.
+// leaf is a field that is located as a whole: a single value or a list. Objects are no more than a path to their
+// leaves.
 type leaf struct {
 	path []string
 	name string
 	// folded is the last of path, as fold gives it.
 	folded string
 	shape  *task.Shape
-	// value is the shape of the single value, or of each one in a list. It is
-	// nil for a list of records, which has the leaves of a record instead.
+	// value is the shape of the single value, or of each one in a list. It is nil for a list of records, which has the
+	// leaves of a record instead.
 	value  *task.Shape
 	record []*leaf
-	wish   wish
+	intent intent
 }
 
-func leavesOf(shape *task.Shape, path []string, w wish) []*leaf {
-	w = w.with(shape.Name).with(shape.Description)
+func leavesOf(shape *task.Shape, path []string, in intent) []*leaf {
+	in = in.with(shape.Name).with(shape.Description)
 	if shape.Kind == task.Object {
 		var leaves []*leaf
 		for _, field := range shape.Fields {
-			leaves = append(leaves, leavesOf(field, append(slices.Clip(path), field.Name), w)...)
+			leaves = append(leaves, leavesOf(field, append(slices.Clip(path), field.Name), in)...)
 		}
 		return leaves
 	}
-	l := &leaf{path: path, name: strings.Join(path, "."), shape: shape, value: shape, wish: w}
+	l := &leaf{path: path, name: strings.Join(path, "."), shape: shape, value: shape, intent: in}
 	if len(path) > 0 {
 		l.folded = fold(path[len(path)-1])
 	}
 	if l.isList() {
 		if l.value = shape.Item; l.value.Kind == task.Object || l.value.Kind == task.List {
-			l.value, l.record = nil, leavesOf(shape.Item, nil, w)
+			l.value, l.record = nil, leavesOf(shape.Item, nil, in)
 		}
 	}
 	return []*leaf{l}
@@ -91,7 +79,7 @@ func (l *leaf) isList() bool { return l.shape.Kind == task.List }
 
 func (l *leaf) isRecords() bool { return l.value == nil }
 
-// isChoice reports whether the page says the value in words of its own.
+// isChoice reports whether the leaf is a boolean or an enum, which a page expresses in words of its own.
 func (l *leaf) isChoice() bool {
 	return !l.isList() && (l.shape.Kind == task.Boolean || l.shape.Enum != nil)
 }
@@ -108,8 +96,8 @@ func (l *leaf) of(data any) any {
 	return data
 }
 
-// assemble builds a value of the shape from the values of its leaves, and
-// returns those that are left. It leaves out what is absent and may not be null.
+// assemble builds a value of the shape from the values of its leaves, and returns those that are left. It leaves out
+// what is absent and may not be null.
 func assemble(shape *task.Shape, values []any) (value any, rest []any) {
 	if shape.Kind != task.Object {
 		if values[0] == nil && shape.Kind == task.List {

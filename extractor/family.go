@@ -6,23 +6,23 @@ import (
 	"github.com/rote/rote/dom"
 )
 
-// family is what has been learned from one group of a site's samples. Most sites need
-// one. The work of fitting grows with the square of the layouts that are fitted together,
-// so a site with many has a family for every few, and a lesson fits only its own again.
+// family is what has been learned from one group of a site's samples. Most sites need one. The work of fitting grows
+// with the square of the layouts that are fitted together, so a site with many has a family for every few, and a new
+// sample refits only its own.
 type family struct {
-	// Rendered reads pages from the browser, and Raw their HTML as it was sent.
-	// Raw is learned from the values of rendered pages, which is its proof.
-	Rendered *fields `json:"rendered,omitempty"`
-	Raw      *fields `json:"raw,omitempty"`
-	Blanks   []blank `json:"blanks,omitempty"`
+	// Rendered reads pages from the browser, and Raw their HTML as it was sent. Raw is learned from the values of
+	// rendered pages, which is its proof.
+	Rendered   *fields     `json:"rendered,omitempty"`
+	Raw        *fields     `json:"raw,omitempty"`
+	EmptyPages []emptyPage `json:"blanks,omitempty"`
 }
 
 const (
-	// A family takes a new layout while no field has so many: roomForKin if the
-	// sample shares a locator with it, and roomForStrangers if not.
-	roomForKin       = 8
-	roomForStrangers = 5
-	maxFamilies      = 200
+	// A family takes a new layout while no field has so many: maxLayoutsIfRelated if the sample shares a locator with
+	// it, and maxLayoutsIfUnrelated if not.
+	maxLayoutsIfRelated   = 8
+	maxLayoutsIfUnrelated = 5
+	maxFamilies           = 200
 )
 
 func (f *family) fieldsFor(raw bool) *fields {
@@ -44,46 +44,46 @@ func (f *family) layouts() (most int) {
 	return most
 }
 
-// FamilyFor returns the Family of a new sample. One that would replay the page comes
-// first, right or wrong, since a locator must be tried on the pages that it misreads.
+// FamilyFor returns the Family of a new sample. One that would replay the page comes first, right or wrong, since a
+// locator must be tried on the pages that it misreads.
 func (x *Extractor) FamilyFor(r *Recipe, s Sample) int {
 	if r == nil || len(r.r.Families) == 0 {
 		return 0
 	}
 	families, raw := r.r.Families, s.Rendered == nil
-	if len(families) == 1 && families[0].layouts() < roomForStrangers {
+	if len(families) == 1 && families[0].layouts() < maxLayoutsIfUnrelated {
 		return 0
 	}
 	page, best, highest := x.scopeOf(s.page(raw)), len(families)-1, 0
 	for i, f := range families {
-		if kinship := x.kinship(f, s, page, raw); kinship > highest {
-			best, highest = i, kinship
+		if affinity := x.affinity(f, s, page, raw); affinity > highest {
+			best, highest = i, affinity
 		}
 	}
-	if highest == 0 && families[best].layouts() >= roomForStrangers && len(families) < maxFamilies && !x.isEmpty(s.Data) {
+	if highest == 0 && families[best].layouts() >= maxLayoutsIfUnrelated && len(families) < maxFamilies && !x.isEmpty(s.Data) {
 		return len(families)
 	}
 	return best
 }
 
-// kinship is 0 for a family that the sample should not join.
-func (x *Extractor) kinship(f *family, s Sample, page scope, raw bool) (score int) {
+// affinity scores how well a family reads a sample. It is 0 for a family that the sample should not join.
+func (x *Extractor) affinity(f *family, s Sample, page scope, raw bool) (score int) {
 	fs := f.fieldsFor(raw)
 	if fs == nil {
 		if fs = f.fieldsFor(!raw); fs == nil {
 			return 0
 		}
 	}
-	var verdicts []verdict
-	_, doubt := fs.read(x.leaves, page, &verdicts)
+	var results []result
+	_, doubt := fs.read(x.leaves, page, &results)
 	all := true
 	for i, l := range x.leaves {
-		got, want := verdicts[i], l.of(s.Data)
+		got, want := results[i], l.of(s.Data)
 		if want == nil || slices.Contains(s.Unknown, l.name) {
 			continue
 		}
-		right := got.state == found && got.layout >= 0 && alike(got.value, want)
-		if all = all && right; right && got.agreed&1 != 0 && fs.ByName[l.name].Layouts[got.layout].finders()[0].kind() != byPosition {
+		right := got.state == found && got.layout >= 0 && similar(got.value, want)
+		if all = all && right; right && got.agreed&1 != 0 && !fs.ByName[l.name].Layouts[got.layout].selectors()[0].positional() {
 			score++
 		}
 	}
@@ -92,51 +92,51 @@ func (x *Extractor) kinship(f *family, s Sample, page scope, raw bool) (score in
 		return score + 2*whole
 	case all && score > 0:
 		return score + whole
-	case f.layouts() >= roomForKin:
+	case f.layouts() >= maxLayoutsIfRelated:
 		return 0
 	}
 	return score
 }
 
-// mayFind reports whether each field that cannot be absent has a locator that finds
-// something. It spares a page the families of other layouts.
+// mayFind reports whether each field that cannot be absent has a locator that finds something. It spares a page the
+// families of other layouts.
 func (fs *fields) mayFind(leaves []*leaf, s scope) bool {
 	return fs != nil && !slices.ContainsFunc(leaves, func(l *leaf) bool {
 		f := fs.ByName[l.name]
 		return f == nil || f.Absent == nil && !slices.ContainsFunc(f.Layouts, func(lay *layout) bool {
-			return slices.ContainsFunc(lay.finders(), func(f finder) bool { return len(f.find(s)) > 0 })
+			return slices.ContainsFunc(lay.selectors(), func(sel selector) bool { return len(sel.find(s)) > 0 })
 		})
 	})
 }
 
-// nearest returns the fields of the family that makes the most of a page, with what
-// it makes of each, however unsure it is. With no family, fs is nil.
-func (x *Extractor) nearest(r *Recipe, s scope, raw bool) (fs *fields, verdicts []verdict) {
-	verdicts, highest := make([]verdict, len(x.leaves)), -1
+// nearest returns the fields of the family that reads the most of a page, and its result for each, doubted or not. With
+// no family, fs is nil.
+func (x *Extractor) nearest(r *Recipe, s scope, raw bool) (fs *fields, results []result) {
+	results, highest := make([]result, len(x.leaves)), -1
 	for f := range r.families() {
 		if f.fieldsFor(raw) == nil {
 			continue
 		}
-		var read []verdict
+		var read []result
 		f.fieldsFor(raw).read(x.leaves, s, &read)
 		score := 0
 		for _, got := range read {
 			if got.state == found && got.layout >= 0 {
-				if score++; !got.strange {
+				if score++; !got.novel {
 					score++
 				}
 			}
 		}
 		if score > highest {
-			fs, verdicts, highest = f.fieldsFor(raw), read, score
+			fs, results, highest = f.fieldsFor(raw), read, score
 		}
 	}
-	return fs, verdicts
+	return fs, results
 }
 
 func (x *Extractor) scopeOf(page *dom.Page) scope {
 	s := pageScope(page)
-	s.unaided = x.unaided
+	s.noModel = x.noModel
 	return s
 }
 
@@ -153,7 +153,7 @@ func (r *Recipe) Progress() (trusted, pending int) {
 			for _, lay := range field.Layouts {
 				if lay.Trusted {
 					trusted++
-				} else if !lay.Blind {
+				} else if !lay.OrderDependent {
 					waiting++
 				}
 			}

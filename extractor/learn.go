@@ -16,8 +16,7 @@ const (
 	FromModel Origin = "model"
 	// FromExample is a person's, which outranks the model's and needs no confirming.
 	FromExample Origin = "example"
-	// FromReplay is what the rendered page replayed to. It teaches only how to
-	// read the raw HTML.
+	// FromReplay is what the rendered page replayed to. It teaches only how to read the raw HTML.
 	FromReplay Origin = "replay"
 	// FromValues is what a page's own values prove, as a 24 proves that it is no month.
 	FromValues Origin = "values"
@@ -57,13 +56,12 @@ func (s Sample) page(raw bool) *dom.Page {
 	return s.Rendered
 }
 
-// stalledAfter is how many of the latest samples, if all are unreadable, show
-// that more will not help.
+// stalledAfter is how many of the latest samples, if all are unreadable, show that more will not help.
 const stalledAfter = 6
 
-// Learn works out each family that has samples among those given, oldest first, from
-// them alone. Of the earlier recipe, which may be nil, it keeps the other families and
-// what has no samples: what was imported, and the proof for plain HTTP.
+// Learn works out each family that has samples among those given, oldest first, from them alone. Of the earlier recipe,
+// which may be nil, it keeps the other families and what has no samples: what was imported, and the proof for plain
+// HTTP.
 func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
 	r := &Recipe{}
 	if earlier != nil {
@@ -75,12 +73,12 @@ func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
 		byFamily[s.Family] = append(byFamily[s.Family], s)
 	}
 	careful := *x
-	careful.unaided = false
+	careful.noModel = false
 	for _, id := range slices.Sorted(maps.Keys(byFamily)) {
 		for len(r.r.Families) <= id {
 			r.r.Families = append(r.r.Families, &family{})
 		}
-		r.r.Families[id] = careful.fitFamily(&r.r.proof, r.r.Families[id], byFamily[id])
+		r.r.Families[id] = careful.fitFamily(&r.r.rawProof, r.r.Families[id], byFamily[id])
 	}
 
 	unread := 0
@@ -88,7 +86,8 @@ func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
 		if s.Raw == nil || s.Origin != FromReplay || s.Retired {
 			continue
 		}
-		if _, doubt := x.readFields(r.r.Families[s.Family].Raw, x.scopeOf(s.Raw)); doubt == nil && subset(s.Raw.ScriptShapes(), r.r.Scripts) {
+		_, doubt := x.readFields(r.r.Families[s.Family].Raw, x.scopeOf(s.Raw))
+		if doubt == nil && subset(s.Raw.ScriptShapes(), r.r.Scripts) {
 			break
 		}
 		unread++
@@ -109,31 +108,26 @@ func withoutReplaced(samples []Sample) []Sample {
 	return samples
 }
 
-func (x *Extractor) fitFamily(p *proof, earlier *family, samples []Sample) *family {
-	f := &family{Blanks: append(x.fitBlanks(samples, false), x.fitBlanks(samples, true)...)}
-	f.Rendered = x.fit(slices.DeleteFunc(slices.Clone(samples), func(s Sample) bool { return s.Rendered == nil || s.Origin == FromReplay }), false)
+func (x *Extractor) fitFamily(p *rawProof, earlier *family, samples []Sample) *family {
+	f := &family{EmptyPages: append(x.fitEmptyPages(samples, false), x.fitEmptyPages(samples, true)...)}
+	f.Rendered = x.fit(except(samples, func(s Sample) bool { return s.Rendered == nil || s.Origin == FromReplay }), false)
 	x.learnRaw(p, f, earlier, samples)
 	return f
 }
 
-// fit learns the fields from the samples that have a record, and what stands around them from all.
+// fit learns the fields from the samples that have a record, and the context guard from all samples.
 func (x *Extractor) fit(all []Sample, raw bool) *fields {
-	var samples, blanks []Sample
-	for _, s := range all {
-		if x.isEmpty(s.Data) {
-			blanks = append(blanks, s)
-		} else {
-			samples = append(samples, s)
-		}
-	}
+	samples := except(all, func(s Sample) bool { return x.isEmpty(s.Data) })
 	if len(samples) == 0 {
 		return nil
 	}
-	all = append(slices.Clip(samples), blanks...)
+	all = slices.Concat(samples, except(all, func(s Sample) bool { return !x.isEmpty(s.Data) }))
 	wholes := make([]observation, len(all))
 	for i, s := range all {
-		wholes[i] = observation{scope: pageScope(s.page(raw)), want: s.Data, stance: stance{
-			example: s.Origin == FromExample || s.Origin == FromValues, partial: s.Origin == FromExample, certain: s.Origin != FromModel, retired: s.Retired,
+		page, example := pageScope(s.page(raw)), s.Origin == FromExample
+		page.figures = map[dom.Node][]figure{}
+		wholes[i] = observation{scope: page, want: s.Data, confidence: confidence{
+			example: example || s.Origin == FromValues, partial: example, certain: s.Origin != FromModel, retired: s.Retired,
 		}}
 	}
 	unknown := func(i int, l *leaf) bool { return slices.Contains(all[i].Unknown, l.name) }
@@ -141,10 +135,13 @@ func (x *Extractor) fit(all []Sample, raw bool) *fields {
 		o.quote, o.certain = samples[i].Quotes[l.name], o.certain || slices.Contains(samples[i].Confirmed, l.name)
 		return !unknown(i, l)
 	})
-	fs.distrustBlindChoices(x.leaves, wholes[:len(samples)])
-	fs.Around = fitSurroundings(x.leaves, &fs, wholes, unknown)
-	fs.Lively, fs.Filled = x.habits(samples, raw)
-	fs.Kinds = x.kindsOf(samples)
+	fs.distrustOrderDependent(x.leaves, wholes[:len(samples)])
+	fs.Context = fitContextGuard(x.leaves, &fs, wholes, unknown)
+	fs.Varying, fs.Filled = x.fieldStats(samples, raw)
+	fs.Profiles = map[string]valueProfile{}
+	for _, s := range except(samples, func(s Sample) bool { return s.Retired }) {
+		x.addToProfiles(fs.Profiles, s.Data)
+	}
 	return &fs
 }
 

@@ -38,7 +38,7 @@ func TestOnlyTheCorrectedFieldOfAListIsOverruled(t *testing.T) {
 		`[{"a":"x","b":"5"},{"a":"x","b":"6"}]`: `[{"a":"1","b":"5"},{"a":"3","b":"6"}]`,
 		`[{"a":"x","b":"5"}]`:                   `[{"a":"1","b":"2"},{"a":"3","b":"4"}]`,
 	} {
-		if got := withField(model, jsonValue(t, recipe), "[].b"); !same(got, jsonValue(t, want)) {
+		if got := withField(model, jsonValue(t, recipe), "[].b"); !equal(got, jsonValue(t, want)) {
 			t.Errorf("with %s: %v, want %s", recipe, got, want)
 		}
 	}

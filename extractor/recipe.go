@@ -13,14 +13,14 @@ import (
 // recipeFormat changes when an older rote could misread a recipe.
 const recipeFormat = 2
 
-// Recipe is what has been learned about one task on one site. It holds no
-// answers, and never changes once made. A nil Recipe knows nothing.
+// Recipe is what has been learned about one task on one site. It holds no answers, and never changes once made. A nil
+// Recipe knows nothing.
 type Recipe struct{ r recipe }
 
 type recipe struct {
 	Format   int       `json:"format"`
 	Families []*family `json:"families,omitempty"`
-	proof
+	rawProof
 	// RawStalled is set once more samples have stopped helping to read raw HTML.
 	RawStalled bool `json:"raw_stalled,omitempty"`
 	// Unchecked is set if it must be worked out again, as one of format 1 must.
@@ -62,30 +62,33 @@ func (r *Recipe) UnmarshalJSON(data []byte) error {
 		if f == nil {
 			return errors.New("the recipe is damaged: a family is empty")
 		}
-		if err := errors.Join(f.Rendered.check(), f.Raw.check()); err != nil {
+		if err := errors.Join(f.Rendered.validate(), f.Raw.validate()); err != nil {
 			return fmt.Errorf("the recipe is damaged: %w", err)
 		}
 	}
 	return nil
 }
 
-// Imported returns r as a recipe whose samples are elsewhere. Learning then
-// adds to it, where it would otherwise start over.
+// Imported returns r as a recipe whose samples are elsewhere. Learning then adds to it, where it would otherwise start
+// over.
 func (r *Recipe) Imported() *Recipe {
 	return &Recipe{recipe{Format: recipeFormat, Imported: &r.r}}
 }
 
 // ReadsRaw reports whether a page's HTML is worth fetching for Extractor.Replay.
-func (r *Recipe) ReadsRaw() bool { return r.any(func(f *family) bool { return f.Raw.trusted() }) }
+func (r *Recipe) ReadsRaw() bool {
+	return anyOf(r.families(), func(f *family) bool { return f.Raw.trusted() })
+}
 
-// ReadsRendered reports whether a rendered page could be replayed, or known for
-// one with no record.
+// ReadsRendered reports whether a rendered page could be replayed, or known for one with no record.
 func (r *Recipe) ReadsRendered() bool {
-	return r.any(func(f *family) bool { return f.Rendered.trusted() || len(f.Blanks) > 0 })
+	return anyOf(r.families(), func(f *family) bool { return f.Rendered.trusted() || len(f.EmptyPages) > 0 })
 }
 
 // HasRendered reports whether any rendered page has been learned from.
-func (r *Recipe) HasRendered() bool { return r.any(func(f *family) bool { return f.Rendered != nil }) }
+func (r *Recipe) HasRendered() bool {
+	return anyOf(r.families(), func(f *family) bool { return f.Rendered != nil })
+}
 
 // families yields the recipe's own families, and then those that were imported.
 func (r *Recipe) families() iter.Seq[*family] {
@@ -103,38 +106,19 @@ func (r *Recipe) families() iter.Seq[*family] {
 	}
 }
 
-func (r *Recipe) any(is func(*family) bool) bool {
-	for f := range r.families() {
-		if is(f) {
-			return true
-		}
-	}
-	return false
-}
-
 // trusted reports whether there is a way to read every field.
 func (fs *fields) trusted() bool {
-	if fs == nil {
-		return false
-	}
-	for _, f := range fs.ByName {
-		trusted := f.Absent != nil
-		for _, lay := range f.Layouts {
-			trusted = trusted || lay.Trusted
-		}
-		if !trusted {
-			return false
-		}
-	}
-	return true
+	return fs != nil && !anyOf(maps.Values(fs.ByName), func(f *field) bool {
+		return f.Absent == nil && !slices.ContainsFunc(f.Layouts, func(lay *layout) bool { return lay.Trusted })
+	})
 }
 
-// check refuses what replay could not run.
-func (fs *fields) check() error {
+// validate refuses what replay could not run.
+func (fs *fields) validate() error {
 	if fs == nil {
 		return nil
 	}
-	if fs.Around != nil && slices.Contains(slices.Collect(maps.Values(fs.Around.Slots)), nil) {
+	if fs.Context != nil && slices.Contains(slices.Collect(maps.Values(fs.Context.Slots)), nil) {
 		return errors.New("a slot is empty")
 	}
 	for name, f := range fs.ByName {
@@ -142,7 +126,7 @@ func (fs *fields) check() error {
 			return fmt.Errorf("the field %q is empty", name)
 		}
 		for _, lay := range f.Layouts {
-			if err := lay.check(); err != nil {
+			if err := lay.validate(); err != nil {
 				return fmt.Errorf("the field %q: %w", name, err)
 			}
 		}
@@ -150,40 +134,69 @@ func (fs *fields) check() error {
 	return nil
 }
 
-func (lay *layout) check() error {
-	if lay == nil || (len(lay.Places) == 0) == (lay.Records == nil) {
+func (lay *layout) validate() error {
+	if lay == nil || (len(lay.Locations) == 0) == (lay.Records == nil) {
 		return errors.New("a layout needs places or records")
 	}
-	if lay.Bounds != nil && slices.Contains(slices.Collect(maps.Values(lay.Bounds.Figures)), nil) {
+	if lay.ListGuard != nil && slices.Contains(slices.Collect(maps.Values(lay.ListGuard.Figures)), nil) {
 		return errors.New("a figure has no range")
 	}
 	if lay.Records != nil {
-		return errors.Join(checkFinders(lay.Records.Finders), lay.Records.check())
+		return errors.Join(validateSelectors(lay.Records.Selectors), lay.Records.validate())
 	}
-	for _, p := range lay.Places {
-		if p == nil || len(p.Readers) == 0 {
+	for _, loc := range lay.Locations {
+		if loc == nil || len(loc.Parsers) == 0 {
 			return errors.New("a place has no reader")
 		}
-		for _, r := range p.Readers {
-			if _, known := styleNames[r.Style]; (r.As == asDate || r.As == asTime) && (!known || len(r.Style) != len("dmy")) {
-				return fmt.Errorf("%q is no order for a date", r.Style)
+		for _, p := range loc.Parsers {
+			if _, known := styleNames[p.Style]; (p.As == asDate || p.As == asTime) && (!known || len(p.Style) != len("dmy")) {
+				return fmt.Errorf("%q is no order for a date", p.Style)
 			}
 		}
-		if err := checkFinders(p.Finders); err != nil {
+		if err := validateSelectors(loc.Selectors); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkFinders(finders []finder) error {
-	if len(finders) == 0 {
+func validateSelectors(selectors []selector) error {
+	if len(selectors) == 0 {
 		return errors.New("a layout has no finder")
 	}
-	for _, f := range finders {
-		if len(f.Path) == 0 && (f.Above || f.Starts+f.Column+f.Row == "") {
-			return errors.New("a finder has no path")
-		}
+	lacksPath := func(sel selector) bool {
+		return len(sel.Path) == 0 && (sel.Above || sel.Prefix+sel.Column+sel.Row == "")
+	}
+	if slices.ContainsFunc(selectors, lacksPath) {
+		return errors.New("a finder has no path")
 	}
 	return nil
+}
+
+// Outdated reports whether the recipe was learned by an earlier release, or is Invalidated. It replays nothing until it
+// has been learned again from its samples.
+func (r *Recipe) Outdated() bool { return r != nil && r.r.Unchecked }
+
+// Emptied returns the recipe less all that samples have taught it, to learn it again from them.
+func (r *Recipe) Emptied() *Recipe {
+	empty := &Recipe{recipe{Format: recipeFormat}}
+	if r != nil {
+		empty.r.Imported = r.r.Imported
+	}
+	return empty
+}
+
+// Invalidated returns the recipe as one that has yet to be learned again, since it has lost samples.
+func (r *Recipe) Invalidated() *Recipe {
+	undone := r.Emptied()
+	undone.r.Unchecked = true
+	return undone
+}
+
+// Retired returns the recipe less what no sample vouches for: what was imported, and the proof for plain HTTP.
+func (r *Recipe) Retired() *Recipe {
+	if r == nil {
+		return nil
+	}
+	return &Recipe{recipe{Format: recipeFormat, Families: r.r.Families}}
 }

@@ -1,7 +1,6 @@
 package extractor
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rote/rote/dom"
@@ -19,35 +18,37 @@ type Reading struct {
 // Doubt is why a page was not replayed.
 type Doubt struct {
 	Field  string // empty if the doubt is about the whole page
-	Reason string
+	Reason string // a code with its arguments, which String puts in words, or else a sentence
 	// Partial holds the fields that are sure all the same, if any are.
 	Partial *Partial
 
-	// guess is what would have been read. known is set if every field was found in a
-	// familiar place, so that the guess counts against another family's reading.
+	// guess is what would have been read. known is set if every field was found in a place with nothing new, so that
+	// the guess counts against another family's reading.
 	guess any
 	known bool
 }
 
-func (d *Doubt) String() string {
+// String says in words why the page was not replayed.
+func (d *Doubt) String() string { return inWords(d.message()) }
+
+func (d *Doubt) message() string {
 	if d.Field == "" {
 		return d.Reason
 	}
-	return d.Field + ": " + d.Reason
+	return message(":in_field", d.Field, d.Reason)
 }
 
-// Replay reads a page with a recipe, or says why it will not. raw is set for a
-// page that was parsed from its HTML, and not for one from the browser. The
-// caller still has to validate the data against the task's schema.
+// Replay reads a page with a recipe, or says why it will not. raw is set for a page that was parsed from its HTML, and
+// not for one from the browser. The caller still has to validate the data against the task's schema.
 func (x *Extractor) Replay(r *Recipe, page *dom.Page, raw bool) (Reading, *Doubt) {
-	first := &Doubt{Reason: "nothing has been learned about this site yet"}
+	first := &Doubt{Reason: ":no_recipe"}
 	if r == nil || r.Outdated() {
 		return Reading{}, first
 	}
 	s, told := x.scopeOf(page), false
 	for part := &r.r; part != nil; part = part.Imported {
 		// With a model, a few questions make a better recipe than an earlier release's.
-		if len(part.Families) == 0 || part.Unchecked && !x.unaided {
+		if len(part.Families) == 0 || part.Unchecked && !x.noModel {
 			continue
 		}
 		reading, doubt := x.replay(part, s, raw)
@@ -73,9 +74,9 @@ func (x *Extractor) replay(r *recipe, s scope, raw bool) (reading Reading, doubt
 	if doubt == nil && r.Unchecked {
 		doubt = r.Families[0].fieldsFor(raw).uncheckedChoice(x.leaves, reading.Evidence)
 	}
-	// A page that has every field is no blank, and need not be portrayed.
+	// A page that has every field is no empty page, and needs no fingerprint.
 	if doubt != nil || x.Lacks(reading.Data) || len(x.leaves) == 1 {
-		if b := r.blankFor(s, raw); b != nil && b.Empty {
+		if b := r.emptyPageFor(s, raw); b != nil && b.Empty {
 			data, _ := assemble(x.shape, make([]any, len(x.leaves)))
 			return Reading{Data: data}, nil
 		} else if b != nil {
@@ -92,7 +93,7 @@ func (x *Extractor) readFamilies(families []*family, s scope, raw bool) (Reading
 	}
 	var sure *Reading
 	var others []any
-	nearest := &Doubt{Reason: "it is in none of the layouts that have been learned"}
+	nearest := &Doubt{Reason: ":no_layout"}
 	for id, f := range families {
 		if !f.fieldsFor(raw).mayFind(x.leaves, s) {
 			continue
@@ -116,7 +117,7 @@ func (x *Extractor) readFamilies(families []*family, s scope, raw bool) (Reading
 	}
 	for _, other := range others {
 		if differences := x.Differences(sure.Data, other); differences != nil {
-			return Reading{}, &Doubt{Reason: fmt.Sprintf("two layouts disagree (%s)", differences[0])}
+			return Reading{}, &Doubt{Reason: message(":families_disagree", differences[0])}
 		}
 	}
 	return *sure, nil
@@ -124,16 +125,16 @@ func (x *Extractor) readFamilies(families []*family, s scope, raw bool) (Reading
 
 func (x *Extractor) readFields(fs *fields, s scope) (Reading, *Doubt) {
 	if fs == nil {
-		return Reading{}, &Doubt{Reason: "no page with a record has been learned from yet"}
+		return Reading{}, &Doubt{Reason: ":no_samples"}
 	}
-	verdicts := make([]verdict, 0, len(x.leaves))
-	values, doubt := fs.read(x.leaves, s, &verdicts)
+	results := make([]result, 0, len(x.leaves))
+	values, doubt := fs.read(x.leaves, s, &results)
 	data, _ := assemble(x.shape, values)
-	why, aboutAll := fs.notice(x.leaves, verdicts, s)
+	why, aboutAll := fs.contextDoubt(x.leaves, results, s)
 	if doubt == nil && why == "" {
 		evidence := make([]Evidence, 0, len(x.leaves))
 		for i, l := range x.leaves {
-			evidence = appendEvidence(evidence, l, verdicts[i])
+			evidence = appendEvidence(evidence, l, results[i])
 		}
 		return Reading{Data: data, Evidence: evidence}, nil
 	}
@@ -141,13 +142,54 @@ func (x *Extractor) readFields(fs *fields, s scope) (Reading, *Doubt) {
 		doubt = &Doubt{Reason: why}
 	}
 	doubt.guess = data
-	doubt.known = why == "" && findsAll(verdicts) && !slices.ContainsFunc(verdicts, func(got verdict) bool { return got.strange })
+	doubt.known = why == "" && findsAll(results) && !slices.ContainsFunc(results, func(got result) bool { return got.novel })
 	if !aboutAll && (doubt.Field != "" || why != "") {
 		// On a page that has changed, a field that was not found may only have moved.
 		doubt.Partial = x.partial(data, func(i int) bool {
-			got, l := verdicts[i], x.leaves[i]
+			got, l := results[i], x.leaves[i]
 			return got.doubt != "" || got.layout < 0 || why != "" && (l.isList() || isQuantity(l, got.text))
 		})
 	}
 	return Reading{}, doubt
+}
+
+// Partial is what is left of a record once the fields that are in doubt are taken out.
+type Partial struct {
+	Data     any
+	Doubtful []string
+}
+
+// partial returns nil unless some leaves are in doubt and some other has a value.
+func (x *Extractor) partial(data any, doubtful func(leaf int) bool) *Partial {
+	p := &Partial{}
+	for i, l := range x.leaves {
+		if doubtful(i) {
+			p.Doubtful = append(p.Doubtful, l.name)
+		} else if value := l.of(data); value != nil {
+			p.Data = withValue(p.Data, l.path, value)
+		}
+	}
+	if p.Data == nil || p.Doubtful == nil {
+		return nil
+	}
+	return p
+}
+
+// Salvage returns a record less the fields that are doubtful, those whose values its page does not hold, and those at,
+// above or below the paths that the schema refuses. It may return nil.
+func (x *Extractor) Salvage(data any, doubtful []string, refused func(data any) [][]string) *Partial {
+	doubtful = slices.Clip(doubtful)
+	for _, l := range x.leaves {
+		if hasInvented(l.of(data)) {
+			data, doubtful = withValue(data, l.path, nil), append(doubtful, l.name)
+		}
+	}
+	paths := refused(data)
+	return x.partial(data, func(i int) bool {
+		l := x.leaves[i]
+		return slices.Contains(doubtful, l.name) || slices.ContainsFunc(paths, func(path []string) bool {
+			shared := min(len(path), len(l.path))
+			return slices.Equal(path[:shared], l.path[:shared])
+		})
+	})
 }

@@ -51,7 +51,7 @@ func newWishingSite(t testing.TB, wish, fields string) *site {
 
 // unaided makes it a site that is read with no model to ask.
 func (s *site) unaided() *site {
-	s.x = s.x.Unaided()
+	s.x = s.x.WithoutModel()
 	return s
 }
 
