@@ -120,7 +120,8 @@ type Span struct {
 // Narrow stores a span whose beginning has been found to be later.
 func (e *Entry) Narrow(ctx context.Context, s *Span) error {
 	_, err := e.db.Exec(ctx, `WITH span AS (
-			UPDATE rote.bad_spans SET since = $2, from_job = $3, ask_before = nullif($4::bigint, 0) WHERE id = $1 RETURNING recipe_id
+			UPDATE rote.bad_spans SET since = $2, from_job = $3, ask_before = nullif($4::bigint, 0)
+				WHERE id = $1 RETURNING recipe_id
 		) UPDATE rote.recipes SET revision = revision + 1 FROM span WHERE id = recipe_id`, s.ID, s.Since, s.FromJob, s.AskBefore)
 	if err != nil {
 		return fmt.Errorf("narrow the span of wrong results: %w", err)

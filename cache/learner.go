@@ -96,7 +96,8 @@ func (l *Learner) Save(ctx context.Context, recipe *extractor.Recipe, reason str
 func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason string, span *Span, also *pgx.Batch) error {
 	err := pgx.BeginTxFunc(ctx, l.entry.db, pg.Unattended, func(tx pgx.Tx) error {
 		// The lock keeps the lease from passing to another learner before the commit.
-		own, err := pg.Changed(ctx, tx, `SELECT FROM rote.recipes WHERE id = $1 AND learner = $2 FOR NO KEY UPDATE`, l.ID, l.token)
+		own, err := pg.Changed(ctx, tx, `SELECT FROM rote.recipes WHERE id = $1 AND learner = $2 FOR NO KEY UPDATE`,
+			l.ID, l.token)
 		if err != nil || !own || errors.Is(context.Cause(l.held), lease.ErrLost) {
 			return cmp.Or(err, ErrLeaseLost)
 		}

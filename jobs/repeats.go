@@ -32,7 +32,8 @@ func (e *SentError) Explain(skip, resend string) string {
 		facts = append(facts, fmt.Sprintf("has already sent %d of the %d rows (last in batch %d)", e.Sent, e.Rows, e.SentBy))
 	}
 	if e.Pending > 0 {
-		facts = append(facts, fmt.Sprintf("has %d of the %d rows in batch %d, which is not finished", e.Pending, e.Rows, e.PendingIn))
+		facts = append(facts, fmt.Sprintf("has %d of the %d rows in batch %d, which is not finished",
+			e.Pending, e.Rows, e.PendingIn))
 	}
 	return fmt.Sprintf("this task %s, so nothing was queued. Use %s to pass them over, or %s to send them again. "+
 		"If the task changes nothing, add `repeatable: true` to it", strings.Join(facts, " and "), skip, resend)

@@ -20,7 +20,7 @@ var owners = map[string]string{
 	"audits":           "cache",
 	"bad_spans":        "cache",
 	"batches":          "internal/store/queue",
-	"changes":          "internal/store/series",
+	"changes":          "internal/store/reports",
 	"corrections":      "cache",
 	"crawled":          "internal/store/crawls",
 	"crawls":           "internal/store/crawls",

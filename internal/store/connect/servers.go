@@ -141,9 +141,9 @@ func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
 func retryWhileStarting(ctx context.Context, try func() error) error {
 	start := time.Now()
 	return clock.Poll(ctx, 100*time.Millisecond, func() (bool, error) {
-		err := try()
-		starting := pg.HasCode(err, "57P03") || redis.IsLoadingError(err)
-		if starting && time.Since(start) < time.Minute || errors.Is(err, syscall.ECONNREFUSED) && time.Since(start) < time.Second {
+		err, waited := try(), time.Since(start)
+		starting, refused := pg.HasCode(err, "57P03") || redis.IsLoadingError(err), errors.Is(err, syscall.ECONNREFUSED)
+		if starting && waited < time.Minute || refused && waited < time.Second {
 			return false, nil
 		}
 		return true, err
