@@ -12,13 +12,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/app/inspect"
 	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/vault"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/web/browser"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
@@ -52,7 +52,7 @@ type Worker struct {
 	logins  *login.Manager
 	pages   *pageload.Loader
 	reader  *extractjob.Reader
-	crawls  *lru.Cache[*task.Task, *crawl.Plan]
+	crawls  *lru.Cache[*task.Task, *crawl.Crawler]
 	heap    *heap
 }
 
@@ -65,7 +65,7 @@ func New(c Config) (*Worker, error) {
 	secrets, model := vault.New(c.DB, c.Settings), llm.New(c.Settings)
 	w := &Worker{db: c.DB, client: fetch.NewClient(g), heap: newHeap()}
 	w.browser = browser.NewPool(browser.Configured(g, c.Settings))
-	w.crawls, _ = lru.New[*task.Task, *crawl.Plan](cachedCrawls) // it fails only for a size below 1
+	w.crawls, _ = lru.New[*task.Task, *crawl.Crawler](cachedCrawls) // it fails only for a size below 1
 	w.logins = login.New(c.DB, secrets, c.Log)
 	w.pages = pageload.New(polite.New(c.Redis, w.client, secrets, c.Log), w.client, w.browser, w.logins)
 	w.reader = extractjob.New(c.DB, w.pages, model, c.Log)
@@ -99,7 +99,7 @@ func (w *Worker) dispatch(ctx context.Context, job *queue.Job) queue.Outcome {
 	}
 	crawler, ok := w.crawls.Get(t)
 	if !ok {
-		built, err := crawl.NewPlan(t)
+		built, err := crawl.New(t)
 		if err != nil {
 			return queue.Outcome{Err: fault.New(fault.Internal, "the task's crawl is unusable: %w", err)}
 		}
@@ -112,7 +112,7 @@ func (w *Worker) dispatch(ctx context.Context, job *queue.Job) queue.Outcome {
 
 // Report is what the worker says of itself with each heartbeat, for the dashboard.
 func (w *Worker) Report() any {
-	var r inspect.Report
+	var r views.Report
 	r.Browsers, r.Tabs, r.MaxTabs = w.browser.Usage()
 	return r
 }

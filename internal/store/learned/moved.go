@@ -9,6 +9,6 @@ import (
 // Newest is NewestPlan.
 //
 //go:fix inline
-func (s *Store) Newest(ctx context.Context, task string, step actor.Lesson) (*actor.Plan, error) {
+func (s *Store) Newest(ctx context.Context, task string, step actor.StepKey) (*actor.Plan, error) {
 	return NewestPlan[actor.Plan](ctx, s, Key{Task: task, Instruction: step.Instruction, Place: step.Place})
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/commit"
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/store/files"
@@ -82,7 +84,7 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 	}
 	var o queue.Outcome
 	switch {
-	case errors.Is(err, actor.ErrHeld) && a.harmless:
+	case errors.Is(err, commit.ErrHeld) && a.harmless:
 		o = r.awaitApproval(ctx, a, err)
 	case err != nil && !a.harmless:
 		o = r.settleDoubt(ctx, a, err)
@@ -148,7 +150,7 @@ func (a *attempt) complete(ctx context.Context, o queue.Outcome) queue.Outcome {
 	case o.Source == fromConfirm:
 	case o.ModelCalls > 0:
 		o.Source = extractjob.FromModel
-	case a.replayed.Recipe != 0, slices.ContainsFunc(a.actor.Trace, func(e *actor.Entry) bool { return e.Source != "" }):
+	case a.replayed.Recipe != 0, slices.ContainsFunc(a.actor.Trace, func(e *tab.Entry) bool { return e.Source != "" }):
 		o.Source = extractjob.FromReplay
 	default:
 		o.Source = cmp.Or(o.Source, fromSteps)

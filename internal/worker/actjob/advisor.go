@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/commit"
 	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
@@ -37,21 +38,21 @@ func siteOf(address string) string {
 	return u.Scheme + "://" + task.Host(address)
 }
 
-func (m memory) key(step actor.Lesson) learned.Key {
+func (m memory) key(step actor.StepKey) learned.Key {
 	return learned.Key{Task: m.job.Task.Name, Site: m.site, Instruction: step.Instruction, Place: step.Place}
 }
 
-func (m memory) Plans(ctx context.Context, step actor.Lesson, fresh bool) ([]actor.Plan, error) {
+func (m memory) Plans(ctx context.Context, step actor.StepKey, fresh bool) ([]actor.Plan, error) {
 	found, err := m.plans.Load(ctx, m.key(step), fresh)
 	return found, queue.StorageFault(err)
 }
 
-func (m memory) Lock(ctx context.Context, step actor.Lesson) (unlock func(), err error) {
+func (m memory) Lock(ctx context.Context, step actor.StepKey) (unlock func(), err error) {
 	m.job.Idle(func() { unlock, err = m.store.Lock(ctx, m.key(step)) })
 	return unlock, queue.StorageFault(err)
 }
 
-func (m memory) Save(ctx context.Context, step actor.Lesson, plan actor.Plan) error {
+func (m memory) Save(ctx context.Context, step actor.StepKey, plan actor.Plan) error {
 	return m.plans.Save(ctx, m.key(step), plan)
 }
 
@@ -77,7 +78,7 @@ type advisor struct {
 
 	usage llm.Usage
 	// unknown is the site's answer to a commit, if its meaning is not known.
-	unknown *actor.Case
+	unknown *commit.Case
 }
 
 // ask has the model choose what to do on a page.
@@ -102,9 +103,9 @@ func (a *advisor) ask(ctx context.Context, q page.Question) (page.Choice, error)
 }
 
 // judge returns the known answer that a site's answer is like, and asks the model about one that is new.
-func (a *advisor) judge(ctx context.Context, c actor.Case) (outcome.Example, error) {
+func (a *advisor) judge(ctx context.Context, c commit.Case) (outcome.Example, error) {
 	c.Step = a.redactor.redact(c.Step)
-	key := a.key(actor.Lesson{Instruction: c.Step})
+	key := a.key(actor.StepKey{Instruction: c.Step})
 	recall := func() (outcome.Example, error) {
 		known, err := learned.Outcomes[outcome.Example](ctx, a.store, key)
 		return outcome.Judge(c.Answer, known), queue.StorageFault(err)
@@ -112,7 +113,7 @@ func (a *advisor) judge(ctx context.Context, c actor.Case) (outcome.Example, err
 	known, err := recall()
 	if err == nil && known.Meaning == outcome.Unknown && c.Ask && a.client.Ready() && len(c.Answer.Said()) > 0 {
 		var unlock func()
-		if unlock, err = a.Lock(ctx, actor.Lesson{Instruction: "the outcome of " + c.Step}); err != nil {
+		if unlock, err = a.Lock(ctx, actor.StepKey{Instruction: "the outcome of " + c.Step}); err != nil {
 			return known, err
 		}
 		defer unlock()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/commit"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/queue"
@@ -35,7 +36,7 @@ type attempt struct {
 
 	session *login.Session
 	window  *browser.Window
-	gate    *actor.Gate
+	gate    *commit.Gate
 	actor   *actor.Actor
 	secrets map[string]*vault.Secret
 	code    string
@@ -91,7 +92,7 @@ func (a *attempt) enter(ctx context.Context) error {
 	if err := a.loadSecrets(ctx, &task.Acting{Steps: t.Steps, Goal: t.Goal}); err != nil {
 		return err
 	}
-	rules := actor.Rules{Site: site, Repeatable: t.Repeatable, Unmarked: !t.Repeatable && !t.MarksCommit(), Hold: a.hold}
+	rules := commit.Rules{Site: site, Repeatable: t.Repeatable, Unmarked: !t.Repeatable && !t.MarksCommit(), Hold: a.hold}
 	rules.Intend = func() error { return job.Intend(ctx) }
 	if a.approval != nil {
 		rules.Approval = a.approval
@@ -133,7 +134,7 @@ func (r *Runner) SignIn(ctx context.Context, job *queue.Job) (result login.Attem
 	if err := cmp.Or(err, a.loadSecrets(ctx, &task.Acting{Login: l})); err != nil {
 		return result, err
 	}
-	rules := actor.Rules{Site: site, Unmarked: true, Intend: func() error {
+	rules := commit.Rules{Site: site, Unmarked: true, Intend: func() error {
 		submitted.Store(true)
 		return nil
 	}}
@@ -151,9 +152,9 @@ func (r *Runner) SignIn(ctx context.Context, job *queue.Job) (result login.Attem
 }
 
 // open loads a page in a new window, behind a gate with the given rules.
-func (a *attempt) open(ctx context.Context, address string, state *page.State, rules actor.Rules) error {
-	a.gate = actor.NewGate(rules)
-	dialogs := actor.NewDialogs(a.job.Task, a.gate)
+func (a *attempt) open(ctx context.Context, address string, state *page.State, rules commit.Rules) error {
+	a.gate = commit.NewGate(rules)
+	dialogs := commit.NewDialogs(a.job.Task, a.gate)
 	a.redactor.watch(a.job.Input)
 	o := pageload.Opening{URL: address, State: state, SignIn: a.signingIn}
 	o.Hooks = browser.Hooks{

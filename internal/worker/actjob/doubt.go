@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/commit"
 	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/lease"
@@ -19,7 +20,7 @@ import (
 // settleDoubt looks at the task's confirm page for the outcome of a commit that was not seen.
 func (r *Runner) settleDoubt(ctx context.Context, a *attempt, doubt error) queue.Outcome {
 	t := a.job.Task
-	if held, _ := a.gate.Held(); held != nil && errors.Is(doubt, actor.ErrHeld) {
+	if held, _ := a.gate.Held(); held != nil && errors.Is(doubt, commit.ErrHeld) {
 		doubt = fault.New(fault.NotApproved, "%s was not sent, since it has changed since it was approved: %s",
 			held.Name, held.Difference)
 	}
@@ -27,7 +28,7 @@ func (r *Runner) settleDoubt(ctx context.Context, a *attempt, doubt error) queue
 		return queue.Outcome{Err: doubt}
 	}
 	if what, step := a.gate.Unmarked(); what != "" && t.Goal == "" {
-		doubt = reword(doubt, "%s; %s has sent %s, which counts as a commit. %s", step, what, actor.RepeatableAdvice(step))
+		doubt = reword(doubt, "%s; %s has sent %s, which counts as a commit. %s", step, what, commit.RepeatableAdvice(step))
 	}
 	// After what looks like a refusal, the confirm page may show an older record of the same name.
 	if t.Confirm != nil && (a.model.unknown == nil || !looksRefused(a.model.unknown.Answer)) {

@@ -10,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/commit"
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/pg"
@@ -32,9 +33,9 @@ type Preview struct {
 	// MoreCommits is set if later steps commit too. What they would send cannot be seen.
 	MoreCommits bool `json:"more_commits,omitempty"`
 	// Notes say what else was held back, and how to let it through.
-	Notes []string    `json:"notes,omitempty"`
-	Error string      `json:"error,omitempty"`
-	Trace actor.Trace `json:"trace"`
+	Notes []string  `json:"notes,omitempty"`
+	Error string    `json:"error,omitempty"`
+	Trace tab.Trace `json:"trace"`
 
 	request *wire.Request
 }
@@ -52,7 +53,7 @@ func (a *attempt) preview(err error) Preview {
 	if a.actor != nil {
 		r.Trace = a.redactor.trace(a.actor.Trace)
 	}
-	if !errors.Is(err, actor.ErrHeld) {
+	if !errors.Is(err, commit.ErrHeld) {
 		if err != nil {
 			r.Error = a.redactor.redact(fault.From(err).Message)
 		}
@@ -93,7 +94,8 @@ func (r *Preview) show(q *wire.Request) {
 // Brief cuts short a long value that is not for reading, such as a view state.
 func Brief(value string) string {
 	const longest = 200
-	if len(value) <= longest || strings.ContainsFunc(value, func(r rune) bool { return r == ' ' || r == '"' || r == '<' || r > '~' }) {
+	prose := func(r rune) bool { return r == ' ' || r == '"' || r == '<' || r > '~' }
+	if len(value) <= longest || strings.ContainsFunc(value, prose) {
 		return value
 	}
 	return fmt.Sprintf("%.24s… (%d characters)", value, len(value))

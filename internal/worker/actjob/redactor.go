@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/vault"
@@ -120,7 +120,7 @@ func (r *redactor) row(row task.Row) task.Row {
 }
 
 // trace hides what the steps' own words give away, as in an instruction that spells a password out.
-func (r *redactor) trace(trace actor.Trace) actor.Trace {
+func (r *redactor) trace(trace tab.Trace) tab.Trace {
 	for _, e := range trace {
 		e.Step = r.redact(e.Step)
 		for _, texts := range [][]string{e.Split, e.Chosen, e.Log} {

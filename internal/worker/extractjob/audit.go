@@ -123,7 +123,7 @@ func (a *auditor) check(ctx context.Context, t *pageload.Target, r *result) (che
 
 // overrule learns from an audit that failed, and returns how many results that has taken back. One page can be an
 // exception, or have misled the model on purpose, so it takes a second to retire the recipe.
-func (a *auditor) overrule(ctx context.Context, replayed, checked *result) (verdict cache.AuditResult, flagged int64, err error) {
+func (a *auditor) overrule(ctx context.Context, replayed, checked *result) (verdict cache.AuditResult, n int64, err error) {
 	_ = a.page.LoadRaw(ctx) // a sample can do without
 	earlier, fields := a.recipe.known, a.x.Differing(replayed.data, checked.data)
 	update := cache.Lesson{Samples: []extractor.Sample{checked.sample(a.page)}, Reason: checked.evidence.Asked, Audit: true}
@@ -168,8 +168,8 @@ func (a *auditor) overrule(ctx context.Context, replayed, checked *result) (verd
 			Msgf("%s; other pages were read rightly, so this one is learned as an exception", update.Reason)
 		return verdict, 0, nil
 	}
-	flagged, err = a.takeBack(ctx, span, narrowing, update.Reason)
-	return verdict, flagged, err
+	n, err = a.takeBack(ctx, span, narrowing, update.Reason)
+	return verdict, n, err
 }
 
 // recheck audits a page that another job has replayed, and returns the fields in which that was wrong.
@@ -246,10 +246,10 @@ func (a *auditor) learnAndLookBack(ctx context.Context, sample extractor.Sample,
 func (a *auditor) changesReplays(ctx context.Context, span *cache.Span, next *extractor.Recipe) bool {
 	others, _ := a.otherPages(ctx, span) // it fails as openSpan does
 	return slices.ContainsFunc(others, func(url string) bool {
-		t, known := a.target(url), a.recipe.known
-		if known.Recipe.ReadsRaw() && t.LoadRaw(ctx) == nil && a.replay(known, t.Raw) != nil {
-			return a.x.Unsettled(known.Recipe, next, t.Raw.Page, true) != nil
+		t, now := a.target(url), a.recipe.known.Recipe
+		if now.ReadsRaw() && t.LoadRaw(ctx) == nil && a.replay(a.recipe.known, t.Raw) != nil {
+			return a.x.Unsettled(now, next, t.Raw.Page, true) != nil
 		}
-		return t.LoadRendered(ctx) == nil && t.Rendered != nil && a.x.Unsettled(known.Recipe, next, t.Rendered.Page, false) != nil
+		return t.LoadRendered(ctx) == nil && t.Rendered != nil && a.x.Unsettled(now, next, t.Rendered.Page, false) != nil
 	})
 }

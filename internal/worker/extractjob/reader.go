@@ -91,9 +91,10 @@ func (r *Reader) ReadScreenshot(ctx context.Context, t *task.Task, p *dom.Page, 
 
 func (r *Reader) newExtraction(job *queue.Job, t *task.Task, url string) *extraction {
 	spec, name := r.specOf(t), cache.SiteOf(url)
-	site := cached(r.sites, siteKey{spec, name}, func() *site { return &site{Entry: cache.NewEntry(r.db, t, name), name: name} })
-	e := &extraction{}
-	e.scope = scope{spec: spec, site: site, job: job, pages: r.pages, queue: r.queue, lone: r.lone, log: &r.log}
+	e := &extraction{scope: scope{spec: spec, job: job, pages: r.pages, queue: r.queue, lone: r.lone, log: &r.log}}
+	e.site = cached(r.sites, siteKey{spec, name}, func() *site {
+		return &site{Entry: cache.NewEntry(r.db, t, name), name: name}
+	})
 	e.page = e.target(url)
 	e.recipe = recipeHandle{scope: &e.scope, began: time.Now()}
 	e.asker = asker{spec: spec, model: r.model, job: job}

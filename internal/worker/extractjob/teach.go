@@ -123,7 +123,8 @@ func (t *teacher) teach(ctx context.Context, examples []task.Example, withdrawn 
 			err = fault.New(fault.BadExample, "the page does not hold %s", strings.Join(e.invented, ", "))
 		}
 		if f := fault.From(err); f != nil {
-			if f.Passing || f.Wait > 0 || f.Code == fault.Internal || f.Code == fault.NoBrowser || f.Code == fault.AddressRefused {
+			notItsFault := f.Code == fault.Internal || f.Code == fault.NoBrowser || f.Code == fault.AddressRefused
+			if f.Passing || f.Wait > 0 || notItsFault {
 				return err
 			}
 			err = fault.New(fault.BadExample, "the example %s: %s", example.URL, f.Message)

@@ -17,7 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/find"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/lease"
@@ -144,7 +144,7 @@ func signedOut(login *task.Login, address string, p *dom.Page, err error) bool {
 		return fault.Is(err, fault.LoginWall) || fault.Is(err, fault.Blocked) && login.Check != nil
 	}
 	if login.Check != nil {
-		return !actor.Holds(login.Check, p)
+		return !find.Holds(login.Check, p)
 	}
 	return RedirectedToSignIn(address, p)
 }
@@ -210,7 +210,8 @@ func (m *Manager) pause(ctx context.Context, job *queue.Job, format string, args
 	if job.Batch == 0 {
 		return reason
 	}
-	return cmp.Or(queue.StorageFault(m.queue.PauseBatch(ctx, job.Batch, reason.Message)), error(reason.After(time.Millisecond)))
+	err := m.queue.PauseBatch(ctx, job.Batch, reason.Message)
+	return cmp.Or(queue.StorageFault(err), error(reason.After(time.Millisecond)))
 }
 
 // signIn runs a login's steps once, and stores the session or the failure.
@@ -243,7 +244,7 @@ func (m *Manager) Refresh(ctx context.Context, login *task.Login, s *Session, wi
 	if reflect.DeepEqual(state, s.State) {
 		return
 	}
-	if view, err := window.Look(ctx); err != nil || login.Check != nil && !actor.Holds(login.Check, view.Page) {
+	if view, err := window.Look(ctx); err != nil || login.Check != nil && !find.Holds(login.Check, view.Page) {
 		return
 	}
 	err = m.vault.Refresh(ctx, login.Name, s.stored.Version, vault.Session{State: *state, Home: s.stored.Session.Home})
