@@ -63,7 +63,7 @@ func (c *converter) typed(p path, n *yaml.Node, t reflect.Type) error {
 	case n.Kind != yaml.ScalarNode:
 		return p.errorf("must be a single value")
 	case kind == reflect.String:
-		c.text(n.Value)
+		c.Write(quote(n.Value))
 	case kind == reflect.Bool:
 		var b bool
 		if n.Decode(&b) != nil {
@@ -117,7 +117,7 @@ func (c *converter) untyped(p path, n *yaml.Node) error {
 	case (tag == "!!int" || tag == "!!float") && json.Valid([]byte(n.Value)):
 		c.WriteString(n.Value)
 	default: // also 007 and 0x1F, which are more often codes than numbers
-		c.text(n.Value)
+		c.Write(quote(n.Value))
 	}
 	return nil
 }
@@ -141,7 +141,7 @@ func (c *converter) mapping(p path, n *yaml.Node, t reflect.Type) error {
 		if c.Len() > empty {
 			c.WriteByte(',')
 		}
-		c.text(name)
+		c.Write(quote(name))
 		c.WriteByte(':')
 		if err := c.value(p.at(name), pair[1], field); err != nil {
 			return err
@@ -161,17 +161,6 @@ func (c *converter) list(p path, nodes []*yaml.Node, item reflect.Type) error {
 		}
 	}
 	return c.WriteByte(']')
-}
-
-func (c *converter) text(s string) { c.Write(quote(s)) }
-
-// quote returns s as a JSON string, with <, > and & left as they are.
-func quote(s string) []byte {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 
 // keysOf returns the keys of a struct, with those of its embedded structs.

@@ -51,7 +51,8 @@ type NextLink struct {
 // UnmarshalJSON reads either form.
 func (n *NextLink) UnmarshalJSON(data []byte) error {
 	type fields NextLink
-	if json.Unmarshal(data, &n.Instruction) != nil && json.Unmarshal(data, (*fields)(n)) != nil || (n.Instruction == "") == (n.Text == "") {
+	neither := json.Unmarshal(data, &n.Instruction) != nil && json.Unmarshal(data, (*fields)(n)) != nil
+	if neither || (n.Instruction == "") == (n.Text == "") {
 		return errors.New("must describe the link in words, or give its text as {text: Next}")
 	}
 	return nil
@@ -66,8 +67,6 @@ func (c *Crawl) check(t *Task) error {
 	switch {
 	case shape == nil:
 		return p.errorf("needs a `schema` for the records")
-	case t.acts():
-		return p.errorf("cannot be used with steps, which would run on every page")
 	case !findsRecords && c.Next == nil && len(c.Through)+len(c.Look) == 0:
 		return p.errorf("needs one of follow, match, through, sitemap, next and look")
 	case c.MaxDepth < 0 || c.MaxPages < 0:
@@ -88,7 +87,8 @@ func (c *Crawl) check(t *Task) error {
 			return p.at("carry", i).errorf("%q is not a top-level field of the schema%s", name, suggest(name, names))
 		}
 	}
-	if slices.ContainsFunc(slices.Concat(c.Match, c.Through, c.Exclude, c.Look, c.Hosts), func(s string) bool { return strings.TrimSpace(s) == "" }) {
+	texts := slices.Concat(c.Match, c.Through, c.Exclude, c.Look, c.Hosts)
+	if slices.ContainsFunc(texts, func(s string) bool { return strings.TrimSpace(s) == "" }) {
 		return p.errorf("a pattern, word or host is empty")
 	}
 	_, err := t.CrawlTasks()

@@ -3,8 +3,8 @@ package task
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -38,11 +38,12 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	if c == nil || shape == nil {
 		return tasks, errors.New("the task does not crawl")
 	}
+	isCarried := func(name string) bool { return slices.Contains(c.Carry, name) }
 	var own, carried []*Shape
 	for _, field := range shape.Fields {
 		f := *field
 		f.Nullable = f.Nullable || len(c.Look) > 0
-		if slices.Contains(c.Carry, f.Name) {
+		if isCarried(f.Name) {
 			carried = append(carried, &f)
 		} else {
 			own = append(own, &f)
@@ -52,7 +53,7 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	record.Crawl, record.Watch, record.Notify = nil, nil, nil
 	if len(c.Carry)+len(c.Look) > 0 {
 		record.Schema = (&Shape{Kind: Object, Fields: own, Description: shape.Description}).schema()
-		record.Judge = slices.DeleteFunc(slices.Clone(t.Judge), func(name string) bool { return slices.Contains(c.Carry, name) })
+		record.Judge = slices.DeleteFunc(slices.Clone(t.Judge), isCarried)
 		record.Examples = nil
 		for _, example := range t.Examples {
 			record.Examples = append(record.Examples, Example{example.URL, Row(example.Data).without(c.Carry)})
@@ -67,11 +68,13 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	var asks []string
 	if c.Follow != "" {
 		link := &Shape{Name: c.LinkField(), Format: "uri", Required: true, Description: c.Follow}
-		fields = append(fields, &Shape{Name: linksField, Kind: List, Required: true, Item: &Shape{Kind: Object, Fields: append([]*Shape{link}, carried...)}})
+		item := &Shape{Kind: Object, Fields: append([]*Shape{link}, carried...)}
+		fields = append(fields, &Shape{Name: linksField, Kind: List, Required: true, Item: item})
 		asks = append(asks, linksField+": "+c.Follow)
 	}
 	if c.Next != nil && c.Next.Instruction != "" {
-		next := &Shape{Name: nextField, Format: "uri", Required: true, Nullable: true, Description: c.Next.Instruction + " (null on the last page)"}
+		next := &Shape{Name: nextField, Format: "uri", Required: true, Nullable: true,
+			Description: c.Next.Instruction + " (null on the last page)"}
 		fields, asks = append(fields, next), append(asks, nextField+": "+c.Next.Instruction)
 		if c.Follow == "" {
 			var err error
@@ -84,7 +87,8 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 		return tasks, nil
 	}
 	listing := record
-	listing.Extract, listing.Schema = "The links of this listing. "+strings.Join(asks, ". "), (&Shape{Kind: Object, Fields: fields}).schema()
+	listing.Extract = "The links of this listing. " + strings.Join(asks, ". ")
+	listing.Schema = (&Shape{Kind: Object, Fields: fields}).schema()
 	listing.Examples, listing.Judge, tasks.Listing = c.Examples, nil, &listing
 	err := listing.Check()
 	if m, ok := errors.AsType[*mistake](err); ok {
@@ -110,7 +114,7 @@ func (t *Task) withNext(next *Shape, listings []Example) (*Task, error) {
 	if wrapped {
 		shape.Name, shape.Required = recordsField, true
 		shape = Shape{Kind: Object, Fields: []*Shape{new(shape)}}
-	} else if shape.field(nextField) != nil {
+	} else if shape.Field(nextField) != nil {
 		return nil, at("crawl", "next").errorf("adds the field %s, which the schema already has", nextField)
 	}
 	shape.Fields = append(slices.Clip(shape.Fields), next)
@@ -145,7 +149,7 @@ func (r Row) without(names []string) json.RawMessage {
 
 // schema writes the shape as a JSON Schema.
 func (s *Shape) schema() json.RawMessage {
-	kind := fmt.Sprintf("%q", []string{"string", "number", "integer", "boolean", "object", "array"}[s.Kind])
+	kind := strconv.Quote(typeNames[s.Kind])
 	values := s.Enum
 	if s.Nullable {
 		kind, values = "["+kind+`,"null"]`, append(slices.Clip(values), nil)
@@ -156,10 +160,10 @@ func (s *Shape) schema() json.RawMessage {
 		out = Row(nil).With("enum", enum)
 	}
 	if s.Format != "" {
-		out = out.With("format", quote(s.Format))
+		out = out.WithText("format", s.Format)
 	}
 	if s.Description != "" {
-		out = out.With("description", quote(s.Description))
+		out = out.WithText("description", s.Description)
 	}
 	if s.Item != nil {
 		out = out.With("items", s.Item.schema())
@@ -172,7 +176,8 @@ func (s *Shape) schema() json.RawMessage {
 				required = append(required, string(quote(field.Name)))
 			}
 		}
-		out = out.With("properties", json.RawMessage(properties)).With("required", []byte("["+strings.Join(required, ",")+"]"))
+		out = out.With("properties", json.RawMessage(properties)).
+			With("required", []byte("["+strings.Join(required, ",")+"]"))
 	}
 	return json.RawMessage(out)
 }

@@ -32,6 +32,11 @@ func (p path) errorf(format string, args ...any) error {
 	return &mistake{path: p, err: fmt.Errorf(format, args...)}
 }
 
+// onLine returns a mistake whose line is known, and whose path is not.
+func onLine(line int, format string, args ...any) error {
+	return &mistake{line: line, err: fmt.Errorf(format, args...)}
+}
+
 // A mistake is an error at a known place in a task or a result.
 type mistake struct {
 	path path

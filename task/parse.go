@@ -1,8 +1,8 @@
 package task
 
 import (
-	"bytes"
 	"cmp"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -115,9 +115,9 @@ func quoteText(n *yaml.Node, shape *Shape) {
 	}
 }
 
-func decodeJSON(data []byte) (v any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err = decoder.Decode(&v)
-	return v, err
-}
+//go:embed task.schema.json
+var fileSchema string
+
+// FileSchema returns the JSON Schema of task files, for editors. It knows each
+// key and the kind of its value; only [Parse] knows which go together.
+func FileSchema() []byte { return []byte(fileSchema) }

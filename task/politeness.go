@@ -19,20 +19,20 @@ import (
 
 // Politeness holds the keys that say how a task treats the sites it visits.
 type Politeness struct {
-	Manners
+	HostOptions
 
-	// Hosts changes the manners for some hosts. A key is a host's name, with or
+	// Hosts changes these options for some hosts. A key is a host's name, with or
 	// without a port, or a pattern such as *.example.com.
-	Hosts map[string]Manners `json:"hosts,omitempty"`
-	// Retries is how often a job runs again after a passing fault. Nil means 3.
+	Hosts map[string]HostOptions `json:"hosts,omitempty"`
+	// Retries is how often a job runs again after a transient fault. Nil means 3.
 	Retries *int `json:"retries,omitempty"`
 	// Key names the column that identifies a row of a task with steps. A row
 	// whose key was already sent under the task's name is not sent again.
 	Key string `json:"key,omitempty"`
 }
 
-// Manners say how a host is visited.
-type Manners struct {
+// HostOptions say how a host is visited.
+type HostOptions struct {
 	// Rate limits page loads per host over all workers.
 	Rate Rate `json:"rate,omitzero"`
 	// Concurrency limits the pages that load at once from a host, over all
@@ -70,7 +70,8 @@ func (r *Rate) UnmarshalText(text []byte) error {
 		count, _ := strconv.ParseFloat(m[1], 64)
 		units, _ := strconv.ParseFloat(cmp.Or(m[2], "1"), 64)
 		unit := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour}[m[3][0]]
-		if interval := math.Round(units * float64(unit) / count); interval >= float64(time.Microsecond) && interval <= float64(24*time.Hour) {
+		interval := math.Round(units * float64(unit) / count)
+		if interval >= float64(time.Microsecond) && interval <= float64(24*time.Hour) {
 			*r = Rate{text: word, interval: time.Duration(interval)}
 			return nil
 		}
@@ -89,27 +90,14 @@ func (r Rate) Interval() time.Duration {
 	return r.interval
 }
 
-// Host returns the host that a page's URL names, in lower case, with its port
-// unless that is the scheme's own. Limits are kept per Host.
-func Host(pageURL string) string {
-	scheme, host, _ := strings.Cut(pageURL, "://")
-	if end := strings.IndexAny(host, "/?#"); end >= 0 {
-		host = host[:end]
-	}
-	if len(scheme) == len("https") {
-		return strings.ToLower(strings.TrimSuffix(host, ":443"))
-	}
-	return strings.ToLower(strings.TrimSuffix(host, ":80"))
-}
-
-// MannersFor returns the task's manners for a [Host], with the defaults of
+// OptionsFor returns the task's options for a [Host], with the defaults of
 // Concurrency and Robots filled in. Of several matching keys in Hosts, the
 // more exact overrides the less.
-func (t *Task) MannersFor(host string) Manners {
-	m := t.Manners
+func (t *Task) OptionsFor(host string) HostOptions {
+	o := t.HostOptions
 	var matching []string
 	for pattern := range t.Hosts {
-		if matchHost(strings.ToLower(pattern), host) {
+		if matchHostAndPort(strings.ToLower(pattern), host) {
 			matching = append(matching, pattern)
 		}
 	}
@@ -117,29 +105,30 @@ func (t *Task) MannersFor(host string) Manners {
 		return cmp.Or(strings.Count(b, "*")-strings.Count(a, "*"), len(a)-len(b))
 	})
 	for _, pattern := range matching {
-		m.override(t.Hosts[pattern])
+		o.override(t.Hosts[pattern])
 	}
-	if m.Concurrency == 0 && m.Rate.Interval() > 0 {
-		m.Concurrency = 8
+	if o.Concurrency == 0 && o.Rate.Interval() > 0 {
+		o.Concurrency = 8
 	}
-	if m.Robots == nil {
-		m.Robots = new(!t.acts())
+	if o.Robots == nil {
+		o.Robots = new(!t.acts())
 	}
-	return m
+	return o
 }
 
-func (m *Manners) override(o Manners) {
+func (o *HostOptions) override(by HostOptions) {
 	headers := map[string]string{}
-	for _, layer := range []map[string]string{m.Headers, o.Headers} {
+	for _, layer := range []map[string]string{o.Headers, by.Headers} {
 		for name, value := range layer {
 			headers[strings.ToLower(name)] = value
 		}
 	}
-	*m = Manners{Rate: cmp.Or(o.Rate, m.Rate), Concurrency: cmp.Or(o.Concurrency, m.Concurrency), Robots: cmp.Or(o.Robots, m.Robots),
-		Headers: headers, Locale: cmp.Or(o.Locale, m.Locale), TimeZone: cmp.Or(o.TimeZone, m.TimeZone), Proxy: cmp.Or(o.Proxy, m.Proxy)}
+	*o = HostOptions{Rate: cmp.Or(by.Rate, o.Rate), Concurrency: cmp.Or(by.Concurrency, o.Concurrency), Headers: headers,
+		Robots: cmp.Or(by.Robots, o.Robots), Locale: cmp.Or(by.Locale, o.Locale), TimeZone: cmp.Or(by.TimeZone, o.TimeZone),
+		Proxy: cmp.Or(by.Proxy, o.Proxy)}
 }
 
-func matchHost(pattern, host string) bool {
+func matchHostAndPort(pattern, host string) bool {
 	name := host
 	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
 		name = host[:colon]
@@ -167,44 +156,39 @@ func (p *Politeness) check(t *Task) error {
 			return err
 		}
 	}
-	return p.Manners.check(at())
+	return p.HostOptions.check(at())
 }
 
 // The transport sets these from the request itself.
 var reservedHeaders = []string{"host", "connection", "content-length", "transfer-encoding", "accept-encoding", "upgrade", "te"}
 
-func (m Manners) check(p path) error {
-	if m.Concurrency < 0 {
+func (o HostOptions) check(p path) error {
+	if o.Concurrency < 0 {
 		return p.at("concurrency").errorf("cannot be negative")
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Headers)) {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(m.Headers[name]) {
-			return p.at("headers", name).errorf("is not a valid header: its name is one word, and its value one line")
-		}
-		if !onlySecrets(m.Headers[name]) {
-			return p.at("headers", name).errorf("is the same for every row, so its only variables are secrets, such as {{secret.token}}")
-		}
-		if slices.Contains(reservedHeaders, strings.ToLower(name)) {
-			return p.at("headers", name).errorf("is set by rote, and cannot be changed")
+	for _, name := range slices.Sorted(maps.Keys(o.Headers)) {
+		switch header := p.at("headers", name); {
+		case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(o.Headers[name]):
+			return header.errorf("is not a valid header: its name is one word, and its value one line")
+		case slices.ContainsFunc(Variables(o.Headers[name]), func(v string) bool { return !IsSecret(v) }):
+			return header.errorf("is the same for every row, so its only variables are secrets, such as {{secret.token}}")
+		case slices.Contains(reservedHeaders, strings.ToLower(name)):
+			return header.errorf("is set by rote, and cannot be changed")
 		}
 	}
-	if _, err := language.Parse(cmp.Or(m.Locale, "en")); err != nil || strings.Contains(m.Locale, "_") {
-		return p.at("locale").errorf("must be a language tag such as de or de-CH, not %q", m.Locale)
+	if _, err := language.Parse(cmp.Or(o.Locale, "en")); err != nil || strings.Contains(o.Locale, "_") {
+		return p.at("locale").errorf("must be a language tag such as de or de-CH, not %q", o.Locale)
 	}
-	if _, err := time.LoadLocation(m.TimeZone); err != nil || m.TimeZone == "Local" {
-		return p.at("time_zone").errorf("must be a zone such as Europe/Zurich or UTC, not %q", m.TimeZone)
+	if _, err := time.LoadLocation(o.TimeZone); err != nil || o.TimeZone == "Local" {
+		return p.at("time_zone").errorf("must be a zone such as Europe/Zurich or UTC, not %q", o.TimeZone)
 	}
-	if m.Proxy != "" {
-		u, err := url.Parse(blankSecrets(m.Proxy))
+	if o.Proxy != "" {
+		u, err := url.Parse(blankSecrets(o.Proxy))
 		if err != nil || u.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
 			return p.at("proxy").errorf("must be a URL such as http://proxy.example:3128 or socks5://proxy.example:1080")
 		}
 	}
 	return nil
-}
-
-func onlySecrets(text string) bool {
-	return !slices.ContainsFunc(Variables(text), func(name string) bool { return !IsSecret(name) })
 }
 
 // blankSecrets puts a plain word for each secret in a proxy's user and password.
@@ -223,24 +207,24 @@ func blankSecrets(proxy string) string {
 // headers and the users and passwords of proxies, where those are not secrets' names.
 func (t *Task) Masked() *Task {
 	masked := *t
-	masked.Manners, masked.Hosts = t.masked(), maps.Clone(t.Hosts)
-	for host, m := range t.Hosts {
-		masked.Hosts[host] = m.masked()
+	masked.HostOptions, masked.Hosts = t.masked(), maps.Clone(t.Hosts)
+	for host, o := range t.Hosts {
+		masked.Hosts[host] = o.masked()
 	}
 	return &masked
 }
 
-func (m Manners) masked() Manners {
+func (o HostOptions) masked() HostOptions {
 	const mask = "hidden"
-	m.Headers = maps.Clone(m.Headers)
-	for name, value := range m.Headers {
+	o.Headers = maps.Clone(o.Headers)
+	for name, value := range o.Headers {
 		if len(Variables(value)) == 0 {
-			m.Headers[name] = mask
+			o.Headers[name] = mask
 		}
 	}
-	if at := strings.LastIndex(m.Proxy, "@"); at >= 0 && !strings.HasSuffix(m.Proxy[:at], "}}") {
-		scheme, _, _ := strings.Cut(m.Proxy, "://")
-		m.Proxy = scheme + "://" + mask + m.Proxy[at:]
+	if at := strings.LastIndex(o.Proxy, "@"); at >= 0 && !strings.HasSuffix(o.Proxy[:at], "}}") {
+		scheme, _, _ := strings.Cut(o.Proxy, "://")
+		o.Proxy = scheme + "://" + mask + o.Proxy[at:]
 	}
-	return m
+	return o
 }

@@ -26,13 +26,13 @@ func TestRatesSurviveStorage(t *testing.T) {
 		if stored, err := json.Marshal(parsed); err != nil || json.Unmarshal(stored, &back) != nil {
 			t.Fatalf("%s: stored as %s: %v", keys, stored, err)
 		}
-		if m := back.MannersFor("a:8080"); m.Rate.Interval() != want || (m.Concurrency == 0) != (want == 0) || !*m.Robots {
+		if m := back.OptionsFor("a:8080"); m.Rate.Interval() != want || (m.Concurrency == 0) != (want == 0) || !*m.Robots {
 			t.Errorf("%s: %+v, want an interval of %v", keys, m, want)
 		}
 	}
 }
 
-func TestMistakesInMannersHaveALine(t *testing.T) {
+func TestMistakesInHostOptionsHaveALine(t *testing.T) {
 	for keys, want := range map[string]string{
 		"rate: 5":                          "5/s",
 		"rate: 0/s":                        "5/s",

@@ -35,13 +35,25 @@ func ParseRow(data []byte) (Row, error) {
 
 // NewRow makes a row from a map or a struct.
 func NewRow(values any) (Row, error) {
+	data, err := encode(values)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRow(data)
+}
+
+// encode is json.Marshal, with <, > and & left as they are.
+func encode(v any) ([]byte, error) {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(values); err != nil {
-		return nil, err
-	}
-	return ParseRow(b.Bytes())
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
+}
+
+func quote(s string) []byte {
+	quoted, _ := encode(s) // a string always encodes
+	return quoted
 }
 
 // MarshalJSON returns the row as it was given. The zero Row is {}.
@@ -85,6 +97,23 @@ func (r Row) Text(name string) (string, bool) {
 	return v.Raw, true
 }
 
+// need is [Row.Text] for a name that the row must have.
+func (r Row) need(name string) (string, error) {
+	if text, ok := r.Text(name); ok {
+		return text, nil
+	}
+	return "", fault.New(fault.BadInput, "the row has no %q%s", name, suggest(name, r.Names()))
+}
+
+// Items returns the list under name. A spreadsheet's cell may hold one as JSON, and an empty cell is an empty list.
+func (r Row) Items(name string) (items []json.RawMessage, err error) {
+	text, err := r.need(name)
+	if text != "" && json.Unmarshal([]byte(text), &items) != nil {
+		return nil, fault.New(fault.BadInput, "%q is not a list", name)
+	}
+	return items, err
+}
+
 // With returns a copy of the row in which name holds the given JSON.
 func (r Row) With(name string, value json.RawMessage) Row {
 	out := append(make(Row, 0, len(r)+len(name)+len(value)+6), '{')
@@ -95,6 +124,9 @@ func (r Row) With(name string, value json.RawMessage) Row {
 	}
 	return slices.Concat[[]byte](out, quote(name), []byte(":"), value, []byte("}"))
 }
+
+// WithText is [Row.With] for a string.
+func (r Row) WithText(name, text string) Row { return r.With(name, quote(text)) }
 
 func lookup(in gjson.Result, name string) gjson.Result {
 	if in.IsArray() {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -90,9 +91,9 @@ type noLoader struct{}
 func (noLoader) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
 func compile(raw json.RawMessage) (*schema, error) {
-	doc, err := decodeJSON(raw)
+	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
 	if _, ok := doc.(map[string]any); err != nil || !ok {
-		return nil, at("schema").errorf("must be a JSON Schema, such as {type: object, properties: {title: {type: string}}}")
+		return nil, notASchema("title")
 	}
 	// Compiling takes time by the square of the size, so the size is checked first.
 	if fields, parts := measure(doc); fields > maxFields || parts > 4*maxFields {
@@ -113,6 +114,10 @@ func compile(raw json.RawMessage) (*schema, error) {
 	}
 	shape, err := (&shaper{doc: string(raw)}).shape(validator)
 	return &schema{validator, shape}, err
+}
+
+func notASchema(field string) error {
+	return at("schema").errorf("must be a JSON Schema, such as {type: object, properties: {%s: {type: string}}}", field)
 }
 
 func schemaTooLarge() error {

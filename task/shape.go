@@ -19,6 +19,9 @@ const (
 	List
 )
 
+// typeNames holds each Kind's type in JSON Schema.
+var typeNames = []string{"string", "number", "integer", "boolean", "object", "array"}
+
 // A Shape is the part of a schema that says what to look for, with $ref,
 // allOf, anyOf and oneOf worked out. [Task.Validate] has the last word.
 type Shape struct {
@@ -46,7 +49,8 @@ func (s *Shape) names() []string {
 	return names
 }
 
-func (s *Shape) field(name string) *Shape {
+// Field returns the field of that name, or nil.
+func (s *Shape) Field(name string) *Shape {
 	if i := slices.IndexFunc(s.Fields, func(f *Shape) bool { return f.Name == name }); i >= 0 {
 		return s.Fields[i]
 	}
@@ -54,7 +58,7 @@ func (s *Shape) field(name string) *Shape {
 }
 
 // checkKeys finds a key of an example that the schema does not list. JSON
-// Schema allows it, but it is a slip: the field would be taught as absent.
+// Schema allows it, but it is a mistake: the field would be taught as absent.
 func (s *Shape) checkKeys(p path, data any) error {
 	if list, ok := data.([]any); ok && s.Kind == List {
 		for i, item := range list {
@@ -65,7 +69,7 @@ func (s *Shape) checkKeys(p path, data any) error {
 	}
 	if record, ok := data.(map[string]any); ok && s.Kind == Object {
 		for _, name := range slices.Sorted(maps.Keys(record)) {
-			field := s.field(name)
+			field := s.Field(name)
 			if field == nil {
 				return p.at(name).errorf("not a field of the schema%s", suggest(name, s.names()))
 			}

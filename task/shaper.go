@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -30,8 +29,8 @@ type part struct {
 	around []*jsonschema.Schema
 }
 
-// shape describes a value of which all the schemas speak.
-func (sh *shaper) shape(schemas ...*jsonschema.Schema) (*Shape, error) {
+// shape describes a value that all the schemas apply to.
+func (sh *shaper) shape(schemas ...*jsonschema.Schema) (_ *Shape, err error) {
 	var parts []part
 	for _, s := range schemas {
 		if err := sh.gather(&parts, s, true, sh.open); err != nil {
@@ -57,7 +56,6 @@ func (sh *shaper) shape(schemas ...*jsonschema.Schema) (*Shape, error) {
 				items, sh.open = append(items, found...), slices.Concat(sh.open, p.around)
 			}
 		}
-		var err error
 		shape.Item, err = sh.shape(items...)
 		return shape, err
 	default:
@@ -69,8 +67,9 @@ func (sh *shaper) gather(parts *[]part, s *jsonschema.Schema, binding bool, arou
 	_, fragment, _ := strings.Cut(s.Location, "#")
 	pointer, _ := url.PathUnescape(fragment)
 	p := part{Schema: s, path: at("schema"), source: gjson.Parse(sh.doc), binding: binding}
-	for _, step := range pointerPath(pointer) {
-		p.path, p.source = p.path.at(step), p.source.Get(gjson.Escape(fmt.Sprint(step)))
+	for _, token := range strings.Split(pointer, "/")[1:] { // it is a JSON Pointer
+		key := strings.NewReplacer("~1", "/", "~0", "~").Replace(token)
+		p.path, p.source = p.path.at(key), p.source.Get(gjson.Escape(key))
 	}
 	if slices.Contains(around, s) || s.DynamicRef != nil || s.RecursiveRef != nil {
 		return p.path.errorf("refers to itself; write out as many levels as the pages have")
@@ -128,7 +127,7 @@ func (sh *shaper) fields(shape *Shape, parts []part) error {
 	}
 	for _, p := range parts {
 		for _, name := range p.Required {
-			field := shape.field(name)
+			field := shape.Field(name)
 			if field == nil {
 				return p.path.at("required").errorf("%q is not among the properties%s", name, suggest(name, names))
 			}
@@ -168,10 +167,9 @@ func kindOf(parts []part) Kind {
 	for _, v := range enumOf(parts) {
 		types = append(types, typeOf(v))
 	}
-	kinds := []Kind{Object, List, Text, Number, Integer, Boolean}
-	for i, name := range []string{"object", "array", "string", "number", "integer", "boolean"} {
-		if slices.Contains(types, name) {
-			return kinds[i]
+	for _, kind := range []Kind{Object, List, Text, Number, Integer, Boolean} {
+		if slices.Contains(types, typeNames[kind]) {
+			return kind
 		}
 	}
 	return Text
@@ -205,7 +203,7 @@ func enumOf(parts []part) []any {
 
 var commonKeywords = []string{"type", "properties", "required", "items", "enum", "format", "description"}
 
-// checkKeywords finds slips that JSON Schema lets pass, since it ignores
+// checkKeywords finds typos that JSON Schema lets pass, since it ignores
 // keywords that it does not know.
 func checkKeywords(p part) error {
 	if !p.source.IsObject() {
@@ -222,7 +220,7 @@ func checkKeywords(p part) error {
 			return p.path.at(key.Str).errorf(`is not JSON Schema; write type: [string, "null"]`)
 		case !typed && len(p.path) == 1 && !strings.HasPrefix(key.Str, "$") && p.Ref == nil && p.Enum == nil &&
 			len(p.AllOf)+len(p.AnyOf)+len(p.OneOf)+len(itemsOf(p.Schema)) == 0:
-			return p.path.errorf("must be a JSON Schema, such as {type: object, properties: {%s: {type: string}}}", key.Str)
+			return notASchema(key.Str)
 		}
 	}
 	return nil

@@ -1,9 +1,11 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Acting holds the keys of a task that carries out steps.
@@ -30,7 +32,8 @@ type Acting struct {
 	Confirm *Confirm `json:"confirm,omitempty"`
 	// Accept holds words of the questions that the browser's own dialogs may ask, and that are answered with OK.
 	Accept []string `json:"accept,omitempty"`
-	// Dialogs is "accept" or "dismiss", to answer every such question alike. Without it, one that is not foreseen stops the job.
+	// Dialogs is "accept" or "dismiss", to answer every such question alike.
+	// Without it, one that is not foreseen stops the job.
 	Dialogs string `json:"dialogs,omitempty"`
 	// StepTimeout is how long a step waits for the page. Zero means 15 s.
 	StepTimeout Duration `json:"step_timeout,omitzero"`
@@ -109,7 +112,8 @@ type Step struct {
 	Commit bool `json:"commit,omitempty"`
 	// Repeatable says that what the step sends changes nothing, as a search does. A dry run sends it too.
 	Repeatable bool `json:"repeatable,omitempty"`
-	// Verify is false for a value that the page converts or keeps to itself, so that it is not looked for in the commit's request.
+	// Verify is false for a value that the page converts or keeps to itself,
+	// so that it is not looked for in the commit's request.
 	Verify *bool `json:"verify,omitempty"`
 	// Timeout is how long the step waits for the page, in place of the task's step_timeout.
 	Timeout Duration `json:"timeout,omitzero"`
@@ -169,35 +173,58 @@ func AllSteps(steps []Step) iter.Seq[*Step] {
 	}
 }
 
+// A verb is a kind of step.
 type verb struct {
 	key    string
 	given  bool
 	target *Target
+	// needs and allows list the further keys that a step of this kind must and may have. See [Step.checkKeys].
+	needs, allows string
 }
 
+// verbs returns the kinds of step whose key is given; a checked step has at most one.
+// A new kind takes a field in [Step] and a line here.
 func (s *Step) verbs() []verb {
-	verbs := []verb{
-		{"act", s.Act != "", nil}, {"press", s.Press != "", s.On}, {"goto", s.Goto != "", nil}, {"back", s.Back, nil},
-		{"wait", s.Wait != nil, nil}, {"extract", s.Extract != "", nil}, {"for_each", s.ForEach != "", nil},
-		{"steps", s.ForEach == "" && len(s.Steps) > 0, nil},
-	}
-	for key, target := range map[string]*Target{
-		"click": s.Click, "double_click": s.DoubleClick, "hover": s.Hover, "fill": s.Fill, "type": s.Type, "select": s.Select,
-		"check": s.Check, "uncheck": s.Uncheck, "drag": s.Drag, "scroll": s.Scroll, "upload": s.Upload, "download": s.Download, "read": s.Read,
-	} {
-		verbs = append(verbs, verb{key, target != nil, target})
-	}
-	return slices.DeleteFunc(verbs, func(v verb) bool { return !v.given })
+	const sends = "commit repeatable accept " // for a step that can make the page send something
+	return slices.DeleteFunc([]verb{
+		{"act", s.Act != "", nil, "", sends + "verify vision"},
+		{"back", s.Back, nil, "", "repeatable"},
+		{"check", s.Check != nil, s.Check, "", sends + "value"},
+		{"click", s.Click != nil, s.Click, "", sends},
+		{"double_click", s.DoubleClick != nil, s.DoubleClick, "", sends},
+		{"download", s.Download != nil, s.Download, "", sends},
+		{"drag", s.Drag != nil, s.Drag, "to", sends},
+		{"extract", s.Extract != "", nil, "as", "schema from vision"},
+		{"fill", s.Fill != nil, s.Fill, "value", sends + "verify"},
+		{"for_each", s.ForEach != "", nil, "steps", "as"},
+		{"goto", s.Goto != "", nil, "", "commit repeatable"},
+		{"hover", s.Hover != nil, s.Hover, "", "repeatable"},
+		{"press", s.Press != "", s.On, "", sends + "on"},
+		{"read", s.Read != nil, s.Read, "as", ""},
+		{"scroll", s.Scroll != nil, s.Scroll, "", "repeatable value"},
+		{"select", s.Select != nil, s.Select, "value", sends + "verify"},
+		{"steps", s.ForEach == "" && len(s.Steps) > 0, nil, "steps", ""},
+		{"type", s.Type != nil, s.Type, "value", sends + "verify"},
+		{"uncheck", s.Uncheck != nil, s.Uncheck, "", sends},
+		{"upload", s.Upload != nil, s.Upload, "value", sends + "verify"},
+		{"wait", s.Wait != nil, nil, "", ""},
+	}, func(v verb) bool { return !v.given })
 }
+
+// verb returns the step's kind.
+func (s *Step) verb() verb { return append(s.verbs(), verb{key: "expect"})[0] }
 
 // Verb returns the key that says what a checked step does, and its target if
 // it has one. For a step that only expects something, the key is "expect".
 func (s *Step) Verb() (string, *Target) {
-	if verbs := s.verbs(); len(verbs) > 0 {
-		return verbs[0].key, verbs[0].target
-	}
-	return "expect", nil
+	v := s.verb()
+	return v.key, v.target
 }
 
 // Reader returns the task by which a checked Extract step reads, or nil if it has no schema.
 func (s *Step) Reader() *Task { return s.reader }
+
+// List returns the name of the list that a ForEach step goes through, and the name of its item.
+func (s *Step) List() (list, item string) {
+	return strings.TrimSpace(strings.Trim(s.ForEach, "{} ")), cmp.Or(s.As, "item")
+}

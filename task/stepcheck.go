@@ -88,7 +88,8 @@ func (l *Login) check(t *Task) error {
 	}
 	for _, name := range variablesIn(l) {
 		if !IsSecret(name) && name != CodeVariable {
-			return p.errorf("is shared by all rows, so it cannot use {{%s}}; use {{secret.NAME}}, {{totp.NAME}} or {{code}}", name)
+			return p.errorf("is shared by all rows, so it cannot use {{%s}}; "+
+				"use {{secret.NAME}}, {{totp.NAME}} or {{code}}", name)
 		}
 	}
 	return cmp.Or(l.Check.check(p.at("check")), checkSteps(p.at("steps"), l.Steps, t, true))
@@ -110,14 +111,13 @@ func checkSteps(p path, steps []Step, t *Task, login bool) error {
 func (s *Step) check(p path, t *Task) error {
 	verbs := s.verbs()
 	if len(verbs) > 1 {
-		slices.SortFunc(verbs, func(a, b verb) int { return strings.Compare(a.key, b.key) })
 		return p.errorf("has both `%s` and `%s`: put a dash before each step", verbs[0].key, verbs[1].key)
 	}
 	if len(verbs) == 0 && s.Expect == nil {
 		return p.errorf("does nothing: give it `act`, `click`, `fill` or another action")
 	}
-	key, target := s.Verb()
-	if err := cmp.Or(s.checkKeys(p, key), s.checkSecrets(p), target.check(p.at(key)), s.To.check(p.at("to")),
+	v := s.verb()
+	if err := cmp.Or(s.checkKeys(p, v), s.checkSecrets(p), v.target.check(p.at(v.key)), s.To.check(p.at("to")),
 		s.If.check(p.at("if")), s.Expect.check(p.at("expect"))); err != nil {
 		return err
 	}
@@ -148,31 +148,18 @@ func (s *Step) check(p path, t *Task) error {
 }
 
 // checkKeys reports a key that the step's verb needs and lacks, or has no use for.
-func (s *Step) checkKeys(p path, verb string) error {
-	keys := map[string]struct {
-		given         bool
-		needs, allows string
-	}{
-		"value":      {s.Value != nil, "fill type select upload", "check scroll"},
-		"to":         {s.To != nil, "drag", ""},
-		"on":         {s.On != nil, "", "press"},
-		"schema":     {len(s.Schema) > 0, "", "extract"},
-		"from":       {s.From != "", "", "extract"},
-		"as":         {s.As != "", "extract read", "for_each"},
-		"vision":     {s.Vision, "", "act extract"},
-		"steps":      {len(s.Steps) > 0, "for_each steps", ""},
-		"commit":     {s.Commit, "", "act click double_click press select check uncheck drag fill type upload download goto"},
-		"repeatable": {s.Repeatable, "", "act click double_click hover press select check uncheck drag scroll fill type upload download goto back"},
-		"accept":     {len(s.Accept) > 0, "", "act click double_click press select check uncheck drag fill type upload download"},
-		"verify":     {s.Verify != nil, "", "act fill type select upload"},
+func (s *Step) checkKeys(p path, v verb) error {
+	given := map[string]bool{
+		"value": s.Value != nil, "to": s.To != nil, "on": s.On != nil, "schema": len(s.Schema) > 0, "from": s.From != "",
+		"as": s.As != "", "vision": s.Vision, "steps": len(s.Steps) > 0,
+		"commit": s.Commit, "repeatable": s.Repeatable, "accept": len(s.Accept) > 0, "verify": s.Verify != nil,
 	}
-	for _, name := range slices.Sorted(maps.Keys(keys)) {
-		key := keys[name]
-		switch needed := slices.Contains(strings.Fields(key.needs), verb); {
-		case needed && !key.given:
-			return p.errorf("`%s` needs `%s`", verb, name)
-		case key.given && !needed && !slices.Contains(strings.Fields(key.allows), verb):
-			return p.at(name).errorf("has no meaning for `%s`", verb)
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		switch needed := slices.Contains(strings.Fields(v.needs), key); {
+		case needed && !given[key]:
+			return p.errorf("`%s` needs `%s`", v.key, key)
+		case given[key] && !needed && !slices.Contains(strings.Fields(v.allows), key):
+			return p.at(key).errorf("has no meaning for `%s`", v.key)
 		}
 	}
 	return nil

@@ -7,106 +7,26 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
 )
 
-// CodeVariable stands, in a login's steps, for a code that a person gives by command.
-const CodeVariable = "code"
-
-// groupedRows is the name under which a grouped row lists its members.
-const groupedRows = "rows"
-
-// IsSecret reports whether a variable comes from the vault, and not from the row.
-func IsSecret(variable string) bool {
-	return strings.HasPrefix(variable, "secret.") || strings.HasPrefix(variable, "totp.")
-}
-
-// variablesIn lists the {{variables}} in all the texts of v.
-func variablesIn(v any) (names []string) {
-	var walk func(_, value gjson.Result) bool
-	walk = func(_, value gjson.Result) bool {
-		if value.Type == gjson.JSON {
-			value.ForEach(walk)
-		}
-		names = append(names, Variables(value.Str)...)
-		return true
-	}
-	encoded, _ := json.Marshal(v) // it was read from JSON
-	walk(gjson.Result{}, gjson.ParseBytes(encoded))
-	return names
-}
-
-// Uses lists the variables of the task's steps, goal and login, once each.
-func (a *Acting) Uses() []string {
-	return slices.Compact(slices.Sorted(slices.Values(variablesIn(a))))
-}
-
-// columns lists the variables that come from the input, and not from the vault or an earlier step.
-func (a *Acting) columns() (names []string) {
-	// given holds the names that steps give, and whether each stands for a member of a group.
-	given := map[string]bool{groupedRows: false}
-	if a.GroupBy == "" {
-		clear(given)
-	} else {
-		names = append(names, a.GroupBy)
-	}
-	var lists []string
-	for s := range AllSteps(a.Steps) {
-		if list, item := s.List(); list != "" {
-			given[item], lists = list == groupedRows && a.GroupBy != "", append(lists, list)
-		} else if s.As != "" {
-			given[s.As] = false
-		}
-	}
-	for _, name := range append(variablesIn([]any{a.Steps, a.Goal, a.Reject, a.Accept, a.Confirm}), lists...) {
-		root, column, _ := strings.Cut(name, ".")
-		if member, isGiven := given[root]; member {
-			names = append(names, column)
-		} else if !isGiven && !IsSecret(name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// List returns the name of the list that a ForEach step goes through, and the name of its item.
-func (s *Step) List() (list, item string) {
-	return strings.TrimSpace(strings.Trim(s.ForEach, "{} ")), cmp.Or(s.As, "item")
-}
-
-// Items returns the list under name. A spreadsheet's cell may hold one as JSON, and an empty cell is an empty list.
-func (r Row) Items(name string) ([]json.RawMessage, error) {
-	text, ok := r.Text(name)
-	if !ok {
-		return nil, fault.New(fault.BadInput, "the row has no %q%s", name, suggest(name, r.Names()))
-	}
-	var items []json.RawMessage
-	if text != "" && json.Unmarshal([]byte(text), &items) != nil {
-		return nil, fault.New(fault.BadInput, "%q is not a list", name)
-	}
-	return items, nil
-}
-
-func (t *Task) checkRow(row Row) error {
-	a := &t.Acting
-	if !a.acts() {
-		return nil
-	}
-	if _, grouped := row.Value(groupedRows); a.GroupBy != "" && !grouped {
-		if key, _ := row.Text(a.GroupBy); strings.TrimSpace(key) == "" {
-			return fault.New(fault.BadInput, "the row has no value for %q, by which rows are grouped", a.GroupBy)
+// checkStepsFit reports why the task's steps or goal could not run on a row.
+func (t *Task) checkStepsFit(row Row) error {
+	if _, grouped := row.Value(groupedRows); t.GroupBy != "" && !grouped {
+		if key, _ := row.Text(t.GroupBy); strings.TrimSpace(key) == "" {
+			return fault.New(fault.BadInput, "the row has no value for %q, by which rows are grouped", t.GroupBy)
 		}
 		row = row.With(groupedRows, json.RawMessage("["+string(row)+"]"))
 	}
 	known := map[string]bool{}
-	if err := cmp.Or(checkStepsRow(a.Steps, row, known, false), t.checkGroup(row)); err != nil {
+	if err := cmp.Or(checkStepsRow(t.Steps, row, known, false), t.checkGroup(row)); err != nil {
 		return err
 	}
-	return checkVariables([]any{a.Goal, a.Reject, a.Accept, a.Confirm}, row, known)
+	return checkVariables([]any{t.Goal, t.Reject, t.Accept, t.Confirm}, row, known)
 }
 
 // checkStepsRow adds to known the names that steps give to what they read. Steps that
@@ -151,13 +71,79 @@ func checkBodyRow(s *Step, body []Step, row Row, known map[string]bool, skippabl
 func checkVariables(v any, row Row, known map[string]bool) error {
 	for _, name := range variablesIn(v) {
 		if root, _, _ := strings.Cut(name, "."); !known[root] && !IsSecret(name) {
-			if _, err := row.Fill("{{" + name + "}}"); err != nil {
+			if _, err := row.need(name); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
 }
+
+// CheckValues reports a value of the row that the step would have to guess at: a word that is neither
+// yes nor no, in its `if` or its `check`. A variable that the row lacks is passed over.
+func (s *Step) CheckValues(row Row) error {
+	if c := s.If; c != nil && c.Value != "" && c.Is == nil && !s.entersItsCondition() {
+		value, err := row.Fill(c.Value)
+		_, countErr := strconv.ParseUint(strings.TrimSpace(value), 10, 64)
+		isList := strings.HasPrefix(value, "[") && json.Valid([]byte(value))
+		if _, plain := literal.YesNo(value); err == nil && !plain && countErr != nil && !isList {
+			return fault.New(fault.BadInput, "%s is %.80q, which is neither yes nor no. "+
+				"Correct the row or, to ask whether it is filled in, write `if: {value: %[1]q, is: \"\", not: %[3]t}`",
+				c.Value, value, !c.Not)
+		}
+	}
+	// A step that may be skipped has its value checked when it runs.
+	if s.Check != nil && s.Value != nil && s.If == nil {
+		value, err := row.Fill(*s.Value)
+		if _, plain := literal.YesNo(value); err == nil && !plain {
+			return fault.New(fault.BadInput, "%.80q is neither yes nor no, so it cannot tick or clear a box", value)
+		}
+	}
+	return nil
+}
+
+// entersItsCondition reports a step that types or chooses the very value that its `if` asks about.
+// Such an `if` means "if there is a value", so any text will do.
+func (s *Step) entersItsCondition() bool {
+	asked := Variables(s.If.Value)
+	for inner := range AllSteps([]Step{*s}) {
+		text := inner.Act
+		if inner.Value != nil && inner.Check == nil {
+			text = *inner.Value
+		}
+		if slices.ContainsFunc(Variables(text), func(name string) bool { return slices.Contains(asked, name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkGroup reports a column that the task uses once for a whole group, and in which the group's rows
+// disagree. An empty cell below the first row stands for the same value.
+func (t *Task) checkGroup(group Row) error {
+	if _, grouped := group.Value(groupedRows); t.GroupBy == "" || !grouped {
+		return nil
+	}
+	members, err := group.Items(groupedRows)
+	if err != nil {
+		return err
+	}
+	for _, name := range variablesIn([]any{t.URL, t.Steps, t.Goal, t.Reject, t.Accept, t.Confirm}) {
+		first, _ := group.Text(name)
+		for _, member := range members {
+			value, _ := Row(member).Text(name)
+			if trimmed := strings.TrimSpace(value); trimmed != "" && trimmed != strings.TrimSpace(first) {
+				key, _ := group.Text(t.GroupBy)
+				return fault.New(fault.BadInput, "the rows with %s %q disagree in %s: %.80q and %.80q. "+
+					"Make them agree, or use the column inside `for_each: rows`", t.GroupBy, key, name, first, value)
+			}
+		}
+	}
+	return nil
+}
+
+// groupedRows is the name under which a grouped row lists its members.
+const groupedRows = "rows"
 
 // Group applies the task's group_by to rows, which it then has to hold in
 // memory. Groups come in the order of their first rows. An error is passed on

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 // Limits. Past one, a task or row is refused before any job is queued.
@@ -64,6 +66,11 @@ type Task struct {
 
 // NamedAfterFile reports whether the task has no name of its own, so that renaming its file renames it.
 func (t *Task) NamedAfterFile() bool { return t.Name == t.fileName }
+
+// NeedsBrowser reports whether every job of the task opens a browser.
+func (t *Task) NeedsBrowser() bool {
+	return t.acts() || t.Render == RenderAlways || t.Scroll && t.Render != RenderNever
+}
 
 // An Example is a page with the values that it holds.
 type Example struct {
@@ -150,7 +157,7 @@ func (t *Task) checkExample(p path, example Example) error {
 	if len(example.Data) == 0 {
 		return p.errorf("needs `data`: the values that the page holds")
 	}
-	data, err := decodeJSON(example.Data)
+	data, err := jsonschema.UnmarshalJSON(bytes.NewReader(example.Data))
 	if err != nil {
 		return p.at("data").errorf("%w", err)
 	}
@@ -166,10 +173,10 @@ func (t *Task) checkExample(p path, example Example) error {
 // CheckRow reports why the task could not run on a row, such as a variable
 // that the row lacks.
 func (t *Task) CheckRow(row Row) error {
-	if _, err := t.PageURL(row); err != nil {
+	if _, err := t.PageURL(row); err != nil || !t.acts() {
 		return err
 	}
-	return t.checkRow(row)
+	return t.checkStepsFit(row)
 }
 
 // Render says when a task's pages are opened in a browser.

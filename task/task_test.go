@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 const products = `name: products
@@ -179,7 +181,7 @@ func TestValidate(t *testing.T) {
 		`[{"link": "https://a.example"}, {"link": "/b"}]`:                     "[1].link: '/b' is not valid uri: must be an absolute URL",
 		`[{}]`: "[0]: missing property 'link'",
 	} {
-		v, _ := decodeJSON([]byte(data))
+		v, _ := jsonschema.UnmarshalJSON(strings.NewReader(data))
 		if got := fmt.Sprint(task.Validate(v)); got != want {
 			t.Errorf("%s: got %s, want %s", data, got, want)
 		}

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -46,7 +45,7 @@ func parseYAML(data []byte, root *yaml.Node) error {
 	for err == nil {
 		var next yaml.Node
 		if err = decoder.Decode(&next); err == nil && next.Content[0].ShortTag() != nullTag {
-			return &mistake{line: next.Line, err: errors.New("a file holds one task, but a second document starts here")}
+			return onLine(next.Line, "a file holds one task, but a second document starts here")
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -58,7 +57,8 @@ func parseYAML(data []byte, root *yaml.Node) error {
 		return err
 	}
 	line, _ := strconv.Atoi(m[1])
-	return &mistake{line: max(line, 1), err: fmt.Errorf("not valid YAML: %s (indent with spaces, and quote a value that holds \": \" or starts with {{)", m[2])}
+	return onLine(max(line, 1),
+		"not valid YAML: %s (indent with spaces, and quote a value that holds \": \" or starts with {{)", m[2])
 }
 
 // A jsonReader builds the tree of valid JSON.
@@ -96,7 +96,7 @@ func (r *jsonReader) node() *yaml.Node {
 
 func expand(n *yaml.Node, depth int, budget *int) (*yaml.Node, error) {
 	if *budget--; *budget < 0 || depth > maxNesting {
-		return nil, &mistake{line: n.Line, err: fmt.Errorf("a task can hold %d values, nested %d deep", maxNodes, maxNesting)}
+		return nil, onLine(n.Line, "a task can hold %d values, nested %d deep", maxNodes, maxNesting)
 	}
 	if n.Kind == yaml.AliasNode {
 		return expand(n.Alias, depth+1, budget)
@@ -123,7 +123,7 @@ func merge(n *yaml.Node) error {
 		key, value := pair[0], pair[1]
 		switch {
 		case key.Kind != yaml.ScalarNode:
-			return &mistake{line: key.Line, err: errors.New(`quote a value that starts with a variable, as in "{{name}}"`)}
+			return onLine(key.Line, `quote a value that starts with a variable, as in "{{name}}"`)
 		case key.ShortTag() == "!!merge":
 			for _, source := range append(items(value), value) {
 				if source.Kind == yaml.MappingNode {
@@ -131,7 +131,7 @@ func merge(n *yaml.Node) error {
 				}
 			}
 		case seen[key.Value] > 0:
-			return &mistake{line: key.Line, err: fmt.Errorf("the key %q is already on line %d", key.Value, seen[key.Value])}
+			return onLine(key.Line, "the key %q is already on line %d", key.Value, seen[key.Value])
 		default:
 			seen[key.Value] = key.Line
 			own = append(own, pair...)
@@ -188,13 +188,4 @@ func lineOf(n *yaml.Node, p path) int {
 		}
 	}
 	return line
-}
-
-// pointerPath turns a JSON Pointer into a path.
-func pointerPath(pointer string) path {
-	var p path
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		p = append(p, strings.NewReplacer("~1", "/", "~0", "~").Replace(token))
-	}
-	return p
 }

@@ -87,7 +87,8 @@ func cleanURL(address string) (string, error) {
 	port, _ := strconv.Atoi(cmp.Or(u.Port(), "80"))
 	switch {
 	case u.User != nil:
-		return "", fault.New(fault.BadInput, "the URL of %s holds a user name or password, which would be stored with its results; use a login", u.Host)
+		return "", fault.New(fault.BadInput,
+			"the URL of %s holds a user name or password, which would be stored with its results; use a login", u.Host)
 	case u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
 		return "", fault.New(fault.BadInput, "%.200q is not a URL that starts with http:// or https://", address)
 	case port < 1 || port > 65535:
@@ -114,12 +115,37 @@ func checkURLTemplate(template string) error {
 			sample.WriteString("1")
 		}
 	}
-	if template == "" || !strings.Contains(template, "://") && strings.Contains(template, "{{") && bareDomain.MatchString(sample.String()) {
-		return nil
-	}
-	if scheme, _, _ := strings.Cut(strings.ToLower(template), "://"); (scheme == "http" || scheme == "https") && len(Variables(template)) > 0 {
+	scheme, _, hasScheme := strings.Cut(strings.ToLower(template), "://")
+	startsWell := scheme == "http" || scheme == "https" || !hasScheme && bareDomain.MatchString(sample.String())
+	if template == "" || startsWell && strings.Contains(template, "{{") {
 		return nil // the rest depends on the row
 	}
 	_, err := cleanURL(sample.String())
 	return err
 }
+
+// Host returns the host that a page's URL names, in lower case, with its port
+// unless that is the scheme's own. Limits are kept per Host.
+func Host(pageURL string) string {
+	scheme, host, _ := strings.Cut(pageURL, "://")
+	if end := strings.IndexAny(host, "/?#"); end >= 0 {
+		host = host[:end]
+	}
+	if len(scheme) == len("https") {
+		return strings.ToLower(strings.TrimSuffix(host, ":443"))
+	}
+	return strings.ToLower(strings.TrimSuffix(host, ":80"))
+}
+
+// MatchHost reports whether host is pattern, or is below it when pattern
+// begins with "*.".
+func MatchHost(pattern, host string) bool {
+	pattern, host = CanonicalHost(pattern), CanonicalHost(host)
+	if domain, ok := strings.CutPrefix(pattern, "*."); ok {
+		return strings.HasSuffix(host, "."+domain)
+	}
+	return pattern == host
+}
+
+// CanonicalHost returns a host name in lower case, without a final dot.
+func CanonicalHost(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }

@@ -86,7 +86,7 @@ func (w *Watch) check(t *Task) error {
 		return p.at("only_new").errorf("cannot be used with `changes`")
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.Thresholds)) {
-		if field := record.field(name); field == nil || field.Kind != Number && field.Kind != Integer {
+		if field := record.Field(name); field == nil || field.Kind != Number && field.Kind != Integer {
 			return p.at("thresholds", name).errorf("not a numeric field of the record")
 		}
 		if limit := w.Thresholds[name]; limit.By < 0 || limit.ByPercent < 0 || limit == (Threshold{}) {

@@ -3,8 +3,10 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -14,7 +16,7 @@ type Error struct {
 	Code Code
 	// Message is stored with the job and shown to users, so it holds no secret.
 	Message string
-	// Passing marks a fault that is worth a retry.
+	// Passing marks a transient fault, which is worth a retry.
 	Passing bool
 	// Wait puts the job back for this long, using none of its retries.
 	Wait time.Duration
@@ -62,4 +64,28 @@ func From(err error) *Error {
 func Is(err error, code Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == code
+}
+
+// A Code names a kind of fault. Codes are stored with results and users'
+// programs match on them, so a code is never renamed.
+type Code string
+
+// A Meaning documents one code.
+type Meaning struct {
+	Code Code
+	// What says what happened, and Remedy what the user can do about it.
+	What, Remedy string
+}
+
+var meanings []Meaning
+
+// define documents a code and returns it.
+func define(code Code, what, remedy string) Code {
+	meanings = append(meanings, Meaning{code, what, remedy})
+	return code
+}
+
+// Meanings lists every code, sorted.
+func Meanings() []Meaning {
+	return slices.SortedFunc(slices.Values(meanings), func(a, b Meaning) int { return cmp.Compare(a.Code, b.Code) })
 }

@@ -47,9 +47,9 @@ type Row struct {
 	// and the rows after it can still be read.
 	Err error
 
-	// A row that its sheet hides, or that may be no row of data, can be read. But it is not fit to be sent.
-	hidden bool
-	doubt  error
+	// These mark a row that its sheet hides, and say why one may not be data. Read yields both; a [Source] checks them.
+	hidden     bool
+	suspicious error
 }
 
 // emit passes a row on, and reports whether more are wanted.
@@ -91,7 +91,8 @@ func read(ext string, r io.Reader, options Options, emit emit) error {
 			return fmt.Errorf("%q is not a known encoding; try windows-1252, shift_jis or utf-16le", options.Encoding)
 		}
 	}
-	text := bufio.NewReaderSize(transform.NewReader(raw, transform.Chain(unicode.BOMOverride(named.NewDecoder()), new(crlf.Normalize))), sampleBytes)
+	decoder := transform.Chain(unicode.BOMOverride(named.NewDecoder()), new(crlf.Normalize))
+	text := bufio.NewReaderSize(transform.NewReader(raw, decoder), sampleBytes)
 	sample, err := text.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -100,7 +101,8 @@ func read(ext string, r io.Reader, options Options, emit emit) error {
 	switch {
 	case len(start) == 0:
 		return nil
-	case ext == ".jsonl" || ext == ".ndjson" || ext == ".json" || ext != ".csv" && ext != ".tsv" && strings.ContainsRune("[{", rune(start[0])):
+	case ext == ".jsonl", ext == ".ndjson", ext == ".json",
+		ext != ".csv" && ext != ".tsv" && strings.ContainsRune("[{", rune(start[0])):
 		return readJSON(text, start, emit)
 	}
 	return readText(text, string(sample), ext, options, emit)

@@ -63,7 +63,8 @@ func findLayout(head []record, options Options) layout {
 	}
 	best.body = slices.DeleteFunc(slices.Clone(head), func(r record) bool { return r.line <= best.header.line })
 	isURLName := func(name string) bool { return sameName(name, "url") }
-	if slices.ContainsFunc(options.addresses, isURLName) && !slices.ContainsFunc(best.header.cells, isURLName) && !isURL(best.header.cells...) {
+	if slices.ContainsFunc(options.addresses, isURLName) && !slices.ContainsFunc(best.header.cells, isURLName) &&
+		!isURL(best.header.cells...) {
 		best.addresses = addressColumns(best.body)
 	}
 	for _, r := range head {

@@ -20,7 +20,8 @@ type numberFormat struct {
 // builtInFormat knows the formats that a file names only by number, as ECMA-376 lists them in 18.8.30.
 func builtInFormat(id int) numberFormat {
 	within := func(from, to int) bool { return from <= id && id <= to }
-	f := numberFormat{date: within(14, 22) || within(27, 36) || within(45, 47) || within(50, 58) || within(71, 81), percent: within(9, 10)}
+	f := numberFormat{date: within(14, 22) || within(27, 36) || within(45, 47) || within(50, 58) || within(71, 81)}
+	f.percent = within(9, 10)
 	switch id {
 	case 2, 4, 7, 8, 10, 39, 40, 43, 44:
 		f.decimals = 2

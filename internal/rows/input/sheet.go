@@ -39,7 +39,8 @@ func parseSpan(ref string) (span, bool) {
 	}
 	left, top, err := excelize.CellNameToCoordinates(first)
 	right, bottom, errLast := excelize.CellNameToCoordinates(last)
-	return span{top: top, bottom: bottom, left: left - 1, right: right - 1}, err == nil && errLast == nil && top <= bottom && left <= right
+	valid := err == nil && errLast == nil && top <= bottom && left <= right
+	return span{top: top, bottom: bottom, left: left - 1, right: right - 1}, valid
 }
 
 // A sweep follows spans, sorted by their top, down a sheet.
@@ -69,7 +70,7 @@ func (w *workbook) eachRecord(sheet string, f func(record) bool) error {
 	if s.merges.ahead, s.links.ahead, err = w.archive.spans(sheet); err != nil {
 		return err
 	}
-	shown, err := w.book.Rows(sheet)
+	shown, err := w.file.Rows(sheet)
 	if err != nil {
 		return err
 	}

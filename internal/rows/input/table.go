@@ -13,10 +13,6 @@ import (
 
 const maxColumns = 16384
 
-func clean(cell string) string {
-	return composed(strings.TrimSpace(strings.Trim(cell, "\ufeff\u200b\x1a")))
-}
-
 // A table turns the records below a header into rows.
 type table struct {
 	header record
@@ -39,17 +35,19 @@ func newTable(l layout, options Options, emit emit) (*table, error) {
 	t.encoder = json.NewEncoder(&t.buffer)
 	t.encoder.SetEscapeHTML(false)
 	problem := func(format string, args ...any) error { return &lineError{l.header.line, fmt.Errorf(format, args...)} }
+	headerIsAddress := func(i int) bool { return isURL(l.header.address(i)) || isDomain(l.header.address(i)) }
 	switch {
 	case len(l.header.cells) > maxColumns:
 		return nil, problem("a table can have at most %d columns", maxColumns)
 	case !isText(strings.Join(l.header.cells, "")):
 		return nil, problem("%w", errEncoding)
-	case l.matches == 0 && isURL(l.header.cells...),
-		slices.ContainsFunc(l.addresses, func(i int) bool { return isURL(l.header.address(i)) || isDomain(l.header.address(i)) }):
-		return nil, problem("the table has no header; add a first row that names its columns (the task uses %s)", strings.Join(columns, ", "))
+	case l.matches == 0 && isURL(l.header.cells...), slices.ContainsFunc(l.addresses, headerIsAddress):
+		return nil, problem("the table has no header; add a first row that names its columns (the task uses %s)",
+			strings.Join(columns, ", "))
 	case len(l.addresses) > 1:
 		first, second := clean(l.header.cell(l.addresses[0])), clean(l.header.cell(l.addresses[1]))
-		return nil, problem(`the columns %q and %q both hold addresses; call one of them url, or add url: "{{%[1]s}}" to the task`, first, second)
+		return nil, problem(`the columns %q and %q both hold addresses; `+
+			`call one of them url, or add url: "{{%[1]s}}" to the task`, first, second)
 	case len(l.addresses) == 1:
 		t.urlFrom = l.addresses[0]
 	}
@@ -85,23 +83,27 @@ func newTable(l layout, options Options, emit emit) (*table, error) {
 	return t, nil
 }
 
-// isHeader reports whether a record is above the header or part of it, or repeats it, as files do that were joined together.
+// isHeader reports whether a record is above the header or part of it, or repeats it,
+// as files do that were joined together.
 func (t *table) isHeader(r record) bool {
-	return r.line <= t.header.line || slices.EqualFunc(r.cells, t.header.cells, func(a, b string) bool { return clean(a) == clean(b) }) ||
-		slices.ContainsFunc(t.used, func(i int) bool { return r.detail(i).mergedTop > 0 && r.detail(i).mergedTop <= t.header.line })
+	mergedWithHeader := func(i int) bool { return r.detail(i).mergedTop > 0 && r.detail(i).mergedTop <= t.header.line }
+	return r.line <= t.header.line || slices.ContainsFunc(t.used, mergedWithHeader) ||
+		slices.EqualFunc(r.cells, t.header.cells, func(a, b string) bool { return clean(a) == clean(b) })
 }
 
 func (t *table) add(r record) bool {
 	// Formulas are often filled down past the last row, in columns that the task does not use.
 	isRead := func(i int) bool { return r.detail(i).uncalculated || r.detail(i).link != "" }
-	if t.isHeader(r) || r.details != nil && r.filled() == 0 && !slices.ContainsFunc(t.used, isRead) && (t.urlFrom < 0 || !isRead(t.urlFrom)) {
+	blank := r.details != nil && r.filled() == 0 && !slices.ContainsFunc(t.used, isRead) && (t.urlFrom < 0 || !isRead(t.urlFrom))
+	if blank || t.isHeader(r) {
 		return true
 	}
 	row := Row{Line: r.line, hidden: r.hidden}
 	if r.line == t.unitsLine {
-		row.doubt = errors.New("this looks like a row of units or hints under the header; remove it or, if it is data, move it down")
+		row.suspicious = errors.New("this looks like a row of units or hints under the header; " +
+			"remove it or, if it is data, move it down")
 	} else if t.isHeading(r) {
-		row.doubt = errors.New("this is one merged cell across the table, like a heading; remove it")
+		row.suspicious = errors.New("this is one merged cell across the table, like a heading; remove it")
 	}
 	var err error
 	if row.Row, err = t.row(r); err != nil {
@@ -113,7 +115,7 @@ func (t *table) add(r record) bool {
 
 func (t *table) isHeading(r record) bool {
 	for i, name := range t.names {
-		if name != "" && r.detail(i).mergedLeft > 0 && t.names[i-r.detail(i).mergedLeft] != "" && clean(r.cell(i-r.detail(i).mergedLeft)) != "" {
+		if first := i - r.detail(i).mergedLeft; name != "" && first < i && t.names[first] != "" && clean(r.cell(first)) != "" {
 			return r.filled() == 1
 		}
 	}
@@ -121,10 +123,10 @@ func (t *table) isHeading(r record) bool {
 }
 
 func (t *table) row(r record) (task.Row, error) {
-	cells := r.cells
-	if len(t.used) > 0 && len(cells) <= slices.Max(t.used) || (record{cells: cells[min(len(cells), len(t.names)):]}).filled() > 0 {
-		return nil, fmt.Errorf("the row has %d cells and the header %d; quote a value that holds the separator, and remove notes below the table",
-			len(cells), len(t.names))
+	cells, extra := r.cells, record{cells: r.cells[min(len(r.cells), len(t.names)):]}
+	if len(t.used) > 0 && len(cells) <= slices.Max(t.used) || extra.filled() > 0 {
+		return nil, fmt.Errorf("the row has %d cells and the header %d; "+
+			"quote a value that holds the separator, and remove notes below the table", len(cells), len(t.names))
 	}
 	if isTotal(cells) {
 		return nil, errors.New("this looks like a row of totals; remove it")
@@ -143,28 +145,25 @@ func (t *table) row(r record) (task.Row, error) {
 		if r.detail(i).uncalculated && cells[i] == "" {
 			return nil, fmt.Errorf("%q holds %w", t.names[i], errUncalculated)
 		}
-		if err := spoiled(cells[i]); err != nil {
+		if err := corrupted(cells[i]); err != nil {
 			return nil, fmt.Errorf("%q holds %w", t.names[i], err)
 		}
 	}
 	if t.urlFrom >= 0 && r.detail(t.urlFrom).uncalculated && r.address(t.urlFrom) == "" {
 		return nil, fmt.Errorf("%q holds %w", t.names[t.urlFrom], errUncalculated)
 	}
-	row, err := t.encode(cells)
+	row, err := t.encode(r)
 	if err == nil && t.urlFrom >= 0 {
-		row = withText(row, "url", r.address(t.urlFrom))
+		row = row.WithText("url", r.address(t.urlFrom))
 	}
 	return row, err
 }
 
-func (t *table) encode(cells []string) (task.Row, error) {
+func (t *table) encode(r record) (task.Row, error) {
 	t.buffer.Reset()
 	t.buffer.WriteByte('{')
 	for i, name := range t.names {
-		var cell string
-		if i < len(cells) {
-			cell = composed(strings.Trim(cells[i], " \u00a0\x00"))
-		}
+		cell := composed(strings.Trim(r.cell(i), " \u00a0\x00"))
 		switch {
 		case !isText(cell):
 			return nil, errEncoding

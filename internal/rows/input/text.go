@@ -37,7 +37,8 @@ func readText(r io.Reader, sample, ext string, options Options, emit emit) error
 			best, separator = l, candidate
 		}
 	}
-	if best.matches == 0 && wantsOnlyURL(options.Columns) && (best.width() == 1 || isURL(best.header.cells...) && ext != ".csv" && separator != '\t') {
+	isList := best.width() == 1 || isURL(best.header.cells...) && ext != ".csv" && separator != '\t'
+	if isList && best.matches == 0 && wantsOnlyURL(options.Columns) {
 		return readList(r, newList(emit))
 	}
 	t, err := newTable(best, options, emit)
@@ -114,7 +115,8 @@ func newList(emit emit) func(record) bool {
 		var cell string
 		for i := range r.cells {
 			if d := r.detail(i); d.uncalculated && d.link == "" {
-				return emit(Row{Row: task.Row("{}"), Line: r.line, Err: fmt.Errorf("the cell holds %w", errUncalculated), hidden: r.hidden})
+				err := fmt.Errorf("the cell holds %w", errUncalculated)
+				return emit(Row{Row: task.Row("{}"), Line: r.line, Err: err, hidden: r.hidden})
 			} else if d.mergedLeft == 0 {
 				cell += r.address(i)
 			}

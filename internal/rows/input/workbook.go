@@ -17,7 +17,7 @@ const (
 )
 
 type workbook struct {
-	book    *excelize.File
+	file    *excelize.File
 	archive *archive
 	formats map[int]numberFormat // by style
 }
@@ -30,13 +30,15 @@ func readWorkbook(r io.Reader, options Options, emit emit) error {
 		return fmt.Errorf("a workbook can hold at most %d MB; save it as CSV", maxWorkbookBytes>>20)
 	}
 	w := &workbook{formats: map[int]numberFormat{}}
-	// The pattern is for dates whose look is left to the reader's locale. With no culture, East Asian ones would read as numbers.
-	w.book, err = excelize.OpenReader(bytes.NewReader(data),
-		excelize.Options{UnzipSizeLimit: maxUnzippedBytes, ShortDatePattern: "yyyy-mm-dd", CultureInfo: excelize.CultureNameEnUS})
+	// The pattern is for dates whose look is left to the reader's locale.
+	// With no culture, East Asian ones would read as numbers.
+	w.file, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{
+		UnzipSizeLimit: maxUnzippedBytes, ShortDatePattern: "yyyy-mm-dd", CultureInfo: excelize.CultureNameEnUS,
+	})
 	if err != nil {
 		return fmt.Errorf("not a readable .xlsx workbook: %w", err)
 	}
-	defer w.book.Close()
+	defer w.file.Close()
 	if w.archive, err = openArchive(data); err != nil {
 		return fmt.Errorf("not a readable .xlsx workbook; save it as .xlsx or CSV: %w", err)
 	}
@@ -64,18 +66,19 @@ func readWorkbook(r io.Reader, options Options, emit emit) error {
 
 // pickSheet returns the one visible sheet that best fits the task.
 func (w *workbook) pickSheet(options Options) (string, layout, error) {
-	sheets := w.book.GetSheetList()
+	sheets := w.file.GetSheetList()
 	if len(sheets) == 0 {
 		return "", layout{}, errors.New("not an .xlsx workbook; save it as .xlsx or CSV")
 	}
-	if options.Sheet != "" && !slices.ContainsFunc(sheets, func(s string) bool { return strings.EqualFold(s, options.Sheet) }) {
+	isChosen := func(sheet string) bool { return strings.EqualFold(sheet, options.Sheet) }
+	if options.Sheet != "" && !slices.ContainsFunc(sheets, isChosen) {
 		return "", layout{}, fmt.Errorf("there is no sheet %q, only %q", options.Sheet, sheets)
 	}
 	var fitting []string
 	var best layout
 	for _, sheet := range sheets {
-		visible, _ := w.book.GetSheetVisible(sheet)
-		if options.Sheet == "" && !visible || options.Sheet != "" && !strings.EqualFold(sheet, options.Sheet) {
+		visible, _ := w.file.GetSheetVisible(sheet)
+		if options.Sheet == "" && !visible || options.Sheet != "" && !isChosen(sheet) {
 			continue
 		}
 		var head []record
@@ -103,8 +106,9 @@ func (w *workbook) pickSheet(options Options) (string, layout, error) {
 // format returns the number format of a cell's style.
 func (w *workbook) format(style int) numberFormat {
 	f, known := w.formats[style]
-	styles := w.book.Styles
-	if known || styles == nil || styles.CellXfs == nil || style < 0 || style >= len(styles.CellXfs.Xf) || styles.CellXfs.Xf[style].NumFmtID == nil {
+	styles := w.file.Styles
+	if known || styles == nil || styles.CellXfs == nil || style < 0 || style >= len(styles.CellXfs.Xf) ||
+		styles.CellXfs.Xf[style].NumFmtID == nil {
 		return f
 	}
 	id := *styles.CellXfs.Xf[style].NumFmtID

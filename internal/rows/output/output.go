@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -60,7 +59,7 @@ func shapeOf(t *task.Task) *task.Shape {
 	}
 	kept := &task.Shape{Kind: task.Object}
 	for s := range task.AllSteps(t.Steps) {
-		if s.As != "" && s.ForEach == "" && !slices.ContainsFunc(kept.Fields, func(f *task.Shape) bool { return f.Name == s.As }) {
+		if s.As != "" && s.ForEach == "" && kept.Field(s.As) == nil {
 			kept.Fields = append(kept.Fields, &task.Shape{Name: s.As, Kind: task.Text})
 		}
 	}

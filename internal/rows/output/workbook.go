@@ -42,13 +42,8 @@ func (w *workbook) addSheet() (err error) {
 		return err
 	}
 	bold, err := w.file.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
-	if err != nil {
-		return err
-	}
-	if err := w.sheet.SetColWidth(1, len(w.table.header), 24); err != nil {
-		return err
-	}
-	if err := w.sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}); err != nil {
+	frozenHeader := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
+	if err := cmp.Or(err, w.sheet.SetColWidth(1, len(w.table.header), 24), w.sheet.SetPanes(frozenHeader)); err != nil {
 		return err
 	}
 	var header []any

@@ -103,7 +103,8 @@ func Summary(ctx context.Context, db *pgxpool.Pool, batch int64) (summary *serie
 // LastChange returns a schedule's latest batch that brought changes, or 0, and when it began.
 func LastChange(ctx context.Context, db *pgxpool.Pool, schedule string) (batch int64, at time.Time, err error) {
 	err = db.QueryRow(ctx, `SELECT batch_id, at FROM rote.ticks t WHERE schedule = $1
-		AND EXISTS (SELECT FROM rote.changes c WHERE c.batch_id = t.batch_id) ORDER BY at DESC LIMIT 1`, schedule).Scan(&batch, &at)
+		AND EXISTS (SELECT FROM rote.changes c WHERE c.batch_id = t.batch_id)
+		ORDER BY at DESC LIMIT 1`, schedule).Scan(&batch, &at)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, at, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -46,7 +47,7 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 				yield(nil, errors.Join(append(bad.errors(s.Name), err)...))
 				return
 			}
-			if err = cmp.Or(row.Err, row.doubt); err == nil {
+			if err = cmp.Or(row.Err, row.suspicious); err == nil {
 				row.Row = s.set(row.Row)
 				err = t.CheckRow(addDates(row.Row))
 			}
@@ -64,9 +65,10 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 	})
 }
 
-var errHidden = errors.New("the sheet hides or filters out this row; pass --hidden-rows skip to leave such rows out, or --hidden-rows read to send them")
+var errHidden = errors.New("the sheet hides or filters out this row; " +
+	"pass --hidden-rows skip to leave such rows out, or --hidden-rows read to send them")
 
-// read yields the file's rows, and deals with hidden ones.
+// read yields the file's rows, and skips or refuses hidden ones.
 func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		if !slices.Contains([]string{"", "skip", "read"}, s.HiddenRows) {
@@ -77,7 +79,8 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 		isGiven := func(name string) bool {
 			return task.IsDate(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
 		}
-		options.Columns, options.addresses = slices.DeleteFunc(t.Variables(), isGiven), slices.DeleteFunc(addressVariables(t), isGiven)
+		options.Columns = slices.DeleteFunc(t.Variables(), isGiven)
+		options.addresses = slices.DeleteFunc(addressVariables(t), isGiven)
 		refuse := s.HiddenRows == "" && (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable
 		var all, hidden int
 		for row, err := range Read(s.Name, s.Reader, options) {
@@ -99,7 +102,8 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 		case s.HiddenRows == "skip":
 			s.Note("%s hides or filters out %d of its %d rows, which are left out.", s.Name, hidden, all)
 		case s.HiddenRows == "":
-			s.Note("%s hides or filters out %d of its %d rows, which are read too. To leave them out, pass --hidden-rows skip.", s.Name, hidden, all)
+			s.Note("%s hides or filters out %d of its %d rows, which are read too. "+
+				"To leave them out, pass --hidden-rows skip.", s.Name, hidden, all)
 		}
 	}
 }
@@ -113,7 +117,7 @@ func (s Source) Given(t *task.Task, now time.Time, urls []string) (iter.Seq2[tas
 	}
 	var rows []task.Row
 	for _, url := range urls {
-		rows = append(rows, s.set(withText(nil, "url", url)))
+		rows = append(rows, s.set(task.Row(nil).WithText("url", url)))
 	}
 	if len(urls) == 0 {
 		rows = append(rows, s.set(task.Row("{}")))
@@ -128,13 +132,49 @@ func (s Source) Given(t *task.Task, now time.Time, urls []string) (iter.Seq2[tas
 
 func (s Source) set(row task.Row) task.Row {
 	for _, pair := range s.Set {
-		row = withText(row, pair[0], pair[1])
+		row = row.WithText(pair[0], pair[1])
 	}
 	return row
 }
 
-func withText(row task.Row, name, text string) task.Row {
-	one, _ := task.NewRow(map[string]string{"": text}) // arguments are far below a row's limit
-	value, _ := one.Value("")
-	return row.With(name, value)
+const maxReported = 10
+
+// problems are a file's bad rows. Rows with the same fault, as when a column is missing, count as one.
+type problems []problem
+
+type problem struct {
+	err               error
+	line, last, later int
+}
+
+func (p *problems) add(line int, err error) {
+	for i := range *p {
+		if known := &(*p)[i]; known.err.Error() == err.Error() {
+			known.last, known.later = line, known.later+1
+			return
+		}
+	}
+	*p = append(*p, problem{err: err, line: line})
+}
+
+func (p problems) errors(file string) (all []error) {
+	for _, one := range p {
+		if one.later == 1 {
+			one.err = fmt.Errorf("%w (also on line %d)", one.err, one.last)
+		} else if one.later > 1 {
+			one.err = fmt.Errorf("%w (also in %d more rows, up to line %d)", one.err, one.later, one.last)
+		}
+		all = append(all, onLine(file, one.line, one.err))
+	}
+	if len(p) == maxReported {
+		all = append(all, errors.New("(stopped looking here)"))
+	}
+	return all
+}
+
+func onLine(file string, line int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.New(fault.BadInput, "%s:%d: %w", file, line, err)
 }
