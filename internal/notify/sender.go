@@ -88,7 +88,9 @@ func (s *Sender) StartDue(ctx context.Context, batch int64) error {
 		}
 		s.attempts.Go(func() {
 			defer func() { <-s.slots }()
-			s.attempt(ctx, m)
+			if err := s.attempt(ctx, m); err != nil {
+				s.log.Warn().Err(err).Str("message", m.ID).Msg("cannot update the outbox; the message may be sent again")
+			}
 		})
 	}
 }
@@ -96,29 +98,15 @@ func (s *Sender) StartDue(ctx context.Context, batch int64) error {
 // Wait returns when the attempts that have begun are recorded.
 func (s *Sender) Wait() { s.attempts.Wait() }
 
-// attempt sends a message, and renews its claim meanwhile.
-func (s *Sender) attempt(ctx context.Context, m *outbox.Delivery) {
-	sent := make(chan error, 1)
-	go func() { sent <- s.send(ctx, m) }()
-	for renew, done := time.Tick(outbox.ClaimTerm/3), false; !done; {
-		var err error
-		select {
-		case <-renew:
-			err = m.Renew(ctx)
-		case result := <-sent:
-			done, err = true, s.record(ctx, m, result)
-		}
-		if err != nil {
-			s.log.Warn().Err(err).Str("message", m.ID).Msg("cannot update the outbox; the message may be sent again")
-		}
-	}
-}
-
-// record stores the result of an attempt.
-func (s *Sender) record(ctx context.Context, m *outbox.Delivery, result error) error {
+// attempt sends a message for as long as it holds the claim, and records the result.
+func (s *Sender) attempt(ctx context.Context, m *outbox.Delivery) error {
+	held, release := m.Keep(ctx)
+	result := s.send(held, m)
+	stopped := held.Err() != nil
+	release()
 	if result == nil {
 		return m.Sent(ctx)
-	} else if ctx.Err() != nil {
+	} else if stopped {
 		return m.Release(ctx)
 	}
 	s.log.Warn().Err(result).Int64("batch", m.Batch).Str("target", outbox.Describe(m.Target)).

@@ -10,11 +10,12 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rote/rote/internal/store/lease"
 	"github.com/rote/rote/internal/store/pg"
 )
 
-// ClaimTerm is how long after a sender's death its message is sent again.
-const ClaimTerm = 15 * time.Second
+// claimTerm is how long after a sender's death its message is sent again.
+const claimTerm = 15 * time.Second
 
 // A Delivery is a message that one sender has claimed for an attempt. Its
 // methods change nothing once another sender has claimed the message.
@@ -26,28 +27,33 @@ type Delivery struct {
 	// Attempts counts this one.
 	Attempts int
 
-	db *pgxpool.Pool
+	db      *pgxpool.Pool
+	claimed time.Time
 }
 
 // Claim takes the message that has been due longest, of one batch or of all if batch is 0. It returns nil if there
 // is none. A message for a channel or pipe that is not among own first waits a minute for a worker that has it.
 func Claim(ctx context.Context, db *pgxpool.Pool, batch int64, own []Target) (*Delivery, error) {
-	d := &Delivery{db: db}
+	d := &Delivery{db: db, claimed: time.Now()}
 	err := db.QueryRow(ctx, `UPDATE rote.outbox SET next_at = now() + $2::interval, attempts = attempts + 1, error = NULL
 		WHERE id = (SELECT id FROM rote.outbox WHERE next_at <= now() AND $1 IN (0::bigint, batch_id)
 				AND (target !~ '^(channel|pipe):' OR target = ANY ($3) OR next_at < now() - interval '1 minute')
 			ORDER BY next_at, created_at LIMIT 1 FOR UPDATE SKIP LOCKED)
 		RETURNING id::text, target, text, batch_id, payload, attempts`,
-		batch, ClaimTerm, own).Scan(&d.ID, &d.Target, &d.Text, &d.Batch, &d.Payload, &d.Attempts)
+		batch, claimTerm, own).Scan(&d.ID, &d.Target, &d.Text, &d.Batch, &d.Payload, &d.Attempts)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}
 	return d, err
 }
 
-// Renew extends the claim by another term.
-func (d *Delivery) Renew(ctx context.Context) error {
-	return d.set(ctx, `next_at = now() + $3::interval`, ClaimTerm)
+// Keep renews the claim until release is called. Held ends if the claim is lost, or cannot be renewed.
+func (d *Delivery) Keep(ctx context.Context) (held context.Context, release func()) {
+	return lease.Lease{Term: claimTerm, Renew: func(ctx context.Context) (bool, error) {
+		// A renewal that arrives after the attempt was recorded must change nothing.
+		return pg.Changed(ctx, d.db, `UPDATE rote.outbox SET next_at = now() + $3::interval
+			WHERE id = $1 AND attempts = $2 AND sent_at IS NULL AND error IS NULL`, d.ID, d.Attempts, claimTerm)
+	}}.Keep(ctx, d.claimed)
 }
 
 // Sent records that the message has arrived.
@@ -67,7 +73,7 @@ func (d *Delivery) Failed(ctx context.Context, cause error, wait *time.Duration)
 
 // set outlasts ctx, since what was sent must be recorded even by a worker that is stopping.
 func (d *Delivery) set(ctx context.Context, columns string, args ...any) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ClaimTerm/3)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), claimTerm/3)
 	defer cancel()
 	args = append([]any{d.ID, d.Attempts}, args...)
 	_, err := d.db.Exec(ctx, `UPDATE rote.outbox SET `+columns+` WHERE id = $1 AND attempts = $2`, args...)
