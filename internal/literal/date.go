@@ -144,7 +144,29 @@ func ShowsDay(text string, date time.Time) bool {
 	return len(n) == 3 && n[2]%100 == date.Year()%100 && (n[0] == d && n[1] == m || n[1] == d && n[0] == m)
 }
 
-var clock = regexp.MustCompile(`^(?i)\D{1,8}?(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?(?: ?([ap])\.?m\b\.?)? ?(Z|UTC|GMT)?([+-]\d\d:?\d\d)?`)
+var isoDay = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
+
+// GivesDay reports a text that a script may have made of a date: its parts
+// in any order, or a moment that is on that day in some time zone.
+func GivesDay(text string, date time.Time) bool {
+	near := func(t time.Time) bool { return t.Sub(date).Abs() <= 36*time.Hour }
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return near(time.Unix(n, 0)) || near(time.UnixMilli(n)) || text == date.Format("20060102")
+	}
+	if iso := isoDay.FindString(text); iso != "" {
+		t, err := time.Parse(time.DateOnly, iso)
+		return err == nil && (iso == date.Format(time.DateOnly) || strings.Contains(text, iso+"T") && near(t))
+	}
+	words := Words(text)
+	has := func(layout string) bool {
+		part := strings.TrimLeft(date.Format(layout), "0")
+		return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(strings.TrimLeft(word, "0"), part) })
+	}
+	return has("2") && (has("1") || has("Jan") || has("January")) && (has("2006") || has("06"))
+}
+
+var clock = regexp.MustCompile(`^(?i)\D{1,8}?(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?(?: ?([ap])\.?m\b\.?)?` +
+	` ?(Z|UTC|GMT)?([+-]\d\d:?\d\d)?`)
 
 // Time returns the time of day that follows d, as the part of RFC 3339 after
 // the date. A time that names no offset is taken as UTC.
@@ -186,7 +208,10 @@ func monthNumber(name, language string) int {
 
 // months maps each name of a month to its number in each language that has it.
 var months = sync.OnceValue(func() map[string]map[string]int {
-	names := map[string]map[string]int{"sept": {"en": 9}, "mrz": {"de": 3}, "jänner": {"de": 1}}
+	names := map[string]map[string]int{
+		"sept": {"en": 9}, "mrz": {"de": 3}, "jänner": {"de": 1}, "jän": {"de": 1}, "febr": {"de": 2}, "juill": {"fr": 7},
+		"setiembre": {"es": 9},
+	}
 	for _, locale := range monday.ListLocales() {
 		for m := time.January; m <= time.December; m++ {
 			// After a day, some languages decline the name.

@@ -17,8 +17,9 @@ func IsCurrency(r rune) bool {
 // currencyWords are what shops write where a currency has no sign, in lower case. Those in
 // measureWords are also units of other things, as "TL" is a teaspoon, and count only beside a sum with a mark.
 var (
-	currencyWords = strings.Fields(`baht dhs dinar dirham dkr dollar dollars euro euros fr franc francs franken kc kr krone kroner kronor ksh kč lei lek lira
-		nkr peso pesos rand reais riyal rmb rp rs rupee rupees sfr skr yen yuan zl zł đ грн дин лв руб тг تومان جنيه درهم ريال บาท`)
+	currencyWords = strings.Fields(`baht dhs dinar dirham dkr dollar dollars euro euros fr franc francs franken kc kr
+		krone kroner kronor ksh kč lei lek lira nkr peso pesos rand reais riyal rmb rp rs rupee rupees sfr skr yen yuan zl zł đ
+		грн дин лв руб тг تومان جنيه درهم ريال บาท`)
 	measureWords = strings.Fields(`dh din kn rm tk tl р`)
 )
 
@@ -54,10 +55,12 @@ func Currency(text string) string {
 		before, after := strings.TrimRight(text[:i], " ."), strings.TrimLeft(text[end:], " .,:-–—")
 		hasMark := strings.ContainsAny(text[i:end], ".,")
 		for _, word := range [...]string{
-			before[len(strings.TrimRightFunc(before, isWordRune)):], after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))],
+			before[len(strings.TrimRightFunc(before, isWordRune)):],
+			after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))],
 		} {
 			// "Ft" is Hungary's, and "ft" a length.
-			if IsCurrencyCode(word) || word == "Ft" || isAmong(currencyWords, word) || hasMark && (isCode(word) || isAmong(measureWords, word)) {
+			if IsCurrencyCode(word) || word == "Ft" || isAmong(currencyWords, word) ||
+				hasMark && (isCode(word) || isAmong(measureWords, word)) {
 				return word
 			}
 		}
@@ -69,5 +72,7 @@ func Currency(text string) string {
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isAmong(words []string, word string) bool {
-	return word != "" && slices.ContainsFunc(words, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, word) })
+	return word != "" && slices.ContainsFunc(words, func(known string) bool {
+		return len(known) == len(word) && strings.EqualFold(known, word)
+	})
 }

@@ -55,7 +55,8 @@ func Numbers(text string) []Number {
 			from--
 		}
 		i = numberEnd(text, i)
-		found = append(found, Number{From: from, To: i, spelling: text[from:i], negative: endsInMinus(text[:from]), after: text[i:]})
+		found = append(found, Number{From: from, To: i, spelling: text[from:i], negative: endsInMinus(text[:from]),
+			after: text[i:]})
 	}
 	return found
 }

@@ -30,7 +30,8 @@ func (pl *planner) variables(in *instruction) []string {
 func (pl *planner) mask(in *instruction) outline.Mask {
 	named := pl.variables(in)
 	var variables []outline.Variable
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(named, pl.Task.Uses(), task.Variables(pl.Task.URL), pl.Row.Names())))) {
+	names := slices.Concat(named, pl.Task.Uses(), task.Variables(pl.Task.URL), pl.Row.Names())
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if value, ok := pl.Row.Text(name); ok && !strings.Contains(name, "}}") {
 			variables = append(variables, outline.Variable{Name: name, Value: value, Named: slices.Contains(named, name)})
 		}
@@ -41,10 +42,10 @@ func (pl *planner) mask(in *instruction) outline.Mask {
 func (pl *planner) question(ctx context.Context, in *instruction) (page.Question, error) {
 	o, v, mask := pl.Outline, pl.View, pl.mask(in)
 	address, _ := url.QueryUnescape(o.Page.URL())
+	options := outline.Options{Instruction: in.key.Instruction, Mask: mask, Focus: v.Focus, More: in.more, Within: in.within}
 	question := page.Question{
 		Instruction: in.key.Instruction, Goal: in.goal, Variables: pl.variables(in), History: in.history,
-		Outline: o.Write(outline.Options{Instruction: in.key.Instruction, Mask: mask, Focus: v.Focus, More: in.more, Within: in.within}),
-		Context: []string{fmt.Sprintf("Page: %.300q", mask.Text(address))},
+		Outline: o.Write(options), Context: []string{fmt.Sprintf("Page: %.300q", mask.Text(address))},
 	}
 	for title := range o.Page.Root().Find("title") {
 		question.Context = append(question.Context, fmt.Sprintf("Title: %.200q", mask.Text(title.Text())))
@@ -64,21 +65,21 @@ func (pl *planner) question(ctx context.Context, in *instruction) (page.Question
 	}
 	var err error
 	if in.vision {
-		question.Screenshot, err = pl.Page.Screenshot(ctx, Boxes(o))
+		question.Screenshot, err = pl.Page.Screenshot(ctx, boxes(o))
 	}
 	return question, err
 }
 
-// Boxes returns a page's controls by their numbers, to be drawn on a screenshot.
-func Boxes(o *outline.Outline) map[int]dom.Node {
+// boxes returns a page's controls by their numbers, to be drawn on a screenshot.
+func boxes(o *outline.Outline) map[int]dom.Node {
 	const most = 500
-	boxes := map[int]dom.Node{}
+	nodes := map[int]dom.Node{}
 	for _, e := range o.Where(outline.Element.Control) {
-		if len(boxes) < most {
-			boxes[e.Ref] = e.Node
+		if len(nodes) < most {
+			nodes[e.Ref] = e.Node
 		}
 	}
-	return boxes
+	return nodes
 }
 
 // askModel asks the model about the settled page, and makes its answer the instruction's only plan.
@@ -129,14 +130,15 @@ func (pl *planner) askModel(ctx context.Context, in *instruction) error {
 	return pl.checkVariables(in, plan, choice.Actions[len(choice.Actions)-1].Ref)
 }
 
-// checkPage spares the model a page that is not the one to act on.
+// checkPage fails without a call to the model if the page is an error page, or the layer to dismiss has gone.
 func (pl *planner) checkPage(in *instruction) error {
 	if in.within != nil && (pl.View != in.view || len(in.done) > 0) {
 		// The page has been looked at anew, so the layer must be found in it again.
 		for i, n := range in.within {
 			in.within[i] = pl.Outline.ByHandle(n.Handle())
 		}
-		if in.within, in.view = slices.DeleteFunc(in.within, func(n dom.Node) bool { return !n.OK() }), pl.View; len(in.within) == 0 {
+		in.within = slices.DeleteFunc(in.within, func(n dom.Node) bool { return !n.OK() })
+		if in.view = pl.View; len(in.within) == 0 {
 			return fault.New(fault.NoTarget, "the layer has gone")
 		}
 	}
@@ -211,7 +213,8 @@ func (pl *planner) actionFor(ctx context.Context, in *instruction, c page.Chosen
 		}
 		for _, older := range in.known {
 			if place < len(older.Actions) && older.Actions[place].Element != nil {
-				if wide := id.Widen(*older.Actions[place].Element); slices.Equal(pl.Outline.Find(wide, pl.Fill), []outline.Element{e}) {
+				wide := id.Widen(*older.Actions[place].Element)
+				if slices.Equal(pl.Outline.Find(wide, pl.Fill), []outline.Element{e}) {
 					id = wide
 				}
 			}
@@ -312,7 +315,8 @@ func (pl *planner) checkColumns(in *instruction, place int, e outline.Element, i
 	for _, anchor := range id.Row {
 		variables := task.Variables(anchor.Text)
 		columns := pl.Outline.ColumnsWith([]outline.Element{e}, pl.Fill(anchor.Text))
-		if anchor.Column == "" || len(variables) == 0 || len(columns) == 0 || outline.HasWords(quoted.ReplaceAllString(in.key.Instruction, ""), anchor.Column) {
+		if anchor.Column == "" || len(variables) == 0 || len(columns) == 0 ||
+			outline.HasWords(quoted.ReplaceAllString(in.key.Instruction, ""), anchor.Column) {
 			continue
 		}
 		right := columns[0].NamedAs(variables[0])
@@ -326,7 +330,8 @@ func (pl *planner) checkColumns(in *instruction, place int, e outline.Element, i
 			}
 		}
 		if right != "" && !slices.ContainsFunc(columns, func(c outline.Column) bool { return c.Name == right }) {
-			return fault.New(fault.NoTarget, "%.80q stands under %q, and not under %q", pl.Fill(anchor.Text), anchor.Column, right)
+			return fault.New(fault.NoTarget, "%.80q stands under %q, and not under %q", pl.Fill(anchor.Text),
+				anchor.Column, right)
 		}
 	}
 	return nil

@@ -35,7 +35,8 @@ var (
 		`(cheap|low|high|dear|larg|bigg|small|near|clos|fast|quick|short|long|old|new|earli|lat|soon|few)est`,
 		`wenn|falls|sofern|außer|sonst|bereits|schon|(günstig|billig|teuer|niedrig|höch|neue|älte|frühe|schnell|näch)ste[nmrs]?`,
 		`si|s'il|sauf|sinon|déjà|(le|la) (plus|moins)|meilleure?|a menos|salvo|ya|más|menos|mejor`,
-		`se|già|altrimenti|più|meno|migliore|já|caso|mais|melhor|als|tenzij|indien|goedkoopste|billigaste?|billigste|redan|hvis|jeśli|chyba|naj\pL+`,
+		`se|già|altrimenti|più|meno|migliore|já|caso|mais|melhor|als|tenzij|indien|goedkoopste|billigaste?|` +
+			`billigste|redan|hvis|jeśli|chyba|naj\pL+`,
 		`если|уже|сам(ый|ую|ое)|eğer|en ucuz`,
 	}, "|") + `)($|[^\pL])|場合|なければ|あれば|最も|一番|最安|如果|除非|最便宜|最低|最高|경우|가장`)
 	// ticksIf is a condition that only passes a yes or no of the row to a box.
@@ -46,7 +47,8 @@ var (
 func isConditional(text string, actions []Action) bool {
 	text = ticksIf.ReplaceAllStringFunc(text, func(phrase string) string {
 		name := task.Variables(phrase)
-		if slices.ContainsFunc(actions, func(x Action) bool { return x.Method == page.Check && slices.Equal(task.Variables(x.Value), name) }) {
+		ticks := func(x Action) bool { return x.Method == page.Check && slices.Equal(task.Variables(x.Value), name) }
+		if slices.ContainsFunc(actions, ticks) {
 			return ""
 		}
 		return strings.Fields(phrase)[0]
@@ -72,8 +74,9 @@ func (pl *planner) basisFor(in *instruction, x *Action) Basis {
 				b.Rivals = sum(rivals)
 			}
 			// A dialog with fields is a form, and may show a record's own data.
-			if dialog := outline.Around(found[0].Node, "dialog", "alertdialog"); dialog.OK() && in.within == nil &&
-				!slices.ContainsFunc(pl.Outline.Where(outline.Element.Field), func(e outline.Element) bool { return dialog.Contains(e.Node) }) {
+			dialog := outline.Around(found[0].Node, "dialog", "alertdialog")
+			inDialog := func(e outline.Element) bool { return e.Field() && dialog.Contains(e.Node) }
+			if dialog.OK() && in.within == nil && !slices.ContainsFunc(pl.Outline.Elements, inDialog) {
 				b.Question = sum(outline.Blur(mask.Text(dialog.Text())))
 			}
 		}
@@ -120,7 +123,8 @@ func (pl *planner) rivals(in *instruction, x Action, e outline.Element) string {
 		return e.Node.Text()
 	}
 	if e.Field() && e.Role != "radio" && e.Role != "checkbox" || id.Nth != 0 || given(x.Value) || in.within != nil ||
-		slices.ContainsFunc(id.Row, func(anchor outline.Anchor) bool { return given(anchor.Text) }) || given(id.Name) && len(id.Row) == 0 && !id.Strict ||
+		slices.ContainsFunc(id.Row, func(anchor outline.Anchor) bool { return given(anchor.Text) }) ||
+		given(id.Name) && len(id.Row) == 0 && !id.Strict ||
 		id.Strict && given(id.Scope) || outline.Around(e.Node, "navigation", "menu").OK() {
 		return ""
 	}
@@ -128,7 +132,8 @@ func (pl *planner) rivals(in *instruction, x Action, e outline.Element) string {
 		return other != e && other.Role == e.Role && tagsOf(other.Node) == tagsOf(e.Node)
 	})
 	for item := e.Node; item.Parent().OK(); item = item.Parent() {
-		if list := item.Parent(); slices.ContainsFunc(peers, func(peer outline.Element) bool { return list.Contains(peer.Node) }) {
+		list := item.Parent()
+		if slices.ContainsFunc(peers, func(peer outline.Element) bool { return list.Contains(peer.Node) }) {
 			// Buttons side by side are no records, unless they have figures to compare.
 			if item == e.Node && !hasDigit(e.Name) || item.Tag() != "tr" && !hasDigit(item.Text()) && len(id.Row) == 0 {
 				return ""

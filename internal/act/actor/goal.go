@@ -32,9 +32,9 @@ func OnHosts(t *task.Task, site, u *url.URL) bool {
 
 // afterGoalAction tells the model what an action came to, so that it can try another way.
 func (pl *planner) afterGoalAction(ctx context.Context, in *instruction, x Action, err error) error {
-	mendable := []fault.Code{fault.NoTarget, fault.NotActionable, fault.Ambiguous, fault.GoalNotReached}
+	anotherWay := hasCode(err, fault.NoTarget, fault.NotActionable, fault.Ambiguous, fault.GoalNotReached)
 	// A value that the site refuses is the row's, and the model must not make up another.
-	if err != nil && !slices.Contains(mendable, fault.From(err).Code) && (!fault.Is(err, fault.ValueRefused) || len(task.Variables(x.Value)) > 0) {
+	if err != nil && !anotherWay && (!fault.Is(err, fault.ValueRefused) || len(task.Variables(x.Value)) > 0) {
 		return err
 	}
 	if err := pl.Look(ctx); err != nil {
@@ -68,9 +68,11 @@ func (pl *planner) acceptGoal(in *instruction, choice page.Choice) error {
 	switch evidence := pl.mask(in).Text(choice.Evidence); {
 	case plan.Answers:
 		pl.Answer = pl.Fill(choice.Answer)
-	case evidence != "" && !pl.shows(evidence) && !strings.Contains(pl.Outline.Write(outline.Options{Mask: pl.mask(in)}), evidence):
+	case evidence != "" && !pl.shows(evidence) &&
+		!strings.Contains(pl.Outline.Write(outline.Options{Mask: pl.mask(in)}), evidence):
 		if slices.Contains(in.history, unseen) {
-			return fault.New(fault.GoalNotReached, "the model takes it for reached, but the page does not say %.100q; %s", evidence, pl.Summary())
+			return fault.New(fault.GoalNotReached, "the model takes it for reached, but the page does not say %.100q; %s",
+				evidence, pl.Summary())
 		}
 		in.history = append(in.history, unseen)
 		return nil
@@ -109,13 +111,16 @@ func (pl *planner) newLine(in *instruction) string {
 	return pl.mask(in).Text(slices.MaxFunc(lines, func(x, y outline.Element) int { return len(x.Name) - len(y.Name) }).Name)
 }
 
-// reached reports whether a goal's plan has done its work. Without evidence, or with a question to answer, only the model can say.
+// reached reports whether a goal's plan has done its work. Without evidence, or
+// with a question to answer, only the model can say.
 func (pl *planner) reached(in *instruction, p *Plan) bool {
 	complains := func(e outline.Element) bool { return e.ErrorMessage() && pl.isNew(in, e.Name) }
 	evidence := pl.Fill(p.Evidence)
 	// Words that were there before the form was sent say nothing of what became of it.
-	isNew := len(p.Actions) == 0 || in.sentFrom == "" || outline.Count(pl.Outline.Text(), evidence) != outline.Count(in.sentFrom, evidence) || pl.isNew(in, evidence)
-	return in.seenReached || !p.Answers && pl.shows(p.Evidence) && isNew && !pl.judge.Denies(evidence) && !slices.ContainsFunc(pl.Outline.Elements, complains)
+	isNew := len(p.Actions) == 0 || in.sentFrom == "" ||
+		outline.Count(pl.Outline.Text(), evidence) != outline.Count(in.sentFrom, evidence) || pl.isNew(in, evidence)
+	return in.seenReached || !p.Answers && pl.shows(p.Evidence) && isNew && !pl.judge.Denies(evidence) &&
+		!slices.ContainsFunc(pl.Outline.Elements, complains)
 }
 
 // shows looks for a learned text, whose own numbers may differ while its variables may not.

@@ -224,7 +224,8 @@ func (p *performer) sendAs(ctx context.Context, in page.Input, cause commit.Inpu
 
 // checkValidity reports a form that the browser itself has refused to send.
 func (p *performer) checkValidity(ctx context.Context, m widget.Move, e outline.Element, before commit.Mark) error {
-	if m.Method != page.Click && m.Method != page.Press || !e.Node.OK() || !outline.Around(e.Node, "form").OK() && !outline.Has(e.Node, "form") {
+	if m.Method != page.Click && m.Method != page.Press || !e.Node.OK() ||
+		!outline.Around(e.Node, "form").OK() && !outline.Has(e.Node, "form") {
 		return nil
 	}
 	field, err := p.Page.Field(ctx, e.Node)
@@ -341,10 +342,12 @@ func (p *performer) uploads(value string) (paths []string, err error) {
 			continue
 		}
 		if p.Task.NoUploads {
-			return nil, fault.New(fault.UploadRefused, "this task may upload no files: it has no_uploads, as every task sent over HTTP does")
+			return nil, fault.New(fault.UploadRefused,
+				"this task may upload no files: it has no_uploads, as every task sent over HTTP does")
 		}
 		if p.uploadDir == "" {
-			return nil, fault.New(fault.UploadRefused, "this worker uploads no files: set ROTE_UPLOAD_DIR to the folder that holds %s", name)
+			return nil, fault.New(fault.UploadRefused,
+				"this worker uploads no files: set ROTE_UPLOAD_DIR to the folder that holds %s", name)
 		}
 		if inside, err := filepath.Rel(p.uploadDir, name); err == nil {
 			name = inside

@@ -191,7 +191,8 @@ func pointAt(screenshot []byte, x, y int) (*ScreenPoint, error) {
 	for cell := range patchCells * patchCells {
 		var sums [3]uint32
 		for pixel := range cellPixels * cellPixels {
-			r, g, b, _ := picture.At(corner.X+cell%patchCells*cellPixels+pixel%cellPixels, corner.Y+cell/patchCells*cellPixels+pixel/cellPixels).RGBA()
+			r, g, b, _ := picture.At(corner.X+cell%patchCells*cellPixels+pixel%cellPixels,
+				corner.Y+cell/patchCells*cellPixels+pixel/cellPixels).RGBA()
 			sums = [3]uint32{sums[0] + r>>8, sums[1] + g>>8, sums[2] + b>>8}
 		}
 		for _, sum := range sums {

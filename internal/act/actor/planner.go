@@ -98,7 +98,9 @@ func (pl *planner) follow(ctx context.Context, in *instruction) (err error) {
 	}
 	// A decision is made, or compared with the one that was learned, only on a page that has finished loading.
 	decides := func() bool {
-		return in.optional && len(in.done) == 0 || !in.lastSent && (in.decides || slices.ContainsFunc(in.known, Plan.decided) || len(in.known) == 0 && isConditional(in.key.Instruction, nil))
+		conditional := len(in.known) == 0 && isConditional(in.key.Instruction, nil)
+		return in.optional && len(in.done) == 0 ||
+			!in.lastSent && (in.decides || conditional || slices.ContainsFunc(in.known, Plan.decided))
 	}
 	for deadline := time.Now().Add(pl.Timeout); ; {
 		if decides() {
@@ -151,7 +153,8 @@ func (pl *planner) dismiss(ctx context.Context, l layer) error {
 // awaitControls gives a page on which the model found nothing the rest of the
 // step's time to show other controls. Other jobs may learn the step meanwhile.
 func (pl *planner) awaitControls(ctx context.Context, in *instruction, deadline time.Time, none error) error {
-	if in.lock == nil || in.questions >= maxQuestions || pl.View.Broken != nil || pl.View.Status >= http.StatusBadRequest || pl.judge.SessionExpired() != nil {
+	if in.lock == nil || in.questions >= maxQuestions || pl.View.Broken != nil ||
+		pl.View.Status >= http.StatusBadRequest || pl.judge.SessionExpired() != nil {
 		return none
 	}
 	in.lock.unlock()
@@ -190,7 +193,8 @@ func (pl *planner) matchPlan(ctx context.Context, in *instruction) (*Plan, error
 			return nil, err
 		}
 		// A goal that is seen to be reached needs nothing more.
-		if at := slices.IndexFunc(complete, func(p *Plan) bool { return in.goal && pl.reached(in, p) && pl.stillHolds(in, p) }); at >= 0 {
+		reached := func(p *Plan) bool { return in.goal && pl.reached(in, p) && pl.stillHolds(in, p) }
+		if at := slices.IndexFunc(complete, reached); at >= 0 {
 			return complete[at], nil
 		}
 		for _, p := range open {
@@ -204,7 +208,8 @@ func (pl *planner) matchPlan(ctx context.Context, in *instruction) (*Plan, error
 	}
 	for _, p := range open {
 		if id := p.Actions[len(in.done)].Element; id != nil {
-			if found, err := pl.finder.InOtherTabs(ctx, pl.finder.ByIdentity(id)); err != nil || len(found) == 1 && pl.stillHolds(in, p) {
+			found, err := pl.finder.InOtherTabs(ctx, pl.finder.ByIdentity(id))
+			if err != nil || len(found) == 1 && pl.stillHolds(in, p) {
 				return p, err
 			}
 		}

@@ -88,7 +88,8 @@ func (a *Actor) read(ctx context.Context, s *task.Step) error {
 	}
 	text := func() string { return dom.Squeeze(cmp.Or(e.Value(), e.Node.Text())) }
 	// What the page showed before the commit, or a blank, may be about to change.
-	if b := a.judge.CommittedFrom(); b != nil && (text() == "" || e.Field() || outline.Count(b.Text, text()) > 0 || !strings.ContainsAny(text(), "0123456789")) {
+	if b := a.judge.CommittedFrom(); b != nil &&
+		(text() == "" || e.Field() || outline.Count(b.Text, text()) > 0 || !strings.ContainsAny(text(), "0123456789")) {
 		if _, err := a.AwaitIdle(ctx); err != nil {
 			return err
 		}
@@ -154,7 +155,8 @@ func readTable(file page.File, reader *task.Task) (any, error) {
 		data = map[string]any{field: rows}
 	}
 	if err := reader.Validate(data); err != nil {
-		return nil, fault.New(fault.DownloadFailed, "%s does not fit the schema, which must be a list of records: %s", file.Name, err.Error())
+		return nil, fault.New(fault.DownloadFailed, "%s does not fit the schema, which must be a list of records: %s",
+			file.Name, err.Error())
 	}
 	return data, nil
 }

@@ -49,7 +49,7 @@ type value struct {
 	seen, sent bool
 }
 
-// Held is a request that was kept in.
+// Held is a request that the gate has kept in: it never reached the network.
 type Held struct {
 	Request *wire.Request
 	// Step is such as "step 2", and Name says what it does as well.
@@ -89,7 +89,8 @@ const (
 func (g *Gate) roleOf(q *wire.Request, own, carries bool, contentType string) role {
 	committing, c := g.open || g.owed, g.cause
 	switch {
-	case g.rules.Repeatable || q.Method == http.MethodOptions || q.Asset() && (!committing || !carries) || c.kind == Inert && !g.owed:
+	case g.rules.Repeatable || q.Method == http.MethodOptions || q.Asset() && (!committing || !carries) ||
+		c.kind == Inert && !g.owed:
 		return harmless
 	case q.Safe():
 		return g.roleOfGet(q, own, carries)
@@ -104,7 +105,8 @@ func (g *Gate) roleOf(q *wire.Request, own, carries bool, contentType string) ro
 		return write
 	}
 	// Counters and error reports go to other sites at any keystroke, and mostly as plain text or with no body.
-	plain := q.Method == wire.Message || q.Method == http.MethodPost && (contentType == "" || strings.HasPrefix(contentType, "text/p"))
+	plain := q.Method == wire.Message ||
+		q.Method == http.MethodPost && (contentType == "" || strings.HasPrefix(contentType, "text/p"))
 	if (committing || c.kind >= Uploaded) && (carries || !plain) {
 		return write
 	}
@@ -184,7 +186,8 @@ func (g *Gate) screen(q *wire.Request, kind role, r *request, carried []*value) 
 		return old.ended && (old.err != nil || old.status >= http.StatusInternalServerError) && old.address == q.Routine()
 	}
 	switch {
-	case g.closed, g.stopped != nil && (kind != harmless || !q.Safe() || g.held != nil), kind == read && slices.ContainsFunc(g.reads, unanswered):
+	case g.closed, g.stopped != nil && (kind != harmless || !q.Safe() || g.held != nil),
+		kind == read && slices.ContainsFunc(g.reads, unanswered):
 		return errSealed
 	case kind == write && !r.minor:
 		if g.stopped = g.checkValues(q, carried); g.stopped != nil {
@@ -195,7 +198,8 @@ func (g *Gate) screen(q *wire.Request, kind role, r *request, carried []*value) 
 	if g.rules.Hold {
 		return g.hold(kind, r, held)
 	}
-	if g.rules.Approval == nil || g.approved || kind < read || !g.rules.Approval.Concerns(q) && (r.minor || kind == read && !q.Navigates) {
+	if g.rules.Approval == nil || g.approved || kind < read ||
+		!g.rules.Approval.Concerns(q) && (r.minor || kind == read && !q.Navigates) {
 		return nil
 	}
 	if held.Difference = g.rules.Approval.Difference(q); held.Difference != "" {
@@ -223,7 +227,7 @@ func (g *Gate) hold(kind role, r *request, held *Held) error {
 }
 
 // checkValues refuses a request that is plainly the form's, and lacks a value that was entered there.
-// A script may send a form in parts, so its request must have a field of the value's name to be held to it.
+// A script may send a form in parts, so its request lacks a value only if it has a field of that value's name.
 func (g *Gate) checkValues(q *wire.Request, carried []*value) error {
 	if q.Navigates && g.uploading > 0 {
 		return fault.New(fault.Unconfirmed, "%s was kept in, as it would have cut an upload short", q)
@@ -242,8 +246,8 @@ func (g *Gate) checkValues(q *wire.Request, carried []*value) error {
 }
 
 func (v *value) describe() string {
-	return fmt.Sprintf("%.80q, which %s gave to %s. If the page converts that value or keeps it to itself, add `verify: false` to %[2]s",
-		v.Texts[0], v.step, v.Label)
+	return fmt.Sprintf("%.80q, which %s gave to %s. "+
+		"If the page converts that value or keeps it to itself, add `verify: false` to %[2]s", v.Texts[0], v.step, v.Label)
 }
 
 func sameSite(a, b *url.URL) bool {
@@ -254,7 +258,8 @@ func sameSite(a, b *url.URL) bool {
 	return site(a) == site(b)
 }
 
-// Held returns the request at which the job was stopped, which is nil if there was none to see, and those that were kept in before it.
+// Held returns the request at which the job was stopped, which is nil if there was
+// none to see, and those that were kept in before it.
 func (g *Gate) Held() (held *Held, earlier []*Held) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -12,7 +12,8 @@ import (
 	"github.com/rote/rote/internal/fault"
 )
 
-var undo = regexp.MustCompile(`(?i)^(undo|rückgängig|annuler|deshacer|annulla|desfazer|anular|ongedaan|ångra|fortryd|angre|kumoa|cofnij|zpět|geri al|отмен|元に戻す|取り消|撤销|撤消|復原|실행 ?취소)`)
+var undo = regexp.MustCompile(`(?i)^(undo|rückgängig|annuler|deshacer|annulla|desfazer|anular|ongedaan|ångra|` +
+	`fortryd|angre|kumoa|cofnij|zpět|geri al|отмен|元に戻す|取り消|撤销|撤消|復原|실행 ?취소)`)
 
 // awaitSending waits for what a step's input has yet to send.
 func (j *Judge) awaitSending(ctx context.Context, b baseline, shown, optimistic bool) error {
@@ -54,7 +55,8 @@ func (j *Judge) awaitRequest(ctx context.Context, b baseline, last bool) error {
 			return j.requestSeen()
 		case state == nothingSent && lacking == nil && !last && (late || finished && j.hasNewControls(b)):
 			return nil
-		case !late && j.refusal(b) == "" && j.NewError(b.Snapshot) == "" && j.sessionExpired(b) == nil && (doubt == nil || j.gate.receipt(b.Mark).status < http.StatusBadRequest):
+		case !late && j.refusal(b) == "" && j.NewError(b.Snapshot) == "" && j.sessionExpired(b) == nil &&
+			(doubt == nil || j.gate.receipt(b.Mark).status < http.StatusBadRequest):
 		case lacking != nil:
 			return fault.New(fault.ValueRefused, "no request held %s", lacking.describe())
 		case state == maybeSent:

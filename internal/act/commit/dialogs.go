@@ -4,21 +4,22 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/task"
 )
 
 // sureWords are those of a question that only asks whether the user is sure.
 //
 //nolint:misspell // not all are English
-var sureWords = strings.Fields(`are you sure want wish to do really this these the a it proceed continue confirm please ok go on now would like
-	record item entry form changes selected action cannot can t be undone
-	sind sie sicher wollen möchten wirklich dass diesen diese dieses den die das eintrag datensatz änderungen fortfahren bitte bestätigen
+var sureWords = strings.Fields(`are you sure want wish to do really this these the a it proceed continue confirm please
+	ok go on now would like record item entry form changes selected action cannot can t be undone
+	sind sie sicher wollen möchten wirklich dass diesen diese dieses den die das eintrag datensatz änderungen
+	fortfahren bitte bestätigen
 	êtes vous sûr sûre de voulez vouloir vraiment ce cet cette le la les l élément modifications continuer confirmer
 	está estás seguro segura que desea deseas quiere quieres realmente este esta el los registro cambios continuar confirmar
 	sei sicuro di voler vuoi davvero questo questa il continuare confermi tem certeza deseja o
@@ -64,16 +65,15 @@ func (d *Dialogs) Answer(message string, asks bool) bool {
 	case d.rule == "":
 		// The page may take Cancel for an answer and send all the same.
 		d.gate.stop(fault.New(fault.UnknownQuestion, "a dialog asked %.300q, which the task does not foresee. "+
-			"To answer OK, add `accept:` with some of its words to the step or the task. To fail the row, add them under `reject:`", message))
+			"To answer OK, add `accept:` with some of its words to the step or the task. "+
+			"To fail the row, add them under `reject:`", message))
 	}
 	return false
 }
 
 // restates reports a question that has no words but those of "Are you sure?" and of what is being done.
 func (d *Dialogs) restates(message string) bool {
-	words := func(text string) []string {
-		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
+	words := func(text string) []string { return literal.Words(strings.ToLower(text)) }
 	about := words(strings.Join(d.about, " "))
 	return !slices.ContainsFunc(words(sureEndings.Replace(message)), func(w string) bool {
 		return !slices.Contains(sureWords, w) && !slices.Contains(about, w) && !slices.Contains(about, w+"s")

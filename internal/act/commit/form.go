@@ -172,11 +172,12 @@ func (f *Form) BeforeInput(in page.Input, kind InputKind, picking string, commit
 func (f *Form) dueAt(n dom.Node, picking string) (due []*value) {
 	form := outline.Around(n, "form")
 	// A value by which the element was picked has served its purpose, as that of a filter has.
-	picksBy := task.Variables(picking)
+	picksBy := func(name string) bool { return slices.Contains(task.Variables(picking), name) }
 	for _, e := range f.entries {
 		field := f.fieldFor(e)
 		together := form.OK() && outline.Around(field.Node, "form") == form
-		shown := field.Node.OK() && (e.Choice || literal.SameValue(e.Texts[0], field.Value()) || strings.Contains(field.Value(), e.Texts[0]))
+		shown := field.Node.OK() && (e.Choice || literal.SameValue(e.Texts[0], field.Value()) ||
+			strings.Contains(field.Value(), e.Texts[0]))
 		switch {
 		case e.File != nil:
 			if e.load != f.View.Load || e.clicked && !together {
@@ -184,7 +185,7 @@ func (f *Form) dueAt(n dom.Node, picking string) (due []*value) {
 			}
 		case !field.Node.OK(), e.clicked && (!shown || !together || e.Name == ""):
 			continue
-		case !together && (form.OK() || slices.ContainsFunc(e.variables, func(name string) bool { return slices.Contains(picksBy, name) })):
+		case !together && (form.OK() || slices.ContainsFunc(e.variables, picksBy)):
 			continue
 		case shown && !e.Choice && !slices.Contains(e.Texts, field.Value()):
 			f.gate.locked(func() { e.Texts = append(e.Texts, field.Value()) })
@@ -199,8 +200,8 @@ func (f *Form) fieldFor(e *entry) outline.Element {
 	if n := f.Outline.ByHandle(e.field.Node.Handle()); e.load == f.View.Load && n.OK() {
 		return f.Outline.At(n)
 	}
-	if twins := f.Outline.LookAlikes(e.field); len(twins) == 1 && !e.clicked {
-		return twins[0]
+	if alike := f.Outline.LookAlikes(e.field); len(alike) == 1 && !e.clicked {
+		return alike[0]
 	}
 	return outline.Element{}
 }
@@ -213,7 +214,8 @@ func (f *Form) causeOf(kind InputKind, in page.Input) cause {
 	}
 	if n := f.targetOf(in); n.OK() {
 		e, kind := f.Outline.At(n), strings.ToLower(n.Attr("type"))
-		submits := n.Tag() == "button" && kind != "button" || kind == "submit" || kind == "image" || in.Method == page.Press && e.Field()
+		submits := n.Tag() == "button" && kind != "button" || kind == "submit" || kind == "image" ||
+			in.Method == page.Press && e.Field()
 		c.sends, c.searches = submits && (outline.Around(n, "form").OK() || outline.Has(n, "form")), searches(e)
 	}
 	return c
@@ -255,9 +257,8 @@ func (f *Form) AwaitUploadStart(ctx context.Context, field outline.Element) erro
 	}
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline) && f.gate.Halted() == nil; {
 		var unsent bool
-		f.gate.locked(func() {
-			unsent = f.gate.uploading == 0 && slices.ContainsFunc(f.entries, func(e *entry) bool { return e.File != nil && !e.seen })
-		})
+		unseen := func(e *entry) bool { return e.File != nil && !e.seen }
+		f.gate.locked(func() { unsent = f.gate.uploading == 0 && slices.ContainsFunc(f.entries, unseen) })
 		if !unsent {
 			break
 		}
@@ -277,7 +278,8 @@ func (f *Form) AwaitUploads(ctx context.Context) error {
 	for deadline := time.Now().Add(limit); ; {
 		var running int
 		var failure error
-		if f.gate.locked(func() { running, failure = f.gate.uploading, f.gate.uploadFailure }); running == 0 || failure != nil || f.gate.Halted() != nil {
+		f.gate.locked(func() { running, failure = f.gate.uploading, f.gate.uploadFailure })
+		if running == 0 || failure != nil || f.gate.Halted() != nil {
 			return failure
 		}
 		if time.Now().After(deadline) {

@@ -192,7 +192,8 @@ func readReply(q *wire.Request, resp *http.Response) wire.Reply {
 	if q.SignInRedirect(resp.Header) {
 		return wire.Reply{Refusal: "a redirect to its sign-in page"}
 	}
-	if kind, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";"); !strings.HasSuffix(kind, "/json") && !strings.HasSuffix(kind, "+json") {
+	kind, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";")
+	if !strings.HasSuffix(kind, "/json") && !strings.HasSuffix(kind, "+json") {
 		return wire.Reply{}
 	}
 	var start []byte
@@ -213,7 +214,8 @@ func (g *Gate) answered(q *wire.Request, p *pass, resp *http.Response, reply wir
 			g.uploadFailure = fault.New(fault.Unconfirmed, "the site did not take the file that %s sent", q)
 		}
 	}
-	if p.watched && (broke || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusUnauthorized) {
+	if p.watched && (broke || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
+		status == http.StatusUnauthorized) {
 		g.failed = q.String()
 	} else if g.failed == q.String() && status != 0 {
 		g.failed = ""
@@ -223,7 +225,8 @@ func (g *Gate) answered(q *wire.Request, p *pass, resp *http.Response, reply wir
 		return
 	}
 	r.ended, r.err, r.status, r.reply = true, err, status, reply
-	if r.address == "" && (r.own || r.carries || len(g.requests) == 1) && (broke && p.connected || status >= http.StatusInternalServerError) {
+	if r.address == "" && (r.own || r.carries || len(g.requests) == 1) &&
+		(broke && p.connected || status >= http.StatusInternalServerError) {
 		g.stopped = cmp.Or(g.stopped, error(errSealed))
 	}
 }

@@ -254,12 +254,13 @@ func (j *Judge) isDryCommit(b baseline) bool {
 
 // recheck looks again at what a step expects, now that its commit has been answered.
 func (j *Judge) recheck(b baseline, optimistic *outline.Outline, f *stepResult) error {
-	news, denial := j.confirms(b.expect, b)
+	isNew, denial := j.confirms(b.expect, b)
 	if denial = cmp.Or(denial, j.retraction(b, optimistic)); denial != "" {
 		f.confirmed, f.denied = false, true
-		return fault.New(fault.Unconfirmed, "expected %s, but the page says %.200q", j.Spell(find.DescribeCondition(b.expect)), denial)
+		return fault.New(fault.Unconfirmed, "expected %s, but the page says %.200q",
+			j.Spell(find.DescribeCondition(b.expect)), denial)
 	}
-	f.confirmed = f.confirmed || news
+	f.confirmed = f.confirmed || isNew
 	return nil
 }
 
@@ -269,7 +270,7 @@ func (j *Judge) judgeSilent(ctx context.Context, b baseline, sent bool) error {
 	case moved && j.View.Broken != nil:
 		return j.View.Broken
 	case moved && (j.View.Status >= http.StatusInternalServerError || sent && j.View.Status >= http.StatusBadRequest):
-		return fault.New(fault.Unexpected, "the site answered with %d %s", j.View.Status, http.StatusText(j.View.Status)).Retry()
+		return fault.New(fault.Unexpected, "the site answered with %s", tab.StatusText(j.View.Status)).Retry()
 	// In a task that marks no commit, the last action is taken to be the one that counts.
 	case sent || j.AtEnd && j.gate.rules.Unmarked && !j.Login && j.gate.Mark() == Mark{}:
 		if err := j.formError(b); err != nil {
@@ -294,8 +295,10 @@ func (j *Judge) awaitExpected(ctx context.Context, b baseline) error {
 		if met, err := j.finder.Holds(ctx, b.expect, j.dialogs.Messages()); err != nil || met && j.View.Broken == nil {
 			return err
 		}
-		if late || j.refusal(b) != "" || j.sessionExpired(b) != nil || j.gate.Halted() != nil || !waiting && doubt != nil || j.View.Broken != nil {
-			return cmp.Or(j.View.Broken, error(fault.New(fault.Unexpected, "expected %s, but %s", j.Spell(find.DescribeCondition(b.expect)), j.Summary())))
+		if late || j.refusal(b) != "" || j.sessionExpired(b) != nil || j.gate.Halted() != nil ||
+			!waiting && doubt != nil || j.View.Broken != nil {
+			return cmp.Or(j.View.Broken, error(fault.New(fault.Unexpected, "expected %s, but %s",
+				j.Spell(find.DescribeCondition(b.expect)), j.Summary())))
 		}
 		if err := j.Pause(ctx, tab.Poll/2); err != nil {
 			return err

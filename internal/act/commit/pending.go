@@ -91,11 +91,11 @@ func (j *Judge) confirmLater(s *task.Step, b baseline) error {
 	if b.expect == nil || p.left && (b.expect.Not || len(task.Variables(b.expect.Text+b.expect.Name+b.expect.In)) == 0) {
 		return nil
 	}
-	news, denial := j.confirms(b.expect, p.before)
+	isNew, denial := j.confirms(b.expect, p.before)
 	if denial != "" {
 		return fault.New(fault.Unconfirmed, "the page says %.200q", denial)
 	}
-	if news && j.retraction(p.before, nil) == "" {
+	if isNew && j.retraction(p.before, nil) == "" {
 		j.pending, j.confirmedTexts[j.Fill(b.expect.Text)] = nil, true
 	}
 	return nil
@@ -118,7 +118,8 @@ func (j *Judge) answerTo(b baseline, earlier []outcome.Line) outcome.Answer {
 		answer.Lines = append(answer.Lines, outcome.Line{Slot: outcome.ReplySlot, Text: sum.flags})
 	}
 	answer.FormStays = slices.ContainsFunc(j.form.entries, func(e *entry) bool {
-		return e.File == nil && !e.Choice && slices.ContainsFunc(j.Outline.LookAlikes(e.field), func(field outline.Element) bool { return field.Value() == e.Texts[0] })
+		holds := func(field outline.Element) bool { return field.Value() == e.Texts[0] }
+		return e.File == nil && !e.Choice && slices.ContainsFunc(j.Outline.LookAlikes(e.field), holds)
 	})
 	return answer
 }
@@ -166,7 +167,8 @@ func (j *Judge) closePending(ctx context.Context, next *task.Step) error {
 	case known.Meaning == outcome.Refused:
 		err = j.rejection(p, c, known)
 	default:
-		err = fault.New(fault.UnknownOutcome, "it was sent, and the site answered with %s, which is not known to mean saved or refused", c.Said)
+		err = fault.New(fault.UnknownOutcome,
+			"it was sent, and the site answered with %s, which is not known to mean saved or refused", c.Said)
 	}
 	return InStep(j.Spell(p.name), err)
 }
@@ -191,7 +193,8 @@ func (j *Judge) explainDoubt(ctx context.Context, b baseline, f stepResult, doub
 	c := j.caseOf(p)
 	c.Expected = b.expect != nil
 	if !fault.Is(doubt, fault.Unconfirmed) && !fault.Is(doubt, fault.Unexpected) || state == nothingSent || state == partlySent ||
-		sum.status == 0 || sum.status >= http.StatusInternalServerError || j.View.Status >= http.StatusInternalServerError || len(p.answer.Said()) == 0 {
+		sum.status == 0 || sum.status >= http.StatusInternalServerError ||
+		j.View.Status >= http.StatusInternalServerError || len(p.answer.Said()) == 0 {
 		return doubt
 	}
 	c.Ask = !c.Expected || f.denied
@@ -201,7 +204,8 @@ func (j *Judge) explainDoubt(ctx context.Context, b baseline, f stepResult, doub
 		return doubt
 	case known.Meaning == outcome.Refused:
 		return j.rejection(p, c, known)
-	case known.Meaning == outcome.Saved && sum.status < http.StatusBadRequest && !sum.denied && (c.Ask || !slices.ContainsFunc(p.answer.Said(), outcome.Negative)):
+	case known.Meaning == outcome.Saved && sum.status < http.StatusBadRequest && !sum.denied &&
+		(c.Ask || !slices.ContainsFunc(p.answer.Said(), outcome.Negative)):
 		j.Note("%v, but that answer is known to mean saved", doubt)
 		j.pending = nil
 		return nil

@@ -35,8 +35,10 @@ func (r *pageReader) rowMask() outline.Mask {
 	var variables []outline.Variable
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Task.Uses(), r.Row.Names())))) {
 		// A value that reads as a denial stays, or "not" in a cell would hide it in the answer.
-		if value, _ := r.Row.Text(name); utf8.RuneCountInString(value) > 1 && !strings.Contains(name, "}}") && (len(value) > 12 || strings.Contains(value, " ") || !outcome.Negative(value)) {
-			variables = append(variables, outline.Variable{Name: name, Value: value, Named: r.Used[name] && !strings.EqualFold(value, "no")})
+		if value, _ := r.Row.Text(name); utf8.RuneCountInString(value) > 1 && !strings.Contains(name, "}}") &&
+			(len(value) > 12 || strings.Contains(value, " ") || !outcome.Negative(value)) {
+			named := r.Used[name] && !strings.EqualFold(value, "no")
+			variables = append(variables, outline.Variable{Name: name, Value: value, Named: named})
 		}
 	}
 	return outline.NewMask(variables)
@@ -44,8 +46,9 @@ func (r *pageReader) rowMask() outline.Mask {
 
 func notice(e outline.Element) bool {
 	const levels = 3
-	for n, level := e.Node, 0; n.OK() && level < levels && n.Tag() != "body" && n.Tag() != "form"; n, level = n.Parent(), level+1 {
-		if role := n.Attr("role"); role == "alert" || role == "status" || role == "alertdialog" || noticeClass.MatchString(n.Attr("class")) {
+	for n, i := e.Node, 0; n.OK() && i < levels && n.Tag() != "body" && n.Tag() != "form"; n, i = n.Parent(), i+1 {
+		role := n.Attr("role")
+		if role == "alert" || role == "status" || role == "alertdialog" || noticeClass.MatchString(n.Attr("class")) {
 			return true
 		}
 	}
@@ -77,6 +80,10 @@ func (r *pageReader) newLines(b baseline) (lines []outcome.Line) {
 	for _, e := range b.Outline.Elements {
 		had[e.Name]++
 	}
+	add := func(slot, text string, isNotice bool) {
+		text = fmt.Sprintf("%.*s", maxLineLength, mask.Text(text))
+		lines = append(lines, outcome.Line{Slot: slot, Text: text, Notice: isNotice})
+	}
 	items := map[dom.Node][]dom.Node{}
 	keeps := func(n dom.Node) bool {
 		item, list := listed(n)
@@ -89,8 +96,9 @@ func (r *pageReader) newLines(b baseline) (lines []outcome.Line) {
 		return slices.Contains(items[list], item)
 	}
 	for _, e := range r.Outline.Elements {
-		said := e.Role == "text" || e.Role == "heading" || e.Role == "alert" || e.Role == "status" || e.Role == "listitem" || e.Dialog()
-		if !said || !strings.ContainsFunc(e.Name, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsSymbol(r) }) || outline.Around(e.Node, "navigation").OK() {
+		said := slices.Contains([]string{"text", "heading", "alert", "status", "listitem"}, e.Role) || e.Dialog()
+		wordy := strings.ContainsFunc(e.Name, func(c rune) bool { return unicode.IsLetter(c) || unicode.IsSymbol(c) })
+		if !said || !wordy || outline.Around(e.Node, "navigation").OK() {
 			continue
 		}
 		// A notice on a new page counts as new, even if the page before had the like.
@@ -99,11 +107,11 @@ func (r *pageReader) newLines(b baseline) (lines []outcome.Line) {
 			continue
 		}
 		if len(lines) < maxAnswerLines || isNotice {
-			lines = append(lines, outcome.Line{Slot: outcome.Slot(e.Node), Text: fmt.Sprintf("%.*s", maxLineLength, mask.Text(e.Name)), Notice: isNotice})
+			add(outcome.Slot(e.Node), e.Name, isNotice)
 		}
 	}
 	for _, message := range r.dialogs.Messages() {
-		lines = append(lines, outcome.Line{Slot: outcome.DialogSlot, Text: fmt.Sprintf("%.*s", maxLineLength, mask.Text(message)), Notice: true})
+		add(outcome.DialogSlot, message, true)
 	}
 	return lines
 }
@@ -123,7 +131,7 @@ func ownItems(items []dom.Node, mask outline.Mask) []dom.Node {
 	return own
 }
 
-// mentions counts the lines of a page that hold a text, and returns those of them that deny it.
+// mentions returns the lines of a page that hold a text: those that state it, and those that negate it.
 func (r *pageReader) mentions(o *outline.Outline, dialogs []string, text string) (plain, denied []string) {
 	mask, language := r.rowMask(), ""
 	for root := range o.Page.Root().Find("html") {
@@ -150,7 +158,7 @@ func (r *pageReader) mentions(o *outline.Outline, dialogs []string, text string)
 
 // confirms reports whether a condition that holds now is new since before a commit, and so shows that the site
 // took it. Denial is a new line that has the condition's text and negates it, as "not saved" does "saved".
-func (r *pageReader) confirms(c *task.Condition, b baseline) (news bool, denial string) {
+func (r *pageReader) confirms(c *task.Condition, b baseline) (confirmed bool, denial string) {
 	if c.Text == "" || c.Not {
 		return c != b.expect && !r.heldBefore(c, b) || c == b.expect && !b.met, ""
 	}
@@ -193,7 +201,8 @@ func (r *pageReader) retraction(b baseline, optimistic *outline.Outline) string 
 		expected = r.Fill(b.expect.Text)
 	}
 	for _, e := range r.Outline.Elements {
-		if e.Control() || e.Name == "" || outline.Count(b.Text, e.Name) > 0 || expected != "" && outline.Mentions(e.Name, expected) {
+		if e.Control() || e.Name == "" || outline.Count(b.Text, e.Name) > 0 ||
+			expected != "" && outline.Mentions(e.Name, expected) {
 			continue
 		}
 		negative := outcome.Negative(mask.Text(e.Name))
@@ -205,7 +214,8 @@ func (r *pageReader) retraction(b baseline, optimistic *outline.Outline) string 
 		}
 		item, _ := listed(e.Node)
 		was := optimistic.ByHandle(e.Node.Handle())
-		replaces := expected != "" && was.OK() && outline.Mentions(optimistic.At(was).Name, expected) && !outline.Mentions(r.Outline.Text(), expected)
+		replaces := expected != "" && was.OK() && outline.Mentions(optimistic.At(was).Name, expected) &&
+			!outline.Mentions(r.Outline.Text(), expected)
 		if replaces || e.ErrorMessage() || negative && !item.OK() {
 			return e.Name
 		}
@@ -251,7 +261,8 @@ func (r *pageReader) sessionExpired(b baseline) error {
 	asks := func(o *outline.Outline) bool {
 		return o != nil && slices.ContainsFunc(o.Elements, outline.Element.Password)
 	}
-	if r.Login || login == nil || login.Check == nil || !asks(r.Outline) || asks(b.Outline) || find.Holds(login.Check, r.Outline.Page) {
+	if r.Login || login == nil || login.Check == nil || !asks(r.Outline) || asks(b.Outline) ||
+		find.Holds(login.Check, r.Outline.Page) {
 		return nil
 	}
 	return fault.New(fault.LoginWall, "the session of %s has ended", login.Name).Retry()

@@ -50,9 +50,8 @@ func anyOpen(requests []*request) bool {
 	return slices.ContainsFunc(requests, func(r *request) bool { return !r.ended })
 }
 
-// Review waits for the answers to the commits since a mark, and reports one
-// that leaves the outcome in doubt. If the page has shown the outcome, a
-// request beside the one that was taken may not.
+// Review waits for the answers to the commits since a mark, and returns an error if one leaves the outcome in doubt.
+// Shown is set if the page has shown success: a failed side request, with no value of the row, then raises no doubt.
 func (g *Gate) Review(ctx context.Context, since Mark, timeout time.Duration, shown bool) error {
 	deadline := time.Now().Add(timeout)
 	for {
@@ -105,7 +104,8 @@ func (g *Gate) verdict(since Mark, shown bool) (waiting bool, doubt error) {
 	for i, r := range sent {
 		// Beside the request that the site took, one without a value of the row may be a mere report.
 		beside := !r.carries && (took(func(other *request) bool { return other.carries }) && shown ||
-			!r.own && took(func(other *request) bool { return other.own }) || r.address != "" && shown && took(func(*request) bool { return true }))
+			!r.own && took(func(other *request) bool { return other.own }) ||
+			r.address != "" && shown && took(func(*request) bool { return true }))
 		// A page may renew its token and send again, and a field may call off what it asked.
 		resent := slices.ContainsFunc(sent[i+1:], func(later *request) bool { return later.taken() && later.what == r.what })
 		lenient := beside || r.minor && !g.rules.Unmarked
@@ -195,7 +195,8 @@ func (g *Gate) receipt(since Mark) (sum receipt) {
 	for _, r := range g.sentSince(since) {
 		sum.posted, sum.pressed = sum.posted || r.posts, sum.pressed || r.cause.kind == Submitted
 		if r.own || r.carries || r.navigates {
-			sum.status, sum.flags, sum.denied = max(sum.status, r.status), cmp.Or(r.reply.Flags, sum.flags), sum.denied || r.reply.Refusal != ""
+			sum.status, sum.flags = max(sum.status, r.status), cmp.Or(r.reply.Flags, sum.flags)
+			sum.denied = sum.denied || r.reply.Refusal != ""
 			lost = lost || r.status == 0 && !r.minor
 		} else if sum.status == 0 {
 			sum.status = r.status

@@ -88,7 +88,8 @@ func (s *socket) admit(message *wire.Request) bool {
 
 func (s *socket) Read(data []byte) (int, error) {
 	n, err := s.ReadWriteCloser.Read(data)
-	if header, headerErr := ws.ReadHeader(bytes.NewReader(data[:n])); n == 0 || headerErr == nil && header.OpCode.IsControl() && int64(n) == 2+header.Length {
+	header, headerErr := ws.ReadHeader(bytes.NewReader(data[:n]))
+	if n == 0 || headerErr == nil && header.OpCode.IsControl() && int64(n) == 2+header.Length {
 		return n, err // a ping or a close answers nothing
 	}
 	s.gate.mu.Lock()

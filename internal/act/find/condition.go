@@ -23,7 +23,8 @@ func (f *Finder) Holds(ctx context.Context, c *task.Condition, dialogs []string)
 		*field, failed = f.Row.Fill(*field)
 		err = errors.Join(err, failed)
 	}
-	met := c.Value == "" || c.Is == nil && Truthy(filled.Value) || c.Is != nil && strings.EqualFold(strings.TrimSpace(filled.Value), f.Fill(*c.Is))
+	met := c.Value == "" || c.Is == nil && Truthy(filled.Value) ||
+		c.Is != nil && strings.EqualFold(strings.TrimSpace(filled.Value), f.Fill(*c.Is))
 	if c.Text != "" {
 		met = met && outline.Mentions(f.Outline.Text()+" "+strings.Join(dialogs, " "), filled.Text)
 	}

@@ -149,7 +149,8 @@ func (f *Finder) match(ctx context.Context, template *task.Target) ([]outline.El
 
 // inColumn picks the elements of a target whose `in` is a value of the row. In a table, the value must
 // stand in one column: the one that is called as its variable is, or else the one in which it was first found.
-func (f *Finder) inColumn(ctx context.Context, template *task.Target, t task.Target, selected []int64) ([]outline.Element, error) {
+func (f *Finder) inColumn(ctx context.Context, template *task.Target, t task.Target,
+	selected []int64) ([]outline.Element, error) {
 	variables := task.Variables(template.In)
 	if t.Column != "" || len(variables) == 0 {
 		return f.Outline.Match(t, selected), nil
@@ -213,7 +214,8 @@ func cssEscape(value, _ string) (string, error) {
 func xpathEscape(value, template string) (string, error) {
 	for _, quote := range []string{`'`, `"`} {
 		if strings.Contains(value, quote) && strings.Contains(template, quote) {
-			return "", fault.New(fault.BadInput, "%q has a quote that would end the XPath's own; pick the element with `in` or `text`", value)
+			return "", fault.New(fault.BadInput,
+				"%q has a quote that would end the XPath's own; pick the element with `in` or `text`", value)
 		}
 	}
 	return value, nil
@@ -226,7 +228,8 @@ func (f *Finder) Ambiguous(what string, found []outline.Element) error {
 	for _, e := range found[:min(len(found), most)] {
 		described = append(described, f.Outline.Describe(e))
 	}
-	return fault.New(fault.Ambiguous, "%s fits %d elements equally well: %s", f.Spell(what), len(found), strings.Join(described, "; "))
+	return fault.New(fault.Ambiguous, "%s fits %d elements equally well: %s", f.Spell(what), len(found),
+		strings.Join(described, "; "))
 }
 
 // Missing returns the error for a query that picks none.

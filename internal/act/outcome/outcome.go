@@ -72,7 +72,9 @@ func (a Answer) Said() []string {
 
 // Quotes reports whether words stand in one of the texts that the site showed.
 func (a Answer) Quotes(words string) bool {
-	return shape(words) != "" && slices.ContainsFunc(a.Said(), func(text string) bool { return strings.Contains(shape(text), shape(words)) })
+	return shape(words) != "" && slices.ContainsFunc(a.Said(), func(text string) bool {
+		return strings.Contains(shape(text), shape(words))
+	})
 }
 
 var (
@@ -118,7 +120,8 @@ func match(answer Answer, known []Example, meaning Meaning) Example {
 	var peers []Example
 	var seen []map[string][]string
 	for _, e := range known {
-		if e.Meaning == meaning && e.Answer.FormStays == answer.FormStays && statusClass(e.Answer.Status) == statusClass(answer.Status) {
+		if e.Meaning == meaning && e.Answer.FormStays == answer.FormStays &&
+			statusClass(e.Answer.Status) == statusClass(answer.Status) {
 			peers, seen = append(peers, e), append(seen, e.Answer.slots())
 		}
 	}
@@ -132,7 +135,7 @@ func match(answer Answer, known []Example, meaning Meaning) Example {
 				free++
 			}
 		}
-		// Something must be left to go by.
+		// Slots of data match anything, so some fixed text must match as well.
 		anchored := free == 0 || e.Quote != "" || same > 1 || same == 1 && now[AddressSlot] == nil
 		if same+free == len(now) && len(now) == len(seen[i]) && anchored && (e.Quote == "" || answer.hasLineOf(e)) {
 			return e
@@ -147,7 +150,8 @@ func statusClass(status int) int { return max(status, 399) }
 // hasLineOf reports whether the answer has the very line that an example was judged by.
 func (a Answer) hasLineOf(e Example) bool {
 	return slices.ContainsFunc(e.Answer.Said(), func(line string) bool {
-		return strings.Contains(shape(line), shape(e.Quote)) && slices.ContainsFunc(a.Said(), func(text string) bool { return shape(text) == shape(line) })
+		return strings.Contains(shape(line), shape(e.Quote)) &&
+			slices.ContainsFunc(a.Said(), func(text string) bool { return shape(text) == shape(line) })
 	})
 }
 
@@ -174,5 +178,6 @@ func holdsData(answer Answer, slot string, seen []map[string][]string) bool {
 		familiar := slices.ContainsFunc(versions, func(v string) bool { return strings.Contains(v, shape(l.Text)) })
 		return l.Slot == slot && !familiar && cmp.Or(l.Notice, Negative(l.Text))
 	})
-	return len(versions) >= varied && !message && !slices.ContainsFunc(common, func(w string) bool { return !slices.Contains(words, w) })
+	return len(versions) >= varied && !message &&
+		!slices.ContainsFunc(common, func(w string) bool { return !slices.Contains(words, w) })
 }

@@ -69,7 +69,8 @@ func (o *Outline) Identify(e Element, instruction string, position Position, mas
 	}
 	alike := o.alike(id, fill)
 	if position != "" {
-		if len(alike) == 1 && !e.Field() && e.Role != "button" || len(alike) == 1 && len(o.alike(Identity{Role: e.Role, Path: pathOf(e.Node)}, fill)) > 1 && !InRow(e) {
+		if len(alike) == 1 && !e.Field() && e.Role != "button" ||
+			len(alike) == 1 && len(o.alike(Identity{Role: e.Role, Path: pathOf(e.Node)}, fill)) > 1 && !InRow(e) {
 			id.Name, id.Field, id.Path = "", "", pathOf(e.Node)
 		}
 		peers := o.find(id, fill)
@@ -84,7 +85,8 @@ func (o *Outline) Identify(e Element, instruction string, position Position, mas
 			if anchor, row := o.anchor(e, alike, v.Value); row.OK() && (len(alike) > 1 || InRow(e) || row.Size() < smallPart) {
 				anchor.Text = template
 				if columns := o.ColumnsWith([]Element{e}, v.Value); len(columns) > 0 {
-					anchor.Column = columns[max(slices.IndexFunc(columns, func(c Column) bool { return c.Name == c.NamedAs(v.Name) }), 0)].Name
+					named := slices.IndexFunc(columns, func(c Column) bool { return c.Name == c.NamedAs(v.Name) })
+					anchor.Column = columns[max(named, 0)].Name
 				}
 				id.Row = append(id.Row, anchor)
 			}
@@ -182,19 +184,20 @@ func (o *Outline) alike(id Identity, fill Fill) []Element {
 	}
 	name = Fold(name)
 	return o.Where(func(e Element) bool {
-		return (e.Role == id.Role || kin[e.Role] != "" && kin[e.Role] == kin[id.Role]) && Fold(e.Name) == name && fits(e)
+		return (e.Role == id.Role || family[e.Role] != "" && family[e.Role] == family[id.Role]) && Fold(e.Name) == name && fits(e)
 	})
 }
 
 // Widen drops from id what an older identity of the same element shows to change from row to row.
 func (id Identity) Widen(older Identity) Identity {
-	if id.Role != older.Role || id.Name != older.Name || id.Name == "" || id.Strict || id.Dialog || !reflect.DeepEqual(id.Row, older.Row) {
+	if id.Role != older.Role || id.Name != older.Name || id.Name == "" || id.Strict || id.Dialog ||
+		!reflect.DeepEqual(id.Row, older.Row) {
 		return id
 	}
 	if id.Scope != older.Scope && !strings.Contains(id.Scope, "{{") {
 		id.Scope = ""
 	}
-	if id.Field != older.Field && kin[id.Role] == "enter" {
+	if id.Field != older.Field && family[id.Role] == "enter" {
 		id.Field = ""
 	}
 	return id

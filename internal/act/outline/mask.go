@@ -59,7 +59,7 @@ func (m Mask) Name(e Element) string {
 		return m.Text(e.Name)
 	}
 	return slices.DeleteFunc(slices.Clone(m), func(v Variable) bool {
-		return !v.Named && (kin[e.Role] == "enter" || strings.EqualFold(v.Value, e.Name))
+		return !v.Named && (family[e.Role] == "enter" || strings.EqualFold(v.Value, e.Name))
 	}).Text(e.Name)
 }
 
@@ -73,7 +73,8 @@ func indexWords(text, words string) int { return index(text, words, joins) }
 
 // index finds words where they begin a word, and do not end between two characters that runsOn picks.
 func index(text, words string, runsOn func(rune) bool) int {
-	if lowText, lowWords := strings.ToLower(text), strings.ToLower(words); len(lowText) == len(text) && len(lowWords) == len(words) {
+	lowText, lowWords := strings.ToLower(text), strings.ToLower(words)
+	if len(lowText) == len(text) && len(lowWords) == len(words) {
 		text, words = lowText, lowWords
 	}
 	return literal.IndexApart(text, words, both(joins), both(runsOn))
@@ -85,7 +86,8 @@ func both(is func(rune) bool) func(left, right rune) bool {
 
 // joins reports a character of a script that puts spaces between its words.
 func joins(r rune) bool {
-	return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+	return (unicode.IsLetter(r) || unicode.IsDigit(r)) &&
+		!unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 }
 
 // Mentions is HasWords for a text that may end within a word, though not within a number:

@@ -82,32 +82,32 @@ func Read(page *dom.Page) *Outline {
 	return o
 }
 
-// walk adds the elements below n. Text is spoken for if it is part of a
-// control's name, and claimed if it is part of a line that was added already.
-func (o *Outline) walk(n dom.Node, depth int, spokenFor, claimed bool) {
+// walk adds the elements below n. InName is set inside a control's
+// name, and inLine inside a line of text that was added already. Text there is not listed again.
+func (o *Outline) walk(n dom.Node, depth int, inName, inLine bool) {
 	for child := range n.Children() {
 		if child.IsText() || child.Tag() == "head" {
 			continue
 		}
-		role, inner, spoken, taken := o.role(child), depth, spokenFor || o.naming[child], claimed && !child.Block()
+		role, inner, named, listed := o.role(child), depth, inName || o.naming[child], inLine && !child.Block()
 		switch {
-		case !o.shown(child, role), spokenFor && (role == "img" || role == "clickable" || role == "heading"):
+		case !o.shown(child, role), inName && (role == "img" || role == "clickable" || role == "heading"):
 		case containerRoles[role]:
 			o.add(child, role, o.containerName(child, role), depth)
-			inner, spoken, taken = depth+1, false, false
+			inner, named, listed = depth+1, false, false
 			if text := o.ownText(child); text != "" {
 				o.Elements[len(o.Elements)-1].Name = cmp.Or(o.Elements[len(o.Elements)-1].Name, escapeBraces(text))
-				taken = true
+				listed = true
 			}
 		case role != "":
 			o.add(child, role, o.name(child, role), depth)
-			spoken = true
-		case !spoken && !taken && hasOwnText(child):
+			named = true
+		case !named && !listed && hasOwnText(child):
 			o.add(child, "text", o.ownText(child), depth)
-			taken = true
+			listed = true
 		}
 		if child.Tag() != "select" {
-			o.walk(child, inner, spoken, taken)
+			o.walk(child, inner, named, listed)
 		}
 	}
 }
@@ -138,7 +138,8 @@ func (o *Outline) role(n dom.Node) string {
 	if role == "" || role == "img" || role == "listitem" || role == "heading" {
 		_, listens := n.LookupAttr(page.Clickable)
 		if (listens || n.Attr("draggable") == "true") && !o.holds[n.Order()] && !o.naming[n] &&
-			n.Tag() != "body" && n.Tag() != "html" && n.Size() < longestName && len(n.Text()) < longestName && !holdsClickable(n) {
+			n.Tag() != "body" && n.Tag() != "html" && n.Size() < longestName && len(n.Text()) < longestName &&
+			!holdsClickable(n) {
 			return "clickable"
 		}
 	}

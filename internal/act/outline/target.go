@@ -27,7 +27,8 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 	}
 	if t.Label != "" {
 		found = filter(found, func(e Element) bool {
-			return e.Field() || e.Role == "radiogroup" || e.Role == "group" || len(o.labels[e.Node]) > 0 || inputType(e.Node) == "file" || Has(e.Node, "aria-haspopup")
+			return e.Field() || e.Role == "radiogroup" || e.Role == "group" || len(o.labels[e.Node]) > 0 ||
+				inputType(e.Node) == "file" || Has(e.Node, "aria-haspopup")
 		})
 	}
 	for _, name := range []string{t.Name, t.Label, t.Text} {
@@ -70,7 +71,8 @@ func (o *Outline) called(elements []Element, name string) []Element {
 		func(e Element) bool { return e.Name == name },
 		func(e Element) bool { return Fold(e.Name) == folded },
 		func(e Element) bool {
-			return e.Field() && slices.ContainsFunc(append(o.aliases(e.Node, e.Role), o.labelText(e.Node)), func(alias string) bool { return Fold(alias) == folded })
+			return e.Field() && slices.ContainsFunc(append(o.aliases(e.Node, e.Role), o.labelText(e.Node)),
+				func(alias string) bool { return Fold(alias) == folded })
 		},
 	} {
 		if found := filter(elements, fits); len(found) > 0 {
@@ -121,7 +123,8 @@ func (id Identity) Target() *task.Target {
 // Locator is Target for a step, which needs a selector for an element that has nothing else to go by.
 func (id Identity) Locator() *task.Target {
 	t := id.Target()
-	if field, _, _ := strings.Cut(id.Field, " "); *t == (task.Target{Role: id.Role}) && field != "" && !strings.ContainsAny(field, `#="\`) {
+	field, _, _ := strings.Cut(id.Field, " ")
+	if *t == (task.Target{Role: id.Role}) && field != "" && !strings.ContainsAny(field, `#="\`) {
 		t.CSS = fmt.Sprintf(`[name="%s"], [data-testid="%[1]s"], [class~="%[1]s"], [id="%[1]s"]`, field)
 	}
 	return t

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/page"
 )
 
@@ -40,7 +40,8 @@ type Options struct {
 func (o *Outline) Write(options Options) string {
 	from, _ := strconv.Atoi(strings.Trim(options.More, "[] "))
 	asked := func(e Element) bool {
-		return from > 0 && e.Ref >= from && e.Ref < from+expanded || from == 0 && options.More != "" && HasWords(e.Name, options.More)
+		return from > 0 && e.Ref >= from && e.Ref < from+expanded ||
+			from == 0 && options.More != "" && HasWords(e.Name, options.More)
 	}
 	elements := o.Where(func(e Element) bool {
 		return options.Within == nil || slices.ContainsFunc(options.Within, func(n dom.Node) bool { return n.Contains(e.Node) })
@@ -71,8 +72,7 @@ func (o *Outline) Write(options Options) string {
 // and last the far rows of long lists.
 func choose(elements []Element, lines []string, instruction string, asked func(Element) bool) []bool {
 	const neighbours, firstRows = 6, 5
-	words := slices.DeleteFunc(strings.FieldsFunc(strings.ToLower(instruction), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }),
-		func(word string) bool { return len(word) < 4 })
+	words := slices.DeleteFunc(literal.Words(strings.ToLower(instruction)), func(word string) bool { return len(word) < 4 })
 	scores, repeats := make([]int, len(lines)), map[string]int{}
 	for i, e := range elements {
 		score, path := 2, e.Role+pathOf(e.Node)
@@ -83,7 +83,8 @@ func choose(elements []Element, lines []string, instruction string, asked func(E
 			score = 12
 		case strings.Contains(lines[i], "{{") || e.Dialog() || e.Role == "alert" || inDialog(e):
 			score = 10
-		case repeats[e.Role+e.Name] <= firstRows && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }):
+		case repeats[e.Role+e.Name] <= firstRows &&
+			slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }):
 			score = 7
 		case repeats[path] > firstRows && rowOf(e.Node).OK():
 			score = 0
@@ -145,7 +146,8 @@ func (o *Outline) line(e Element, options Options, whole bool) string {
 		var labels []string
 		for i, option := range choices {
 			label := mask.Text(escapeBraces(option.Text()))
-			if i < listLimit || len(labels) < 2*listLimit && (strings.Contains(label, "{{") || HasWords(options.Instruction, label)) {
+			if i < listLimit || len(labels) < 2*listLimit &&
+				(strings.Contains(label, "{{") || HasWords(options.Instruction, label)) {
 				labels = append(labels, quote(label, shortText))
 			}
 		}
@@ -160,7 +162,7 @@ func (o *Outline) line(e Element, options Options, whole bool) string {
 // Value returns what a field shows as its value.
 func (e Element) Value() string {
 	switch n := e.Node; {
-	case kin[e.Role] != "enter" && e.Role != "slider":
+	case family[e.Role] != "enter" && e.Role != "slider":
 		return ""
 	case n.Tag() == "select":
 		var chosen []string
@@ -186,8 +188,9 @@ func states(e Element, focus int64) (words []string) {
 		holds bool
 	}{
 		{"checked", e.Checked()}, {"selected", flag("selected")}, {"expanded", flag("expanded")}, {"disabled", flag("disabled")},
-		{"readonly", flag("readonly")}, {"required", flag("required")}, {"invalid", flag("invalid")}, {"filled", Has(n, page.Filled)},
-		{"draggable", n.Attr("draggable") == "true"}, {"struck", n.Struck()}, {"focused", focus != 0 && n.Handle() == focus},
+		{"readonly", flag("readonly")}, {"required", flag("required")}, {"invalid", flag("invalid")},
+		{"filled", Has(n, page.Filled)}, {"draggable", n.Attr("draggable") == "true"}, {"struck", n.Struck()},
+		{"focused", focus != 0 && n.Handle() == focus},
 	} {
 		if state.holds {
 			words = append(words, state.word)

@@ -175,12 +175,14 @@ func (t *Tab) LookToDecide(ctx context.Context) error {
 		return t.View.Broken
 	case t.Awaited:
 	case busy != "" && busy != page.Timer:
-		return fault.New(fault.Unexpected, "nothing can be decided while the page is waiting for %s. Raise the step's `timeout` or, "+
-			"if that never ends, put a `wait` for something that shows the page to be ready before this step", busy).Retry()
+		return fault.New(fault.Unexpected, "nothing can be decided while the page is waiting for %s. "+
+			"Raise the step's `timeout` or, if that never ends, put a `wait` for something that shows the page to be ready "+
+			"before this step", busy).Retry()
 	case failed != "":
 		return fault.New(fault.Unexpected, "nothing can be decided, since %s has failed", failed).Retry()
 	case t.View.Status >= http.StatusInternalServerError:
-		return fault.New(fault.Unexpected, "nothing can be decided, since the site answered with %s", StatusText(t.View.Status)).Retry()
+		return fault.New(fault.Unexpected, "nothing can be decided, since the site answered with %s",
+			StatusText(t.View.Status)).Retry()
 	}
 	t.idle = true
 	return nil

@@ -86,7 +86,8 @@ func (c calendar) next(date time.Time) (found []outline.Element, arrived bool) {
 	}
 	for _, e := range c.parts {
 		class := e.Node.Attr("class")
-		if (way.MatchString(e.Name) || way.MatchString(class)) && !byYears.MatchString(e.Name+class) && !strings.ContainsAny(e.Node.Text(), "0123456789") {
+		if (way.MatchString(e.Name) || way.MatchString(class)) && !byYears.MatchString(e.Name+class) &&
+			!strings.ContainsAny(e.Node.Text(), "0123456789") {
 			return []outline.Element{e}, false
 		}
 	}
@@ -138,18 +139,20 @@ func (f *Filler) pickDate(ctx context.Context, m Move, date time.Time) error {
 // openCalendar clicks the field, or else the button after it. It returns a function that lists the calendar's elements.
 func (f *Filler) openCalendar(ctx context.Context, m Move) (parts func() []outline.Element, err error) {
 	parts = func() []outline.Element { return f.Outline.Where(m.isNew) }
-	beside := &find.Query{What: "the button beside " + m.Find.What, NoWait: true, Pick: func(ctx context.Context) ([]outline.Element, error) {
+	beside := &find.Query{What: "the button beside " + m.Find.What, NoWait: true}
+	beside.Pick = func(ctx context.Context) ([]outline.Element, error) {
 		field, err := m.Find.Pick(ctx)
 		if len(field) != 1 || field[0].Ref == 0 || field[0].Ref == len(f.Outline.Elements) {
 			return nil, err
 		}
 		// Any other button might send the form.
 		next := f.Outline.Elements[field[0].Ref]
-		if next.Control() && opensCalendar.MatchString(next.Name+next.Node.Attr("class")) && field[0].Node.Parent().Parent().Contains(next.Node) {
+		if next.Control() && opensCalendar.MatchString(next.Name+next.Node.Attr("class")) &&
+			field[0].Node.Parent().Parent().Contains(next.Node) {
 			return []outline.Element{next}, nil
 		}
 		return nil, nil
-	}}
+	}
 	for _, opener := range []*find.Query{nil, m.Find, beside} {
 		if opener != nil {
 			err = f.driver.Perform(ctx, Move{Method: page.Click, Find: opener})

@@ -38,7 +38,8 @@ func sameGroup(e, radio outline.Element) bool {
 		return e.Node.Contains(radio.Node)
 	}
 	around := []string{"radiogroup", "form"}
-	return e.Node.Attr("name") == radio.Node.Attr("name") && outline.Around(e.Node, around...) == outline.Around(radio.Node, around...)
+	return e.Node.Attr("name") == radio.Node.Attr("name") &&
+		outline.Around(e.Node, around...) == outline.Around(radio.Node, around...)
 }
 
 func (f *Filler) chooseNative(ctx context.Context, m Move, e outline.Element, option string) error {
@@ -73,7 +74,9 @@ func (f *Filler) option(options []outline.Element, text string) (outline.Element
 	} {
 		found := slices.DeleteFunc(slices.Clone(options), func(e outline.Element) bool { return !fits(e) })
 		// An option and the text inside it are one.
-		found = slices.CompactFunc(found, func(x, y outline.Element) bool { return x.Node.Contains(y.Node) || y.Node.Contains(x.Node) })
+		found = slices.CompactFunc(found, func(x, y outline.Element) bool {
+			return x.Node.Contains(y.Node) || y.Node.Contains(x.Node)
+		})
 		if len(found) > 1 {
 			return outline.Element{}, f.finder.Ambiguous("the option", found)
 		} else if len(found) == 1 {
@@ -103,7 +106,8 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, te
 	open := e.Role == "listbox" || e.Node.Attr("aria-expanded") == "true"
 	offered := func(other outline.Element) bool {
 		list := f.Outline.ByHandle(handle)
-		return other.Name != "" && !other.Field() && (isNew(other) || open && other.Role == "option" && (e.Role != "listbox" || list.OK() && list.Contains(other.Node)))
+		return other.Name != "" && !other.Field() && (isNew(other) ||
+			open && other.Role == "option" && (e.Role != "listbox" || list.OK() && list.Contains(other.Node)))
 	}
 	if !open {
 		if err := f.driver.Send(ctx, page.Input{Method: page.Click, Node: e.Node}, false); err != nil {
@@ -133,7 +137,10 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, te
 	return fault.New(fault.ValueRefused, "%s does not show %q after it was chosen", e, name)
 }
 
-func (f *Filler) searchOption(ctx context.Context, offered func(outline.Element) bool, text string) (option outline.Element, err error) {
+// An elementTest picks elements.
+type elementTest = func(outline.Element) bool
+
+func (f *Filler) searchOption(ctx context.Context, offered elementTest, text string) (option outline.Element, err error) {
 	const mostScrolls = 200
 	searched, seen := false, ""
 	for range mostScrolls {

@@ -58,7 +58,8 @@ func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) error {
 				return "", err
 			}
 			if in.Secret {
-				f.conceal(field.FormName(), want, slices.ContainsFunc(task.Variables(m.Value), func(name string) bool { return !f.IsSecret(name) }))
+				fromRow := slices.ContainsFunc(task.Variables(m.Value), func(name string) bool { return !f.IsSecret(name) })
+				f.conceal(field.FormName(), want, fromRow)
 			} else {
 				f.driver.NoteText(m, field, want)
 			}
@@ -135,7 +136,8 @@ func (f *Filler) LeaveField(ctx context.Context) error {
 	held, taken, err := f.readBack(ctx)
 	// A lookup field adds to a code what it stands for, as in "4711 (Travel)".
 	if spelled := f.editing.want != "" && strings.HasPrefix(held, f.editing.want+" "); err != nil || taken || spelled {
-		if at := slices.IndexFunc(f.filled, func(g *Filled) bool { return g.move.Find == f.editing.move.Find }); at >= 0 && spelled {
+		at := slices.IndexFunc(f.filled, func(g *Filled) bool { return g.move.Find == f.editing.move.Find })
+		if at >= 0 && spelled {
 			f.filled[at].state = held
 		}
 		f.editing = nil

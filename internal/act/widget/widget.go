@@ -41,7 +41,8 @@ func (m Move) SetsField() bool {
 
 // MaySubmit reports a move that may send the page's values, or rightly change them.
 func (m Move) MaySubmit() bool {
-	return m.Own && !m.SetsField() && !slices.Contains([]page.Method{page.Hover, page.Scroll, page.Upload}, m.Method) && m.Value != "Tab"
+	return m.Own && !m.SetsField() && !slices.Contains([]page.Method{page.Hover, page.Scroll, page.Upload}, m.Method) &&
+		m.Value != "Tab"
 }
 
 // A Driver passes a Filler's input to the page, by way of the commit gate.

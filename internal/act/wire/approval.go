@@ -29,7 +29,8 @@ var (
 
 // Concerns reports whether q goes where the approved request goes, whatever record it is for.
 func (a *Approval) Concerns(q *Request) bool {
-	return a.Request != nil && a.Request.Method == q.Method && digits.ReplaceAllString(a.Request.URL, "") == digits.ReplaceAllString(q.URL, "")
+	return a.Request != nil && a.Request.Method == q.Method &&
+		digits.ReplaceAllString(a.Request.URL, "") == digits.ReplaceAllString(q.URL, "")
 }
 
 // A change is one field in which two requests differ.
@@ -80,7 +81,9 @@ func (c change) tokenOnly() bool {
 			return unicode.IsSpace(r) || strings.ContainsRune(`"<>,;&`, r) || r == '/' && c.name == addressField
 		})
 	}
-	return slices.EqualFunc(split(c.from), split(c.to), func(from, to string) bool { return from == to || isRandom(from) && isRandom(to) })
+	return slices.EqualFunc(split(c.from), split(c.to), func(from, to string) bool {
+		return from == to || isRandom(from) && isRandom(to)
+	})
 }
 
 func isCount(text string) bool { return number.MatchString(text) }
@@ -91,7 +94,8 @@ func isRandom(text string) bool {
 	if whole, _, _ := strings.Cut(text, "."); isCount(text) {
 		return len(whole) >= longNumber || len(text) > 3*shortest-4 || !strings.ContainsAny(text, ".,") && len(text) >= shortest+2
 	}
-	return len(text) >= shortest && (len(text) > 2*shortest || strings.ContainsAny(text, "0123456789") || strings.ToLower(text[1:]) != text[1:])
+	return len(text) >= shortest && (len(text) > 2*shortest || strings.ContainsAny(text, "0123456789") ||
+		strings.ToLower(text[1:]) != text[1:])
 }
 
 // isToken holds for a long run of letters and digits.

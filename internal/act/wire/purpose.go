@@ -18,18 +18,21 @@ func word(words string) *regexp.Regexp {
 var (
 	asset       = regexp.MustCompile(`(?i)\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf|wasm)$`)
 	searchField = regexp.MustCompile(`(?i)^(q|s|query|term|keywords?|.*(search|filter|suche).*)$`)
-	searchWord  = word(`search|find|look ?up|suggest(ions)?|autocomplete|filter(n|s)?|suchen?|recherchere?|recherche|chercher|filtrer|buscar|filtrar|` +
-		`pesquisar|cerca|zoek(en)?|szukaj|hledat|sök|søk|søg|hae|ara|поиск|найти|検索|搜索|搜尋|查询|검색`)
-	changeWord = word(`save|store|delete|del|remove|destroy|approve|reject|cancel|toggle|archive|submit|send|confirm|accept|block|(de)?activate|` +
-		`(en|dis)able|(un)?publish|(un)?subscribe|pay|speichern|loeschen|löschen|supprimer|enregistrer|guardar|eliminar|borrar|excluir|salvar`)
+	searchWord  = word(`search|find|look ?up|suggest(ions)?|autocomplete|filter(n|s)?|suchen?|recherchere?|` +
+		`recherche|chercher|filtrer|buscar|filtrar|pesquisar|cerca|zoek(en)?|` +
+		`szukaj|hledat|sök|søk|søg|hae|ara|поиск|найти|検索|搜索|搜尋|查询|검색`)
+	changeWord = word(`save|store|delete|del|remove|destroy|approve|reject|cancel|toggle|archive|submit|send|` +
+		`confirm|accept|block|(de)?activate|(en|dis)able|(un)?publish|(un)?subscribe|pay|` +
+		`speichern|loeschen|löschen|supprimer|enregistrer|guardar|eliminar|borrar|excluir|salvar`)
 	forgeryToken = regexp.MustCompile(`(?i)[cx]srf|nonce|sesskey|authenticity|verificationtoken|^_?token$`)
-	reportPath   = word(`analytics|telemetry|beacon|rum|metrics|collect|matomo|piwik|envelope|csp-?report|heartbeat|keep-?alive|ping`)
-	counterPath  = word(`analytics|telemetry|beacon|matomo|piwik`)
-	preludePath  = word(`validat(e|ion)|verify|check|preview|draft|autosave|track(ing)?|log|events?|stats`)
-	pulse        = regexp.MustCompile(`(?i)^\d{0,2}$|\b(ping|pong|heartbeat)\b`)
-	graphQuery   = regexp.MustCompile(`^\s*(query\b|\{)`)
-	signInPath   = word(`log_?-?[io]n|sign_?-?in|anmelden|anmeldung|connexion`)
-	timestamp    = regexp.MustCompile(`\d{9,}`)
+	reportPath   = word(`analytics|telemetry|beacon|rum|metrics|collect|matomo|piwik|envelope|csp-?report|` +
+		`heartbeat|keep-?alive|ping`)
+	counterPath = word(`analytics|telemetry|beacon|matomo|piwik`)
+	preludePath = word(`validat(e|ion)|verify|check|preview|draft|autosave|track(ing)?|log|events?|stats`)
+	pulse       = regexp.MustCompile(`(?i)^\d{0,2}$|\b(ping|pong|heartbeat)\b`)
+	graphQuery  = regexp.MustCompile(`^\s*(query\b|\{)`)
+	signInPath  = word(`log_?-?[io]n|sign_?-?in|anmelden|anmeldung|connexion`)
+	timestamp   = regexp.MustCompile(`\d{9,}`)
 )
 
 // Asset reports a request for a script, a style, a picture or a font.
@@ -41,10 +44,12 @@ func MeansSearch(name string) bool { return searchWord.MatchString(name) }
 // Search reports a request that plainly only asks: a GET that is named as a search, or a GraphQL query.
 func (q *Request) Search() bool {
 	if q.Safe() {
-		return !q.Changes() && (MeansSearch(q.path) || slices.ContainsFunc(q.Fields, func(f Field) bool { return searchField.MatchString(f.Name) }))
+		return !q.Changes() && (MeansSearch(q.path) ||
+			slices.ContainsFunc(q.Fields, func(f Field) bool { return searchField.MatchString(f.Name) }))
 	}
 	query := gjson.GetBytes(q.body, "query").Str
-	return graphQuery.MatchString(query) && strings.Contains(query, "}") && !gjson.Valid(query) && !strings.Contains(query, "mutation")
+	return graphQuery.MatchString(query) && strings.Contains(query, "}") && !gjson.Valid(query) &&
+		!strings.Contains(query, "mutation")
 }
 
 // Changes reports a GET whose address says that it changes something: by a verb and
@@ -55,7 +60,8 @@ func (q *Request) Changes() bool {
 	}
 	return changeWord.MatchString(q.path) || slices.ContainsFunc(q.Fields, func(f Field) bool {
 		verb := slices.Contains([]string{"action", "do", "op", "cmd", "act", "_method"}, strings.ToLower(f.Name))
-		return forgeryToken.MatchString(f.Name) || verb && changeWord.MatchString(f.Value) || strings.EqualFold(changeWord.FindString(f.Name), f.Name)
+		return forgeryToken.MatchString(f.Name) || verb && changeWord.MatchString(f.Value) ||
+			strings.EqualFold(changeWord.FindString(f.Name), f.Name)
 	})
 }
 

@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/rote/rote/internal/literal"
 )
 
 // A Value is something that was entered into a form, and so should be in its request.
@@ -57,13 +59,15 @@ func (q *Request) Carries(v Value) bool {
 	if q.whole == nil {
 		q.whole = newHaystack(append(slices.Clip(q.Fields), Field{Value: q.path}))
 	}
-	return slices.ContainsFunc(v.Texts, q.whole.has) || !v.Day.IsZero() && slices.ContainsFunc(q.whole.texts, func(text string) bool { return isDay(text, v.Day) })
+	givesDay := func(text string) bool { return literal.GivesDay(norm.NFKD.String(text), v.Day) }
+	return slices.ContainsFunc(v.Texts, q.whole.has) || !v.Day.IsZero() && slices.ContainsFunc(q.whole.texts, givesDay)
 }
 
 func (q *Request) carriesFile(v Value) bool {
 	// A picture may have been made smaller on the way.
 	sent := func(f Field) bool {
-		return f.file && (strings.Contains(f.Value, v.Texts[0]) || SameName(f.Name, v.Name) || strings.HasPrefix(f.Value, "the file blob,"))
+		return f.file && (strings.Contains(f.Value, v.Texts[0]) || SameName(f.Name, v.Name) ||
+			strings.HasPrefix(f.Value, "the file blob,"))
 	}
 	encoded := base64.StdEncoding.EncodeToString(v.File[:len(v.File)/3*3])
 	return bytes.Contains(q.body, v.File) || slices.ContainsFunc(q.Fields, func(f Field) bool {
@@ -75,7 +79,6 @@ var (
 	jsonEscape = regexp.MustCompile(`\\u[0-9a-fA-F]{4}|\\[nrt]`)
 	number     = regexp.MustCompile(`^[-+]?[\d\s.,'\x{a0}\x{202f}]+$`)
 	numbers    = regexp.MustCompile(`\d+([.,]\d+)*`)
-	isoDay     = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
 )
 
 // decodings returns a field's text, and what it may be an encoding of.
@@ -105,7 +108,7 @@ func words(text string) []string {
 		}
 		return unicode.ToLower(r)
 	}, norm.NFKD.String(text))
-	list := strings.FieldsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	list := literal.Words(bare)
 	for i, w := range list {
 		if strings.Trim(w, "0123456789") == "" {
 			list[i] = w[min(len(w)-len(strings.TrimLeft(w, "0")), len(w)-1):]
@@ -175,21 +178,4 @@ func (h *haystack) has(text string) bool {
 	return !slices.ContainsFunc(wanted, func(w string) bool {
 		return !h.words[w] && (len(w) < distinct && utf8.RuneCountInString(w) == len(w) || !strings.Contains(h.joined, w))
 	})
-}
-
-// isDay reports a text that gives a date in any order, or a moment that is on it in some time zone.
-func isDay(text string, day time.Time) bool {
-	near := func(t time.Time) bool { return t.Sub(day).Abs() <= 36*time.Hour }
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return near(time.Unix(n, 0)) || near(time.UnixMilli(n)) || text == day.Format("20060102")
-	}
-	if iso := isoDay.FindString(text); iso != "" {
-		t, err := time.Parse(time.DateOnly, iso)
-		return err == nil && (iso == day.Format(time.DateOnly) || strings.Contains(text, iso+"T") && near(t))
-	}
-	parts := words(text)
-	has := func(layouts ...string) bool {
-		return slices.ContainsFunc(layouts, func(layout string) bool { return slices.Contains(parts, words(day.Format(layout))[0]) })
-	}
-	return has("2") && has("1", "Jan", "January") && has("2006", "06")
 }

@@ -13,10 +13,9 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
-	"github.com/rote/rote/internal/web/fetch"
 )
 
-// Hooks let the job that acts in a window answer for it. They are called on
+// Hooks let a job decide what its window sends, accepts and shows. They are called on
 // other goroutines, and Dialog and Redact must not block.
 type Hooks struct {
 	Intercept page.Interceptor
@@ -68,7 +67,8 @@ func (w *Window) current() (*tab, error) {
 // use runs f on the current tab, and gives up on a page that hangs. If f's
 // tab closes meanwhile, which popups do, it is run again on the next.
 func (w *Window) use(ctx context.Context, f func(context.Context, *tab) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, w.patience(), fault.New(fault.PageTimeout, "the page did not answer within %v", w.patience()).Retry())
+	late := fault.New(fault.PageTimeout, "the page did not answer within %v", w.visit.timeout()).Retry()
+	ctx, cancel := context.WithTimeoutCause(ctx, w.visit.timeout(), late)
 	defer cancel()
 	for {
 		t, err := w.current()
@@ -84,18 +84,10 @@ func (w *Window) use(ctx context.Context, f func(context.Context, *tab) error) e
 	}
 }
 
-// patience is how long one call may take. The slowest is a scroll to the end of a list.
-func (w *Window) patience() time.Duration {
-	if w.visit.Scroll {
-		return fetch.Timeout + scrollLimit
-	}
-	return fetch.Timeout
-}
-
 // Goto loads a page in the current tab, and returns its status and header.
 func (w *Window) Goto(ctx context.Context, address string) (status int, header http.Header, err error) {
 	err = w.use(ctx, func(ctx context.Context, t *tab) error {
-		t.govern(w.visit.Follow)
+		t.checkNavigations(w.visit.Follow)
 		if err := t.navigate(ctx, address); err != nil {
 			return err
 		}
@@ -118,11 +110,13 @@ func (w *Window) Restart(ctx context.Context, address string, storage []page.Sto
 		return err
 	}
 	return w.use(ctx, func(ctx context.Context, t *tab) error {
-		script, err := ask(ctx, t.session, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(storage, true)})
+		script, err := ask(ctx, t.session, cdppage.AddScriptToEvaluateOnNewDocument,
+			cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(storage, true)})
 		if err != nil {
 			return err
 		}
-		defer post(t.session, cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams(script))
+		defer post(t.session, cdppage.RemoveScriptToEvaluateOnNewDocument,
+			cdppage.RemoveScriptToEvaluateOnNewDocumentParams(script))
 		_, _, err = w.Goto(ctx, address)
 		return err
 	})
@@ -136,10 +130,9 @@ func (w *Window) Back(ctx context.Context) error {
 		case err != nil:
 			return err
 		case history.CurrentIndex > 0 && history.Entries[history.CurrentIndex-1].URL != blank:
-			t.mu.Lock()
-			t.leaving = time.Now()
-			t.mu.Unlock()
-			return do(ctx, t.session, cdppage.NavigateToHistoryEntry, cdppage.NavigateToHistoryEntryParams{EntryID: history.Entries[history.CurrentIndex-1].ID})
+			t.locked(func() { t.leaving = time.Now() })
+			return do(ctx, t.session, cdppage.NavigateToHistoryEntry,
+				cdppage.NavigateToHistoryEntryParams{EntryID: history.Entries[history.CurrentIndex-1].ID})
 		case w.openTabs() > 1:
 			t.close()
 			return nil
@@ -148,7 +141,7 @@ func (w *Window) Back(ctx context.Context) error {
 	})
 }
 
-// NextTab puts the current tab under the others. As many turns as there are tabs change nothing.
+// NextTab puts the current tab under the others. Calling it once for each tab restores their order.
 func (w *Window) NextTab() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -185,10 +178,10 @@ func (w *Window) ReloadFrames(ctx context.Context) (reloaded bool, err error) {
 }
 
 // Settle waits for the direct effects of an action, and follows a popup that it
-// opened. A thorough wait is for whatever else may still fill in the page.
-func (w *Window) Settle(ctx context.Context, thoroughly bool) error {
+// opened. A full wait is for whatever else may still fill in the page.
+func (w *Window) Settle(ctx context.Context, fully bool) error {
 	p := brief
-	if thoroughly {
+	if fully {
 		p = thorough
 	}
 	return w.use(ctx, func(ctx context.Context, t *tab) error {
@@ -203,9 +196,8 @@ func (w *Window) Settle(ctx context.Context, thoroughly bool) error {
 }
 
 // Look captures the current tab as it is, and waits only for a navigation that is under way.
-func (w *Window) Look(ctx context.Context) (*page.View, error) {
-	var v *page.View
-	err := w.use(ctx, func(ctx context.Context, t *tab) (err error) {
+func (w *Window) Look(ctx context.Context) (v *page.View, err error) {
+	err = w.use(ctx, func(ctx context.Context, t *tab) (err error) {
 		for v, err = t.look(ctx); refused(err) || errors.Is(err, page.ErrStale); v, err = t.look(ctx) {
 			if err := t.pause(ctx, 20*time.Millisecond); err != nil {
 				return err
@@ -219,11 +211,15 @@ func (w *Window) Look(ctx context.Context) (*page.View, error) {
 func (t *tab) look(ctx context.Context) (*page.View, error) {
 	load := t.load()
 	var place [3]int
-	if err := t.run(ctx, t.main, &place, `function () { return [scrollY, scrollY + innerHeight, document.documentElement?.scrollHeight ?? 0].map(Math.round) }`); err != nil {
+	const measure = `function () {
+		return [scrollY, scrollY + innerHeight, document.documentElement?.scrollHeight ?? 0].map(Math.round);
+	}`
+	if err := t.run(ctx, t.main, &place, measure); err != nil {
 		return nil, err
 	}
 	d, broken := t.document()
-	v := &page.View{Status: d.status, Broken: broken, Load: load, Posted: d.posted, Tabs: t.window.openTabs(), Top: place[0], Bottom: place[1], Height: place[2]}
+	v := &page.View{Status: d.status, Broken: broken, Load: load, Posted: d.posted, Tabs: t.window.openTabs(),
+		Top: place[0], Bottom: place[1], Height: place[2]}
 	var focus runtime.RemoteObjectID
 	err := t.run(ctx, t.main, &focus, actCall, "focused")
 	if err == nil {
@@ -246,9 +242,8 @@ func (t *tab) load() int64 {
 }
 
 // Read captures the current tab for extraction, as Render would. After a scroll the page may take no more input.
-func (w *Window) Read(ctx context.Context, scroll bool) (*Rendered, error) {
-	var r *Rendered
-	err := w.use(ctx, func(ctx context.Context, t *tab) (err error) {
+func (w *Window) Read(ctx context.Context, scroll bool) (r *Rendered, err error) {
+	err = w.use(ctx, func(ctx context.Context, t *tab) (err error) {
 		if _, err = t.settle(ctx, thorough); err == nil {
 			r, err = t.read(ctx, scroll)
 		}

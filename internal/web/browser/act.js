@@ -39,7 +39,8 @@
   const faces = (e) => [e, ...(Reflect.get(e, "labels") ?? [])];
 
   /** @param {Element} e */
-  const boxOf = (e) => (e.checkVisibility({ visibilityProperty: true }) ? [...e.getClientRects()].find((r) => r.width > 1 && r.height > 1) : undefined);
+  const boxOf = (e) =>
+    [...(e.checkVisibility({ visibilityProperty: true }) ? e.getClientRects() : [])].find((r) => r.width > 1 && r.height > 1);
 
   /**
    * @param {number} x
@@ -129,7 +130,10 @@
    * @param {string} css
    * @returns {Element[]}
    */
-  const select = (root, css) => [...root.querySelectorAll(css), ...[...root.querySelectorAll("*")].flatMap((e) => (shadowOf(e) ? select(shadowOf(e), css) : []))];
+  const select = (root, css) => [
+    ...root.querySelectorAll(css),
+    ...[...root.querySelectorAll("*")].flatMap((e) => (shadowOf(e) ? select(shadowOf(e), css) : [])),
+  ];
 
   Reflect.set(window, Symbol.for("rote.act"), {
     /**
@@ -142,9 +146,11 @@
       covering = null;
       complaint = "";
       if (!e.isConnected) return blocked("gone");
-      if (method !== "hover" && method !== "scroll" && (e.matches(":disabled") || e.closest("[aria-disabled=true]"))) return blocked("disabled");
+      const disabled = e.matches(":disabled") || e.closest("[aria-disabled=true]");
+      if (disabled && method !== "hover" && method !== "scroll") return blocked("disabled");
       // A styled button or list often stands for a native one that is hidden.
-      if (e.matches("input[type=file]") ? method === "upload" : e.matches("select") && method === "select" && !boxOf(e)) return { x: 0, y: 0, host };
+      const hiddenList = method === "select" && e.matches("select") && !boxOf(e);
+      if (hiddenList || (method === "upload" && e.matches("input[type=file]"))) return { x: 0, y: 0, host };
       const face = faces(e).find(boxOf);
       if (!face) return blocked("not visible");
       if (!clearPoint(e) || window !== top) face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
@@ -222,7 +228,8 @@
         getSelection()?.selectAllChildren(field);
       }
       if (caret === "end" && getSelection()?.rangeCount) getSelection()?.modify("move", "forward", "documentboundary");
-      return [...lineage(active())].some((above) => above === field || (Reflect.get(above, "isContentEditable") && above.contains(field)));
+      return [...lineage(active())].some((above) => above === field ||
+        (Reflect.get(above, "isContentEditable") && above.contains(field)));
     },
 
     /** @param {Element} e */
@@ -247,7 +254,8 @@
       if (!e.isConnected) return null;
       const field = fieldOf(e);
       const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
-      const value = field instanceof HTMLSelectElement ? [...field.selectedOptions].map((o) => o.label).join("\n") : typed ? field.value : field.innerText;
+      const value = field instanceof HTMLSelectElement ? [...field.selectedOptions].map((o) => o.label).join("\n") :
+        typed ? field.value : field.innerText;
       const checked = field.matches(":checked,[aria-checked=true],[aria-pressed=true]") || e.matches("[aria-checked=true]");
       const submits = /^(submit|image)$/.test(Reflect.get(e, "type")) || typed;
       return { value: value ?? "", checked, chosen: chosen.every((o) => o.selected), complaint: submits ? complaint : "" };
@@ -260,7 +268,8 @@
      */
     approach(list, text) {
       const odd = wanted(list, text).find((found) => found.length !== 1);
-      if (odd) return { problem: odd.length ? "several options" : "no option", options: [...list.options].slice(0, 30).map((o) => o.label) };
+      if (odd) return { problem: odd.length ? "several options" : "no option",
+        options: [...list.options].slice(0, 30).map((o) => o.label) };
       const options = [...list.options].filter((o) => !o.matches(":disabled") && getComputedStyle(o).display !== "none");
       const at = options.indexOf(named(list, text)[0]);
       list.focus({ preventScroll: true });
@@ -288,10 +297,12 @@
      * @param {string} way
      */
     async scroll(from, way) {
-      const scrolls = (/** @type {Element} */ e) => e.scrollHeight > e.clientHeight && /auto|scroll/.test(getComputedStyle(e).overflowY);
+      const scrolls = (/** @type {Element} */ e) => e.scrollHeight > e.clientHeight &&
+        /auto|scroll/.test(getComputedStyle(e).overflowY);
       const start = from instanceof Element ? from : topmost(innerWidth / 2, innerHeight / 2);
       const box = [...lineage(start)].find((e) => e !== document.body && scrolls(e)) ?? document.scrollingElement;
-      const by = box && { up: -0.9 * box.clientHeight, down: 0.9 * box.clientHeight, top: -box.scrollHeight, bottom: box.scrollHeight }[way];
+      const by = box && { up: -0.9 * box.clientHeight, down: 0.9 * box.clientHeight, top: -box.scrollHeight,
+        bottom: box.scrollHeight }[way];
       if (by) box.scrollBy({ top: by, behavior: "instant" });
       await drawn();
     },

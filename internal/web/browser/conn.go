@@ -127,7 +127,8 @@ func (s *session) send(method string, params any, reply chan *cdproto.Message) i
 	if reply != nil {
 		c.replies[c.lastID] = reply
 	}
-	c.outbox = append(c.outbox, &cdproto.Message{ID: c.lastID, SessionID: s.id, Method: cdproto.MethodType(method), Params: encoded})
+	c.outbox = append(c.outbox, &cdproto.Message{ID: c.lastID, SessionID: s.id, Method: cdproto.MethodType(method),
+		Params: encoded})
 	select {
 	case c.wake <- struct{}{}:
 	default:

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
@@ -32,18 +31,12 @@ func (w *Window) downloadDir() string {
 	return filepath.Join(w.process.profile.dir, "downloads-"+string(w.id))
 }
 
-// shows reports whether a frame is, or was, one of the window's.
-func (w *Window) shows(frame cdp.FrameID) bool {
+func (w *Window) beginDownload(e cdpbrowser.EventDownloadWillBegin) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.frames[frame]
-}
-
-func (w *Window) beginDownload(e cdpbrowser.EventDownloadWillBegin) {
-	if w.shows(e.FrameID) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.downloads = append(w.downloads, &download{id: e.GUID, name: e.SuggestedFilename, state: "inProgress", moved: time.Now()})
+	if w.frames[e.FrameID] { // it is, or was, one of the window's
+		w.downloads = append(w.downloads, &download{id: e.GUID, name: e.SuggestedFilename,
+			state: "inProgress", moved: time.Now()})
 	}
 }
 
@@ -59,7 +52,8 @@ func (w *Window) advanceDownload(e cdpbrowser.EventDownloadProgress) {
 			d.bytes, d.moved = e.ReceivedBytes, time.Now()
 		}
 		if d.state = string(e.State); w.downloaded > maxDownloadBytes {
-			post(w.process.session, cdpbrowser.CancelDownload, cdpbrowser.CancelDownloadParams{GUID: d.id, BrowserContextID: w.id})
+			post(w.process.session, cdpbrowser.CancelDownload,
+				cdpbrowser.CancelDownloadParams{GUID: d.id, BrowserContextID: w.id})
 		}
 	}
 }

@@ -32,21 +32,30 @@ type element struct {
 	object runtime.RemoteObjectID
 }
 
-// element fails with live.ErrStale unless n is in the document that the tab
+// element fails with page.ErrStale unless n is in the document that the tab
 // shows and is not leaving. In another document, n's handle could name anything.
 func (t *tab) element(ctx context.Context, n dom.Node) (element, error) {
-	if n.Page() != t.seen || !t.steady() {
+	if n.Page() != t.seen {
+		return element{}, page.ErrStale
+	}
+	e, err := t.lookUp(ctx, n)
+	if err == nil && !t.unchanged() {
+		err = page.ErrStale
+	}
+	return e, err
+}
+
+// lookUp is element for a node of any view of the document. That is safe for all but input.
+func (t *tab) lookUp(ctx context.Context, n dom.Node) (element, error) {
+	if !t.unchanged() {
 		return element{}, page.ErrStale
 	}
 	object, err := t.resolve(ctx, cdp.BackendNodeID(n.Handle()))
-	if err == nil && !t.steady() {
-		err = page.ErrStale
-	}
 	return element{t, n, object}, stale(err)
 }
 
-// steady reports whether the tab still shows what was last seen, and is not on its way to another page.
-func (t *tab) steady() bool {
+// unchanged reports whether the tab still shows what was last seen, and is not on its way to another page.
+func (t *tab) unchanged() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, r := range t.traffic.open {
@@ -81,8 +90,8 @@ func (t *tab) handleOf(ctx context.Context, object runtime.RemoteObjectID) (int6
 	return described.Node.ID, err
 }
 
-// A spot is a point at which an element takes input, or why it has none.
-type spot struct {
+// A point is where an element takes input, or why it has none.
+type point struct {
 	X        float64 `json:"x"`
 	Y        float64 `json:"y"`
 	Obstacle string  `json:"obstacle"`
@@ -91,9 +100,9 @@ type spot struct {
 
 // aim scrolls to the element, and returns a point in the tab's viewport at
 // which it is visible, enabled, still and not covered, in its own frame or any
-// around it. Otherwise the error is a *live.ObstacleError or live.ErrStale.
-func (e element) aim(ctx context.Context, method page.Method) (spot, error) {
-	var s spot
+// around it. Otherwise the error is a *page.ObstacleError or page.ErrStale.
+func (e element) aim(ctx context.Context, method page.Method) (point, error) {
+	var s point
 	if err := e.call(ctx, &s, "aim", method); err != nil {
 		return s, err
 	}
@@ -131,16 +140,12 @@ func (e element) aim(ctx context.Context, method page.Method) (spot, error) {
 // Field returns what an element of the latest view holds now.
 func (w *Window) Field(ctx context.Context, n dom.Node) (field page.Field, err error) {
 	err = w.use(ctx, func(ctx context.Context, t *tab) error {
-		// Unlike input, this is safe on an older view of the same document.
-		if !t.steady() {
-			return page.ErrStale
-		}
-		object, err := t.resolve(ctx, cdp.BackendNodeID(n.Handle()))
+		e, err := t.lookUp(ctx, n)
 		if err != nil {
-			return stale(err)
+			return err
 		}
 		var held *page.Field
-		if err := (element{t, n, object}).call(ctx, &held, "field"); err != nil || held == nil {
+		if err := e.call(ctx, &held, "field"); err != nil || held == nil {
 			return cmp.Or(err, page.ErrStale)
 		}
 		field = *held
@@ -152,14 +157,11 @@ func (w *Window) Field(ctx context.Context, n dom.Node) (field page.Field, err e
 // Blur takes the focus from an element, which makes a field report its change.
 func (w *Window) Blur(ctx context.Context, n dom.Node) error {
 	err := w.use(ctx, func(ctx context.Context, t *tab) error {
-		if !t.steady() {
-			return nil
-		}
-		object, err := t.resolve(ctx, cdp.BackendNodeID(n.Handle()))
+		e, err := t.lookUp(ctx, n)
 		if err != nil {
-			return stale(err)
+			return err
 		}
-		return element{t, n, object}.call(ctx, nil, "blur")
+		return e.call(ctx, nil, "blur")
 	})
 	if errors.Is(err, page.ErrStale) {
 		return nil

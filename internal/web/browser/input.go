@@ -15,8 +15,8 @@ import (
 	"github.com/rote/rote/internal/page"
 )
 
-// Do sends one input, if its target can take it now. After live.ErrStale or a
-// *live.ObstacleError the target got nothing, and the input may be tried again.
+// Do sends one input, if its target can take it now. After page.ErrStale or a
+// *page.ObstacleError the target got nothing, and the input may be tried again.
 // After any other error that follows in.Before, it may have landed.
 func (w *Window) Do(ctx context.Context, in page.Input) error {
 	var sent bool
@@ -30,18 +30,18 @@ func (w *Window) Do(ctx context.Context, in page.Input) error {
 			return err
 		}
 		var text string
-		if text, stopped = consent(in, s.Host); stopped != nil {
+		if text, stopped = beforeSend(in, s.Host); stopped != nil {
 			return nil
 		}
 		sent = true
-		t.prod()
+		t.noteInput()
 		return e.send(ctx, in, text, s)
 	})
 	return cmp.Or(stopped, err)
 }
 
-// consent gets an input's text, and then the caller's leave to send it.
-func consent(in page.Input, host string) (text string, err error) {
+// beforeSend gets an input's text, and then calls its Before.
+func beforeSend(in page.Input, host string) (text string, err error) {
 	if in.Text != nil {
 		text, err = in.Text(host)
 	}
@@ -54,12 +54,12 @@ func consent(in page.Input, host string) (text string, err error) {
 	return text, err
 }
 
-func (t *tab) prepare(ctx context.Context, in page.Input) (e element, s spot, err error) {
+func (t *tab) prepare(ctx context.Context, in page.Input) (e element, s point, err error) {
 	if !in.Node.OK() {
-		if !t.steady() {
+		if !t.unchanged() {
 			err = page.ErrStale
 		}
-		return element{tab: t}, spot{X: float64(in.Point.X), Y: float64(in.Point.Y)}, err
+		return element{tab: t}, point{X: float64(in.Point.X), Y: float64(in.Point.Y)}, err
 	}
 	if e, err = t.element(ctx, in.Node); err != nil {
 		return e, s, err
@@ -68,7 +68,7 @@ func (t *tab) prepare(ctx context.Context, in page.Input) (e element, s spot, er
 	return e, s, err
 }
 
-func (e element) send(ctx context.Context, in page.Input, text string, at spot) error {
+func (e element) send(ctx context.Context, in page.Input, text string, at point) error {
 	t := e.tab
 	switch in.Method {
 	case page.Click:
@@ -80,10 +80,8 @@ func (e element) send(ctx context.Context, in page.Input, text string, at spot) 
 	case page.Fill, page.Type:
 		return e.enter(ctx, in, text)
 	case page.Press:
-		if e.object != "" {
-			if err := e.focus(ctx, "keep", false); err != nil {
-				return err
-			}
+		if err := e.focus(ctx, "keep", false); err != nil {
+			return err
 		}
 		return t.press(ctx, text)
 	case page.Select:
@@ -103,7 +101,7 @@ func (e element) send(ctx context.Context, in page.Input, text string, at spot) 
 }
 
 // mouse sends one event. Clicks counts them for a press or release, and is 1 for a move with the button held.
-func (t *tab) mouse(ctx context.Context, kind string, at spot, clicks int) error {
+func (t *tab) mouse(ctx context.Context, kind string, at point, clicks int) error {
 	params := map[string]any{"type": kind, "x": at.X, "y": at.Y}
 	if clicks > 0 {
 		params["button"], params["clickCount"] = "left", clicks
@@ -115,7 +113,7 @@ func (t *tab) mouse(ctx context.Context, kind string, at spot, clicks int) error
 }
 
 // click has the page swallow a press that lands on anything but the element.
-func (e element) click(ctx context.Context, at spot, clicks int) error {
+func (e element) click(ctx context.Context, at point, clicks int) error {
 	t, guarded := e.tab, e.object != ""
 	if err := t.mouse(ctx, "mouseMoved", at, 0); err != nil {
 		return err
@@ -132,14 +130,15 @@ func (e element) click(ctx context.Context, at spot, clicks int) error {
 	if guarded {
 		// If the press itself has ended the document, it was a hit.
 		if err := e.call(ctx, &hit, "pressed"); errors.Is(err, page.ErrStale) {
-			return t.mouse(ctx, "mouseReleased", spot{X: -1, Y: -1}, 1)
+			return t.mouse(ctx, "mouseReleased", point{X: -1, Y: -1}, 1)
 		} else if err != nil {
 			return err
 		}
 	}
 	if !hit {
 		// Letting go elsewhere makes no click, even in another frame.
-		return cmp.Or(t.mouse(ctx, "mouseReleased", spot{X: -1, Y: -1}, 1), e.call(ctx, nil, "unguard"), error(&page.ObstacleError{Reason: "covered"}))
+		return cmp.Or(t.mouse(ctx, "mouseReleased", point{X: -1, Y: -1}, 1), e.call(ctx, nil, "unguard"),
+			error(&page.ObstacleError{Reason: "covered"}))
 	}
 	err := t.mouse(ctx, "mouseReleased", at, 1)
 	if err == nil && clicks == 2 {
@@ -150,6 +149,9 @@ func (e element) click(ctx context.Context, at spot, clicks int) error {
 
 // focus puts the caret at the "end", selects "all", or leaves it with "keep".
 func (e element) focus(ctx context.Context, caret string, secret bool) error {
+	if e.object == "" && caret != "all" {
+		return nil // keys go to whatever has the focus
+	}
 	var focused bool
 	if err := e.call(ctx, &focused, "focus", caret, secret); err != nil || focused {
 		return err
@@ -160,10 +162,8 @@ func (e element) focus(ctx context.Context, caret string, secret bool) error {
 func (e element) enter(ctx context.Context, in page.Input, text string) error {
 	t := e.tab
 	if in.Method == page.Type {
-		if e.object != "" {
-			if err := e.focus(ctx, "end", in.Secret); err != nil {
-				return err
-			}
+		if err := e.focus(ctx, "end", in.Secret); err != nil {
+			return err
 		}
 		return t.typeText(ctx, text)
 	}
@@ -177,27 +177,25 @@ func (e element) enter(ctx context.Context, in page.Input, text string) error {
 	if text == "" {
 		return t.press(ctx, "Backspace")
 	}
-	// Many fields listen for keys, not for input. This key changes nothing.
-	return cmp.Or(t.key(ctx, "rawKeyDown", unidentified, 0),
-		do(ctx, t.session, input.InsertText, input.InsertTextParams{Text: text}), t.key(ctx, "keyUp", unidentified, 0))
+	return t.insert(ctx, unidentified, text)
 }
 
-// choose selects an option of a native list. The list is moved next to it in
-// silence, so that one real key makes the change.
+// choose selects an option of a native list. The selection is moved next to it with no
+// event, so that one real key makes the change.
 func (e element) choose(ctx context.Context, option string) error {
-	var plan struct {
+	var approach struct {
 		Key     string   `json:"key"`
 		Problem string   `json:"problem"`
 		Options []string `json:"options"`
 	}
-	if err := e.call(ctx, &plan, "approach", option); err != nil {
+	if err := e.call(ctx, &approach, "approach", option); err != nil {
 		return err
 	}
-	if plan.Problem != "" {
-		return fault.New(fault.ValueRefused, "the list has %s %q; it offers %q", plan.Problem, option, plan.Options)
+	if approach.Problem != "" {
+		return fault.New(fault.ValueRefused, "the list has %s %q; it offers %q", approach.Problem, option, approach.Options)
 	}
-	if plan.Key != "" {
-		if err := e.tab.press(ctx, plan.Key); err != nil {
+	if approach.Key != "" {
+		if err := e.tab.press(ctx, approach.Key); err != nil {
 			return err
 		}
 	}
@@ -208,7 +206,7 @@ func (e element) choose(ctx context.Context, option string) error {
 	return nil
 }
 
-func (e element) drag(ctx context.Context, from spot, in page.Input) error {
+func (e element) drag(ctx context.Context, from point, in page.Input) error {
 	const moves = 6
 	t := e.tab
 	target, err := t.element(ctx, in.To)
@@ -217,7 +215,7 @@ func (e element) drag(ctx context.Context, from spot, in page.Input) error {
 	}
 	// The drag begins before the page is scrolled to where it ends.
 	err = cmp.Or(t.mouse(ctx, "mouseMoved", from, 0), t.mouse(ctx, "mousePressed", from, 1),
-		t.mouse(ctx, "mouseMoved", spot{X: from.X + 6, Y: from.Y + 6}, 1))
+		t.mouse(ctx, "mouseMoved", point{X: from.X + 6, Y: from.Y + 6}, 1))
 	if err != nil {
 		return err
 	}
@@ -230,19 +228,17 @@ func (e element) drag(ctx context.Context, from spot, in page.Input) error {
 	}
 	for i := 1.0; i <= moves+1 && err == nil; i++ {
 		part := min(i/moves, 1)
-		err = t.mouse(ctx, "mouseMoved", spot{X: from.X + (to.X-from.X)*part, Y: from.Y + (to.Y-from.Y)*part}, 1)
+		err = t.mouse(ctx, "mouseMoved", point{X: from.X + (to.X-from.X)*part, Y: from.Y + (to.Y-from.Y)*part}, 1)
 	}
 	return cmp.Or(err, t.mouse(ctx, "mouseReleased", to, 1))
 }
 
 // upload gives files to a file input, or to the one that a click on the element opens.
-func (e element) upload(ctx context.Context, at spot, files []string) error {
+func (e element) upload(ctx context.Context, at point, files []string) error {
 	const chooserLimit = 5 * time.Second
 	t, field := e.tab, cdp.BackendNodeID(e.node.Handle())
 	if e.node.Tag() != "input" || !strings.EqualFold(e.node.Attr("type"), "file") {
-		t.mu.Lock()
-		t.chooser = 0
-		t.mu.Unlock()
+		t.locked(func() { t.chooser = 0 })
 		if err := e.click(ctx, at, 1); err != nil {
 			return err
 		}

@@ -15,8 +15,9 @@ import (
 const shift = 8
 
 var (
-	modifierBits = map[string]int{"alt": 1, "option": 1, "control": 2, "ctrl": 2, "meta": 4, "cmd": 4, "command": 4, "shift": shift}
-	keyAliases   = map[string]string{
+	modifierBits = map[string]int{"alt": 1, "option": 1, "control": 2, "ctrl": 2, "meta": 4, "cmd": 4,
+		"command": 4, "shift": shift}
+	keyAliases = map[string]string{
 		"return": "Enter", "esc": "Escape", "del": "Delete", "space": " ",
 		"up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight",
 	}
@@ -74,11 +75,18 @@ func (t *tab) stroke(ctx context.Context, key *kb.Key, modifiers int) error {
 }
 
 func (t *tab) key(ctx context.Context, kind string, key *kb.Key, modifiers int) error {
-	params := map[string]any{"type": kind, "key": key.Key, "code": key.Code, "windowsVirtualKeyCode": key.Windows, "modifiers": modifiers}
+	params := map[string]any{"type": kind, "key": key.Key, "code": key.Code, "windowsVirtualKeyCode": key.Windows,
+		"modifiers": modifiers}
 	if kind == "keyDown" {
 		params["text"], params["unmodifiedText"] = key.Text, key.Unmodified
 	}
 	return t.call(ctx, input.CommandDispatchKeyEvent, params, nil)
+}
+
+// insert enters a text between the events of a key that does nothing, as many fields listen for keys and not for input.
+func (t *tab) insert(ctx context.Context, key *kb.Key, text string) error {
+	return cmp.Or(t.key(ctx, "rawKeyDown", key, 0),
+		do(ctx, t.session, input.InsertText, input.InsertTextParams{Text: text}), t.key(ctx, "keyUp", key, 0))
 }
 
 // typeText presses a key for each character that has one. A line break or tab
@@ -89,9 +97,7 @@ func (t *tab) typeText(ctx context.Context, text string) error {
 		if key := kb.Keys[r]; key != nil && r >= ' ' && r <= '~' {
 			err = t.stroke(ctx, key, 0)
 		} else {
-			key := &kb.Key{Key: string(r)}
-			err = cmp.Or(t.key(ctx, "rawKeyDown", key, 0),
-				do(ctx, t.session, input.InsertText, input.InsertTextParams{Text: string(r)}), t.key(ctx, "keyUp", key, 0))
+			err = t.insert(ctx, &kb.Key{Key: string(r)}, string(r))
 		}
 		if err != nil {
 			return err

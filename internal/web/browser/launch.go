@@ -1,10 +1,15 @@
 package browser
 
 import (
+	"errors"
+	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/rote/rote/internal/fault"
 )
@@ -47,7 +52,8 @@ func (b build) binary(configured string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fault.New(fault.NoBrowser, "no browser found: install Chromium (on Debian, `apt install %s`) or set ROTE_BROWSER to its path", debian)
+	return "", fault.New(fault.NoBrowser, "no browser found: install Chromium (on Debian, `apt install %s`) or "+
+		"set ROTE_BROWSER to its path", debian)
 }
 
 func (b build) flags(profile string) []string {
@@ -75,11 +81,12 @@ func (b build) flags(profile string) []string {
 	}
 	switch b {
 	case lean:
-		flags = append(flags, "--headless", "--hide-scrollbars", "--disable-remote-fonts", "--blink-settings=imagesEnabled=false,lazyLoadEnabled=false")
+		flags = append(flags, "--headless", "--hide-scrollbars", "--disable-remote-fonts",
+			"--blink-settings=imagesEnabled=false,lazyLoadEnabled=false")
 	case full:
 		// Pages are told that there is a mouse, or they would show their touch controls.
-		flags = append(flags, "--headless", "--hide-scrollbars",
-			"--blink-settings=lazyLoadEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
+		flags = append(flags, "--headless", "--hide-scrollbars", "--blink-settings=lazyLoadEnabled=false,"+
+			"primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
 	case visible:
 	}
 	if smallSharedMemory() {
@@ -92,4 +99,75 @@ func (b build) flags(profile string) []string {
 func smallSharedMemory() bool {
 	var fs syscall.Statfs_t
 	return syscall.Statfs("/dev/shm", &fs) == nil && fs.Blocks*uint64(fs.Bsize) < 1<<30
+}
+
+const profilePattern = "rote-browser-*"
+
+// janitorScript reads the browser's process group, and waits for its input to
+// close, which it does however the worker ends.
+const janitorScript = `read group; read _; [ -z "$group" ] || kill -9 "-$group"; rm -rf "$1" || { sleep 1; rm -rf "$1"; }`
+
+// A profile is a browser's temporary folder. It outlives the worker by no more
+// than a moment, even after kill -9: a shell waits to remove it. If that is
+// killed too, the next browser to start on this machine removes it.
+type profile struct {
+	dir     string
+	lock    *os.File
+	janitor *exec.Cmd
+	stdin   io.WriteCloser
+}
+
+func newProfile() (*profile, error) {
+	sweepProfiles()
+	dir, err := os.MkdirTemp("", profilePattern)
+	if err != nil {
+		return nil, err
+	}
+	//nolint:noctx // it must outlive everything
+	p := &profile{dir: dir, janitor: exec.Command("/bin/sh", "-c", janitorScript, "rote-janitor", dir)}
+	p.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if p.lock, err = lockDir(dir); err == nil {
+		if p.stdin, err = p.janitor.StdinPipe(); err == nil {
+			err = p.janitor.Start()
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.lock.Close(), os.RemoveAll(dir))
+	}
+	return p, nil
+}
+
+// remove kills the process group that the janitor was given, and deletes the folder.
+func (p *profile) remove() {
+	_ = p.stdin.Close()
+	if p.janitor.Wait() != nil {
+		_ = os.RemoveAll(p.dir) // the next sweep tries again
+	}
+	_ = p.lock.Close()
+}
+
+func lockDir(dir string) (*os.File, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// sweepProfiles removes the profiles that no living worker has locked. A young
+// one may be about to be locked, and is left.
+func sweepProfiles() {
+	dirs, _ := filepath.Glob(filepath.Join(os.TempDir(), profilePattern))
+	for _, dir := range dirs {
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		if lock, err := lockDir(dir); err == nil {
+			_ = os.RemoveAll(dir)
+			_ = lock.Close()
+		}
+	}
 }

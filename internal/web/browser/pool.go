@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"runtime"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/web/guard"
 )
 
@@ -46,15 +48,15 @@ type Pool struct {
 	slots     chan struct{}
 	closing   sync.WaitGroup
 
-	mu      sync.Mutex
-	closed  bool
-	current map[build]*lease
-	leases  map[*lease]bool
-	spare   []*Window // cleared for reuse, oldest first
+	mu        sync.Mutex
+	closed    bool
+	current   map[build]*instance
+	instances map[*instance]bool
+	spare     []*Window // cleared for reuse, oldest first
 }
 
-// A lease counts the windows that use one process.
-type lease struct {
+// An instance counts the windows that use one process.
+type instance struct {
 	start         func() (*process, error)
 	open, started int
 	idle          *time.Timer
@@ -67,7 +69,7 @@ func NewPool(config Config) *Pool {
 	return &Pool{
 		config: config, transport: transport,
 		slots:   make(chan struct{}, cmp.Or(config.Tabs, min(3*runtime.GOMAXPROCS(0), 32))),
-		current: map[build]*lease{}, leases: map[*lease]bool{},
+		current: map[build]*instance{}, instances: map[*instance]bool{},
 	}
 }
 
@@ -80,7 +82,7 @@ func (p *Pool) Close() {
 		w.proxy.close()
 	}
 	p.spare = nil
-	for l := range p.leases {
+	for l := range p.instances {
 		p.retire(l)
 	}
 	p.mu.Unlock()
@@ -115,7 +117,7 @@ func (p *Pool) admit(ctx context.Context, idle func(wait func())) error {
 func (p *Pool) leave() { <-p.slots }
 
 // acquire returns a running process, to be given back with release.
-func (p *Pool) acquire(b build) (*lease, *process, error) {
+func (p *Pool) acquire(b build) (*instance, *process, error) {
 	for fresh := false; !fresh; {
 		p.mu.Lock()
 		if p.closed {
@@ -124,8 +126,8 @@ func (p *Pool) acquire(b build) (*lease, *process, error) {
 		}
 		l := p.current[b]
 		if fresh = l == nil || l.started >= windowsPerProcess; fresh {
-			l = &lease{start: sync.OnceValues(func() (*process, error) { return startProcess(b, p.config) })}
-			p.current[b], p.leases[l] = l, true
+			l = &instance{start: sync.OnceValues(func() (*process, error) { return startProcess(b, p.config) })}
+			p.current[b], p.instances[l] = l, true
 		}
 		l.open++
 		l.started++
@@ -144,10 +146,10 @@ func (p *Pool) acquire(b build) (*lease, *process, error) {
 	return nil, nil, fault.New(fault.BrowserCrashed, "the browser exited as soon as it had started").Retry()
 }
 
-func (p *Pool) release(l *lease) {
+func (p *Pool) release(l *instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if l.open--; l.open > 0 || !p.leases[l] {
+	if l.open--; l.open > 0 || !p.instances[l] {
 		return
 	}
 	if l.started >= windowsPerProcess {
@@ -166,17 +168,13 @@ func (p *Pool) release(l *lease) {
 	})
 }
 
-// retire stops a lease's process. The caller holds p.mu.
-func (p *Pool) retire(l *lease) {
-	if !p.leases[l] {
+// retire stops an instance's process. The caller holds p.mu.
+func (p *Pool) retire(l *instance) {
+	if !p.instances[l] {
 		return
 	}
-	delete(p.leases, l)
-	for b, current := range p.current {
-		if current == l {
-			delete(p.current, b)
-		}
-	}
+	delete(p.instances, l)
+	maps.DeleteFunc(p.current, func(_ build, current *instance) bool { return current == l })
 	p.closing.Go(func() {
 		if proc, err := l.start(); err == nil {
 			proc.stop()
@@ -225,14 +223,32 @@ func (p *Pool) take(fits func(*Window) bool) *Window {
 
 // explain turns an error from the browser into a fault, unless the job was canceled.
 func explain(err error) error {
-	if _, known := errors.AsType[*fault.Error](err); known || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, page.ErrStale) {
-		return err
-	}
-	if _, blocked := errors.AsType[*page.ObstacleError](err); blocked {
+	if _, known := errors.AsType[*fault.Error](err); known || err == nil || errors.Is(err, context.Canceled) ||
+		page.NotSent(err) {
 		return err
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fault.New(fault.PageTimeout, "the page did not load in time: %w", err).Retry()
 	}
 	return fault.New(fault.BrowserCrashed, "the browser failed: %w", err).Retry()
+}
+
+// Usage counts the pool's processes, the tabs that jobs hold, and the most that they may.
+func (p *Pool) Usage() (browsers, tabs, maxTabs int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.instances), len(p.slots), cap(p.slots)
+}
+
+// Configured returns the Config that the settings ask for.
+func Configured(g *guard.Guard, s settings.Settings) Config {
+	return Config{Guard: g, Binary: settings.Browser.Get(s), NoSandbox: settings.BrowserSandbox.Get(s) == "off"}
+}
+
+// Probe opens and captures a blank page, and returns the path of the browser that did so.
+func (p *Pool) Probe(ctx context.Context) (binary string, err error) {
+	if _, err := p.Render(ctx, Visit{URL: blank}); err != nil {
+		return "", err
+	}
+	return lean.binary(p.config.Binary)
 }

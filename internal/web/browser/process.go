@@ -66,15 +66,17 @@ func startProcess(b build, config Config) (*process, error) {
 	}
 	log, _ := os.Open(filepath.Join(p.profile.dir, "log")) // opened now, it can be read after the profile has gone
 	defer log.Close()
-	if err := p.greet(); err != nil {
+	if err := p.handshake(); err != nil {
 		p.stop()
 		said := make([]byte, 600)
 		n, _ := log.Read(said)
 		if noSandbox.Match(said) {
-			return nil, fault.New(fault.NoBrowser, "%s cannot start its sandbox: allow user namespaces or install chromium-sandbox; "+
-				"in a container, which confines it instead, set ROTE_BROWSER_SANDBOX=off", binary)
+			return nil, fault.New(fault.NoBrowser,
+				"%s cannot start its sandbox: allow user namespaces or install chromium-sandbox; "+
+					"in a container, which confines it instead, set ROTE_BROWSER_SANDBOX=off", binary)
 		}
-		return nil, fault.New(fault.NoBrowser, "%s did not start: %w: %s", binary, err, strings.TrimSpace(string(said[:n]))).Retry()
+		return nil, fault.New(fault.NoBrowser, "%s did not start: %w: %s", binary, err,
+			strings.TrimSpace(string(said[:n]))).Retry()
 	}
 	return p, nil
 }
@@ -98,7 +100,7 @@ func (p *process) spawn(binary string, flags []string) error {
 		return errors.Join(err, pipe.Close())
 	}
 	p.pid = cmd.Process.Pid
-	fmt.Fprintln(p.profile.orders, p.pid)
+	fmt.Fprintln(p.profile.stdin, p.pid)
 	c := newConn(pipe, p.handle)
 	p.session = c.root
 	go c.read()
@@ -133,7 +135,7 @@ func reap(group int) {
 	}
 }
 
-func (p *process) greet() error {
+func (p *process) handshake() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*hangLimit)
 	defer cancel()
 	version, err := ask(ctx, p.session, cdpbrowser.GetVersion, cdp.Empty{})

@@ -3,7 +3,14 @@ package browser
 import (
 	"bufio"
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/base64"
 	"errors"
 	"io"
 	"log"
@@ -12,6 +19,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"sync"
+	"time"
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
@@ -57,7 +65,9 @@ func startProxy(g *guard.Guard, transport http.RoundTripper, via *url.URL, inter
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) { p.fail(w, r.Host, err) },
 	}
 	if intercept != nil {
-		p.forward.Transport = roundTripper(func(r *http.Request) (*http.Response, error) { return intercept(r, transport.RoundTrip) })
+		p.forward.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
+			return intercept(r, transport.RoundTrip)
+		})
 	}
 	p.server = &http.Server{ //nolint:gosec // the browser keeps connections open ahead of need
 		Handler: p, ErrorLog: silent, BaseContext: func(net.Listener) context.Context { return ctx },
@@ -184,5 +194,31 @@ func (l *oneConn) Addr() net.Addr { return l.addr }
 
 type bufferPool struct{ pool sync.Pool }
 
-func (b *bufferPool) Get() []byte    { return b.pool.Get().(*[32 << 10]byte)[:] } //nolint:forcetypeassert // the pool holds nothing else
+//nolint:forcetypeassert // the pool holds nothing else
+func (b *bufferPool) Get() []byte    { return b.pool.Get().(*[32 << 10]byte)[:] }
 func (b *bufferPool) Put(buf []byte) { b.pool.Put((*[32 << 10]byte)(buf)) }
+
+// An identity is the certificate that the proxies show to the browser. Its key
+// never leaves the worker's memory, and only the worker's own browsers accept it.
+type identity struct {
+	config      *tls.Config
+	fingerprint string
+}
+
+var proxyIdentity = sync.OnceValue(func() identity {
+	key, err1 := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: "rote"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(10, 0, 0),
+	}
+	certificate, err2 := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	public, err3 := x509.MarshalPKIXPublicKey(key.Public())
+	if err := errors.Join(err1, err2, err3); err != nil {
+		panic(err) // nothing above depends on input
+	}
+	sum := sha256.Sum256(public)
+	return identity{
+		config: &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
+			MinVersion: tls.VersionTLS13},
+		fingerprint: base64.StdEncoding.EncodeToString(sum[:]),
+	}
+})

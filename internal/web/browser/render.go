@@ -17,7 +17,6 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/web/fetch"
 )
 
 // visitsPerTab bounds what a reused tab can leak.
@@ -45,11 +44,8 @@ func (p *Pool) Render(ctx context.Context, v Visit) (*Rendered, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	timeout := fetch.Timeout
-	if v.Scroll {
-		timeout += scrollLimit
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fault.New(fault.PageTimeout, "the page did not load within %v", timeout).Retry())
+	late := fault.New(fault.PageTimeout, "the page did not load within %v", v.timeout()).Retry()
+	ctx, cancel := context.WithTimeoutCause(ctx, v.timeout(), late)
 	defer cancel()
 	rendered, scripted, err := w.render(ctx, v)
 	if err == nil && w.key != "" && w.clear(ctx, scripted) {
@@ -102,7 +98,7 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 	if err := t.ready(ctx); err != nil {
 		return nil, false, err
 	}
-	t.govern(v.Follow)
+	t.checkNavigations(v.Follow)
 	if err := t.navigate(ctx, v.URL); err != nil {
 		return nil, false, err
 	}
@@ -111,7 +107,7 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 	}
 	if scripted && t.minimized {
 		// To the page, this is a tab that was opened in the background and is now looked at.
-		if err := cmp.Or(t.minimize(ctx, false), t.run(ctx, t.main, nil, `function () { return window[Symbol.for("rote")]?.shown() }`)); err != nil && !refused(err) {
+		if err := cmp.Or(t.minimize(ctx, false), t.watcher(ctx, t.main, nil, "shown")); err != nil && !refused(err) {
 			return nil, false, err
 		}
 		if _, err = t.settle(ctx, thorough); err != nil {
@@ -126,7 +122,8 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 // page costs, and only scripts can tell whether it has happened.
 func (t *tab) minimize(ctx context.Context, minimized bool) error {
 	browser := t.window.process.session
-	window, err := ask(ctx, browser, cdpbrowser.GetWindowForTarget, cdpbrowser.GetWindowForTargetParams{TargetID: target.ID(t.main)})
+	window, err := ask(ctx, browser, cdpbrowser.GetWindowForTarget,
+		cdpbrowser.GetWindowForTargetParams{TargetID: target.ID(t.main)})
 	if err != nil {
 		return err
 	}
@@ -135,7 +132,8 @@ func (t *tab) minimize(ctx context.Context, minimized bool) error {
 		bounds.WindowState = "minimized"
 	}
 	t.minimized = minimized
-	return do(ctx, browser, cdpbrowser.SetWindowBounds, cdpbrowser.SetWindowBoundsParams{WindowID: window.WindowID, Bounds: bounds})
+	return do(ctx, browser, cdpbrowser.SetWindowBounds,
+		cdpbrowser.SetWindowBoundsParams{WindowID: window.WindowID, Bounds: bounds})
 }
 
 // read captures a settled page for extraction.
@@ -176,14 +174,14 @@ func (w *Window) clear(ctx context.Context, scripted bool) bool {
 	}
 	if scripted {
 		// The page must have stopped, or it could write again after the wipe.
-		err := t.eachFrame(ctx, func(frame cdp.FrameID) error {
-			return t.run(ctx, frame, nil, `function () { window[Symbol.for("rote")]?.retire() }`)
-		})
+		err := t.eachFrame(ctx, func(frame cdp.FrameID) error { return t.watcher(ctx, frame, nil, "retire") })
 		if err != nil || t.navigate(ctx, blank) != nil {
 			return false
 		}
+		const all = "local_storage,indexeddb,cache_storage,service_workers,file_systems"
 		for origin := range origins {
-			if do(ctx, t.session, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,service_workers,file_systems"}) != nil {
+			if do(ctx, t.session, storage.ClearDataForOrigin,
+				storage.ClearDataForOriginParams{Origin: origin, StorageTypes: all}) != nil {
 				return false
 			}
 		}
@@ -194,8 +192,6 @@ func (w *Window) clear(ctx context.Context, scripted bool) bool {
 			return false
 		}
 	}
-	t.mu.Lock()
-	t.commits = 0
-	t.mu.Unlock()
+	t.locked(func() { t.commits = 0 })
 	return do(ctx, w.process.session, storage.ClearCookies, storage.ClearCookiesParams{BrowserContextID: w.id}) == nil
 }

@@ -67,7 +67,8 @@ func (t *tab) secretTexts(ctx context.Context) (nodes []dom.Node, err error) {
 
 // placesOf returns the rectangles that an element covers in the viewport.
 func (t *tab) placesOf(ctx context.Context, n dom.Node) (places []image.Rectangle, err error) {
-	shape, err := ask(ctx, t.session, cdpdom.GetContentQuads, cdpdom.GetContentQuadsParams{BackendNodeID: cdp.BackendNodeID(n.Handle())})
+	shape, err := ask(ctx, t.session, cdpdom.GetContentQuads,
+		cdpdom.GetContentQuadsParams{BackendNodeID: cdp.BackendNodeID(n.Handle())})
 	if err != nil && !refused(err) {
 		return nil, err
 	}

@@ -43,23 +43,23 @@ func (t *tab) run(ctx context.Context, frame cdp.FrameID, result any, function s
 	if err != nil {
 		return err
 	}
-	return t.evaluate(ctx, runtime.CommandEvaluate, map[string]any{"expression": fmt.Sprintf("(%s).apply(document, %s)", function, encoded)}, result)
+	return t.evaluate(ctx, runtime.CommandEvaluate,
+		map[string]any{"expression": fmt.Sprintf("(%s).apply(document, %s)", function, encoded)}, result)
 }
 
-// runOn is run with an object of the page as the function's this. An argument may be such an object too.
+// watcher calls a function of watch.js in a frame. Where that is not loaded, result stays as it is.
+func (t *tab) watcher(ctx context.Context, frame cdp.FrameID, result any, name string, args ...any) error {
+	return t.run(ctx, frame, result, `function (...args) { return window[Symbol.for("rote")]?.`+name+`(...args) }`, args...)
+}
+
+// runOn is run with an object of the page as the function's this.
 func (t *tab) runOn(ctx context.Context, object runtime.RemoteObjectID, result any, function string, args ...any) error {
 	arguments := make([]map[string]any, len(args))
 	for i, arg := range args {
-		if arguments[i] = map[string]any{"value": arg}; isObject(arg) {
-			arguments[i] = map[string]any{"objectId": arg}
-		}
+		arguments[i] = map[string]any{"value": arg}
 	}
-	return t.evaluate(ctx, runtime.CommandCallFunctionOn, map[string]any{"objectId": object, "functionDeclaration": function, "arguments": arguments}, result)
-}
-
-func isObject(v any) bool {
-	_, ok := v.(runtime.RemoteObjectID)
-	return ok
+	return t.evaluate(ctx, runtime.CommandCallFunctionOn,
+		map[string]any{"objectId": object, "functionDeclaration": function, "arguments": arguments}, result)
 }
 
 // evaluate decodes a script's value into result, or gives a handle on it if result points to one.
@@ -72,7 +72,8 @@ func (t *tab) evaluate(ctx context.Context, method string, params map[string]any
 		return err
 	case reply.ExceptionDetails != nil:
 		// Like a refusal, it is most often a document that has been replaced.
-		return &cdproto.Error{Message: "script failed in the page: " + cmp.Or(reply.ExceptionDetails.Exception, &runtime.RemoteObject{}).Description}
+		return &cdproto.Error{Message: "script failed in the page: " +
+			cmp.Or(reply.ExceptionDetails.Exception, &runtime.RemoteObject{}).Description}
 	case wantsHandle:
 		*handle = reply.Result.ObjectID
 	case result != nil && len(reply.Result.Value) > 0:
@@ -99,7 +100,8 @@ func (t *tab) frameDocument(ctx context.Context, frame cdp.FrameID) (runtime.Rem
 			} `json:"contentDocument"`
 		} `json:"node"`
 	}
-	if err := t.call(ctx, cdpdom.CommandDescribeNode, cdpdom.DescribeNodeParams{BackendNodeID: owner.BackendNodeID}, &described); err != nil {
+	params := cdpdom.DescribeNodeParams{BackendNodeID: owner.BackendNodeID}
+	if err := t.call(ctx, cdpdom.CommandDescribeNode, params, &described); err != nil {
 		return "", err
 	}
 	if handle, err = t.resolve(ctx, described.Node.Document.ID); err != nil {

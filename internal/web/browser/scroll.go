@@ -47,7 +47,8 @@ func (t *tab) scroll(ctx context.Context) (cutShort string, err error) {
 		return cutShort, err
 	}
 	// A list's script would undo what is put in its place.
-	if err := do(ctx, t.session, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
+	if err := do(ctx, t.session, emulation.SetScriptExecutionDisabled,
+		emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
 		return "", err
 	}
 	for _, frame := range recycling {
@@ -72,7 +73,8 @@ type progress struct {
 func (t *tab) scrollFrame(ctx context.Context, frame cdp.FrameID, deadline time.Time) (progress, error) {
 	for settled := true; ; {
 		var p progress
-		if err := t.run(ctx, frame, &p, `function (settled) { return window[Symbol.for("rote.scroll")].step(settled) }`, settled); err != nil {
+		const step = `function (settled) { return window[Symbol.for("rote.scroll")].step(settled) }`
+		if err := t.run(ctx, frame, &p, step, settled); err != nil {
 			return p, err
 		}
 		if !p.Moved && settled || p.Elements > maxScrollElements || p.Moved && time.Now().After(deadline) {
@@ -80,7 +82,7 @@ func (t *tab) scrollFrame(ctx context.Context, frame cdp.FrameID, deadline time.
 		}
 		wait := thorough
 		if settled = !p.Moved; p.Moved {
-			wait = patience{timers: brief.timers, limit: thorough.limit}
+			wait = settleLimits{timers: brief.timers, limit: thorough.limit}
 		}
 		if _, err := t.settle(ctx, wait); err != nil {
 			return p, err

@@ -3,6 +3,8 @@
 (() => {
   "use strict";
 
+  /** @typedef {Event & {destination: {sameDocument: boolean}}} NavigateEvent */
+
   const { drawn, shadowOf } = Reflect.get(window, Symbol.for("rote"));
   const MORE = new RegExp(
     "^\\W*(" +
@@ -60,7 +62,8 @@
    * @returns {string} What tells one row from another.
    */
   function says(node) {
-    if (!(node instanceof Element || node instanceof ShadowRoot)) return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "").trim() : "";
+    if (!(node instanceof Element || node instanceof ShadowRoot))
+      return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "").trim() : "";
     const shadow = node instanceof Element && shadowOf(node);
     const link = node instanceof Element ? (node.getAttribute("href") ?? "") : "";
     return link + (shadow ? says(shadow) : "") + [...node.childNodes].map(says).join("");
@@ -119,15 +122,17 @@
    * @returns {Node}
    */
   function copy(node) {
-    const twin = inert.importNode(node, false);
-    for (const child of node.childNodes) twin.appendChild(copy(child));
+    const clone = inert.importNode(node, false);
+    for (const child of node.childNodes) clone.appendChild(copy(child));
     const shadow = node instanceof Element && shadowOf(node);
-    if (shadow && twin instanceof Element && !twin.shadowRoot) twin.attachShadow({ mode: "open" }).append(...[...shadow.childNodes].map(copy));
-    return twin;
+    if (shadow && clone instanceof Element && !clone.shadowRoot)
+      clone.attachShadow({ mode: "open" }).append(...[...shadow.childNodes].map(copy));
+    return clone;
   }
 
   /** @param {Element} element */
-  const topOf = (element) => (element === document.scrollingElement ? 0 : element.getBoundingClientRect().top) - element.scrollTop;
+  const topOf = (element) =>
+    (element === document.scrollingElement ? 0 : element.getBoundingClientRect().top) - element.scrollTop;
 
   /**
    * Adds the rows that have come into view, and returns how far it is safe to scroll.
@@ -140,7 +145,8 @@
     const shown = rowsOf(list)
       .map((row) => ({ row, box: row.getBoundingClientRect() }))
       .filter(({ box }) => box.height > 0 && box.top - origin < edge)
-      .map(({ row, box }) => ({ top: Math.round(box.top - origin), left: box.left, bottom: box.bottom - origin, says: says(row), copy: copy(row) }))
+      .map(({ row, box }) => ({ top: Math.round(box.top - origin), left: box.left, bottom: box.bottom - origin,
+        says: says(row), copy: copy(row) }))
       .sort((a, b) => a.top - b.top || a.left - b.left);
     // Steps overlap, so the last row kept is still there. Its place tells it from rows that say the same.
     const last = rows.at(-1);
@@ -181,7 +187,8 @@
     const grew = scroller.reached !== element.scrollHeight;
     scroller.reached = element.scrollHeight;
     // A list too short to scroll loads more when it is told of an attempt.
-    if (grew) (element === document.scrollingElement ? document : element).dispatchEvent(new Event("scroll", { bubbles: element === document.scrollingElement }));
+    const whole = element === document.scrollingElement;
+    if (grew) (whole ? document : element).dispatchEvent(new Event("scroll", { bubbles: whole }));
     return grew;
   }
 
@@ -189,7 +196,8 @@
   function nextScroller() {
     const scrolls = (/** @type {Element} */ e) =>
       e === document.scrollingElement ||
-      (e.clientHeight >= 60 && e.scrollHeight > e.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(e).overflowY) && !e.matches("textarea,select"));
+      (e.clientHeight >= 60 && e.scrollHeight > e.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(e).overflowY) &&
+        !e.matches("textarea,select"));
     const element = [...elements()].find((e) => scrolls(e) && scrollers.get(e)?.reached !== e.scrollHeight);
     if (element && !scrollers.has(element)) scrollers.set(element, { element, churn: new Map(), rows: [], reached: -1 });
     return element && scrollers.get(element);
@@ -206,7 +214,8 @@
       (e) =>
         e instanceof HTMLElement &&
         e.matches("button,a,[role=button],[onclick],input[type=button],[class*=more i]") &&
-        !e.matches(":disabled,[aria-disabled=true],[aria-haspopup],[aria-expanded],nav *,form[method=post i] button:not([type=button])") &&
+        !e.matches(":disabled,[aria-disabled=true],[aria-haspopup],[aria-expanded],nav *," +
+          "form[method=post i] button:not([type=button])") &&
         MORE.test((e instanceof HTMLInputElement ? e.value : e.innerText).trim().replace(/\s+/g, " ").slice(0, 80)) &&
         e.checkVisibility() &&
         (pressed.get(e) ?? -1) < size,
@@ -218,7 +227,7 @@
   }
 
   // A link that says "more" may lead to another page, which is not this list.
-  Reflect.get(window, "navigation")?.addEventListener("navigate", (/** @type {Event & {destination: {sameDocument: boolean}}} */ e) => {
+  Reflect.get(window, "navigation")?.addEventListener("navigate", (/** @type {NavigateEvent} */ e) => {
     if (!e.destination.sameDocument) e.preventDefault();
   });
 
@@ -233,7 +242,8 @@
       }
       await drawn();
       const rows = kept();
-      const elements = document.getElementsByTagName("*").length + rows.length * (1 + (/** @type {Element} */ (rows[0]?.copy)?.querySelectorAll("*").length ?? 0));
+      const elements = document.getElementsByTagName("*").length +
+        rows.length * (1 + (/** @type {Element} */ (rows[0]?.copy)?.querySelectorAll("*").length ?? 0));
       return { moved, recycles: rows.length > 0, elements };
     },
 

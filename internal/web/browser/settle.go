@@ -18,8 +18,8 @@ const (
 	maxElements = 500_000
 )
 
-// A patience says how much of a page's pending work to wait for.
-type patience struct {
+// settleLimits say how much of a page's pending work to wait for.
+type settleLimits struct {
 	// timers is the longest delay of a timer that is waited for.
 	timers time.Duration
 	// limit ends the wait for a page that never settles. It is then taken as it is.
@@ -28,9 +28,9 @@ type patience struct {
 
 var (
 	// thorough waits for whatever may still fill in the page.
-	thorough = patience{timers: 3 * time.Second, limit: 15 * time.Second}
+	thorough = settleLimits{timers: 3 * time.Second, limit: 15 * time.Second}
 	// brief waits for the direct effects of an action, and not for timers such as the one that hides a notice.
-	brief = patience{timers: 500 * time.Millisecond, limit: 3 * time.Second}
+	brief = settleLimits{timers: 500 * time.Millisecond, limit: 3 * time.Second}
 )
 
 // status is watch.js's report on one frame.
@@ -44,10 +44,8 @@ type status struct {
 
 // settle waits until no frame has a navigation, request, timer or change in
 // progress that is worth waiting for. It reports whether any script runs.
-func (t *tab) settle(ctx context.Context, p patience) (scripted bool, err error) {
-	t.mu.Lock()
-	clear(t.traffic.repeats)
-	t.mu.Unlock()
+func (t *tab) settle(ctx context.Context, p settleLimits) (scripted bool, err error) {
+	t.locked(func() { clear(t.traffic.repeats) })
 	limit, commits := time.Now().Add(p.limit), -1
 	for {
 		var answered time.Time
@@ -89,12 +87,11 @@ func (t *tab) pending() time.Duration {
 	return wait
 }
 
-func (t *tab) status(ctx context.Context, p patience, answered time.Time) (status, error) {
+func (t *tab) status(ctx context.Context, p settleLimits, answered time.Time) (status, error) {
 	var all status
 	err := t.eachFrame(ctx, func(frame cdp.FrameID) error {
 		var s status
-		err := t.run(ctx, frame, &s, `function (...args) { return window[Symbol.for("rote")]?.status(...args) }`,
-			p.timers.Milliseconds(), time.Since(answered).Milliseconds())
+		err := t.watcher(ctx, frame, &s, "status", p.timers.Milliseconds(), time.Since(answered).Milliseconds())
 		if refused(err) && frame == t.main {
 			s.Wait, s.Parsing, err = 10, true, nil // its document went away meanwhile
 		}

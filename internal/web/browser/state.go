@@ -30,7 +30,8 @@ func (w *Window) restoreCookies() error {
 // storageScript gives each document of some origins the entries that it lacks, after clearing its own if replace is set.
 func storageScript(saved []page.Storage, replace bool) string {
 	origins, _ := json.Marshal(saved) // plain strings
-	return fmt.Sprintf(`for (const saved of %s ?? []) if (saved.origin === location.origin) for (const kind of ["localStorage", "sessionStorage"]) {
+	return fmt.Sprintf(`for (const saved of %s ?? []) if (saved.origin === location.origin)
+	for (const kind of ["localStorage", "sessionStorage"]) {
 		if (%t && window === top) window[kind].clear();
 		for (const {name, value} of saved[kind] ?? []) if (window[kind].getItem(name) === null) window[kind].setItem(name, value);
 	}`, origins, replace)
@@ -59,7 +60,8 @@ func (w *Window) Storage(ctx context.Context) (all []page.Storage, err error) {
 // shows. For other origins, the storage is that which it was opened with.
 func (w *Window) State(ctx context.Context) (*page.State, error) {
 	state := new(page.State)
-	if err := w.process.call(ctx, storage.CommandGetCookies, storage.GetCookiesParams{BrowserContextID: w.id}, state); err != nil {
+	params := storage.GetCookiesParams{BrowserContextID: w.id}
+	if err := w.process.call(ctx, storage.CommandGetCookies, params, state); err != nil {
 		return nil, explain(err)
 	}
 	all, err := w.Storage(ctx)
@@ -67,7 +69,8 @@ func (w *Window) State(ctx context.Context) (*page.State, error) {
 		all = append(all, w.visit.State.Origins...)
 	}
 	for _, s := range all {
-		if len(s.Local)+len(s.Session) > 0 && !slices.ContainsFunc(state.Origins, func(have page.Storage) bool { return have.Origin == s.Origin }) {
+		have := slices.ContainsFunc(state.Origins, func(other page.Storage) bool { return other.Origin == s.Origin })
+		if len(s.Local)+len(s.Session) > 0 && !have {
 			state.Origins = append(state.Origins, s)
 		}
 	}

@@ -71,7 +71,8 @@ type tab struct {
 	// frames holds a handle on each child frame's document, once one was needed.
 	frames  map[cdp.FrameID]runtime.RemoteObjectID
 	origins map[string]bool
-	// follow is asked about each page after the first, which has been requested once departed is set.
+	// follow is asked about each page after the first. Departed is set once the first has been requested,
+	// and pausing once the browser holds each document's request for that.
 	follow            func(*url.URL) error
 	pausing, departed bool
 	traffic           traffic
@@ -104,15 +105,17 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	prepare(page.CommandEnable, cdp.Empty{})
 	// The browser need keep no response bodies.
 	prepare(network.CommandEnable, map[string]int{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1024})
-	prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript, RunImmediately: new(true)})
+	const addScript = page.CommandAddScriptToEvaluateOnNewDocument
+	prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript, RunImmediately: new(true)})
 	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
-		prepare(page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State.Origins, false)})
+		prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State.Origins, false)})
 	}
 	if w.hooks != nil && !w.hooks.Visible {
 		prepare(emulation.CommandSetFocusEmulationEnabled, map[string]bool{"enabled": true})
 		prepare(page.CommandSetInterceptFileChooserDialog, map[string]bool{"enabled": true})
 	}
-	prepare(emulation.CommandSetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: w.process.userAgent, AcceptLanguage: w.visit.Locale})
+	prepare(emulation.CommandSetUserAgentOverride,
+		emulation.SetUserAgentOverrideParams{UserAgent: w.process.userAgent, AcceptLanguage: w.visit.Locale})
 	if w.visit.Locale != "" {
 		prepare(emulation.CommandSetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: w.visit.Locale})
 	}
@@ -184,19 +187,18 @@ func (t *tab) handle(method string, params jsonv2.Value) {
 	t.wake()
 }
 
+// locked runs f under the tab's lock.
+func (t *tab) locked(f func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f()
+}
+
 func (t *tab) wake() {
 	select {
 	case t.changed <- struct{}{}:
 	default:
 	}
-}
-
-// opened ends the wait for a popup.
-func (t *tab) opened() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.opening = time.Time{}
-	t.wake()
 }
 
 func (t *tab) answerDialog(e page.EventJavascriptDialogOpening) {
@@ -252,7 +254,7 @@ func (t *tab) commit(e frameEvent) {
 	t.opening = time.Time{}
 	clear(t.traffic.repeats)
 	t.commits++
-	t.traffic.prodded = time.Time{}
+	t.traffic.firstInput = time.Time{}
 	if t.shown = (document{}); t.coming.loader == e.Frame.LoaderID {
 		t.shown = t.coming
 	}
@@ -262,8 +264,8 @@ func (t *tab) commit(e frameEvent) {
 	}
 }
 
-// await returns when ready does, which it runs under the tab's lock. While
-// that is not so, ready says how long to wait at most before asking again.
+// await calls ready under the tab's lock until it returns 0 or less.
+// Any other result is how long to wait at most before calling it again.
 func (t *tab) await(ctx context.Context, ready func() (wait time.Duration)) error {
 	for {
 		t.mu.Lock()

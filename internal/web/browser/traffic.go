@@ -1,14 +1,17 @@
 package browser
 
 import (
+	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
+	cdpfetch "github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/rote/rote/internal/fault"
@@ -34,10 +37,10 @@ type traffic struct {
 	// ended is when the last of a script's requests ended.
 	ended time.Time
 	// unanswered holds the requests of scripts that have had no answer, however old or often repeated, and
-	// answered the address that last had one. Prodded is when the document first got input, and last when it last did.
-	unanswered    map[string]*call
-	answered      call
-	prodded, last time.Time
+	// answered the address that last had one. The times are those of the document's first and last input.
+	unanswered            map[string]*call
+	answered              call
+	firstInput, lastInput time.Time
 }
 
 type request struct {
@@ -140,7 +143,8 @@ func (tr *traffic) begin(e networkEvent) {
 	}
 	// A worker's script ends in a session of its own, so its end would never be seen.
 	if e.LoaderID != "" {
-		tr.open[e.ID] = &request{frame: e.FrameID, loader: e.LoaderID, document: e.Type == "Document", due: time.Now().Add(longPoll)}
+		tr.open[e.ID] = &request{frame: e.FrameID, loader: e.LoaderID, document: e.Type == "Document",
+			due: time.Now().Add(longPoll)}
 		if e.Request.Method == http.MethodGet {
 			tr.open[e.ID].get = e.Request.URL
 		}
@@ -150,11 +154,7 @@ func (tr *traffic) begin(e networkEvent) {
 // drop forgets the requests of a frame, except those of the document that loader loads.
 func (tr *traffic) drop(frame cdp.FrameID, loader cdp.LoaderID) {
 	maps.DeleteFunc(tr.unanswered, func(_ string, c *call) bool { return c.frame == frame })
-	for id, r := range tr.open {
-		if r.frame == frame && r.loader != loader {
-			delete(tr.open, id)
-		}
-	}
+	maps.DeleteFunc(tr.open, func(_ string, r *request) bool { return r.frame == frame && r.loader != loader })
 }
 
 // wait returns how long the open requests may still be waited for.
@@ -164,4 +164,112 @@ func (tr *traffic) wait() time.Duration {
 		longest = max(longest, time.Until(r.due))
 	}
 	return longest
+}
+
+// longLived matches the address of a request that stays open for updates.
+var longLived = regexp.MustCompile(`(?i)poll|comet|` +
+	`/(events?|stream|subscribe|listen|updates|notifications|sse|bus)(/|$)|socket\.io|sockjs|signalr`)
+
+// A call is a script's request.
+type call struct {
+	frame cdp.FrameID
+	path  string
+	at    time.Time
+}
+
+func (tr *traffic) beginCall(e networkEvent) {
+	u, err := url.Parse(e.Request.URL)
+	if e.Type != "XHR" && e.Type != "Fetch" || e.LoaderID == "" || err != nil || longLived.MatchString(u.Path) {
+		return
+	}
+	// One that is made again as soon as it is answered, with no input between, is a long poll.
+	const atOnce = 300 * time.Millisecond
+	if old := tr.answered; old.path != u.Path || time.Since(old.at) > atOnce || tr.lastInput.After(old.at) {
+		tr.unanswered[e.ID] = &call{e.FrameID, u.Path, time.Now()}
+	}
+}
+
+func (tr *traffic) endCall(id string) {
+	if c := tr.unanswered[id]; c != nil {
+		delete(tr.unanswered, id)
+		// Pages of a list follow each other at once too, but none of them takes so long.
+		if time.Since(c.at) > longPoll {
+			tr.answered = call{path: c.path, at: time.Now()}
+		}
+	}
+}
+
+// noteInput notes that the tab gets input.
+func (t *tab) noteInput() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.traffic.lastInput = time.Now(); t.traffic.firstInput.IsZero() {
+		t.traffic.firstInput = t.traffic.lastInput
+	}
+}
+
+// Busy says what the current tab has begun and not finished, or returns "": a request that has had no
+// answer, a timer of at most longest, or a sign of loading. Unlike Settle, it gives up on none of them.
+func (w *Window) Busy(ctx context.Context, longest time.Duration) (what string, err error) {
+	err = w.use(ctx, func(ctx context.Context, t *tab) error {
+		what = ""
+		t.mu.Lock()
+		for _, c := range t.traffic.unanswered {
+			// A request from before the first input has held up no step, so it is waited for only up to longest.
+			if !c.at.Before(t.traffic.firstInput) || time.Since(c.at) < longest {
+				what = "the answer to " + c.path
+			}
+		}
+		if what == "" && t.pending() > 0 {
+			what = "a page or a request to load"
+		}
+		t.mu.Unlock()
+		return t.eachFrame(ctx, func(frame cdp.FrameID) error {
+			if what != "" {
+				return nil
+			}
+			err := t.watcher(ctx, frame, &what, "busy", longest.Milliseconds())
+			if refused(err) && frame == t.main {
+				what, err = "a page to load", nil
+			}
+			return err
+		})
+	})
+	return what, err
+}
+
+// checkNavigations has follow asked before the tab goes on from the page that it is about to load.
+func (t *tab) checkNavigations(follow func(*url.URL) error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if follow != nil && !t.pausing {
+		t.pausing = true
+		t.send(cdpfetch.CommandEnable, map[string]any{"patterns": []map[string]string{{"resourceType": "Document"}}}, nil)
+	}
+	t.follow, t.departed = follow, false
+}
+
+// paused lets a document's request go on, or ends the tab. The caller holds t.mu.
+func (t *tab) paused(params jsonv2.Value) {
+	e := event[struct {
+		ID      cdpfetch.RequestID `json:"requestId"`
+		FrameID cdp.FrameID        `json:"frameId"`
+		Request struct {
+			URL string `json:"url"`
+		} `json:"request"`
+	}](params)
+	resume := func() { t.send(cdpfetch.CommandContinueRequest, map[string]any{"requestId": e.ID}, nil) }
+	to, err := url.Parse(e.Request.URL)
+	follow, onward := t.follow, t.departed && e.FrameID == t.main
+	if t.departed = true; !onward || follow == nil || err != nil {
+		resume()
+		return
+	}
+	go func() {
+		if err := follow(to); err != nil {
+			t.end(err)
+		} else {
+			resume()
+		}
+	}()
 }

@@ -8,14 +8,17 @@
   /** A timer that keeps setting itself is waited for during its first TICKER milliseconds. */
   const TICKER = 1200;
   /** A node that keeps changing counts as busy for so long: a count-up ends, a clock does not. */
-  const RESTLESS = { text: 2500, attribute: 300 };
+  const BUSY_FOR = { text: 2500, attribute: 300 };
   /** How long a socket or worker may take over its first message. */
   const FIRST_MESSAGE = 1500;
 
   const now = performance.now.bind(performance);
   const { setTimeout, clearTimeout } = window;
 
-  /** @typedef {{born: number, fired: number, novel: boolean}} Series The timers with one callback and delay. It is novel if there were none before. */
+  /**
+   * @typedef {{born: number, fired: number, isNew: boolean}} Series The timers with one callback and delay. isNew is
+   * set if there were none before.
+   */
   /** @type {Map<string, Series>} */
   const allSeries = new Map();
   /** @type {Map<number, {due: number, delay: number, series: Series, repeats: boolean}>} */
@@ -33,22 +36,22 @@
   let mutated = 0;
   let active = 0;
   let loaded = 0;
-  let prodded = 0;
+  let lastInput = 0;
   /** When the document last had more elements than ever since the last input, and how many. */
   const grown = { at: 0, size: 0 };
   /** @type {Set<WebSocket>} Sockets that were sent something after an input, and have said nothing since. */
   const asked = new Set();
 
   // A timer that answers input is no ticker, however often that happens.
-  for (const event of ["scroll", "click", "input", "keydown"]) addEventListener(event, prod, true);
-  function prod() {
-    prodded = now();
+  for (const event of ["scroll", "click", "input", "keydown"]) addEventListener(event, noteInput, true);
+  function noteInput() {
+    lastInput = now();
     grown.size = 0;
   }
 
   const { send } = WebSocket.prototype;
   WebSocket.prototype.send = function (/** @type {Parameters<WebSocket["send"]>[0]} */ data) {
-    if (prodded > 0 && now() - prodded < TICKER && !asked.has(this)) {
+    if (lastInput > 0 && now() - lastInput < TICKER && !asked.has(this)) {
       asked.add(this);
       for (const event of ["message", "close"]) this.addEventListener(event, () => asked.delete(this), { once: true });
     }
@@ -64,7 +67,8 @@
       const delay = Math.max(Number(timeout) || 0, 0);
       const key = delay + String(handler).slice(0, 200);
       let series = allSeries.get(key);
-      if (!series || now() - series.fired > 1000 || prodded > series.fired) series = { born: now(), fired: NaN, novel: !series };
+      if (!series || now() - series.fired > 1000 || lastInput > series.fired)
+        series = { born: now(), fired: NaN, isNew: !series };
       if (allSeries.size > 5000) allSeries.clear();
       allSeries.set(key, series);
       const timer = { due: now() + delay, delay, series, repeats: name === "setInterval" };
@@ -113,7 +117,7 @@
       let run = changes.get(target);
       if (!run || time - run.last > 1500) changes.set(target, (run = { first: time, last: time }));
       run.last = time;
-      if (time - run.first < (type === "attributes" ? RESTLESS.attribute : RESTLESS.text)) active = changed = time;
+      if (time - run.first < (type === "attributes" ? BUSY_FOR.attribute : BUSY_FOR.text)) active = changed = time;
     }
   }
   const observer = new MutationObserver(noteChanges);
@@ -132,13 +136,14 @@
     return root;
   };
 
-  addEventListener("securitypolicyviolation", (e) => e.disposition === "enforce" && e.effectiveDirective.startsWith("script-src") && e.target && blocked.add(e.target), true);
+  addEventListener("securitypolicyviolation", (e) => e.disposition === "enforce" &&
+    e.effectiveDirective.startsWith("script-src") && e.target && blocked.add(e.target), true);
   addEventListener("error", (e) => e.target instanceof HTMLScriptElement && blocked.add(e.target), true);
 
   function runsScripts() {
     const runs = (/** @type {Element} */ e) =>
       !blocked.has(e) && (e.localName !== "script" || /^$|script|module/i.test(e.getAttribute("type") ?? ""));
-    // Word that a script was blocked comes a moment late, so this is judged anew each time.
+    // The report that a script was blocked comes a moment late, so this is judged anew each time.
     return timed || changed > 0 || [...document.querySelectorAll("script,[onload],[onpageshow]")].some(runs);
   }
 
@@ -167,10 +172,14 @@
 
   /** Reports whether the page shows that it is loading. */
   function spins() {
-    const seen = (/** @type {Element | null | undefined} */ e) => e?.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && e.getBoundingClientRect().height > 0;
-    const endless = document.getAnimations().filter((a) => a.playState === "running" && a.effect?.getTiming().iterations === Infinity);
-    const spinners = endless.map((a) => /** @type {KeyframeEffect} */ (a.effect).target).filter((e) => /spin|load|skeleton/i.test(e?.getAttribute("class") ?? ""));
-    return [...spinners, ...document.querySelectorAll("[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])")].some(seen);
+    const seen = (/** @type {Element | null | undefined} */ e) =>
+      e?.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && e.getBoundingClientRect().height > 0;
+    const endless = document.getAnimations().filter((a) => a.playState === "running" &&
+      a.effect?.getTiming().iterations === Infinity);
+    const spinners = endless.map((a) => /** @type {KeyframeEffect} */ (a.effect).target).filter((e) =>
+      /spin|load|skeleton/i.test(e?.getAttribute("class") ?? ""));
+    const marked = "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])";
+    return [...spinners, ...document.querySelectorAll(marked)].some(seen);
   }
 
   const rote = {
@@ -181,12 +190,15 @@
     busy(longest) {
       noteChanges(observer.takeRecords());
       const pending = [...timers.values()].filter(({ delay }) => delay <= longest);
-      if (pending.some(({ series }) => grown.at >= series.fired && grown.at - series.fired < 500)) return "the rest of what it is drawing";
+      if (pending.some(({ series }) => grown.at >= series.fired && grown.at - series.fired < 500))
+        return "the rest of what it is drawing";
       if (asked.size > 0) return "an answer on its socket";
       if (spins()) return "something that it shows as loading";
       // A timer that has fired before matters only if it counts down what an input began.
-      const counts = (/** @type {Series} */ s) => s.novel && prodded > 0 && s.born >= prodded && s.born - prodded < TICKER && mutated >= s.fired;
-      return pending.some(({ delay, series, repeats }) => (series.fired >= 0 ? counts(series) : !repeats || delay <= 2000)) ? "a timer" : "";
+      const counts = (/** @type {Series} */ s) => s.isNew && lastInput > 0 && s.born >= lastInput &&
+        s.born - lastInput < TICKER && mutated >= s.fired;
+      const due = pending.some((t) => (t.series.fired >= 0 ? counts(t.series) : !t.repeats || t.delay <= 2000));
+      return due ? "a timer" : "";
     },
 
     /**
@@ -227,7 +239,7 @@
       active = now();
     },
 
-    /** Clears what outlasts a document in its tab, after the page's own last words. */
+    /** Clears what outlasts a document in its tab, after the page's own unload handlers. */
     retire() {
       const wipe = () => {
         if (window === top) window.name = "";

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
 )
 
@@ -49,15 +50,23 @@ type Visit struct {
 	Idle func(wait func())
 }
 
+// timeout is how long one call may take. The slowest is a scroll to the end of a list.
+func (v Visit) timeout() time.Duration {
+	if v.Scroll {
+		return fetch.Timeout + scrollLimit
+	}
+	return fetch.Timeout
+}
+
 // A Window has cookies, storage and a cache of its own, and one or more tabs.
 // One job uses it at a time.
 type Window struct {
-	pool    *Pool
-	lease   *lease
-	process *process
-	proxy   *proxy
-	id      cdp.BrowserContextID
-	visit   Visit
+	pool     *Pool
+	instance *instance
+	process  *process
+	proxy    *proxy
+	id       cdp.BrowserContextID
+	visit    Visit
 	// hooks is nil in a window that only reads.
 	hooks *Hooks
 
@@ -79,7 +88,8 @@ func (p *Pool) newWindow(b build, v Visit, hooks *Hooks) (*Window, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{pool: p, lease: l, process: proc, visit: v, hooks: hooks, shown: map[string]bool{}, frames: map[cdp.FrameID]bool{}}
+	w := &Window{pool: p, instance: l, process: proc, visit: v, hooks: hooks, shown: map[string]bool{},
+		frames: map[cdp.FrameID]bool{}}
 	var intercept page.Interceptor
 	if hooks != nil {
 		intercept = hooks.Intercept
@@ -152,7 +162,8 @@ func (w *Window) adopt(session target.SessionID, id target.ID) {
 		t.opening = time.Now() // until it shows its page
 	}
 	for _, opener := range w.tabs {
-		opener.opened()
+		opener.locked(func() { opener.opening = time.Time{} })
+		opener.wake()
 	}
 	if len(w.tabs) >= maxTabs {
 		t.close()
@@ -187,5 +198,5 @@ func (w *Window) dispose() {
 	for _, t := range tabs {
 		t.end(errTabClosed)
 	}
-	w.pool.release(w.lease)
+	w.pool.release(w.instance)
 }
