@@ -24,7 +24,7 @@ type Schedule struct {
 // A History is a schedule with its latest runs.
 type History struct {
 	Schedule
-	Runs []views.Run[watch.Summary] `json:"runs" doc:"Up to fifty, newest first."`
+	Runs []views.Run `json:"runs" doc:"Up to fifty, newest first."`
 }
 
 // overdue is how late a tick must be to show that no worker is firing it.
@@ -73,7 +73,7 @@ func (a *App) History(ctx context.Context, name string) (h History, err error) {
 		return h, fmt.Errorf("%s: %w", name, schedule.ErrNotFound)
 	}
 	h.Schedule = all[at]
-	h.Runs, err = views.Runs[watch.Summary](ctx, a.Reader, name)
+	h.Runs, err = a.Runs(ctx, name)
 	return h, err
 }
 
@@ -94,7 +94,7 @@ func (a *App) Changes(ctx context.Context, batch int64, c views.Cursor) (views.P
 	if _, err := a.Status(ctx, batch); err != nil {
 		return views.Page[watch.Change]{}, err
 	}
-	return views.Changes[watch.Change](ctx, a.Reader, batch, c)
+	return a.StoredChanges(ctx, batch, c)
 }
 
 // Watched shows all that a finished batch's `watch` found. It makes the comparison if no worker has yet.

@@ -164,6 +164,9 @@ func (s schemas) describe(t reflect.Type) object {
 		if !strings.Contains(f.options, "string") {
 			property = s.of(f.Type)
 		}
+		if f.Type == reflect.TypeFor[*time.Time]() && f.options == "" {
+			property["type"] = []string{"string", "null"}
+		}
 		if about := f.Tag.Get("doc"); about != "" {
 			property["description"] = about
 		}

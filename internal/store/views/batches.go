@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/schedules"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/jobs"
 )
 
@@ -127,37 +129,35 @@ func ScheduleStates[Health any](ctx context.Context, r Reader, names, series []s
 }
 
 // A Run is one tick of a schedule. If it made no batch, its note says why.
-type Run[Summary any] struct {
-	At        time.Time `json:"at"`
-	Batch     int64     `json:"batch,string,omitempty"`
-	Note      string    `json:"note,omitempty"`
-	Total     int64     `json:"total"`
-	Succeeded int64     `json:"succeeded"`
-	Failed    int64     `json:"failed" doc:"Or in doubt."`
-	Finished  bool      `json:"finished"`
-	Changes   *Summary  `json:"changes,omitempty"`
+type Run struct {
+	schedules.Tick
+	Total     int64           `json:"total"`
+	Succeeded int64           `json:"succeeded"`
+	Failed    int64           `json:"failed" doc:"Or in doubt."`
+	Finished  bool            `json:"finished"`
+	Changes   *series.Summary `json:"changes,omitempty"`
 }
 
 // Runs lists a schedule's latest fifty ticks, newest first.
-func Runs[Summary any](ctx context.Context, r Reader, schedule string) ([]Run[Summary], error) {
+func (r Reader) Runs(ctx context.Context, schedule string) ([]Run, error) {
 	rows, _ := r.db.Query(ctx, `SELECT at, coalesce(t.batch_id, 0), coalesce(note, ''), coalesce(total, 0),
 			coalesce(succeeded - suspect, 0), coalesce(failed + in_doubt, 0), finished_at IS NOT NULL, summary
 		FROM rote.ticks t LEFT JOIN rote.batches b ON b.id = t.batch_id LEFT JOIN rote.reports r ON r.batch_id = t.batch_id
 		WHERE t.schedule = $1 ORDER BY at DESC LIMIT 50`, schedule)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Run[Summary]])
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Run])
 }
 
-// Changes lists the records in which a batch differs from the runs before it.
-func Changes[Change any](ctx context.Context, r Reader, batch int64, c Cursor) (Page[Change], error) {
+// StoredChanges lists the records in which a batch differs from the runs before it.
+func (r Reader) StoredChanges(ctx context.Context, batch int64, c Cursor) (Page[series.Change], error) {
 	var last int64
 	var count int
 	rows, _ := r.db.Query(ctx, `SELECT n, change FROM rote.changes WHERE batch_id = $1 AND n > $2 ORDER BY n LIMIT $3`,
 		batch, c.From, c.Limit+1)
-	changes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (one Change, err error) {
+	changes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (one series.Change, err error) {
 		if count++; count <= c.Limit { // the extra row only shows that there is a next page
 			err = row.Scan(&last, &one)
 		}
 		return one, err
 	})
-	return Paged(changes, c, func(Change) int64 { return last }), err
+	return Paged(changes, c, func(series.Change) int64 { return last }), err
 }
