@@ -26,7 +26,7 @@ func TestSpellingsOfOnePage(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	for link, want := range map[string]string{
-		" https://a.example/a b#top\n":                     "https://a.example/a%20b",
+		"  https://a.example/a b#top\n":                    "https://a.example/a%20b",
 		"https://a.example/#/cart":                         "https://a.example/#/cart",
 		"javascript:void(0)":                               "",
 		"ftp://a.example/":                                 "",

@@ -257,5 +257,5 @@ func (c *comparison) report(changes []series.Change) error {
 	for _, change := range changes {
 		c.outcome.Count(change.Kind)
 	}
-	return c.Run.Changes(changes)
+	return c.Changes(changes)
 }

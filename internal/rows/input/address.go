@@ -110,12 +110,12 @@ func (shared linkFormulas) link(c storedCell, r record) string {
 		if m == nil {
 			return ""
 		}
-		column, _ := excelize.ColumnNameToNumber(m[2]) // -1 if there is none
-		if m[2] == "" {
+		switch column, _ := excelize.ColumnNameToNumber(m[2]); {
+		case m[2] == "":
 			address.WriteString(strings.ReplaceAll(m[1], `""`, `"`))
-		} else if column > 0 && m[3] == strconv.Itoa(f.line) && r.cell(column-1) != "" {
+		case column > 0 && m[3] == strconv.Itoa(f.line) && r.cell(column-1) != "":
 			address.WriteString(r.cell(column - 1))
-		} else {
+		default:
 			return ""
 		}
 		rest, more = rest[len(m[0]):], m[4] == "&"

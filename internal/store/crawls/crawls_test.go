@@ -39,7 +39,7 @@ func TestPagesAreQueuedOnceAndWithinLimits(t *testing.T) {
 		{"e", "", "sbacd", "max_pages"},
 	} {
 		found := Found{Job: job, MaxPages: 4, Identify: identify}
-		for _, page := range strings.Split(step.links, "") {
+		for page := range strings.SplitSeq(step.links, "") {
 			found.Links = append(found.Links, Link{Page: identify(page), URL: site + page, Meta: struct{}{}})
 		}
 		if step.tooDeep != "" {
