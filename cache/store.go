@@ -187,7 +187,7 @@ func (s Store) Withdraw(ctx context.Context, id int64, url string) (was bool, sp
 			return err
 		}
 		span = &Span{Since: *learnedAt, ByPerson: true}
-		return addVersion(ctx, tx, id, recipe.Undone(), "a correction was withdrawn", span)
+		return addVersion(ctx, tx, id, recipe.Invalidated(), "a correction was withdrawn", span)
 	})
 	return was, span, err
 }

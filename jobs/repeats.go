@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rote/rote/internal/dates"
 	"github.com/rote/rote/internal/store/sent"
 	"github.com/rote/rote/task"
 )
@@ -91,7 +90,7 @@ func (l *loader) carryOn(ctx context.Context, tx pgx.Tx, sends bool) error {
 // dateVariables lists those that are written into the rows of a task that sends them.
 func dateVariables(t *task.Task) []string {
 	return slices.DeleteFunc(t.Variables(), func(name string) bool {
-		return !sent.Tracks(t) || !dates.Is(name) || name == t.Key
+		return !sent.Tracks(t) || !task.IsDate(name) || name == t.Key
 	})
 }
 

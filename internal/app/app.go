@@ -33,9 +33,9 @@ type App struct {
 	// Reader lists jobs, workers and the like.
 	views.Reader
 
-	Recipes   cache.Shelf
+	Recipes   cache.Store
 	Plans     *learned.Store
-	Schedules *schedule.Store
+	Schedules *schedule.Scheduler
 	Vault     *vault.Vault
 	Tokens    tokens.Store
 
@@ -52,7 +52,7 @@ type App struct {
 // New returns the app of a migrated database and the workers' Redis.
 func New(db *pgxpool.Pool, rdb redis.UniversalClient, s settings.Settings, log zerolog.Logger) *App {
 	return &App{
-		Client: jobs.New(db), Reader: views.New(db), Recipes: cache.NewShelf(db), Plans: learned.New(db),
+		Client: jobs.New(db), Reader: views.New(db), Recipes: cache.NewStore(db), Plans: learned.New(db),
 		Schedules: schedule.New(db), Vault: vault.New(db, s), Tokens: tokens.New(db),
 		DB: db, Redis: rdb, Log: log, queue: queue.New(db), settings: s,
 	}

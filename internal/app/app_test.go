@@ -18,9 +18,9 @@ import (
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/testenv"
-	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -103,7 +103,7 @@ func TestARefusalSaysWhoseDoingItIs(t *testing.T) {
 	wantRefusal(t, "a bad age", errOf(a.Prune(ctx, "soon", false)), BadInput)
 	wantRefusal(t, "no recipe", errOf(a.ImportRecipe(ctx, RecipeFile{})), BadInput)
 	wantRefusal(t, "nothing learned", a.SpellOut(ctx, parsed(t, acting)), Conflict)
-	never := errOf(a.AddSchedule(ctx, "trees", parsed(t, reading), numbered(1), schedule.Plan{Cron: "never"}, false))
+	never := errOf(a.AddSchedule(ctx, "trees", parsed(t, reading), numbered(1), schedule.Spec{Cron: "never"}, false))
 	wantRefusal(t, "a bad cron line", never, BadInput)
 
 	batch := ok(a.Submit(ctx, parsed(t, reading), numbered(1), jobs.Options{}))(t).Batch
@@ -199,8 +199,8 @@ func TestAFinishedBatchCanBeLookedAt(t *testing.T) {
 
 func TestTwoBatchesCanBeCompared(t *testing.T) {
 	a := newApp(t)
-	var changes []watch.Change
-	summary := ok(a.Diff(t.Context(), worked(t, a, ""), worked(t, a, " (felled)"), nil, func(some []watch.Change) error {
+	var changes []series.Change
+	summary := ok(a.Diff(t.Context(), worked(t, a, ""), worked(t, a, " (felled)"), nil, func(some []series.Change) error {
 		changes = append(changes, some...)
 		return nil
 	}))(t)
@@ -212,7 +212,7 @@ func TestTwoBatchesCanBeCompared(t *testing.T) {
 func TestAScheduleThatNobodyFiresIsAConcern(t *testing.T) {
 	a, ctx := newApp(t), t.Context()
 	for _, name := range []string{"late", "punctual"} {
-		ok(a.AddSchedule(ctx, name, parsed(t, reading), numbered(2), schedule.Plan{Cron: "@yearly"}, false))(t)
+		ok(a.AddSchedule(ctx, name, parsed(t, reading), numbered(2), schedule.Spec{Cron: "@yearly"}, false))(t)
 	}
 	ok(a.DB.Exec(ctx, `UPDATE rote.schedules SET next_at = now() - interval '1 hour' WHERE name = 'late'`))(t)
 	if got := ok(a.Concerns(ctx))(t); len(got) != 1 || got[0].Schedule != "late" || !strings.Contains(got[0].Detail, "overdue") {

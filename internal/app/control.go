@@ -6,6 +6,7 @@ import (
 
 	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/views"
@@ -31,7 +32,7 @@ func (a *App) Resume(ctx context.Context, t queue.Target) (int64, error) {
 
 // ResumeAfterRestore lets new batches send forms again, and reports whether a restore was holding them back.
 func (a *App) ResumeAfterRestore(ctx context.Context) (bool, error) {
-	return a.queue.VouchForRestore(ctx)
+	return a.queue.ConfirmRestore(ctx)
 }
 
 // Retry queues finished jobs again, and counts them.
@@ -90,12 +91,12 @@ func (a *App) Prune(ctx context.Context, olderThan string, dryRun bool) (p queue
 }
 
 // Notifications lists the latest webhooks, messages and files of a batch, or of all if batch is 0.
-func (a *App) Notifications(ctx context.Context, batch int64, limit int) ([]notify.Message, error) {
-	return notify.Messages(ctx, a.DB, batch, limit)
+func (a *App) Notifications(ctx context.Context, batch int64, limit int) ([]outbox.Message, error) {
+	return outbox.Messages(ctx, a.DB, batch, limit)
 }
 
 // RetryNotifications makes those that were not delivered due again, and counts them.
-func (a *App) RetryNotifications(ctx context.Context) (int64, error) { return notify.Retry(ctx, a.DB) }
+func (a *App) RetryNotifications(ctx context.Context) (int64, error) { return outbox.Retry(ctx, a.DB) }
 
 // SendNotifications sends what is due from this process, without waiting for a worker.
 func (a *App) SendNotifications(ctx context.Context) error {

@@ -53,7 +53,7 @@ func (a *App) Correct(ctx context.Context, id int64, right json.RawMessage, keep
 	if err := a.Recipes.Correct(ctx, story.Recipe, c, span); err != nil {
 		return done, err
 	}
-	if err := a.queue.Distrust(ctx, id); err != nil {
+	if err := a.queue.MarkSuspect(ctx, id); err != nil {
 		return done, err
 	}
 	// The span comes first: the retry reopens a finished batch, whose other results would then be read again unasked.

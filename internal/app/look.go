@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
-	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/internal/web/polite"
 	"github.com/rote/rote/jobs"
 )
@@ -23,7 +23,7 @@ type Batch struct {
 	SecondsLeft int64           `json:"seconds_left,omitempty" doc:"At that rate."`
 	Failures    []views.Failure `json:"failures" doc:"Failed jobs by cause, most first."`
 	Schedule    string          `json:"schedule,omitempty" doc:"The schedule that made the batch."`
-	Changes     *watch.Summary  `json:"changes,omitempty" doc:"How the run differs from the ones before, if its task watches."`
+	Changes     *series.Summary `json:"changes,omitempty" doc:"How the run differs from the ones before, if its task watches."`
 }
 
 // ListBatches lists batches, newest first.
@@ -63,11 +63,11 @@ func (a *App) MaskedTask(ctx context.Context, batch int64) (any, error) {
 }
 
 // A Story is a job with all that is known of how it went.
-type Story = views.Story[actor.Trace]
+type Story = views.Story[tab.Trace]
 
 // Story reads one job.
 func (a *App) Story(ctx context.Context, id int64) (Story, error) {
-	s, err := views.ReadStory[actor.Trace](ctx, a.Reader, id)
+	s, err := views.ReadStory[tab.Trace](ctx, a.Reader, id)
 	if s.Error != nil {
 		s.Remedy = Meaning(s.Error.Code).Remedy
 	}
@@ -75,8 +75,8 @@ func (a *App) Story(ctx context.Context, id int64) (Story, error) {
 }
 
 // Explain says how a job came by its result.
-func (a *App) Explain(ctx context.Context, id int64) (views.Explanation[actor.Trace], error) {
-	return views.Explain[actor.Trace](ctx, a.Reader, id)
+func (a *App) Explain(ctx context.Context, id int64) (views.Explanation[tab.Trace], error) {
+	return views.Explain[tab.Trace](ctx, a.Reader, id)
 }
 
 // File reads a screenshot or a download of a job.

@@ -9,6 +9,7 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/act/actor"
+	learned0 "github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/task"
 )
@@ -177,8 +178,8 @@ func (a *App) SpellOut(ctx context.Context, t *task.Task) error {
 		t.Steps, t.Goal, t.MaxSteps, t.Vision = []task.Step{{Act: t.Goal}}, "", 0, false
 	}
 	learned := map[*task.Step][]task.Step{}
-	for step, key := range actor.Lessons(t.Steps, false) {
-		plan, err := a.Plans.Newest(ctx, t.Name, key)
+	for step, key := range actor.StepKeys(t.Steps, false) {
+		plan, err := learned0.NewestPlan[actor.Plan](ctx, a.Plans, learned0.Key{Task: t.Name, Instruction: key.Instruction, Place: key.Place})
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,9 @@ import (
 
 	"github.com/rote/rote/internal/notify/events"
 	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/store/reports"
+	"github.com/rote/rote/internal/store/series"
+	series0 "github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/task"
@@ -31,7 +34,7 @@ type History struct {
 const overdue = time.Minute
 
 // AddSchedule stores a task and its undated rows under a name, and returns the time of its first run.
-func (a *App) AddSchedule(ctx context.Context, name string, t *task.Task, rows RowSeq, plan schedule.Plan, replace bool,
+func (a *App) AddSchedule(ctx context.Context, name string, t *task.Task, rows RowSeq, plan schedule.Spec, replace bool,
 ) (time.Time, error) {
 	first, err := a.Schedules.Add(ctx, name, t, rows, plan, replace)
 	return first, blameInput(err)
@@ -46,9 +49,9 @@ func (a *App) ListSchedules(ctx context.Context) ([]Schedule, error) {
 	all := make([]Schedule, len(stored))
 	names, series := make([]string, len(stored)), make([]string, len(stored))
 	for i, s := range stored {
-		all[i].Schedule, names[i], series[i] = s, s.Name, schedule.Series(s.Name)
+		all[i].Schedule, names[i], series[i] = s, s.Name, series0.OfSchedule(s.Name)
 	}
-	states, err := views.ScheduleStates[watch.Trouble](ctx, a.Reader, names, series)
+	states, err := views.ScheduleStates[watch.Failures](ctx, a.Reader, names, series)
 	for i, state := range states {
 		switch s := &all[i]; {
 		case !s.Paused && time.Since(s.NextAt) > overdue:
@@ -90,31 +93,31 @@ func (a *App) LastRun(ctx context.Context, name string) (int64, error) {
 }
 
 // Changes lists the records in which a batch differs from the runs before it.
-func (a *App) Changes(ctx context.Context, batch int64, c views.Cursor) (views.Page[watch.Change], error) {
+func (a *App) Changes(ctx context.Context, batch int64, c views.Cursor) (views.Page[series.Change], error) {
 	if _, err := a.Status(ctx, batch); err != nil {
-		return views.Page[watch.Change]{}, err
+		return views.Page[series.Change]{}, err
 	}
 	return a.StoredChanges(ctx, batch, c)
 }
 
 // Watched shows all that a finished batch's `watch` found. It makes the comparison if no worker has yet.
-func (a *App) Watched(ctx context.Context, batch int64, show func([]watch.Change) error) (watch.Summary, error) {
+func (a *App) Watched(ctx context.Context, batch int64, show func([]series.Change) error) (series.Summary, error) {
 	if err := events.Due(ctx, a.DB, batch); err != nil {
-		return watch.Summary{}, err
+		return series.Summary{}, err
 	}
 	b, err := a.Batch(ctx, batch)
 	switch {
 	case err != nil:
-		return watch.Summary{}, err
+		return series.Summary{}, err
 	case b.FinishedAt.IsZero():
-		return watch.Summary{}, Conflict.errorf("batch %d has not finished", batch)
+		return series.Summary{}, Conflict.errorf("batch %d has not finished", batch)
 	case b.Changes == nil:
-		return watch.Summary{}, Conflict.errorf(
+		return series.Summary{}, Conflict.errorf(
 			"the task of batch %d has no `watch`; compare it with another, as in `rote diff OLD %[1]d`", batch)
 	}
-	for one, err := range events.Changes(ctx, a.DB, batch) {
+	for one, err := range reports.Changes(ctx, a.DB, batch) {
 		if err == nil {
-			err = show([]watch.Change{one})
+			err = show([]series.Change{one})
 		}
 		if err != nil {
 			return *b.Changes, err
@@ -124,19 +127,19 @@ func (a *App) Watched(ctx context.Context, batch int64, show func([]watch.Change
 }
 
 // Diff shows every difference between two batches. key names the fields that identify a record; nil is the task's own.
-func (a *App) Diff(ctx context.Context, older, newer int64, key []string, show func([]watch.Change) error,
-) (watch.Summary, error) {
+func (a *App) Diff(ctx context.Context, older, newer int64, key []string, show func([]series.Change) error,
+) (series.Summary, error) {
 	_, missing := a.Status(ctx, older)
 	t, err := a.Task(ctx, newer)
 	if err := errors.Join(missing, err); err != nil {
-		return watch.Summary{}, err
+		return series.Summary{}, err
 	}
 	if key == nil && t.Watch != nil {
 		key = t.Watch.Key
 	}
 	t.Watch = &task.Watch{Key: key}
 	if err := t.Check(); err != nil {
-		return watch.Summary{}, BadInput.errorf("%v", err)
+		return series.Summary{}, BadInput.errorf("%v", err)
 	}
 	return watch.Between(ctx, a.DB, t, older, newer, show)
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rote/rote/internal/dates"
 	"github.com/rote/rote/internal/draft"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/rows/input"
@@ -108,7 +107,7 @@ func blameFile(rows RowSeq) RowSeq {
 
 // Submit queues one job for each row, with the date variables of this moment.
 func (a *App) Submit(ctx context.Context, t *task.Task, rows RowSeq, options jobs.Options) (jobs.Receipt, error) {
-	return a.Enqueue(ctx, t, dates.Rows(rows, t, time.Now()), options)
+	return a.Enqueue(ctx, t, t.WithDates(rows, time.Now()), options)
 }
 
 // Try queues one page ahead of other work, with no crawl, comparison or notification.

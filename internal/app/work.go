@@ -13,10 +13,11 @@ import (
 	"github.com/rote/rote/internal/draft"
 	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/notify/events"
-	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/watch"
+	"github.com/rote/rote/internal/store/reports"
+	"github.com/rote/rote/internal/store/schedules"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
 )
@@ -81,12 +82,12 @@ func (w *Worker) RunBatch(ctx context.Context, batch int64, options queue.Option
 
 // FinishBatch compares a finished batch with earlier runs and sends its notifications at once, since there may be
 // no other worker to do it. The summary is nil if the task has no `watch`.
-func (w *Worker) FinishBatch(ctx context.Context, batch int64) (*watch.Summary, error) {
+func (w *Worker) FinishBatch(ctx context.Context, batch int64) (*series.Summary, error) {
 	w.sender.Wait()
 	if err := events.Due(ctx, w.app.DB, batch); err != nil {
 		return nil, err
 	}
-	summary, err := events.Summary(ctx, w.app.DB, batch)
+	summary, err := reports.Summary(ctx, w.app.DB, batch)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +139,7 @@ func (w *Worker) startChores(ctx context.Context, batch int64, queues []string) 
 	if batch == 0 {
 		repeat(5*time.Second, func() error { return w.ConfirmAbandoned(running, queues) }) // slow, so stop cuts it short
 		repeat(250*time.Millisecond, func() error {
-			return a.Schedules.FireDue(ctx, func(name string, tick schedule.Tick) {
+			return a.Schedules.FireDue(ctx, func(name string, tick schedules.Tick) {
 				entry := a.Log.Info().Str("schedule", name).Time("tick", tick.At)
 				if tick.Batch != 0 {
 					entry.Int64("batch", tick.Batch)

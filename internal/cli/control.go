@@ -15,6 +15,7 @@ import (
 
 	core "github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/worker/actjob"
 )
 
 // steering makes the RunE of a command whose arguments are ids of batches or jobs.
@@ -232,7 +233,7 @@ func resolveCommand(a *program) *cobra.Command {
 			return a.steering(func(ctx context.Context, c *core.App, t queue.Target) error {
 				if look {
 					return c.WithWorker(ctx, func(w *core.Worker) error {
-						n, err := w.LookInto(ctx, t)
+						n, err := w.Worker.ResolveDoubts(ctx, t)
 						return a.done(err, "Of %v: %d done, %d not done, %d still in doubt.", t, n.Done, n.NotDone, n.Unknown)
 					})
 				}

@@ -22,7 +22,7 @@ import (
 	"github.com/rote/rote/internal/server/health"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/watch"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/jobs"
 )
 
@@ -138,7 +138,7 @@ func (t *tour) take(ctx context.Context, c *core.App) error {
 		return err
 	}
 	t.tell("\n3. Compare the two runs. Every page's markup is new, and only the sale shows:")
-	_, err = c.Diff(ctx, first.Batch, last.Batch, []string{"sku"}, func(changes []watch.Change) error {
+	_, err = c.Diff(ctx, first.Batch, last.Batch, []string{"sku"}, func(changes []series.Change) error {
 		for _, one := range changes {
 			t.tell("    %s", one)
 		}

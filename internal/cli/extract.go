@@ -18,7 +18,7 @@ import (
 	"github.com/rote/rote/internal/draft"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/rows/input"
-	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/task"
 )
 
@@ -131,7 +131,7 @@ func (f *draftFlags) write(a *program, d draft.Draft) error {
 }
 
 func observeCommand(a *program) *cobra.Command {
-	var q worker.Sighting
+	var q actjob.ObserveRequest
 	var picture string
 	var set []string
 	var asJSON bool
@@ -179,7 +179,7 @@ func observeCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func (a *program) showObservation(seen *worker.Observation) error {
+func (a *program) showObservation(seen *actjob.Observation) error {
 	table := newTable(a.stdout)
 	fmt.Fprintln(table, "REF\tROLE\tNAME\tSTEP")
 	for _, c := range seen.Candidates {

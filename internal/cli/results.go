@@ -18,10 +18,11 @@ import (
 	"github.com/spf13/cobra"
 
 	core "github.com/rote/rote/internal/app"
-	"github.com/rote/rote/internal/dates"
+
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
 )
 
 func resultsCommand(a *program) *cobra.Command {
@@ -195,7 +196,7 @@ type sink struct {
 func (f *sinkFlags) open(a *program) (s *sink, err error) {
 	s = &sink{out: a.stdout}
 	if f.out != "-" {
-		if s.path, err = dates.Fill(f.out, time.Now()); err != nil {
+		if s.path, err = task.FillDates(f.out, time.Now()); err != nil {
 			return nil, err
 		}
 	}

@@ -15,9 +15,12 @@ import (
 	"github.com/spf13/cobra"
 
 	core "github.com/rote/rote/internal/app"
-	"github.com/rote/rote/internal/notify/events"
+
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/store/reports"
+	"github.com/rote/rote/internal/store/schedules"
+	"github.com/rote/rote/internal/store/series"
 )
 
 func scheduleCommand(a *program) *cobra.Command {
@@ -26,7 +29,7 @@ func scheduleCommand(a *program) *cobra.Command {
 		Short: "Run a task again and again",
 		Long:  "Schedules live in the database, and any running `rote worker` fires them. Each tick makes one batch.",
 	}
-	simple := func(verb, short, done string, do func(*schedule.Store, context.Context, string) error) *cobra.Command {
+	simple := func(verb, short, done string, do func(*schedule.Scheduler, context.Context, string) error) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " NAME", Short: short, Args: arguments(1, 1),
 			RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
@@ -35,15 +38,15 @@ func scheduleCommand(a *program) *cobra.Command {
 		}
 	}
 	cmd.AddCommand(scheduleAddCommand(a), scheduleListCommand(a), scheduleRunCommand(a),
-		simple("pause", "Start no more runs", "Paused", (*schedule.Store).Pause),
-		simple("resume", "Carry on from the next tick", "Resumed", (*schedule.Store).Resume),
-		simple("remove", "Delete a schedule and its baseline, and keep its batches", "Removed", (*schedule.Store).Remove))
+		simple("pause", "Start no more runs", "Paused", (*schedule.Scheduler).Pause),
+		simple("resume", "Carry on from the next tick", "Resumed", (*schedule.Scheduler).Resume),
+		simple("remove", "Delete a schedule and its baseline, and keep its batches", "Removed", (*schedule.Scheduler).Remove))
 	return cmd
 }
 
 func scheduleAddCommand(a *program) *cobra.Command {
 	var from sourceFlags
-	var plan schedule.Plan
+	var plan schedule.Spec
 	var name string
 	var replace bool
 	cmd := &cobra.Command{
@@ -119,7 +122,7 @@ func localZone() string {
 	return cmp.Or(strings.TrimPrefix(name, "Etc/UTC"), "UTC")
 }
 
-func inZone(at time.Time, plan schedule.Plan) string {
+func inZone(at time.Time, plan schedule.Spec) string {
 	if zone, err := time.LoadLocation(plan.TimeZone); err == nil {
 		at = at.In(zone)
 	}
@@ -162,12 +165,12 @@ func scheduleListCommand(a *program) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var plan schedule.Plan
+			var plan schedule.Spec
 			if i := slices.IndexFunc(all, func(s schedule.Schedule) bool { return s.Name == args[0] }); i >= 0 {
 				plan = all[i].Plan
 			}
 			return writeList(a, ticks, list.asJSON, "", "TICK\tRUN\tNOTE",
-				func(t schedule.Tick) []any { return []any{inZone(t.At, plan), describeRun(ctx, c, t.Batch), t.Note} })
+				func(t schedules.Tick) []any { return []any{inZone(t.At, plan), describeRun(ctx, c, t.Batch), t.Note} })
 		}),
 	}
 	list.mount(cmd, "", "ticks", 20)
@@ -200,7 +203,7 @@ func describeRun(ctx context.Context, c *core.App, batch int64) string {
 	if status.Failed > 0 {
 		text += ", " + grouped(status.Failed) + " failed"
 	}
-	if summary, _ := events.Summary(ctx, c.DB, batch); summary != nil {
+	if summary, _ := reports.Summary(ctx, c.DB, batch); summary != nil {
 		summary.Partial = ""
 		text += ", " + summary.String()
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/tab"
 	core "github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
@@ -136,7 +136,7 @@ func explainCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func writeExplanation(w io.Writer, e views.Explanation[actor.Trace]) {
+func writeExplanation(w io.Writer, e views.Explanation[tab.Trace]) {
 	line := func(format string, args ...any) { fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) }
 	line("Job %d %s: %s", e.Job, strings.Replace(e.Status, "suspect", "is suspect", 1), e.URL)
 	engine := map[string]string{"http": " over plain HTTP", "browser": " in the browser"}[e.Engine]
@@ -185,7 +185,7 @@ func writeExplanation(w io.Writer, e views.Explanation[actor.Trace]) {
 	}
 }
 
-func writeTrace(line func(format string, args ...any), trace actor.Trace) {
+func writeTrace(line func(format string, args ...any), trace tab.Trace) {
 	for _, e := range trace {
 		line("%s, %d ms%s", e.Step, e.Millis, map[string]string{"model": ", by the model", "replay": ", replayed"}[e.Source])
 		if len(e.Split) > 0 {

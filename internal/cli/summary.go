@@ -11,7 +11,8 @@ import (
 	"time"
 
 	core "github.com/rote/rote/internal/app"
-	"github.com/rote/rote/internal/crawl"
+
+	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/jobs"
 )
 
@@ -122,7 +123,7 @@ func (a *program) verdictOn(s jobs.Status, to *sink) error {
 }
 
 func (a *program) warnOfCrawlLimit(ctx context.Context, c *core.App, batch int64) {
-	if limit, _ := crawl.LimitReached(ctx, c.DB, batch); limit != "" {
+	if limit, _ := crawls.LimitReached(ctx, c.DB, batch); limit != "" {
 		a.log.Warn().Msgf("the crawl reached %s, so some pages were not read; raise crawl.%[1]s to read them", limit)
 	}
 }

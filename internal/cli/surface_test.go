@@ -23,8 +23,8 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/testenv/golden"
-	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -45,7 +45,7 @@ func TestGeneratedSurface(t *testing.T) {
 	s := &surface{rig: newRig(t)}
 	s.addSources()
 	s.addAPI()
-	for cmd := range commands(new(app).root()) {
+	for cmd := range commands(new(program).root()) {
 		s.add("command %s", cmd.CommandPath())
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 			if s.add("flag %s --%s %s", cmd.CommandPath(), f.Name, f.Value.Type()); f.Shorthand != "" {
@@ -67,7 +67,7 @@ func TestGeneratedSurface(t *testing.T) {
 	}
 	s.addFields("field result", reflect.TypeFor[jobs.Result]())
 	s.addFields("field status", reflect.TypeFor[jobs.Status]())
-	s.addFields("field change", reflect.TypeFor[watch.Change]())
+	s.addFields("field change", reflect.TypeFor[series.Change]())
 
 	slices.Sort(s.lines)
 	text := strings.Join(slices.Compact(s.lines), "")

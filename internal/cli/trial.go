@@ -10,9 +10,8 @@ import (
 
 	"github.com/rote/rote/cache"
 	core "github.com/rote/rote/internal/app"
-	"github.com/rote/rote/internal/dates"
 	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -25,7 +24,7 @@ func (a *program) dryRun(ctx context.Context, t *task.Task, rows core.RowSeq) er
 		return errors.New("--dry-run stops before a commit, and a repeatable task has none")
 	}
 	var all []task.Row
-	for row, err := range dates.Rows(rows, t, time.Now()) {
+	for row, err := range t.WithDates(rows, time.Now()) {
 		if err != nil {
 			return err
 		}
@@ -41,7 +40,7 @@ func (a *program) rehearse(ctx context.Context, w *core.Worker, t *task.Task, al
 		if err != nil {
 			return err
 		}
-		r := w.Rehearse(ctx, &queue.Job{Task: t, Input: row, URL: address})
+		r := w.Worker.DryRun(ctx, &queue.Job{Task: t, Input: row, URL: address})
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -58,7 +57,7 @@ func (a *program) rehearse(ctx context.Context, w *core.Worker, t *task.Task, al
 	return status
 }
 
-func (a *program) showRehearsal(number int, r worker.Rehearsal) {
+func (a *program) showRehearsal(number int, r actjob.Preview) {
 	switch {
 	case r.Error != "":
 		fmt.Fprintf(a.stdout, "Row %d fails at %s\n", number, printable(r.Error))
@@ -71,10 +70,10 @@ func (a *program) showRehearsal(number int, r worker.Rehearsal) {
 	}
 	table := newTable(a.stdout)
 	for _, field := range r.Fields {
-		fmt.Fprintf(table, "    %s\t%q\n", printable(field[0]), worker.Brief(field[1]))
+		fmt.Fprintf(table, "    %s\t%q\n", printable(field[0]), actjob.Brief(field[1]))
 	}
 	if r.Body != "" {
-		fmt.Fprintf(table, "    %s\n", printable(worker.Brief(r.Body)))
+		fmt.Fprintf(table, "    %s\n", printable(actjob.Brief(r.Body)))
 	}
 	table.Flush()
 	for _, note := range r.Notes {
@@ -112,7 +111,7 @@ type sample struct {
 func drawSample(req *runRequest, size int) (*sample, error) {
 	s := &sample{task: req.task, pages: map[string]int64{}}
 	random := rand.New(rand.NewPCG(1, 1))
-	for row, err := range dates.Rows(req.rows, req.task, time.Now()) {
+	for row, err := range req.task.WithDates(req.rows, time.Now()) {
 		var url string
 		if err == nil {
 			url, err = req.task.PageURL(row)

@@ -11,10 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	core "github.com/rote/rote/internal/app"
-	"github.com/rote/rote/internal/notify"
-	"github.com/rote/rote/internal/notify/events"
+
+	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/watch"
+	"github.com/rote/rote/internal/store/reports"
+	"github.com/rote/rote/internal/store/series"
 )
 
 func diffCommand(a *program) *cobra.Command {
@@ -29,7 +30,7 @@ func diffCommand(a *program) *cobra.Command {
 		Args:    arguments(0, 2),
 		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
 			out := bufio.NewWriter(a.stdout)
-			show := func(changes []watch.Change) error {
+			show := func(changes []series.Change) error {
 				if asJSON {
 					return writeJSON(out, changes...)
 				}
@@ -44,7 +45,7 @@ func diffCommand(a *program) *cobra.Command {
 			}
 			a.say("%s", summary)
 			if len(args) == 1 && summary.Total() == 0 {
-				if batch, at, _ := events.LastChange(ctx, c.DB, args[0]); batch != 0 {
+				if batch, at, _ := reports.LastChange(ctx, c.DB, args[0]); batch != 0 {
 					a.say("The latest changes are of %s. See `rote diff %d`.", at.Local().Format(time.DateTime), batch)
 				}
 			}
@@ -56,22 +57,22 @@ func diffCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func diff(ctx context.Context, c *core.App, args, key []string, show func([]watch.Change) error) (watch.Summary, error) {
+func diff(ctx context.Context, c *core.App, args, key []string, show func([]series.Change) error) (series.Summary, error) {
 	if len(args) < 2 && key != nil {
-		return watch.Summary{}, errors.New("--key needs two batches; one batch was compared by its task's own key")
+		return series.Summary{}, errors.New("--key needs two batches; one batch was compared by its task's own key")
 	}
 	batch, err := batchArg(ctx, c, args)
 	if _, notID := queue.ParseTarget(strings.Join(args, "")); len(args) == 1 && notID != nil {
 		batch, err = c.LastRun(ctx, args[0])
 	}
 	if err != nil {
-		return watch.Summary{}, err
+		return series.Summary{}, err
 	} else if len(args) < 2 {
 		return c.Watched(ctx, batch, show)
 	}
 	newer, err := batchArg(ctx, c, args[1:])
 	if err != nil {
-		return watch.Summary{}, err
+		return series.Summary{}, err
 	}
 	return c.Diff(ctx, batch, newer, key, show)
 }
@@ -96,7 +97,7 @@ func notificationsCommand(a *program) *cobra.Command {
 			}
 			return writeList(a, messages, list.asJSON, "There are no notifications. A task asks for them with `notify`.",
 				"CREATED\tBATCH\tEVENT\tTO\tSTATE\tATTEMPTS\tERROR",
-				func(m notify.Message) []any {
+				func(m outbox.Message) []any {
 					return []any{m.CreatedAt, m.Batch, m.Type, m.Target, m.State, m.Attempts, m.Error}
 				})
 		}),
@@ -105,7 +106,7 @@ func notificationsCommand(a *program) *cobra.Command {
 	secret := &cobra.Command{
 		Use: "secret", Short: "Print the secret that verifies webhooks", Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
-			text, err := notify.Secret(ctx, c.DB, rotate)
+			text, err := outbox.Secret(ctx, c.DB, rotate)
 			if err == nil {
 				_, err = fmt.Fprintln(a.stdout, text)
 			}

@@ -15,12 +15,12 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
-func (r *rig) rehearse(t *testing.T, what *task.Task, row string) worker.Rehearsal {
+func (r *rig) rehearse(t *testing.T, what *task.Task, row string) actjob.Preview {
 	t.Helper()
 	return r.worker.Rehearse(t.Context(), &queue.Job{Task: what, Input: task.Row(row), URL: what.URL})
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
-	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -237,7 +237,7 @@ func TestObserveChangesNothing(t *testing.T) {
 	r := newRig(t, answers{"Remove": func(p prompt) any { return p.do(page.Click, `button`, "", "Bolt") }})
 	s := newSite(t, map[string]any{"/": `<form method=post><label>Name <input></label><ul><li>Acme <button>Delete</button><li>Bolt <button>Delete</button></ul>`})
 	for instruction, want := range map[string]string{"": "fill Name ;click Delete Acme;click Delete Bolt;", "Remove Bolt": "click Delete Bolt;"} {
-		seen, err := r.worker.Observe(t.Context(), worker.Sighting{URL: s.URL, Instruction: instruction, Screenshot: true})
+		seen, err := r.worker.Observe(t.Context(), actjob.ObserveRequest{URL: s.URL, Instruction: instruction, Screenshot: true})
 		check(t, err)
 		var got string
 		for _, c := range seen.Candidates {

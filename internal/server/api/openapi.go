@@ -11,12 +11,12 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
-	"github.com/rote/rote/internal/act/actor"
-	"github.com/rote/rote/internal/notify"
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/store/outbox"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
-	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -100,12 +100,12 @@ func (s schemas) content(t reflect.Type) object {
 // names are those of the types whose own name would be unclear without its package.
 var names = map[reflect.Type]string{
 	reflect.TypeFor[problem.Body]():   "Problem",
-	reflect.TypeFor[notify.Message](): "Notification",
-	reflect.TypeFor[schedule.Plan]():  "Plan",
-	reflect.TypeFor[actor.Entry]():    "Step",
+	reflect.TypeFor[outbox.Message](): "Notification",
+	reflect.TypeFor[schedule.Spec]():  "Plan",
+	reflect.TypeFor[tab.Entry]():      "Step",
 	reflect.TypeFor[jobs.Status]():    "BatchStatus",
 	reflect.TypeFor[cache.Summary]():  "RecipeSummary",
-	reflect.TypeFor[watch.Summary]():  "ChangeSummary",
+	reflect.TypeFor[series.Summary](): "ChangeSummary",
 	reflect.TypeFor[views.Field]():    "Evidence",
 }
 

@@ -10,16 +10,16 @@ import (
 	"strconv"
 
 	"github.com/rote/rote/internal/app"
-	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/server/problem"
 	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/store/views"
-	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 )
 
@@ -42,7 +42,7 @@ func (a *API) batchRoutes() []route {
 			parameter{name: "bom", enum: booleans,
 				about: "Start CSV and TSV with a byte-order mark, which Excel needs to read accents."})
 	for _, format := range params.Formats {
-		download.files = append(download.files, output.Format(format).ContentType())
+		download.files = append(download.files, output.Format(format).Info().ContentType)
 	}
 	file := newRoute("GET /jobs/{job}/files/{file}", "getJobFile", "A screenshot, or a file that the job downloaded", a.file)
 	file.files = []string{"image/png", "application/octet-stream"}
@@ -59,7 +59,7 @@ func (a *API) batchRoutes() []route {
 				return a.app.Jobs(r.Context(), batch, params.Filter(r), c)
 			}).with(filtering...),
 		listInBatch("GET /batches/{batch}/changes", "listChanges", "List the records that differ from earlier runs",
-			func(r *http.Request, batch int64, c views.Cursor) (views.Page[watch.Change], error) {
+			func(r *http.Request, batch int64, c views.Cursor) (views.Page[series.Change], error) {
 				return a.app.Changes(r.Context(), batch, c)
 			}),
 		listInBatch("GET /batches/{batch}/diff", "diffBatches", "List the records that differ from another batch",
@@ -76,14 +76,14 @@ func (a *API) batchRoutes() []route {
 var booleans = []string{"true", "false"}
 
 // diff compares the batches anew for each page, so its cursor counts the changes to pass over.
-func (a *API) diff(r *http.Request, batch int64, c views.Cursor) (views.Page[watch.Change], error) {
+func (a *API) diff(r *http.Request, batch int64, c views.Cursor) (views.Page[series.Change], error) {
 	older, err := strconv.ParseInt(r.URL.Query().Get("from"), 10, 63)
 	if err != nil {
-		return views.Page[watch.Change]{}, problem.BadRequest.New("name the older batch with ?from=")
+		return views.Page[series.Change]{}, problem.BadRequest.New("name the older batch with ?from=")
 	}
-	var found []watch.Change
+	var found []series.Change
 	var seen int64
-	_, err = a.app.Diff(r.Context(), older, batch, r.URL.Query()["key"], func(changes []watch.Change) error {
+	_, err = a.app.Diff(r.Context(), older, batch, r.URL.Query()["key"], func(changes []series.Change) error {
 		for _, one := range changes {
 			if seen++; seen > c.From && len(found) <= c.Limit {
 				found = append(found, one)
@@ -91,7 +91,7 @@ func (a *API) diff(r *http.Request, batch int64, c views.Cursor) (views.Page[wat
 		}
 		return nil
 	})
-	return views.Paged(found, c, func(watch.Change) int64 { return c.From + int64(c.Limit) }), err
+	return views.Paged(found, c, func(series.Change) int64 { return c.From + int64(c.Limit) }), err
 }
 
 func (a *API) download(w http.ResponseWriter, r *http.Request) error {
@@ -107,7 +107,7 @@ func (a *API) download(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	file := &attachment{w: w, name: fmt.Sprintf("%s-%d.%s", status.Task, id, format), contentType: format.ContentType()}
+	file := &attachment{w: w, name: fmt.Sprintf("%s-%d.%s", status.Task, id, format), contentType: format.Info().ContentType}
 	if r.URL.Query().Get("bom") == "true" {
 		file.prefix = format.ByteOrderMark()
 	}
@@ -191,7 +191,7 @@ func (a *API) systemRoutes() []route {
 			}).
 			with(parameter{name: "span", about: "How far back the activity goes.", enum: views.Spans}),
 		onID("GET /batches/{batch}/notifications", "listNotifications", "List a batch's latest 1,000, sent or not",
-			func(ctx context.Context, batch int64) (views.Page[notify.Message], error) {
+			func(ctx context.Context, batch int64) (views.Page[outbox.Message], error) {
 				return whole(a.app.Notifications(ctx, batch, 1000))
 			}),
 		answer("POST /notifications/retry", "retryNotifications", "Have workers send again whatever was not delivered",

@@ -142,7 +142,7 @@ func (a *API) addSchedule(r *http.Request, s newSchedule) (app.History, error) {
 		return app.History{}, err
 	}
 	name := cmp.Or(s.Name, t.Name)
-	plan := schedule.Plan{Cron: s.Cron, Every: s.Every, TimeZone: s.TimeZone, Overlap: s.Overlap, Queue: s.Queue,
+	plan := schedule.Spec{Cron: s.Cron, Every: s.Every, TimeZone: s.TimeZone, Overlap: s.Overlap, Queue: s.Queue,
 		Priority: s.Priority}
 	if _, err := a.app.AddSchedule(r.Context(), name, t, rows, plan, s.Replace); err != nil {
 		return app.History{}, err

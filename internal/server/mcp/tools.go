@@ -16,7 +16,7 @@ import (
 	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/views"
-	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -259,7 +259,7 @@ type look struct {
 }
 
 func (s *server) observe(ctx context.Context, q look) (*mcp.CallToolResult, error) {
-	seen, err := s.worker.Observe(ctx, worker.Sighting{
+	seen, err := s.worker.Observe(ctx, actjob.ObserveRequest{
 		URL: q.URL, Instruction: q.Instruction, Row: task.Row(q.Values.RawMessage), Login: q.Login, Screenshot: q.Screenshot,
 	})
 	if err != nil {

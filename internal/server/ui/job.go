@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/rote/rote/internal/act/actor"
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/store/files"
@@ -82,14 +82,14 @@ func (s *site) job(r *http.Request) (page screen, err error) {
 
 // A step is an entry of a trace, with its place in the time that all of them took.
 type step struct {
-	*actor.Entry
+	*tab.Entry
 	Number, Text string
 	X, Width     float64
 }
 
 var numberedStep = regexp.MustCompile(`(?s)^step (\S+) \((.*)\)$`)
 
-func steps(trace actor.Trace) []step {
+func steps(trace tab.Trace) []step {
 	var total, before int64
 	for _, e := range trace {
 		total += e.Millis

@@ -16,8 +16,8 @@ import (
 	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/server/problem"
 	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
-	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -193,6 +193,6 @@ func (s *site) changes(r *http.Request) (screen, error) {
 	found, err := s.app.Changes(r.Context(), id, c)
 	return screen{Template: "changes", Section: "batches", Title: fmt.Sprintf("Changes in batch %d", id), Data: struct {
 		app.Batch
-		views.Page[watch.Change]
+		views.Page[series.Change]
 	}{b, found}}, err
 }

@@ -23,6 +23,6 @@ type Explanation = views.Explanation[json.RawMessage]
 // Explain has moved.
 //
 //go:fix inline
-func Explain(ctx context.Context, db *pgxpool.Pool, job int64) (Explanation, error) {
+func Explain(ctx context.Context, db *pgxpool.Pool, job int64) (views.Explanation[json.RawMessage], error) {
 	return views.Explain[json.RawMessage](ctx, views.New(db), job)
 }

@@ -108,7 +108,7 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read batch %d: %w", id, err)
 	}
-	limits := t.MannersFor(host)
+	limits := t.OptionsFor(host)
 	b.oneHost, b.interval, b.concurrency = host != "", limits.Rate.Interval(), limits.Concurrency
 	if browser {
 		b.lane = r.browser

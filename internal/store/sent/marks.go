@@ -64,7 +64,7 @@ func (m *marker) marks(row task.Row, url string) (marks []mark) {
 	}
 	whole := m.digest(row, url, func(row task.Row) []string {
 		return slices.DeleteFunc(row.Names(), func(name string) bool {
-			return dates.Is(name) && name != m.task.Key || m.task.GroupBy != "" && name == "rows"
+			return task.IsDate(name) && name != m.task.Key || m.task.GroupBy != "" && name == "rows"
 		})
 	})
 	marks = append(marks, mark{digest: whole})

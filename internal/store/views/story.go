@@ -179,7 +179,7 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 	e.Asked, e.Audited, e.Partial = stored.Asked, stored.Audited, stored.Partial
 	var recipe *extractor.Recipe
 	if e.Source == "replay" {
-		recipe, err = cache.NewShelf(r.db).Recipe(ctx, e.Recipe, e.Version)
+		recipe, err = cache.NewStore(r.db).Recipe(ctx, e.Recipe, e.Version)
 		if err != nil && !errors.Is(err, cache.ErrNotFound) {
 			return e, err
 		}

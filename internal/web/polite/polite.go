@@ -81,7 +81,7 @@ type Visit struct {
 	job        Job
 	page, host string
 	redactor   *vault.Redactor
-	limits     task.Manners
+	limits     task.HostOptions
 	slot       *slot // nil if the load counts against no limit
 }
 
@@ -133,7 +133,7 @@ func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
 	}
 	return func(to *url.URL) error {
 		page := to.String()
-		if !*v.job.Task.MannersFor(task.Host(page)).Robots {
+		if !*v.job.Task.OptionsFor(task.Host(page)).Robots {
 			return nil
 		}
 		_, err := v.obey(ctx, page)
@@ -186,7 +186,7 @@ type cachedSecret struct {
 
 // applySettings gives the visit the task's settings for its host, with their secrets filled in.
 func (v *Visit) applySettings(ctx context.Context) error {
-	m := v.job.Task.MannersFor(v.host)
+	m := v.job.Task.OptionsFor(v.host)
 	v.limits, v.Locale, v.TimeZone = m, m.Locale, m.TimeZone
 	if len(m.Headers) > 0 {
 		v.Header = http.Header{}

@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/internal/act/outcome"
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker/login"
@@ -41,7 +42,7 @@ func (c *Confirmer) Confirm(ctx context.Context, job *queue.Job) (bool, error) {
 		if found, err := c.lookFor(ctx, job); err != nil || found || look == looks {
 			return found, err
 		}
-		if err := queue.Sleep(ctx, pause, nil); err != nil {
+		if err := clock.Sleep(ctx, pause, nil); err != nil {
 			return false, err
 		}
 	}

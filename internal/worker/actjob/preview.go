@@ -155,6 +155,6 @@ func (r *Runner) awaitApproval(ctx context.Context, a *attempt, err error) queue
 		a.model.usage.Add(again.model.usage)
 	}
 	request, _ := json.Marshal(wanted) // plain values
-	show := func(ctx context.Context, tx pg.Tx) error { return a.job.Show(ctx, tx, shown, request) }
+	show := func(ctx context.Context, tx pg.Tx) error { return a.job.RequestApproval(ctx, tx, shown, request) }
 	return queue.Outcome{Await: shown, Then: show}
 }

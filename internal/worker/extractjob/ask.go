@@ -56,7 +56,7 @@ func (a *asker) ask(ctx context.Context, p *pageload.Page, known *cache.Known) (
 		if o, err = read(note); err != nil {
 			return nil, err
 		}
-		o.Answer = a.x.Settle(known.Recipe, p.Page, p.Raw, first, o.Answer)
+		o.Answer = a.x.Reconcile(known.Recipe, p.Page, p.Raw, first, o.Answer)
 	}
 	if err := a.check(o.Answer); err != nil {
 		return nil, err

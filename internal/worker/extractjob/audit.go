@@ -33,22 +33,22 @@ func (t trigger) due(hasModel, raw, mayRender bool) bool {
 
 // review counts a replay and, when it is due, audits it. It returns the result that is to be stored.
 // swap is set if two of its values seem to have changed places.
-func (a *auditor) review(ctx context.Context, r *result, swap *extractor.Trade) (_ *result, err error) {
+func (a *auditor) review(ctx context.Context, r *result, swap *extractor.Swap) (_ *result, err error) {
 	a.recipe.unlock()
 	t := trigger{closing: a.job.Closes}
-	if t.scheduled, err = a.site.Replayed(ctx, a.recipe.known); err != nil {
+	if t.scheduled, err = a.site.Entry.CountReplay(ctx, a.recipe.known); err != nil {
 		return nil, storageFault(err)
 	}
 	a.site.noteReplayed(a.page.URL)
 	if !a.recipe.waited { // the jobs that one learner sets free are alike, and come in a row
-		t.alarm = a.site.watch.See(a.x, a.recipe.known.Recipe, a.page.URL, r.data)
+		t.alarm = a.site.watch.Observe(a.x, a.recipe.known.Recipe, a.page.URL, r.data)
 	}
 	if swap != nil {
 		t.alarm = swapReason(swap)
 	}
 	// A job that may have acted cannot be read again to close its batch, so its last row is audited as it goes.
 	if a.page.Given && !t.scheduled && t.alarm == "" {
-		if t.scheduled, err = a.queue.IsLastOfMany(ctx, a.job); err != nil {
+		if t.scheduled, err = a.queue.IsLastOfLongBatch(ctx, a.job); err != nil {
 			return nil, storageFault(err)
 		}
 	}
@@ -61,7 +61,7 @@ func (a *auditor) review(ctx context.Context, r *result, swap *extractor.Trade) 
 
 // audit checks a replay and records the finding. One that cannot be done is put off, unless it is required.
 func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result, error) {
-	_, began, err := a.queue.Began(ctx, a.job)
+	_, began, err := a.queue.StartTimes(ctx, a.job)
 	if err != nil {
 		return nil, storageFault(err)
 	}
@@ -75,7 +75,7 @@ func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result,
 	case err != nil:
 		// A model or a browser that is away delays only the jobs that cannot do without.
 		a.log.Warn().Err(err).Str("url", a.page.URL).Msg("an audit has been put off")
-		return r, storageFault(a.site.Postpone(ctx, a.recipe.known))
+		return r, storageFault(a.site.Entry.PostponeAudit(ctx, a.recipe.known))
 	case checked == nil:
 		return r, nil
 	case len(differences) > 0:
@@ -89,7 +89,7 @@ func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result,
 		r.evidence.Audited = true
 		a.site.swaps.Accept(a.x, r.data)
 	}
-	return r, storageFault(a.site.Record(ctx, a.recipe.known, audit))
+	return r, storageFault(a.site.Entry.RecordAudit(ctx, a.recipe.known, audit))
 }
 
 // check reads a replayed page again in the fullest way that there is, and says
@@ -126,7 +126,7 @@ func (a *auditor) check(ctx context.Context, t *pageload.Target, r *result) (che
 func (a *auditor) overrule(ctx context.Context, replayed, checked *result) (verdict cache.AuditResult, n int64, err error) {
 	_ = a.page.LoadRaw(ctx) // a sample can do without
 	earlier, fields := a.recipe.known, a.x.Differing(replayed.data, checked.data)
-	update := cache.Lesson{Samples: []extractor.Sample{checked.sample(a.page)}, Reason: checked.evidence.Asked, Audit: true}
+	update := cache.Update{Samples: []extractor.Sample{checked.sample(a.page)}, Reason: checked.evidence.Asked, Audit: true}
 	span, err := a.openSpan(ctx)
 	if err != nil {
 		return "", 0, err
@@ -149,13 +149,13 @@ func (a *auditor) overrule(ctx context.Context, replayed, checked *result) (verd
 	var narrowing *search
 	if verdict = cache.AuditException; update.Retire {
 		verdict, narrowing = cache.AuditRetired, a.newSearch(earlier, fields)
-		if a.recipe.known.Distrusts(earlier.Version) {
+		if a.recipe.known.MayBeWrong(earlier.Version) {
 			return verdict, 0, nil // another job has found the same meanwhile
 		}
 	}
 	update.Doubts = func(next *extractor.Recipe, _ []extractor.Sample) *cache.Span {
 		// If the page has taught a rule, earlier pages of its kind were misread too.
-		if update.Retire || a.x.Upholds(next, update.Samples[0]) {
+		if update.Retire || a.x.Reproduces(next, update.Samples[0]) {
 			return span
 		}
 		return nil
@@ -210,7 +210,7 @@ func (a *auditor) otherPages(ctx context.Context, span *cache.Span) ([]string, e
 	if len(others) > 0 || err != nil {
 		return others, err
 	}
-	others, err = a.site.Sampled(ctx, a.recipe.known, latest+1)
+	others, err = a.site.Entry.SampleURLs(ctx, a.recipe.known, latest+1)
 	return slices.DeleteFunc(others, func(url string) bool { return url == own }), err
 }
 
@@ -218,14 +218,14 @@ func (a *auditor) otherPages(ctx context.Context, span *cache.Span) ([]string, e
 // for a rule, and the new recipe reads pages that were replayed before in another way, those
 // results are taken back. The job must be the learner, and goes on with the new version.
 func (a *auditor) learnAndLookBack(ctx context.Context, sample extractor.Sample, reason string) {
-	earlier, update := a.recipe.known, cache.Lesson{Samples: []extractor.Sample{sample}, Reason: reason}
+	earlier, update := a.recipe.known, cache.Update{Samples: []extractor.Sample{sample}, Reason: reason}
 	var span *cache.Span
 	var narrowing *search
 	if a.x.Contradicts(earlier.Recipe, sample) {
 		update.Doubts = func(next *extractor.Recipe, _ []extractor.Sample) *cache.Span {
 			span, _ = a.openSpan(ctx) // Postgres is away if it fails, and nothing is learned either
 			p := a.page.Best()
-			flipped, fields := a.x.Flipped(earlier.Recipe, p.Page, p.Raw)
+			flipped, fields := a.x.DayMonthSwapped(earlier.Recipe, p.Page, p.Raw)
 			if fields != nil && a.x.Differing(flipped, sample.Data) == nil {
 				narrowing = a.newSearch(earlier, fields)
 			} else if span == nil || a.page.Given || !a.changesReplays(ctx, span, next) {
@@ -248,8 +248,8 @@ func (a *auditor) changesReplays(ctx context.Context, span *cache.Span, next *ex
 	return slices.ContainsFunc(others, func(url string) bool {
 		t, now := a.target(url), a.recipe.known.Recipe
 		if now.ReadsRaw() && t.LoadRaw(ctx) == nil && a.replay(a.recipe.known, t.Raw) != nil {
-			return a.x.Unsettled(now, next, t.Raw.Page, true) != nil
+			return a.x.Regressions(now, next, t.Raw.Page, true) != nil
 		}
-		return t.LoadRendered(ctx) == nil && t.Rendered != nil && a.x.Unsettled(now, next, t.Rendered.Page, false) != nil
+		return t.LoadRendered(ctx) == nil && t.Rendered != nil && a.x.Regressions(now, next, t.Rendered.Page, false) != nil
 	})
 }

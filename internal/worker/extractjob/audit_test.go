@@ -22,7 +22,7 @@ func twoPrices(swapped bool) design {
 
 func (r *rig) audits() (results []cache.AuditResult) {
 	r.Helper()
-	audits, err := cache.NewShelf(r.db).Audits(r.Context(), 1, 100)
+	audits, err := cache.NewStore(r.db).Audits(r.Context(), 1, 100)
 	r.check(err)
 	for _, audit := range audits {
 		results = append(results, audit.Result)

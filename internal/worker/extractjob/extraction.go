@@ -9,8 +9,8 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/store/evidence"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/worker/pageload"
 )
 
@@ -26,7 +26,7 @@ type extraction struct {
 	// doubt is why the page could not be replayed when that was last tried.
 	doubt doubt
 	// swap is set if two of the page's values seem to have changed places, by the recipe in swapSeenBy.
-	swap       *extractor.Trade
+	swap       *extractor.Swap
 	swapSeenBy *cache.Known
 }
 
@@ -124,7 +124,7 @@ func (e *extraction) replayOwn(p *pageload.Page) *result {
 	known := e.recipe.known
 	reading, unsure := e.x.Replay(known.Recipe, p.Page, p.Raw)
 	if e.swapSeenBy != known || e.swap == nil {
-		e.swapSeenBy, e.swap = known, e.site.swaps.See(e.x, known.Recipe, reading, unsure)
+		e.swapSeenBy, e.swap = known, e.site.swaps.Observe(e.x, known.Recipe, reading, unsure)
 	}
 	if e.swap != nil && !e.hasModel {
 		e.doubt = doubt{swapReason(e.swap), &extractor.Partial{Data: reading.Data, Doubtful: e.swap.Fields}}
@@ -135,7 +135,7 @@ func (e *extraction) replayOwn(p *pageload.Page) *result {
 	return r
 }
 
-func swapReason(swap *extractor.Trade) string {
+func swapReason(swap *extractor.Swap) string {
 	return strings.Join(swap.Fields, " and ") + " seem to have changed places"
 }
 
@@ -260,7 +260,7 @@ func (e *extraction) outcome(r *result, err error) queue.Outcome {
 		o.Engine = p.Engine()
 	}
 	if r == nil {
-		stored := evidence.Stored{Partial: e.salvage(partial, err)}
+		stored := views.Evidence{Partial: e.salvage(partial, err)}
 		if usage.Calls > 0 {
 			stored.Asked = e.doubt.reason
 		}

@@ -119,7 +119,7 @@ func (r *Reader) specOf(t *task.Task) *spec {
 	return cached(r.specs, t, func() *spec {
 		s := &spec{task: t, x: extractor.New(t), hasModel: r.model.Ready(), whole: llm.NewExtraction(t, t.Shape())}
 		if !s.hasModel {
-			s.x = s.x.Unaided()
+			s.x = s.x.WithoutModel()
 		}
 		if len(t.Judge) > 0 {
 			shape, replayed := *t.Shape(), func(f *task.Shape) bool { return !slices.Contains(t.Judge, f.Name) }

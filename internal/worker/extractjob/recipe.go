@@ -41,7 +41,7 @@ func (h *recipeHandle) refresh(ctx context.Context) (err error) {
 func (h *recipeHandle) lock(ctx context.Context) (locked bool, err error) {
 	if h.learner == nil {
 		h.waited = true
-		h.job.Idle(func() { h.learner, err = h.site.Lead(ctx, h.known) })
+		h.job.Idle(func() { h.learner, err = h.site.Entry.AcquireLearner(ctx, h.known) })
 	}
 	return h.learner != nil, storageFault(err)
 }
@@ -60,7 +60,7 @@ func (h *recipeHandle) lockLatest(ctx context.Context) (err error) {
 func (h *recipeHandle) tryLock(ctx context.Context) bool {
 	if h.learner == nil && h.site.due(&h.site.lastLearned, unlearnablePause) {
 		var err error
-		h.learner, err = h.site.TryLead(ctx, h.known)
+		h.learner, err = h.site.Entry.TryAcquireLearner(ctx, h.known)
 		h.warn(ctx, err)
 	}
 	return h.learner != nil
@@ -87,12 +87,12 @@ func (h *recipeHandle) unlockRow() {
 }
 
 // learn saves a new version. The job must be the learner, and goes on with the version that it knew.
-func (h *recipeHandle) learn(ctx context.Context, update cache.Lesson) error {
+func (h *recipeHandle) learn(ctx context.Context, update cache.Update) error {
 	return storageFault(h.learner.Learn(ctx, h.x, update))
 }
 
 // tryLearn is learn for a job that has its result. A failure costs a later job a model call, and this one nothing.
-func (h *recipeHandle) tryLearn(ctx context.Context, url string, update cache.Lesson) {
+func (h *recipeHandle) tryLearn(ctx context.Context, url string, update cache.Update) {
 	h.warn(ctx, h.learn(ctx, update))
 	h.log.Debug().Str("url", url).Int("version", h.learner.Version).Str("reason", update.Reason).Msg("learned")
 }
@@ -114,7 +114,7 @@ func (h *recipeHandle) proveRaw(ctx context.Context, t *pageload.Target, data an
 		h.warn(ctx, h.learner.Save(ctx, proved, "a new script or address was held against the browser"))
 	} else if worthwhile {
 		samples := []extractor.Sample{{Origin: extractor.FromReplay, Raw: t.Raw.Page, Data: data}}
-		h.tryLearn(ctx, t.URL, cache.Lesson{Samples: samples, Reason: "over plain HTTP, " + unsure.String()})
+		h.tryLearn(ctx, t.URL, cache.Update{Samples: samples, Reason: "over plain HTTP, " + unsure.String()})
 	}
 }
 
@@ -124,7 +124,7 @@ func (h *recipeHandle) examples() []task.Example {
 	for _, example := range h.task.Examples {
 		// A later batch's word on the examples stands.
 		current := h.job.Batch >= h.known.ExamplesBatch || h.job.Batch == 0
-		if h.isForSite(example) && !h.known.Corrects(example.URL) && (current || h.known.Taught(example)) {
+		if h.isForSite(example) && !h.known.Corrects(example.URL) && (current || h.known.HasLearned(example)) {
 			examples = append(examples, example)
 		}
 	}

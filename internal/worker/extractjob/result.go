@@ -12,7 +12,7 @@ import (
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
-	"github.com/rote/rote/internal/store/evidence"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/worker/pageload"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -33,7 +33,7 @@ type result struct {
 	why        string
 	quotes     map[string]string
 	incomplete string
-	evidence   evidence.Stored
+	evidence   views.Evidence
 }
 
 // sample returns what a page's result teaches. A replay, which was in the browser, teaches how to read the HTML.
@@ -80,7 +80,7 @@ func (s *spec) accept(p *pageload.Page, reading extractor.Reading, unsure *extra
 			return nil, doubt{reason, &extractor.Partial{Data: reading.Data}}
 		}
 	}
-	found := evidence.Stored{Fields: reading.Evidence}
+	found := views.Evidence{Fields: reading.Evidence}
 	return &result{page: p, source: FromReplay, data: reading.Data, why: reading.Why, evidence: found}, doubt{}
 }
 

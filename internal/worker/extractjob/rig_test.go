@@ -18,8 +18,8 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/internal/settings"
-	"github.com/rote/rote/internal/store/evidence"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/jobs"
@@ -258,9 +258,9 @@ func (r *rig) wantLast(results []jobs.Result, source, engine string) {
 	}
 }
 
-func (r *rig) explain(result jobs.Result) evidence.Explanation {
+func (r *rig) explain(result jobs.Result) views.Explanation[json.RawMessage] {
 	r.Helper()
-	e, err := evidence.Explain(r.Context(), r.db, result.ID)
+	e, err := views.Explain[json.RawMessage](r.Context(), views.New(r.db), result.ID)
 	r.check(err)
 	return e
 }

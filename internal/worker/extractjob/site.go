@@ -17,8 +17,8 @@ import (
 type site struct {
 	*cache.Entry
 	name     string
-	watch    extractor.Watch
-	swaps    extractor.Trades
+	watch    extractor.DriftDetector
+	swaps    extractor.SwapDetector
 	refusals pageload.Refusals
 	rows     rowLock
 	// allTaught is a state of the recipe that lacks none of the examples.

@@ -15,12 +15,12 @@ import (
 // openSpan returns the replays that a fault which shows now may have touched: those since
 // the last audit that passed, and all of this batch's, since an audit can pass by luck.
 func (a *auditor) openSpan(ctx context.Context) (*cache.Span, error) {
-	vouched, err := a.site.VouchedAt(ctx, a.recipe.known)
+	vouched, err := a.site.Entry.LastPassedAudit(ctx, a.recipe.known)
 	if err != nil {
 		return nil, err
 	}
 	span := &cache.Span{Finder: a.job.ID}
-	if span.Since, _, err = a.queue.Began(ctx, a.job); vouched.Before(span.Since) {
+	if span.Since, _, err = a.queue.StartTimes(ctx, a.job); vouched.Before(span.Since) {
 		span.Since = vouched
 	}
 	return span, err
@@ -164,7 +164,7 @@ func (s *search) relocate(before []queue.Replay, at, otherwise int) int {
 // checkSamples is for a fault that no stored result is free of. The recipe was right on the
 // pages that it was learned from, and if it still is, the site has pages of both kinds.
 func (s *search) checkSamples(ctx context.Context) error {
-	urls, err := s.site.Retired(ctx, s.earlier, 1)
+	urls, err := s.site.Entry.RetiredURLs(ctx, s.earlier, 1)
 	if err != nil || len(urls) == 0 {
 		return err
 	}
@@ -205,7 +205,7 @@ func (s *search) differ(a, b any) bool {
 // learnBothKinds is for a site that has pages of both readings side by side. With samples of
 // each, the recipe finds what tells them apart, or else asks about every one.
 func (s *search) learnBothKinds(ctx context.Context) error {
-	update := cache.Lesson{Reason: "some pages are still as they were"}
+	update := cache.Update{Reason: "some pages are still as they were"}
 	for _, sample := range s.stillRead {
 		if sample.Origin == extractor.FromModel {
 			update.Samples = append(update.Samples, sample)

@@ -37,7 +37,7 @@ func (t *teacher) prepare(ctx context.Context) (ready bool, err error) {
 			return false, err
 		}
 		defer t.recipe.unlock()
-		return false, t.recipe.learn(ctx, cache.Lesson{Reason: "worked out again from its samples"})
+		return false, t.recipe.learn(ctx, cache.Update{Reason: "worked out again from its samples"})
 	}
 	if err := t.followRedirects(ctx, t.page); err != nil {
 		return false, err
@@ -47,7 +47,7 @@ func (t *teacher) prepare(ctx context.Context) (ready bool, err error) {
 	}
 	// If this very page's correction could not be learned, reading it as before would store what a person called wrong.
 	for _, c := range known.Corrections {
-		if c.URL == t.page.URL && !known.Taught(c) {
+		if c.URL == t.page.URL && !known.HasLearned(c) {
 			err = t.exampleFault(c)
 			break
 		}
@@ -96,7 +96,7 @@ func (t *teacher) teach(ctx context.Context, examples []task.Example, withdrawn 
 		return err
 	}
 	defer t.recipe.unlock()
-	update := cache.Lesson{Reason: "taught by example", Withdrawn: withdrawn, Batch: t.job.Batch}
+	update := cache.Update{Reason: "taught by example", Withdrawn: withdrawn, Batch: t.job.Batch}
 	if len(withdrawn) > 0 {
 		update.Reason = "an example was withdrawn"
 	}
@@ -110,7 +110,7 @@ func (t *teacher) teach(ctx context.Context, examples []task.Example, withdrawn 
 	update.Doubts = func(next *extractor.Recipe, ceased []extractor.Sample) *cache.Span {
 		switch {
 		case corrects:
-		case slices.ContainsFunc(ceased, func(s extractor.Sample) bool { return !t.x.Upholds(next, s) }):
+		case slices.ContainsFunc(ceased, func(s extractor.Sample) bool { return !t.x.Reproduces(next, s) }):
 			span = &cache.Span{ByPerson: true}
 		case update.Retire:
 			span = open
@@ -171,13 +171,13 @@ func (t *teacher) load(ctx context.Context, example task.Example) (loadedExample
 // refute is for a worker with no model. If the page's own values prove the recipe wrong, it
 // learns that, has the examples teach those fields again, and takes back what was misread.
 // It reports whether the recipe has changed.
-func (t *teacher) refute(ctx context.Context, swap *extractor.Trade) (changed bool, err error) {
+func (t *teacher) refute(ctx context.Context, swap *extractor.Swap) (changed bool, err error) {
 	p, known := t.page.Best(), t.recipe.known
 	if p == nil || known.Recipe == nil || t.refuted {
 		return false, nil
 	}
-	data, fields := t.x.Flipped(known.Recipe, p.Page, p.Raw)
-	update := cache.Lesson{Reason: "day and month have changed places in " + listed(fields)}
+	data, fields := t.x.DayMonthSwapped(known.Recipe, p.Page, p.Raw)
+	update := cache.Update{Reason: "day and month have changed places in " + listed(fields)}
 	if fields == nil && swap != nil && swap.Proved {
 		data, fields, update.Reason = swap.Data, swap.Fields, swapReason(swap)
 	}
@@ -237,7 +237,7 @@ func (t *teacher) repair(ctx context.Context, why string) (changed bool, err err
 	if t.page.Given || !t.site.due(&t.site.lastRepair, examplePause) {
 		return false, nil
 	}
-	update := cache.Lesson{Reason: "repaired from the examples: " + why}
+	update := cache.Update{Reason: "repaired from the examples: " + why}
 	for _, example := range examples {
 		if e, err := t.load(ctx, example); err == nil && t.replay(known, e.page) == nil {
 			if sample, ok := t.x.Review(known.Recipe, e.sample); ok {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/lease"
 	"github.com/rote/rote/internal/store/queue"
@@ -52,7 +53,7 @@ func (m *Manager) awaitEarlier(ctx context.Context, job *queue.Job) error {
 			busy := fault.New(fault.LoginBusy, "the rows before it have yet to use the login %s", job.Task.Login.Name)
 			return busy.After(time.Duration(ahead) * perJobAhead)
 		}
-		if queue.Sleep(ctx, perJobAhead/5, nil) != nil {
+		if clock.Sleep(ctx, perJobAhead/5, nil) != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/web/browser"
+	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/task"
 )
 
@@ -92,7 +93,7 @@ func (m *Manager) session(ctx context.Context, name string, fresh bool) (*Sessio
 	// A jar that is kept goes on with the cookies that the site has set since.
 	if !ok || !reflect.DeepEqual(kept.stored, stored) {
 		if kept = (&Session{stored: stored}); stored.Session != nil {
-			kept.State, kept.Jar = &stored.Session.State, stored.Session.Jar()
+			kept.State, kept.Jar = &stored.Session.State, fetch.NewJar(stored.Session.State.Cookies)
 		}
 		m.sessions.Add(name, kept)
 	}

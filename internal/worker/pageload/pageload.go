@@ -89,7 +89,7 @@ func (l *Loader) Download(ctx context.Context, job *queue.Job, url string) (file
 func (l *Loader) get(
 	ctx context.Context, job *queue.Job, url string, jar http.CookieJar, binary bool, use func(body []byte, final string),
 ) error {
-	v, err := l.hosts.Visit(ctx, job, url)
+	v, err := l.hosts.Begin(ctx, polite.Job{ID: job.ID, Batch: job.Batch, Task: job.Task, OneHost: job.OneHost, Visits: &job.Visits, Idle: job.Idle}, url)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (l *Loader) RenderAs(ctx context.Context, job *queue.Job, url string, s *lo
 }
 
 func (l *Loader) render(ctx context.Context, job *queue.Job, url string, scroll bool, s *login.Session) (*Page, error) {
-	v, err := l.hosts.Visit(ctx, job, url)
+	v, err := l.hosts.Begin(ctx, polite.Job{ID: job.ID, Batch: job.Batch, Task: job.Task, OneHost: job.OneHost, Visits: &job.Visits, Idle: job.Idle}, url)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ type Opening struct {
 
 // Open loads a page in a new window.
 func (l *Loader) Open(ctx context.Context, job *queue.Job, o Opening) error {
-	v, err := l.hosts.Visit(ctx, job, o.URL)
+	v, err := l.hosts.Begin(ctx, polite.Job{ID: job.ID, Batch: job.Batch, Task: job.Task, OneHost: job.OneHost, Visits: &job.Visits, Idle: job.Idle}, o.URL)
 	if err != nil {
 		return err
 	}
