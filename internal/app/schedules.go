@@ -11,6 +11,7 @@ import (
 	"github.com/rote/rote/internal/notify/events"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/reports"
+	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/store/series"
 	series0 "github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
@@ -73,7 +74,7 @@ func (a *App) History(ctx context.Context, name string) (h History, err error) {
 	}
 	at := slices.IndexFunc(all, func(s Schedule) bool { return s.Name == name })
 	if at < 0 {
-		return h, fmt.Errorf("%s: %w", name, schedule.ErrNotFound)
+		return h, fmt.Errorf("%s: %w", name, schedules.ErrNotFound)
 	}
 	h.Schedule = all[at]
 	h.Runs, err = a.Runs(ctx, name)

@@ -15,7 +15,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
 )
@@ -135,14 +135,14 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 // connect runs f with the servers that the settings name, or the private ones.
-func (a *program) connect(ctx context.Context, f func(*core.App) error) error {
-	return core.Open(ctx, a.settings, a.log, f)
+func (a *program) connect(ctx context.Context, f func(*app.App) error) error {
+	return app.Open(ctx, a.settings, a.log, f)
 }
 
 // withWorker runs f with a worker of this process's own.
-func (a *program) withWorker(ctx context.Context, f func(*core.App, *core.Worker) error) error {
-	return a.connect(ctx, func(c *core.App) error {
-		return c.WithWorker(ctx, func(w *core.Worker) error { return f(c, w) })
+func (a *program) withWorker(ctx context.Context, f func(*app.App, *app.Worker) error) error {
+	return a.connect(ctx, func(c *app.App) error {
+		return c.WithWorker(ctx, func(w *app.Worker) error { return f(c, w) })
 	})
 }
 
@@ -150,14 +150,14 @@ func (a *program) withWorker(ctx context.Context, f func(*core.App, *core.Worker
 type runE = func(*cobra.Command, []string) error
 
 // connected makes the RunE of a command that needs the servers from its start.
-func (a *program) connected(run func(ctx context.Context, c *core.App, args []string) error) runE {
+func (a *program) connected(run func(ctx context.Context, c *app.App, args []string) error) runE {
 	return func(cmd *cobra.Command, args []string) error {
-		return a.connect(cmd.Context(), func(c *core.App) error { return run(cmd.Context(), c, args) })
+		return a.connect(cmd.Context(), func(c *app.App) error { return run(cmd.Context(), c, args) })
 	}
 }
 
 // batchArg reads a batch's id from the first argument. With none, it is the newest batch.
-func batchArg(ctx context.Context, c *core.App, args []string) (int64, error) {
+func batchArg(ctx context.Context, c *app.App, args []string) (int64, error) {
 	if len(args) > 0 {
 		target, err := queue.ParseTarget(args[0])
 		if err == nil && target.IsJob() {
@@ -176,7 +176,7 @@ func batchArg(ctx context.Context, c *core.App, args []string) (int64, error) {
 }
 
 // warnIfNoWorker says so if nobody would take a batch's jobs, or a new batch's if batch is 0.
-func (a *program) warnIfNoWorker(ctx context.Context, c *core.App, queueName string, batch int64) {
+func (a *program) warnIfNoWorker(ctx context.Context, c *app.App, queueName string, batch int64) {
 	switch served, err := c.HasWorker(ctx, queueName, batch); {
 	case err != nil || served:
 	case queueName == "default":

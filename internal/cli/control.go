@@ -13,13 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/worker/actjob"
 )
 
 // steering makes the RunE of a command whose arguments are ids of batches or jobs.
-func (a *program) steering(steer func(context.Context, *core.App, queue.Target) error) runE {
+func (a *program) steering(steer func(context.Context, *app.App, queue.Target) error) runE {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return fmt.Errorf("usage: %s", cmd.UseLine())
@@ -31,7 +30,7 @@ func (a *program) steering(steer func(context.Context, *core.App, queue.Target) 
 				return err
 			}
 		}
-		return a.connect(cmd.Context(), func(c *core.App) error {
+		return a.connect(cmd.Context(), func(c *app.App) error {
 			for _, target := range targets {
 				if err := steer(queue.WithCaller(cmd.Context(), caller()), c, target); err != nil {
 					return err
@@ -58,7 +57,7 @@ func cancelCommand(a *program) *cobra.Command {
 		Short: "Cancel jobs that have not finished",
 		Long: "Cancel jobs that have not finished. Running ones stop within about a second.\n" +
 			"A job that has begun its commit step is left to finish, so that its outcome is known.",
-		RunE: a.steering(func(ctx context.Context, c *core.App, t queue.Target) error {
+		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 			n, err := c.Cancel(ctx, t)
 			if err != nil {
 				return err
@@ -85,7 +84,7 @@ func pauseCommand(a *program) *cobra.Command {
 		Use:   "pause BATCH|JOB...",
 		Short: "Keep jobs from starting, until `rote resume`",
 		Long:  "Keep jobs from starting, until `rote resume`. Jobs that are running finish.",
-		RunE: a.steering(func(ctx context.Context, c *core.App, t queue.Target) error {
+		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 			n, err := c.Pause(ctx, t, cmp.Or(reason, "somebody ran `rote pause`"))
 			if n == 0 {
 				return a.done(err, "Left %v alone: only a queued job can be paused.", t)
@@ -109,7 +108,7 @@ func resumeBatchCommand(a *program) *cobra.Command {
 					return err
 				}
 			}
-			return a.steering(func(ctx context.Context, c *core.App, t queue.Target) error {
+			return a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 				if n, err := c.Resume(ctx, t); err != nil || n == 0 {
 					return a.done(err, "Left %v alone: it is not paused.", t)
 				}
@@ -123,7 +122,7 @@ func resumeBatchCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func (a *program) resumeAfterRestore(ctx context.Context, c *core.App, _ []string) error {
+func (a *program) resumeAfterRestore(ctx context.Context, c *app.App, _ []string) error {
 	if restored, err := c.ResumeAfterRestore(ctx); !restored {
 		return a.done(err, "No restore is holding forms back.")
 	}
@@ -141,13 +140,13 @@ func retryCommand(a *program) *cobra.Command {
 		Example: "  rote retry 12\n  rote retry 12 --code unreachable,page_timeout\n  rote retry 12 --suspect",
 		PreRunE: func(*cobra.Command, []string) error {
 			for _, code := range which.Codes {
-				if core.Meaning(code).Code == "" {
+				if app.Meaning(code).Code == "" {
 					return fmt.Errorf("%q is not an error code; `rote status BATCH` shows those of a batch", code)
 				}
 			}
 			return nil
 		},
-		RunE: a.steering(func(ctx context.Context, c *core.App, t queue.Target) error {
+		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 			n, err := c.Retry(ctx, t, which)
 			if err != nil || n == 0 {
 				return a.done(err, "Nothing to retry in %v. Jobs that are in doubt, canceled or suspect need their flag, "+
@@ -167,7 +166,7 @@ func retryCommand(a *program) *cobra.Command {
 }
 
 // warnIfStuck says so if a batch's queued jobs will not start by themselves.
-func (a *program) warnIfStuck(ctx context.Context, c *core.App, batch int64) error {
+func (a *program) warnIfStuck(ctx context.Context, c *app.App, batch int64) error {
 	s, err := c.Status(ctx, batch)
 	if s.PauseReason != "" {
 		a.log.Warn().Msgf("the batch is paused; go on with `rote resume %d`", batch)
@@ -185,7 +184,7 @@ func approveCommand(a *program) *cobra.Command {
 		Long: "Let the jobs of a task with `approve: true` send their commit. Each fills in its form anew,\n" +
 			"and waits again if its request has changed. Turn one down with `rote cancel`.",
 		Example: "  rote approve 7 --list\n  rote approve 7000000002",
-		RunE: a.steering(func(ctx context.Context, c *core.App, t queue.Target) error {
+		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 			if list || log {
 				return a.listApprovals(ctx, c, t, log)
 			}
@@ -202,7 +201,7 @@ func approveCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func (a *program) listApprovals(ctx context.Context, c *core.App, t queue.Target, decided bool) error {
+func (a *program) listApprovals(ctx context.Context, c *app.App, t queue.Target, decided bool) error {
 	approvals, err := c.Approvals(ctx, t, decided)
 	for _, p := range approvals {
 		if decided {
@@ -230,9 +229,9 @@ func resolveCommand(a *program) *cobra.Command {
 				return errors.New("say what the site shows, with --done or --not-done, " +
 					"or have the task's `confirm` page checked with --look")
 			}
-			return a.steering(func(ctx context.Context, c *core.App, t queue.Target) error {
+			return a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 				if look {
-					return c.WithWorker(ctx, func(w *core.Worker) error {
+					return c.WithWorker(ctx, func(w *app.Worker) error {
 						n, err := w.Worker.ResolveDoubts(ctx, t)
 						return a.done(err, "Of %v: %d done, %d not done, %d still in doubt.", t, n.Done, n.NotDone, n.Unknown)
 					})
@@ -263,7 +262,7 @@ func correctCommand(a *program) *cobra.Command {
 			"the recipe's other results are taken back too. `rote recipes withdraw` undoes it.",
 		Example: `  rote correct 7000000002 '{"name": "Cedar Kettle", "price": 24.5}'`,
 		Args:    arguments(2, 2),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			job, err := jobArg(args[0])
 			if err != nil {
 				return err
@@ -282,7 +281,7 @@ func correctCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func takenBack(done core.Corrected) string {
+func takenBack(done app.Corrected) string {
 	return fmt.Sprintf("Queued %s again, and flagged %s as suspect.", counted(done.Queued, "job"),
 		counted(done.Suspect, "result"))
 }

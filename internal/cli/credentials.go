@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/tokens"
 	"github.com/rote/rote/internal/store/vault"
@@ -37,7 +37,7 @@ func loginCommand(a *program) *cobra.Command {
 		Example: "  rote login erp --url https://erp.example/login\n  rote login erp --import state.json\n" +
 			"  rote login erp --code 492817",
 		Args: arguments(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			if len(args) == 0 && f != (loginFlags{}) {
 				return errors.New("name the login, as the task does")
 			} else if len(args) == 0 {
@@ -163,7 +163,7 @@ func secretsCommand(a *program) *cobra.Command {
 	}
 	cmd.AddCommand(setSecretCommand(a), &cobra.Command{
 		Use: "list", Short: "List the secrets, without their values", Args: arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			secrets, err := c.Vault.Secrets(ctx)
 			if err != nil {
 				return err
@@ -174,7 +174,7 @@ func secretsCommand(a *program) *cobra.Command {
 		}),
 	}, &cobra.Command{
 		Use: "delete NAME", Short: "Remove a secret; name a seed as totp.NAME", Args: arguments(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			variable := secretVariable(args[0], false)
 			deleted, err := c.Vault.Delete(ctx, variable)
 			if err == nil && !deleted {
@@ -213,7 +213,7 @@ func setSecretCommand(a *program) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.connect(cmd.Context(), func(c *core.App) error {
+			return a.connect(cmd.Context(), func(c *app.App) error {
 				variable := secretVariable(args[0], totp)
 				return a.done(c.Vault.Set(cmd.Context(), variable, value, hosts), "Stored. Steps can type it as {{%s}}.",
 					variable)
@@ -252,7 +252,7 @@ func tokenCommand(a *program) *cobra.Command {
 		Use:   "revoke NAME",
 		Short: "Delete a token, and sign out the browsers that use it",
 		Args:  arguments(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			return a.done(c.Tokens.Revoke(ctx, args[0]), "Revoked %s.", args[0])
 		}),
 	})
@@ -267,7 +267,7 @@ func createTokenCommand(a *program) *cobra.Command {
 		Short:   "Make a token and print it, which cannot be done again",
 		Example: "  token=$(rote token create prometheus --read-only)",
 		Args:    arguments(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) (err error) {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) (err error) {
 			var lifetime time.Duration
 			if expires != "" {
 				if lifetime, err = settings.ParseAge(expires); err != nil {
@@ -286,7 +286,7 @@ func createTokenCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func (a *program) listTokens(ctx context.Context, c *core.App, _ []string) error {
+func (a *program) listTokens(ctx context.Context, c *app.App, _ []string) error {
 	all, err := c.Tokens.List(ctx)
 	if err != nil {
 		return err

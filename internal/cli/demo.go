@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/app/demo"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/server/health"
@@ -57,7 +57,7 @@ func demoCommand(a *program) *cobra.Command {
 			a.console.prose = true
 			a.settings = settings.AllowHosts.With(a.settings,
 				slices.Concat(settings.AllowHosts.Get(a.settings), []string{"127.0.0.1"}))
-			return a.connect(ctx, func(c *core.App) error {
+			return a.connect(ctx, func(c *app.App) error {
 				if err := t.take(ctx, c); err != nil {
 					return err
 				}
@@ -70,7 +70,7 @@ func demoCommand(a *program) *cobra.Command {
 }
 
 // linger keeps the shop and the dashboard open until Enter, if somebody is there to press it.
-func (t *tour) linger(ctx context.Context, c *core.App) error {
+func (t *tour) linger(ctx context.Context, c *app.App) error {
 	if keyboard, ok := t.stdin.(*os.File); !ok || !isTerminal(keyboard) || !isTerminal(os.Stdout) {
 		t.tell("  %s up", os.Args[0])
 		return nil
@@ -89,7 +89,7 @@ func (t *tour) linger(ctx context.Context, c *core.App) error {
 			<-ctx.Done()
 			return nil
 		}
-		quiet := core.New(c.DB, c.Redis, t.settings, t.console.logger("warn"))
+		quiet := app.New(c.DB, c.Redis, t.settings, t.console.logger("warn"))
 		return work(ctx, quiet, queue.Options{}, m)
 	})
 }
@@ -104,7 +104,7 @@ type tour struct {
 
 func (t *tour) tell(format string, args ...any) { fmt.Fprintf(t.stdout, format+"\n", args...) }
 
-func (t *tour) take(ctx context.Context, c *core.App) error {
+func (t *tour) take(ctx context.Context, c *app.App) error {
 	home, err := t.settings.HomeDir()
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func indented(text string) string {
 	return "\n    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ") + "\n"
 }
 
-func (t *tour) addSuppliers(ctx context.Context, c *core.App) error {
+func (t *tour) addSuppliers(ctx context.Context, c *app.App) error {
 	taskText := demo.SupplierTask(t.origin)
 	t.tell("\n4. Fill in the shop's form, once for each row of a spreadsheet:\n%s", indented(taskText))
 	if _, err := t.runFiles(ctx, c, "suppliers", taskText, demo.SupplierRows); err != nil {
@@ -176,7 +176,7 @@ func (t *tour) addSuppliers(ctx context.Context, c *core.App) error {
 }
 
 // runFiles is `rote run NAME.yaml --inputs NAME.csv --out NAME-results.csv`.
-func (t *tour) runFiles(ctx context.Context, c *core.App, name, taskText, rows string) (results []jobs.Result, err error) {
+func (t *tour) runFiles(ctx context.Context, c *app.App, name, taskText, rows string) (results []jobs.Result, err error) {
 	base := filepath.Join(t.dir, name)
 	if err := errors.Join(os.WriteFile(base+".yaml", []byte(taskText), 0o600),
 		os.WriteFile(base+".csv", []byte(rows), 0o600)); err != nil {
@@ -190,7 +190,7 @@ func (t *tour) runFiles(ctx context.Context, c *core.App, name, taskText, rows s
 	}
 	defer s.Close()
 	req := &runRequest{task: s.task, rows: s.rows, to: sinkFlags{out: base + "-results.csv", inputOrder: true}}
-	req.after = func(ctx context.Context, _ *core.App, status jobs.Status) error {
+	req.after = func(ctx context.Context, _ *app.App, status jobs.Status) error {
 		for result, err := range c.Results(ctx, status.Batch, jobs.Query{InputOrder: true}) {
 			if err != nil {
 				return err
@@ -203,7 +203,7 @@ func (t *tour) runFiles(ctx context.Context, c *core.App, name, taskText, rows s
 	return results, err
 }
 
-func (t *tour) readProducts(ctx context.Context, c *core.App, taskText string) (last jobs.Result, err error) {
+func (t *tour) readProducts(ctx context.Context, c *app.App, taskText string) (last jobs.Result, err error) {
 	results, err := t.runFiles(ctx, c, "products", taskText, demo.ProductRows())
 	if err != nil {
 		return last, err

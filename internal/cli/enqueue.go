@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/jobs"
@@ -33,7 +33,7 @@ func enqueueCommand(a *program) *cobra.Command {
 				return err
 			}
 			defer s.Close()
-			return a.connect(ctx, func(c *core.App) error {
+			return a.connect(ctx, func(c *app.App) error {
 				receipt, err := a.enqueue(ctx, c, s.task, s.rows, from.options)
 				if err != nil {
 					return err
@@ -53,13 +53,13 @@ func enqueueCommand(a *program) *cobra.Command {
 
 // warnIfUnmarked says what follows from a task that acts and marks no commit.
 func (a *program) warnIfUnmarked(t *task.Task) {
-	if core.Acts(t) && !t.Repeatable && !t.MarksCommit() {
+	if app.Acts(t) && !t.Repeatable && !t.MarksCommit() {
 		a.say("No step is marked `commit`, so whatever an action sends that may change something counts as one: " +
 			"a job that fails after it ends in doubt. Set `repeatable: true` if doing it twice would do no harm.")
 	}
 }
 
-func (a *program) enqueue(ctx context.Context, c *core.App, t *task.Task, rows core.RowSeq, options jobs.Options,
+func (a *program) enqueue(ctx context.Context, c *app.App, t *task.Task, rows app.RowSeq, options jobs.Options,
 ) (jobs.Receipt, error) {
 	receipt, err := c.Submit(ctx, t, rows, options)
 	sent, refused := errors.AsType[*jobs.SentError](err)
@@ -126,7 +126,7 @@ func (f *sourceFlags) mountBatch(cmd *cobra.Command) {
 // A source is a task and its checked rows, which can be read once.
 type source struct {
 	task *task.Task
-	rows core.RowSeq
+	rows app.RowSeq
 	io.Closer
 }
 
@@ -148,7 +148,7 @@ func (f *sourceFlags) open(a *program, taskFile string) (*source, error) {
 	s := &source{task: t, Closer: io.NopCloser(nil)}
 	switch file.Name {
 	case "":
-		if s.rows, err = core.Rows(t, file, nil, f.urls); err != nil && len(f.urls)+len(f.set) == 0 {
+		if s.rows, err = app.Rows(t, file, nil, f.urls); err != nil && len(f.urls)+len(f.set) == 0 {
 			err = errors.Join(err, errors.New("give the task its rows with --inputs FILE, --url URL or --set NAME=VALUE"))
 		}
 		return s, err

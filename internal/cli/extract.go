@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/draft"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/rows/input"
@@ -109,7 +109,7 @@ func (f *draftFlags) draft(ctx context.Context, a *program, url, wish string) (d
 		return d, errors.New("it takes a model to propose fields: set OPENAI_API_KEY, or name them yourself, " +
 			"as in name,price:number")
 	}
-	err = a.withWorker(ctx, func(_ *core.App, w *core.Worker) error { return w.Draft(ctx, &d) })
+	err = a.withWorker(ctx, func(_ *app.App, w *app.Worker) error { return w.Draft(ctx, &d) })
 	d.List = d.List || f.list
 	return d, err
 }
@@ -153,7 +153,7 @@ func observeCommand(a *program) *cobra.Command {
 				encoded, _ := json.Marshal(value) // a string
 				q.Row = q.Row.With(name, encoded)
 			}
-			return a.withWorker(cmd.Context(), func(_ *core.App, w *core.Worker) error {
+			return a.withWorker(cmd.Context(), func(_ *app.App, w *app.Worker) error {
 				seen, err := w.Observe(cmd.Context(), q)
 				if err != nil {
 					return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/settings"
 )
 
@@ -144,7 +145,7 @@ func addCompletions(cmd *cobra.Command) {
 	}
 	words := map[string][]cobra.Completion{"priority": {"high", "normal", "low"}, "code": codes}
 	if cmd.Flags().Lookup("input-order") != nil {
-		words["format"] = []cobra.Completion{"jsonl", "json", "csv", "tsv", "xlsx"}
+		words["format"] = output.Names()
 	}
 	for flag, choices := range words {
 		// It fails if the command has no such flag.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/app/doctor"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/embedded"
@@ -88,7 +88,7 @@ func pruneCommand(a *program) *cobra.Command {
 			"Batches with a job in doubt are kept, and so are recipes and the keys of rows that were sent.",
 		Example: "  rote prune --older-than 30d --dry-run",
 		Args:    arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			verb := "Removed"
 			if dryRun {
 				verb = "Would remove"

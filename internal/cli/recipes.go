@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rote/rote/cache"
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/task"
 )
@@ -29,7 +29,7 @@ func recipesCommand(a *program) *cobra.Command {
 	cmd.AddCommand(listRecipesCommand(a, "list"), showRecipeCommand(a), forgetRecipeCommand(a),
 		exportRecipeCommand(a), importRecipeCommand(a), withdrawCommand(a), &cobra.Command{
 			Use: "steps", Short: "Print what steps and goals have learned, newest first, as JSON", Args: arguments(0, 0),
-			RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+			RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 				return printPages(a,
 					func(at views.Cursor) (views.Page[views.LearnedStep], error) { return c.ListPlans(ctx, at) })
 			}),
@@ -44,7 +44,7 @@ func listRecipesCommand(a *program, name string) *cobra.Command {
 		Use:   name,
 		Short: "List the newest recipes",
 		Args:  cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			recipes, err := c.Recipes.List(ctx, task, 0, int(list.limit))
 			if err != nil {
 				return err
@@ -62,8 +62,8 @@ func listRecipesCommand(a *program, name string) *cobra.Command {
 }
 
 // onRecipe makes the RunE of a command whose first argument is a recipe's id.
-func (a *program) onRecipe(run func(context.Context, *core.App, core.Recipe, []string) error) runE {
-	return a.connected(func(ctx context.Context, c *core.App, args []string) error {
+func (a *program) onRecipe(run func(context.Context, *app.App, app.Recipe, []string) error) runE {
+	return a.connected(func(ctx context.Context, c *app.App, args []string) error {
 		id, err := strconv.ParseInt(args[0], 10, 64)
 		if err != nil {
 			return fmt.Errorf("%q is not the id of a recipe; `rote recipes` lists them", args[0])
@@ -83,7 +83,7 @@ func showRecipeCommand(a *program) *cobra.Command {
 		Use:   "show RECIPE",
 		Short: "Show a recipe's locators, its latest versions and its audits",
 		Args:  arguments(1, 1),
-		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, _ []string) error {
+		RunE: a.onRecipe(func(ctx context.Context, c *app.App, about app.Recipe, _ []string) error {
 			const latest = 10
 			version = cmp.Or(version, about.Version)
 			if asJSON {
@@ -121,7 +121,7 @@ func forgetRecipeCommand(a *program) *cobra.Command {
 		Use:   "forget RECIPE",
 		Short: "Delete a recipe and its samples, so that the site is learned anew",
 		Args:  arguments(1, 1),
-		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, _ []string) error {
+		RunE: a.onRecipe(func(ctx context.Context, c *app.App, about app.Recipe, _ []string) error {
 			return a.done(c.Recipes.Forget(ctx, about.ID), "Forgot recipe %d, for %s on %s.", about.ID, about.Task,
 				about.Site)
 		}),
@@ -133,7 +133,7 @@ func exportRecipeCommand(a *program) *cobra.Command {
 		Use:   "export RECIPE",
 		Short: "Print a recipe as JSON, without its samples",
 		Args:  arguments(1, 1),
-		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, _ []string) error {
+		RunE: a.onRecipe(func(ctx context.Context, c *app.App, about app.Recipe, _ []string) error {
 			return a.printJSON(c.ExportRecipe(ctx, about.ID))
 		}),
 	}
@@ -145,7 +145,7 @@ func importRecipeCommand(a *program) *cobra.Command {
 		Use:   "import FILE",
 		Short: "Use an exported recipe in place of what has been learned here; - is stdin",
 		Args:  arguments(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			from := a.stdin
 			if args[0] != "-" {
 				f, err := os.Open(args[0])
@@ -155,7 +155,7 @@ func importRecipeCommand(a *program) *cobra.Command {
 				defer f.Close()
 				from = f
 			}
-			var file core.RecipeFile
+			var file app.RecipeFile
 			if err := json.NewDecoder(io.LimitReader(from, maxRecipeBytes)).Decode(&file); err != nil {
 				return fmt.Errorf("%s is not what `rote recipes export` writes: %w", args[0], err)
 			}
@@ -173,7 +173,7 @@ func withdrawCommand(a *program) *cobra.Command {
 		Use:   "withdraw RECIPE URL",
 		Short: "Take back the correction of a page, and the results that rested on it",
 		Args:  arguments(2, 2),
-		RunE: a.onRecipe(func(ctx context.Context, c *core.App, about core.Recipe, rest []string) error {
+		RunE: a.onRecipe(func(ctx context.Context, c *app.App, about app.Recipe, rest []string) error {
 			was, done, err := c.Withdraw(ctx, about.ID, rest[0])
 			if err == nil && !was {
 				return fmt.Errorf("recipe %d has no correction of %s", about.ID, rest[0])
@@ -192,7 +192,7 @@ func stepsCommand(a *program) *cobra.Command {
 			"steps that need no model.",
 		Example: "  rote steps add-supplier.yaml > add-supplier.steps.yaml",
 		Args:    arguments(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			t, err := task.Load(args[0])
 			if err != nil {
 				return err

@@ -17,7 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/store/files"
@@ -53,7 +53,7 @@ func resultsCommand(a *program) *cobra.Command {
 			}
 			defer s.close()
 			query.InputOrder, query.Whole, s.only = to.inputOrder, s.file != nil, only
-			return a.connect(cmd.Context(), func(c *core.App) error {
+			return a.connect(cmd.Context(), func(c *app.App) error {
 				batch, err := batchArg(cmd.Context(), c, args)
 				if err != nil {
 					return err
@@ -75,7 +75,7 @@ func resultsCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func (a *program) writeResults(ctx context.Context, c *core.App, batch int64, query jobs.Query, s *sink) error {
+func (a *program) writeResults(ctx context.Context, c *app.App, batch int64, query jobs.Query, s *sink) error {
 	// Without --wait, the summary is of the moment before the results were read.
 	status, err := c.Status(ctx, batch)
 	if err != nil {
@@ -124,7 +124,7 @@ const filesUsage = "save the jobs' downloads and screenshots under `DIR`, in a f
 var unsafeInName = regexp.MustCompile(`[/\\:\x00-\x1f\x7f]|^\.`)
 
 // saveFiles writes a batch's downloads and screenshots under dir, unless that is empty.
-func (a *program) saveFiles(ctx context.Context, c *core.App, batch int64, dir string) error {
+func (a *program) saveFiles(ctx context.Context, c *app.App, batch int64, dir string) error {
 	if dir == "" {
 		return nil
 	}
@@ -206,7 +206,7 @@ func (f *sinkFlags) open(a *program) (s *sink, err error) {
 	if s.path != "" {
 		s.file, err = output.Create(s.path, s.format)
 		s.out = s.file
-	} else if s.onTerminal() && s.format == output.XLSX {
+	} else if s.onTerminal() && s.format.Info().Binary {
 		err = errors.New("a workbook needs --out FILE")
 	}
 	return s, err
@@ -217,7 +217,7 @@ func (s *sink) onTerminal() bool {
 	return ok
 }
 
-func (s *sink) start(ctx context.Context, c *core.App, batch int64) (err error) {
+func (s *sink) start(ctx context.Context, c *app.App, batch int64) (err error) {
 	s.writer, err = output.NewBatchWriter(ctx, c.DB, batch, s.out, s.format)
 	return err
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/jobs"
@@ -20,7 +20,7 @@ import (
 type runRequest struct {
 	// task and rows make a new batch, unless resume names one.
 	task    *task.Task
-	rows    core.RowSeq
+	rows    app.RowSeq
 	options jobs.Options
 	resume  int64
 
@@ -29,7 +29,7 @@ type runRequest struct {
 	// files, if set, is the folder in which to save the jobs' files.
 	files string
 	// after, if set, runs when the batch has finished and its summary is out.
-	after func(context.Context, *core.App, jobs.Status) error
+	after func(context.Context, *app.App, jobs.Status) error
 }
 
 func runCommand(a *program) *cobra.Command {
@@ -101,7 +101,7 @@ func (a *program) run(ctx context.Context, req *runRequest) error {
 		return err
 	}
 	defer s.close()
-	return a.withWorker(ctx, func(c *core.App, w *core.Worker) error {
+	return a.withWorker(ctx, func(c *app.App, w *app.Worker) error {
 		batch := req.resume
 		if batch == 0 {
 			receipt, err := a.enqueue(ctx, c, req.task, req.rows, req.options)
@@ -116,7 +116,7 @@ func (a *program) run(ctx context.Context, req *runRequest) error {
 	})
 }
 
-func (a *program) runBatch(ctx context.Context, c *core.App, w *core.Worker, batch int64, req *runRequest, s *sink) error {
+func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch int64, req *runRequest, s *sink) error {
 	lasting := context.WithoutCancel(ctx)
 	if err := s.start(lasting, c, batch); err != nil {
 		return err

@@ -14,13 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/reports"
 	"github.com/rote/rote/internal/store/schedules"
-	"github.com/rote/rote/internal/store/series"
 )
 
 func scheduleCommand(a *program) *cobra.Command {
@@ -32,7 +31,7 @@ func scheduleCommand(a *program) *cobra.Command {
 	simple := func(verb, short, done string, do func(*schedule.Scheduler, context.Context, string) error) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " NAME", Short: short, Args: arguments(1, 1),
-			RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+			RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 				return a.done(do(c.Schedules, ctx, args[0]), "%s %s.", done, args[0])
 			}),
 		}
@@ -83,9 +82,9 @@ func scheduleAddCommand(a *program) *cobra.Command {
 			}
 			defer s.Close()
 			name = cmp.Or(name, s.task.Name)
-			return a.connect(ctx, func(c *core.App) error {
+			return a.connect(ctx, func(c *app.App) error {
 				first, err := c.AddSchedule(ctx, name, s.task, s.rows, plan, replace)
-				if errors.Is(err, schedule.ErrExists) {
+				if errors.Is(err, schedules.ErrExists) {
 					return fmt.Errorf("%w; pass --replace, or another --name", err)
 				} else if err != nil {
 					return err
@@ -133,7 +132,7 @@ func scheduleRunCommand(a *program) *cobra.Command {
 	return &cobra.Command{
 		Use: "run NAME", Short: "Queue a run now, and print its batch's id", Args: arguments(1, 1),
 		Long: "Queue a run now, and print its batch's id. While a run is unfinished, print that one's and queue nothing.",
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			batch, repeated, err := c.Schedules.RunNow(ctx, args[0])
 			if err != nil {
 				return err
@@ -154,7 +153,7 @@ func scheduleListCommand(a *program) *cobra.Command {
 	var list listing
 	cmd := &cobra.Command{
 		Use: "list [NAME]", Short: "List the schedules, or the latest ticks of one", Args: arguments(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			all, err := c.Schedules.List(ctx)
 			if err != nil {
 				return err
@@ -177,7 +176,7 @@ func scheduleListCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func (a *program) listSchedules(ctx context.Context, c *core.App, all []schedule.Schedule, asJSON bool) error {
+func (a *program) listSchedules(ctx context.Context, c *app.App, all []schedule.Schedule, asJSON bool) error {
 	queues := map[string]bool{}
 	err := writeList(a, all, asJSON, "There are no schedules. Add one with `rote schedule add`.",
 		"NAME\tWHEN\tROWS\tNEXT\tLAST RUN", func(s schedule.Schedule) []any {
@@ -194,7 +193,7 @@ func (a *program) listSchedules(ctx context.Context, c *core.App, all []schedule
 	return err
 }
 
-func describeRun(ctx context.Context, c *core.App, batch int64) string {
+func describeRun(ctx context.Context, c *app.App, batch int64) string {
 	status, err := c.Status(ctx, batch)
 	if err != nil {
 		return "-"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/server"
 	"github.com/rote/rote/internal/server/auth"
 	"github.com/rote/rote/internal/server/health"
@@ -30,7 +30,7 @@ func dashboardCommand(a *program) *cobra.Command {
 		Long: "Serve the dashboard, the HTTP API and metrics, until stopped. It queues work and does none.\n" +
 			"On loopback it prints a link that signs you in. Anywhere else, use a token from `rote token create`.",
 		Args: arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			return a.withDashboard(ctx, c, address, func(ctx context.Context, _ *health.Monitor) error {
 				<-ctx.Done()
 				return nil
@@ -49,7 +49,7 @@ func upCommand(a *program) *cobra.Command {
 		Short: "Run the dashboard and a worker together",
 		Long:  "Run `rote dashboard` and `rote worker` in one process, until stopped.",
 		Args:  arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			return a.withDashboard(ctx, c, address,
 				func(ctx context.Context, m *health.Monitor) error { return work(ctx, c, options, m) })
 		}),
@@ -64,7 +64,7 @@ func upCommand(a *program) *cobra.Command {
 type whileServing = func(context.Context, *health.Monitor) error
 
 // withDashboard serves the dashboard for as long as f runs.
-func (a *program) withDashboard(ctx context.Context, c *core.App, address string, f whileServing) error {
+func (a *program) withDashboard(ctx context.Context, c *app.App, address string, f whileServing) error {
 	return a.withServer(ctx, c, address, f, func(m *health.Monitor, at *net.TCPAddr) (http.Handler, error) {
 		if !at.IP.IsLoopback() {
 			a.say("The dashboard listens on %s, without TLS. Sign in with a token from `rote token create NAME`.", at)
@@ -78,7 +78,7 @@ func (a *program) withDashboard(ctx context.Context, c *core.App, address string
 }
 
 // withChecks serves a worker's health, readiness and metrics for as long as f runs.
-func (a *program) withChecks(ctx context.Context, c *core.App, address string, f whileServing) error {
+func (a *program) withChecks(ctx context.Context, c *app.App, address string, f whileServing) error {
 	return a.withServer(ctx, c, address, f, func(m *health.Monitor, at *net.TCPAddr) (http.Handler, error) {
 		mux := http.NewServeMux()
 		m.Mount(mux, auth.Gate{Tokens: c.Tokens})
@@ -88,7 +88,7 @@ func (a *program) withChecks(ctx context.Context, c *core.App, address string, f
 }
 
 // withServer serves what build gives for as long as f runs. If serving fails, f's context ends.
-func (a *program) withServer(ctx context.Context, c *core.App, address string, f whileServing,
+func (a *program) withServer(ctx context.Context, c *app.App, address string, f whileServing,
 	build func(*health.Monitor, *net.TCPAddr) (http.Handler, error),
 ) error {
 	if err := c.ConnectRedis(ctx); err != nil {
@@ -135,7 +135,7 @@ func workerCommand(a *program) *cobra.Command {
 		Long: "Take jobs from every batch, fire schedules and send notifications. Run any number of workers,\n" +
 			"on any machines that share Postgres and Redis. Ctrl-C or SIGTERM hands unfinished jobs back.",
 		Args: arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			if address == "" {
 				return work(ctx, c, options, nil)
 			}
@@ -156,8 +156,8 @@ func mountConcurrency(cmd *cobra.Command, options *queue.Options) {
 }
 
 // work is a whole worker, until ctx ends. m, unless nil, counts its attempts.
-func work(ctx context.Context, c *core.App, options queue.Options, m *health.Monitor) error {
-	return c.WithWorker(ctx, func(w *core.Worker) error {
+func work(ctx context.Context, c *app.App, options queue.Options, m *health.Monitor) error {
+	return c.WithWorker(ctx, func(w *app.Worker) error {
 		if m == nil {
 			return w.Work(ctx, w.Handle, options)
 		}
@@ -172,8 +172,8 @@ func mcpCommand(a *program) *cobra.Command {
 		Long: "Serve the Model Context Protocol on stdin and stdout. Each call goes through the queue, with the\n" +
 			"same recipes, network guard and commit rules as any job. This process works on the batches that it makes.",
 		Args: arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
-			return c.WithWorker(ctx, func(w *core.Worker) error { return mcp.Serve(ctx, c, w) })
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
+			return c.WithWorker(ctx, func(w *app.Worker) error { return mcp.Serve(ctx, c, w) })
 		}),
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/act/tab"
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
 )
@@ -21,7 +21,7 @@ func statusCommand(a *program) *cobra.Command {
 		Use:   "status [BATCH]",
 		Short: "Show how a batch stands, or list the newest batches",
 		Args:  arguments(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			if len(args) == 0 && !showTask && !showFields {
 				batches, err := c.Batches(ctx, 0, int(list.limit))
 				if err != nil {
@@ -76,7 +76,7 @@ func jobsCommand(a *program) *cobra.Command {
 		Short:   "Print a batch's jobs in any state, or one job with its attempts, as JSON",
 		Example: "  rote jobs 7 --status failed --search timeout\n  rote jobs 7000000002 | jq .attempts",
 		Args:    arguments(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			if job, err := jobArg(strings.Join(args, "")); err == nil {
 				return a.printJSON(c.Story(ctx, job))
 			}
@@ -102,7 +102,7 @@ func overviewCommand(a *program) *cobra.Command {
 		Short:   "Print what needs a person, recent activity, workers and hosts, as JSON",
 		Example: "  rote overview | jq .concerns",
 		Args:    arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			if err := c.ConnectRedis(ctx); err != nil {
 				return err
 			}
@@ -119,7 +119,7 @@ func explainCommand(a *program) *cobra.Command {
 		Use:   "explain JOB",
 		Short: "Show where each of a job's values came from, or why the model was asked",
 		Args:  arguments(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			job, err := jobArg(args[0])
 			if err != nil {
 				return err

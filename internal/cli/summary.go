@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 
 	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/jobs"
@@ -78,7 +78,7 @@ func writeSummary(w io.Writer, s jobs.Status, d digest) {
 	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {
 		return cmp.Or(cmp.Compare(s.FailedByCode[y], s.FailedByCode[x]), cmp.Compare(x, y))
 	}) {
-		m := core.Meaning(code)
+		m := app.Meaning(code)
 		line(s.FailedByCode[code], "failed, %s: %s", code, cmp.Or(d.examples[code], strings.TrimSpace(m.What+" "+m.Remedy)))
 	}
 	line(s.InDoubt, "in doubt; check the site, then `rote resolve JOB`")
@@ -122,14 +122,14 @@ func (a *program) verdictOn(s jobs.Status, to *sink) error {
 	return nil
 }
 
-func (a *program) warnOfCrawlLimit(ctx context.Context, c *core.App, batch int64) {
+func (a *program) warnOfCrawlLimit(ctx context.Context, c *app.App, batch int64) {
 	if limit, _ := crawls.LimitReached(ctx, c.DB, batch); limit != "" {
 		a.log.Warn().Msgf("the crawl reached %s, so some pages were not read; raise crawl.%[1]s to read them", limit)
 	}
 }
 
 // follow keeps the sink flushed and shows a batch's progress, until stop is called.
-func (a *program) follow(ctx context.Context, c *core.App, batch int64, s *sink) (stop func()) {
+func (a *program) follow(ctx context.Context, c *app.App, batch int64, s *sink) (stop func()) {
 	every := 10 * time.Second
 	if a.console.terminal {
 		every = 200 * time.Millisecond

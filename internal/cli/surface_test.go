@@ -40,6 +40,10 @@ func (s *surface) add(format string, args ...any) {
 	s.lines = append(s.lines, fmt.Sprintf(format, args...)+"\n")
 }
 
+// goClient matches the Go names that docs/go-client.md shows, and the types that those take and give.
+var goClient = regexp.MustCompile(`^go (jobs (const|var|func|type|method \(\*Client\))|migrations func Apply|` +
+	`task (func (Load|Parse)\(|type (Task|Row) ))`)
+
 func TestGeneratedSurface(t *testing.T) {
 	const path = "testdata/surface.txt"
 	s := &surface{rig: newRig(t)}
@@ -70,7 +74,8 @@ func TestGeneratedSurface(t *testing.T) {
 	s.addFields("field change", reflect.TypeFor[series.Change]())
 
 	slices.Sort(s.lines)
-	text := strings.Join(slices.Compact(s.lines), "")
+	hidden := func(line string) bool { return strings.HasPrefix(line, "go ") && !goClient.MatchString(line) }
+	text := strings.Join(slices.DeleteFunc(slices.Compact(s.lines), hidden), "")
 	promised, _ := os.ReadFile(path)
 	if broken := golden.Without(string(promised), text); len(broken) > 0 && !golden.Writing() {
 		t.Fatalf("These are gone or changed. If a release had them, put them back; if not, run `make generate`.\n%s", strings.Join(broken, ""))

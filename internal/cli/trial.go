@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/cache"
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
@@ -17,8 +17,8 @@ import (
 )
 
 // dryRun runs each row up to its first commit, and shows what it would send.
-func (a *program) dryRun(ctx context.Context, t *task.Task, rows core.RowSeq) error {
-	if !core.Acts(t) {
+func (a *program) dryRun(ctx context.Context, t *task.Task, rows app.RowSeq) error {
+	if !app.Acts(t) {
 		return errors.New("--dry-run is for a task with steps or a goal; this one only reads")
 	} else if t.Repeatable {
 		return errors.New("--dry-run stops before a commit, and a repeatable task has none")
@@ -30,10 +30,10 @@ func (a *program) dryRun(ctx context.Context, t *task.Task, rows core.RowSeq) er
 		}
 		all = append(all, row)
 	}
-	return a.withWorker(ctx, func(_ *core.App, w *core.Worker) error { return a.rehearse(ctx, w, t, all) })
+	return a.withWorker(ctx, func(_ *app.App, w *app.Worker) error { return a.rehearse(ctx, w, t, all) })
 }
 
-func (a *program) rehearse(ctx context.Context, w *core.Worker, t *task.Task, all []task.Row) error {
+func (a *program) rehearse(ctx context.Context, w *app.Worker, t *task.Task, all []task.Row) error {
 	var status error
 	for i, row := range all {
 		address, err := t.PageURL(row)
@@ -95,7 +95,7 @@ func (a *program) runSample(req *runRequest, size int) error {
 		}
 	}
 	req.options.IdempotencyKey = "" // it belongs to the whole batch
-	req.after = func(ctx context.Context, c *core.App, status jobs.Status) error { return s.forecast(ctx, a, c, status) }
+	req.after = func(ctx context.Context, c *app.App, status jobs.Status) error { return s.forecast(ctx, a, c, status) }
 	return err
 }
 
@@ -135,7 +135,7 @@ func drawSample(req *runRequest, size int) (*sample, error) {
 // forecast gives a range of model calls. At the least, each site is learned and
 // audited. At the most, pages go on being asked about as often as in the later
 // half of the sample.
-func (s *sample) forecast(ctx context.Context, a *program, c *core.App, status jobs.Status) error {
+func (s *sample) forecast(ctx context.Context, a *program, c *app.App, status jobs.Status) error {
 	late, lateAsked, err := c.LaterHalf(ctx, status)
 	if err != nil {
 		return fmt.Errorf("read the sample's jobs: %w", err)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app"
 
 	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/store/queue"
@@ -28,7 +28,7 @@ func diffCommand(a *program) *cobra.Command {
 			"task's `watch` found. With two batches, show every difference between them.",
 		Example: "  rote diff prices\n  rote diff 7 9 --key sku --json",
 		Args:    arguments(0, 2),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			out := bufio.NewWriter(a.stdout)
 			show := func(changes []series.Change) error {
 				if asJSON {
@@ -57,7 +57,7 @@ func diffCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func diff(ctx context.Context, c *core.App, args, key []string, show func([]series.Change) error) (series.Summary, error) {
+func diff(ctx context.Context, c *app.App, args, key []string, show func([]series.Change) error) (series.Summary, error) {
 	if len(args) < 2 && key != nil {
 		return series.Summary{}, errors.New("--key needs two batches; one batch was compared by its task's own key")
 	}
@@ -84,7 +84,7 @@ func notificationsCommand(a *program) *cobra.Command {
 		Use:   "notifications [BATCH]",
 		Short: "List webhooks, messages and files, sent or not",
 		Args:  arguments(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *core.App, args []string) (err error) {
+		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) (err error) {
 			var batch int64
 			if len(args) > 0 {
 				if batch, err = batchArg(ctx, c, args); err != nil {
@@ -105,7 +105,7 @@ func notificationsCommand(a *program) *cobra.Command {
 	list.mount(cmd, "", "", 20)
 	secret := &cobra.Command{
 		Use: "secret", Short: "Print the secret that verifies webhooks", Args: arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			text, err := outbox.Secret(ctx, c.DB, rotate)
 			if err == nil {
 				_, err = fmt.Fprintln(a.stdout, text)
@@ -116,7 +116,7 @@ func notificationsCommand(a *program) *cobra.Command {
 	secret.Flags().BoolVar(&rotate, "rotate", false, "make a new one; the old one signs beside it for a day")
 	cmd.AddCommand(secret, &cobra.Command{
 		Use: "retry", Short: "Send again, now, whatever was not delivered", Args: arguments(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *core.App, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			n, err := c.RetryNotifications(ctx)
 			if err != nil {
 				return err

@@ -88,7 +88,7 @@ func (v *visit) look(ctx context.Context, o *queue.Outcome) {
 		o.PromptTokens += more.PromptTokens
 		o.CompletionTokens += more.CompletionTokens
 		if f := fault.From(more.Err); f != nil {
-			if slices.Contains(holdsNothing, f.Code) && !f.Passing && f.Wait == 0 || errors.Is(f, errElsewhere) {
+			if slices.Contains(holdsNothing, f.Code) && !f.Transient && f.Wait == 0 || errors.Is(f, errElsewhere) {
 				continue
 			}
 			o.Data, o.Err = nil, more.Err

@@ -32,7 +32,7 @@ func (v *visit) readSitemaps(ctx context.Context, u *url.URL) error {
 		return v.readSitemap(ctx, u)
 	}
 	robots, final, err := v.reader.Download(ctx, u.ResolveReference(&url.URL{Path: "/robots.txt"}).String())
-	if f := fault.From(err); f != nil && (f.Passing || f.Wait > 0 || ctx.Err() != nil) {
+	if f := fault.From(err); f != nil && (f.Transient || f.Wait > 0 || ctx.Err() != nil) {
 		return err
 	}
 	v.widen(final)

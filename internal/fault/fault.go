@@ -10,14 +10,14 @@ import (
 	"time"
 )
 
-// An Error is why a job did not succeed. With neither Passing nor Wait set,
+// An Error is why a job did not succeed. With neither Transient nor Wait set,
 // the job fails for good.
 type Error struct {
 	Code Code
 	// Message is stored with the job and shown to users, so it holds no secret.
 	Message string
-	// Passing marks a transient fault, which is worth a retry.
-	Passing bool
+	// Transient marks a transient fault, which is worth a retry.
+	Transient bool
 	// Wait puts the job back for this long, using none of its retries.
 	Wait time.Duration
 	// Err is the cause, for errors.Is and errors.As.
@@ -33,7 +33,7 @@ func New(code Code, format string, args ...any) *Error {
 // Retry returns a copy of e that is worth a retry.
 func (e *Error) Retry() *Error {
 	c := *e
-	c.Passing = true
+	c.Transient = true
 	return &c
 }
 

@@ -13,10 +13,10 @@ func TestFromFindsAWrappedFault(t *testing.T) {
 	base := New(BadInput, "row 3: %w", io.EOF)
 	err := fmt.Errorf("enqueue: %w", base.Retry().After(time.Second))
 	got := From(err)
-	if got.Code != BadInput || !got.Passing || got.Wait != time.Second || !errors.Is(err, io.EOF) || !Is(err, BadInput) {
+	if got.Code != BadInput || !got.Transient || got.Wait != time.Second || !errors.Is(err, io.EOF) || !Is(err, BadInput) {
 		t.Errorf("From = %+v", got)
 	}
-	if base.Passing || base.Wait != 0 {
+	if base.Transient || base.Wait != 0 {
 		t.Errorf("Retry and After changed their receiver: %+v", base)
 	}
 	if got := From(io.EOF); got.Code != Internal {

@@ -142,7 +142,7 @@ func TestALongOutageUsesUpRetries(t *testing.T) {
 		at    time.Duration
 		waits bool
 	}{{0, true}, {50 * time.Second, true}, {70 * time.Second, false}, {time.Hour, true}} {
-		if f := h.failed(down, start.Add(c.at)); (f.Wait > 0) != c.waits || f.Passing == c.waits {
+		if f := h.failed(down, start.Add(c.at)); (f.Wait > 0) != c.waits || f.Transient == c.waits {
 			t.Errorf("after %v: %#v", c.at, f)
 		}
 	}

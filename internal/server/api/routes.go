@@ -38,10 +38,10 @@ var filtering = []parameter{
 func (a *API) batchRoutes() []route {
 	download := newRoute("GET /batches/{batch}/results", "downloadResults",
 		"Download the results so far, in input order", a.download).
-		with(parameter{name: "format", about: "The default is jsonl.", enum: params.Formats},
+		with(parameter{name: "format", about: "The default is jsonl.", enum: output.Names()},
 			parameter{name: "bom", enum: booleans,
 				about: "Start CSV and TSV with a byte-order mark, which Excel needs to read accents."})
-	for _, format := range params.Formats {
+	for _, format := range output.Names() {
 		download.files = append(download.files, output.Format(format).Info().ContentType)
 	}
 	file := newRoute("GET /jobs/{job}/files/{file}", "getJobFile", "A screenshot, or a file that the job downloaded", a.file)

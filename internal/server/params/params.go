@@ -10,9 +10,6 @@ import (
 	"github.com/rote/rote/internal/store/views"
 )
 
-// Formats are those in which results can be downloaded.
-var Formats = []string{"csv", "xlsx", "jsonl", "json", "tsv"}
-
 // ID reads the wildcard that is named for what it numbers: batch, job, recipe, version or file.
 func ID(r *http.Request, name string) (int64, error) {
 	id, err := strconv.ParseInt(r.PathValue(name), 10, 63)

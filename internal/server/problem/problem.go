@@ -12,9 +12,9 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/store/tokens"
 	"github.com/rote/rote/jobs"
 )
@@ -75,9 +75,9 @@ func From(err error) *Error {
 	case errors.Is(err, tokens.ErrUnknown):
 		return Unauthorized.New("%v", err)
 	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, cache.ErrNotFound),
-		errors.Is(err, schedule.ErrNotFound), errors.Is(err, files.ErrGone):
+		errors.Is(err, schedules.ErrNotFound), errors.Is(err, files.ErrGone):
 		return NotFound.New("%v", err)
-	case errors.Is(err, jobs.ErrKeyReused), errors.Is(err, schedule.ErrExists):
+	case errors.Is(err, jobs.ErrKeyReused), errors.Is(err, schedules.ErrExists):
 		return Conflict.New("%v", err)
 	case isRefused:
 		return byReason[refused.Reason].New("%v", err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/server/params"
 	"github.com/rote/rote/internal/server/problem"
 	"github.com/rote/rote/internal/store/pg"
@@ -104,7 +105,7 @@ func (s *site) schedule(r *http.Request) (screen, error) {
 type batchData struct {
 	app.Batch
 	Fill    views.Fill
-	Formats []string
+	Formats []output.FormatInfo
 	// Tabs are the states that some job is in.
 	Tabs []stretch
 	// Acts is set if the jobs differ by their input, and not by their page.
@@ -125,7 +126,7 @@ type jobRow struct {
 }
 
 func (s *site) batch(r *http.Request) (page screen, err error) {
-	ctx, d := r.Context(), batchData{Formats: params.Formats}
+	ctx, d := r.Context(), batchData{Formats: output.Formats}
 	id, err := params.ID(r, "batch")
 	if err != nil {
 		return page, err

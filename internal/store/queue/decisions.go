@@ -22,8 +22,8 @@ type UnknownOutcome struct {
 	Answer     json.RawMessage
 	// Said is the answer in words.
 	Said string
-	// Patience is how many jobs in doubt may have such an answer before their batch is paused.
-	Patience int
+	// PauseAfter is how many jobs in doubt may have such an answer before their batch is paused.
+	PauseAfter int
 }
 
 // NoteUnknown keeps the answer that is leaving a job in doubt, so that resolving the job records
@@ -38,7 +38,7 @@ func (q *Queue) NoteUnknown(ctx context.Context, j *Job, u UnknownOutcome) error
 		UPDATE rote.batches SET paused = coalesce(paused, $8)
 		WHERE id = $3 AND total > succeeded + failed + in_doubt + canceled + 1
 			AND $9 <= 1 + (SELECT count(*) FROM rote.unknown_outcomes WHERE batch_id = $3 AND job_id <> $1)`,
-		j.ID, j.Attempt, j.Batch, j.Task.Name, u.Site, pg.Text(u.Step), string(cleanJSON(u.Answer)), pg.Text(reason), u.Patience)
+		j.ID, j.Attempt, j.Batch, j.Task.Name, u.Site, pg.Text(u.Step), string(cleanJSON(u.Answer)), pg.Text(reason), u.PauseAfter)
 	return err
 }
 

@@ -73,7 +73,7 @@ func (r *runner) nextState(j *Job, o Outcome, stopped bool) *transition {
 	case f.Wait > 0 || !known && pg.Down(o.Err):
 		s.state, s.delay = jobs.Queued, cmp.Or(f.Wait, time.Second)
 		s.recorded = o.ModelCalls > 0
-	case (f.Passing || !known) && j.retries < *cmp.Or(j.Task.Retries, new(defaultRetries)):
+	case (f.Transient || !known) && j.retries < *cmp.Or(j.Task.Retries, new(defaultRetries)):
 		backoff := min(float64(r.options.Backoff)*math.Pow(3, float64(j.retries)), float64(maxBackoff))
 		s.state, s.delay = jobs.Queued, clock.Jitter(time.Duration(backoff))
 		s.retries++

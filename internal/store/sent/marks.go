@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/rote/rote/internal/dates"
 	"github.com/rote/rote/task"
 )
 
@@ -41,7 +40,7 @@ type marker struct {
 }
 
 func newMarker(t *task.Task) *marker {
-	m := &marker{task: t, used: slices.DeleteFunc(t.Variables(), dates.Is)}
+	m := &marker{task: t, used: slices.DeleteFunc(t.Variables(), task.IsDate)}
 	if t.Key != "" {
 		m.used = append(m.used, t.Key)
 	}

@@ -35,7 +35,7 @@ func TestAPagePastALimitFailsForGood(t *testing.T) {
 	}.serve(t)
 	for path, want := range map[string]string{"/bytes": "32 MB", "/elements": "500000 elements"} {
 		_, err := shared.Render(t.Context(), Visit{URL: site + path})
-		if !fault.Is(err, fault.PageTooLarge) || fault.From(err).Passing || !strings.Contains(err.Error(), want) {
+		if !fault.Is(err, fault.PageTooLarge) || fault.From(err).Transient || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %s", path, err, want)
 		}
 	}
@@ -58,7 +58,7 @@ func TestDownloadsPastTheLimitFail(t *testing.T) {
 	for deadline := time.Now().Add(time.Minute); err == nil && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		_, err = w.Downloads(t.Context())
 	}
-	if !fault.Is(err, fault.DownloadFailed) || fault.From(err).Passing || !strings.Contains(err.Error(), "100 MB") {
+	if !fault.Is(err, fault.DownloadFailed) || fault.From(err).Transient || !strings.Contains(err.Error(), "100 MB") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -85,7 +85,7 @@ func TestTheNextJobGetsAWorkingBrowser(t *testing.T) {
 			<-loading
 			c.strike(p, cancel)
 		}()
-		if _, err := pool.Render(ctx, Visit{URL: site + c.path}); err == nil || !strings.Contains(err.Error(), c.want) || !fault.From(err).Passing {
+		if _, err := pool.Render(ctx, Visit{URL: site + c.path}); err == nil || !strings.Contains(err.Error(), c.want) || !fault.From(err).Transient {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 		if r, err := pool.Render(t.Context(), Visit{URL: site}); err != nil || r.Page.Root().Text() != "fine" {

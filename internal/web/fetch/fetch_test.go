@@ -120,7 +120,7 @@ func TestLimitsAndRefusals(t *testing.T) {
 		"/cut":                                                               fault.Unreachable,
 	} {
 		_, err := client.Get(t.Context(), Request{URL: site + path})
-		if !fault.Is(err, want) || fault.From(err).Passing != (want == fault.Unreachable) {
+		if !fault.Is(err, want) || fault.From(err).Transient != (want == fault.Unreachable) {
 			t.Errorf("%s: %#v, want %s", path, err, want)
 		}
 	}
@@ -134,7 +134,7 @@ func TestAPageThatNeverEndsTimesOut(t *testing.T) {
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err := client.Get(ctx, Request{URL: site}); !fault.Is(err, fault.PageTimeout) || !fault.From(err).Passing {
+	if _, err := client.Get(ctx, Request{URL: site}); !fault.Is(err, fault.PageTimeout) || !fault.From(err).Transient {
 		t.Errorf("got %#v", err)
 	}
 }

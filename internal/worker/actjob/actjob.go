@@ -103,7 +103,7 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 
 // unsent gives the fault of a commit that is known not to have left.
 func unsent(err error) error {
-	if f := fault.From(err); f.Code == fault.Unconfirmed && f.Passing {
+	if f := fault.From(err); f.Code == fault.Unconfirmed && f.Transient {
 		return fault.New(fault.Unreachable, "%s; nothing was sent", f.Message).Retry()
 	} else if f.Code == fault.Unconfirmed {
 		return fault.New(fault.Unexpected, "%s", f.Message)

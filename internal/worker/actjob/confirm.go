@@ -63,7 +63,7 @@ func (c *Confirmer) lookFor(ctx context.Context, job *queue.Job) (bool, error) {
 		decoy = decoy.With(name, encoded)
 	}
 	echoes, err := c.sightings(ctx, job, decoy)
-	if fault.Is(err, fault.BadStatus) && !fault.From(err).Passing {
+	if fault.Is(err, fault.BadStatus) && !fault.From(err).Transient {
 		err = nil // the site refuses the made-up value, and so echoes nothing
 	}
 	for _, echo := range echoes {

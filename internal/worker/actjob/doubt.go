@@ -62,11 +62,11 @@ func (r *Runner) leaveToPerson(ctx context.Context, a *attempt, doubt error) err
 	if c == nil || a.job.Batch == 0 {
 		return doubt
 	}
-	u := queue.UnknownOutcome{Site: a.model.site, Step: c.Step, Said: a.redactor.redact(c.Said), Patience: 1}
+	u := queue.UnknownOutcome{Site: a.model.site, Step: c.Step, Said: a.redactor.redact(c.Said), PauseAfter: 1}
 	u.Answer, _ = json.Marshal(c.Answer) // plain values
 	hint := ". An `expect:` on the step spares the question"
 	if c.Expected {
-		u.Patience, hint = unknownsWithExpect, ""
+		u.PauseAfter, hint = unknownsWithExpect, ""
 	}
 	if err := r.queue.NoteUnknown(ctx, a.job, u); err != nil {
 		r.c.Log.Warn().Err(err).Int64("job", a.job.ID).Msg("could not keep the site's answer")

@@ -54,10 +54,10 @@ func TestAShortSecretIsHiddenOnlyInTextsThatCameAfterIt(t *testing.T) {
 
 func TestACommitThatNeverLeftIsNotInDoubt(t *testing.T) {
 	lost := fault.New(fault.Unconfirmed, "no answer")
-	if f := fault.From(unsent(lost.Retry())); f.Code != fault.Unreachable || !f.Passing || f.Message != "no answer; nothing was sent" {
+	if f := fault.From(unsent(lost.Retry())); f.Code != fault.Unreachable || !f.Transient || f.Message != "no answer; nothing was sent" {
 		t.Errorf("a passing fault became %+v", f)
 	}
-	if f := fault.From(unsent(lost)); f.Code != fault.Unexpected || f.Passing {
+	if f := fault.From(unsent(lost)); f.Code != fault.Unexpected || f.Transient {
 		t.Errorf("a final fault became %+v", f)
 	}
 }

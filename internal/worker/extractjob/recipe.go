@@ -133,7 +133,7 @@ func (h *recipeHandle) examples() []task.Example {
 
 // storageFault is queue.StorageFault, and also puts back a job that has lost the recipe's lock.
 func storageFault(err error) error {
-	if errors.Is(err, cache.ErrDeposed) {
+	if errors.Is(err, cache.ErrLeaseLost) {
 		return fault.New(fault.Internal, "%w", err).After(time.Second)
 	}
 	return queue.StorageFault(err)

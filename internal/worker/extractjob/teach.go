@@ -124,7 +124,7 @@ func (t *teacher) teach(ctx context.Context, examples []task.Example, withdrawn 
 		}
 		if f := fault.From(err); f != nil {
 			notItsFault := f.Code == fault.Internal || f.Code == fault.NoBrowser || f.Code == fault.AddressRefused
-			if f.Passing || f.Wait > 0 || notItsFault {
+			if f.Transient || f.Wait > 0 || notItsFault {
 				return err
 			}
 			err = fault.New(fault.BadExample, "the example %s: %s", example.URL, f.Message)

@@ -174,7 +174,8 @@ func canonical(address string) string {
 func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session) (s *Session, err error) {
 	login, asked := job.Task.Login, time.Now()
 	var release func()
-	if job.Idle(func() { _, release, err = lease.Take(ctx, m.db, "renew "+login.Name) }); err != nil {
+	// From here on ctx ends with the lease, so that two jobs never sign in at once.
+	if job.Idle(func() { ctx, release, err = lease.Take(ctx, m.db, "renew "+login.Name) }); err != nil {
 		return nil, queue.StorageFault(err)
 	}
 	defer release()
@@ -224,7 +225,7 @@ func (m *Manager) signIn(ctx context.Context, job *queue.Job) error {
 		return queue.StorageFault(m.vault.SignedIn(ctx, login.Name, attempt.Session))
 	}
 	// Unless the site has been sent something, no password has been tried.
-	if f := fault.From(err); ctx.Err() != nil || !attempt.Submitted && (f.Passing || f.Wait > 0) {
+	if f := fault.From(err); ctx.Err() != nil || !attempt.Submitted && (f.Transient || f.Wait > 0) {
 		return err
 	}
 	if attempt.Submitted {

@@ -85,11 +85,17 @@ func (l *Loader) Download(ctx context.Context, job *queue.Job, url string) (file
 	return file, final, err
 }
 
+// begin waits until the host's rules allow the page to be loaded.
+func (l *Loader) begin(ctx context.Context, job *queue.Job, url string) (*polite.Visit, error) {
+	asking := polite.Job{ID: job.ID, Batch: job.Batch, Task: job.Task, OneHost: job.OneHost, Visits: &job.Visits, Idle: job.Idle}
+	return l.hosts.Begin(ctx, asking, url)
+}
+
 // get calls use, which must not keep the body, if the request succeeds.
 func (l *Loader) get(
 	ctx context.Context, job *queue.Job, url string, jar http.CookieJar, binary bool, use func(body []byte, final string),
 ) error {
-	v, err := l.hosts.Begin(ctx, polite.Job{ID: job.ID, Batch: job.Batch, Task: job.Task, OneHost: job.OneHost, Visits: &job.Visits, Idle: job.Idle}, url)
+	v, err := l.begin(ctx, job, url)
 	if err != nil {
 		return err
 	}
@@ -118,7 +124,7 @@ func (l *Loader) RenderAs(ctx context.Context, job *queue.Job, url string, s *lo
 }
 
 func (l *Loader) render(ctx context.Context, job *queue.Job, url string, scroll bool, s *login.Session) (*Page, error) {
-	v, err := l.hosts.Begin(ctx, polite.Job{ID: job.ID, Batch: job.Batch, Task: job.Task, OneHost: job.OneHost, Visits: &job.Visits, Idle: job.Idle}, url)
+	v, err := l.begin(ctx, job, url)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +153,7 @@ type Opening struct {
 
 // Open loads a page in a new window.
 func (l *Loader) Open(ctx context.Context, job *queue.Job, o Opening) error {
-	v, err := l.hosts.Begin(ctx, polite.Job{ID: job.ID, Batch: job.Batch, Task: job.Task, OneHost: job.OneHost, Visits: &job.Visits, Idle: job.Idle}, o.URL)
+	v, err := l.begin(ctx, job, o.URL)
 	if err != nil {
 		return err
 	}
@@ -206,6 +212,6 @@ func statusFault(status int, header http.Header) error {
 		code = fault.Blocked
 	}
 	err := fault.New(code, "the site answered %d %s", status, http.StatusText(status))
-	err.Passing = code == fault.BadStatus && (status >= http.StatusInternalServerError || status == http.StatusRequestTimeout)
+	err.Transient = code == fault.BadStatus && (status >= http.StatusInternalServerError || status == http.StatusRequestTimeout)
 	return err
 }

@@ -50,7 +50,7 @@ func TestWhatAStatusMeans(t *testing.T) {
 		500: {fault.BadStatus, true, false},
 	} {
 		err := statusFault(status, nil)
-		if f := fault.From(err); f.Code != want.code || f.Passing != want.retry || isRefusal(err) != want.tryBrowser {
+		if f := fault.From(err); f.Code != want.code || f.Transient != want.retry || isRefusal(err) != want.tryBrowser {
 			t.Errorf("%d gave %+v, and a refusal: %t", status, f, isRefusal(err))
 		}
 	}

@@ -74,7 +74,7 @@ func (t *Target) LoadRaw(ctx context.Context) (err error) {
 
 func isRefusal(err error) bool {
 	f := fault.From(err)
-	return f != nil && !f.Passing && f.Wait == 0 &&
+	return f != nil && !f.Transient && f.Wait == 0 &&
 		(f.Code == fault.Blocked || f.Code == fault.BadStatus || f.Code == fault.LoginWall)
 }
 
