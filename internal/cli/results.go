@@ -163,7 +163,7 @@ type sinkFlags struct {
 func (f *sinkFlags) mount(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.out, "out", "o", "",
 		"write results to a `FILE`, whose name sets the format and may hold {{today}}")
-	cmd.Flags().StringVar(&f.format, "format", "", "jsonl (the default), json, csv, tsv or xlsx")
+	cmd.Flags().StringVar(&f.format, "format", "", output.Choices()+" (default: the first)")
 	cmd.Flags().BoolVar(&f.inputOrder, "input-order", false, "write results in the order of their rows, not as they finish")
 }
 

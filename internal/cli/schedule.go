@@ -106,7 +106,7 @@ func scheduleAddCommand(a *program) *cobra.Command {
 	flags.BoolVar(&plan.Overlap, "overlap", false, "start a run even while the last is unfinished, rather than skip the tick")
 	flags.StringVarP(&plan.Out, "out", "o", "", "a `FILE` that a worker writes each run to; it may hold {{today}} or {{now}}")
 	flags.StringVar(&plan.Pipe, "pipe", "", "feed each run to the command in the workers' ROTE_PIPE_`NAME`")
-	flags.StringVar(&plan.Format, "format", "", "jsonl, json, csv, tsv or xlsx (default: by the file's name)")
+	flags.StringVar(&plan.Format, "format", "", output.Choices()+" (default: by the file's name)")
 	flags.BoolVar(&replace, "replace", false, "replace a schedule of that name, keeping its history")
 	return cmd
 }

@@ -63,7 +63,7 @@ func (t *teacher) untaught() (untaught []task.Example, withdrawn []string) {
 		return nil, nil
 	}
 	examples := t.recipe.examples()
-	if untaught = slices.DeleteFunc(slices.Clone(examples), known.Taught); t.job.Batch >= max(known.ExamplesBatch, 1) {
+	if untaught = slices.DeleteFunc(slices.Clone(examples), known.HasLearned); t.job.Batch >= max(known.ExamplesBatch, 1) {
 		withdrawn = known.Withdrawn(t.task)
 	}
 	if len(untaught)+len(withdrawn) == 0 && (len(t.task.Examples) == 0 || len(examples) > 0) {
