@@ -73,9 +73,8 @@ func Dates(text string) []Date {
 	return apart
 }
 
-// Value returns d as YYYY-MM-DD. The order, one of Orders, is used only if the
-// spelling leaves it open. The page's language, such as "pl", is used only for
-// a name that means different months in different languages.
+// Value returns d as YYYY-MM-DD. The order, one of Orders, is used only if the spelling leaves it open. The page's
+// language, such as "pl", is used only for a name that means different months in different languages.
 func (d Date) Value(order, language string) (string, bool) {
 	order = cmp.Or(d.order, order)
 	part := func(letter byte) string { return d.parts[strings.IndexByte(order, letter)] }

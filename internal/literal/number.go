@@ -1,6 +1,5 @@
-// Package literal finds numbers and dates in text, as any locale writes them.
-// It guesses nothing: where a spelling is ambiguous, the caller names the
-// convention.
+// Package literal finds numbers and dates in text, as any locale writes them. It guesses nothing: where a spelling is
+// ambiguous, the caller names the convention.
 package literal
 
 import (
@@ -146,8 +145,7 @@ func Shift(number string, power int) string {
 	return spell(negative, digits[:point], digits[point:])
 }
 
-// Canonical spells a JSON number as Value would, so that equal numbers are
-// equal strings.
+// Canonical spells a JSON number as Value would, so that equal numbers are equal strings.
 func Canonical(number string) string {
 	mantissa, exponent, _ := strings.Cut(strings.ToLower(number), "e")
 	power, _ := strconv.Atoi(exponent)

@@ -33,7 +33,7 @@ func SameValue(want, held string) bool {
 	for _, r := range strings.ToLower(held) {
 		if len(rest) > 0 && r == rest[0] {
 			rest = rest[1:]
-		} else if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		} else if isWordRune(r) {
 			return false
 		}
 	}
@@ -53,9 +53,8 @@ func numbersIn(text string) (numbers []float64) {
 	return numbers
 }
 
-// IndexApart returns where words first stand in text on their own, or -1. They do
-// not where startJoins holds for the characters on each side of their start, or
-// endJoins for those on each side of their end.
+// IndexApart returns where words first stand in text on their own, or -1. They do not where startJoins holds for the
+// characters on each side of their start, or endJoins for those on each side of their end.
 func IndexApart(text, words string, startJoins, endJoins func(left, right rune) bool) int {
 	first, _ := utf8.DecodeRuneInString(words)
 	last, _ := utf8.DecodeLastRuneInString(words)
@@ -92,5 +91,5 @@ func YesNo(cell string) (yes, ok bool) {
 
 // Words splits a text at all but letters and digits.
 func Words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(text, func(r rune) bool { return !isWordRune(r) })
 }

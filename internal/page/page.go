@@ -12,8 +12,7 @@ import (
 	"github.com/rote/rote/dom"
 )
 
-// A live tree has attributes for what only the browser knows. A page's own
-// attributes with this prefix are dropped.
+// A live tree has attributes for what only the browser knows. A page's own attributes with this prefix are dropped.
 const (
 	Marks = "rote:"
 	// Clickable marks an element that listens for clicks or shows a pointer.
@@ -152,7 +151,6 @@ type File struct {
 // Send passes a request on to the network, and never sends it twice.
 type Send func(*http.Request) (*http.Response, error)
 
-// An Interceptor stands between a window and the network. It is called
-// concurrently, for every request of every tab, frame and worker, and an error
-// refuses the request. The browser does not repeat a request that failed.
+// An Interceptor stands between a window and the network. It is called concurrently, for every request of every tab,
+// frame and worker, and an error refuses the request. The browser does not repeat a request that failed.
 type Interceptor func(r *http.Request, send Send) (*http.Response, error)

@@ -2,8 +2,7 @@ package page
 
 import "slices"
 
-// State is what keeps a browser signed in. Its JSON is Playwright's storage
-// state, with session storage added.
+// State is what keeps a browser signed in. Its JSON is Playwright's storage state, with session storage added.
 type State struct {
 	Cookies []Cookie  `json:"cookies"`
 	Origins []Storage `json:"origins"`

@@ -73,11 +73,9 @@ func (pl *planner) question(ctx context.Context, in *instruction) (page.Question
 // boxes returns a page's controls by their numbers, to be drawn on a screenshot.
 func boxes(o *outline.Outline) map[int]dom.Node {
 	const most = 500
-	nodes := map[int]dom.Node{}
-	for _, e := range o.Where(outline.Element.Control) {
-		if len(nodes) < most {
-			nodes[e.Ref] = e.Node
-		}
+	nodes, controls := map[int]dom.Node{}, o.Where(outline.Element.Control)
+	for _, e := range controls[:min(len(controls), most)] {
+		nodes[e.Ref] = e.Node
 	}
 	return nodes
 }
@@ -277,9 +275,8 @@ func (pl *planner) checkDestination(in *instruction, c page.Chosen) error {
 	return nil
 }
 
-// checkVariables refuses a plan that ignores a variable of its instruction, as
-// it would do the same for every row. One that only says again what the job is
-// about, as in "Save {{name}}", may be left out of an action on a lone control.
+// checkVariables refuses a plan that ignores a variable of its instruction, as it would do the same for every row. One
+// that only says again what the job is about, as in "Save {{name}}", may be left out of an action on a lone control.
 func (pl *planner) checkVariables(in *instruction, plan Plan, lastRef int) error {
 	var texts []string
 	for _, x := range plan.Actions {

@@ -38,8 +38,8 @@ type planner struct {
 	memory    Memory
 	ask       func(context.Context, page.Question) (page.Choice, error)
 
-	// locks are held until the step ends.
-	locks []*planLock
+	// locked are the instructions whose locks are held until the step ends.
+	locked []*instruction
 	// replayed are the instructions that the step took from memory, and doubted those that must be asked anew.
 	replayed []StepKey
 	doubted  map[StepKey]bool
@@ -57,10 +57,13 @@ type instruction struct {
 
 	// known are the plans from memory, and plans those that may be followed now.
 	known, plans []Plan
-	lock         *planLock
 	done         []Action
 	history      []string
 	questions    int
+	// unlock is set while this job is the one that asks the model about the step. Learned is set once the model's
+	// actions have all been carried out, or the last is a commit under way.
+	unlock  func()
+	learned *Plan
 	// seenReached is set once the model has seen the goal reached.
 	seenReached bool
 	// sentFrom is the text of the page from which a commit was last sent.
@@ -78,15 +81,6 @@ type instruction struct {
 	spent map[string]bool
 }
 
-// A planLock is held while this job is the one that asks the model about a step.
-type planLock struct {
-	key         StepKey
-	unlock      func()
-	instruction *instruction
-	// plan is set once the model's actions have all been carried out, or the last is a commit under way.
-	plan *Plan
-}
-
 // follow replays an instruction as far as a known plan fits the page, and asks the model from there.
 func (pl *planner) follow(ctx context.Context, in *instruction) (err error) {
 	in.tried, in.spent = map[string]int{}, map[string]bool{}
@@ -96,14 +90,11 @@ func (pl *planner) follow(ctx context.Context, in *instruction) (err error) {
 	if !pl.doubted[in.key] {
 		in.plans = in.known
 	}
-	// A decision is made, or compared with the one that was learned, only on a page that has finished loading.
-	decides := func() bool {
-		conditional := len(in.known) == 0 && isConditional(in.key.Instruction, nil)
-		return in.optional && len(in.done) == 0 ||
-			!in.lastSent && (in.decides || conditional || slices.ContainsFunc(in.known, Plan.decided))
-	}
 	for deadline := time.Now().Add(pl.Timeout); ; {
-		if decides() {
+		conditional := len(in.known) == 0 && isConditional(in.key.Instruction, nil)
+		// A decision is made, or compared with the one that was learned, only on a page that has finished loading.
+		if in.optional && len(in.done) == 0 ||
+			!in.lastSent && (in.decides || conditional || slices.ContainsFunc(in.known, Plan.decided)) {
 			if err := pl.LookToDecide(ctx); err != nil {
 				return err
 			}
@@ -128,8 +119,8 @@ func (pl *planner) follow(ctx context.Context, in *instruction) (err error) {
 					return err
 				}
 			}
-			if in.lock != nil && in.questions > 0 {
-				in.lock.plan = plan
+			if in.unlock != nil && in.questions > 0 {
+				in.learned = plan
 			} else {
 				pl.replayed = append(pl.replayed, in.key)
 				pl.Trace.Last().Source = cmp.Or(pl.Trace.Last().Source, "replay")
@@ -144,7 +135,7 @@ func (pl *planner) follow(ctx context.Context, in *instruction) (err error) {
 
 // dismiss has the model close a layer that covers the page.
 func (pl *planner) dismiss(ctx context.Context, l layer) error {
-	held := len(pl.locks)
+	held := len(pl.locked)
 	err := pl.follow(ctx, &instruction{key: StepKey{Instruction: dismissal}, within: l.nodes, view: pl.View})
 	pl.release(ctx, held, err)
 	return err
@@ -153,13 +144,13 @@ func (pl *planner) dismiss(ctx context.Context, l layer) error {
 // awaitControls gives a page on which the model found nothing the rest of the
 // step's time to show other controls. Other jobs may learn the step meanwhile.
 func (pl *planner) awaitControls(ctx context.Context, in *instruction, deadline time.Time, none error) error {
-	if in.lock == nil || in.questions >= maxQuestions || pl.View.Broken != nil ||
+	if in.unlock == nil || in.questions >= maxQuestions || pl.View.Broken != nil ||
 		pl.View.Status >= http.StatusBadRequest || pl.judge.SessionExpired() != nil {
 		return none
 	}
-	in.lock.unlock()
-	pl.locks = slices.DeleteFunc(pl.locks, func(l *planLock) bool { return l == in.lock })
-	in.lock, in.plans = nil, nil
+	in.unlock()
+	pl.locked = slices.DeleteFunc(pl.locked, func(other *instruction) bool { return other == in })
+	in.unlock, in.learned, in.plans = nil, nil, nil
 	controls := func() string { return outline.Blur(fmt.Sprint(pl.Outline.Where(outline.Element.Control))) }
 	for before := controls(); time.Now().Before(deadline); {
 		if err := pl.Pause(ctx, 2*tab.Poll); err != nil {
@@ -238,40 +229,40 @@ func (pl *planner) learn(ctx context.Context, in *instruction) error {
 	if in.optional && len(in.plans) > 0 && len(in.done) == 0 && !slices.ContainsFunc(in.plans, Plan.decided) {
 		return fault.New(fault.NoTarget, "what it was learned on is not there")
 	}
-	if in.lock != nil {
+	if in.unlock != nil {
 		return pl.askModel(ctx, in)
 	}
 	unlock, err := pl.memory.Lock(ctx, in.key)
 	if err != nil {
 		return err
 	}
-	in.lock = &planLock{key: in.key, unlock: unlock, instruction: in}
+	in.unlock = unlock
 	if in.known, err = pl.memory.Plans(ctx, in.key, true); err == nil && !pl.doubted[in.key] {
 		var plan *Plan
 		in.plans = in.known
 		if plan, err = pl.matchPlan(ctx, in); plan != nil {
 			unlock()
-			in.lock = nil
+			in.unlock = nil
 			return err
 		}
 	}
-	pl.locks = append(pl.locks, in.lock)
+	pl.locked = append(pl.locked, in)
 	return err
 }
 
 // release gives up the locks from first on. What the model chose is saved if the step
 // worked, or went as far as the site or the gate would let it.
 func (pl *planner) release(ctx context.Context, first int, outcome error) {
-	for _, l := range pl.locks[first:] {
-		if l.plan != nil && (outcome == nil || errors.Is(outcome, commit.ErrHeld) || fault.Is(outcome, fault.Rejected)) {
+	for _, in := range pl.locked[first:] {
+		if in.learned != nil && (outcome == nil || errors.Is(outcome, commit.ErrHeld) || fault.Is(outcome, fault.Rejected)) {
 			// The step has happened, so a plan that is lost must not fail it.
-			if err := pl.memory.Save(ctx, l.key, l.instruction.withBases(*l.plan)); err != nil {
+			if err := pl.memory.Save(ctx, in.key, in.withBases(*in.learned)); err != nil {
 				pl.Note("the plan was not saved: %v", err)
 			}
 		}
-		l.unlock()
+		in.unlock()
 	}
-	pl.locks = pl.locks[:first]
+	pl.locked = pl.locked[:first]
 }
 
 // advance carries out a plan's next action.
@@ -282,8 +273,8 @@ func (pl *planner) advance(ctx context.Context, in *instruction, plan *Plan) err
 	}
 	m := pl.moveFor(x)
 	m.Commit = in.commit && last && (!plan.partial || x.Method == page.Click || x.Method == page.Press)
-	if last && in.lock != nil && in.questions > 0 && !plan.partial {
-		in.lock.plan = plan
+	if last && in.unlock != nil && in.questions > 0 && !plan.partial {
+		in.learned = plan
 	}
 	entry, key, before, text := pl.Trace.Last(), pl.formKey(x), pl.gate.Mark(), pl.Outline.Text()
 	if len(entry.Chosen) < tab.MaxNotes {

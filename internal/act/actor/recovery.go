@@ -97,10 +97,7 @@ func (r *recovery) goBack(ctx context.Context, i int, s *task.Step, failure erro
 // reload loads a failed frame or an untouched page again, once for a step, and reports whether it did.
 func (r *recovery) reload(ctx context.Context, err error) bool {
 	if !recoverable(err) || r.reloaded == r.Step || r.gate.Mark() != (commit.Mark{}) || r.Task.Goal != "" ||
-		r.Login && r.HadInput() {
-		return false
-	}
-	if err := r.Peek(ctx); err != nil {
+		r.Login && r.HadInput() || r.Peek(ctx) != nil {
 		return false
 	}
 	if frames, _ := r.Page.ReloadFrames(ctx); frames {

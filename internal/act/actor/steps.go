@@ -88,7 +88,7 @@ func (a *Actor) read(ctx context.Context, s *task.Step) error {
 	}
 	text := func() string { return dom.Squeeze(cmp.Or(e.Value(), e.Node.Text())) }
 	// What the page showed before the commit, or a blank, may be about to change.
-	if b := a.judge.CommittedFrom(); b != nil &&
+	if b := a.judge.CommittedFrom; b != nil &&
 		(text() == "" || e.Field() || outline.Count(b.Text, text()) > 0 || !strings.ContainsAny(text(), "0123456789")) {
 		if _, err := a.AwaitIdle(ctx); err != nil {
 			return err
@@ -100,24 +100,22 @@ func (a *Actor) read(ctx context.Context, s *task.Step) error {
 	return a.Keep(s.As, text())
 }
 
-func (a *Actor) extract(ctx context.Context, s *task.Step) error {
+func (a *Actor) extract(ctx context.Context, s *task.Step) (err error) {
+	var data any
 	if s.From == "" {
-		if a.judge.CommittedFrom() != nil {
+		if a.judge.CommittedFrom != nil {
 			if _, err := a.AwaitIdle(ctx); err != nil {
 				return err
 			}
 		}
 		a.View = nil
-		data, err := a.extractPage(ctx, s)
-		if err != nil {
-			return err
+		data, err = a.extractPage(ctx, s)
+	} else {
+		if err := a.Collect(ctx); err != nil || len(a.Files) == 0 {
+			return cmp.Or(err, error(fault.New(fault.DownloadFailed, "no step before it has downloaded a file")))
 		}
-		return a.Keep(s.As, data)
+		data, err = readTable(a.Files[len(a.Files)-1], s.Reader())
 	}
-	if err := a.Collect(ctx); err != nil || len(a.Files) == 0 {
-		return cmp.Or(err, error(fault.New(fault.DownloadFailed, "no step before it has downloaded a file")))
-	}
-	data, err := readTable(a.Files[len(a.Files)-1], s.Reader())
 	if err != nil {
 		return err
 	}

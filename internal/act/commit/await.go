@@ -17,23 +17,19 @@ var undo = regexp.MustCompile(`(?i)^(undo|rückgängig|annuler|deshacer|annulla|
 
 // awaitSending waits for what a step's input has yet to send.
 func (j *Judge) awaitSending(ctx context.Context, b baseline, shown, optimistic bool) error {
-	if j.gate.Mark().commits > b.commits {
-		if err := j.awaitRequest(ctx, b, j.AtEnd); err != nil {
-			return err
-		}
-	} else if p := j.pending; b.owed && p != nil && j.kind.IsInput() {
-		if err := j.awaitRequest(ctx, p.before, j.AtEnd); err != nil {
-			return err
-		}
-	} else if !shown && j.gate.rules.Unmarked {
-		if err := j.Settle(ctx, false); err != nil {
-			return err
-		}
-	} else if !j.gate.rules.Unmarked {
+	var err error
+	switch {
+	case j.gate.Mark().commits > b.commits:
+		err = j.awaitRequest(ctx, b, j.AtEnd)
+	case b.owed && j.pending != nil && j.kind.IsInput():
+		err = j.awaitRequest(ctx, j.pending.before, j.AtEnd)
+	case !j.gate.rules.Unmarked:
 		return nil
+	case !shown:
+		err = j.Settle(ctx, false)
 	}
-	if !j.kind.IsInput() {
-		return nil
+	if err != nil || !j.kind.IsInput() {
+		return err
 	}
 	// A page that shows success before it has an answer may also do so before it has sent everything.
 	return j.awaitDeferred(ctx, b, shown && j.gate.unseen() != nil || optimistic && j.gate.Mark() != b.Mark)

@@ -29,8 +29,7 @@ var sureWords = strings.Fields(`are you sure want wish to do really this these t
 var sureEndings = strings.NewReplacer("してもよろしいですか", " ", "してよろしいですか", " ", "よろしいですか", " ", "しますか", " ", "します", " ", "本当に", " ",
 	"确定要", " ", "确定", " ", "確定要", " ", "確定", " ", "吗", " ", "嗎", " ", "하시겠습니까", " ")
 
-// Dialogs answers a window's alerts, confirms and prompts, and keeps what they said.
-// It is safe for concurrent use.
+// Dialogs answers a window's alerts, confirms and prompts, and keeps what they said. It is safe for concurrent use.
 type Dialogs struct {
 	gate *Gate
 	rule string

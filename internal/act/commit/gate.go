@@ -52,9 +52,8 @@ type Approval interface {
 	Difference(*wire.Request) string
 }
 
-// A Gate stands between an acting window and the network. No commit passes it
-// before the job's intent is stored, and none after one has gone unanswered,
-// so a page that tries again by itself sends nothing twice.
+// A Gate stands between an acting window and the network. No commit passes it before the job's intent is stored, and
+// none after one has gone unanswered, so a page that tries again by itself sends nothing twice.
 type Gate struct {
 	rules Rules
 

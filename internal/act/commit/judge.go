@@ -42,6 +42,8 @@ type Judge struct {
 
 	// Committing is set during a commit step.
 	Committing bool
+	// CommittedFrom is the page before the last commit, until another input follows it.
+	CommittedFrom *tab.Snapshot
 
 	gate     *Gate
 	form     *Form
@@ -52,8 +54,6 @@ type Judge struct {
 	kind     Kind
 	before   baseline
 	pending  *pending
-	// committedFrom is the page before the last commit, until another input follows it.
-	committedFrom *tab.Snapshot
 }
 
 // NewJudge returns the Judge of a form's job. Presumed may be nil.
@@ -126,9 +126,9 @@ func (j *Judge) End(ctx context.Context, acted error) error {
 	b := j.before
 	result, err := j.judgeStep(ctx, b, acted)
 	if j.gate.Mark() != b.Mark {
-		j.committedFrom = &b.Snapshot
+		j.CommittedFrom = &b.Snapshot
 	} else if j.kind.IsInput() {
-		j.committedFrom = nil
+		j.CommittedFrom = nil
 	}
 	j.Awaited = j.Awaited || err == nil && b.expect != nil
 	return j.trackPending(ctx, j.Step, b, result, err)
@@ -165,9 +165,6 @@ func (j *Judge) heldOr(err error) error {
 	}
 	return err
 }
-
-// CommittedFrom returns the page before the last commit, or nil if another input has followed that.
-func (j *Judge) CommittedFrom() *tab.Snapshot { return j.committedFrom }
 
 // SessionExpired reports a page that has begun to ask for the login's password during the step.
 func (j *Judge) SessionExpired() error { return j.sessionExpired(j.before) }

@@ -63,7 +63,7 @@ func listed(n dom.Node) (item, list dom.Node) {
 		}
 		if table := outline.Around(n, "table"); n.Tag() == "tr" && table.OK() {
 			for head := range table.Find("tr") {
-				if cells := slices.Collect(head.Find("th")); len(cells) > 1 {
+				if len(slices.Collect(head.Find("th"))) > 1 {
 					return n, table
 				}
 				break

@@ -53,8 +53,7 @@ func anyOpen(requests []*request) bool {
 // Review waits for the answers to the commits since a mark, and returns an error if one leaves the outcome in doubt.
 // Shown is set if the page has shown success: a failed side request, with no value of the row, then raises no doubt.
 func (g *Gate) Review(ctx context.Context, since Mark, timeout time.Duration, shown bool) error {
-	deadline := time.Now().Add(timeout)
-	for {
+	for deadline := time.Now().Add(timeout); ; {
 		if err := g.Halted(); err != nil {
 			return err
 		}

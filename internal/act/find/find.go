@@ -59,11 +59,7 @@ func (f *Finder) ByIdentity(id *outline.Identity) *Query {
 
 // Await returns the one element that q picks, from the current tab or else from another.
 func (f *Finder) Await(ctx context.Context, q *Query, deadline time.Time) (outline.Element, error) {
-	for fully := false; ; fully = true {
-		look := f.Look
-		if fully {
-			look = f.LookFully
-		}
+	for look, fully := f.Look, false; ; look, fully = f.LookFully, true {
 		if err := look(ctx); err != nil {
 			return outline.Element{}, err
 		}
@@ -80,7 +76,7 @@ func (f *Finder) Await(ctx context.Context, q *Query, deadline time.Time) (outli
 			continue
 		case len(found) > 1:
 			return outline.Element{}, f.Ambiguous(q.What, found)
-		case q.NoWait && f.Step.Optional && !f.Idle():
+		case q.NoWait && f.Step.Optional && !f.Idle:
 			if err := f.LookToDecide(ctx); err != nil {
 				return outline.Element{}, err
 			}

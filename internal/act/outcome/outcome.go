@@ -1,6 +1,5 @@
-// Package outcome reduces a site's answer to a commit to a shape, with the
-// row's values and the numbers taken out, and says whether a shape is one that
-// is known to mean saved or refused. It does no I/O.
+// Package outcome reduces a site's answer to a commit to a shape, with the row's values and the numbers taken out, and
+// says whether a shape is one that is known to mean saved or refused. It does no I/O.
 package outcome
 
 import (

@@ -44,16 +44,15 @@ func NewMask(variables []Variable) Mask {
 // Text masks every value that stands in text as whole words.
 func (m Mask) Text(text string) string {
 	for i, v := range m {
-		if at := indexWords(text, v.Value); at >= 0 {
+		if at := index(text, v.Value, joins); at >= 0 {
 			return m[i+1:].Text(text[:at]) + "{{" + v.Name + "}}" + m[i:].Text(text[at+len(v.Value):])
 		}
 	}
 	return text
 }
 
-// Name masks what an element is called. A button that happens to say exactly
-// what some cell of the row says keeps its name, or the next row would pick
-// another button.
+// Name masks what an element is called. A button that happens to say exactly what some cell of the row says keeps its
+// name, or the next row would pick another button.
 func (m Mask) Name(e Element) string {
 	if !e.Control() || e.Role == "link" || e.Role == "option" {
 		return m.Text(e.Name)
@@ -68,10 +67,7 @@ func (m Mask) Without(names []string) Mask {
 	return slices.DeleteFunc(slices.Clone(m), func(v Variable) bool { return slices.Contains(names, v.Name) })
 }
 
-// indexWords finds words in text in any letter case, but not as part of a longer word or number.
-func indexWords(text, words string) int { return index(text, words, joins) }
-
-// index finds words where they begin a word, and do not end between two characters that runsOn picks.
+// index finds words, in any letter case, where they begin a word, and do not end between two characters that runsOn picks.
 func index(text, words string, runsOn func(rune) bool) int {
 	lowText, lowWords := strings.ToLower(text), strings.ToLower(words)
 	if len(lowText) == len(text) && len(lowWords) == len(words) {
@@ -97,7 +93,7 @@ func Mentions(text, words string) bool {
 }
 
 // HasWords reports whether text holds words, in any letter case, and not just as part of longer ones.
-func HasWords(text, words string) bool { return indexWords(text, dom.Squeeze(words)) >= 0 }
+func HasWords(text, words string) bool { return index(text, dom.Squeeze(words), joins) >= 0 }
 
 // Count returns how often words are in a text, in any letter case and spacing.
 func Count(text, words string) int {

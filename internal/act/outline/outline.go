@@ -136,8 +136,7 @@ func (o *Outline) role(n dom.Node) string {
 	role := markupRole(n)
 	const longestName = 200
 	if role == "" || role == "img" || role == "listitem" || role == "heading" {
-		_, listens := n.LookupAttr(page.Clickable)
-		if (listens || n.Attr("draggable") == "true") && !o.holds[n.Order()] && !o.naming[n] &&
+		if (Has(n, page.Clickable) || n.Attr("draggable") == "true") && !o.holds[n.Order()] && !o.naming[n] &&
 			n.Tag() != "body" && n.Tag() != "html" && n.Size() < longestName && len(n.Text()) < longestName &&
 			!holdsClickable(n) {
 			return "clickable"
@@ -172,11 +171,10 @@ func (o *Outline) ownText(n dom.Node) string {
 		return ""
 	}
 	words := func(n dom.Node) bool { return n.OK() && n.IsText() && strings.ContainsFunc(n.Text(), unicode.IsLetter) }
-	apart := func(inner dom.Node) bool {
+	return textWithout(n, func(inner dom.Node) bool {
 		inSentence := inner.Tag() == "a" && words(inner.Prev()) && words(inner.Next())
 		return inner.Block() || o.naming[inner] || controlRoles[o.role(inner)] && !inSentence
-	}
-	return textWithout(n, apart)
+	})
 }
 
 // textWithout returns n's visible text, less that of the elements that skip picks.

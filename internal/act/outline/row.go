@@ -1,7 +1,6 @@
 package outline
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,9 +46,8 @@ func (o *Outline) says(n dom.Node, text string, loose bool) bool {
 		n.Tag() == "input" && is(n.Attr("value")) && rowOf(n).OK())
 }
 
-// row returns the smallest part of the page that holds both e and the text,
-// and how many levels above e that is. It returns no node if that part also
-// holds a look-alike, or if the text belongs to another row.
+// row returns the smallest part of the page that holds both e and the text, and how many levels above e that is. It
+// returns no node if that part also holds a look-alike, or if the text belongs to another row.
 func (f rowFinder) row(e Element) (dom.Node, int) {
 	child, n := e.Node, e.Node
 	for levels := 0; n.OK() && f.rivals[n] == 1 && n.Tag() != "body"; child, n, levels = n, n.Parent(), levels+1 {
@@ -209,7 +207,11 @@ func (o *Outline) columnOf(n dom.Node) Column {
 func (o *Outline) ColumnsWith(elements []Element, text string) (columns []Column) {
 	for _, loose := range []bool{false, true} {
 		for _, e := range elements {
-			for n := range rowNodes(e) {
+			row := Around(e.Node, "row")
+			if !row.OK() {
+				continue
+			}
+			for n := range row.All() {
 				if o.says(n, escapeBraces(dom.Squeeze(text)), loose) {
 					if c := o.columnOf(n); c.Name != "" && !slices.Contains(columns, c) {
 						columns = append(columns, c)
@@ -222,13 +224,6 @@ func (o *Outline) ColumnsWith(elements []Element, text string) (columns []Column
 		}
 	}
 	return columns
-}
-
-func rowNodes(e Element) iter.Seq[dom.Node] {
-	if row := Around(e.Node, "row"); row.OK() {
-		return row.All()
-	}
-	return func(func(dom.Node) bool) {}
 }
 
 // NamedAs returns the column of c's table that is called as a variable is, or "".
@@ -246,14 +241,14 @@ func letters(text string) string { return strings.Join(literal.Words(text), "") 
 
 // Beside reports whether c's table has a column of a name.
 func (c Column) Beside(name string) bool {
-	return slices.ContainsFunc(c.grid.rows, func(cells []dom.Node) bool {
+	for _, cells := range c.grid.rows {
 		for i := range cells {
 			if Fold(c.grid.name(i)) == Fold(name) {
 				return true
 			}
 		}
-		return false
-	})
+	}
+	return false
 }
 
 // Rival returns an earlier column that tells its rows apart by texts of the same kind as text, or "".

@@ -34,9 +34,8 @@ type Options struct {
 	Within []dom.Node
 }
 
-// Write returns the outline as the model reads it, an element to a line. What a
-// page says is always in quotes. Of a long page it keeps what bears most on the
-// instruction, and says where lines are left out.
+// Write returns the outline as the model reads it, an element to a line. What a page says is always in quotes. Of a
+// long page it keeps what bears most on the instruction, and says where lines are left out.
 func (o *Outline) Write(options Options) string {
 	from, _ := strconv.Atoi(strings.Trim(options.More, "[] "))
 	asked := func(e Element) bool {
@@ -67,9 +66,8 @@ func (o *Outline) Write(options Options) string {
 	return out.String()
 }
 
-// choose picks the lines that fit the budget: first what was asked for, then
-// what shares words with the instruction, with its neighbours, then fields,
-// and last the far rows of long lists.
+// choose picks the lines that fit the budget: first what was asked for, then what shares words with the instruction,
+// with its neighbours, then fields, and last the far rows of long lists.
 func choose(elements []Element, lines []string, instruction string, asked func(Element) bool) []bool {
 	const neighbours, firstRows = 6, 5
 	words := slices.DeleteFunc(literal.Words(strings.ToLower(instruction)), func(word string) bool { return len(word) < 4 })

@@ -31,12 +31,12 @@ type Tab struct {
 	Start Snapshot
 	// Awaited is set once a condition of the task has held since the last input.
 	Awaited bool
+	// SettledFully is set while nothing has been done since a full wait, and Idle once LookToDecide has passed.
+	SettledFully, Idle bool
 
 	failedRequest func() string
 	// needsSettle is true after an input, until the page has stopped changing.
 	needsSettle bool
-	// settledFully is true while nothing has been done since a full wait, and idle once LookToDecide has passed.
-	settledFully, idle bool
 	// settledLoad is the document that last had a full wait, and inputLoad the one that last got input.
 	settledLoad, inputLoad int64
 }
@@ -51,15 +51,15 @@ func New(window page.Window, p Progress, failedRequest func() string) *Tab {
 
 // Settle waits until the page has stopped changing: briefly, or fully. It does not repeat a wait that nothing has followed.
 func (t *Tab) Settle(ctx context.Context, fully bool) error {
-	if t.settledFully || !fully && !t.needsSettle {
+	if t.SettledFully || !fully && !t.needsSettle {
 		return nil
 	}
-	t.View, t.needsSettle, t.settledFully = nil, false, fully
+	t.View, t.needsSettle, t.SettledFully = nil, false, fully
 	return t.Page.Settle(ctx, fully)
 }
 
 // Unsettle notes that the page may have changed by itself.
-func (t *Tab) Unsettle() { t.View, t.needsSettle, t.settledFully = nil, true, false }
+func (t *Tab) Unsettle() { t.View, t.needsSettle, t.SettledFully = nil, true, false }
 
 // InputSent notes that the page has got input, and so must settle before it is read again.
 func (t *Tab) InputSent() {
@@ -67,14 +67,8 @@ func (t *Tab) InputSent() {
 		t.inputLoad = t.View.Load
 	}
 	t.Unsettle()
-	t.Awaited, t.idle = false, false
+	t.Awaited, t.Idle = false, false
 }
-
-// SettledFully reports whether waiting longer would show nothing new.
-func (t *Tab) SettledFully() bool { return t.settledFully }
-
-// Idle reports whether LookToDecide has passed since the last input.
-func (t *Tab) Idle() bool { return t.idle }
 
 // HadInput reports whether the job has sent any input.
 func (t *Tab) HadInput() bool { return t.inputLoad != 0 }
@@ -91,7 +85,7 @@ func (t *Tab) Peek(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if t.View, t.Outline = view, outline.Read(view.Page); t.settledFully {
+		if t.View, t.Outline = view, outline.Read(view.Page); t.SettledFully {
 			t.settledLoad = view.Load
 		}
 	}
@@ -112,7 +106,7 @@ func (t *Tab) Look(ctx context.Context) error {
 // LookFully reads the page once it has settled fully.
 func (t *Tab) LookFully(ctx context.Context) error {
 	if t.View != nil && t.View.Load != t.settledLoad {
-		t.settledFully = false
+		t.SettledFully = false
 	}
 	if err := t.Settle(ctx, true); err != nil {
 		return err
@@ -164,7 +158,7 @@ func (t *Tab) AwaitIdle(ctx context.Context) (busy string, err error) {
 // LookToDecide returns once whatever the page lacks can be taken to be absent, rather than still loading. If the task
 // has waited for a condition of its own since the last input, a page that stays busy is taken as it is.
 func (t *Tab) LookToDecide(ctx context.Context) error {
-	if t.idle {
+	if t.Idle {
 		return t.LookFully(ctx)
 	}
 	busy, err := t.AwaitIdle(ctx)
@@ -184,7 +178,7 @@ func (t *Tab) LookToDecide(ctx context.Context) error {
 		return fault.New(fault.Unexpected, "nothing can be decided, since the site answered with %s",
 			StatusText(t.View.Status)).Retry()
 	}
-	t.idle = true
+	t.Idle = true
 	return nil
 }
 

@@ -163,7 +163,7 @@ func (f *Filler) openCalendar(ctx context.Context, m Move) (parts func() []outli
 		if lookErr := f.Look(ctx); err != nil || lookErr != nil {
 			return nil, cmp.Or(err, lookErr)
 		}
-		if _, ok := readCalendar(parts()); ok {
+		if IsCalendar(parts()) {
 			return parts, nil
 		}
 	}

@@ -118,7 +118,6 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, te
 	if err != nil {
 		return err
 	}
-	name := option.Name
 	query := &find.Query{What: option.String(), Pick: func(context.Context) ([]outline.Element, error) {
 		if e, err := f.option(f.Outline.Where(offered), text); err == nil {
 			return []outline.Element{e}, nil
@@ -130,17 +129,15 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, te
 		return err
 	}
 	for _, look := range []func(context.Context) error{f.Look, f.LookFully} {
-		if err := look(ctx); err != nil || f.View.Load != load || showsChoice(f.Outline.ByHandle(handle), name, text) {
+		if err := look(ctx); err != nil || f.View.Load != load || showsChoice(f.Outline.ByHandle(handle), option.Name, text) {
 			return err
 		}
 	}
-	return fault.New(fault.ValueRefused, "%s does not show %q after it was chosen", e, name)
+	return fault.New(fault.ValueRefused, "%s does not show %q after it was chosen", e, option.Name)
 }
 
-// An elementTest picks elements.
-type elementTest = func(outline.Element) bool
-
-func (f *Filler) searchOption(ctx context.Context, offered elementTest, text string) (option outline.Element, err error) {
+func (f *Filler) searchOption(ctx context.Context, offered func(outline.Element) bool,
+	text string) (option outline.Element, err error) {
 	const mostScrolls = 200
 	searched, seen := false, ""
 	for range mostScrolls {
@@ -155,7 +152,7 @@ func (f *Filler) searchOption(ctx context.Context, offered elementTest, text str
 		switch focus := f.Focused(); {
 		case !searched && focus.OK() && focus.Tag() == "input" && !outline.Has(focus, "readonly"):
 			searched, next = true, page.Input{Method: page.Fill, Node: focus, Text: page.Plain(text)}
-		case !f.SettledFully():
+		case !f.SettledFully:
 			if err := f.Settle(ctx, true); err != nil {
 				return option, err
 			}

@@ -41,7 +41,7 @@ func (f *Filler) reveal(ctx context.Context, template, host string) (string, err
 }
 
 // Enter types or fills a value. A fill is read back, and tried by keys and then by calendar before it fails.
-func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) error {
+func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) (err error) {
 	in := page.Input{Method: m.Method, Node: e.Node, Secret: slices.ContainsFunc(task.Variables(m.Value), f.IsSecret)}
 	field := e
 	if !e.Node.OK() && f.Focused().OK() {
@@ -72,8 +72,7 @@ func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) error {
 		return err
 	}
 	f.editing = &edit{e, load, m, want}
-	_, taken, err := f.readBack(ctx)
-	if err != nil || taken {
+	if _, taken, err := f.readBack(ctx); err != nil || taken {
 		return err
 	}
 	f.Note("%s did not take the text as a whole; typing it", e)
@@ -153,13 +152,12 @@ func (f *Filler) tryCalendar(ctx context.Context, held string) error {
 	if slices.ContainsFunc(task.Variables(edit.move.Value), f.IsSecret) || edit.field.Password() {
 		return fault.New(fault.ValueRefused, "%s did not take the secret", edit.field)
 	}
-	refused := fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", edit.field, held, edit.want)
 	if day, ok := literal.Day(edit.want); ok {
 		if err := f.pickDate(ctx, edit.move, day); !errors.Is(err, errNoCalendar) {
 			return err
 		}
 	}
-	return refused
+	return fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", edit.field, held, edit.want)
 }
 
 // forInput writes a date as a native date field wants it, where it can be read in only one way.

@@ -73,7 +73,7 @@ func (a *Approval) Vary(other *Request) {
 
 // tokenOnly reports a change that is confined to tokens, also where they stand in a longer text.
 func (c change) tokenOnly() bool {
-	if counterField.MatchString(c.name) && isCount(c.from) && isCount(c.to) {
+	if counterField.MatchString(c.name) && number.MatchString(c.from) && number.MatchString(c.to) {
 		return true
 	}
 	split := func(text string) []string {
@@ -86,12 +86,10 @@ func (c change) tokenOnly() bool {
 	})
 }
 
-func isCount(text string) bool { return number.MatchString(text) }
-
 // isRandom holds for what could be a token or a time, and not for an amount.
 func isRandom(text string) bool {
 	const shortest, longNumber = 6, 10
-	if whole, _, _ := strings.Cut(text, "."); isCount(text) {
+	if whole, _, _ := strings.Cut(text, "."); number.MatchString(text) {
 		return len(whole) >= longNumber || len(text) > 3*shortest-4 || !strings.ContainsAny(text, ".,") && len(text) >= shortest+2
 	}
 	return len(text) >= shortest && (len(text) > 2*shortest || strings.ContainsAny(text, "0123456789") ||

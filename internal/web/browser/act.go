@@ -161,10 +161,8 @@ func (w *Window) openTabs() int {
 // ReloadFrames loads the frames that failed to load again, and reports whether there were any.
 func (w *Window) ReloadFrames(ctx context.Context) (reloaded bool, err error) {
 	err = w.use(ctx, func(ctx context.Context, t *tab) error {
-		t.mu.Lock()
-		failed := t.failedFrames
-		t.failedFrames = map[cdp.FrameID]string{}
-		t.mu.Unlock()
+		var failed map[cdp.FrameID]string
+		t.locked(func() { failed, t.failedFrames = t.failedFrames, map[cdp.FrameID]string{} })
 		for frame, address := range failed {
 			err := do(ctx, t.session, cdppage.Navigate, cdppage.NavigateParams{URL: address, FrameID: frame})
 			if err != nil && !refused(err) {
@@ -235,10 +233,9 @@ func (t *tab) look(ctx context.Context) (*page.View, error) {
 	return v, err
 }
 
-func (t *tab) load() int64 {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.shown.load
+func (t *tab) load() (load int64) {
+	t.locked(func() { load = t.shown.load })
+	return load
 }
 
 // Read captures the current tab for extraction, as Render would. After a scroll the page may take no more input.

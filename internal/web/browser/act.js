@@ -26,46 +26,32 @@
   /** @param {Element} e */
   const parentOf = (e) => e.assignedSlot ?? e.parentElement ?? /** @type {ShadowRoot | null} */ (e.parentNode)?.host ?? null;
 
-  /** @param {Element | null} e */
-  function* lineage(e) {
+  function* lineage(/** @type {Element | null} */ e) {
     for (; e; e = parentOf(e)) yield e;
   }
 
   /**
    * Returns the element with its labels, a click on which is as good.
-   * @param {Element} e
    * @returns {Element[]}
    */
-  const faces = (e) => [e, ...(Reflect.get(e, "labels") ?? [])];
+  const faces = (/** @type {Element} */ e) => [e, ...(Reflect.get(e, "labels") ?? [])];
 
-  /** @param {Element} e */
-  const boxOf = (e) =>
+  const boxOf = (/** @type {Element} */ e) =>
     [...(e.checkVisibility({ visibilityProperty: true }) ? e.getClientRects() : [])].find((r) => r.width > 1 && r.height > 1);
 
-  /**
-   * @param {number} x
-   * @param {number} y
-   */
-  function topmost(x, y) {
+  function topmost(/** @type {number} */ x, /** @type {number} */ y) {
     let hit = document.elementFromPoint(x, y);
     for (let inner; hit && (inner = shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
     return hit;
   }
 
-  /**
-   * @param {Element | null} hit
-   * @param {Element} e
-   */
-  const lands = (hit, e) =>
+  const lands = (/** @type {Element | null} */ hit, /** @type {Element} */ e) =>
     [...lineage(hit)].some((above) => faces(e).includes(above)) ||
     // Text that is slotted into a control reports the control's host.
     (hit !== null && shadowOf(hit) && [...lineage(e)].includes(hit));
 
-  /**
-   * Returns a point at which the element is on top, trying its middle first.
-   * @param {Element} e
-   */
-  function clearPoint(e) {
+  /** Returns a point at which the element is on top, trying its middle first. */
+  function clearPoint(/** @type {Element} */ e) {
     covering = null;
     for (const box of faces(e).map(boxOf)) {
       if (!box) continue;
@@ -81,11 +67,8 @@
     return undefined;
   }
 
-  /**
-   * Returns the field that an element is, labels or holds alone.
-   * @param {Element} e
-   */
-  function fieldOf(e) {
+  /** Returns the field that an element is, labels or holds alone. */
+  function fieldOf(/** @type {Element} */ e) {
     if (e instanceof HTMLLabelElement && e.control) return e.control;
     const inner = (shadowOf(e) ?? e).querySelectorAll("input:not([type=hidden]),textarea");
     return /** @type {HTMLElement} */ (inner.length === 1 && !Reflect.get(e, "isContentEditable") ? inner[0] : e);
@@ -97,18 +80,13 @@
     return e;
   }
 
-  /** @param {Element} e */
-  function announce(e) {
+  function announce(/** @type {Element} */ e) {
     e.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
     e.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  /**
-   * Returns the options that a text names: by label, else by value, else by either in any letter case.
-   * @param {HTMLSelectElement} list
-   * @param {string} text
-   */
-  function named(list, text) {
+  /** Returns the options that a text names: by label, else by value, else by either in any letter case. */
+  function named(/** @type {HTMLSelectElement} */ list, /** @type {string} */ text) {
     const fold = (/** @type {string} */ s) => s.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
     const options = [...list.options].filter((o) => !o.matches(":disabled"));
     const matches = [
@@ -125,22 +103,14 @@
    */
   const wanted = (list, text) => (list.multiple ? text.split("\n").filter(Boolean) : [text]).map((one) => named(list, one));
 
-  /**
-   * @param {Document | ShadowRoot} root
-   * @param {string} css
-   * @returns {Element[]}
-   */
-  const select = (root, css) => [
+  /** @returns {Element[]} */
+  const select = (/** @type {Document | ShadowRoot} */ root, /** @type {string} */ css) => [
     ...root.querySelectorAll(css),
     ...[...root.querySelectorAll("*")].flatMap((e) => (shadowOf(e) ? select(shadowOf(e), css) : [])),
   ];
 
   Reflect.set(window, Symbol.for("rote.act"), {
-    /**
-     * @param {Element} e
-     * @param {string} method
-     */
-    async aim(e, method) {
+    async aim(/** @type {Element} */ e, /** @type {string} */ method) {
       const blocked = (/** @type {string} */ obstacle) => ({ x: 0, y: 0, obstacle });
       const host = location.host;
       covering = null;
@@ -165,13 +135,8 @@
       return { x: x + width / 2, y: y + height / 2, host, obstacle: covering ? "covered" : "out of view" };
     },
 
-    /**
-     * Turns a point of a frame into one of the document around it.
-     * @param {HTMLElement} frame
-     * @param {number} x
-     * @param {number} y
-     */
-    lift(frame, x, y) {
+    /** Turns a point of a frame into one of the document around it. */
+    lift(/** @type {HTMLElement} */ frame, /** @type {number} */ x, /** @type {number} */ y) {
       const box = frame.getBoundingClientRect();
       const style = getComputedStyle(frame);
       const scale = box.width / frame.offsetWidth;
@@ -181,22 +146,17 @@
       return { x, y, obstacle: covering === frame ? "" : covering ? "covered" : "out of view" };
     },
 
-    /**
-     * Returns the whole layer that covers the element.
-     * @param {Element} e
-     */
-    cover(e) {
+    /** Returns the whole layer that covers the element. */
+    cover(/** @type {Element} */ e) {
       const around = [...lineage(e)];
       const apart = [...lineage(covering)].filter((above) => !around.includes(above));
       return apart.findLast((above) => /fixed|absolute|sticky/.test(getComputedStyle(above).position)) ?? apart.at(-1) ?? null;
     },
 
-    /** @param {Element} e */
-    guard(e) {
+    guard(/** @type {Element} */ e) {
       press.stop.abort();
       press = { hit: false, stop: new AbortController() };
-      /** @param {Event} event */
-      const judge = (event) => {
+      const judge = (/** @type {Event} */ event) => {
         if (event instanceof PointerEvent && event.type === "pointerdown" && lands(topmost(event.clientX, event.clientY), e)) {
           press.hit = true;
           press.stop.abort();
@@ -212,12 +172,7 @@
 
     focused: () => (active() === document.body ? null : active()),
 
-    /**
-     * @param {Element} e
-     * @param {"all" | "end" | "keep"} caret
-     * @param {boolean} secret
-     */
-    focus(e, caret, secret) {
+    focus(/** @type {Element} */ e, /** @type {"all" | "end" | "keep"} */ caret, /** @type {boolean} */ secret) {
       const field = caret === "keep" ? /** @type {HTMLElement} */ (e) : fieldOf(e);
       if (secret) field.style.setProperty("-webkit-text-security", "disc");
       const had = [...lineage(active())].includes(field);
@@ -232,15 +187,10 @@
         (Reflect.get(above, "isContentEditable") && above.contains(field)));
     },
 
-    /** @param {Element} e */
-    blur: (e) => fieldOf(e).blur(),
+    blur: (/** @type {Element} */ e) => fieldOf(e).blur(),
 
-    /**
-     * Sets an input that takes no text, and reports whether it is one.
-     * @param {Element} e
-     * @param {string} value
-     */
-    set(e, value) {
+    /** Sets an input that takes no text, and reports whether it is one. */
+    set(/** @type {Element} */ e, /** @type {string} */ value) {
       const field = fieldOf(e);
       if (!(field instanceof HTMLInputElement && PICKED.includes(field.type)) || field.readOnly) return false;
       // Frameworks put a setter of their own on the element, and ignore a change that went through it.
@@ -249,8 +199,7 @@
       return true;
     },
 
-    /** @param {Element} e */
-    field(e) {
+    field(/** @type {Element} */ e) {
       if (!e.isConnected) return null;
       const field = fieldOf(e);
       const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
@@ -261,12 +210,8 @@
       return { value: value ?? "", checked, chosen: chosen.every((o) => o.selected), complaint: submits ? complaint : "" };
     },
 
-    /**
-     * Moves a list next to an option without an event, and returns the key that leads there.
-     * @param {HTMLSelectElement} list
-     * @param {string} text
-     */
-    approach(list, text) {
+    /** Moves a list next to an option without an event, and returns the key that leads there. */
+    approach(/** @type {HTMLSelectElement} */ list, /** @type {string} */ text) {
       const odd = wanted(list, text).find((found) => found.length !== 1);
       if (odd) return { problem: odd.length ? "several options" : "no option",
         options: [...list.options].slice(0, 30).map((o) => o.label) };
@@ -278,12 +223,8 @@
       return { key: at > 0 ? "ArrowDown" : "ArrowUp" };
     },
 
-    /**
-     * Selects options where a key has not.
-     * @param {HTMLSelectElement} list
-     * @param {string} text
-     */
-    select(list, text) {
+    /** Selects options where a key has not. */
+    select(/** @type {HTMLSelectElement} */ list, /** @type {string} */ text) {
       chosen = wanted(list, text).flat();
       if (chosen.length === list.selectedOptions.length && chosen.every((o) => o.selected)) return;
       // A list that its own script has emptied or reset is left as it is.
@@ -292,11 +233,7 @@
       announce(list);
     },
 
-    /**
-     * @param {Element | Document} from
-     * @param {string} way
-     */
-    async scroll(from, way) {
+    async scroll(/** @type {Element | Document} */ from, /** @type {string} */ way) {
       const scrolls = (/** @type {Element} */ e) => e.scrollHeight > e.clientHeight &&
         /auto|scroll/.test(getComputedStyle(e).overflowY);
       const start = from instanceof Element ? from : topmost(innerWidth / 2, innerHeight / 2);
@@ -307,13 +244,8 @@
       await drawn();
     },
 
-    /**
-     * Finds elements for found to hand out, and returns how many, or -1 for a selector that is not valid.
-     * @param {Document} root
-     * @param {string} css
-     * @param {string} xpath
-     */
-    query(root, css, xpath) {
+    /** Finds elements for found to hand out, and returns how many, or -1 for a selector that is not valid. */
+    query(/** @type {Document} */ root, /** @type {string} */ css, /** @type {string} */ xpath) {
       try {
         const paths = css ? undefined : root.evaluate(xpath, root, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
         const nodes = paths ? Array.from({ length: paths.snapshotLength }, (_, i) => paths.snapshotItem(i)) : select(root, css);
@@ -324,10 +256,6 @@
       }
     },
 
-    /**
-     * @param {Document} _
-     * @param {number} i
-     */
-    found: (_, i) => results[i],
+    found: (/** @type {Document} */ _, /** @type {number} */ i) => results[i],
   });
 })();

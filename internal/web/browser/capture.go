@@ -12,9 +12,8 @@ import (
 	"github.com/rote/rote/internal/page"
 )
 
-// capture returns the tab's frames as one tree. A live tree is for acting: it
-// has handles, and what controls hold now in place of what the markup gave
-// them. Neither kind holds a password.
+// capture returns the tab's frames as one tree. A live tree is for acting: it has handles, and what controls hold now
+// in place of what the markup gave them. Neither kind holds a password.
 func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Page, error) {
 	s, err := t.snapshot(ctx, acting)
 	if err != nil {

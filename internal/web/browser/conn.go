@@ -160,9 +160,8 @@ func (s *session) receive(ctx context.Context, method string, reply chan *cdprot
 }
 
 // ask runs a command and returns its result.
-func ask[P, R any](ctx context.Context, s *session, command cdp.Command[P, R], params P) (R, error) {
-	var result R
-	err := s.call(ctx, command.Method, params, &result)
+func ask[P, R any](ctx context.Context, s *session, command cdp.Command[P, R], params P) (result R, err error) {
+	err = s.call(ctx, command.Method, params, &result)
 	return result, err
 }
 
@@ -177,8 +176,7 @@ func post[P, R any](s *session, command cdp.Command[P, R], params P) {
 }
 
 // event decodes the fields of an event that E names. Those of a malformed event stay zero.
-func event[E any](params jsonv2.Value) E {
-	var e E
+func event[E any](params jsonv2.Value) (e E) {
 	_ = jsonv2.Unmarshal(params, &e, chromedp.DefaultUnmarshalOptions)
 	return e
 }

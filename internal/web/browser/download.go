@@ -60,8 +60,7 @@ func (w *Window) advanceDownload(e cdpbrowser.EventDownloadProgress) {
 
 // Downloads waits for the end of those that have begun since the last call,
 // and returns them. It never returns part of a file.
-func (w *Window) Downloads(ctx context.Context) ([]page.File, error) {
-	var files []page.File
+func (w *Window) Downloads(ctx context.Context) (files []page.File, err error) {
 	for {
 		w.mu.Lock()
 		if len(w.downloads) == 0 {

@@ -98,9 +98,8 @@ type point struct {
 	Host     string  `json:"host"`
 }
 
-// aim scrolls to the element, and returns a point in the tab's viewport at
-// which it is visible, enabled, still and not covered, in its own frame or any
-// around it. Otherwise the error is a *page.ObstacleError or page.ErrStale.
+// aim scrolls to the element, and returns a point in the tab's viewport at which it is visible, enabled, still and not
+// covered, in its own frame or any around it. Otherwise the error is a *page.ObstacleError or page.ErrStale.
 func (e element) aim(ctx context.Context, method page.Method) (point, error) {
 	var s point
 	if err := e.call(ctx, &s, "aim", method); err != nil {

@@ -15,9 +15,8 @@ import (
 	"github.com/rote/rote/internal/page"
 )
 
-// Do sends one input, if its target can take it now. After page.ErrStale or a
-// *page.ObstacleError the target got nothing, and the input may be tried again.
-// After any other error that follows in.Before, it may have landed.
+// Do sends one input, if its target can take it now. After page.ErrStale or a *page.ObstacleError the target got
+// nothing, and the input may be tried again. After any other error that follows in.Before, it may have landed.
 func (w *Window) Do(ctx context.Context, in page.Input) error {
 	var sent bool
 	var stopped error

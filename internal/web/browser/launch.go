@@ -70,8 +70,7 @@ func (b build) flags(profile string) []string {
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--ignore-certificate-errors-spki-list=" + proxyIdentity().fingerprint,
-		// A page and its frames share a process, so one snapshot holds them all.
-		// Windows still have processes apart.
+		// A page and its frames share a process, so one snapshot holds them all. Windows still have processes apart.
 		"--disable-site-isolation-trials",
 		"--disable-features=" + strings.Join([]string{
 			"IsolateOrigins", "IsolateSandboxedIframes", "OriginKeyedProcessesByDefault",
@@ -107,9 +106,8 @@ const profilePattern = "rote-browser-*"
 // close, which it does however the worker ends.
 const janitorScript = `read group; read _; [ -z "$group" ] || kill -9 "-$group"; rm -rf "$1" || { sleep 1; rm -rf "$1"; }`
 
-// A profile is a browser's temporary folder. It outlives the worker by no more
-// than a moment, even after kill -9: a shell waits to remove it. If that is
-// killed too, the next browser to start on this machine removes it.
+// A profile is a browser's temporary folder. It outlives the worker by no more than a moment, even after kill -9: a
+// shell waits to remove it. If that is killed too, the next browser to start on this machine removes it.
 type profile struct {
 	dir     string
 	lock    *os.File

@@ -1,6 +1,5 @@
-// Package browser drives Chromium: it loads pages, waits until they have
-// settled, captures them as dom trees and sends them input. All of the
-// browser's traffic passes the network guard.
+// Package browser drives Chromium: it loads pages, waits until they have settled, captures them as dom trees and sends
+// them input. All of the browser's traffic passes the network guard.
 package browser
 
 import (
@@ -90,15 +89,13 @@ func (p *Pool) Close() {
 	p.transport.CloseIdleConnections()
 }
 
-// admit takes a slot, which the caller gives back with leave. If it has to
-// wait, it does so inside idle.
-func (p *Pool) admit(ctx context.Context, idle func(wait func())) error {
+// admit takes a slot, which the caller gives back with leave. If it has to wait, it does so inside idle.
+func (p *Pool) admit(ctx context.Context, idle func(wait func())) (err error) {
 	select {
 	case p.slots <- struct{}{}:
 		return nil
 	default:
 	}
-	var err error
 	wait := func() {
 		select {
 		case p.slots <- struct{}{}:

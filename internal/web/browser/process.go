@@ -116,8 +116,7 @@ func (p *process) spawn(binary string, flags []string) error {
 	return nil
 }
 
-// environment keeps the worker's secrets from the browser, and the browser's
-// temporary files in its profile.
+// environment keeps the worker's secrets from the browser, and the browser's temporary files in its profile.
 func environment(profile string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "ROTE_") || strings.HasPrefix(entry, "OPENAI_") || strings.HasPrefix(entry, "PG")
@@ -125,8 +124,7 @@ func environment(profile string) []string {
 	return append(env, "TMPDIR="+profile)
 }
 
-// reap collects the browser's orphans, which fall to a worker that is a
-// container's first process.
+// reap collects the browser's orphans, which fall to a worker that is a container's first process.
 func reap(group int) {
 	for {
 		if _, err := syscall.Wait4(-group, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {

@@ -23,9 +23,8 @@ import (
 	"github.com/rote/rote/internal/page"
 )
 
-// Screenshot returns the viewport as a PNG, with a numbered box around each of
-// the given nodes of the latest view. The boxes are drawn on the picture, not in the page,
-// and so is a bar over each text that holds a secret.
+// Screenshot returns the viewport as a PNG, with a numbered box around each of the given nodes of the latest view. The
+// boxes are drawn on the picture, not in the page, and so is a bar over each text that holds a secret.
 func (w *Window) Screenshot(ctx context.Context, boxes map[int]dom.Node) (picture []byte, err error) {
 	err = w.use(ctx, func(ctx context.Context, t *tab) error {
 		var shot struct {

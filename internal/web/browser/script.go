@@ -82,10 +82,8 @@ func (t *tab) evaluate(ctx context.Context, method string, params map[string]any
 	return nil
 }
 
-func (t *tab) frameDocument(ctx context.Context, frame cdp.FrameID) (runtime.RemoteObjectID, error) {
-	t.mu.Lock()
-	handle := t.frames[frame]
-	t.mu.Unlock()
+func (t *tab) frameDocument(ctx context.Context, frame cdp.FrameID) (handle runtime.RemoteObjectID, err error) {
+	t.locked(func() { handle = t.frames[frame] })
 	if handle != "" {
 		return handle, nil
 	}

@@ -44,11 +44,8 @@
   /** @param {Node} node */
   const parentOf = (node) => node.parentElement ?? /** @type {ShadowRoot | null} */ (node.parentNode)?.host ?? null;
 
-  /**
-   * @param {Document | ShadowRoot} root
-   * @returns {Generator<Element>}
-   */
-  function* elements(root = document) {
+  /** @returns {Generator<Element>} */
+  function* elements(/** @type {Document | ShadowRoot} */ root = document) {
     observer.observe(root, { subtree: true, childList: true, characterData: true });
     for (const element of root.querySelectorAll("*")) {
       yield element;
@@ -57,11 +54,8 @@
     }
   }
 
-  /**
-   * @param {Node} node
-   * @returns {string} What tells one row from another.
-   */
-  function says(node) {
+  /** @returns {string} What tells one row from another. */
+  function says(/** @type {Node} */ node) {
     if (!(node instanceof Element || node instanceof ShadowRoot))
       return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "").trim() : "";
     const shadow = node instanceof Element && shadowOf(node);
@@ -85,10 +79,9 @@
 
   /**
    * Returns the rows of a list, looking through wrappers that are drawn anew with them.
-   * @param {Element} list
    * @returns {Element[]}
    */
-  function rowsOf(list) {
+  function rowsOf(/** @type {Element} */ list) {
     const rows = [...list.children].filter(says);
     if (rows.length > 2 || rows.length === 0) return rows;
     const inner = rowsOf(rows.reduce((a, b) => (says(b).length > says(a).length ? b : a)));
@@ -117,11 +110,8 @@
   /** Rows are copied into a document without a window, where custom elements do not run. */
   const inert = document.implementation.createHTMLDocument();
 
-  /**
-   * @param {Node} node
-   * @returns {Node}
-   */
-  function copy(node) {
+  /** @returns {Node} */
+  function copy(/** @type {Node} */ node) {
     const clone = inert.importNode(node, false);
     for (const child of node.childNodes) clone.appendChild(copy(child));
     const shadow = node instanceof Element && shadowOf(node);
@@ -130,8 +120,7 @@
     return clone;
   }
 
-  /** @param {Element} element */
-  const topOf = (element) =>
+  const topOf = (/** @type {Element} */ element) =>
     (element === document.scrollingElement ? 0 : element.getBoundingClientRect().top) - element.scrollTop;
 
   /**
@@ -169,11 +158,8 @@
   /** @param {Element} element */
   const atEnd = (element) => element.scrollTop + element.clientHeight >= element.scrollHeight - 1;
 
-  /**
-   * Scrolls one step, and reports whether there was one to take.
-   * @param {Scroller} scroller
-   */
-  function advance(scroller) {
+  /** Scrolls one step, and reports whether there was one to take. */
+  function advance(/** @type {Scroller} */ scroller) {
     const { element } = scroller;
     if (!scroller.list && (scroller.list = findList(scroller))) {
       // The first rows are gone already.

@@ -268,9 +268,8 @@ func (t *tab) commit(e frameEvent) {
 // Any other result is how long to wait at most before calling it again.
 func (t *tab) await(ctx context.Context, ready func() (wait time.Duration)) error {
 	for {
-		t.mu.Lock()
-		wait := ready()
-		t.mu.Unlock()
+		var wait time.Duration
+		t.locked(func() { wait = ready() })
 		if wait <= 0 {
 			return nil
 		}
@@ -304,10 +303,8 @@ func (t *tab) navigate(ctx context.Context, address string) error {
 			return err
 		}
 	}
-	t.mu.Lock()
-	before := t.commits
-	t.coming = document{}
-	t.mu.Unlock()
+	var before int
+	t.locked(func() { before, t.coming = t.commits, document{} })
 	result, err := ask(ctx, t.session, page.Navigate, page.NavigateParams{URL: address})
 	switch {
 	case err != nil || result.LoaderID == "":
@@ -325,10 +322,8 @@ func (t *tab) navigate(ctx context.Context, address string) error {
 }
 
 // document returns what the main frame shows, or why it shows no page of the site's.
-func (t *tab) document() (document, error) {
-	t.mu.Lock()
-	d := t.shown
-	t.mu.Unlock()
+func (t *tab) document() (d document, err error) {
+	t.locked(func() { d = t.shown })
 	switch {
 	case strings.Contains(d.broken, "TOO_MANY_REDIRECTS"):
 		return d, fault.New(fault.RedirectLoop, "the page redirected too many times")

@@ -158,8 +158,7 @@ func (tr *traffic) drop(frame cdp.FrameID, loader cdp.LoaderID) {
 }
 
 // wait returns how long the open requests may still be waited for.
-func (tr *traffic) wait() time.Duration {
-	var longest time.Duration
+func (tr *traffic) wait() (longest time.Duration) {
 	for _, r := range tr.open {
 		longest = max(longest, time.Until(r.due))
 	}
@@ -251,13 +250,7 @@ func (t *tab) checkNavigations(follow func(*url.URL) error) {
 
 // paused lets a document's request go on, or ends the tab. The caller holds t.mu.
 func (t *tab) paused(params jsonv2.Value) {
-	e := event[struct {
-		ID      cdpfetch.RequestID `json:"requestId"`
-		FrameID cdp.FrameID        `json:"frameId"`
-		Request struct {
-			URL string `json:"url"`
-		} `json:"request"`
-	}](params)
+	e := event[networkEvent](params)
 	resume := func() { t.send(cdpfetch.CommandContinueRequest, map[string]any{"requestId": e.ID}, nil) }
 	to, err := url.Parse(e.Request.URL)
 	follow, onward := t.follow, t.departed && e.FrameID == t.main

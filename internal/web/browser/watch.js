@@ -58,8 +58,7 @@
     send.call(this, data);
   };
 
-  /** @param {"setTimeout" | "setInterval"} name */
-  function watchTimers(name) {
+  function watchTimers(/** @type {"setTimeout" | "setInterval"} */ name) {
     const original = window[name];
     /** @type {(handler: TimerHandler, timeout?: number, ...args: unknown[]) => number} */
     const set = (handler, timeout, ...args) => {
@@ -106,8 +105,7 @@
     Object.assign(window, { [name]: watched });
   }
 
-  /** @param {MutationRecord[]} records */
-  function noteChanges(records) {
+  function noteChanges(/** @type {MutationRecord[]} */ records) {
     const time = now();
     if (records.length > 0) mutated = time;
     if (records.some((record) => record.addedNodes.length > 0) && grown.size < document.getElementsByTagName("*").length) {
@@ -223,8 +221,7 @@
       for (const element of skipped) element.animate({ contentVisibility: ["visible", "visible"] }, { fill: "both" });
     },
 
-    /** @param {Element} host */
-    shadowOf: (host) => shadows.get(host) ?? host.shadowRoot,
+    shadowOf: (/** @type {Element} */ host) => shadows.get(host) ?? host.shadowRoot,
 
     /** Resolves after the next frame has been drawn, or soon in a frame that draws none. */
     drawn: () =>

@@ -58,8 +58,7 @@ func (v Visit) timeout() time.Duration {
 	return fetch.Timeout
 }
 
-// A Window has cookies, storage and a cache of its own, and one or more tabs.
-// One job uses it at a time.
+// A Window has cookies, storage and a cache of its own, and one or more tabs. One job uses it at a time.
 type Window struct {
 	pool     *Pool
 	instance *instance
@@ -146,7 +145,7 @@ func (w *Window) open() error {
 	}
 	// The browser attaches the tab, which adopt records, before it replies.
 	_, err = manage(w.process, target.CreateTarget, target.CreateTargetParams{
-		URL: "about:blank", BrowserContextID: w.id, NewWindow: new(true), Width: viewportWidth, Height: viewportHeight,
+		URL: blank, BrowserContextID: w.id, NewWindow: new(true), Width: viewportWidth, Height: viewportHeight,
 	})
 	return err
 }
