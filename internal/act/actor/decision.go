@@ -65,7 +65,7 @@ func (pl *planner) basisFor(in *instruction, x *Action) Basis {
 	sum := func(text string) string { return strconv.FormatUint(digest(mask.Text(text)), 36) }
 	var fields []string
 	for _, e := range pl.Outline.Where(outline.Element.Control) {
-		fields = append(fields, e.Name, widget.State(e), strconv.FormatBool(outline.Has(e.Node, "disabled")))
+		fields = append(fields, e.Name, widget.State(e), strconv.FormatBool(e.Node.HasAttr("disabled")))
 	}
 	b := Basis{Page: sum(pl.Outline.Text() + "\n" + strings.Join(fields, "\n"))}
 	if x != nil && x.Element != nil {

@@ -157,7 +157,7 @@ func (p *performer) apply(ctx context.Context, m widget.Move, e outline.Element)
 	in := page.Input{Method: m.Method, Node: e.Node, Point: m.Point, Text: page.Plain(value)}
 	switch m.Method { //nolint:exhaustive // the others are sent as they are
 	case page.Select:
-		p.form.NoteChoice(setting(m), e, value)
+		p.form.NoteChoice(m, e, value)
 		return p.filler.Choose(ctx, m, e, value)
 	case page.Check, page.Uncheck:
 		if _, plain := literal.YesNo(value); !plain {
@@ -170,7 +170,7 @@ func (p *performer) apply(ctx context.Context, m widget.Move, e outline.Element)
 		if in.Files, err = p.uploads(value); err != nil || len(in.Files) == 0 {
 			return err
 		}
-		if err := p.form.NoteFiles(setting(m), e, in.Files); err != nil {
+		if err := p.form.NoteFiles(m, e, in.Files); err != nil {
 			return err
 		}
 	case page.Drag:
@@ -190,12 +190,8 @@ func (p *performer) apply(ctx context.Context, m widget.Move, e outline.Element)
 	return p.checkValidity(ctx, m, e, before)
 }
 
-func setting(m widget.Move) commit.Setting {
-	return commit.Setting{Method: m.Method, Template: m.Value, Own: m.Own}
-}
-
 func (p *performer) NoteText(m widget.Move, field outline.Element, text string) {
-	p.form.NoteText(setting(m), field, text)
+	p.form.NoteText(m, field, text)
 }
 
 // Send passes an input to the page, after the intent if it is a commit.
@@ -225,7 +221,7 @@ func (p *performer) sendAs(ctx context.Context, in page.Input, cause commit.Inpu
 // checkValidity reports a form that the browser itself has refused to send.
 func (p *performer) checkValidity(ctx context.Context, m widget.Move, e outline.Element, before commit.Mark) error {
 	if m.Method != page.Click && m.Method != page.Press || !e.Node.OK() ||
-		!outline.Around(e.Node, "form").OK() && !outline.Has(e.Node, "form") {
+		!outline.Around(e.Node, "form").OK() && !e.Node.HasAttr("form") {
 		return nil
 	}
 	field, err := p.Page.Field(ctx, e.Node)

@@ -13,6 +13,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/literal"
@@ -37,14 +38,6 @@ func NewForm(t *tab.Tab, gate *Gate, dialogs *Dialogs) *Form {
 	return &Form{Tab: t, gate: gate, dialogs: dialogs}
 }
 
-// A Setting says how a field gets its value.
-type Setting struct {
-	Method page.Method
-	// Template is the value with its {{variables}}. Own is set if the task asks for it.
-	Template string
-	Own      bool
-}
-
 // An entry is a value that a field was given, and that the request of its form should hold.
 type entry struct {
 	*value
@@ -67,12 +60,12 @@ func (f *Form) Clicked() {
 }
 
 // NoteText notes the text that is about to be given to a field.
-func (f *Form) NoteText(m Setting, e outline.Element, text string) {
+func (f *Form) NoteText(m widget.Move, e outline.Element, text string) {
 	f.note(m, e, wire.Value{Texts: []string{text}})
 }
 
 // NoteFiles notes the files that are about to be given to a field.
-func (f *Form) NoteFiles(m Setting, e outline.Element, paths []string) error {
+func (f *Form) NoteFiles(m widget.Move, e outline.Element, paths []string) error {
 	const prefix = 96 // bytes
 	for _, path := range paths {
 		file, err := os.Open(path)
@@ -91,11 +84,11 @@ func (f *Form) NoteFiles(m Setting, e outline.Element, paths []string) error {
 }
 
 // NoteChoice notes the option of a native list under its label and its value.
-func (f *Form) NoteChoice(m Setting, list outline.Element, text string) {
+func (f *Form) NoteChoice(m widget.Move, list outline.Element, text string) {
 	for option := range list.Node.Find("option") {
 		if code := option.Attr("value"); strings.EqualFold(option.Text(), dom.Squeeze(text)) || code == text {
 			// An empty code leaves no trace, and Angular's, such as "1: Object", stand for something else.
-			if !outline.Has(option, "value") || !(wire.Value{Texts: []string{code}}).Blank() && !strings.Contains(code, ": ") {
+			if !option.HasAttr("value") || !(wire.Value{Texts: []string{code}}).Blank() && !strings.Contains(code, ": ") {
 				f.note(m, list, wire.Value{Texts: []string{option.Text(), code}, Choice: true})
 			}
 			return
@@ -104,7 +97,7 @@ func (f *Form) NoteChoice(m Setting, list outline.Element, text string) {
 }
 
 // note is called before a value is given to a field, since the page may send it at once.
-func (f *Form) note(m Setting, e outline.Element, v wire.Value) {
+func (f *Form) note(m widget.Move, e outline.Element, v wire.Value) {
 	if !f.verifies(m, e) {
 		return
 	}
@@ -117,12 +110,12 @@ func (f *Form) note(m Setting, e outline.Element, v wire.Value) {
 	}
 	v.Day, _ = literal.Day(v.Texts[0])
 	noted := &value{Value: v, step: f.StepNumber()}
-	f.entries = append(f.entries, &entry{value: noted, field: e, load: f.View.Load, variables: task.Variables(m.Template)})
+	f.entries = append(f.entries, &entry{value: noted, field: e, load: f.View.Load, variables: task.Variables(m.Value)})
 	f.gate.locked(func() { f.gate.values = append(f.gate.values, noted) })
 }
 
 // verifies reports whether what is given to an element is to be looked for in a request.
-func (f *Form) verifies(m Setting, e outline.Element) bool {
+func (f *Form) verifies(m widget.Move, e outline.Element) bool {
 	if !m.Own || f.Login || f.Task.Repeatable || !e.Node.OK() || f.View == nil || f.Step.Verify != nil && !*f.Step.Verify {
 		return false
 	}
@@ -130,18 +123,14 @@ func (f *Form) verifies(m Setting, e outline.Element) bool {
 		return true
 	}
 	// A lookup field sends the code of what was picked, and a password may be sent as a hash.
-	return e.Role != "combobox" && !searches(e) && !e.Password() && !outline.Has(e.Node, "aria-autocomplete") &&
-		!slices.ContainsFunc(task.Variables(m.Template), f.IsSecret)
+	return e.Role != "combobox" && !searches(e) && !e.Password() && !e.Node.HasAttr("aria-autocomplete") &&
+		!slices.ContainsFunc(task.Variables(m.Value), f.IsSecret)
 }
 
 // searches reports a field or a button that is plainly for searching.
 func searches(e outline.Element) bool {
-	for n := e.Node; n.OK(); n = n.Parent() {
-		if n.Attr("role") == "search" || n.Tag() == "search" {
-			return true
-		}
-	}
-	return e.Role == "searchbox" || wire.MeansSearch(e.Name)
+	area := outline.Closest(e.Node, func(n dom.Node) bool { return n.Attr("role") == "search" || n.Tag() == "search" })
+	return area.OK() || e.Role == "searchbox" || wire.MeansSearch(e.Name)
 }
 
 // BeforeInput tells the gate of an input just before it is sent, and stores the intent if it is a commit. After an
@@ -206,7 +195,6 @@ func (f *Form) fieldFor(e *entry) outline.Element {
 	return outline.Element{}
 }
 
-// causeOf describes an input to the gate.
 func (f *Form) causeOf(kind InputKind, in page.Input) cause {
 	c := cause{kind: kind, step: f.StepNumber(), name: f.Trace.Last().Step, file: in.Method == page.Upload}
 	if f.Step.Repeatable {
@@ -216,7 +204,7 @@ func (f *Form) causeOf(kind InputKind, in page.Input) cause {
 		e, kind := f.Outline.At(n), strings.ToLower(n.Attr("type"))
 		submits := n.Tag() == "button" && kind != "button" || kind == "submit" || kind == "image" ||
 			in.Method == page.Press && e.Field()
-		c.sends, c.searches = submits && (outline.Around(n, "form").OK() || outline.Has(n, "form")), searches(e)
+		c.sends, c.searches = submits && (outline.Around(n, "form").OK() || n.HasAttr("form")), searches(e)
 	}
 	return c
 }

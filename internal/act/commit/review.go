@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 )
 
@@ -61,10 +62,8 @@ func (g *Gate) Review(ctx context.Context, since Mark, timeout time.Duration, sh
 		if !waiting || time.Now().After(deadline) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, tab.Poll/10, nil) != nil {
 			return context.Cause(ctx)
-		case <-time.After(tab.Poll / 10):
 		}
 	}
 }

@@ -57,12 +57,11 @@ type Example struct {
 func (a Answer) Said() []string {
 	var notices, others []string
 	for _, l := range a.Lines {
-		if slices.Contains(notices, l.Text) || slices.Contains(others, l.Text) {
-			continue
-		}
-		if l.Notice {
+		switch {
+		case slices.Contains(notices, l.Text) || slices.Contains(others, l.Text):
+		case l.Notice:
 			notices = append(notices, l.Text)
-		} else if l.Slot != AddressSlot && l.Slot != ReplySlot {
+		case l.Slot != AddressSlot && l.Slot != ReplySlot:
 			others = append(others, l.Text)
 		}
 	}

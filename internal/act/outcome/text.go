@@ -89,10 +89,7 @@ func Sightings(page *dom.Page, text string) (found []Sighting) {
 		if shows {
 			return true
 		}
-		line := n
-		for line.Parent().OK() && !line.Block() {
-			line = line.Parent()
-		}
+		line := outline.Closest(n, func(up dom.Node) bool { return !up.Parent().OK() || up.Block() })
 		// A record's own words may be negative, as a status is. Only a sentence around the text denies it.
 		if !runsOn(n.Text(), text) {
 			found = append(found, Sighting{Slot: Slot(n), Bare: strings.EqualFold(line.Text(), text),

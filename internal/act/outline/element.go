@@ -120,10 +120,7 @@ func (o *Outline) beside(n dom.Node, role string) string {
 }
 
 func (o *Outline) columnHeader(cell dom.Node) string {
-	node := cell
-	for node.OK() && node.Tag() != "table" {
-		node = node.Parent()
-	}
+	node := Closest(cell, func(n dom.Node) bool { return n.Tag() == "table" })
 	if cell.Tag() != "td" || !node.OK() {
 		return ""
 	}
@@ -248,12 +245,6 @@ func set(words string) map[string]bool {
 	return members
 }
 
-// Has reports whether a node has an attribute, even an empty one.
-func Has(n dom.Node, attribute string) bool {
-	_, ok := n.LookupAttr(attribute)
-	return ok
-}
-
 func inputType(n dom.Node) string {
 	if n.Tag() != "input" {
 		return ""
@@ -275,11 +266,11 @@ func markupRole(n dom.Node) string {
 			return role
 		}
 		return "textbox"
-	case tag == "select" && Has(n, "multiple"):
+	case tag == "select" && n.HasAttr("multiple"):
 		return "listbox"
 	case tag == "select":
 		return "combobox"
-	case tag == "a" && Has(n, "href"):
+	case tag == "a" && n.HasAttr("href"):
 		return "link"
 	case edits && editable != "false":
 		return "textbox"
@@ -289,7 +280,7 @@ func markupRole(n dom.Node) string {
 		return tagRoles[tag]
 	case n.Attr("aria-modal") == "true":
 		return "dialog"
-	case (Has(n, "aria-label") || Has(n, "aria-labelledby")) &&
+	case (n.HasAttr("aria-label") || n.HasAttr("aria-labelledby")) &&
 		(tag == "section" || tag == "div" || tag == "ul" || tag == "aside") && n.Size() > 2:
 		return "region"
 	}
@@ -298,7 +289,7 @@ func markupRole(n dom.Node) string {
 
 // Checked reports the state of a checkbox, radio button or switch.
 func (e Element) Checked() bool {
-	return Has(e.Node, "checked") || e.Node.Attr("aria-checked") == "true" || e.Node.Attr("aria-pressed") == "true"
+	return e.Node.HasAttr("checked") || e.Node.Attr("aria-checked") == "true" || e.Node.Attr("aria-pressed") == "true"
 }
 
 // Password reports a field that hides what is typed.
@@ -338,7 +329,12 @@ func Around(n dom.Node, roles ...string) dom.Node {
 	if !n.OK() {
 		return n
 	}
-	for n = n.Parent(); n.OK() && !slices.Contains(roles, markupRole(n)); {
+	return Closest(n.Parent(), func(up dom.Node) bool { return slices.Contains(roles, markupRole(up)) })
+}
+
+// Closest returns n or the nearest node above it that fits, or no node.
+func Closest(n dom.Node, fits func(dom.Node) bool) dom.Node {
+	for n.OK() && !fits(n) {
 		n = n.Parent()
 	}
 	return n

@@ -93,12 +93,9 @@ func (o *Outline) walk(n dom.Node, depth int, inName, inLine bool) {
 		switch {
 		case !o.shown(child, role), inName && (role == "img" || role == "clickable" || role == "heading"):
 		case containerRoles[role]:
-			o.add(child, role, o.containerName(child, role), depth)
-			inner, named, listed = depth+1, false, false
-			if text := o.ownText(child); text != "" {
-				o.Elements[len(o.Elements)-1].Name = cmp.Or(o.Elements[len(o.Elements)-1].Name, escapeBraces(text))
-				listed = true
-			}
+			text := o.ownText(child)
+			o.add(child, role, cmp.Or(o.containerName(child, role), text), depth)
+			inner, named, listed = depth+1, false, text != ""
 		case role != "":
 			o.add(child, role, o.name(child, role), depth)
 			named = true
@@ -136,7 +133,7 @@ func (o *Outline) role(n dom.Node) string {
 	role := markupRole(n)
 	const longestName = 200
 	if role == "" || role == "img" || role == "listitem" || role == "heading" {
-		if (Has(n, page.Clickable) || n.Attr("draggable") == "true") && !o.holds[n.Order()] && !o.naming[n] &&
+		if (n.HasAttr(page.Clickable) || n.Attr("draggable") == "true") && !o.holds[n.Order()] && !o.naming[n] &&
 			n.Tag() != "body" && n.Tag() != "html" && n.Size() < longestName && len(n.Text()) < longestName &&
 			!holdsClickable(n) {
 			return "clickable"
@@ -149,7 +146,7 @@ func (o *Outline) role(n dom.Node) string {
 func holdsClickable(n dom.Node) bool {
 	count := 0
 	for inner := range n.All() {
-		if inner != n && !inner.IsText() && (inner.Tag() == "li" || Has(inner, page.Clickable)) {
+		if inner != n && !inner.IsText() && (inner.Tag() == "li" || inner.HasAttr(page.Clickable)) {
 			count++
 		}
 	}

@@ -66,12 +66,7 @@ func isRow(n dom.Node) bool {
 	return role == "row" || role == "listitem" || n.Tag() == "article"
 }
 
-func rowOf(n dom.Node) dom.Node {
-	for n.OK() && !isRow(n) {
-		n = n.Parent()
-	}
-	return n
-}
+func rowOf(n dom.Node) dom.Node { return Closest(n, isRow) }
 
 // InRow reports whether e is part of a row of a table or an item of a list, other than a menu.
 func InRow(e Element) bool { return rowOf(e.Node).OK() && !Around(e.Node, "navigation", "menu").OK() }
@@ -148,9 +143,9 @@ type grid struct {
 
 // gridOf returns the grid that n is in, or nil.
 func (o *Outline) gridOf(n dom.Node) *grid {
-	for n.OK() && n.Tag() != "table" && !slices.Contains([]string{"table", "grid", "treegrid"}, n.Attr("role")) {
-		n = n.Parent()
-	}
+	n = Closest(n, func(up dom.Node) bool {
+		return up.Tag() == "table" || slices.Contains([]string{"table", "grid", "treegrid"}, up.Attr("role"))
+	})
 	if !n.OK() || o.grids[n] != nil {
 		return o.grids[n]
 	}

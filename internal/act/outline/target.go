@@ -28,7 +28,7 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 	if t.Label != "" {
 		found = filter(found, func(e Element) bool {
 			return e.Field() || e.Role == "radiogroup" || e.Role == "group" || len(o.labels[e.Node]) > 0 ||
-				inputType(e.Node) == "file" || Has(e.Node, "aria-haspopup")
+				inputType(e.Node) == "file" || e.Node.HasAttr("aria-haspopup")
 		})
 	}
 	for _, name := range []string{t.Name, t.Label, t.Text} {

@@ -165,7 +165,7 @@ func (e Element) Value() string {
 	case n.Tag() == "select":
 		var chosen []string
 		for option := range n.Find("option") {
-			if Has(option, "selected") {
+			if option.HasAttr("selected") {
 				chosen = append(chosen, option.Text())
 			}
 		}
@@ -180,14 +180,14 @@ func (e Element) Value() string {
 
 func states(e Element, focus int64) (words []string) {
 	n := e.Node
-	flag := func(name string) bool { return Has(n, name) && e.Control() || n.Attr("aria-"+name) == "true" }
+	flag := func(name string) bool { return n.HasAttr(name) && e.Control() || n.Attr("aria-"+name) == "true" }
 	for _, state := range []struct {
 		word  string
 		holds bool
 	}{
 		{"checked", e.Checked()}, {"selected", flag("selected")}, {"expanded", flag("expanded")}, {"disabled", flag("disabled")},
 		{"readonly", flag("readonly")}, {"required", flag("required")}, {"invalid", flag("invalid")},
-		{"filled", Has(n, page.Filled)}, {"draggable", n.Attr("draggable") == "true"}, {"struck", n.Struck()},
+		{"filled", n.HasAttr(page.Filled)}, {"draggable", n.Attr("draggable") == "true"}, {"struck", n.Struck()},
 		{"focused", focus != 0 && n.Handle() == focus},
 	} {
 		if state.holds {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
@@ -120,12 +121,10 @@ func (t *Tab) Focused() dom.Node { return t.Outline.ByHandle(t.View.Focus) }
 // Pause waits a moment, after which the page has to be looked at again.
 func (t *Tab) Pause(ctx context.Context, d time.Duration) error {
 	t.Unsettle()
-	select {
-	case <-ctx.Done():
+	if clock.Sleep(ctx, d, nil) != nil {
 		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
 	}
+	return nil
 }
 
 // Busy says what the page has yet to finish of what input began, or returns "".

@@ -124,16 +124,16 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, te
 		}
 		return nil, nil
 	}}
-	load := f.View.Load
+	load, name := f.View.Load, option.Name
 	if err := f.driver.Perform(ctx, Move{Method: page.Click, Find: query, Commit: m.Commit}); err != nil {
 		return err
 	}
 	for _, look := range []func(context.Context) error{f.Look, f.LookFully} {
-		if err := look(ctx); err != nil || f.View.Load != load || showsChoice(f.Outline.ByHandle(handle), option.Name, text) {
+		if err := look(ctx); err != nil || f.View.Load != load || showsChoice(f.Outline.ByHandle(handle), name, text) {
 			return err
 		}
 	}
-	return fault.New(fault.ValueRefused, "%s does not show %q after it was chosen", e, option.Name)
+	return fault.New(fault.ValueRefused, "%s does not show %q after it was chosen", e, name)
 }
 
 func (f *Filler) searchOption(ctx context.Context, offered func(outline.Element) bool,
@@ -150,7 +150,7 @@ func (f *Filler) searchOption(ctx context.Context, offered func(outline.Element)
 		}
 		var next page.Input
 		switch focus := f.Focused(); {
-		case !searched && focus.OK() && focus.Tag() == "input" && !outline.Has(focus, "readonly"):
+		case !searched && focus.OK() && focus.Tag() == "input" && !focus.HasAttr("readonly"):
 			searched, next = true, page.Input{Method: page.Fill, Node: focus, Text: page.Plain(text)}
 		case !f.SettledFully:
 			if err := f.Settle(ctx, true); err != nil {

@@ -113,7 +113,7 @@ func State(e outline.Element) string {
 	if e.Role == "checkbox" || e.Role == "radio" || e.Role == "switch" {
 		return strconv.FormatBool(e.Checked())
 	}
-	if outline.Has(e.Node, page.Filled) {
+	if e.Node.HasAttr(page.Filled) {
 		return page.Filled
 	}
 	return e.Value()
@@ -179,7 +179,7 @@ func (g *Filled) lostIn(e outline.Element, redrawn bool) bool {
 		return outline.HasWords(g.state, choice) && !outline.HasWords(State(e), choice)
 	}
 	// One box may rightly tick or clear another, as "Select all" does.
-	return redrawn && outline.Has(e.Node, "name")
+	return redrawn && e.Node.HasAttr("name")
 }
 
 // Restore sets again the values that the page has undone, before a move that may send them. If there were any, the

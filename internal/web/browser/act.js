@@ -30,10 +30,7 @@
     for (; e; e = parentOf(e)) yield e;
   }
 
-  /**
-   * Returns the element with its labels, a click on which is as good.
-   * @returns {Element[]}
-   */
+  /** @returns {Element[]} The element with its labels, a click on which is as good. */
   const faces = (/** @type {Element} */ e) => [e, ...(Reflect.get(e, "labels") ?? [])];
 
   const boxOf = (/** @type {Element} */ e) =>
@@ -97,11 +94,8 @@
     return (matches ?? []).filter((o, i, all) => all.findIndex((other) => other.value === o.value) === i);
   }
 
-  /**
-   * @param {HTMLSelectElement} list
-   * @param {string} text
-   */
-  const wanted = (list, text) => (list.multiple ? text.split("\n").filter(Boolean) : [text]).map((one) => named(list, one));
+  const wanted = (/** @type {HTMLSelectElement} */ list, /** @type {string} */ text) =>
+    (list.multiple ? text.split("\n").filter(Boolean) : [text]).map((one) => named(list, one));
 
   /** @returns {Element[]} */
   const select = (/** @type {Document | ShadowRoot} */ root, /** @type {string} */ css) => [

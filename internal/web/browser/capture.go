@@ -34,7 +34,6 @@ func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Pa
 	return g.tree.Page(), nil
 }
 
-// A treeBuilder builds a tree from a snapshot.
 type treeBuilder struct {
 	*snapshot
 

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 )
 
@@ -129,10 +130,7 @@ func (s *session) send(method string, params any, reply chan *cdproto.Message) i
 	}
 	c.outbox = append(c.outbox, &cdproto.Message{ID: c.lastID, SessionID: s.id, Method: cdproto.MethodType(method),
 		Params: encoded})
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	clock.Signal(c.wake)
 	return c.lastID
 }
 

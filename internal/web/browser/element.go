@@ -136,32 +136,29 @@ func (e element) aim(ctx context.Context, method page.Method) (point, error) {
 	return s, obstacle
 }
 
-// Field returns what an element of the latest view holds now.
-func (w *Window) Field(ctx context.Context, n dom.Node) (field page.Field, err error) {
-	err = w.use(ctx, func(ctx context.Context, t *tab) error {
+// callOn calls one of act.js's functions on a node of any view of the current document.
+func (w *Window) callOn(ctx context.Context, n dom.Node, result any, name string) error {
+	return w.use(ctx, func(ctx context.Context, t *tab) error {
 		e, err := t.lookUp(ctx, n)
 		if err != nil {
 			return err
 		}
-		var held *page.Field
-		if err := e.call(ctx, &held, "field"); err != nil || held == nil {
-			return cmp.Or(err, page.ErrStale)
-		}
-		field = *held
-		return nil
+		return e.call(ctx, result, name)
 	})
-	return field, err
+}
+
+// Field returns what an element of the latest view holds now.
+func (w *Window) Field(ctx context.Context, n dom.Node) (page.Field, error) {
+	var held *page.Field
+	if err := w.callOn(ctx, n, &held, "field"); err != nil || held == nil {
+		return page.Field{}, cmp.Or(err, page.ErrStale)
+	}
+	return *held, nil
 }
 
 // Blur takes the focus from an element, which makes a field report its change.
 func (w *Window) Blur(ctx context.Context, n dom.Node) error {
-	err := w.use(ctx, func(ctx context.Context, t *tab) error {
-		e, err := t.lookUp(ctx, n)
-		if err != nil {
-			return err
-		}
-		return e.call(ctx, nil, "blur")
-	})
+	err := w.callOn(ctx, n, nil, "blur")
 	if errors.Is(err, page.ErrStale) {
 		return nil
 	}

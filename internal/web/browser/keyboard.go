@@ -91,9 +91,8 @@ func (t *tab) insert(ctx context.Context, key *kb.Key, text string) error {
 
 // typeText presses a key for each character that has one. A line break or tab
 // is inserted as text, as its key would send the form or leave the field.
-func (t *tab) typeText(ctx context.Context, text string) error {
+func (t *tab) typeText(ctx context.Context, text string) (err error) {
 	for _, r := range text {
-		var err error
 		if key := kb.Keys[r]; key != nil && r >= ' ' && r <= '~' {
 			err = t.stroke(ctx, key, 0)
 		} else {

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/settings"
@@ -91,10 +92,8 @@ func (p *Pool) Close() {
 
 // admit takes a slot, which the caller gives back with leave. If it has to wait, it does so inside idle.
 func (p *Pool) admit(ctx context.Context, idle func(wait func())) (err error) {
-	select {
-	case p.slots <- struct{}{}:
+	if clock.Signal(p.slots) {
 		return nil
-	default:
 	}
 	wait := func() {
 		select {

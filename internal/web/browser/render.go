@@ -56,7 +56,7 @@ func (p *Pool) Render(ctx context.Context, v Visit) (*Rendered, error) {
 	return rendered, explain(err)
 }
 
-func (p *Pool) windowFor(v Visit) (*Window, error) {
+func (p *Pool) windowFor(v Visit) (w *Window, err error) {
 	if v.Scroll {
 		// Some lazy loaders give an image its address only after it has loaded.
 		return p.newWindow(full, v, nil)
@@ -67,12 +67,11 @@ func (p *Pool) windowFor(v Visit) (*Window, error) {
 	}
 	// A page that the window has shown could come from its cache.
 	address, _, _ := strings.Cut(v.URL, "#")
-	w := p.take(func(w *Window) bool {
+	w = p.take(func(w *Window) bool {
 		_, err := w.first()
 		return err == nil && w.key == key && !w.shown[address]
 	})
 	if w == nil {
-		var err error
 		if w, err = p.newWindow(lean, v, nil); err != nil {
 			return nil, err
 		}

@@ -77,10 +77,7 @@
     }
   });
 
-  /**
-   * Returns the rows of a list, looking through wrappers that are drawn anew with them.
-   * @returns {Element[]}
-   */
+  /** @returns {Element[]} The rows of a list, looking through wrappers that are drawn anew with them. */
   function rowsOf(/** @type {Element} */ list) {
     const rows = [...list.children].filter(says);
     if (rows.length > 2 || rows.length === 0) return rows;
@@ -88,11 +85,8 @@
     return inner.length > 2 ? inner : rows;
   }
 
-  /**
-   * Returns the outermost element whose rows, one above another, keep being replaced.
-   * @param {Scroller} scroller
-   */
-  function findList({ churn }) {
+  /** Returns the outermost element whose rows, one above another, keep being replaced. */
+  function findList(/** @type {Scroller} */ { churn }) {
     const lists = [...churn]
       .filter(([list, lost]) => {
         const gone = [...lost].filter((node) => node instanceof Element);
@@ -123,12 +117,8 @@
   const topOf = (/** @type {Element} */ element) =>
     (element === document.scrollingElement ? 0 : element.getBoundingClientRect().top) - element.scrollTop;
 
-  /**
-   * Adds the rows that have come into view, and returns how far it is safe to scroll.
-   * @param {Scroller} scroller
-   * @param {Element} list
-   */
-  function record({ element, rows }, list) {
+  /** Adds the rows that have come into view, and returns how far it is safe to scroll. */
+  function record(/** @type {Scroller} */ { element, rows }, /** @type {Element} */ list) {
     const origin = topOf(element);
     const edge = atEnd(element) ? Infinity : element.scrollTop + element.clientHeight;
     const shown = rowsOf(list)

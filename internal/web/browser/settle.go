@@ -87,9 +87,8 @@ func (t *tab) pending() time.Duration {
 	return wait
 }
 
-func (t *tab) status(ctx context.Context, p settleLimits, answered time.Time) (status, error) {
-	var all status
-	err := t.eachFrame(ctx, func(frame cdp.FrameID) error {
+func (t *tab) status(ctx context.Context, p settleLimits, answered time.Time) (all status, err error) {
+	err = t.eachFrame(ctx, func(frame cdp.FrameID) error {
 		var s status
 		err := t.watcher(ctx, frame, &s, "status", p.timers.Milliseconds(), time.Since(answered).Milliseconds())
 		if refused(err) && frame == t.main {

@@ -23,6 +23,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/web/guard"
 )
@@ -184,21 +185,13 @@ func (t *tab) handle(method string, params jsonv2.Value) {
 	default:
 		t.handleFrame(method, event[frameEvent](params))
 	}
-	t.wake()
+	clock.Signal(t.changed)
 }
 
-// locked runs f under the tab's lock.
 func (t *tab) locked(f func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	f()
-}
-
-func (t *tab) wake() {
-	select {
-	case t.changed <- struct{}{}:
-	default:
-	}
 }
 
 func (t *tab) answerDialog(e page.EventJavascriptDialogOpening) {

@@ -198,7 +198,6 @@ func (tr *traffic) endCall(id string) {
 	}
 }
 
-// noteInput notes that the tab gets input.
 func (t *tab) noteInput() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

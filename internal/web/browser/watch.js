@@ -145,11 +145,8 @@
     return timed || changed > 0 || [...document.querySelectorAll("script,[onload],[onpageshow]")].some(runs);
   }
 
-  /**
-   * Returns when the last timer that is worth waiting for will fire.
-   * @param {number} longest The longest delay to wait for.
-   */
-  function lastTimer(longest) {
+  /** Returns when the last timer will fire that is worth waiting for, with a delay of at most longest. */
+  function lastTimer(/** @type {number} */ longest) {
     let last = 0;
     for (const { due, delay, series } of timers.values()) {
       const ticker = series.fired >= 0;
@@ -181,11 +178,8 @@
   }
 
   const rote = {
-    /**
-     * Says what the page has begun and not finished, apart from its requests.
-     * @param {number} longest The longest delay of a timer that counts.
-     */
-    busy(longest) {
+    /** Says what the page has begun and not finished, apart from its requests and timers of more than longest. */
+    busy(/** @type {number} */ longest) {
       noteChanges(observer.takeRecords());
       const pending = [...timers.values()].filter(({ delay }) => delay <= longest);
       if (pending.some(({ series }) => grown.at >= series.fired && grown.at - series.fired < 500))

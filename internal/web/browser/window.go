@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/fetch"
@@ -162,7 +163,7 @@ func (w *Window) adopt(session target.SessionID, id target.ID) {
 	}
 	for _, opener := range w.tabs {
 		opener.locked(func() { opener.opening = time.Time{} })
-		opener.wake()
+		clock.Signal(opener.changed)
 	}
 	if len(w.tabs) >= maxTabs {
 		t.close()
