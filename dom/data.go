@@ -74,7 +74,7 @@ func (b *Builder) value(key, class string, v gjson.Result, depth int) {
 	case v.Type == gjson.Null || depth > maxDataDepth || key == "":
 		return
 	case v.IsArray():
-		v.ForEach(func(_, item gjson.Result) bool {
+		for _, item := range v.ForEach {
 			if item.IsArray() {
 				b.Open(key, nil, State{Block: true})
 				b.value("item", "", item, depth+1)
@@ -82,8 +82,7 @@ func (b *Builder) value(key, class string, v gjson.Result, depth int) {
 			} else {
 				b.value(key, class, item, depth+1)
 			}
-			return true
-		})
+		}
 		return
 	}
 	if v.IsObject() && class == "" {
@@ -96,12 +95,11 @@ func (b *Builder) value(key, class string, v gjson.Result, depth int) {
 	b.Open(key, attrs, State{Block: true})
 	switch v.Type {
 	case gjson.JSON:
-		v.ForEach(func(key, item gjson.Result) bool {
+		for key, item := range v.ForEach {
 			if key.Str != "@type" && key.Str != "@context" {
 				b.value(key.Str, "", item, depth+1)
 			}
-			return true
-		})
+		}
 	case gjson.String:
 		// An address keeps its "&copy=1".
 		if b.escaped && !isAddress(v.Str) {
@@ -124,9 +122,8 @@ const (
 )
 
 // about returns what a page says about itself outside its visible text.
-func (p *Page) about(options ViewOptions, textSize int) []Line {
+func (p *Page) about(options ViewOptions, textSize int) (lines []Line) {
 	root := p.Root()
-	var lines []Line
 	add := func(name, value string) {
 		if value != "" {
 			lines = append(lines, Line{Text: name + ": " + value, At: root})

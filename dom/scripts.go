@@ -19,9 +19,7 @@ func runs(script Node) bool {
 func (p *Page) ScriptShapes() []uint32 {
 	shapes := slices.Clone(p.styles)
 	buffer := make([]byte, 0, 1024)
-	add := func(shape []byte) {
-		shapes, buffer = append(shapes, Hash(shape)), shape[:0]
-	}
+	add := func(shape []byte) { shapes, buffer = append(shapes, Hash(shape)), shape[:0] }
 	for script := range p.Root().Find("script") {
 		if !runs(script) {
 			continue

@@ -47,13 +47,13 @@ func (a *absence) read(l *leaf, s scope) result {
 	return got
 }
 
-func (a *absence) features(l *leaf, s scope) []feature {
+func (a *absence) features(l *leaf, s scope) (features []feature) {
 	if !s.isPage() {
 		return recordFeatures(s)
 	}
-	var features []feature
 	unplaced := len(a.Labels)+len(a.Parents) == 0
 	for n := range s.root.All() {
+		isOwnSignature := func(sig string) bool { return strings.HasPrefix(sig, n.Tag()) && signature(n) == sig }
 		switch {
 		case n.Hidden() || n.Order() == 0:
 		case n.IsText():
@@ -63,7 +63,7 @@ func (a *absence) features(l *leaf, s scope) []feature {
 			features = append(features, feature{nearFeature, signature(n) + " " + maskNumbers(state)})
 		case a.Value != nil && unplaced && firstClass(n) != "" && n.HasText():
 			features = append(features, feature{nearFeature, signature(n)})
-		case slices.ContainsFunc(a.Parents, func(parent string) bool { return hasSignature(n, parent) }):
+		case slices.ContainsFunc(a.Parents, isOwnSignature):
 			for child := range n.Children() {
 				if isContent(child) || child.Tag() == "img" {
 					features = append(features, feature{nearFeature, signature(n) + " > " + signature(child)})
@@ -84,12 +84,16 @@ func (a *absence) appendText(features []feature, l *leaf, n dom.Node, unplaced b
 	}
 	tag := parent.Tag()
 	labels := tag == "th" || tag == "dt" || hasColon && labelText(text) == label
+	isOwnPeer := func(peer string) bool {
+		_, holder, _ := strings.Cut(peer, " > ")
+		return strings.HasPrefix(holder, tag) && peerOf(n) == peer
+	}
 	mayName := len(l.path) > 0 && len(label) < maxLabelLen/2 && (labels || len(label) <= len(l.path[len(l.path)-1]))
 	switch {
 	case slices.Contains(a.Labels, label), mayName && l.namedIn(label):
 		return append(features, feature{signFeature, message(":label_in", label, peerOf(n))})
 	case tag == "th" && neighbour(parent, dom.Node.Next).OK() || tag == "dt" || unplaced && labels && tag != "th",
-		slices.ContainsFunc(a.Peers, func(peer string) bool { return isPeer(n, peer) }):
+		slices.ContainsFunc(a.Peers, isOwnPeer):
 		return append(features, feature{peerFeature, maskNumbers(label)})
 	case len(a.Values) > 0 && has(a.Values, dom.Hash(text)):
 		return append(features, feature{signFeature, message(":value_after", maskNumbers(labelOf(n, pageScope(n.Page()))))})
@@ -99,10 +103,6 @@ func (a *absence) appendText(features []feature, l *leaf, n dom.Node, unplaced b
 		return append(features, feature{signFeature, signature(parent)})
 	}
 	return features
-}
-
-func hasSignature(n dom.Node, sig string) bool {
-	return strings.HasPrefix(sig, n.Tag()) && signature(n) == sig
 }
 
 // peerOf describes the markup around a label, so that other labels in the same markup can be found.
@@ -119,11 +119,6 @@ func peerOf(label dom.Node) string {
 		return message(":later_cell", where, colon)
 	}
 	return where + colon
-}
-
-func isPeer(text dom.Node, peer string) bool {
-	_, holder, _ := strings.Cut(peer, " > ")
-	return strings.HasPrefix(holder, text.Parent().Tag()) && peerOf(text) == peer
 }
 
 // recordFeatures describes all of a record, which is small.
@@ -186,19 +181,15 @@ func fitAbsence(l *leaf, f *field, all []observation) *absence {
 		return nil
 	}
 	a.Value = commonest(without)
-	without = slices.DeleteFunc(without, func(o observation) bool {
-		if !equal(o.want, a.Value) {
-			unexplained = append(unexplained, o)
-		}
-		return !equal(o.want, a.Value)
-	})
+	hasValue := func(o observation) bool { return equal(o.want, a.Value) }
+	unexplained = append(unexplained, except(without, hasValue)...)
+	without = slices.DeleteFunc(without, func(o observation) bool { return !hasValue(o) })
 	needed := 1
 	if len(with) == 0 && !slices.ContainsFunc(without, func(o observation) bool { return o.example }) {
 		needed = samplesForNever
 	}
 	// A missing text signals this value only if that text, where it is there, signals another.
-	if a.Value != nil && (len(with) == 0 || len(unexplained) > 0 ||
-		slices.ContainsFunc(with, func(o observation) bool { return equal(o.want, a.Value) })) {
+	if a.Value != nil && (len(with) == 0 || len(unexplained) > 0 || slices.ContainsFunc(with, hasValue)) {
 		if needed, a.Needs = samplesForConstant, commonTexts(without); without[0].scope.root.Size() > largeScope {
 			needed = samplesForLargeConstant * (1 + len(unexplained))
 		}
@@ -227,24 +218,16 @@ func (a *absence) featuresSeen(l *leaf, without, with []observation) (learned []
 	for _, o := range without {
 		learned = append(learned, a.features(l, o.scope))
 	}
-	count, others := map[feature]int{}, make([][]feature, len(with))
+	var others []feature
+	pages := map[feature][]int{}
 	for i, o := range with {
-		others[i] = a.features(l, o.scope)
-		once := map[feature]bool{}
-		for _, f := range others[i] {
-			if !once[f] {
-				once[f] = true
-				count[f]++
-			}
+		for _, f := range a.features(l, o.scope) {
+			others, pages[f] = append(others, f), appendNew(pages[f], i)
 		}
 	}
-	var harmless []feature
-	for _, features := range others {
-		harmless = append(harmless, slices.DeleteFunc(features, func(f feature) bool {
-			return f.kind == signFeature || f.kind == textsFeature || f.kind == nearFeature && 2*count[f] > len(with)
-		})...)
-	}
-	return append(learned, harmless)
+	return append(learned, slices.DeleteFunc(others, func(f feature) bool {
+		return f.kind == signFeature || f.kind == textsFeature || f.kind == nearFeature && 2*len(pages[f]) > len(with)
+	}))
 }
 
 func (a *absence) addLocation(l *leaf, lay *layout, got match, s scope) {

@@ -98,12 +98,9 @@ func (x *Extractor) Join(page *dom.Page, earlier, later Answer) Answer {
 	maps.Copy(joined.Quotes, earlier.Quotes)
 	for _, l := range x.leaves {
 		first, second := l.of(earlier.Data), l.of(later.Data)
-		if second == nil {
-			continue
-		}
-		if first == nil {
+		if first == nil && second != nil {
 			joined.Data = withValue(joined.Data, l.path, second)
-		} else if l.isList() {
+		} else if second != nil && l.isList() {
 			joined.Data = withValue(joined.Data, l.path, overlay(first.([]any), second.([]any)))
 			joined.Data = withoutMentions(page, l, joined.Data, len(first.([]any)))
 		}

@@ -50,13 +50,12 @@ func (in intent) with(text string) intent {
 	}
 	words := strings.FieldsFunc(spaced.String(), notWordRune)
 	says := func(stems, signs []string) bool {
-		return containsAny(text, signs) ||
-			slices.ContainsFunc(stems, func(stem string) bool {
-				start, open := strings.CutSuffix(stem, "*")
-				return slices.ContainsFunc(words, func(word string) bool {
-					return word == stem || open && strings.HasPrefix(word, start)
-				})
+		return containsAny(text, signs) || slices.ContainsFunc(stems, func(stem string) bool {
+			start, open := strings.CutSuffix(stem, "*")
+			return slices.ContainsFunc(words, func(word string) bool {
+				return word == stem || open && strings.HasPrefix(word, start)
 			})
+		})
 	}
 	in.limits = append(slices.Clip(in.limits), limitsIn(literal.ASCIIDigits(text))...)
 	in.ranks = in.ranks || says(rankWords, rankSigns)

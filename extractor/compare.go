@@ -49,10 +49,8 @@ func (x *Extractor) Contradicts(r *Recipe, s Sample) bool {
 	fs, results := x.nearest(r, x.scopeOf(s.page(raw)), raw)
 	for i, l := range x.leaves {
 		got := results[i]
-		if fs == nil || x.isEmpty(s.Data) || got.state == missing || similar(got.value, l.of(s.Data)) {
-			continue
-		}
-		if got.layout < 0 || fs.ByName[l.name].Layouts[got.layout].Trusted {
+		differs := fs != nil && !x.isEmpty(s.Data) && got.state != missing && !similar(got.value, l.of(s.Data))
+		if differs && (got.layout < 0 || fs.ByName[l.name].Layouts[got.layout].Trusted) {
 			return true
 		}
 	}

@@ -153,10 +153,8 @@ func (r *Recipe) Locators(evidence []Evidence, raw bool) [][]string {
 		}
 		return true
 	}
-	if r != nil {
-		for part := &r.r; part != nil && !describes(part); {
-			part = part.Imported
-		}
+	for part := &cmp.Or(r, &Recipe{}).r; part != nil && !describes(part); {
+		part = part.Imported
 	}
 	return locators
 }

@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/bits"
@@ -24,11 +25,10 @@ func profileOf(value any) (kind [2]uint32, ok bool) {
 	case string:
 		return [2]uint32{dom.Hash(value), dom.Hash(wordShape(value))}, true
 	case json.Number:
-		whole, _, hasFraction := strings.Cut(string(value), ".")
-		if hasFraction {
+		if strings.Contains(string(value), ".") {
 			return [2]uint32{dom.Hash(string(value)), dom.Hash("fraction")}, true
 		}
-		return [2]uint32{dom.Hash(string(value)), dom.Hash("digits", strconv.Itoa(len(whole)))}, true
+		return [2]uint32{dom.Hash(string(value)), dom.Hash("digits", strconv.Itoa(len(value)))}, true
 	}
 	return kind, false
 }
@@ -132,7 +132,7 @@ func (d *SwapDetector) find(x *Extractor, data any) *Swap {
 func (r *Recipe) profiles() map[string]valueProfile {
 	all := map[string]valueProfile{}
 	for f := range r.families() {
-		if fs := f.fieldsFor(f.Rendered == nil); fs != nil {
+		if fs := cmp.Or(f.Rendered, f.Raw); fs != nil {
 			for name, k := range fs.Profiles {
 				all[name] = valueProfile{union(all[name][0], k[0]...), union(all[name][1], k[1]...)}
 			}

@@ -54,10 +54,9 @@ type leaf struct {
 	intent intent
 }
 
-func leavesOf(shape *task.Shape, path []string, in intent) []*leaf {
+func leavesOf(shape *task.Shape, path []string, in intent) (leaves []*leaf) {
 	in = in.with(shape.Name).with(shape.Description)
 	if shape.Kind == task.Object {
-		var leaves []*leaf
 		for _, field := range shape.Fields {
 			leaves = append(leaves, leavesOf(field, append(slices.Clip(path), field.Name), in)...)
 		}
@@ -112,10 +111,9 @@ func assemble(shape *task.Shape, values []any) (value any, rest []any) {
 			record[field.Name] = v
 		}
 	}
-	if shape.Name != "" && (shape.Nullable || !shape.Required) && !slices.ContainsFunc(values[:len(values)-len(rest)], present) {
+	if shape.Name != "" && (shape.Nullable || !shape.Required) &&
+		!slices.ContainsFunc(values[:len(values)-len(rest)], func(v any) bool { return v != nil }) {
 		return nil, rest
 	}
 	return record, rest
 }
-
-func present(v any) bool { return v != nil }

@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rote/rote/dom"
@@ -47,11 +48,8 @@ func (f *family) layouts() (most int) {
 // FamilyFor returns the Family of a new sample. One that would replay the page comes first, right or wrong, since a
 // locator must be tried on the pages that it misreads.
 func (x *Extractor) FamilyFor(r *Recipe, s Sample) int {
-	if r == nil || len(r.r.Families) == 0 {
-		return 0
-	}
-	families, raw := r.r.Families, s.Rendered == nil
-	if len(families) == 1 && families[0].layouts() < maxLayoutsIfUnrelated {
+	families, raw := cmp.Or(r, &Recipe{}).r.Families, s.Rendered == nil
+	if len(families) == 0 || len(families) == 1 && families[0].layouts() < maxLayoutsIfUnrelated {
 		return 0
 	}
 	page, best, highest := x.scopeOf(s.page(raw)), len(families)-1, 0
@@ -68,14 +66,11 @@ func (x *Extractor) FamilyFor(r *Recipe, s Sample) int {
 
 // affinity scores how well a family reads a sample. It is 0 for a family that the sample should not join.
 func (x *Extractor) affinity(f *family, s Sample, page scope, raw bool) (score int) {
-	fs := f.fieldsFor(raw)
+	fs := cmp.Or(f.fieldsFor(raw), f.fieldsFor(!raw))
 	if fs == nil {
-		if fs = f.fieldsFor(!raw); fs == nil {
-			return 0
-		}
+		return 0
 	}
-	var results []result
-	_, doubt := fs.read(x.leaves, page, &results)
+	results, _, doubt := fs.read(x.leaves, page, nil)
 	all := true
 	for i, l := range x.leaves {
 		got, want := results[i], l.of(s.Data)
@@ -117,8 +112,7 @@ func (x *Extractor) nearest(r *Recipe, s scope, raw bool) (fs *fields, results [
 		if f.fieldsFor(raw) == nil {
 			continue
 		}
-		var read []result
-		f.fieldsFor(raw).read(x.leaves, s, &read)
+		read, _, _ := f.fieldsFor(raw).read(x.leaves, s, nil)
 		score := 0
 		for _, got := range read {
 			if got.state == found && got.layout >= 0 {
@@ -143,7 +137,7 @@ func (x *Extractor) scopeOf(page *dom.Page) scope {
 // Progress counts the layouts that are trusted, and those that more samples could make so.
 func (r *Recipe) Progress() (trusted, pending int) {
 	for f := range r.families() {
-		fs := f.fieldsFor(f.Rendered == nil)
+		fs := cmp.Or(f.Rendered, f.Raw)
 		if fs == nil {
 			continue
 		}

@@ -138,7 +138,8 @@ func (s *siblings) slotOf(n dom.Node) (slot, twin uint32) {
 // collect adds a small block, or the small ones in a large one that is above the record or is marked as a notice.
 func (c *blockCollector) collect(n dom.Node, where int, among *siblings) {
 	taken := block{node: n, where: where, large: n.Size() > maxBlockSize}
-	if !taken.large && !hasProse(n) {
+	hasWords := func(text dom.Node) bool { return hasWord(text.Start(0)) || hasWord(text.Text()) }
+	if !taken.large && !anyOf(prose(n), hasWords) {
 		return
 	}
 	if taken.isNotice = isMarkedAsNotice(n); taken.large && (where == aboveRecord || taken.isNotice) {
@@ -176,10 +177,6 @@ func prose(block dom.Node) iter.Seq[dom.Node] {
 	}
 }
 
-func hasProse(block dom.Node) bool {
-	return anyOf(prose(block), func(n dom.Node) bool { return hasWord(n.Start(0)) || hasWord(n.Text()) })
-}
-
 // proseOf returns the start of a block's prose.
 func proseOf(block dom.Node) string {
 	texts, size := make([]string, 0, maxBlockSize), 0
@@ -209,13 +206,9 @@ func isControl(n dom.Node) bool {
 
 // isEntry reports whether n is a labelled value, which says nothing about any other.
 func isEntry(n dom.Node) bool {
-	switch n.Tag() {
-	case "dt", "dd", "li":
-		return true
-	case "tr":
-		return n.Size() <= maxBlockSize && n.First().OK() && n.First().Next().OK()
-	}
-	return false
+	tag := n.Tag()
+	return tag == "dt" || tag == "dd" || tag == "li" ||
+		tag == "tr" && n.Size() <= maxBlockSize && n.First().OK() && n.First().Next().OK()
 }
 
 var noticeWords = []string{"notice", "alert", "warning", "message", "error", "flash", "notification", "banner"}

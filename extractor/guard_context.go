@@ -87,8 +87,7 @@ func fitContextGuard(leaves []*leaf, fs *fields, wholes []observation, unknown f
 		if o.retired {
 			continue
 		}
-		var results []result
-		fs.read(leaves, o.scope, &results)
+		results, _, _ := fs.read(leaves, o.scope, nil)
 		blank := !slices.ContainsFunc(leaves, func(l *leaf) bool { return l.of(o.want) != nil })
 		right := !blank
 		for at, l := range leaves {
@@ -127,7 +126,6 @@ func fitContextGuard(leaves []*leaf, fs *fields, wholes []observation, unknown f
 		}
 	}
 	around.Warnings = minus(union(telling), union(usual, 0))
-
 	return around
 }
 

@@ -155,6 +155,8 @@ func similarKeys(a, b string) bool {
 	return strings.Contains(a, b) || strings.Contains(b, a) || len(a) > 4 && len(b) > 4 && a[len(a)-5:] == b[len(b)-5:]
 }
 
+var asideWords = []string{"related", "similar", "recommend", "accessor", "sponsor", "upsell", "also", "recent"}
+
 // appendWithin adds the ancestors that say what they are. A bare wrapper does not. Within a record, where one class can
 // mark an advert, every class counts.
 func appendWithin(features []feature, n dom.Node, s scope) []feature {
@@ -166,7 +168,11 @@ func appendWithin(features []feature, n dom.Node, s scope) []feature {
 		case !s.isPage() && firstClass(n) != "":
 			features = appendClasses(features, withinFeature, n)
 		case firstClass(n) != "" || tag == "aside" || tag == "nav" || tag == "footer" || tag == "header":
-			features = append(features, feature{kindOfHolder(n), signature(n)})
+			kind := withinFeature
+			if tag == "aside" || containsAny(firstClass(n), asideWords) {
+				kind = asideFeature
+			}
+			features = append(features, feature{kind, signature(n)})
 		}
 	}
 	return features
@@ -183,16 +189,6 @@ func appendNesting(features []feature, n dom.Node) []feature {
 		}
 	}
 	return append(features, feature{nestingFeature, strings.TrimSpace(nesting)})
-}
-
-var asideWords = []string{"related", "similar", "recommend", "accessor", "sponsor", "upsell", "also", "recent"}
-
-func kindOfHolder(n dom.Node) *featureKind {
-	class := firstClass(n)
-	if n.Tag() == "aside" || containsAny(class, asideWords) {
-		return asideFeature
-	}
-	return withinFeature
 }
 
 // appendRowLabel adds the label of a value in a row of values that follows a row of as many labels.

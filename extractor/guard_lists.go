@@ -62,10 +62,9 @@ func (lg *listGuard) itemsOf(lay *layout, got result, s scope) (items listItems)
 	if all := lay.selectors()[0]; all.Filter != nil && all.Filter.Top > 0 {
 		top := all.Filter.Top
 		all.Filter = nil
-		for i, key := range all.find(s) {
-			if i >= top {
-				items.left = append(items.left, ancestor(key, up))
-			}
+		keys := all.find(s)
+		for _, key := range keys[min(top, len(keys)):] {
+			items.left = append(items.left, ancestor(key, up))
 		}
 	}
 	return items
@@ -75,7 +74,7 @@ func (lg *listGuard) itemsOf(lay *layout, got result, s scope) (items listItems)
 func fitListGuard(l *leaf, lay *layout, cov *cover, all []observation) *listGuard {
 	only := lay.selectors()[0].Filter
 	strict := l.intent.filters || cov.leavesOut || only != nil && only.Top > 0
-	lg := &listGuard{Up: -1, Strict: strict, Figures: map[string]*valueRange{}}
+	lg := &listGuard{Up: -1, Strict: strict, Figures: map[string]*valueRange{}, Texts: constantTexts{}}
 	lists := map[uint]result{}
 	for i := range cov.hits.EachSet() {
 		if got := lay.read(l, all[i].scope); got.state == found && !all[i].retired {
@@ -86,7 +85,7 @@ func fitListGuard(l *leaf, lay *layout, cov *cover, all []observation) *listGuar
 		}
 	}
 	lg.Up = max(lg.Up, 0)
-	texts, counts, total := constantTexts{}, map[string]int{}, 0
+	counts, total := map[string]int{}, 0
 	for _, i := range slices.Sorted(maps.Keys(lists)) {
 		items := lg.itemsOf(lay, lists[i], all[i].scope)
 		items.kept = items.kept[:min(len(items.kept), len(all[i].want.([]any)))] // no sample covers the rest
@@ -95,15 +94,14 @@ func fitListGuard(l *leaf, lay *layout, cov *cover, all []observation) *listGuar
 			total++
 			eachText(item, func(slot, text string) {
 				if maskNumbers(text) == text {
-					texts.add(counts, slot, text)
+					lg.Texts.add(counts, slot, text)
 				}
 			})
 		}
 	}
-	maps.DeleteFunc(texts, func(slot string, _ uint32) bool {
+	maps.DeleteFunc(lg.Texts, func(slot string, _ uint32) bool {
 		return counts[slot] < max(total, itemsForConstant) || len(lists) < 2
 	})
-	lg.Texts = texts
 	for _, r := range lg.Figures {
 		// Figures that are all the same, or too few, are in every order.
 		if !lg.Strict || r.pairs == 0 {
@@ -233,9 +231,8 @@ func (lg *listGuard) doubt(l *leaf, lay *layout, got result, s scope) (why strin
 	return why
 }
 
-// constantTexts holds, by slot, the hash of a text that every item of some kind has had. "The cheapest" and
-// "the cheapest in stock" give the same values until the cheapest says "Sold out", so another text there raises a
-// doubt.
+// constantTexts holds, by slot, the hash of a text that every item of some kind has had. "The cheapest" and "the
+// cheapest in stock" give the same values until the cheapest says "Sold out", so another text there raises a doubt.
 type constantTexts map[string]uint32
 
 // add counts one more item that has a text in a slot, unless an earlier one had another text there.

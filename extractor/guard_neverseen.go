@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,9 +85,7 @@ func (g *neverSeenGuard) add(never []*leaf, results []result, s scope) *neverSee
 	if never == nil {
 		return nil
 	}
-	if g == nil {
-		g = &neverSeenGuard{}
-	}
+	g = cmp.Or(g, &neverSeenGuard{})
 	said := otherTextsOf(never, results, s)
 	g.Sentences = widened(g.Sentences, said.sentences, &g.newSentences, newSentenceLimit)
 	g.Labels = widened(g.Labels, said.labels, &g.newLabels, newLabelLimit)

@@ -21,16 +21,14 @@ func appendFigureFeatures(features []feature, n dom.Node, text string, loc *loca
 	if !visible(n, s) {
 		return features
 	}
-	top := s.top(n)
-	follows := ""
+	top, follows := s.top(n), ""
 	if from, after := beside(n, top, dom.Node.Next); after.OK() && after.IsText() && !from.Block() {
 		follows = maskNumbers(after.Text())
 	}
 	features = append(features, feature{afterFeature, follows})
 	if p.As == asNumber || p.As == asDate || isMoney(text) {
 		// Fewer lookalikes than before mislead only a locator that goes by position.
-		count := min(countLookalikes(n, top, own), len(fewCounts)-1)
-		for ; count >= 0; count-- {
+		for count := min(countLookalikes(n, top, own), len(fewCounts)-1); count >= 0; count-- {
 			if features = append(features, feature{lookalikesFeature, fewCounts[count]}); loc.Selectors[0].positional() {
 				break
 			}

@@ -1,6 +1,7 @@
 package extractor
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -47,7 +48,7 @@ type Sample struct {
 }
 
 // URL returns the address of the sample's page.
-func (s Sample) URL() string { return s.page(s.Rendered == nil).URL() }
+func (s Sample) URL() string { return cmp.Or(s.Rendered, s.Raw).URL() }
 
 func (s Sample) page(raw bool) *dom.Page {
 	if raw {
@@ -63,10 +64,7 @@ const stalledAfter = 6
 // which may be nil, it keeps the other families and what has no samples: what was imported, and the proof for plain
 // HTTP.
 func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
-	r := &Recipe{}
-	if earlier != nil {
-		r.r = earlier.r
-	}
+	r := &Recipe{cmp.Or(earlier, &Recipe{}).r}
 	r.r.Format, r.r.Families = recipeFormat, slices.Clone(r.r.Families)
 	byFamily := map[int][]Sample{}
 	for _, s := range withoutReplaced(samples) {

@@ -91,11 +91,6 @@ type locatorKey struct {
 	hasCut, words bool
 }
 
-func keyOf(s *cachedSelector, from textSource, p parser) locatorKey {
-	options := [...]string{p.Split, p.Last, p.As, p.Style, p.Scale}
-	return locatorKey{search: s, source: from, options: options, cut: *cmp.Or(p.Cut, &cut{}), hasCut: p.Cut != nil}
-}
-
 const (
 	maxPlaceholders = 3  // ways in which a place may say that it has no value
 	maxProposers    = 12 // observations that candidates are proposed from
@@ -211,7 +206,9 @@ func (p *pool) try(occ occurrence, s *cachedSelector, from int) {
 		return
 	}
 	for _, r := range occ.parsers {
-		key := keyOf(s, occ.source, r)
+		options := [...]string{r.Split, r.Last, r.As, r.Style, r.Scale}
+		key := locatorKey{search: s, source: occ.source, options: options,
+			cut: *cmp.Or(r.Cut, &cut{}), hasCut: r.Cut != nil}
 		c := &candidate{cachedSelector: s, source: occ.source, parser: r, rank: occ.rank}
 		if p.tried[key] || !p.agrees(c.read(p.leaf, p.all, from), p.all[from]) {
 			continue
@@ -294,18 +291,15 @@ func (p *pool) score(c *candidate) bool {
 		c.serious.SetTo(i, hits >= hitsToTrust && p.choseAnother(c, int(i)))
 	}
 	for text, where := range empties {
-		wrong := len(where) == 1 && !isPlaceholder(text) || len(empties) > maxPlaceholders || c.readsElsewhere(p, text)
+		isValueOn := func(i uint) bool { return maskNumbers(c.read(p.leaf, p.all, int(i)).text) == text }
+		wrong := len(where) == 1 && !isPlaceholder(text) || len(empties) > maxPlaceholders ||
+			anyOf(c.hits.EachSet(), isValueOn)
 		for _, i := range where {
 			c.misses.SetTo(i, wrong)
 			c.excused.SetTo(i, !wrong)
 		}
 	}
 	return true
-}
-
-// readsElsewhere reports whether a text that masks to this one is a value on some page.
-func (c *candidate) readsElsewhere(p *pool, text string) bool {
-	return anyOf(c.hits.EachSet(), func(i uint) bool { return maskNumbers(c.read(p.leaf, p.all, int(i)).text) == text })
 }
 
 // readsOtherKind reports whether c finds a kind of text that the field has never been, such as a code for a name.

@@ -162,9 +162,8 @@ func keywordStrength(l *leaf, text string, n dom.Node, o observation) int {
 
 // meaning is what one text has stood for.
 type meaning struct {
-	value    any
-	count    int
-	strength int
+	value           any
+	count, strength int
 }
 
 // tryKeywords keeps c if each of its texts has one meaning, and they either resemble the field or its values, or match
@@ -177,12 +176,10 @@ func (p *pool) tryKeywords(c *candidate, significant, varies bool) {
 		got := c.read(p.leaf, p.all, i)
 		key := wordsKey(got.text)
 		switch {
-		case o.retired:
-			continue
-		case got.state == missing:
+		case !o.retired && got.state == missing:
 			without = append(without, o.want)
 			continue
-		case got.state != found:
+		case o.retired || got.state != found:
 			continue
 		case meanings[key] != nil && !equal(meanings[key].value, o.want):
 			conflicts = append(conflicts, key)

@@ -46,17 +46,16 @@ func (fs *fields) recordAbsentLayouts(leaves []*leaf, wholes []observation, told
 		return
 	}
 	for i, o := range wholes {
-		layouts, right := make([]int, len(leaves)), make([]bool, len(leaves))
+		results := make([]result, len(leaves))
 		for at, l := range leaves {
-			got := fs.ByName[l.name].read(l, o.scope)
-			if layouts[at], right[at] = got.layout, got.state == found && similar(got.value, l.of(o.want)); got.state != found {
-				layouts[at] = -1
+			if results[at] = fs.ByName[l.name].read(l, o.scope); results[at].state != found {
+				results[at].layout = -1
 			}
 		}
 		for at, l := range leaves {
-			if _, isTold := slices.BinarySearch(told[l], i); isTold && right[at] && fs.ByName[l.name].Absent != nil {
-				a := fs.ByName[l.name].Absent
-				a.Layouts = union(a.Layouts, layoutNames(leaves, layouts)...)
+			a, got := fs.ByName[l.name].Absent, results[at]
+			if a != nil && has(told[l], i) && got.state == found && similar(got.value, l.of(o.want)) {
+				a.Layouts = union(a.Layouts, layoutNames(leaves, results)...)
 			}
 		}
 	}
@@ -113,7 +112,7 @@ func (cov *cover) layout(l *leaf, all []observation, lay *layout) *layout {
 
 // decisionList orders candidates into a decision list. It takes the one that explains the most observations, after any
 // that explain where that one is wrong, and goes on with the observations that are left.
-func decisionList(candidates []*candidate, all []observation) []*cover {
+func decisionList(candidates []*candidate, all []observation) (groups []*cover) {
 	size := uint(len(all))
 	left, live, certain, examples := bitset.New(size).SetAll(), bitset.New(size), bitset.New(size), bitset.New(size)
 	for i, o := range all {
@@ -124,7 +123,6 @@ func decisionList(candidates []*candidate, all []observation) []*cover {
 	slices.SortStableFunc(candidates, func(a, b *candidate) int {
 		return cmp.Or(a.rank-b.rank, a.kind()-b.kind(), len(a.Path)-len(b.Path))
 	})
-	var groups []*cover
 	for {
 		open, shown := left.Intersection(live), left.Intersection(examples)
 		candidates = except(candidates, func(c *candidate) bool { return c.hits.IntersectionCardinality(left) == 0 })

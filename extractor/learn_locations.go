@@ -21,13 +21,12 @@ const (
 )
 
 // locations turns a group's candidates into locations, best first.
-func (p *pool) locations(cov *cover) []*location {
+func (p *pool) locations(cov *cover) (locations []*location) {
 	// Keywords that are each seen once would fit any values, so only the least vague candidates count.
 	least := slices.MinFunc(cov.members, func(a, b *candidate) int { return a.vagueness - b.vagueness }).vagueness
 	vague := func(c *candidate) bool { return c.vagueness > least }
 	cov.members, cov.partial = slices.DeleteFunc(cov.members, vague), slices.DeleteFunc(cov.partial, vague)
 	clusters := clusterByNodes(cov.members, cov.hits, p.all)
-	var locations []*location
 	var taken []*candidate
 	add := func(cluster []*candidate) *location {
 		hits := cluster[0].hits.Intersection(cov.hits)
@@ -199,7 +198,7 @@ func holdsText(data any, text string) bool {
 func chooseSelectors(l *leaf, cluster []*candidate, all []observation, hits *bitset.BitSet) []selector {
 	first, _ := hits.NextSet(0)
 	byKind := make([][]selector, byPosition+1)
-	var rankings []selector
+	var rankings, chosen []selector
 	for _, c := range cluster {
 		kind := c.kind()
 		if c.Ranking != nil {
@@ -218,14 +217,13 @@ func chooseSelectors(l *leaf, cluster []*candidate, all []observation, hits *bit
 			return cmp.Or(a.fragility()-b.fragility(), len(a.Path)-len(b.Path))
 		})
 	}
-	var chosen []selector
 	for kind, selectors := range byKind {
 		robust := except(selectors, func(sel selector) bool { return sel.fragility() > selectors[0].fragility() })
 		switch {
 		case len(selectors) == 0:
 		case kind == byPosition && len(chosen) == 0:
 			chosen = appendAlternatives(evenlySpaced(selectors, 3), selectors, 1, func(sel selector) any {
-				return sel.Path.countsFromEnd()
+				return slices.ContainsFunc(sel.Path, func(s step) bool { return s.Nth < 0 }) // it counts from the end
 			})
 		case kind == byName:
 			chosen = append(chosen, evenlySpaced(robust, 2)...)
@@ -294,7 +292,7 @@ func chooseParsers(cluster []*candidate) []parser {
 		switch {
 		case p.Cut.weak():
 			return 3
-		case p.Cut.optional():
+		case p.Cut != nil && (p.Cut.After.Optional || p.Cut.Before.Optional):
 			return 2
 		case p.Cut != nil && p.As != asNumber && p.As != asDate:
 			return 1
@@ -303,7 +301,7 @@ func chooseParsers(cluster []*candidate) []parser {
 	}
 	simplest := slices.MinFunc(cluster, func(a, b *candidate) int { return assumptions(a.parser) - assumptions(b.parser) })
 	least := assumptions(simplest.parser)
-	var parsers []parser
+	var parsers, kept []parser
 	for _, c := range cluster {
 		if assumptions(c.parser) == least &&
 			!slices.ContainsFunc(parsers, func(p parser) bool { return reflect.DeepEqual(p, c.parser) }) {
@@ -311,7 +309,6 @@ func chooseParsers(cluster []*candidate) []parser {
 		}
 	}
 	// Of the many pairs of two delimiters, those are enough that have each delimiter once.
-	var kept []parser
 	for _, p := range parsers {
 		peers := except(kept, func(o parser) bool {
 			return o.Cut == nil || o.Style != p.Style || o.Scale != p.Scale || o.Split != p.Split || o.Last != p.Last

@@ -82,9 +82,8 @@ func (o *occurrenceSearch) searchAround() {
 	for around := o.scope.root.Parent(); around.OK() && len(o.found) == 0; around = around.Parent() {
 		o.search(around)
 	}
-	distance := func(a occurrence) int {
-		return max(o.scope.root.Order()-a.node.Order(), a.node.Order()-o.scope.root.Order())
-	}
+	root := o.scope.root.Order()
+	distance := func(a occurrence) int { return max(root-a.node.Order(), a.node.Order()-root) }
 	slices.SortStableFunc(o.found, func(a, b occurrence) int { return distance(a) - distance(b) })
 }
 
@@ -215,12 +214,9 @@ func inProse(n dom.Node) bool {
 // namedLike reports whether the markup or the label at n has the field's name.
 func namedLike(l *leaf, n dom.Node, s scope) bool {
 	names := labelOf(n, s)
-	for range 3 {
-		if n.OK() {
-			names += " " + n.Tag() + " " + n.Attr("class") + " " + n.Attr("id") + " " + n.Attr("itemprop") + " " +
-				n.Attr("property")
-			n = n.Parent()
-		}
+	for level := 0; level < 3 && n.OK(); level, n = level+1, n.Parent() {
+		names += " " + n.Tag() + " " + n.Attr("class") + " " + n.Attr("id") + " " + n.Attr("itemprop") + " " +
+			n.Attr("property")
 	}
 	return l.namedIn(names)
 }

@@ -45,17 +45,15 @@ func keyCandidates(l *leaf, all []observation) (candidates []*candidate) {
 		candidates = append(candidates, p.candidates...)
 	}
 	valued := uint(len(except(all, func(o observation) bool { return o.want == nil })))
-	exact := except(candidates, func(c *candidate) bool { return c.overshoots(all) })
+	exact := except(candidates, func(c *candidate) bool {
+		return anyOf(c.hits.EachSet(), func(i uint) bool {
+			return all[i].partial && len(c.keys(all, int(i))) > len(all[i].want.([]any))
+		})
+	})
 	if slices.ContainsFunc(exact, func(c *candidate) bool { return !c.positional() && c.hits.Count() == valued }) {
 		return exact
 	}
 	return candidates
-}
-
-func (c *candidate) overshoots(all []observation) bool {
-	return anyOf(c.hits.EachSet(), func(i uint) bool {
-		return all[i].partial && len(c.keys(all, int(i))) > len(all[i].want.([]any))
-	})
 }
 
 func (c *candidate) keys(all []observation, i int) []dom.Node {
@@ -91,14 +89,15 @@ func recordsOf(l *leaf, cov *cover, all []observation) *recordList {
 	var best *recordList
 	var bestScopes map[uint][]scope
 	first, _ := cov.hits.NextSet(0)
+	precedes := func(a, b dom.Node) bool { return a.Parent() == b.Parent() && a.Order() < b.Order() }
 	for _, cluster := range clusterByNodes(cov.members, cov.hits, all) {
 		r := &recordList{Selectors: chooseSelectors(l, cluster, all, cov.hits), Source: cluster[0].source, Spans: true}
 		r.Up = rootLevel(l, cluster[0], cov.hits, all)
 		scopes, ok := map[uint][]scope{}, true
 		for i := range cov.hits.EachSet() {
-			if ok {
-				scopes[i], ok = r.scopes(cluster[0].keys(all, int(i)), all[i].scope)
-				ok = ok && len(scopes[i]) >= len(all[i].want.([]any))
+			scopes[i], ok = r.scopes(cluster[0].keys(all, int(i)), all[i].scope)
+			if ok = ok && len(scopes[i]) >= len(all[i].want.([]any)); !ok {
+				break
 			}
 		}
 		if ok && (best == nil || precedes(scopes[first][0].root, bestScopes[first][0].root)) {
@@ -121,26 +120,16 @@ func recordsOf(l *leaf, cov *cover, all []observation) *recordList {
 	best.guard = newGuard(learned)
 	// What follows a record is seldom a part of it, and is looked at only if need be.
 	best.Spans = slices.ContainsFunc(wholes[:min(len(wholes), maxProposers)], func(o observation) bool { return spans(l, o) })
-	if !best.Spans {
-		for i := range wholes {
-			wholes[i].scope.whole = true
-		}
+	for i := range wholes {
+		wholes[i].scope.whole = !best.Spans
 	}
 	best.fields = fitFields(l.record, wholes, nil)
 	return best
 }
 
-// precedes is true if a is an earlier sibling of b, or of what holds b.
-func precedes(a, b dom.Node) bool {
-	return a.Page() == b.Page() && a.Order() < b.Order() && a.Parent() == b.Parent()
-}
-
 // spans reports whether some value of a record is only in the siblings after it.
 func spans(l *leaf, o observation) bool {
-	if len(o.scope.parts()) == 0 {
-		return false
-	}
-	return slices.ContainsFunc(l.record, func(inner *leaf) bool {
+	return len(o.scope.parts()) > 0 && slices.ContainsFunc(l.record, func(inner *leaf) bool {
 		occurrences, _ := inner.occurrencesIn(o.want, o.scope)
 		return len(occurrences) > 0 && slices.Contains(o.scope.parts(), o.scope.top(occurrences[0].node)) &&
 			!slices.ContainsFunc(occurrences, func(occ occurrence) bool { return o.scope.root.Contains(occ.node) })

@@ -164,10 +164,9 @@ func stepsFor(n dom.Node) []step {
 			add(step{Tag: n.Tag(), Attr: name, Value: value})
 		}
 	}
-	for i, class := range strings.Fields(n.Attr("class")) {
-		if i < 4 {
-			add(step{Tag: n.Tag(), Class: class})
-		}
+	classes := strings.Fields(n.Attr("class"))
+	for _, class := range classes[:min(len(classes), 4)] {
+		add(step{Tag: n.Tag(), Class: class})
 	}
 	if n.Tag() == "body" {
 		steps = nil // its names tell one page from another

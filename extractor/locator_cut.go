@@ -29,13 +29,7 @@ const (
 	maxDelimiterNth = 6
 )
 
-// apply returns the part, or "" if a delimiter is missing.
-func (c *cut) apply(text string) string {
-	_, part, _ := c.split(text)
-	return strings.TrimSpace(part)
-}
-
-// split returns the part with what is cut away on each side, delimiters included.
+// split returns the part with what is cut away on each side, delimiters included. All are "" if a delimiter is missing.
 func (c *cut) split(text string) (before, part, after string) {
 	if at := c.After.index(text); at >= 0 && c.After.drops(text[:at]) {
 		before, text = text[:at+len(c.After.Text)], text[at+len(c.After.Text):]
@@ -86,8 +80,6 @@ func (c *cut) weak() bool { return c != nil && (c.After.Text == " " || c.Before.
 func (c *cut) skips(label string) bool {
 	return c != nil && strings.HasSuffix(label+":", strings.TrimSpace(c.After.Text)) && strings.Contains(c.After.Text, ":")
 }
-
-func (c *cut) optional() bool { return c != nil && (c.After.Optional || c.Before.Optional) }
 
 // cutsAround proposes cuts that give text[from:to].
 func cutsAround(text string, from, to int) (cuts []*cut) {

@@ -97,7 +97,8 @@ func (p *parser) read(text string, n dom.Node) (any, bool) {
 		return value, ok
 	}
 	if p.Cut != nil {
-		if text = p.Cut.apply(text); text == "" {
+		_, part, _ := p.Cut.split(text)
+		if text = strings.TrimSpace(part); text == "" {
 			return nil, false
 		}
 	}
@@ -136,16 +137,10 @@ func wordsKey(text string) string {
 }
 
 func (p *parser) String() string {
-	var words []string
-	if p.Cut != nil {
-		words = append(words, p.Cut.String())
-	}
-	if p.Split != "" {
-		words = append(words, fmt.Sprintf("split at %q", p.Split))
-	}
-	if p.Last != "" {
-		words = append(words, fmt.Sprintf("and at %q", p.Last))
-	}
+	var words phrases
+	words.add(p.Cut != nil, "%s", p.Cut)
+	words.add(p.Split != "", "split at %q", p.Split)
+	words.add(p.Last != "", "and at %q", p.Last)
 	if c := p.conversion(); c != nil {
 		scale := strings.Replace(p.Scale, scaleBrackets, "negative in brackets", 1)
 		how := fmt.Sprint("as ", c.name, " ", styleNames[p.Style], " ", scale)

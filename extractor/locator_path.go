@@ -91,10 +91,6 @@ func (p path) positional() bool {
 	return slices.ContainsFunc(p, func(s step) bool { return s.Nth != 0 })
 }
 
-func (p path) countsFromEnd() bool {
-	return slices.ContainsFunc(p, func(s step) bool { return s.Nth < 0 })
-}
-
 func (p path) String() string {
 	var out strings.Builder
 	for i, s := range p {

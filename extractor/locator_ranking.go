@@ -164,11 +164,8 @@ func (fs *fields) distrustOrderDependent(leaves []*leaf, wholes []observation) {
 			continue
 		}
 		for _, lay := range fs.ByName[l.name].Layouts {
-			if lay.choosesByValue() ||
-				slices.ContainsFunc(lay.selectors(), func(sel selector) bool { return !sel.positional() }) {
-				continue
-			}
-			if slices.ContainsFunc(wholes, func(o observation) bool {
+			named := slices.ContainsFunc(lay.selectors(), func(sel selector) bool { return !sel.positional() })
+			if !named && !lay.choosesByValue() && slices.ContainsFunc(wholes, func(o observation) bool {
 				got := lay.read(l, o.scope)
 				return got.state == found && likeItemOf(got.nodes[0], o.scope).OK()
 			}) {

@@ -1,7 +1,6 @@
 package extractor
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -88,11 +87,15 @@ func (sel *selector) appendFound(found []dom.Node, s scope, top dom.Node) []dom.
 	case sel.Label == "":
 		return sel.Path.appendMatches(found, s.cache, top, false)
 	}
+	towardsValue := dom.Node.Next
+	if sel.LabelFollows {
+		towardsValue = dom.Node.Prev
+	}
 	for label := range top.FindText(sel.Label) {
 		if labelText(label.Text()) != sel.Label {
 			continue
 		}
-		_, n := beside(label, top, sel.towardsValue())
+		_, n := beside(label, top, towardsValue)
 		for skip := sel.Skip; skip > 0 && n.OK(); skip-- {
 			n = neighbour(n, dom.Node.Next)
 		}
@@ -101,13 +104,6 @@ func (sel *selector) appendFound(found []dom.Node, s scope, top dom.Node) []dom.
 		}
 	}
 	return found
-}
-
-func (sel *selector) towardsValue() direction {
-	if sel.LabelFollows {
-		return dom.Node.Prev
-	}
-	return dom.Node.Next
 }
 
 func (sel *selector) appendRun(found []dom.Node, s scope, n dom.Node) []dom.Node {
@@ -149,30 +145,25 @@ func (sel *selector) findAbove(s scope) []dom.Node {
 func (sel *selector) anchor() string { return sel.Label + sel.Prefix + sel.Column + sel.Row }
 
 func (sel *selector) String() string {
-	var words []string
-	add := func(set bool, format string, args ...any) {
-		if set {
-			words = append(words, fmt.Sprintf(format, args...))
-		}
-	}
-	add(sel.Data, "data:")
-	add(sel.Part > 0, "in sibling %d:", sel.Part)
-	add(sel.Part < 0, "in the siblings:")
-	add(sel.Above, "nearest above:")
-	add(sel.Label != "" && !sel.LabelFollows, "after %q", sel.Label)
-	add(sel.LabelFollows, "before %q", sel.Label)
-	add(sel.Skip > 0, "+%d", sel.Skip)
-	add(sel.Run, "each")
-	add(sel.Inside, "inside")
-	add(sel.Prefix != "", "text starting %q", sel.Prefix)
-	add(sel.Column != "", "column %q", sel.Column)
-	add(sel.Row != "", "row %q", sel.Row)
-	add(len(sel.Path) > 0, "%s", sel.Path)
-	add(sel.First > 0, "(first %d)", sel.First)
-	add(sel.Like != "", "(like %q)", sel.Like)
-	add(sel.Containing != "", "(saying %q)", sel.Containing)
-	add(sel.Filter != nil, "%s", sel.Filter)
-	add(sel.Ranking != nil, "%s", sel.Ranking)
+	var words phrases
+	words.add(sel.Data, "data:")
+	words.add(sel.Part > 0, "in sibling %d:", sel.Part)
+	words.add(sel.Part < 0, "in the siblings:")
+	words.add(sel.Above, "nearest above:")
+	words.add(sel.Label != "" && !sel.LabelFollows, "after %q", sel.Label)
+	words.add(sel.LabelFollows, "before %q", sel.Label)
+	words.add(sel.Skip > 0, "+%d", sel.Skip)
+	words.add(sel.Run, "each")
+	words.add(sel.Inside, "inside")
+	words.add(sel.Prefix != "", "text starting %q", sel.Prefix)
+	words.add(sel.Column != "", "column %q", sel.Column)
+	words.add(sel.Row != "", "row %q", sel.Row)
+	words.add(len(sel.Path) > 0, "%s", sel.Path)
+	words.add(sel.First > 0, "(first %d)", sel.First)
+	words.add(sel.Like != "", "(like %q)", sel.Like)
+	words.add(sel.Containing != "", "(saying %q)", sel.Containing)
+	words.add(sel.Filter != nil, "%s", sel.Filter)
+	words.add(sel.Ranking != nil, "%s", sel.Ranking)
 	return strings.Join(words, " ")
 }
 

@@ -56,14 +56,6 @@ func cellsOf(row dom.Node) (cells []dom.Node) {
 	return cells
 }
 
-// cell returns the row's cell under a header, or no node.
-func (g grid) cell(row dom.Node, header string) dom.Node {
-	if column, cells := slices.Index(g, header), cellsOf(row); column >= 0 && len(cells) == len(g) {
-		return cells[column]
-	}
-	return dom.Node{}
-}
-
 // headerOver returns the header of the row's cell that holds n, with that cell.
 func (g grid) headerOver(row, n dom.Node) (string, dom.Node) {
 	cells := cellsOf(row)
@@ -82,7 +74,10 @@ func columnCells(s scope, header string) (cells []dom.Node) {
 		return append(cells, t.Cell(row, slices.Index(t.Headers(), header)))
 	}
 	if !s.isPage() {
-		cells = append(cells, s.gridOf(s.root).cell(s.root, header))
+		headers, own := s.gridOf(s.root), cellsOf(s.root)
+		if column := slices.Index(headers, header); column >= 0 && len(own) == len(headers) {
+			cells = append(cells, own[column])
+		}
 	}
 	for element := range s.root.Find("table") {
 		t := s.table(element)

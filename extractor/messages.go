@@ -29,6 +29,15 @@ func inWords(text string) string {
 	return fmt.Sprintf(format, args...)
 }
 
+// phrases are the parts of a description.
+type phrases []string
+
+func (p *phrases) add(applies bool, format string, args ...any) {
+	if applies {
+		*p = append(*p, fmt.Sprintf(format, args...))
+	}
+}
+
 // sentences holds the words for each code. newFeatureKind adds one for each kind of feature.
 var sentences = map[string]string{
 	// Values of features, facts and signs. Recipes store these codes, so they must not change.

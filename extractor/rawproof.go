@@ -169,12 +169,8 @@ func (x *Extractor) learnRaw(p *rawProof, f, earlier *family, samples []Sample) 
 			if doubt != nil && similar(doubt.guess, s.Data) {
 				continue
 			}
-			// Where the rendered page is misread, the HTML must at least not vouch for its notices.
-			if s.Origin = FromReplay; doubt == nil {
-				s.Data = reading.Data
-			} else {
-				s.Data = nil
-			}
+			// Where the rendered page is misread there is no data, so the HTML at least does not vouch for its notices.
+			s.Origin, s.Data = FromReplay, reading.Data
 		}
 		if raw = append(raw, s); s.Retired || x.isEmpty(s.Data) {
 			continue

@@ -2,6 +2,7 @@ package extractor
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,19 +36,18 @@ func (r *Recipe) MarshalJSON() ([]byte, error) { return json.Marshal(r.r) }
 // UnmarshalJSON reads a recipe of this or an earlier format, and checks it.
 func (r *Recipe) UnmarshalJSON(data []byte) error {
 	var head struct{ Format int }
-	if err := json.Unmarshal(data, &head); err != nil {
+	err := json.Unmarshal(data, &head)
+	switch {
+	case err != nil:
 		return fmt.Errorf("not a recipe: %w", err)
-	}
-	if head.Format < 1 {
+	case head.Format < 1:
 		return errors.New(`not a recipe: it has no "format"`)
-	}
-	if head.Format > recipeFormat {
+	case head.Format > recipeFormat:
 		return fmt.Errorf("the recipe has format %d, and this rote reads up to %d: upgrade rote", head.Format, recipeFormat)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	decoder.DisallowUnknownFields()
-	var err error
 	if head.Format == 1 {
 		var old formatOne
 		err = decoder.Decode(&old)
@@ -71,9 +71,7 @@ func (r *Recipe) UnmarshalJSON(data []byte) error {
 
 // Imported returns r as a recipe whose samples are elsewhere. Learning then adds to it, where it would otherwise start
 // over.
-func (r *Recipe) Imported() *Recipe {
-	return &Recipe{recipe{Format: recipeFormat, Imported: &r.r}}
-}
+func (r *Recipe) Imported() *Recipe { return &Recipe{recipe{Format: recipeFormat, Imported: &r.r}} }
 
 // ReadsRaw reports whether a page's HTML is worth fetching for Extractor.Replay.
 func (r *Recipe) ReadsRaw() bool {
@@ -164,9 +162,7 @@ func validateSelectors(selectors []selector) error {
 	if len(selectors) == 0 {
 		return errors.New("a layout has no finder")
 	}
-	lacksPath := func(sel selector) bool {
-		return len(sel.Path) == 0 && (sel.Above || sel.Prefix+sel.Column+sel.Row == "")
-	}
+	lacksPath := func(s selector) bool { return len(s.Path) == 0 && (s.Above || s.Prefix+s.Column+s.Row == "") }
 	if slices.ContainsFunc(selectors, lacksPath) {
 		return errors.New("a finder has no path")
 	}
@@ -179,11 +175,7 @@ func (r *Recipe) Outdated() bool { return r != nil && r.r.Unchecked }
 
 // Emptied returns the recipe less all that samples have taught it, to learn it again from them.
 func (r *Recipe) Emptied() *Recipe {
-	empty := &Recipe{recipe{Format: recipeFormat}}
-	if r != nil {
-		empty.r.Imported = r.r.Imported
-	}
-	return empty
+	return &Recipe{recipe{Format: recipeFormat, Imported: cmp.Or(r, &Recipe{}).r.Imported}}
 }
 
 // Invalidated returns the recipe as one that has yet to be learned again, since it has lost samples.

@@ -127,8 +127,7 @@ func (x *Extractor) readFields(fs *fields, s scope) (Reading, *Doubt) {
 	if fs == nil {
 		return Reading{}, &Doubt{Reason: ":no_samples"}
 	}
-	results := make([]result, 0, len(x.leaves))
-	values, doubt := fs.read(x.leaves, s, &results)
+	results, values, doubt := fs.read(x.leaves, s, make([]result, 0, len(x.leaves)))
 	data, _ := assemble(x.shape, values)
 	why, aboutAll := fs.contextDoubt(x.leaves, results, s)
 	if doubt == nil && why == "" {

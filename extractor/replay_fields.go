@@ -23,40 +23,37 @@ type fields struct {
 	Context  *contextGuard           `json:"around,omitempty"`
 }
 
-// read returns a value for each leaf, and the first doubt. It adds each leaf's result to results unless that is nil.
-func (fs *fields) read(leaves []*leaf, s scope, results *[]result) ([]any, *Doubt) {
-	values, layouts, absent := make([]any, len(leaves)), make([]int, len(leaves)), 0
-	var doubt *Doubt
+// read returns a result and a value for each leaf, and the first doubt. The results go into the empty buffer.
+func (fs *fields) read(leaves []*leaf, s scope, buffer []result) (results []result, values []any, doubt *Doubt) {
+	results, values = buffer, make([]any, len(leaves))
+	absent := 0
 	object := func(i int, reason string) {
 		if doubt == nil {
 			doubt = &Doubt{Field: leaves[i].name, Reason: reason}
 		}
-		if results != nil && (*results)[i].doubt == "" {
-			(*results)[i].doubt, (*results)[i].novel = reason, true
+		if results[i].doubt == "" {
+			results[i].doubt, results[i].novel = reason, true
 		}
 	}
 	for i, l := range leaves {
 		f := fs.ByName[l.name]
 		got := f.read(l, s)
-		if layouts[i] = got.layout; got.state == found {
+		if results = append(results, got); got.state == found {
 			values[i] = f.withBreaks(got, f.Breaks)
 		}
 		if values[i] == nil {
 			absent++
-		}
-		if results != nil {
-			*results = append(*results, got)
 		}
 		if got.doubt != "" {
 			object(i, got.doubt)
 		}
 	}
 	for i, l := range leaves {
-		if layouts[i] >= 0 || doubt != nil {
+		if results[i].layout >= 0 || doubt != nil {
 			continue
 		}
 		isNew := func(used string) bool { return !slices.Contains(fs.ByName[l.name].Absent.Layouts, used) }
-		if slices.ContainsFunc(layoutNames(leaves, layouts), isNew) {
+		if slices.ContainsFunc(layoutNames(leaves, results), isNew) {
 			object(i, ":new_layout")
 		}
 	}
@@ -68,7 +65,7 @@ func (fs *fields) read(leaves []*leaf, s scope, results *[]result) ([]any, *Doub
 	if doubt == nil && (absent > fs.MostAbsent || absent == len(leaves)) {
 		doubt = &Doubt{Reason: message(":many_absent", strconv.Itoa(absent), strconv.Itoa(len(leaves)))}
 	}
-	return values, doubt
+	return results, values, doubt
 }
 
 // findsAll reports whether every field has a value or is taken to be absent, surely or not.
@@ -88,7 +85,7 @@ func joined(values []any) (pairs [][2]int) {
 			}
 			after, starts := strings.CutPrefix(whole, part)
 			before, ends := strings.CutSuffix(strings.TrimRight(whole, ")]"), part)
-			if starts && startsWithSeparator(after) ||
+			if starts && strings.TrimLeft(after, " ") != strings.TrimLeft(after, " "+separators) ||
 				ends && strings.TrimRight(before, " ") != strings.TrimRight(before, " "+separators) {
 				pairs = append(pairs, [2]int{i, j})
 			}
@@ -99,14 +96,10 @@ func joined(values []any) (pairs [][2]int) {
 
 const separators = "-–—|·:,(["
 
-func startsWithSeparator(text string) bool {
-	return strings.TrimLeft(text, " ") != strings.TrimLeft(text, " "+separators)
-}
-
-func layoutNames(leaves []*leaf, layouts []int) (names []string) {
+func layoutNames(leaves []*leaf, results []result) (names []string) {
 	for i, l := range leaves {
-		if layouts[i] >= 0 {
-			names = append(names, l.name+" "+strconv.Itoa(layouts[i]))
+		if results[i].layout >= 0 {
+			names = append(names, l.name+" "+strconv.Itoa(results[i].layout))
 		}
 	}
 	return names
@@ -209,8 +202,6 @@ const (
 	breakNever      = "none"
 )
 
-var breakStyles = []string{breakParagraphs, breakLines, breakNever, breakAsWritten}
-
 // withBreaks returns what was found, with the breaks of the nodes that it came from.
 func (f *field) withBreaks(got result, style string) any {
 	if got.layout < 0 || style == breakNever || f.Layouts[got.layout].Records != nil ||
@@ -272,6 +263,7 @@ func fitBreaks(l *leaf, f *field, all []observation) string {
 	if l.isRecords() || isConverted(l.value) {
 		return breakParagraphs
 	}
+	breakStyles := []string{breakParagraphs, breakLines, breakNever, breakAsWritten}
 	votes := make([]int, len(breakStyles))
 	for _, o := range all {
 		got := f.read(l, o.scope)

@@ -207,9 +207,7 @@ func readNodes(l *leaf, from textSource, p *parser, nodes []dom.Node) match {
 	for i, n := range nodes {
 		text := from.text(n)
 		if text == "" {
-			if got.nodes != nil {
-				got.nodes = slices.Clip(got.nodes)
-			}
+			got.nodes = slices.Clip(got.nodes)
 			continue
 		}
 		value, ok := p.read(text, n)
@@ -261,8 +259,7 @@ func (loc *location) read(l *leaf, s scope) match {
 			switch {
 			case got.state > best.state:
 				best, bestNodes = got, nodes
-			case got.state != found:
-			case !equal(got.value, best.value):
+			case got.state == found && !equal(got.value, best.value):
 				best.other = []any{got.value}
 			}
 			if got.state == found {

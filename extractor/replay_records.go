@@ -24,7 +24,7 @@ func (r *recordList) read(l *leaf, s scope) result {
 	var got result
 	var keys []dom.Node
 	for i := range r.Selectors {
-		switch nodes := r.keys(&r.Selectors[i], s); {
+		switch nodes := except(r.Selectors[i].find(s), func(n dom.Node) bool { return r.Source.text(n) == "" }); {
 		case len(nodes) == 0:
 		case keys == nil || slices.Equal(nodes, keys):
 			keys, got.agreed = nodes, got.agreed|1<<i
@@ -44,10 +44,10 @@ func (r *recordList) read(l *leaf, s scope) result {
 		got.doubt = f.message()
 	}
 	list := make([]any, len(scopes))
-	var results []result
+	var buffer []result
 	for i, record := range scopes {
-		results, got.nodes[i] = results[:0], record.root
-		values, doubt := r.fields.read(l.record, record, &results)
+		results, values, doubt := r.fields.read(l.record, record, buffer)
+		buffer, got.nodes[i] = results[:0], record.root
 		for at, inner := range results {
 			if got.conflict = got.conflict || inner.conflict; i == 0 {
 				got.inner = appendEvidence(got.inner, l.record[at], inner)
@@ -62,24 +62,16 @@ func (r *recordList) read(l *leaf, s scope) result {
 	return got
 }
 
-func (r *recordList) keys(sel *selector, s scope) []dom.Node {
-	return except(sel.find(s), func(n dom.Node) bool { return r.Source.text(n) == "" })
-}
-
 // scopes returns a scope for each key. It fails if two keys share a root.
 func (r *recordList) scopes(keys []dom.Node, s scope) ([]scope, bool) {
 	scopes := make([]scope, len(keys))
-	for i, root := range keys {
-		for range r.Up {
-			if root = root.Parent(); root.Order() == 0 {
-				return nil, false
-			}
+	for i, key := range keys {
+		root := ancestor(key, r.Up)
+		if r.Up > 0 && root.Order() == 0 || i > 0 && scopes[i-1].root.Contains(root) {
+			return nil, false
 		}
 		scopes[i] = scope{root: root, whole: !r.Spans, cache: s.cache}
 		if i > 0 {
-			if scopes[i-1].root.Contains(root) {
-				return nil, false
-			}
 			scopes[i-1].next = root
 		}
 	}
@@ -125,10 +117,7 @@ func (r *recordList) listFeatures(scopes []scope, labelled int, s scope) (featur
 func (r *recordList) appendGap(features []feature, where string, s scope, end dom.Node, next direction) []feature {
 	root, only, repeats := s.root, r.Selectors[0].Filter, 0
 	for n := next(root); n.OK() && n != end; n = next(n) {
-		if !n.HasText() || n.IsText() {
-			continue
-		}
-		if only != nil && only.With == "" && !only.passes(n, s) {
+		if !n.HasText() || n.IsText() || only != nil && only.With == "" && !only.passes(n, s) {
 			continue
 		}
 		if n.Tag() != root.Tag() {

@@ -70,8 +70,7 @@ func pageScope(page *dom.Page) scope {
 func (s scope) isPage() bool { return s.root.Order() == 0 }
 
 // parts returns the siblings that follow the root within its record.
-func (s scope) parts() []dom.Node {
-	var parts []dom.Node
+func (s scope) parts() (parts []dom.Node) {
 	for n := s.root.Next(); n.OK() && !s.whole && len(parts) < maxParts && !n.Contains(s.next); n = n.Next() {
 		if !n.Hidden() && n.Tag() != "br" {
 			parts = append(parts, n)
@@ -162,14 +161,10 @@ const maxClimb = 6
 // beside climbs from n, below top, until there is a neighbour in that direction. It returns where it stopped, and that
 // neighbour or no node.
 func beside(n, top dom.Node, next direction) (from, found dom.Node) {
-	for range maxClimb {
-		if n == top {
-			break
-		}
+	for level := 0; level < maxClimb && n != top; level, n = level+1, n.Parent() {
 		if found = neighbour(n, next); found.OK() {
 			break
 		}
-		n = n.Parent()
 	}
 	return n, found
 }

@@ -21,7 +21,6 @@ func (old *formatOne) recipe() *recipe {
 	if old == nil {
 		return nil
 	}
-
 	old.Rendered.upgrade()
 	old.Raw.upgrade()
 	return &recipe{
@@ -106,10 +105,8 @@ func fromWords(text string, codes ...string) string {
 func (fs *fields) uncheckedChoice(leaves []*leaf, evidence []Evidence) *Doubt {
 	for _, l := range leaves {
 		at := slices.IndexFunc(evidence, func(e Evidence) bool { return e.Field == l.name })
-		if at < 0 || evidence[at].Layout < 0 {
-			continue
-		}
-		if l.intent.filters && l.isList() || fs.ByName[l.name].Layouts[evidence[at].Layout].restsOnChoice() {
+		if at >= 0 && evidence[at].Layout >= 0 &&
+			(l.intent.filters && l.isList() || fs.ByName[l.name].Layouts[evidence[at].Layout].restsOnChoice()) {
 			return &Doubt{Field: l.name, Reason: ":old_recipe"}
 		}
 	}

@@ -19,9 +19,8 @@ var (
 	textUnmarshaler = reflect.TypeFor[encoding.TextUnmarshaler]()
 )
 
-// convert writes a tree as the JSON of type t, keeping the order of keys. It
-// is where an unknown key or a value of the wrong kind is found, for any
-// struct with json tags.
+// convert writes a tree as the JSON of type t, keeping the order of keys. It is where an unknown key or a value of the
+// wrong kind is found, for any struct with json tags.
 func convert(n *yaml.Node, t reflect.Type) ([]byte, error) {
 	var c converter
 	err := c.value(nil, n, t)
@@ -48,18 +47,16 @@ func (c *converter) value(p path, n *yaml.Node, t reflect.Type) error {
 
 func (c *converter) typed(p path, n *yaml.Node, t reflect.Type) error {
 	switch kind := t.Kind(); {
-	case kind == reflect.Struct || kind == reflect.Map:
-		if n.Kind != yaml.MappingNode {
-			return p.errorf("must be a set of `key: value` pairs")
-		}
+	case (kind == reflect.Struct || kind == reflect.Map) && n.Kind == yaml.MappingNode:
 		return c.mapping(p, n, t)
+	case kind == reflect.Struct || kind == reflect.Map:
+		return p.errorf("must be a set of `key: value` pairs")
 	case kind == reflect.Slice && n.Kind == yaml.ScalarNode && t.Elem().Kind() == reflect.String:
 		return c.list(p, []*yaml.Node{n}, t.Elem())
-	case kind == reflect.Slice:
-		if n.Kind != yaml.SequenceNode {
-			return p.errorf("must be a list, with a dash before each item")
-		}
+	case kind == reflect.Slice && n.Kind == yaml.SequenceNode:
 		return c.list(p, n.Content, t.Elem())
+	case kind == reflect.Slice:
+		return p.errorf("must be a list, with a dash before each item")
 	case n.Kind != yaml.ScalarNode:
 		return p.errorf("must be a single value")
 	case kind == reflect.String:
@@ -83,8 +80,7 @@ func (c *converter) typed(p path, n *yaml.Node, t reflect.Type) error {
 	return nil
 }
 
-// custom converts a type that decodes itself, and lets it do so here, where
-// its complaint can be given a line.
+// custom converts a type that decodes itself, and lets it do so here, where its complaint can be given a line.
 func (c *converter) custom(p path, n *yaml.Node, t reflect.Type) error {
 	start := c.Len()
 	var err error

@@ -17,8 +17,7 @@ type Crawl struct {
 	// Carry names fields of the schema that are read from the listing, beside
 	// each followed link, and not from the record's own page.
 	Carry []string `json:"carry,omitempty"`
-	// Examples teach Follow, Carry and Next without a model. Their data is
-	// {links: [{url, ...carried}], next_page}.
+	// Examples teach Follow, Carry and Next without a model. Their data is {links: [{url, ...carried}], next_page}.
 	Examples []Example `json:"examples,omitempty"`
 	// Match holds patterns for the pages that hold records.
 	Match []string `json:"match,omitempty"`
@@ -39,8 +38,7 @@ type Crawl struct {
 	MaxPages int `json:"max_pages,omitempty"`
 }
 
-// A NextLink is named in words, or by its text, which needs no model. In a
-// task file it is a string, or {text: Next}.
+// A NextLink is named in words, or by its text, which needs no model. In a task file it is a string, or {text: Next}.
 type NextLink struct {
 	// Instruction describes the link, to be learned like any field.
 	Instruction string `json:"instruction,omitempty"`

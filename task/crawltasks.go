@@ -23,8 +23,7 @@ type CrawlTasks struct {
 	// Listing reads {links: [{url, ...carried}], next_page}, with either part
 	// left out if the crawl does not ask for it. It is nil if both are.
 	Listing *Task
-	// Record reads a record without its carried fields. If the crawl looks
-	// further, any of its fields may be null.
+	// Record reads a record without its carried fields. If the crawl looks further, any of its fields may be null.
 	Record *Task
 	// RecordAndNext reads a page that is both a record and a listing: Record's
 	// fields, or {records} if it is no object, and next_page. It may be nil.

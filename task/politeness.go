@@ -90,9 +90,8 @@ func (r Rate) Interval() time.Duration {
 	return r.interval
 }
 
-// OptionsFor returns the task's options for a [Host], with the defaults of
-// Concurrency and Robots filled in. Of several matching keys in Hosts, the
-// more exact overrides the less.
+// OptionsFor returns the task's options for a [Host], with the defaults of Concurrency and Robots filled in. Of several
+// matching keys in Hosts, the more exact overrides the less.
 func (t *Task) OptionsFor(host string) HostOptions {
 	o := t.HostOptions
 	var matching []string

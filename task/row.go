@@ -71,24 +71,21 @@ func (r *Row) UnmarshalJSON(data []byte) (err error) {
 }
 
 // Names lists the row's keys in order.
-func (r Row) Names() []string {
-	var names []string
+func (r Row) Names() (names []string) {
 	for key := range gjson.ParseBytes(r).ForEach {
 		names = append(names, key.Str)
 	}
 	return names
 }
 
-// Value returns the JSON under name. Without that exact key, one key that
-// differs only in letter case, spaces, dashes or underscores will do, and
-// after that a dotted name reaches into objects and lists.
+// Value returns the JSON under name. Without that exact key, one key that differs only in letter case, spaces, dashes
+// or underscores will do, and after that a dotted name reaches into objects and lists.
 func (r Row) Value(name string) (json.RawMessage, bool) {
 	v := lookup(gjson.ParseBytes(r), name)
 	return json.RawMessage(v.Raw), v.Exists()
 }
 
-// Text returns the value under name, found as by [Row.Value], as text. A
-// number keeps its digits, and null is empty.
+// Text returns the value under name, found as by [Row.Value], as text. A number keeps its digits, and null is empty.
 func (r Row) Text(name string) (string, bool) {
 	v := lookup(gjson.ParseBytes(r), name)
 	if v.Type == gjson.String || v.Type == gjson.Null {

@@ -68,11 +68,10 @@ func (t *Task) Refused(data any) (paths [][]string) {
 // Shape returns the fields that the schema asks for, or nil if the task has
 // no usable schema. Callers must not change it.
 func (t *Task) Shape() *Shape {
-	s, err := t.schema()
-	if err != nil {
-		return nil
+	if s, err := t.schema(); err == nil {
+		return s.shape
 	}
-	return s.shape
+	return nil
 }
 
 func (t *Task) schema() (*schema, error) {

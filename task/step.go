@@ -211,7 +211,6 @@ func (s *Step) verbs() []verb {
 	}, func(v verb) bool { return !v.given })
 }
 
-// verb returns the step's kind.
 func (s *Step) verb() verb { return append(s.verbs(), verb{key: "expect"})[0] }
 
 // Verb returns the key that says what a checked step does, and its target if

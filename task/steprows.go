@@ -145,9 +145,8 @@ func (t *Task) checkGroup(group Row) error {
 // groupedRows is the name under which a grouped row lists its members.
 const groupedRows = "rows"
 
-// Group applies the task's group_by to rows, which it then has to hold in
-// memory. Groups come in the order of their first rows. An error is passed on
-// and ends the rows, as a group with a row missing must not be sent.
+// Group applies the task's group_by to rows, which it then has to hold in memory. Groups come in the order of their
+// first rows. An error is passed on and ends the rows, as a group with a row missing must not be sent.
 func (a *Acting) Group(rows iter.Seq2[Row, error]) iter.Seq2[Row, error] {
 	if a.GroupBy == "" {
 		return rows

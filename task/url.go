@@ -13,13 +13,10 @@ import (
 )
 
 // PageURL returns the address that a row's job opens.
-func (t *Task) PageURL(row Row) (string, error) {
-	return row.FillURL(cmp.Or(t.URL, "{{url}}"))
-}
+func (t *Task) PageURL(row Row) (string, error) { return row.FillURL(cmp.Or(t.URL, "{{url}}")) }
 
-// FillURL fills a URL's {{variables}}, each escaped for its place, and checks
-// the result. A variable at the very start is an address, and one straight
-// after the host is a path; any other cannot change the URL's structure.
+// FillURL fills a URL's {{variables}}, each escaped for its place, and checks the result. A variable at the very start
+// is an address, and one straight after the host is a path; any other cannot change the URL's structure.
 func (r Row) FillURL(template string) (string, error) {
 	filled, err := r.fill(template, escapeInURL)
 	if err != nil {
@@ -71,8 +68,7 @@ func notInHost(r rune) bool {
 
 var bareDomain = regexp.MustCompile(`^([\pL\d-]+\.)+\pL{2,}(:\d+)?([/?#]|$)`)
 
-// cleanURL checks an address. A bare domain gains https://, and spaces are
-// escaped; all else stays as it was given.
+// cleanURL checks an address. A bare domain gains https://, and spaces are escaped; all else stays as it was given.
 func cleanURL(address string) (string, error) {
 	if len(address) > maxURLBytes {
 		return "", fault.New(fault.BadInput, "a URL can hold at most %d KB", maxURLBytes>>10)
@@ -137,8 +133,7 @@ func Host(pageURL string) string {
 	return strings.ToLower(strings.TrimSuffix(host, ":80"))
 }
 
-// MatchHost reports whether host is pattern, or is below it when pattern
-// begins with "*.".
+// MatchHost reports whether host is pattern, or is below it when pattern begins with "*.".
 func MatchHost(pattern, host string) bool {
 	pattern, host = CanonicalHost(pattern), CanonicalHost(host)
 	if domain, ok := strings.CutPrefix(pattern, "*."); ok {

@@ -3,14 +3,20 @@ package task
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"iter"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/lestrrat-go/strftime"
 
 	"github.com/tidwall/gjson"
 )
 
-// cutVariable splits text around its first {{variable}}. Name is empty if
-// there is none.
+// cutVariable splits text around its first {{variable}}. Name is empty if there is none.
 func cutVariable(text string) (before, name, after string) {
 	for from := 0; ; {
 		end := strings.Index(text[from:], "}}")
@@ -28,8 +34,7 @@ func cutVariable(text string) (before, name, after string) {
 }
 
 // Variables lists the names of the {{variables}} in text, once each.
-func Variables(text string) []string {
-	var names []string
+func Variables(text string) (names []string) {
 	for _, name, rest := cutVariable(text); name != ""; _, name, rest = cutVariable(rest) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
@@ -49,14 +54,12 @@ func (t *Task) Variables() []string {
 	return names
 }
 
-// Fill replaces each {{variable}} in text with the row's value. Values stay
-// text: a variable within one is not filled.
+// Fill replaces each {{variable}} in text with the row's value. Values stay text: a variable within one is not filled.
 func (r Row) Fill(text string) (string, error) {
 	return r.fill(text, func(_, _, value, _ string) (string, error) { return value, nil })
 }
 
-// fill passes each value through escape, with the result so far and the
-// template that is still to come.
+// fill passes each value through escape, with the result so far and the template that is still to come.
 func (r Row) fill(text string, escape func(done, name, value, rest string) (string, error)) (string, error) {
 	var done string
 	for {
@@ -127,4 +130,68 @@ func (a *Acting) columns() (names []string) {
 		}
 	}
 	return names
+}
+
+var dateVariable = regexp.MustCompile(`^(today|yesterday|tomorrow|now)\s*(?:([+-]\d{1,5})\s*)?(?::\s*(.+))?$`)
+
+// IsDate reports whether name is that of a date variable, such as {{yesterday}} or {{today-7:%d.%m.%Y}}.
+func IsDate(name string) bool { return dateVariable.MatchString(name) }
+
+// DateAdder works out those of names that are date variables, in now's time zone.
+// It returns a function that adds them to a row, except where the row has its own value.
+func DateAdder(now time.Time, names []string) (func(Row) Row, error) {
+	var dates [][2]string
+	for _, name := range names {
+		m := dateVariable.FindStringSubmatch(name)
+		if m == nil {
+			continue
+		}
+		days, _ := strconv.Atoi(m[2])
+		days += map[string]int{"yesterday": -1, "tomorrow": 1}[m[1]]
+		at, format := now.AddDate(0, 0, days), cmp.Or(m[3], "%Y-%m-%dT%H-%M-%S")
+		if m[1] != "now" { // noon exists on every day, whatever the clocks do
+			at, format = time.Date(now.Year(), now.Month(), now.Day()+days, 12, 0, 0, 0, now.Location()), cmp.Or(m[3], "%Y-%m-%d")
+		}
+		text, err := strftime.Format(format, at, strftime.WithUnixSeconds('s'))
+		if err != nil || text == format {
+			return nil, fmt.Errorf("{{%s}}: write the format as for strftime, such as %%d.%%m.%%Y", name)
+		}
+		quoted, _ := json.Marshal(text) // a string always encodes
+		dates = append(dates, [2]string{name, string(quoted)})
+	}
+	return func(row Row) Row {
+		out := row
+		for _, date := range dates {
+			if _, own := row.Value(date[0]); !own {
+				out = out.With(date[0], json.RawMessage(date[1]))
+			}
+		}
+		return out
+	}, nil
+}
+
+// WithDates adds to each row the date variables that the task uses. They are
+// stored with the job, so one that runs late or again still sees the same day.
+func (t *Task) WithDates(rows iter.Seq2[Row, error], now time.Time) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		addDates, err := DateAdder(now, t.Variables())
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		rows(func(row Row, err error) bool { return yield(addDates(row), err) })
+	}
+}
+
+// FillDates fills in the date variables of a text, such as a file name.
+func FillDates(text string, now time.Time) (string, error) {
+	names := Variables(text)
+	if i := slices.IndexFunc(names, func(name string) bool { return !IsDate(name) }); i >= 0 {
+		return "", fmt.Errorf("{{%s}} is not a date: use today, yesterday, tomorrow or now", names[i])
+	}
+	addDates, err := DateAdder(now, names)
+	if err != nil {
+		return "", err
+	}
+	return addDates(nil).Fill(text)
 }

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -28,8 +29,7 @@ type Threshold struct {
 	// Above and Below keep the records whose value lies past them.
 	Above *float64 `json:"above,omitempty"`
 	Below *float64 `json:"below,omitempty"`
-	// By and ByPercent are how far the value must move before it counts as
-	// changed. Small moves add up.
+	// By and ByPercent are how far the value must move before it counts as changed. Small moves add up.
 	By        float64 `json:"by,omitempty"`
 	ByPercent float64 `json:"by_percent,omitempty"`
 }
@@ -50,9 +50,8 @@ var (
 	topics      = []string{"finished", "changes", "health", "in_doubt", "approval"}
 )
 
-// Records returns the shape of one record, and the name of the field that
-// lists the records, if any does: a page holds one record, unless its schema
-// is a list or an object that has nothing but one list of objects.
+// Records returns the shape of one record, and the name of the field that lists the records, if any does: a page holds
+// one record, unless its schema is a list or an object that has nothing but one list of objects.
 func (s *Shape) Records() (record *Shape, field string) {
 	switch {
 	case s.Kind == List:
@@ -73,13 +72,8 @@ func (w *Watch) check(t *Task) error {
 	}
 	record, _ := t.Shape().Records()
 	names := record.names()
-	if err := among(p.at("key"), w.Key, slices.Concat(names, t.Variables())); err != nil {
-		return err
-	}
-	if err := among(p.at("fields"), w.Fields, names); err != nil {
-		return err
-	}
-	if err := among(p.at("changes"), w.Changes, changeKinds); err != nil {
+	if err := cmp.Or(among(p.at("key"), w.Key, slices.Concat(names, t.Variables())),
+		among(p.at("fields"), w.Fields, names), among(p.at("changes"), w.Changes, changeKinds)); err != nil {
 		return err
 	}
 	if w.OnlyNew && len(w.Changes) > 0 {

@@ -1,5 +1,4 @@
-// Package draft makes a task from a wish and a list of fields, for people who
-// have no task file yet.
+// Package draft makes a task from a wish and a list of fields, for people who have no task file yet.
 package draft
 
 import (
@@ -39,8 +38,7 @@ type Draft struct {
 }
 
 // ParseFields reads a list such as "name,price:number,tags:string[]".
-func ParseFields(list string) ([]Field, error) {
-	var fields []Field
+func ParseFields(list string) (fields []Field, err error) {
 	for item := range strings.SplitSeq(list, ",") {
 		item, many := strings.CutSuffix(strings.TrimSpace(item), "[]")
 		if item == "" {

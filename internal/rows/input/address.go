@@ -2,6 +2,7 @@ package input
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,25 +44,20 @@ func (r record) address(column int) string {
 var bareAddress = regexp.MustCompile(`^((?:[\pL\d-]+\.)+\pL{2,})(:\d+)?([/?#]\S*)?$`)
 
 // isDomain tells shop.example.com/a from report.pdf.
-func isDomain(cells ...string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool {
-		m := bareAddress.FindStringSubmatch(strings.ToLower(cell))
-		if m == nil {
-			return false
-		}
-		_, known := publicsuffix.PublicSuffix(m[1][strings.LastIndex(m[1], ".")+1:])
-		return known || strings.HasPrefix(m[1], "www.")
-	})
+func isDomain(cell string) bool {
+	m := bareAddress.FindStringSubmatch(strings.ToLower(cell))
+	if m == nil {
+		return false
+	}
+	_, known := publicsuffix.PublicSuffix(m[1][strings.LastIndex(m[1], ".")+1:])
+	return known || strings.HasPrefix(m[1], "www.")
 }
 
 // addressColumns returns the columns in which at least half of the filled cells are addresses.
-func addressColumns(body []record) (columns []int) {
-	var filled, addresses []int
+func addressColumns(body []record) []int {
+	filled, addresses := map[int]int{}, map[int]int{}
 	for _, r := range body {
 		for i := range r.cells {
-			if i == len(filled) {
-				filled, addresses = append(filled, 0), append(addresses, 0)
-			}
 			if cell := r.address(i); isURL(cell) || isDomain(cell) {
 				filled[i], addresses[i] = filled[i]+1, addresses[i]+1
 			} else if cell != "" {
@@ -69,12 +65,7 @@ func addressColumns(body []record) (columns []int) {
 			}
 		}
 	}
-	for i, n := range addresses {
-		if n > 0 && 2*n >= filled[i] {
-			columns = append(columns, i)
-		}
-	}
-	return columns
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(addresses)), func(i int) bool { return 2*addresses[i] < filled[i] })
 }
 
 // linkFormulas holds a sheet's shared formulas, by their number.

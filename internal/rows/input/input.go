@@ -43,8 +43,7 @@ type Row struct {
 	task.Row
 
 	Line int
-	// Err is why this row is unusable. Row then holds its text, under "line",
-	// and the rows after it can still be read.
+	// Err is why this row is unusable. Row then holds its text, under "line", and the rows after it can still be read.
 	Err error
 
 	// These mark a row that its sheet hides, and say why one may not be data. Read yields both; a [Source] checks them.

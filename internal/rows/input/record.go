@@ -20,8 +20,7 @@ type record struct {
 	hidden  bool
 }
 
-func (r record) filled() int {
-	n := 0
+func (r record) filled() (n int) {
 	for _, cell := range r.cells {
 		if clean(cell) != "" {
 			n++

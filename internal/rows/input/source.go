@@ -32,8 +32,7 @@ type Source struct {
 	Note func(format string, args ...any)
 }
 
-// Rows yields the rows as they were given. Each has been checked against the
-// task, with its date variables as of now.
+// Rows yields the rows as they were given. Each has been checked against the task, with its date variables as of now.
 func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 	return t.Group(func(yield func(task.Row, error) bool) {
 		addDates, err := task.DateAdder(now, t.Variables())
@@ -75,12 +74,11 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 			yield(Row{}, fmt.Errorf("for hidden rows, choose skip or read, not %q", s.HiddenRows))
 			return
 		}
-		options := Options{Encoding: s.Encoding, Sheet: s.Sheet}
 		isGiven := func(name string) bool {
 			return task.IsDate(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
 		}
-		options.Columns = slices.DeleteFunc(t.Variables(), isGiven)
-		options.addresses = slices.DeleteFunc(addressVariables(t), isGiven)
+		options := Options{Encoding: s.Encoding, Sheet: s.Sheet, Columns: slices.DeleteFunc(t.Variables(), isGiven),
+			addresses: slices.DeleteFunc(addressVariables(t), isGiven)}
 		refuse := s.HiddenRows == "" && (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable
 		var all, hidden int
 		for row, err := range Read(s.Name, s.Reader, options) {
@@ -108,8 +106,7 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 	}
 }
 
-// Given is Rows without a file: one row for each URL, or with none, one row
-// that holds only Set.
+// Given is Rows without a file: one row for each URL, or with none, one row that holds only Set.
 func (s Source) Given(t *task.Task, now time.Time, urls []string) (iter.Seq2[task.Row, error], error) {
 	addDates, err := task.DateAdder(now, t.Variables())
 	if err != nil {

@@ -28,11 +28,8 @@ func readText(r io.Reader, sample, ext string, options Options, emit emit) error
 	var best layout
 	var separator rune
 	for i, candidate := range separators {
-		var head []record
-		_ = eachRecord(strings.NewReader(sample), candidate, false, func(r record) bool { // the sample may end mid-row
-			head = append(head, r)
-			return len(head) < headRecords
-		})
+		var head headRecords
+		_ = eachRecord(strings.NewReader(sample), candidate, false, head.add) // the sample may end mid-row
 		if l := findLayout(head, options); i == 0 || l.better(best) {
 			best, separator = l, candidate
 		}

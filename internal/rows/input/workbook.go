@@ -81,12 +81,8 @@ func (w *workbook) pickSheet(options Options) (string, layout, error) {
 		if options.Sheet == "" && !visible || options.Sheet != "" && !isChosen(sheet) {
 			continue
 		}
-		var head []record
-		err := w.eachRecord(sheet, func(r record) bool {
-			head = append(head, r)
-			return len(head) < headRecords
-		})
-		if err != nil {
+		var head headRecords
+		if err := w.eachRecord(sheet, head.add); err != nil {
 			return "", best, err
 		}
 		switch l := findLayout(head, options); {

@@ -30,9 +30,8 @@ func CheckPath(path string) error {
 	return nil
 }
 
-// Create starts a file, and the folders that lead to it. Until Commit, any
-// file of that name stays as it is. A pipe or a device is written directly,
-// and gets no [Format.ByteOrderMark].
+// Create starts a file, and the folders that lead to it. Until Commit, any file of that name stays as it is. A pipe or
+// a device is written directly, and gets no [Format.ByteOrderMark].
 func Create(path string, format Format) (*File, error) {
 	if err := CheckPath(path); err != nil {
 		return nil, err

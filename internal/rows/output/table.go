@@ -115,8 +115,7 @@ func (t *table) eachRow(line []byte, write func([]gjson.Result) error) error {
 	return nil
 }
 
-// text returns a cell as text. A list of plain values is joined with
-// semicolons, unless that would blur where one ends.
+// text returns a cell as text. A list of plain values is joined with semicolons, unless that would blur where one ends.
 func text(cell gjson.Result) string {
 	switch {
 	case cell.Type == gjson.String || cell.Type == gjson.Null:

@@ -70,8 +70,7 @@ func (w *workbook) write(result []byte) error {
 	})
 }
 
-// cellValue never gives a formula. A number with more digits than a
-// spreadsheet keeps is written as text.
+// cellValue never gives a formula. A number with more digits than a spreadsheet keeps is written as text.
 func cellValue(cell gjson.Result) any {
 	const exactDigits, cut = 15, "… [cut: the cell is full]"
 	switch {
