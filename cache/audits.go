@@ -12,8 +12,7 @@ import (
 	"github.com/rote/rote/internal/store/pg"
 )
 
-// Audits are due at the 25th replay, the 100th, the 400th and so on, and then at
-// every 10,000th.
+// Audits are due at the 25th replay, the 100th, the 400th and so on, and then at every 10,000th.
 const (
 	firstAudit  = 25
 	auditGrowth = 4
@@ -39,8 +38,7 @@ func (e *Entry) CountReplay(ctx context.Context, k *Known) (audit bool, err erro
 		k.ID, e.block, auditGrowth, auditEvery).Scan(&audit, &since)
 	if errors.Is(err, pgx.ErrNoRows) { // forgotten meanwhile
 		return false, nil
-	}
-	if err != nil {
+	} else if err != nil {
 		return false, fmt.Errorf("count a replay: %w", err)
 	}
 	e.counted, e.block = e.block-1, min(max(since/16, 1), maxBlock)
@@ -49,9 +47,8 @@ func (e *Entry) CountReplay(ctx context.Context, k *Known) (audit bool, err erro
 
 // PostponeAudit makes an audit that could not be done due again soon.
 func (e *Entry) PostponeAudit(ctx context.Context, k *Known) error {
-	_, err := e.db.Exec(ctx, `UPDATE rote.recipes SET next_audit = least(next_audit, replays + $2) WHERE id = $1`,
+	return pg.Exec(ctx, e.db, `UPDATE rote.recipes SET next_audit = least(next_audit, replays + $2) WHERE id = $1`,
 		k.ID, firstAudit)
-	return err
 }
 
 // AuditResult is what came of an audit.
@@ -89,8 +86,7 @@ func (e *Entry) RecordAudit(ctx context.Context, k *Known, a Audit) error {
 
 // LastPassedAudit returns when the last audit that passed began, or when the recipe was made if none has.
 func (e *Entry) LastPassedAudit(ctx context.Context, k *Known) (at time.Time, err error) {
-	err = e.db.QueryRow(ctx, `SELECT vouched_at FROM rote.recipes WHERE id = $1`, k.ID).Scan(&at)
-	return at, err
+	return pg.Value[time.Time](ctx, e.db, `SELECT vouched_at FROM rote.recipes WHERE id = $1`, k.ID)
 }
 
 // AuditsDue returns how many of a new recipe's first replays are audited.
@@ -140,12 +136,10 @@ func (k *Known) MayBeWrong(version int) bool { return version <= k.lastBadVersio
 
 // EnforceSpan ends the search for a span's beginning. From now on, results in it are refused as they are stored.
 func (s Store) EnforceSpan(ctx context.Context, id int64) error {
-	_, err := s.db.Exec(ctx, `UPDATE rote.bad_spans SET finder = NULL WHERE id = $1`, id)
-	return err
+	return pg.Exec(ctx, s.db, `UPDATE rote.bad_spans SET finder = NULL WHERE id = $1`, id)
 }
 
 // MarkSpanApplied records that the results which were stored before a span have been queued again or flagged.
 func (s Store) MarkSpanApplied(ctx context.Context, id int64) error {
-	_, err := s.db.Exec(ctx, `UPDATE rote.bad_spans SET applied = true WHERE id = $1`, id)
-	return err
+	return pg.Exec(ctx, s.db, `UPDATE rote.bad_spans SET applied = true WHERE id = $1`, id)
 }

@@ -148,10 +148,10 @@ func (e *Entry) load(ctx context.Context) (*Known, error) {
 	for {
 		err := e.db.QueryRow(ctx, `SELECT id, revision FROM rote.recipes WHERE digest = $1 AND site = $2`, e.digest, e.site).
 			Scan(&k.ID, &k.revision)
-		if err == nil && (old == nil || old.ID != k.ID || old.revision != k.revision) {
-			err = e.read(ctx, k)
-		} else if err == nil {
+		if err == nil && old != nil && old.ID == k.ID && old.revision == k.revision {
 			k = old
+		} else if err == nil {
+			err = e.read(ctx, k)
 		}
 		if err == nil {
 			break

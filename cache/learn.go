@@ -141,7 +141,6 @@ func newest(stored []storedSample) (kept []storedSample) {
 // samples loads those of the given families, or of all for nil.
 func (l *Learner) samples(ctx context.Context, families []int) ([]storedSample, error) {
 	rows, _ := l.entry.db.Query(ctx, `SELECT id, retired, family, coalesce(example_url, ''), coalesce(example_digest, ''), body
-		
 			FROM rote.samples WHERE recipe_id = $1 AND ($2::integer[] IS NULL OR family = ANY ($2)) ORDER BY id`, l.ID, families)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s storedSample, err error) {
 		var body []byte

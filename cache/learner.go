@@ -123,7 +123,7 @@ func addVersion(ctx context.Context, tx pgx.Tx, id int64, recipe *extractor.Reci
 			return err
 		}
 	}
-	_, err := tx.Exec(ctx, `WITH next AS (
+	return pg.Exec(ctx, tx, `WITH next AS (
 			UPDATE rote.recipes SET version = version + 1, revision = revision + 1, updated_at = now()
 			WHERE id = $1 RETURNING version
 		), dropped AS (
@@ -131,5 +131,4 @@ func addVersion(ctx context.Context, tx pgx.Tx, id int64, recipe *extractor.Reci
 		)
 		INSERT INTO rote.recipe_versions (recipe_id, version, reason, recipe) SELECT $1, version, $2, $3 FROM next`,
 		id, reason, recipe, keptVersions)
-	return err
 }

@@ -162,9 +162,8 @@ func (s Store) Corrections(ctx context.Context, id int64) ([]Correction, error) 
 		WHERE recipe_id = $1 ORDER BY url`, id)
 }
 
-// Withdraw takes back the correction of a page, and reports whether there was one. If it has
-// been learned from, the next job works the recipe out again from the other samples, and span
-// holds the results that have been read since.
+// Withdraw takes back the correction of a page, and reports whether there was one. If it has been learned from, the
+// next job works the recipe out again from the other samples, and span holds the results that have been read since.
 func (s Store) Withdraw(ctx context.Context, id int64, url string) (was bool, span *Span, err error) {
 	err = pgx.BeginTxFunc(ctx, s.db, pg.Unattended, func(tx pgx.Tx) error {
 		recipe, err := lockForEdit(ctx, tx, id)
@@ -175,14 +174,13 @@ func (s Store) Withdraw(ctx context.Context, id int64, url string) (was bool, sp
 		if err != nil || !was {
 			return err
 		}
-		var learnedAt *time.Time
 		// Later samples go too, since the correction has overruled the model's answers in them.
-		err = tx.QueryRow(ctx, `WITH first AS (
+		learnedAt, err := pg.Value[*time.Time](ctx, tx, `WITH first AS (
 				SELECT min(created_at) AS at FROM rote.samples WHERE recipe_id = $1 AND example_url = $2
 			), dropped AS (
 				DELETE FROM rote.samples USING first
 				WHERE recipe_id = $1 AND (example_url = $2 OR origin <> 'example' AND created_at >= first.at)
-			) SELECT at FROM first`, id, url).Scan(&learnedAt)
+			) SELECT at FROM first`, id, url)
 		if err != nil || learnedAt == nil {
 			return err
 		}

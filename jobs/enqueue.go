@@ -34,13 +34,11 @@ type Options struct {
 	IdempotencyKey string
 	// SkipInvalid stores a bad row as a failed job. Without it, one bad row refuses the batch.
 	SkipInvalid bool
-	// Rows that the task has already sent refuse the batch with a [*SentError].
-	// With SkipSent their jobs send nothing, and with Resend they are sent again.
-	// A task with a key never sends a key twice, and needs neither.
+	// Rows that the task has already sent refuse the batch with a [*SentError]. With SkipSent their jobs send nothing,
+	// and with Resend they are sent again. A task with a key never sends a key twice, and needs neither.
 	SkipSent, Resend bool
-	// CarryOn returns the batch that the same request left unfinished within
-	// the last day, in place of a new one. For a task that sends forms, that
-	// is done without CarryOn and at any age. An idempotency key turns both off.
+	// CarryOn returns the batch that the same request left unfinished within the last day, in place of a new one. For a
+	// task that sends forms, that is done without CarryOn and at any age. An idempotency key turns both off.
 	CarryOn bool
 }
 
@@ -78,10 +76,9 @@ func Rows[T any](values ...T) iter.Seq2[task.Row, error] {
 	}
 }
 
-// Enqueue stores one job for each row, or none at all. Rows are streamed, so
-// memory does not grow with their number. An error from rows refuses the
-// batch, unless it is the task package's verdict on one row and
-// [Options.SkipInvalid] is set.
+// Enqueue stores one job for each row, or none at all. Rows are streamed, so memory does not grow with their number. An
+// error from rows refuses the batch, unless it is the task package's verdict on one row and [Options.SkipInvalid] is
+// set.
 func (c *Client) Enqueue(ctx context.Context, t *task.Task, rows iter.Seq2[task.Row, error],
 	options Options) (Receipt, error) {
 	return enqueue(ctx, c.db, t, rows, options)
@@ -186,9 +183,8 @@ func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
 	if l.manyHosts {
 		l.host = ""
 	}
-	_, err := tx.Exec(ctx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3, request = $4 WHERE id = $1`,
+	return pg.Exec(ctx, tx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3, request = $4 WHERE id = $1`,
 		l.receipt.Batch, l.host, l.digest.Sum(nil), l.request.Sum(nil))
-	return err
 }
 
 func (l *loader) repeat(ctx context.Context, tx pgx.Tx) error {

@@ -16,9 +16,7 @@ import (
 )
 
 // A Client enqueues batches and reads their results. It is safe for concurrent use.
-type Client struct {
-	db *pgxpool.Pool
-}
+type Client struct{ db *pgxpool.Pool }
 
 // New returns a client of the database that rote's workers use.
 func New(db *pgxpool.Pool) *Client { return &Client{db: db} }

@@ -48,17 +48,15 @@ const (
 	bySuspect = selectResults + `suspect AND ` + inBatch
 )
 
-// Results streams a batch's results, a page at a time. Each job comes once,
-// unless it is retried, resolved or read again while the stream is open. An error
-// ends the stream.
+// Results streams a batch's results, a page at a time. Each job comes once, unless it is retried, resolved or read
+// again while the stream is open. An error ends the stream.
 func (c *Client) Results(ctx context.Context, batch int64, query Query) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
 		r := &reader{client: c, batch: batch, query: query, sql: byFinish, after: math.MinInt64, limit: firstPage}
-		if query.InputOrder || query.Suspect {
-			r.sql, r.after = byInput, batch*pg.BatchSpan
-		}
 		if query.Suspect {
-			r.sql = bySuspect
+			r.sql, r.after = bySuspect, batch*pg.BatchSpan
+		} else if query.InputOrder {
+			r.sql, r.after = byInput, batch*pg.BatchSpan
 		}
 		if err := r.stream(ctx, yield); err != nil {
 			yield(Result{}, err)

@@ -1,6 +1,5 @@
-// Package crawl leads a batch from its rows' pages to the pages that hold
-// records. Each page is a job, queued in the transaction that stores the
-// outcome of the page that links to it, so a crash loses no link.
+// Package crawl leads a batch from its rows' pages to the pages that hold records. Each page is a job, queued in the
+// transaction that stores the outcome of the page that links to it, so a crash loses no link.
 package crawl
 
 import (
@@ -18,14 +17,14 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/crawls"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
 // A Reader loads pages for one job, at the rate and with the headers of its task.
 type Reader interface {
-	// Extract reads a page for t. If the page loads, see is given it, and an
-	// error from see becomes the outcome's.
+	// Extract reads a page for t. If the page loads, see is given it, and an error from see becomes the outcome's.
 	Extract(ctx context.Context, t *task.Task, url string, see func(*dom.Page) error) queue.Outcome
 	// Load is Extract with nothing to read.
 	Load(ctx context.Context, url string, see func(*dom.Page) error) queue.Outcome
@@ -111,7 +110,7 @@ var errElsewhere = errors.New("the page leads elsewhere")
 const defaultMaxPages = 100_000
 
 // Visit does one job. Its outcome queues the links that were found.
-func (c *Crawler) Visit(ctx context.Context, job *queue.Job, reader Reader, db crawls.Querier) queue.Outcome {
+func (c *Crawler) Visit(ctx context.Context, job *queue.Job, reader Reader, db pg.Sender) queue.Outcome {
 	claim := func(page pageID) (bool, error) { return crawls.Claim(ctx, db, job, page) }
 	v := &visit{Crawler: c, job: job, reader: reader, claim: claim}
 	o := v.run(ctx)

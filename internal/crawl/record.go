@@ -65,9 +65,8 @@ func (v *visit) complete(data json.RawMessage) (json.RawMessage, error) {
 	return data, nil
 }
 
-// look fills the record's missing fields from the likeliest links. A page that
-// fails for good is passed over; any other failure is the job's, since the
-// record might otherwise lack what the site does have.
+// look fills the record's missing fields from the likeliest links. A page that fails for good is passed over; any other
+// failure is the job's, since the record might otherwise lack what the site does have.
 func (v *visit) look(ctx context.Context, o *queue.Outcome) {
 	if o.Err != nil && !fault.Is(o.Err, fault.NoRecord) {
 		return
@@ -116,9 +115,8 @@ var holdsNothing = []fault.Code{
 }
 
 // likely returns the links to look at, in the order of the task's words.
-func (v *visit) likely() []*url.URL {
+func (v *visit) likely() (found []*url.URL) {
 	seen := map[pageID]bool{identifyText(v.page.URL()): true}
-	var found []*url.URL
 	// The best link for each word comes before a second one for any.
 	for range maxLooks {
 		for _, word := range v.Look {

@@ -58,8 +58,7 @@ func (v *visit) widen(final string) {
 	}
 }
 
-// addSitemap adds a sitemap, which a site may keep on another host. The pages
-// that it lists must still be in scope.
+// addSitemap adds a sitemap, which a site may keep on another host. The pages that it lists must still be in scope.
 func (v *visit) addSitemap(address string) {
 	if u := parse(address); u != nil && !v.seen[identify(u)] && !v.exclude.match(u) {
 		v.seen[identify(u)] = true

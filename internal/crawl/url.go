@@ -67,8 +67,7 @@ func isFile(u *url.URL) bool {
 // patterns match whole URLs, paths or file names; * stands for any text.
 type patterns []*regexp.Regexp
 
-func compile(texts []string) patterns {
-	var all patterns
+func compile(texts []string) (all patterns) {
 	for _, text := range texts {
 		start := `^[^/]+//.*/` // a file name, or the end of a path
 		switch {

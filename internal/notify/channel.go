@@ -11,15 +11,11 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 )
 
-// A channel's address is the operator's own setting, as the model's is, so it
-// does not go through the network guard.
+// A channel's address is the operator's own setting, as the model's is, so it does not go through the network guard.
 
 func locate(address string) (types.Service, error) {
 	service, err := new(router.ServiceRouter).Locate(address)
-	if err != nil {
-		return nil, redact(err, address)
-	}
-	return service, nil
+	return service, redact(err, address)
 }
 
 // mentions keeps a page's text from alerting everyone in a chat, or posing as a link.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/outbox"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/web/guard"
 )
 
@@ -72,19 +73,15 @@ func (s *Sender) SendDue(ctx context.Context, batch int64) error {
 	return s.StartDue(ctx, batch)
 }
 
-// StartDue begins an attempt at each message that is due: those of one batch,
-// or all if batch is 0. A slow receiver holds up no later call. Its error is
-// the database's, not a receiver's.
+// StartDue begins an attempt at each message that is due: those of one batch, or all if batch is 0. A slow receiver
+// holds up no later call. Its error is the database's, not a receiver's.
 func (s *Sender) StartDue(ctx context.Context, batch int64) error {
 	for {
 		s.slots <- struct{}{}
 		m, err := outbox.Claim(ctx, s.db, batch, slices.Collect(maps.Keys(s.named)))
-		if err != nil {
+		if err != nil || m == nil {
 			<-s.slots
-			return fmt.Errorf("read the outbox: %w", err)
-		} else if m == nil {
-			<-s.slots
-			return nil
+			return pg.Wrap("read the outbox", err)
 		}
 		s.attempts.Go(func() {
 			defer func() { <-s.slots }()

@@ -36,9 +36,8 @@ func New(db *pgxpool.Pool) *Scheduler { return &Scheduler{schedules.Store[Spec]{
 
 var scheduleName = regexp.MustCompile(`^[\pL_][\pL\d_. -]{0,99}$`)
 
-// Add stores a schedule with a copy of its task and rows, and returns its
-// first tick: at once for an interval. With replace, an existing schedule
-// keeps its history, its baseline and its pause.
+// Add stores a schedule with a copy of its task and rows, and returns its first tick: at once for an interval. With
+// replace, an existing schedule keeps its history, its baseline and its pause.
 func (s *Scheduler) Add(ctx context.Context, name string, t *task.Task, rows iter.Seq2[task.Row, error], spec Spec,
 	replace bool) (first time.Time, err error) {
 	if !scheduleName.MatchString(name) {
@@ -88,10 +87,8 @@ func (s *Scheduler) FireDue(ctx context.Context, fired func(name string, tick sc
 			tick, err = s.fire(ctx, l, timing)
 			return err
 		}))
-		if err != nil {
-			return fmt.Errorf("fire schedules: %w", err)
-		} else if !found {
-			return nil
+		if err != nil || !found {
+			return pg.Wrap("fire schedules", err)
 		}
 		fired(name, tick)
 	}

@@ -136,9 +136,8 @@ func (t *timing) first(now time.Time) time.Time {
 
 const everyHour = 1<<24 - 1
 
-// next returns the first tick after the given one. A line that names hours
-// goes by the clock on the wall: a time that is skipped when the clocks change
-// falls an hour later, and one that is repeated counts the first time.
+// next returns the first tick after the given one. A line that names hours goes by the clock on the wall: a time that
+// is skipped when the clocks change falls an hour later, and one that is repeated counts the first time.
 func (t *timing) next(after time.Time) time.Time {
 	if t.cron == nil {
 		return after.Add(t.every)
@@ -161,16 +160,15 @@ func (t *timing) next(after time.Time) time.Time {
 
 // instant returns when the zone's clocks first show wall, which is given in UTC.
 func (t *timing) instant(wall time.Time) time.Time {
-	var candidates []time.Time
-	for _, side := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
-		_, offset := wall.Add(side).In(t.zone).Zone()
+	_, before := wall.Add(-24 * time.Hour).In(t.zone).Zone()
+	_, after := wall.Add(24 * time.Hour).In(t.zone).Zone()
+	for _, offset := range []int{before, after} {
 		at := wall.Add(-time.Duration(offset) * time.Second)
 		if _, then := at.In(t.zone).Zone(); then == offset {
 			return at
 		}
-		candidates = append(candidates, at)
 	}
-	return candidates[0]
+	return wall.Add(-time.Duration(before) * time.Second)
 }
 
 // catchUp returns the last tick from due on that is not after now, and how many came before it.

@@ -1,5 +1,4 @@
-// Package testenv gives tests real, private servers. A server that cannot be
-// started fails the test.
+// Package testenv gives tests real, private servers. A server that cannot be started fails the test.
 package testenv
 
 import (
@@ -127,8 +126,7 @@ func administer(server *embedded.Postgres, sql string) error {
 	return err
 }
 
-// sweep waits for the test binary to end, however it ends, and then stops the
-// servers under $1 and removes the folder.
+// sweep waits for the test binary to end, however it ends, and then stops the servers under $1 and removes the folder.
 const sweep = `read -r _
 for file in "$1"/*/redis.pid; do [ -f "$file" ] && kill -KILL "$(cat "$file")"; done
 for file in "$1"/*/postgres/data/postmaster.pid; do

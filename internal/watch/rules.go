@@ -175,16 +175,10 @@ func (r *rules) identifies(name string) bool {
 	return slices.Contains(r.Key, name) || len(r.Key) == 0 && r.listed && slices.Contains(r.Fields, name)
 }
 
-func raw(v gjson.Result) json.RawMessage {
-	if !v.Exists() {
-		return json.RawMessage("null")
-	}
-	return json.RawMessage(v.Raw)
-}
+func raw(v gjson.Result) json.RawMessage { return json.RawMessage(cmp.Or(v.Raw, "null")) }
 
-// differences returns the fields that changed, and the record to compare the
-// next run with. That keeps the old value where a move was too small, so that
-// small moves add up, and where the field has gone empty throughout.
+// differences returns the fields that changed, and the record to compare the next run with. That keeps the old value
+// where a move was too small, so that small moves add up, and where the field has gone empty throughout.
 func (r *rules) differences(old, now gjson.Result, emptied []string) (map[string]series.Values, task.Row) {
 	changed, kept := map[string]series.Values{}, task.Row(now.Raw)
 	for _, name := range r.Fields {

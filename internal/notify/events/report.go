@@ -30,9 +30,8 @@ type report struct {
 	finish string
 }
 
-// Due reports on every batch that has news, or only on the given one if that
-// is not 0. Each batch's report is stored whole and once, whoever else calls.
-// The logger of ctx, if it has one, is told of each that finished.
+// Due reports on every batch that has news, or only on the given one if that is not 0. Each batch's report is stored
+// whole and once, whoever else calls. The logger of ctx, if it has one, is told of each that finished.
 func Due(ctx context.Context, db *pgxpool.Pool, batch int64) error {
 	batches, err := reports.Due(ctx, db, batch)
 	errs := []error{err}

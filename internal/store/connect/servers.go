@@ -1,8 +1,8 @@
-// Package connect connects a command to Postgres and Redis: those that the
-// settings name, or else the private ones.
+// Package connect connects a command to Postgres and Redis: those that the settings name, or else the private ones.
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,10 +57,7 @@ func (s *Servers) open(ctx context.Context, config Config) (err error) {
 		if s.private, err = embedded.Open(ctx, config.Home); err != nil {
 			return err
 		}
-		config.DatabaseURL = s.private.DatabaseURL
-		if config.RedisURL == "" {
-			config.RedisURL = s.private.RedisURL
-		}
+		config.DatabaseURL, config.RedisURL = s.private.DatabaseURL, cmp.Or(config.RedisURL, s.private.RedisURL)
 	}
 	if s.redis, err = redisClient(config.RedisURL); err != nil {
 		return err
@@ -71,8 +68,7 @@ func (s *Servers) open(ctx context.Context, config Config) (err error) {
 	return migrations.Apply(ctx, s.DB)
 }
 
-// Redis returns the client once the server has answered. Only commands that
-// work on jobs need it.
+// Redis returns the client once the server has answered. Only commands that work on jobs need it.
 func (s *Servers) Redis(ctx context.Context) (redis.UniversalClient, error) {
 	if s.redis == nil {
 		return nil, errors.New("ROTE_DATABASE_URL is set, so ROTE_REDIS_URL must be too: " +
@@ -85,8 +81,7 @@ func (s *Servers) Redis(ctx context.Context) (redis.UniversalClient, error) {
 }
 
 // Close drops the connections, and stops the private servers if no other command uses them.
-func (s *Servers) Close() error {
-	var err error
+func (s *Servers) Close() (err error) {
 	if s.redis != nil {
 		err = s.redis.Close()
 	}
@@ -110,12 +105,9 @@ func pool(ctx context.Context, address string) (*pgxpool.Pool, error) {
 	if !strings.Contains(address, "pool_max_conn_idle_time") {
 		config.MaxConnIdleTime = time.Minute
 	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 10 * time.Second
-	}
-	if config.ConnConfig.RuntimeParams["application_name"] == "" {
-		config.ConnConfig.RuntimeParams["application_name"] = "rote"
-	}
+	conn := config.ConnConfig
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
+	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "rote")
 	db, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err

@@ -87,27 +87,18 @@ func (f Found) Store(ctx context.Context, tx pgx.Tx) error {
 	return queue.AddChildren(ctx, tx, batch, children)
 }
 
-// A Querier is a pool or a transaction.
-type Querier interface {
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-}
-
 // Claim reports whether the job is the one to read a page that it was redirected to.
-func Claim(ctx context.Context, db Querier, job *queue.Job, page PageID) (mine bool, err error) {
-	err = db.QueryRow(ctx, `INSERT INTO rote.crawled VALUES ($1, $2, $3) ON CONFLICT (batch_id, page) DO UPDATE SET page = $2
-		RETURNING job_id IS NOT DISTINCT FROM $3`, job.Batch, page, job.ID).Scan(&mine)
-	return mine, err
+func Claim(ctx context.Context, db pg.Sender, job *queue.Job, page PageID) (mine bool, err error) {
+	return pg.Value[bool](ctx, db, `INSERT INTO rote.crawled VALUES ($1, $2, $3) ON CONFLICT (batch_id, page)
+		DO UPDATE SET page = $2 RETURNING job_id IS NOT DISTINCT FROM $3`, job.Batch, page, job.ID)
 }
 
 // LimitReached returns "max_pages" or "max_depth" if that limit kept pages out of a batch, and otherwise "".
-func LimitReached(ctx context.Context, db Querier, batch int64) (limit string, err error) {
+func LimitReached(ctx context.Context, db pg.Sender, batch int64) (limit string, err error) {
 	err = db.QueryRow(ctx, `SELECT CASE
 		WHEN (SELECT is_full FROM rote.crawls WHERE batch_id = $1) THEN 'max_pages'
 		WHEN EXISTS (SELECT FROM rote.too_deep d WHERE d.batch_id = $1
 			AND NOT EXISTS (SELECT FROM rote.crawled c WHERE c.batch_id = $1 AND c.page = d.page)) THEN 'max_depth'
 		ELSE '' END`, batch).Scan(&limit)
-	if err != nil {
-		return "", fmt.Errorf("read the crawl of batch %d: %w", batch, err)
-	}
-	return limit, nil
+	return limit, pg.Wrap(fmt.Sprint("read the crawl of batch ", batch), err)
 }

@@ -52,10 +52,9 @@ func Stage(ctx context.Context, db pg.Sender, a Attempt, files []File) error {
 
 // Publish makes the files that an attempt has staged the job's, in place of any others.
 func Publish(ctx context.Context, tx pgx.Tx, a Attempt) error {
-	_, err := tx.Exec(ctx, `WITH replaced AS (
+	return pg.Exec(ctx, tx, `WITH replaced AS (
 			DELETE FROM rote.files WHERE batch_id = $1 AND job_id = $2 AND staged IS DISTINCT FROM $3)
 		UPDATE rote.files SET staged = NULL WHERE batch_id = $1 AND job_id = $2 AND staged = $3`, a.Batch, a.Job, a.Number)
-	return err
 }
 
 // List returns the files of a batch in input order, or those of one of its jobs if job is not 0.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rote/rote/internal/store/lease"
@@ -54,44 +53,36 @@ func (s *Store) Lock(ctx context.Context, k Key) (unlock func(), err error) {
 
 // Forget drops all that a task's steps have learned, and returns how many plans and outcomes that was.
 func (s *Store) Forget(ctx context.Context, task string) (n int64, err error) {
-	err = s.db.QueryRow(ctx, `WITH p AS (DELETE FROM rote.plans WHERE task = $1 RETURNING 1),
+	return pg.Value[int64](ctx, s.db, `WITH p AS (DELETE FROM rote.plans WHERE task = $1 RETURNING 1),
 			o AS (DELETE FROM rote.outcomes WHERE task = $1 RETURNING 1)
-		SELECT (SELECT count(*) FROM p) + (SELECT count(*) FROM o)`, task).Scan(&n)
-	return n, err
+		SELECT (SELECT count(*) FROM p) + (SELECT count(*) FROM o)`, task)
 }
 
 // Outcomes returns the answers to a step whose meaning is known, newest first.
 // E is a struct of three fields: the answer, its meaning and the quote.
 func Outcomes[E any](ctx context.Context, s *Store, k Key) ([]E, error) {
-	rows, _ := s.db.Query(ctx, `SELECT answer, meaning, quote FROM rote.outcomes
+	known, err := pg.Rows[E](ctx, s.db, `SELECT answer, meaning, quote FROM rote.outcomes
 		WHERE task = $1 AND site = $2 AND step = $3 ORDER BY id DESC LIMIT $4`,
 		k.Task, k.Site, pg.Text(k.Instruction), keptOutcomes)
-	known, err := pgx.CollectRows(rows, pgx.RowToStructByPos[E])
-	if err != nil {
-		return nil, fmt.Errorf("load the known outcomes: %w", err)
-	}
-	return known, nil
+	return known, pg.Wrap("load the known outcomes", err)
 }
 
 // KnowsSuccess reports whether any answer of a site to a task is known to mean saved.
 func (s *Store) KnowsSuccess(ctx context.Context, task, site string) (knows bool, err error) {
-	err = s.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM rote.outcomes WHERE task = $1 AND site = $2 AND meaning = 'saved')`,
-		task, site).Scan(&knows)
-	return knows, err
+	return pg.Value[bool](ctx, s.db, `SELECT EXISTS (SELECT FROM rote.outcomes
+		WHERE task = $1 AND site = $2 AND meaning = 'saved')`, task, site)
 }
 
 // SaveOutcome keeps what an answer to a step means, with the words of it that the model went by.
 func (s *Store) SaveOutcome(ctx context.Context, k Key, answer any, meaning, quote string) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO rote.outcomes (task, site, step, answer, meaning, quote)
+	return pg.Exec(ctx, s.db, `INSERT INTO rote.outcomes (task, site, step, answer, meaning, quote)
 		VALUES ($1, $2, $3, $4, $5, $6)`, k.Task, k.Site, pg.Text(k.Instruction), answer, meaning, pg.Text(quote))
-	return err
 }
 
 // NewestPlan returns the plan that was last saved for a step, whatever the key's site, or nil.
 func NewestPlan[P any](ctx context.Context, s *Store, k Key) (plan *P, err error) {
-	err = s.db.QueryRow(ctx, `SELECT (SELECT plan FROM rote.plans WHERE task = $1 AND instruction = $2 AND place = $3
-		ORDER BY id DESC LIMIT 1)`, k.Task, pg.Text(k.Instruction), k.Place).Scan(&plan)
-	return plan, err
+	return pg.Value[*P](ctx, s.db, `SELECT (SELECT plan FROM rote.plans WHERE task = $1 AND instruction = $2 AND place = $3
+		ORDER BY id DESC LIMIT 1)`, k.Task, pg.Text(k.Instruction), k.Place)
 }
 
 // Plans holds the stored plans, decoded as P, with a copy in memory. It is safe for concurrent use.
@@ -117,8 +108,7 @@ func (p *Plans[P]) Load(ctx context.Context, k Key, fresh bool) ([]P, error) {
 	if kept, ok := p.copies.Get(digest); ok && !fresh && time.Since(kept.at) < maxStaleness {
 		return kept.plans, nil
 	}
-	rows, _ := p.db.Query(ctx, `SELECT plan FROM rote.plans WHERE lesson = $1 ORDER BY id DESC`, digest[:])
-	plans, err := pgx.CollectRows(rows, pgx.RowTo[P])
+	plans, err := pg.Column[P](ctx, p.db, `SELECT plan FROM rote.plans WHERE lesson = $1 ORDER BY id DESC`, digest[:])
 	if err != nil {
 		return nil, fmt.Errorf("load what was learned: %w", err)
 	}
@@ -134,11 +124,10 @@ func (p *Plans[P]) Save(ctx context.Context, k Key, plan P) error {
 		return err
 	}
 	defer p.copies.Remove(digest)
-	_, err = p.db.Exec(ctx, `WITH dropped AS (
+	return pg.Exec(ctx, p.db, `WITH dropped AS (
 			DELETE FROM rote.plans WHERE lesson = $1 AND id NOT IN (
 				SELECT id FROM rote.plans WHERE lesson = $1 AND plan::text <> $6 ORDER BY id DESC LIMIT $7)
 		)
 		INSERT INTO rote.plans (lesson, task, site, instruction, place, plan) VALUES ($1, $2, $3, $4, $5, $6::text::json)`,
 		digest[:], k.Task, k.Site, pg.Text(k.Instruction), k.Place, string(encoded), keptPlans-1)
-	return err
 }

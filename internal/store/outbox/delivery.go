@@ -76,8 +76,7 @@ func (d *Delivery) set(ctx context.Context, columns string, args ...any) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), claimTerm/3)
 	defer cancel()
 	args = append([]any{d.ID, d.Attempts}, args...)
-	_, err := d.db.Exec(ctx, `UPDATE rote.outbox SET `+columns+` WHERE id = $1 AND attempts = $2`, args...)
-	return err
+	return pg.Exec(ctx, d.db, `UPDATE rote.outbox SET `+columns+` WHERE id = $1 AND attempts = $2`, args...)
 }
 
 // SigningKeys returns the current key for webhooks, made on first use, and then any that it replaced.
@@ -87,9 +86,8 @@ func SigningKeys(ctx context.Context, db *pgxpool.Pool) ([][]byte, error) {
 	if _, err := db.Exec(ctx, `INSERT INTO rote.webhook_keys (key) VALUES ($1) ON CONFLICT DO NOTHING`, key); err != nil {
 		return nil, err
 	}
-	rows, _ := db.Query(ctx, `SELECT key FROM rote.webhook_keys
+	return pg.Column[[]byte](ctx, db, `SELECT key FROM rote.webhook_keys
 		WHERE coalesce(expires_at > now(), true) ORDER BY expires_at NULLS FIRST`)
-	return pgx.CollectRows(rows, pgx.RowTo[[]byte])
 }
 
 // Secret returns what receivers verify webhooks with. With rotate it is a new

@@ -6,7 +6,6 @@ package outbox
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"time"
 
@@ -78,10 +77,7 @@ func Post(ctx context.Context, tx pgx.Tx, e Event, targets ...Target) error {
 	_, err = tx.Exec(ctx, `INSERT INTO rote.outbox (batch_id, occurrence, type, payload, text, target)
 		SELECT $1, $2, $3, $4, $5, unnest($6::text[]) ON CONFLICT DO NOTHING`,
 		e.Batch, e.Occurrence, e.Type, payload, pg.Text(e.Text), targets)
-	if err != nil {
-		return fmt.Errorf("store the event %s: %w", e.Type, err)
-	}
-	return nil
+	return pg.Wrap("store the event "+e.Type, err)
 }
 
 // A Blocked job waits for approval or is in doubt.
@@ -95,13 +91,12 @@ type Blocked struct {
 // Unannounced returns some of a batch's waiting jobs and jobs in doubt, in order of id and after the given one,
 // for whose current attempt no job.needs_approval or job.in_doubt event has been posted.
 func Unannounced(ctx context.Context, tx pgx.Tx, batch, after int64, waiting, inDoubt bool) ([]Blocked, error) {
-	rows, _ := tx.Query(ctx, `SELECT id, attempt, state = 'waiting', url, coalesce(error_message, ''), input FROM rote.jobs j
-		WHERE batch_id = $1 AND id > $2 AND state IN ('waiting', 'in_doubt')
+	return pg.Rows[Blocked](ctx, tx, `SELECT id, attempt, state = 'waiting', url, coalesce(error_message, ''), input
+		FROM rote.jobs j WHERE batch_id = $1 AND id > $2 AND state IN ('waiting', 'in_doubt')
 			AND (state = 'waiting' AND $3 OR state = 'in_doubt' AND $4)
 			AND NOT EXISTS (SELECT FROM rote.outbox o WHERE o.batch_id = $1 AND occurrence =
 				CASE state WHEN 'waiting' THEN 'job.needs_approval ' ELSE 'job.in_doubt ' END || j.id || '.' || attempt)
 		ORDER BY id LIMIT 200`, batch, after, waiting, inDoubt)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Blocked])
 }
 
 // A Message is an event on its way to one target.
@@ -120,11 +115,10 @@ type Message struct {
 
 // Messages returns the newest messages, of one batch or of all if batch is 0.
 func Messages(ctx context.Context, db *pgxpool.Pool, batch int64, limit int) ([]Message, error) {
-	rows, _ := db.Query(ctx, `SELECT id::text, batch_id, type, target,
+	messages, err := pg.Rows[Message](ctx, db, `SELECT id::text, batch_id, type, target,
 		CASE WHEN sent_at IS NOT NULL THEN 'sent' WHEN next_at IS NULL THEN 'failed' ELSE 'pending' END,
 		attempts, coalesce(error, ''), created_at
 		FROM rote.outbox WHERE $1 IN (0::bigint, batch_id) ORDER BY batch_id DESC, created_at DESC LIMIT $2`, batch, limit)
-	messages, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Message])
 	for i, m := range messages {
 		messages[i].Target, messages[i].CreatedAt = Describe(m.Target), m.CreatedAt.UTC()
 	}

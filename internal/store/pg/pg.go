@@ -22,7 +22,14 @@ const BatchSpan = 1_000_000_000
 type Sender interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 	SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
+}
+
+// Exec runs a statement of which only the error matters.
+func Exec(ctx context.Context, db Sender, sql string, args ...any) error {
+	_, err := db.Exec(ctx, sql, args...)
+	return err
 }
 
 // Changed runs a statement, and reports whether it touched any row.
@@ -43,14 +50,19 @@ func Column[T any](ctx context.Context, db Sender, sql string, args ...any) ([]T
 	return pgx.CollectRows(rows, pgx.RowTo[T])
 }
 
+// Value returns the one value of a query's first row, or [pgx.ErrNoRows].
+func Value[T any](ctx context.Context, db Sender, sql string, args ...any) (value T, err error) {
+	err = db.QueryRow(ctx, sql, args...).Scan(&value)
+	return value, err
+}
+
 const indexesOnly = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
 	set_config('enable_sort', 'off', true), set_config('enable_hashjoin', 'off', true), set_config('jit', 'off', true),
 	set_config('enable_mergejoin', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
 
-// Indexed runs one statement, in one round trip, with a plan that walks an
-// index, and calls each for every row. Statistics are no guide to the jobs
-// table: a million rows arrive at once, and the planner would sort them all to
-// find the first hundred. In a transaction, the rule holds until it ends.
+// Indexed runs one statement, in one round trip, with a plan that walks an index, and calls each for every row.
+// Statistics are no guide to the jobs table: a million rows arrive at once, and the planner would sort them all to find
+// the first hundred. In a transaction, the rule holds until it ends.
 func Indexed(ctx context.Context, db Sender, each func(pgx.Rows) error, sql string, args ...any) error {
 	return db.SendBatch(ctx, IndexedBatch(each, sql, args...)).Close()
 }
@@ -88,8 +100,7 @@ func Down(err error) bool {
 	return ok && refusal.Code != "25P02" && slices.Contains(outageClasses, refusal.Code[:2])
 }
 
-// Outage reports whether a query's error may pass by itself. The statement may
-// have been committed all the same.
+// Outage reports whether a query's error may pass by itself. The statement may have been committed all the same.
 func Outage(err error) bool {
 	_, network := errors.AsType[net.Error](err)
 	return network || Down(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||

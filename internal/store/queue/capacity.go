@@ -8,9 +8,8 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// A lane is a worker's slots for one kind of job. Jobs that need a browser have
-// a small one of their own, so that a worker takes only as many as it can
-// start. Its fields are guarded by runner.mu.
+// A lane is a worker's slots for one kind of job. Jobs that need a browser have a small one of their own, so that a
+// worker takes only as many as it can start. Its fields are guarded by runner.mu.
 type lane struct {
 	name  string
 	slots int
@@ -37,8 +36,7 @@ type batch struct {
 	// Guarded by runner.mu.
 	held    int
 	oneHost bool
-	// rendered counts the latest attempts that all used a browser. It starts
-	// high for a task that may need one.
+	// rendered counts the latest attempts that all used a browser. It starts high for a task that may need one.
 	rendered int
 	// credit widens the window. It grows with each job that was replayed over HTTP. Such jobs hold
 	// little while they wait for their sites, but one that waits for the model holds its page.

@@ -18,8 +18,7 @@ import (
 // queryTimeout bounds a statement, in case the server has vanished without a word.
 const queryTimeout = 30 * time.Second
 
-// The rows are found in jobs_queued and then updated by their place on disk,
-// which their lock holds still.
+// The rows are found in jobs_queued and then updated by their place on disk, which their lock holds still.
 const claimJobs = `
 UPDATE rote.jobs SET state = 'running', worker_id = $1, attempt = attempt + 1, started_at = now()
 WHERE ctid = ANY (ARRAY(
@@ -31,9 +30,8 @@ WHERE ctid = ANY (ARRAY(
 RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta,
 	(SELECT host IS NOT NULL FROM rote.batches WHERE id = $2)`
 
-// rewindAfter is how long a worker goes on from its last claim before it looks
-// at the front of the queue again. The front holds jobs that were handed back,
-// behind the index entries of all that are done and not yet vacuumed.
+// rewindAfter is how long a worker goes on from its last claim before it looks at the front of the queue again. The
+// front holds jobs that were handed back, behind the index entries of all that are done and not yet vacuumed.
 const rewindAfter = time.Second
 
 // claim starts as many of the batch's jobs as the worker has capacity for. It reports

@@ -80,9 +80,8 @@ func (r *runner) dropStored(group []*transition) {
 	clock.Signal(r.stored)
 }
 
-// commit stores a group through any outage. Writing twice is harmless, since
-// the first write ends the attempt that the second names. An outcome that
-// Postgres refuses is found by halving, and fails its own job alone.
+// commit stores a group through any outage. Writing twice is harmless, since the first write ends the attempt that the
+// second names. An outcome that Postgres refuses is found by halving, and fails its own job alone.
 func (r *runner) commit(ctx context.Context, group []*transition) {
 	err := r.write(ctx, group)
 	for pg.Outage(err) && pause(ctx, 200*time.Millisecond, nil) {

@@ -31,7 +31,7 @@ type UnknownOutcome struct {
 func (q *Queue) NoteUnknown(ctx context.Context, j *Job, u UnknownOutcome) error {
 	reason := fmt.Sprintf("%s. It answered job %d with %s. "+
 		"Look at the site, then run `rote resolve %[2]d --done` or `--not-done`", unknownPause, j.ID, u.Said)
-	_, err := q.db.Exec(ctx, `WITH noted AS (
+	return pg.Exec(ctx, q.db, `WITH noted AS (
 			INSERT INTO rote.unknown_outcomes VALUES ($1, $2, $3, $4, $5, $6, $7::text::json)
 			ON CONFLICT (job_id) DO UPDATE SET attempt = $2, site = $5, step = $6, answer = excluded.answer
 		)
@@ -39,7 +39,6 @@ func (q *Queue) NoteUnknown(ctx context.Context, j *Job, u UnknownOutcome) error
 		WHERE id = $3 AND total > succeeded + failed + in_doubt + canceled + 1
 			AND $9 <= 1 + (SELECT count(*) FROM rote.unknown_outcomes WHERE batch_id = $3 AND job_id <> $1)`,
 		j.ID, j.Attempt, j.Batch, j.Task.Name, u.Site, pg.Text(u.Step), string(cleanJSON(u.Answer)), pg.Text(reason), u.PauseAfter)
-	return err
 }
 
 // Resolve ends the target's jobs in doubt as a person says they went, and returns how many. Those that took
@@ -106,9 +105,8 @@ const selectApprovals = `SELECT job_id, shown, request, created_at, coalesce(ver
 
 // RequestApproval records what a job would send, in the transaction that makes it wait.
 func (j *Job) RequestApproval(ctx context.Context, tx pgx.Tx, shown string, request json.RawMessage) error {
-	_, err := tx.Exec(ctx, `INSERT INTO rote.approvals (batch_id, job_id, shown, request) VALUES ($1, $2, $3, $4)`,
+	return pg.Exec(ctx, tx, `INSERT INTO rote.approvals (batch_id, job_id, shown, request) VALUES ($1, $2, $3, $4)`,
 		j.Batch, j.ID, pg.Text(shown), string(cleanJSON(request)))
-	return err
 }
 
 // Approved returns the request that a job last showed if that was approved, and otherwise nil.

@@ -59,10 +59,9 @@ func (r *runner) pauseAfterRestore(ctx context.Context, j *Job) error {
 	if j.Task.Repeatable {
 		return nil
 	}
-	var paused string
-	err := r.db.QueryRow(ctx, `UPDATE rote.batches SET paused_for_restore = rote.restore_id(),
+	paused, err := pg.Value[string](ctx, r.db, `UPDATE rote.batches SET paused_for_restore = rote.restore_id(),
 			paused = CASE WHEN paused_for_restore = rote.restore_id() THEN paused ELSE $2 END
-		WHERE id = $1 AND rote.restore_id() IS NOT NULL RETURNING coalesce(paused, '')`, j.Batch, restoredReason).Scan(&paused)
+		WHERE id = $1 AND rote.restore_id() IS NOT NULL RETURNING coalesce(paused, '')`, j.Batch, restoredReason)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return nil

@@ -9,10 +9,11 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
 
-// This file holds what a Handler needs to know of the other jobs of its batch.
+// This file holds what handlers and reports need to know of a batch's jobs.
 
 // StorageFault turns the error of a query into a job's fault. An outage of Postgres puts the job back at no cost. A
 // statement that Postgres refuses may never pass, so that uses up retries. A fault with a code of its own stays as it is.
@@ -28,17 +29,15 @@ func StorageFault(err error) error {
 
 // FirstURLs returns the addresses of a batch's first n rows.
 func (q *Queue) FirstURLs(ctx context.Context, batch int64, n int) ([]string, error) {
-	rows, _ := q.db.Query(ctx, `SELECT url FROM rote.jobs WHERE id BETWEEN $1 AND $1 + $2`, batch*pg.BatchSpan, n)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
+	return pg.Column[string](ctx, q.db, `SELECT url FROM rote.jobs WHERE id BETWEEN $1 AND $1 + $2`, batch*pg.BatchSpan, n)
 }
 
 // CountAhead counts, up to a limit, the earlier rows of a job's batch that are queued or running.
 func (q *Queue) CountAhead(ctx context.Context, j *Job, limit int) (ahead int, err error) {
-	err = q.db.QueryRow(ctx, `SELECT count(*) FROM (
+	return pg.Value[int](ctx, q.db, `SELECT count(*) FROM (
 			SELECT FROM rote.jobs WHERE state = 'running' AND batch_id = $1 AND id < $2
 			UNION ALL SELECT FROM rote.jobs WHERE state = 'queued' AND batch_id = $1 AND id < $2 LIMIT $3) earlier`,
-		j.Batch, j.ID, limit).Scan(&ahead)
-	return ahead, err
+		j.Batch, j.ID, limit)
 }
 
 // JobsInDoubt returns the target's jobs in doubt, in order. t is the task of their batch.
@@ -80,4 +79,39 @@ func (q *Queue) unclaimed(ctx context.Context, t *task.Task, statement string, a
 		job := &Job{Task: t}
 		return job, row.Scan(&job.ID, &job.URL, &job.Input)
 	})
+}
+
+// JobURLs calls f with the URL of each job of a batch.
+func JobURLs(ctx context.Context, tx pgx.Tx, batch int64, f func(url string)) error {
+	var url string
+	rows, _ := tx.Query(ctx, `SELECT url FROM rote.jobs WHERE id > $1 AND id < $2`,
+		batch*pg.BatchSpan, (batch+1)*pg.BatchSpan)
+	_, err := pgx.ForEachRow(rows, []any{&url}, func() error { f(url); return nil })
+	return err
+}
+
+// InputKeys returns the keys of a batch's input rows, in the order in which they first appear.
+func InputKeys(ctx context.Context, db pg.Sender, batch int64, limit int) ([]string, error) {
+	return pg.Column[string](ctx, db, `SELECT name
+		FROM rote.jobs, json_object_keys(replace(input::text, '\u0000', '\u0020')::json) WITH ORDINALITY AS k(name, place)
+		WHERE id > $1 AND id < $2 GROUP BY name ORDER BY min(id), min(place) LIMIT $3`,
+		batch*pg.BatchSpan, (batch+1)*pg.BatchSpan, limit)
+}
+
+// A StoredJob is a job as its row has it. Unlike results, these include the hidden jobs of a crawl.
+type StoredJob struct {
+	ID                         int64
+	URL, ErrorCode, Incomplete string
+	// State is "suspect" for a result that rests on a recipe which was found wrong.
+	State             jobs.State
+	Input, Data, Meta []byte
+	Hidden            bool
+}
+
+// StoredJobs returns a batch's jobs for the n rows after the first skip.
+func StoredJobs(ctx context.Context, tx pgx.Tx, batch, skip, n int64) ([]StoredJob, error) {
+	return pg.Rows[StoredJob](ctx, tx, `SELECT id, url, coalesce(error_code, ''), coalesce(incomplete, ''),
+			CASE WHEN suspect THEN 'suspect' ELSE state::text END, input, data, meta, hidden
+		FROM rote.jobs WHERE id > $1 AND id <= least($1::bigint + $2, $3) ORDER BY id`,
+		batch*pg.BatchSpan+skip, n, (batch+1)*pg.BatchSpan)
 }

@@ -59,9 +59,8 @@ type Job struct {
 type Outcome struct {
 	// Data is the result of a job that succeeded. NUL characters are dropped from it.
 	Data json.RawMessage
-	// Err decides the job's fate if it is a *fault.Error: to fail, to be retried
-	// or to be put back. Any other error is retried. While an intent stands,
-	// every error leaves the job in doubt.
+	// Err decides the job's fate if it is a *fault.Error: to fail, to be retried or to be put back. Any other error is
+	// retried. While an intent stands, every error leaves the job in doubt.
 	Err error
 	// InDoubt ends the job in doubt, with Err as the reason, even with no intent.
 	InDoubt bool
@@ -86,9 +85,8 @@ type Outcome struct {
 	// Meta, if set, replaces the job's own for later attempts.
 	Meta json.RawMessage
 
-	// Then runs in the transaction that stores this outcome, unless the job is
-	// no longer this attempt's. The batch's row is locked meanwhile, so it must
-	// be quick. It runs again if the transaction does.
+	// Then runs in the transaction that stores this outcome, unless the job is no longer this attempt's. The batch's
+	// row is locked meanwhile, so it must be quick. It runs again if the transaction does.
 	Then func(context.Context, pgx.Tx) error
 }
 
@@ -114,14 +112,12 @@ func (j *Job) unlessCanceled(o Outcome) Outcome {
 		return o
 	}
 	return o.Also(func(ctx context.Context, tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `UPDATE rote.jobs SET `+setCanceled+`
+		return pg.Exec(ctx, tx, `UPDATE rote.jobs SET `+setCanceled+`
 			WHERE id = $1 AND canceled_attempt = attempt AND state IN ('queued', 'waiting', 'failed')`, j.ID)
-		return err
 	})
 }
 
-// Idle runs a wait without holding one of the worker's slots, so that jobs of
-// other batches can start meanwhile.
+// Idle runs a wait without holding one of the worker's slots, so that jobs of other batches can start meanwhile.
 func (j *Job) Idle(wait func()) {
 	if j.runner != nil {
 		j.runner.setIdle(j, +1)
@@ -132,9 +128,8 @@ func (j *Job) Idle(wait func()) {
 
 var errLost = errors.New("the job was canceled, or given to another worker")
 
-// Intend records that the job is about to take a step that cannot be undone.
-// Once it returns nil, the job never runs again by itself. After an error the
-// step must not be taken: return that error as the outcome.
+// Intend records that the job is about to take a step that cannot be undone. Once it returns nil, the job never runs
+// again by itself. After an error the step must not be taken: return that error as the outcome.
 func (j *Job) Intend(ctx context.Context) error {
 	r := j.runner
 	if r == nil {
@@ -154,9 +149,8 @@ func (j *Job) Intend(ctx context.Context) error {
 	return nil
 }
 
-// Retract withdraws the intent, so that the job can fail or be retried like
-// any other. Call it only when it is certain that no commit step of the job
-// took effect: the request never left, or the site rejected it.
+// Retract withdraws the intent, so that the job can fail or be retried like any other. Call it only when it is certain
+// that no commit step of the job took effect: the request never left, or the site rejected it.
 func (j *Job) Retract() {
 	if j.runner != nil {
 		j.setIntent(false)
@@ -179,18 +173,16 @@ func (j *Job) hasIntent() bool {
 	return j.intended
 }
 
-// ReserveModelCall takes one call from what the task's max_model_calls allows
-// the batch, over all workers. When none is left it pauses the batch, and
-// returns a fault that puts the job back. Resuming allows as many again.
+// ReserveModelCall takes one call from what the task's max_model_calls allows the batch, over all workers. When none is
+// left it pauses the batch, and returns a fault that puts the job back. Resuming allows as many again.
 func (j *Job) ReserveModelCall(ctx context.Context) error {
 	if j.runner == nil || j.Task.MaxModelCalls == 0 {
 		return nil
 	}
 	reason := fmt.Sprintf("it has made the %d model calls that max_model_calls allows", j.Task.MaxModelCalls)
-	var granted bool
-	err := j.runner.db.QueryRow(ctx, `UPDATE rote.batches SET reserved_calls = reserved_calls + 1,
+	granted, err := pg.Value[bool](ctx, j.runner.db, `UPDATE rote.batches SET reserved_calls = reserved_calls + 1,
 		paused = CASE WHEN reserved_calls < $2 THEN paused ELSE coalesce(paused, $3) END
-		WHERE id = $1 RETURNING reserved_calls <= $2`, j.Batch, j.Task.MaxModelCalls, reason).Scan(&granted)
+		WHERE id = $1 RETURNING reserved_calls <= $2`, j.Batch, j.Task.MaxModelCalls, reason)
 	if err != nil {
 		return fmt.Errorf("reserve a model call: %w", err)
 	}
@@ -208,9 +200,8 @@ type Child struct {
 	Meta json.RawMessage
 }
 
-// AddChildren adds jobs to a batch. Call it from [Outcome.Then], so that they
-// exist if and only if their parent's outcome does, and the batch is never
-// seen as finished in between.
+// AddChildren adds jobs to a batch. Call it from [Outcome.Then], so that they exist if and only if their parent's
+// outcome does, and the batch is never seen as finished in between.
 func AddChildren(ctx context.Context, tx pgx.Tx, batch int64, children []Child) error {
 	if len(children) == 0 {
 		return nil

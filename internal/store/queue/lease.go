@@ -53,11 +53,10 @@ func (r *runner) renew(ctx context.Context) error {
 	running := len(r.held)
 	r.mu.Unlock()
 	// The row is gone if the worker was away for long.
-	_, err := r.db.Exec(ctx, `INSERT INTO rote.workers (id, name, queues, batch_id, lease_until, running, report)
+	return pg.Exec(ctx, r.db, `INSERT INTO rote.workers (id, name, queues, batch_id, lease_until, running, report)
 		OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4, now() + $5::interval, $6, $7)
 		ON CONFLICT (id) DO UPDATE SET seen_at = now(), lease_until = excluded.lease_until, running = $6, report = $7`,
 		r.id, r.name, r.options.Queues, r.onlyBatch, r.options.Lease, running, report)
-	return err
 }
 
 // reconcile keeps the jobs that Postgres shows as running in step with what is running: this

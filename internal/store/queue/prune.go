@@ -22,9 +22,8 @@ func (q *Queue) Prunable(ctx context.Context, age time.Duration) (p Pruned, err 
 	return p, err
 }
 
-// Prune removes the batches that finished longer ago than age, each whole or
-// not at all. It keeps those with a job in doubt, and the marks of rows that
-// were sent. Other tables follow by their foreign keys.
+// Prune removes the batches that finished longer ago than age, each whole or not at all. It keeps those with a job in
+// doubt, and the marks of rows that were sent. Other tables follow by their foreign keys.
 func (q *Queue) Prune(ctx context.Context, age time.Duration) (p Pruned, err error) {
 	for {
 		total := int64(-1)

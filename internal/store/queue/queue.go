@@ -1,9 +1,8 @@
 // Package queue hands jobs to workers and stores what becomes of them.
 //
-// Postgres is the truth. A worker claims jobs under a lease that it renews,
-// and every write names the worker and the attempt, so a worker that has lost
-// a job can change nothing. Redis, through asynq, only decides which batch is
-// served next, and everything in it can be rebuilt from Postgres.
+// Postgres is the truth. A worker claims jobs under a lease that it renews, and every write names the worker and the
+// attempt, so a worker that has lost a job can change nothing. Redis, through asynq, only decides which batch is served
+// next, and everything in it can be rebuilt from Postgres.
 package queue
 
 import (
@@ -76,26 +75,23 @@ func defaultConcurrency() int {
 	return int(max(min(files.Cur/3, 4096), 1))
 }
 
-// Work takes jobs from every batch of its queues until ctx ends, and then
-// drains. It outlasts any outage of Postgres or Redis. Once started, it fails
-// only if a newer rote has migrated the database.
+// Work takes jobs from every batch of its queues until ctx ends, and then drains. It outlasts any outage of Postgres or
+// Redis. Once started, it fails only if a newer rote has migrated the database.
 func (q *Queue) Work(ctx context.Context, rdb redis.UniversalClient, handle Handler, options Options) error {
 	r := q.newRunner(handle, options)
 	return r.run(ctx, func(ctx context.Context) error { return r.serveQueues(ctx, rdb) })
 }
 
-// WorkBatch takes the jobs of one batch alone, beside any other workers. It
-// returns when the batch is finished or paused, or when ctx ends and it has
-// drained; the batch's status says which.
+// WorkBatch takes the jobs of one batch alone, beside any other workers. It returns when the batch is finished or
+// paused, or when ctx ends and it has drained; the batch's status says which.
 func (q *Queue) WorkBatch(ctx context.Context, batch int64, handle Handler, options Options) error {
 	r := q.newRunner(handle, options)
 	r.onlyBatch = &batch
 	return r.run(ctx, func(ctx context.Context) error { return r.serveBatch(ctx, batch) })
 }
 
-// Run is [Queue.WorkBatch] with the batch's results passed to each as they
-// are stored, including those of an earlier run. When ctx ends, each still
-// gets all that were stored. An error from each stops the work.
+// Run is [Queue.WorkBatch] with the batch's results passed to each as they are stored, including those of an earlier
+// run. When ctx ends, each still gets all that were stored. An error from each stops the work.
 func (q *Queue) Run(ctx context.Context, batch int64, handle Handler, options Options,
 	query jobs.Query, each func(jobs.Result) error) error {
 	working, stop := context.WithCancel(ctx)

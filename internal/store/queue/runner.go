@@ -15,6 +15,7 @@ import (
 
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/sent"
 	"github.com/rote/rote/migrations"
 )
@@ -218,9 +219,8 @@ func (r *runner) attempt(ctx context.Context, j *Job) (outcome Outcome) {
 	return r.handle(ctx, j)
 }
 
-// A crash takes hundreds of innocent jobs with it. So a job that was present
-// at two is suspected, and after that only crashes during its own attempt
-// count, with no other suspect running on the same worker.
+// A crash takes hundreds of innocent jobs with it. So a job that was present at two is suspected, and after that only
+// crashes during its own attempt count, with no other suspect running on the same worker.
 const (
 	crashesToSuspect = 2
 	crashesToFail    = 5
@@ -244,9 +244,8 @@ func (r *runner) isolate(ctx context.Context, j *Job) (err error) {
 		return err
 	}
 	// The crash is counted in advance, and cleared when the outcome is stored.
-	_, err = r.db.Exec(ctx, `UPDATE rote.jobs SET crashes = crashes + 1
+	return pg.Exec(ctx, r.db, `UPDATE rote.jobs SET crashes = crashes + 1
 		WHERE id = $1 AND attempt = $2 AND worker_id = $3`, j.ID, j.Attempt, r.id)
-	return err
 }
 
 // pause sleeps for d or until wake is ready, and reports whether ctx is still live.

@@ -69,9 +69,8 @@ func (r *runner) newDispatcher(l *lane, rdb redis.UniversalClient) *dispatcher {
 // serveQueues feeds the worker from all its queues until ctx ends.
 func (r *runner) serveQueues(ctx context.Context, rdb redis.UniversalClient) error {
 	var group errgroup.Group
-	for _, l := range []*lane{r.http, r.browser} {
-		group.Go(func() error { return r.newDispatcher(l, rdb).serve(ctx) })
-	}
+	group.Go(func() error { return r.newDispatcher(r.http, rdb).serve(ctx) })
+	group.Go(func() error { return r.newDispatcher(r.browser, rdb).serve(ctx) })
 	group.Go(func() error { r.pruneHourly(ctx); return nil })
 	return group.Wait()
 }
@@ -167,8 +166,7 @@ func (d *dispatcher) sendTicket(ctx context.Context, batch int64, to string) err
 }
 
 // dispatch makes Redis agree with Postgres, for each queue that no other worker has just dispatched.
-func (d *dispatcher) dispatch(ctx context.Context) error {
-	var problem error
+func (d *dispatcher) dispatch(ctx context.Context) (problem error) {
 	for _, queue := range d.options.Queues {
 		call, cancel := context.WithTimeout(ctx, redisTimeout)
 		mine, err := d.redis.SetNX(call, "rote:dealt:"+queue+":"+d.lane.name, d.name, dispatchEvery*4/5).Result()
@@ -225,12 +223,11 @@ type readyBatch struct {
 	priority string
 }
 
-func (d *dispatcher) ready(ctx context.Context, queues []string) ([]readyBatch, error) {
+func (d *dispatcher) ready(ctx context.Context, queues []string) (ready []readyBatch, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	var ready []readyBatch
 	// From the back of each batch's queue, where there are no dead index entries to step over.
-	err := pg.Indexed(ctx, d.db, func(row pgx.Rows) error {
+	err = pg.Indexed(ctx, d.db, func(row pgx.Rows) error {
 		var b readyBatch
 		err := row.Scan(&b.id, &b.priority)
 		ready = append(ready, b)

@@ -19,20 +19,18 @@ import (
 // Request asks for a report on a schedule's batch, and for its results to go to the exports.
 // A trigger asks for one on every batch whose task watches or notifies.
 func Request(ctx context.Context, tx pgx.Tx, batch int64, schedule string, exports []outbox.Target, format string) error {
-	_, err := tx.Exec(ctx, `INSERT INTO rote.reports (batch_id, schedule, exports, format) VALUES ($1, $2, $3, $4)
+	return pg.Exec(ctx, tx, `INSERT INTO rote.reports (batch_id, schedule, exports, format) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (batch_id) DO UPDATE SET schedule = $2, exports = $3, format = $4`, batch, schedule, exports, format)
-	return err
 }
 
 // Due returns the batches that have new suspect results, and those that have finished,
 // are paused or need a person. If batch is not 0, it is the only one looked at for the latter.
 func Due(ctx context.Context, db *pgxpool.Pool, batch int64) ([]int64, error) {
-	rows, _ := db.Query(ctx, `
+	return pg.Column[int64](ctx, db, `
 		SELECT id FROM rote.reports JOIN rote.batches b ON id = batch_id WHERE pending AND $1 IN (0::bigint, id)
 			AND (finished_at IS NOT NULL OR paused IS NOT NULL
 				OR EXISTS (SELECT FROM rote.jobs j WHERE j.batch_id = b.id AND state IN ('waiting', 'in_doubt')))
 		UNION SELECT batch_id FROM rote.reports WHERE doubted ORDER BY id`, batch)
-	return pgx.CollectRows(rows, pgx.RowTo[int64])
 }
 
 // A Report is one batch's, locked by Tx.
@@ -67,17 +65,15 @@ func Lock(ctx context.Context, db *pgxpool.Pool, batch int64, wait bool, f func(
 // SuspectsReported clears Suspect, if the batch still has n suspect results.
 // Results that are flagged from here on wait for the lock, and set it again.
 func (r *Report) SuspectsReported(ctx context.Context, n int64) error {
-	_, err := r.Tx.Exec(ctx, `UPDATE rote.reports SET doubted = (SELECT suspect FROM rote.batches WHERE id = $1) <> $2
+	return pg.Exec(ctx, r.Tx, `UPDATE rote.reports SET doubted = (SELECT suspect FROM rote.batches WHERE id = $1) <> $2
 		WHERE batch_id = $1`, r.Batch, n)
-	return err
 }
 
 // StillFinished reports whether the batch has not been retried since it finished at the given time.
 // A retry from here on waits for the lock, and makes the report pending again.
 func (r *Report) StillFinished(ctx context.Context, at time.Time) (same bool, err error) {
-	err = r.Tx.QueryRow(ctx, `SELECT finished_at IS NOT DISTINCT FROM $2 FROM rote.batches WHERE id = $1`, r.Batch, at).
-		Scan(&same)
-	return same, err
+	return pg.Value[bool](ctx, r.Tx, `SELECT finished_at IS NOT DISTINCT FROM $2
+		FROM rote.batches WHERE id = $1`, r.Batch, at)
 }
 
 // AddChanges stores changes, each given as JSON.
@@ -89,15 +85,12 @@ func (r *Report) AddChanges(ctx context.Context, changes [][]byte) error {
 
 // Finish clears Pending, and stores the summary, which is nil for a task that watches nothing.
 func (r *Report) Finish(ctx context.Context, summary *series.Summary) error {
-	_, err := r.Tx.Exec(ctx, `UPDATE rote.reports SET pending = false, summary = $2 WHERE batch_id = $1`, r.Batch, summary)
-	return err
+	return pg.Exec(ctx, r.Tx, `UPDATE rote.reports SET pending = false, summary = $2 WHERE batch_id = $1`, r.Batch, summary)
 }
 
-// Summary returns what comparing a batch came to, or nil if its task watches
-// nothing or it has yet to be compared.
+// Summary returns what comparing a batch came to, or nil if its task watches nothing or it has yet to be compared.
 func Summary(ctx context.Context, db *pgxpool.Pool, batch int64) (summary *series.Summary, err error) {
-	err = db.QueryRow(ctx, `SELECT (SELECT summary FROM rote.reports WHERE batch_id = $1)`, batch).Scan(&summary)
-	return summary, err
+	return pg.Value[*series.Summary](ctx, db, `SELECT (SELECT summary FROM rote.reports WHERE batch_id = $1)`, batch)
 }
 
 // LastChange returns a schedule's latest batch that brought changes, or 0, and when it began.

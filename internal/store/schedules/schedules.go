@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/sent"
 	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/task"
@@ -60,9 +61,9 @@ func (s Store[S]) Save(ctx context.Context, name string, t *task.Task, rows iter
 			return err
 		}
 		first = firstTick(first)
-		tag, err := tx.Exec(ctx, `INSERT INTO rote.schedules (name, task, plan, next_at) VALUES ($1, $2, $3, $4)
+		saved, err := pg.Changed(ctx, tx, `INSERT INTO rote.schedules (name, task, plan, next_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (name) DO UPDATE SET task = $2, plan = $3, next_at = $4 WHERE $5`, name, stored, spec, first, replace)
-		if err != nil || tag.RowsAffected() == 0 {
+		if err != nil || !saved {
 			return cmp.Or(err, fmt.Errorf("%s: %w", name, ErrExists))
 		}
 		if err := replaceRows(ctx, tx, name, rows); err != nil || !sent.Tracks(t) {
@@ -96,11 +97,10 @@ func replaceRows(ctx context.Context, tx pgx.Tx, name string, rows iter.Seq2[tas
 
 // List returns every schedule, by name.
 func (s Store[S]) List(ctx context.Context) ([]Schedule[S], error) {
-	rows, _ := s.DB.Query(ctx, `SELECT name, plan, paused, next_at,
+	return pg.Rows[Schedule[S]](ctx, s.DB, `SELECT name, plan, paused, next_at,
 		(SELECT coalesce(max(n), 0) FROM rote.schedule_rows WHERE schedule = name),
 		coalesce((SELECT batch_id FROM rote.ticks WHERE schedule = name AND batch_id IS NOT NULL ORDER BY at DESC LIMIT 1), 0)
 		FROM rote.schedules ORDER BY name`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Schedule[S]])
 }
 
 // Ticks returns a schedule's latest ticks, newest first.
@@ -108,9 +108,8 @@ func (s Store[S]) Ticks(ctx context.Context, name string, limit int) ([]Tick, er
 	if err := s.DB.QueryRow(ctx, `SELECT true FROM rote.schedules WHERE name = $1`, name).Scan(nil); err != nil {
 		return nil, notFound(name, err)
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT at, coalesce(batch_id, 0), coalesce(note, '') FROM rote.ticks
+	return pg.Rows[Tick](ctx, s.DB, `SELECT at, coalesce(batch_id, 0), coalesce(note, '') FROM rote.ticks
 		WHERE schedule = $1 ORDER BY at DESC LIMIT $2`, name, limit)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Tick])
 }
 
 // Pause stops new runs. One that has started goes on.
@@ -134,4 +133,81 @@ func notFound(name string, err error) error {
 		return fmt.Errorf("%s: %w", name, ErrNotFound)
 	}
 	return err
+}
+
+// Locked is a schedule that Tx has locked. Its times are the database's, so workers' clocks do not matter.
+type Locked[S any] struct {
+	Tx          pgx.Tx
+	Name        string
+	Task        []byte
+	Spec        S
+	Paused      bool
+	NextAt, Now time.Time
+
+	db *pgxpool.Pool
+}
+
+// Lock waits for a schedule, and calls f in the transaction that holds it.
+func (s Store[S]) Lock(ctx context.Context, name string, f func(*Locked[S]) error) error {
+	return notFound(name, s.lock(ctx, f, `name = $1 FOR NO KEY UPDATE`, name))
+}
+
+// LockDue is Lock for the schedule that has been due longest, of those that nobody holds. There may be none.
+func (s Store[S]) LockDue(ctx context.Context, f func(*Locked[S]) error) (found bool, err error) {
+	err = s.lock(ctx, f, `NOT paused AND next_at <= now() ORDER BY next_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED`)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return false, nil
+	}
+	return true, err
+}
+
+func (s Store[S]) lock(ctx context.Context, f func(*Locked[S]) error, where string, args ...any) error {
+	return pgx.BeginTxFunc(ctx, s.DB, pg.Unattended, func(tx pgx.Tx) error {
+		l := &Locked[S]{Tx: tx, db: s.DB}
+		row := tx.QueryRow(ctx, `SELECT name, task, plan, paused, next_at, clock_timestamp()
+			FROM rote.schedules WHERE `+where, args...)
+		if err := row.Scan(&l.Name, &l.Task, &l.Spec, &l.Paused, &l.NextAt, &l.Now); err != nil {
+			return err
+		}
+		return f(l)
+	})
+}
+
+// RunNextAt sets the time of the next tick, and ends any pause.
+func (l *Locked[S]) RunNextAt(ctx context.Context, at time.Time) error {
+	return pg.Exec(ctx, l.Tx, `UPDATE rote.schedules SET paused = false, next_at = $2 WHERE name = $1`, l.Name, at)
+}
+
+// Runs reports whether there is a tick at the given time, and returns the oldest and newest unfinished batch, or zeros.
+func (l *Locked[S]) Runs(ctx context.Context, at time.Time) (ticked bool, oldest, newest int64, err error) {
+	err = l.Tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM rote.ticks WHERE schedule = $1 AND at = $2),
+			coalesce(min(id), 0), coalesce(max(id), 0)
+		FROM rote.batches JOIN rote.ticks ON batch_id = id WHERE schedule = $1 AND finished_at IS NULL`,
+		l.Name, at).Scan(&ticked, &oldest, &newest)
+	return ticked, oldest, newest, err
+}
+
+// AddTick records a tick. One with a batch goes when that is pruned, and others are kept for a week.
+func (l *Locked[S]) AddTick(ctx context.Context, tick Tick) error {
+	return pg.Exec(ctx, l.Tx, `
+		WITH old AS (DELETE FROM rote.ticks WHERE schedule = $1 AND batch_id IS NULL AND at < now() - interval '7 days')
+		INSERT INTO rote.ticks VALUES ($1, $2, nullif($3::bigint, 0), nullif($4, ''))`,
+		l.Name, tick.At, tick.Batch, pg.Text(tick.Note))
+}
+
+// Rows reads the input rows on a second connection, since the transaction's
+// is busy storing them as jobs. The lock keeps them from changing.
+func (l *Locked[S]) Rows(ctx context.Context) iter.Seq2[task.Row, error] {
+	return func(yield func(task.Row, error) bool) {
+		rows, _ := l.db.Query(ctx, `SELECT input FROM rote.schedule_rows WHERE schedule = $1 ORDER BY n`, l.Name)
+		defer rows.Close()
+		for rows.Next() {
+			if !yield(pgx.RowTo[[]byte](rows)) {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(nil, err)
+		}
+	}
 }

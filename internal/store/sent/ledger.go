@@ -57,9 +57,8 @@ func Open(ctx context.Context, tx pgx.Tx, t *task.Task) (*Ledger, error) {
 		return nil, err
 	}
 	l := &Ledger{tx: tx, marker: newMarker(t)}
-	var steps []byte
-	err = tx.QueryRow(ctx, `SELECT steps FROM rote.steps_digest($2) steps, pg_advisory_xact_lock($1, hashtext(steps::text))`,
-		lockSteps, string(stored)).Scan(&steps)
+	steps, err := pg.Value[[]byte](ctx, tx, `SELECT steps FROM rote.steps_digest($2) steps,
+		pg_advisory_xact_lock($1, hashtext(steps::text))`, lockSteps, string(stored))
 	if err == nil {
 		err = tx.QueryRow(ctx, `INSERT INTO rote.task_names AS known (name, steps, chosen, lineage)
 			VALUES ($1, $2, $3, coalesce((SELECT lineage FROM rote.task_names WHERE name = $1 ORDER BY id LIMIT 1),
@@ -85,11 +84,10 @@ func (l *Ledger) Record(ctx context.Context, batch, jobs int64) error {
 		}
 	}
 	// Planned anew each time, for the table as large as it has just become.
-	_, err := l.tx.Exec(ctx, `UPDATE rote.row_marks m SET copy = c.copy FROM (
+	return pg.Exec(ctx, l.tx, `UPDATE rote.row_marks m SET copy = c.copy FROM (
 			SELECT job_id, digest, row_number() OVER (PARTITION BY digest ORDER BY job_id) AS copy
 			FROM rote.row_marks WHERE job_id BETWEEN $1 AND $2 AND contents IS NULL) c
 		WHERE c.copy > 1 AND m.job_id = c.job_id AND m.digest = c.digest`, pgx.QueryExecModeExec, first, last)
-	return err
 }
 
 // record passes over bad rows, which have no URL and never run.

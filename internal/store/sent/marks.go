@@ -50,9 +50,8 @@ func newMarker(t *task.Task) *marker {
 	return m
 }
 
-// marks returns those of a row that is sent to url. A row is known by all its
-// values, which outlasts a change to the task, and by those that the task
-// uses, which outlasts a new column in the file.
+// marks returns those of a row that is sent to url. A row is known by all its values, which outlasts a change to the
+// task, and by those that the task uses, which outlasts a new column in the file.
 func (m *marker) marks(row task.Row, url string) (marks []mark) {
 	if m.task.Key != "" {
 		value, _ := row.Text(m.task.Key)

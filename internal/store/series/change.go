@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -44,14 +45,11 @@ type Values struct {
 
 // String is one line for people.
 func (c Change) String() string {
-	name := c.URL
-	if len(c.Key) > 0 {
-		var parts []string
-		for _, field := range slices.Sorted(maps.Keys(c.Key)) {
-			parts = append(parts, fmt.Sprintf("%s=%.100s", field, c.Key[field]))
-		}
-		name = strings.Join(parts, " ")
+	var key, fields []string
+	for _, name := range slices.Sorted(maps.Keys(c.Key)) {
+		key = append(key, fmt.Sprintf("%s=%.100s", name, c.Key[name]))
 	}
+	name := cmp.Or(strings.Join(key, " "), c.URL)
 	switch c.Kind {
 	case Added:
 		return fmt.Sprintf("+ %s  %.300s", name, c.Record)
@@ -60,11 +58,10 @@ func (c Change) String() string {
 	case Gone:
 		return "- " + name + "  the page is gone"
 	default:
-		var parts []string
 		for _, field := range slices.Sorted(maps.Keys(c.Fields)) {
-			parts = append(parts, fmt.Sprintf("%s: %.150s → %.150s", field, c.Fields[field].Old, c.Fields[field].New))
+			fields = append(fields, fmt.Sprintf("%s: %.150s → %.150s", field, c.Fields[field].Old, c.Fields[field].New))
 		}
-		return "~ " + name + "  " + strings.Join(parts, ", ")
+		return "~ " + name + "  " + strings.Join(fields, ", ")
 	}
 }
 
@@ -93,10 +90,7 @@ func (s Summary) String() string {
 			parts = append(parts, fmt.Sprint(n, " ", []Kind{Added, Removed, Changed, Gone}[i]))
 		}
 	}
-	if parts == nil {
-		parts = []string{"no changes"}
-	}
-	text := strings.Join(parts, ", ")
+	text := cmp.Or(strings.Join(parts, ", "), "no changes")
 	if s.Partial != "" {
 		text += "; removals were not looked for, because " + s.Partial
 	}

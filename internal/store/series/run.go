@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/store/pg"
 )
 
 // A run's records are held in temporary tables, so that a run of any size fits in memory. The methods of this
@@ -28,7 +30,7 @@ type Record struct {
 
 // BeginRun starts a run with no records.
 func (s *Series) BeginRun(ctx context.Context) error {
-	return s.exec(ctx, `DROP TABLE IF EXISTS pg_temp.found_records, pg_temp.found_origins, pg_temp.run_records;
+	return pg.Exec(ctx, s.tx, `DROP TABLE IF EXISTS pg_temp.found_records, pg_temp.found_origins, pg_temp.run_records;
 		CREATE TEMPORARY TABLE found_records
 			(key uuid, page uuid, origin uuid, digest uuid, url text, input json, data json, place bigint) ON COMMIT DROP;
 		CREATE TEMPORARY TABLE found_origins (origin uuid) ON COMMIT DROP`)
@@ -52,7 +54,7 @@ func (s *Series) AddToRun(ctx context.Context, records []Record, origins []ID) e
 // IndexRun makes the run's keys unique. Records that share a key are told apart
 // by number, so that none is lost. Exact copies on several pages count once.
 func (s *Series) IndexRun(ctx context.Context) error {
-	return s.exec(ctx, `CREATE TEMPORARY TABLE run_records ON COMMIT DROP AS
+	return pg.Exec(ctx, s.tx, `CREATE TEMPORARY TABLE run_records ON COMMIT DROP AS
 		SELECT CASE WHEN n = 1 THEN key ELSE md5(key::text || n)::uuid END AS key, page, origin, digest, url, input, data, place
 		FROM (SELECT *, row_number() OVER (PARTITION BY key ORDER BY url, digest) AS n
 			FROM (SELECT DISTINCT ON (key, digest) * FROM found_records ORDER BY key, digest, url) d) r;
@@ -76,7 +78,7 @@ func (s *Series) EachDifferent(ctx context.Context, f func([]Record) (edited []R
 
 // StoreRun makes the run's records those that the series has seen.
 func (s *Series) StoreRun(ctx context.Context) error {
-	return s.exec(ctx, `INSERT INTO rote.seen_records AS s (series_id, key, page, origin, digest, url, input, data)
+	return pg.Exec(ctx, s.tx, `INSERT INTO rote.seen_records AS s (series_id, key, page, origin, digest, url, input, data)
 		SELECT $1, key, page, origin, digest, url, input, data FROM run_records
 		ON CONFLICT (series_id, key) DO UPDATE
 		SET page = excluded.page, origin = excluded.origin, digest = excluded.digest, url = excluded.url,
@@ -112,7 +114,7 @@ func (s *Series) RemoveMissing(ctx context.Context, allRows bool, f func([]Recor
 // each walks a query, whose %d is the series, through a cursor. It sends the updates that f queues for each chunk.
 func (s *Series) each(ctx context.Context, f func([]Record, *pgx.Batch) error, query string) error {
 	// Exec and this mode prepare nothing: the tables are new each time, and the cursor's columns vary.
-	err := s.exec(ctx, `DECLARE records NO SCROLL CURSOR FOR `+fmt.Sprintf(query, s.id))
+	err := pg.Exec(ctx, s.tx, `DECLARE records NO SCROLL CURSOR FOR `+fmt.Sprintf(query, s.id))
 	for more := true; more && err == nil; {
 		var records []Record
 		var updates pgx.Batch
@@ -127,5 +129,5 @@ func (s *Series) each(ctx context.Context, f func([]Record, *pgx.Batch) error, q
 	if err != nil {
 		return err
 	}
-	return s.exec(ctx, `CLOSE records`)
+	return pg.Exec(ctx, s.tx, `CLOSE records`)
 }

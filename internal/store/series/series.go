@@ -6,6 +6,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/store/pg"
 )
 
 // An ID is a hash, stored as a uuid.
@@ -33,25 +35,19 @@ func Lock(ctx context.Context, tx pgx.Tx, name string, health any) (*Series, err
 
 // Save stores the layout and the health, with batch as the last run.
 func (s *Series) Save(ctx context.Context, batch int64, health any) error {
-	return s.exec(ctx, `UPDATE rote.series SET last_batch = $2, layout = $3, health = $4 WHERE id = $1`,
+	return pg.Exec(ctx, s.tx, `UPDATE rote.series SET last_batch = $2, layout = $3, health = $4 WHERE id = $1`,
 		s.id, batch, s.Layout, health)
 }
 
 // Reset drops the baseline and every record seen.
 func (s *Series) Reset(ctx context.Context) error {
 	s.Layout = nil
-	return s.exec(ctx, `DELETE FROM rote.seen_records WHERE series_id = $1`, s.id)
+	return pg.Exec(ctx, s.tx, `DELETE FROM rote.seen_records WHERE series_id = $1`, s.id)
 }
 
 // Delete drops a series, so that the next run of that name is a baseline.
 func Delete(ctx context.Context, tx pgx.Tx, name string) error {
-	_, err := tx.Exec(ctx, `DELETE FROM rote.series WHERE name = $1`, name)
-	return err
-}
-
-func (s *Series) exec(ctx context.Context, sql string, args ...any) error {
-	_, err := s.tx.Exec(ctx, sql, args...)
-	return err
+	return pg.Exec(ctx, tx, `DELETE FROM rote.series WHERE name = $1`, name)
 }
 
 // A Miss is a page that gave no record in a run.

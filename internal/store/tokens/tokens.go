@@ -2,6 +2,7 @@
 package tokens
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -11,8 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rote/rote/internal/store/pg"
 )
 
 // A Token describes a secret. The secret itself is shown once and never stored.
@@ -45,13 +47,13 @@ func (t Store) Create(ctx context.Context, name string, readOnly bool, lifetime 
 		return "", fmt.Errorf("%q cannot name a token: use up to 64 letters, digits, dots, dashes and underscores", name)
 	}
 	secret := NewSecret()
-	tag, err := t.db.Exec(ctx, `INSERT INTO rote.tokens (name, hash, read_only, expires_at)
+	stored, err := pg.Changed(ctx, t.db, `INSERT INTO rote.tokens (name, hash, read_only, expires_at)
 		VALUES ($1, $2, $3, now() + nullif($4::interval, '0')) ON CONFLICT (name) DO NOTHING`,
 		name, hash(secret), readOnly, lifetime)
 	if err != nil {
 		return "", fmt.Errorf("store the token: %w", err)
 	}
-	if tag.RowsAffected() == 0 {
+	if !stored {
 		return "", fmt.Errorf("there is a token named %s already; revoke it first, or choose another name", name)
 	}
 	return secret, nil
@@ -61,14 +63,13 @@ const selectAll = `SELECT name, read_only, created_at, expires_at FROM rote.toke
 
 // List returns every token, expired ones too, by name.
 func (t Store) List(ctx context.Context) ([]Token, error) {
-	rows, _ := t.db.Query(ctx, selectAll+`ORDER BY name`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Token])
+	return pg.Rows[Token](ctx, t.db, selectAll+`ORDER BY name`)
 }
 
 // Revoke deletes a token, which also signs out the browsers that used it.
 func (t Store) Revoke(ctx context.Context, name string) error {
-	tag, err := t.db.Exec(ctx, `DELETE FROM rote.tokens WHERE name = $1`, name)
-	if err == nil && tag.RowsAffected() == 0 {
+	found, err := pg.Changed(ctx, t.db, `DELETE FROM rote.tokens WHERE name = $1`, name)
+	if err == nil && !found {
 		return fmt.Errorf("there is no token named %s; `rote token list` shows them", name)
 	}
 	return err
@@ -79,10 +80,9 @@ var ErrUnknown = errors.New("the token is unknown, expired or revoked")
 
 // Find returns the token whose secret this is.
 func (t Store) Find(ctx context.Context, secret string) (Token, error) {
-	rows, _ := t.db.Query(ctx, selectAll+`WHERE hash = $1 AND coalesce(expires_at > now(), true)`, hash(secret))
-	token, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Token])
-	if errors.Is(err, pgx.ErrNoRows) {
-		return token, ErrUnknown
+	found, err := pg.Rows[Token](ctx, t.db, selectAll+`WHERE hash = $1 AND coalesce(expires_at > now(), true)`, hash(secret))
+	if len(found) == 0 {
+		return Token{}, cmp.Or(err, ErrUnknown)
 	}
-	return token, err
+	return found[0], nil
 }

@@ -72,10 +72,10 @@ func (v *Vault) storeSession(ctx context.Context, name string, s Session, sql st
 		return err
 	}
 	sealed, err := v.seal(loginLabel(name), plain)
-	if err == nil {
-		_, err = v.db.Exec(ctx, sql, append([]any{name, sealed}, args...)...)
+	if err != nil {
+		return err
 	}
-	return err
+	return pg.Exec(ctx, v.db, sql, append([]any{name, sealed}, args...)...)
 }
 
 // SignedIn stores the session of a new sign-in, and clears any failure.
@@ -92,9 +92,8 @@ func (v *Vault) Refresh(ctx context.Context, name string, version int64, s Sessi
 
 // Failed keeps a login from being tried again, until one of the secrets that it used is set anew or Retry is called.
 func (v *Vault) Failed(ctx context.Context, name, reason string, used []string) error {
-	_, err := v.db.Exec(ctx, `INSERT INTO rote.logins (name, failure, used) VALUES ($1, $2, coalesce($3, '{}'::text[]))
+	return pg.Exec(ctx, v.db, `INSERT INTO rote.logins (name, failure, used) VALUES ($1, $2, coalesce($3, '{}'::text[]))
 		ON CONFLICT (name) DO UPDATE SET failure = $2, used = excluded.used`, name, pg.Text(reason), used)
-	return err
 }
 
 // Retry lets a failed login be tried once more, and reports whether it had failed.

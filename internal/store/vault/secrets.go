@@ -69,10 +69,9 @@ func (v *Vault) Set(ctx context.Context, variable, value string, hosts []string)
 	if err != nil {
 		return err
 	}
-	_, err = v.db.Exec(ctx, `WITH cleared AS (UPDATE rote.logins SET failure = NULL WHERE $1 = ANY (used))
+	return pg.Exec(ctx, v.db, `WITH cleared AS (UPDATE rote.logins SET failure = NULL WHERE $1 = ANY (used))
 		INSERT INTO rote.secrets VALUES ($1, $2, $3)
 		ON CONFLICT (variable) DO UPDATE SET hosts = $2, sealed = $3, updated_at = now()`, variable, s.Hosts, sealed)
-	return err
 }
 
 // Delete removes a secret, and reports whether there was one.

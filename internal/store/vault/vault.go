@@ -1,5 +1,4 @@
-// Package vault keeps secrets and signed-in states in Postgres, encrypted under
-// a key that is not there.
+// Package vault keeps secrets and signed-in states in Postgres, encrypted under a key that is not there.
 package vault
 
 import (
@@ -21,10 +20,7 @@ import (
 	"github.com/rote/rote/internal/settings"
 )
 
-const (
-	shortestKey = 32
-	keyFile     = "secret.key"
-)
+const shortestKey = 32
 
 // A Vault is safe for concurrent use.
 type Vault struct {
@@ -35,23 +31,23 @@ type Vault struct {
 // New returns the vault in a migrated database. It looks for its key only when it needs it.
 func New(db *pgxpool.Pool, s settings.Settings) *Vault { return &Vault{db, s} }
 
-// key returns the setting, or else what the key file holds, which it makes if it may.
-func (v *Vault) key(create bool) (string, error) {
+// key returns the setting, or else what the key file holds, which it makes if it may. Place names the one or the other.
+func (v *Vault) key(create bool) (key, place string, err error) {
 	if key := settings.SecretKey.Get(v.settings); key != "" {
-		return key, nil
+		return key, settings.SecretKey.Name, nil
 	}
 	home, err := v.settings.HomeDir()
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	path := filepath.Join(home, keyFile)
-	key, err := os.ReadFile(path)
+	path := filepath.Join(home, "secret.key")
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) && create {
 		if err = writeKey(path); err == nil {
-			key, err = os.ReadFile(path)
+			text, err = os.ReadFile(path)
 		}
 	}
-	return strings.TrimSpace(string(key)), err
+	return strings.TrimSpace(string(text)), path, err
 }
 
 // writeKey never leaves half a key in the file, and never replaces one that another command has just written.
@@ -75,7 +71,7 @@ func writeKey(path string) error {
 }
 
 func (v *Vault) cipher(create bool) (cipher.AEAD, error) {
-	key, err := v.key(create)
+	key, _, err := v.key(create)
 	if err != nil {
 		return nil, fault.New(fault.SecretRefused, "there is no key for secrets; "+
 			"set ROTE_SECRET_KEY to the one that they were stored with: %w", err)
@@ -124,7 +120,7 @@ func (v *Vault) Check(ctx context.Context) (place string, count int, err error) 
 	if err != nil {
 		return "", 0, err
 	}
-	if _, err := v.key(false); errors.Is(err, fs.ErrNotExist) && len(secrets) == 0 {
+	if _, place, err = v.key(false); errors.Is(err, fs.ErrNotExist) && len(secrets) == 0 {
 		return "", 0, nil
 	}
 	if _, err := v.cipher(false); err != nil {
@@ -135,9 +131,5 @@ func (v *Vault) Check(ctx context.Context) (place string, count int, err error) 
 			return "", 0, err
 		}
 	}
-	if settings.SecretKey.Get(v.settings) != "" {
-		return settings.SecretKey.Name, len(secrets), nil
-	}
-	home, err := v.settings.HomeDir()
-	return filepath.Join(home, keyFile), len(secrets), err
+	return place, len(secrets), nil
 }

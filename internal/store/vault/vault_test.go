@@ -108,7 +108,7 @@ func TestTheFirstSecretMakesAPrivateKeyFile(t *testing.T) {
 		t.Errorf("an empty vault: Check = %q, %v", place, err)
 	}
 	check(v.Set(t.Context(), "secret.pw", "hunter2", []string{"erp.example"}))
-	path := filepath.Join(home, keyFile)
+	path := filepath.Join(home, "secret.key")
 	check(writeKey(path)) // as a second command would, at the same moment
 	if place, _, err := v.Check(t.Context()); place != path || must(os.Stat(path)).Mode().Perm() != 0o600 {
 		t.Errorf("Check = %q, %v", place, err)

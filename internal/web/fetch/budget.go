@@ -5,8 +5,8 @@ import (
 	"io"
 )
 
-// A budget lets only a few bodies at a time grow large, so that hundreds of
-// huge or endless pages cost a worker no more memory than a handful do.
+// A budget lets only a few bodies at a time grow large, so that hundreds of huge or endless pages cost a worker no more
+// memory than a handful do.
 type budget []tier
 
 // A tier is the slots for bodies that are larger than from.

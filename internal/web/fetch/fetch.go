@@ -7,16 +7,20 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/guard"
 )
 
@@ -64,8 +68,7 @@ type Request struct {
 	Proxy  *url.URL
 	// Raw leaves the body as it was sent, for one that is not text.
 	Raw bool
-	// Jar holds a login's cookies. Without one, cookies last only through the
-	// request's own redirects.
+	// Jar holds a login's cookies. Without one, cookies last only through the request's own redirects.
 	Jar http.CookieJar
 	// Redact, if set, is applied to the body and to the address after redirects.
 	Redact func(string) string
@@ -94,8 +97,7 @@ func (r *Response) Release() {
 	r.buffer, r.Body = nil, nil
 }
 
-// Get loads a page. An error status is a Response; the error is a
-// *fault.Error, unless ctx was canceled.
+// Get loads a page. An error status is a Response; the error is a *fault.Error, unless ctx was canceled.
 func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	ctx, cancel := context.WithTimeout(guard.WithProxy(ctx, r.Proxy), Timeout)
 	defer cancel()
@@ -108,20 +110,20 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 		return nil, guard.Explain(req.URL.Host, err)
 	}
 	defer resp.Body.Close()
-	page := &Response{Status: resp.StatusCode, Header: resp.Header, URL: r.URL}
+	answer := &Response{Status: resp.StatusCode, Header: resp.Header, URL: r.URL}
 	if resp.Request.Response != nil {
-		page.URL = resp.Request.URL.String()
+		answer.URL = resp.Request.URL.String()
 	}
 	body := &metered{ctx: ctx, body: resp.Body, budget: c.budget}
 	defer body.release()
-	if err := page.read(r.Raw, resp, body); err != nil {
-		page.Release()
+	if err := answer.read(r.Raw, resp, body); err != nil {
+		answer.Release()
 		return nil, guard.Explain(req.URL.Host, err)
 	}
 	if r.Redact != nil {
-		page.URL, page.Body = r.Redact(page.URL), []byte(r.Redact(string(page.Body)))
+		answer.URL, answer.Body = r.Redact(answer.URL), []byte(r.Redact(string(answer.Body)))
 	}
-	return page, nil
+	return answer, nil
 }
 
 func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
@@ -206,4 +208,23 @@ func decode(body []byte, contentType string) ([]byte, error) {
 		body, err = encoding.NewDecoder().Bytes(body)
 	}
 	return bytes.TrimPrefix(body, []byte("\uFEFF")), err
+}
+
+// NewJar returns a jar that starts with a browser's cookies, and keeps sites apart as a browser does.
+func NewJar(cookies []page.Cookie) http.CookieJar {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
+	for _, c := range cookies {
+		host, subdomains := strings.CutPrefix(c.Domain, ".")
+		value, quoted := strings.CutPrefix(c.Value, `"`)
+		cookie := &http.Cookie{Name: c.Name, Path: c.Path, Secure: c.Secure} //nolint:gosec // as the site set it
+		cookie.Value, cookie.Quoted = strings.TrimSuffix(value, `"`), quoted
+		if subdomains {
+			cookie.Domain = host
+		}
+		if c.Expires > 0 {
+			cookie.Expires = time.Unix(int64(c.Expires), 0)
+		}
+		jar.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{cookie})
+	}
+	return jar
 }

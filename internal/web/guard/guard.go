@@ -1,6 +1,5 @@
-// Package guard decides which addresses may be dialled. It judges the address
-// that a connection is about to use, so neither a redirect nor a DNS answer
-// can lead past it.
+// Package guard decides which addresses may be dialled. It judges the address that a connection is about to use, so
+// neither a redirect nor a DNS answer can lead past it.
 package guard
 
 import (
@@ -28,8 +27,7 @@ var (
 	hostName = regexp.MustCompile(`^(\*\.)?[a-z0-9_]([a-z0-9_.-]*[a-z0-9_])?$`)
 )
 
-// A Guard refuses every address that is not public, except those on its allow
-// list. It is safe for concurrent use.
+// A Guard refuses every address that is not public, except those on its allow list. It is safe for concurrent use.
 type Guard struct {
 	names  []string
 	ranges []netip.Prefix

@@ -120,9 +120,8 @@ func (v *Visit) awaitBackoff(ctx context.Context) (err error) {
 	return err
 }
 
-// A strike is a refusal that begins a pause. Refusals of requests that were
-// already under way are held against their jobs only once the host has refused
-// everything for a while, so that a burst fails no job.
+// A strike is a refusal that begins a pause. Refusals of requests that were already under way are held against their
+// jobs only once the host has refused everything for a while, so that a burst fails no job.
 var strike = script(`
 local backoffs, strikesKey, refusalsKey = KEYS[1], KEYS[2], KEYS[3]
 local host, asked = ARGV[1], tonumber(ARGV[2])

@@ -85,11 +85,10 @@ type Visit struct {
 	slot       *slot // nil if the load counts against no limit
 }
 
-// Begin waits, without holding the job's slot, until a page may be loaded.
-// Call [Visit.Done] when it has been. An error is fit to be the job's outcome:
-// it fails a job that robots.txt forbids, and puts back one whose wait would
-// hold up other hosts. For a host with no limits it makes no call to Redis of
-// its own. A job must not call it from two goroutines at once.
+// Begin waits, without holding the job's slot, until a page may be loaded. Call [Visit.Done] when it has been. An error
+// is fit to be the job's outcome: it fails a job that robots.txt forbids, and puts back one whose wait would hold up
+// other hosts. For a host with no limits it makes no call to Redis of its own. A job must not call it from two
+// goroutines at once.
 func (h *Hosts) Begin(ctx context.Context, job Job, page string) (*Visit, error) {
 	v := &Visit{hosts: h, job: job, page: page, host: task.Host(page)}
 	if err := v.applySettings(ctx); err != nil {
@@ -125,8 +124,7 @@ func (h *Hosts) Begin(ctx context.Context, job Job, page string) (*Visit, error)
 // mayPutBack reports whether the job is better put back than kept waiting.
 func (v *Visit) mayPutBack() bool { return !v.job.OneHost && *v.job.Visits == 0 && v.job.Batch != 0 }
 
-// Follow returns a check for each redirect of the page, which robots.txt governs too.
-// It is nil if the task obeys none.
+// Follow returns a check for each redirect of the page, which robots.txt governs too. It is nil if the task obeys none.
 func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
 	if !*v.limits.Robots && len(v.job.Task.Hosts) == 0 {
 		return nil
@@ -141,9 +139,8 @@ func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
 	}
 }
 
-// Done ends the visit with the site's answer, or with status 0 if there was
-// none. After a 429 or 503, all workers leave the host alone for a while, and
-// the error puts the job back, or fails it if it has been refused too often.
+// Done ends the visit with the site's answer, or with status 0 if there was none. After a 429 or 503, all workers leave
+// the host alone for a while, and the error puts the job back, or fails it if it has been refused too often.
 func (v *Visit) Done(ctx context.Context, status int, header http.Header) error {
 	ctx = context.WithoutCancel(ctx)
 	defer v.slot.leave()

@@ -109,8 +109,7 @@ func (h *Hosts) robotsFile(ctx context.Context, origin string, v *Visit) *robots
 
 type robotsKey struct{ origin, proxy string }
 
-// load follows RFC 9309: a file that is not there allows everything, and one
-// that cannot be reached forbids everything.
+// load follows RFC 9309: a file that is not there allows everything, and one that cannot be reached forbids everything.
 func (f *robotsFile) load(ctx context.Context, client *fetch.Client, request fetch.Request) {
 	life := failureLife
 	f.size = 1 << 10

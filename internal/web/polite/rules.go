@@ -30,7 +30,8 @@ type rule struct {
 	// parts are the pattern's literal pieces, between its stars.
 	parts    []string
 	anchored bool
-	length   int
+	// rank is twice the pattern's length, and one more if the rule allows.
+	rank int
 }
 
 // parseRules reads a robots.txt by RFC 9309. The groups that name rote are
@@ -63,7 +64,7 @@ func parseRules(text string) rules {
 	if !named {
 		own = general
 	}
-	slices.SortStableFunc(own.list, func(a, b rule) int { return cmp.Compare(b.rank(), a.rank()) })
+	slices.SortStableFunc(own.list, func(a, b rule) int { return cmp.Compare(b.rank, a.rank) })
 	return own
 }
 
@@ -79,31 +80,23 @@ func (r *rules) add(key, value string) {
 	case (key == "allow" || key == "disallow") && value != "":
 		pattern, anchored := strings.CutSuffix(value, "$")
 		next := rule{allow: key == "allow", parts: strings.Split(pattern, "*"), anchored: anchored}
-		next.length = len(value) - len(pattern) - 1 // The loop adds one for each star, and one too many.
+		length := len(value) - len(pattern) - 1 // The loop adds one for each star, and one too many.
 		for i, part := range next.parts {
 			next.parts[i] = canonical(part)
-			next.length += len(next.parts[i]) + 1
+			length += len(next.parts[i]) + 1
+		}
+		if next.rank = 2 * length; next.allow {
+			next.rank++
 		}
 		r.list = append(r.list, next)
 	}
 }
 
-func (r rule) rank() int {
-	if r.allow {
-		return 2*r.length + 1
-	}
-	return 2 * r.length
-}
-
 // allows reports whether a path, with its query, may be requested.
 func (r *rules) allows(path string) bool {
 	path = canonical(path)
-	for _, rule := range r.list {
-		if rule.matches(path) {
-			return rule.allow || path == "/robots.txt"
-		}
-	}
-	return true
+	i := slices.IndexFunc(r.list, func(r rule) bool { return r.matches(path) })
+	return i < 0 || r.list[i].allow || path == "/robots.txt"
 }
 
 // matches takes each piece at its first place, which never loses a match and needs no backtracking.

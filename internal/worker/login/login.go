@@ -104,9 +104,8 @@ func (m *Manager) session(ctx context.Context, name string, fresh bool) (*Sessio
 // Load calls load with the session of the job's task, which is empty if that has no login. If the page shows that the
 // session has expired, it calls release, renews the session, and loads again. It reports anonymous for a page that
 // looks signed out although the session works: that is what the site gives for the address.
-func (m *Manager) Load(
-	ctx context.Context, job *queue.Job, address string, load func(*Session) (*dom.Page, error), release func(),
-) (anonymous bool, err error) {
+func (m *Manager) Load(ctx context.Context, job *queue.Job, address string, load func(*Session) (*dom.Page, error),
+	release func()) (anonymous bool, err error) {
 	login := job.Task.Login
 	if login == nil {
 		_, err := load(none)

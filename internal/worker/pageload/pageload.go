@@ -92,9 +92,8 @@ func (l *Loader) begin(ctx context.Context, job *queue.Job, url string) (*polite
 }
 
 // get calls use, which must not keep the body, if the request succeeds.
-func (l *Loader) get(
-	ctx context.Context, job *queue.Job, url string, jar http.CookieJar, binary bool, use func(body []byte, final string),
-) error {
+func (l *Loader) get(ctx context.Context, job *queue.Job, url string, jar http.CookieJar, binary bool,
+	use func(body []byte, final string)) error {
 	v, err := l.begin(ctx, job, url)
 	if err != nil {
 		return err
@@ -179,9 +178,8 @@ func browserVisit(ctx context.Context, job *queue.Job, v *polite.Visit, url stri
 	}
 }
 
-func (l *Loader) signedIn(
-	ctx context.Context, job *queue.Job, url string, load func(*login.Session) (*Page, error),
-) (p *Page, err error) {
+func (l *Loader) signedIn(ctx context.Context, job *queue.Job, url string,
+	load func(*login.Session) (*Page, error)) (p *Page, err error) {
 	anonymous, err := l.logins.Load(ctx, job, url, func(s *login.Session) (_ *dom.Page, err error) {
 		p, err = load(s)
 		return p.Tree(), err
