@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
@@ -33,6 +34,7 @@ type App struct {
 	// Reader lists jobs, workers and the like.
 	views.Reader
 
+	Queue     *queue.Queue
 	Recipes   cache.Store
 	Plans     *learned.Store
 	Schedules *schedule.Scheduler
@@ -44,9 +46,9 @@ type App struct {
 	Redis redis.UniversalClient
 	Log   zerolog.Logger
 
-	queue    *queue.Queue
-	settings settings.Settings
-	servers  *connect.Servers
+	settings  settings.Settings
+	servers   *connect.Servers
+	observing sync.Mutex
 }
 
 // New returns the app of a migrated database and the workers' Redis.
@@ -54,7 +56,7 @@ func New(db *pgxpool.Pool, rdb redis.UniversalClient, s settings.Settings, log z
 	return &App{
 		Client: jobs.New(db), Reader: views.New(db), Recipes: cache.NewStore(db), Plans: learned.New(db),
 		Schedules: schedule.New(db), Vault: vault.New(db, s), Tokens: tokens.New(db),
-		DB: db, Redis: rdb, Log: log, queue: queue.New(db), settings: s,
+		DB: db, Redis: rdb, Log: log, Queue: queue.New(db), settings: s,
 	}
 }
 

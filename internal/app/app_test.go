@@ -66,7 +66,7 @@ func numbered(n int) RowSeq {
 func worked(t *testing.T, a *App, suffix string) int64 {
 	t.Helper()
 	batch := ok(a.Submit(t.Context(), parsed(t, reading), numbered(10), jobs.Options{}))(t).Batch
-	err := a.queue.WorkBatch(t.Context(), batch, func(_ context.Context, j *queue.Job) queue.Outcome {
+	err := a.Queue.WorkBatch(t.Context(), batch, func(_ context.Context, j *queue.Job) queue.Outcome {
 		n, _ := strconv.Atoi(strings.TrimPrefix(j.URL, "https://trees.example/"))
 		data := fmt.Sprintf(`{"name":"Tree %d","note":%s}`, n, []string{`"even"`, "null"}[n%2])
 		if n == 3 || n == 6 {
@@ -141,7 +141,7 @@ func TestSteeringShowsInTheConcerns(t *testing.T) {
 	want(ok(a.Pause(ctx, batch, "lunch"))(t), 1, "paused 3 lunch")
 	want(ok(a.Resume(ctx, batch))(t), 1, "no_worker 3 slow")
 	want(ok(a.Resume(ctx, batch))(t), 0, "no_worker 3 slow")
-	want(ok(a.Cancel(ctx, batch))(t), 3, "")
+	want(ok(a.Queue.Cancel(ctx, batch))(t), 3, "")
 	want(ok(a.Retry(ctx, batch, queue.Selection{}))(t), 0, "")
 	want(ok(a.Retry(ctx, batch, queue.Selection{Canceled: true}))(t), 3, "no_worker 3 slow")
 	if o := ok(a.Overview(ctx, ""))(t); o.Backlog != 3 || o.RedisDown || ok(a.HasWorker(ctx, "slow", 0))(t) {
@@ -224,7 +224,7 @@ func TestAScheduleThatNobodyFiresIsAConcern(t *testing.T) {
 		t.Errorf("%+v, %v", runs, err)
 	}
 	wantRefusal(t, "the last run, while the first is open", errOf(a.LastRun(ctx, "punctual")), Conflict)
-	ok(a.Cancel(ctx, queue.Target(batch)))(t)
+	ok(a.Queue.Cancel(ctx, queue.Target(batch)))(t)
 	if last := ok(a.LastRun(ctx, "punctual"))(t); last != batch {
 		t.Errorf("the last run is batch %d, want %d", last, batch)
 	}

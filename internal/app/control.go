@@ -6,33 +6,22 @@ import (
 
 	"github.com/rote/rote/internal/notify"
 	"github.com/rote/rote/internal/settings"
-	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/views"
 )
 
-// Cancel ends the jobs that have neither finished nor begun their commit step, and counts them.
-func (a *App) Cancel(ctx context.Context, t queue.Target) (int64, error) {
-	return a.queue.Cancel(ctx, t)
-}
-
 // Pause keeps a batch's jobs, or one queued job, from starting. It returns 1 if it did. Only a batch shows the reason.
 func (a *App) Pause(ctx context.Context, t queue.Target, reason string) (int64, error) {
 	if t.IsJob() {
-		return count(a.queue.PauseJob(ctx, int64(t)))
+		return Count(a.Queue.PauseJob(ctx, int64(t)))
 	}
-	return 1, a.queue.PauseBatch(ctx, t.Batch(), reason)
+	return 1, a.Queue.PauseBatch(ctx, t.Batch(), reason)
 }
 
 // Resume undoes a pause, and returns 1 if there was one.
 func (a *App) Resume(ctx context.Context, t queue.Target) (int64, error) {
-	return count(a.queue.Resume(ctx, t))
-}
-
-// ResumeAfterRestore lets new batches send forms again, and reports whether a restore was holding them back.
-func (a *App) ResumeAfterRestore(ctx context.Context) (bool, error) {
-	return a.queue.ConfirmRestore(ctx)
+	return Count(a.Queue.Resume(ctx, t))
 }
 
 // Retry queues finished jobs again, and counts them.
@@ -40,12 +29,7 @@ func (a *App) Retry(ctx context.Context, t queue.Target, which queue.Selection) 
 	if codes := strings.Join(which.Codes, ""); pg.Text(codes) != codes {
 		return 0, BadInput.errorf("an error code is plain text, such as not_found")
 	}
-	return a.queue.Retry(ctx, t, which)
-}
-
-// Approve lets waiting jobs go on to their commit, and counts them.
-func (a *App) Approve(ctx context.Context, t queue.Target) (int64, error) {
-	return a.queue.Approve(ctx, t)
+	return a.Queue.Retry(ctx, t, which)
 }
 
 // Approvals lists the commits that wait for a person or, with decided, who approved or refused which.
@@ -53,7 +37,7 @@ func (a *App) Approvals(ctx context.Context, t queue.Target, decided bool) ([]vi
 	if !decided {
 		return a.Waiting(ctx, t.Batch(), int64(t))
 	}
-	all, err := a.queue.Approvals(ctx, t)
+	all, err := a.Queue.Approvals(ctx, t)
 	list := []views.Approval{}
 	for _, p := range all {
 		if p.DecidedAt != nil {
@@ -68,9 +52,9 @@ func (a *App) Approvals(ctx context.Context, t queue.Target, decided bool) ([]vi
 // Unless once is set, later jobs that get the same answer from the site are settled the same way.
 func (a *App) Resolve(ctx context.Context, t queue.Target, tookEffect, once bool) (int64, error) {
 	if once {
-		return a.queue.ResolveOnce(ctx, t, tookEffect)
+		return a.Queue.ResolveOnce(ctx, t, tookEffect)
 	}
-	return a.queue.Resolve(ctx, t, tookEffect)
+	return a.Queue.Resolve(ctx, t, tookEffect)
 }
 
 // Prune removes the batches that finished longer ago than olderThan, such as 30d, or with dryRun only counts them.
@@ -85,18 +69,10 @@ func (a *App) Prune(ctx context.Context, olderThan string, dryRun bool) (p queue
 		return p, Malformed.errorf("say how old a batch must be, as in --older-than 30d, or set ROTE_RETENTION")
 	}
 	if dryRun {
-		return a.queue.Prunable(ctx, age)
+		return a.Queue.Prunable(ctx, age)
 	}
-	return a.queue.Prune(ctx, age)
+	return a.Queue.Prune(ctx, age)
 }
-
-// Notifications lists the latest webhooks, messages and files of a batch, or of all if batch is 0.
-func (a *App) Notifications(ctx context.Context, batch int64, limit int) ([]outbox.Message, error) {
-	return outbox.Messages(ctx, a.DB, batch, limit)
-}
-
-// RetryNotifications makes those that were not delivered due again, and counts them.
-func (a *App) RetryNotifications(ctx context.Context) (int64, error) { return outbox.Retry(ctx, a.DB) }
 
 // SendNotifications sends what is due from this process, without waiting for a worker.
 func (a *App) SendNotifications(ctx context.Context) error {
@@ -107,7 +83,8 @@ func (a *App) SendNotifications(ctx context.Context) error {
 	return sender.SendDue(ctx, 0)
 }
 
-func count(changed bool, err error) (int64, error) {
+// Count is 1 if something changed, and otherwise 0.
+func Count(changed bool, err error) (int64, error) {
 	if changed {
 		return 1, err
 	}

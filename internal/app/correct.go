@@ -53,14 +53,14 @@ func (a *App) Correct(ctx context.Context, id int64, right json.RawMessage, keep
 	if err := a.Recipes.Correct(ctx, story.Recipe, c, span); err != nil {
 		return done, err
 	}
-	if err := a.queue.MarkSuspect(ctx, id); err != nil {
+	if err := a.Queue.MarkSuspect(ctx, id); err != nil {
 		return done, err
 	}
 	// The span comes first: the retry reopens a finished batch, whose other results would then be read again unasked.
 	if done, err = a.applySpan(ctx, span); err != nil {
 		return done, err
 	}
-	own, err := a.queue.Retry(ctx, queue.Target(id), queue.Selection{Failed: true, Suspect: true})
+	own, err := a.Queue.Retry(ctx, queue.Target(id), queue.Selection{Failed: true, Suspect: true})
 	done.Queued += own
 	return done, err
 }
@@ -79,7 +79,7 @@ func (a *App) applySpan(ctx context.Context, span *cache.Span) (Corrected, error
 	if span == nil {
 		return Corrected{}, nil
 	}
-	d, err := a.queue.ApplySpan(ctx, span.ID)
+	d, err := a.Queue.ApplySpan(ctx, span.ID)
 	return Corrected{d.Queued, d.Flagged}, err
 }
 

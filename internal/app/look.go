@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rote/rote/internal/act/tab"
@@ -114,16 +116,14 @@ func (a *App) Overview(ctx context.Context, spanName string) (o Overview, err er
 	if err != nil {
 		return o, err
 	}
-	if o.Concerns, err = a.Concerns(ctx); err != nil {
-		return o, err
-	}
-	if o.Activity, err = a.Activity(ctx, span); err != nil {
+	var errs [3]error
+	o.Concerns, errs[0] = a.Concerns(ctx)
+	o.Activity, errs[1] = a.Activity(ctx, span)
+	o.Workers, errs[2] = a.Workers(ctx)
+	if err := cmp.Or(errs[:]...); err != nil {
 		return o, err
 	}
 	o.Backlog = o.Activity.Points[len(o.Activity.Points)-1].Backlog
-	if o.Workers, err = a.Workers(ctx); err != nil {
-		return o, err
-	}
 	hosts, down := a.Hosts(ctx)
 	o.Hosts, o.RedisDown = hosts, down != nil
 	return o, nil
@@ -158,4 +158,22 @@ func (a *App) Concerns(ctx context.Context) ([]views.Concern, error) {
 		}
 	}
 	return concerns, err
+}
+
+// Grouped writes 12345 as 12,345.
+func Grouped(n int64) string {
+	if n < 1000 {
+		return strconv.FormatInt(n, 10)
+	}
+	return fmt.Sprintf("%s,%03d", Grouped(n/1000), n%1000)
+}
+
+// Counted writes "1 job" or "2 jobs".
+func Counted(n int64, noun string) string {
+	if n != 1 && strings.HasSuffix(noun, "ch") {
+		noun += "es"
+	} else if n != 1 {
+		noun += "s"
+	}
+	return Grouped(n) + " " + noun
 }

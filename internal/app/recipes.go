@@ -9,7 +9,7 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/act/actor"
-	learned0 "github.com/rote/rote/internal/store/learned"
+	"github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/task"
 )
@@ -140,12 +140,9 @@ type RecipeFile struct {
 
 // ExportRecipe returns a recipe's latest version.
 func (a *App) ExportRecipe(ctx context.Context, id int64) (RecipeFile, error) {
-	about, err := a.Recipes.Get(ctx, id)
-	if err != nil {
-		return RecipeFile{}, err
-	}
+	about, missing := a.Recipes.Get(ctx, id)
 	recipe, err := a.Recipes.Recipe(ctx, id, about.Version)
-	return RecipeFile{about.Task, about.Instruction, about.Site, about.Digest, recipe}, err
+	return RecipeFile{about.Task, about.Instruction, about.Site, about.Digest, recipe}, cmp.Or(missing, err)
 }
 
 // ImportRecipe puts a recipe in place of what has been learned here for its task and site.
@@ -177,23 +174,24 @@ func (a *App) SpellOut(ctx context.Context, t *task.Task) error {
 	if t.Goal != "" {
 		t.Steps, t.Goal, t.MaxSteps, t.Vision = []task.Step{{Act: t.Goal}}, "", 0, false
 	}
-	learned := map[*task.Step][]task.Step{}
+	spelled := map[*task.Step][]task.Step{}
 	for step, key := range actor.StepKeys(t.Steps, false) {
-		plan, err := learned0.NewestPlan[actor.Plan](ctx, a.Plans, learned0.Key{Task: t.Name, Instruction: key.Instruction, Place: key.Place})
+		plan, err := learned.NewestPlan[actor.Plan](ctx, a.Plans,
+			learned.Key{Task: t.Name, Instruction: key.Instruction, Place: key.Place})
 		if err != nil {
 			return err
 		}
 		// What has no plan, or one that a task file cannot say, stays an instruction.
 		if plan != nil {
 			if steps, err := plan.Steps(); err == nil && len(steps) > 0 {
-				learned[step] = steps
+				spelled[step] = steps
 			}
 		}
 	}
-	if len(learned) == 0 {
+	if len(spelled) == 0 {
 		return Conflict.errorf("nothing has been learned for this task that steps could say; run it on one row first")
 	}
-	t.Steps = replaceSteps(t.Steps, learned)
+	t.Steps = replaceSteps(t.Steps, spelled)
 	return nil
 }
 

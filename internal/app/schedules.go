@@ -13,7 +13,6 @@ import (
 	"github.com/rote/rote/internal/store/reports"
 	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/store/series"
-	series0 "github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/watch"
 	"github.com/rote/rote/task"
@@ -48,11 +47,11 @@ func (a *App) ListSchedules(ctx context.Context) ([]Schedule, error) {
 		return nil, fmt.Errorf("read the schedules: %w", err)
 	}
 	all := make([]Schedule, len(stored))
-	names, series := make([]string, len(stored)), make([]string, len(stored))
+	names, ofSeries := make([]string, len(stored)), make([]string, len(stored))
 	for i, s := range stored {
-		all[i].Schedule, names[i], series[i] = s, s.Name, series0.OfSchedule(s.Name)
+		all[i].Schedule, names[i], ofSeries[i] = s, s.Name, series.OfSchedule(s.Name)
 	}
-	states, err := views.ScheduleStates[watch.Failures](ctx, a.Reader, names, series)
+	states, err := views.ScheduleStates[watch.Failures](ctx, a.Reader, names, ofSeries)
 	for i, state := range states {
 		switch s := &all[i]; {
 		case !s.Paused && time.Since(s.NextAt) > overdue:

@@ -19,6 +19,7 @@ import (
 	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/worker"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
 )
 
@@ -48,6 +49,18 @@ func (a *App) WithWorker(ctx context.Context, f func(*Worker) error) error {
 	return f(&Worker{w, a, sender})
 }
 
+// Observe lists what could be done on a page, in a browser that lasts for this call. Calls take turns,
+// so that a server runs one browser at the most.
+func (a *App) Observe(ctx context.Context, q actjob.ObserveRequest) (seen *actjob.Observation, err error) {
+	a.observing.Lock()
+	defer a.observing.Unlock()
+	err = a.WithWorker(ctx, func(w *Worker) error {
+		seen, err = w.Observe(ctx, q)
+		return blameInput(err)
+	})
+	return seen, err
+}
+
 // withSettings adds to the caller's options what the settings say.
 func (w *Worker) withSettings(options queue.Options) queue.Options {
 	s := w.app.settings
@@ -65,7 +78,7 @@ func (w *Worker) Work(ctx context.Context, handle queue.Handler, options queue.O
 	}
 	defer w.startChores(ctx, 0, options.Queues)()
 	w.app.Log.Info().Strs("queues", options.Queues).Msg("working")
-	return w.app.queue.Work(ctx, w.app.Redis, handle, w.withSettings(options))
+	return w.app.Queue.Work(ctx, w.app.Redis, handle, w.withSettings(options))
 }
 
 // RunBatch does one batch's jobs until it is finished or paused, or ctx ends.
@@ -75,9 +88,9 @@ func (w *Worker) RunBatch(ctx context.Context, batch int64, options queue.Option
 ) error {
 	defer w.startChores(ctx, batch, nil)()
 	if each == nil {
-		return w.app.queue.WorkBatch(ctx, batch, w.Handle, w.withSettings(options))
+		return w.app.Queue.WorkBatch(ctx, batch, w.Handle, w.withSettings(options))
 	}
-	return w.app.queue.Run(ctx, batch, w.Handle, w.withSettings(options), query, each)
+	return w.app.Queue.Run(ctx, batch, w.Handle, w.withSettings(options), query, each)
 }
 
 // FinishBatch compares a finished batch with earlier runs and sends its notifications at once, since there may be

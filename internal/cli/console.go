@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/views"
 )
 
@@ -121,21 +122,7 @@ func printable(text string) string {
 	}, text)
 }
 
-// grouped writes 12345 as 12,345.
-func grouped(n int64) string {
-	if n < 1000 {
-		return strconv.FormatInt(n, 10)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
-}
-
-// counted writes "1 job" or "2 jobs".
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
-}
+var grouped, counted = app.Grouped, app.Counted
 
 // newTable lines up tab-separated columns when it is flushed.
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
@@ -150,13 +137,6 @@ func writeJSON[T any](w io.Writer, values ...T) error {
 		}
 	}
 	return nil
-}
-
-func countedBatches(n int64) string {
-	if n == 1 {
-		return "1 batch"
-	}
-	return grouped(n) + " batches"
 }
 
 // done says what a command did, unless it failed. It returns err.
@@ -180,9 +160,11 @@ func (l *listing) mount(cmd *cobra.Command, noun, plural string, limit uint16) {
 }
 
 // writeList prints items as lines of JSON, or as a table whose columns have the tab-separated headings.
-// With no items, it says ifNone in place of the table, unless that is empty.
-func writeList[T any](a *program, items []T, asJSON bool, ifNone, headings string, row func(T) []any) error {
-	if asJSON {
+// With no items, it says ifNone in place of the table, unless that is empty. err is from reading the items.
+func writeList[T any](a *program, items []T, err error, asJSON bool, ifNone, headings string, row func(T) []any) error {
+	if err != nil {
+		return err
+	} else if asJSON {
 		return writeJSON(a.stdout, items...)
 	} else if len(items) == 0 && ifNone != "" {
 		a.say("%s", ifNone)
@@ -209,6 +191,14 @@ func (a *program) printJSON(value any, err error) error {
 		return err
 	}
 	return writeJSON(a.stdout, value)
+}
+
+// printLine is printJSON for plain text.
+func (a *program) printLine(value any, err error) error {
+	if err == nil {
+		_, err = fmt.Fprintln(a.stdout, value)
+	}
+	return err
 }
 
 // printPages prints every item of a paged list, as lines of JSON.

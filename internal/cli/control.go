@@ -58,7 +58,7 @@ func cancelCommand(a *program) *cobra.Command {
 		Long: "Cancel jobs that have not finished. Running ones stop within about a second.\n" +
 			"A job that has begun its commit step is left to finish, so that its outcome is known.",
 		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
-			n, err := c.Cancel(ctx, t)
+			n, err := c.Queue.Cancel(ctx, t)
 			if err != nil {
 				return err
 			}
@@ -123,7 +123,7 @@ func resumeBatchCommand(a *program) *cobra.Command {
 }
 
 func (a *program) resumeAfterRestore(ctx context.Context, c *app.App, _ []string) error {
-	if restored, err := c.ResumeAfterRestore(ctx); !restored {
+	if restored, err := c.Queue.ConfirmRestore(ctx); !restored {
 		return a.done(err, "No restore is holding forms back.")
 	}
 	a.say("New batches may send forms again. Batches and schedules that are paused stay so until you resume them.")
@@ -188,7 +188,7 @@ func approveCommand(a *program) *cobra.Command {
 			if list || log {
 				return a.listApprovals(ctx, c, t, log)
 			}
-			n, err := c.Approve(ctx, t)
+			n, err := c.Queue.Approve(ctx, t)
 			if a.done(err, "Approved %s of %v.", counted(n, "job"), t) != nil || n == 0 {
 				return err
 			}

@@ -138,10 +138,7 @@ func (a *program) signInByHand(ctx context.Context, v *vault.Vault, name, addres
 
 func (a *program) listLogins(ctx context.Context, v *vault.Vault) error {
 	logins, err := v.Logins(ctx)
-	if err != nil {
-		return err
-	}
-	return writeList(a, logins, false, "", "LOGIN\tSTATE", func(l vault.Login) []any {
+	return writeList(a, logins, err, false, "", "LOGIN\tSTATE", func(l vault.Login) []any {
 		switch {
 		case l.WantsCode:
 			return []any{l.Name, "waits for a code"}
@@ -165,10 +162,7 @@ func secretsCommand(a *program) *cobra.Command {
 		Use: "list", Short: "List the secrets, without their values", Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			secrets, err := c.Vault.Secrets(ctx)
-			if err != nil {
-				return err
-			}
-			return writeList(a, secrets, false, "", "VARIABLE\tHOSTS\tSET", func(s vault.Secret) []any {
+			return writeList(a, secrets, err, false, "", "VARIABLE\tHOSTS\tSET", func(s vault.Secret) []any {
 				return []any{"{{" + s.Variable + "}}", strings.Join(s.Hosts, ", "), s.UpdatedAt}
 			})
 		}),
@@ -274,11 +268,7 @@ func createTokenCommand(a *program) *cobra.Command {
 					return fmt.Errorf("--expires %w", err)
 				}
 			}
-			secret, err := c.Tokens.Create(ctx, args[0], readOnly, lifetime)
-			if err == nil {
-				_, err = fmt.Fprintln(a.stdout, secret)
-			}
-			return err
+			return a.printLine(c.Tokens.Create(ctx, args[0], readOnly, lifetime))
 		}),
 	}
 	cmd.Flags().BoolVar(&readOnly, "read-only", false, "let it see everything and change nothing")
@@ -288,11 +278,8 @@ func createTokenCommand(a *program) *cobra.Command {
 
 func (a *program) listTokens(ctx context.Context, c *app.App, _ []string) error {
 	all, err := c.Tokens.List(ctx)
-	if err != nil {
-		return err
-	}
 	const none = "There are no tokens. Make one with `rote token create NAME`."
-	return writeList(a, all, false, none, "NAME\tRIGHTS\tCREATED\tEXPIRES", func(t tokens.Token) []any {
+	return writeList(a, all, err, false, none, "NAME\tRIGHTS\tCREATED\tEXPIRES", func(t tokens.Token) []any {
 		rights, expires := "all", "never"
 		if t.ReadOnly {
 			rights = "read only"

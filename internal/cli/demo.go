@@ -90,7 +90,7 @@ func (t *tour) linger(ctx context.Context, c *app.App) error {
 			return nil
 		}
 		quiet := app.New(c.DB, c.Redis, t.settings, t.console.logger("warn"))
-		return work(ctx, quiet, queue.Options{}, m)
+		return working(quiet, queue.Options{})(ctx, m)
 	})
 }
 

@@ -42,8 +42,7 @@ func enqueueCommand(a *program) *cobra.Command {
 					a.say("Queued %s as batch %d.", counted(receipt.Jobs-receipt.Invalid, "job"), receipt.Batch)
 					a.warnIfNoWorker(ctx, c, from.options.Queue, receipt.Batch)
 				}
-				_, err = fmt.Fprintln(a.stdout, receipt.Batch)
-				return err
+				return a.printLine(receipt.Batch, nil)
 			})
 		},
 	}

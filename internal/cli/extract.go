@@ -153,8 +153,8 @@ func observeCommand(a *program) *cobra.Command {
 				encoded, _ := json.Marshal(value) // a string
 				q.Row = q.Row.With(name, encoded)
 			}
-			return a.withWorker(cmd.Context(), func(_ *app.App, w *app.Worker) error {
-				seen, err := w.Observe(cmd.Context(), q)
+			return a.connect(cmd.Context(), func(c *app.App) error {
+				seen, err := c.Observe(cmd.Context(), q)
 				if err != nil {
 					return err
 				}

@@ -17,21 +17,23 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// private runs f with the private servers, whose database it does not migrate.
-func (a *program) private(ctx context.Context, f func(*embedded.Servers) error) error {
-	if settings.DatabaseURL.Get(a.settings) != "" {
-		return errors.New("this command is for the private database under ROTE_HOME, " +
-			"and ROTE_DATABASE_URL names another: use pg_dump --schema=rote and pg_restore on that")
+// private makes the RunE of a command that uses the private servers, whose database it does not migrate.
+func (a *program) private(run func(ctx context.Context, s *embedded.Servers, file string) error) runE {
+	return func(cmd *cobra.Command, args []string) error {
+		if settings.DatabaseURL.Get(a.settings) != "" {
+			return errors.New("this command is for the private database under ROTE_HOME, " +
+				"and ROTE_DATABASE_URL names another: use pg_dump --schema=rote and pg_restore on that")
+		}
+		home, err := a.settings.HomeDir()
+		if err != nil {
+			return err
+		}
+		s, err := embedded.Open(cmd.Context(), home)
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd.Context(), s, args[0]), s.Close())
 	}
-	home, err := a.settings.HomeDir()
-	if err != nil {
-		return err
-	}
-	s, err := embedded.Open(ctx, home)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f(s), s.Close())
 }
 
 func backupCommand(a *program) *cobra.Command {
@@ -41,11 +43,9 @@ func backupCommand(a *program) *cobra.Command {
 		Long: "Save the private database to a file, in pg_dump's custom format. Workers may go on meanwhile.\n" +
 			"The key that secrets are encrypted with is not in the file: keep a copy of it apart.",
 		Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.private(cmd.Context(), func(s *embedded.Servers) error {
-				return a.done(s.Backup(cmd.Context(), args[0]), "Wrote %s.", args[0])
-			})
-		},
+		RunE: a.private(func(ctx context.Context, s *embedded.Servers, file string) error {
+			return a.done(s.Backup(ctx, file), "Wrote %s.", file)
+		}),
 	}
 }
 
@@ -58,21 +58,19 @@ func restoreCommand(a *program) *cobra.Command {
 			"Unfinished batches, and schedules that fill in forms, come back paused: they may have run after the backup.\n" +
 			"Each new batch of forms pauses before its first row, until `rote resume --after-restore`.",
 		Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.private(cmd.Context(), func(s *embedded.Servers) error {
-				paused, err := s.Restore(cmd.Context(), args[0], replace)
-				if err != nil {
-					return err
-				}
-				a.say("Restored %s. Any schedule that fills in forms is paused, "+
-					"and so is each new batch of forms until `rote resume --after-restore`.", args[0])
-				if paused > 0 {
-					a.say("Paused %s whose jobs may have run after the backup. See `rote status`, "+
-						"then `rote resume` or `rote cancel`.", countedBatches(paused))
-				}
-				return nil
-			})
-		},
+		RunE: a.private(func(ctx context.Context, s *embedded.Servers, file string) error {
+			paused, err := s.Restore(ctx, file, replace)
+			if err != nil {
+				return err
+			}
+			a.say("Restored %s. Any schedule that fills in forms is paused, "+
+				"and so is each new batch of forms until `rote resume --after-restore`.", file)
+			if paused > 0 {
+				a.say("Paused %s whose jobs may have run after the backup. See `rote status`, "+
+					"then `rote resume` or `rote cancel`.", counted(paused, "batch"))
+			}
+			return nil
+		}),
 	}
 	cmd.Flags().BoolVar(&replace, "replace", false, "discard what the database holds now")
 	return cmd
@@ -95,7 +93,7 @@ func pruneCommand(a *program) *cobra.Command {
 			}
 			p, err := c.Prune(ctx, olderThan, dryRun)
 			if err == nil || p.Batches > 0 {
-				a.say("%s %s of %s.", verb, counted(p.Jobs, "job"), countedBatches(p.Batches))
+				a.say("%s %s of %s.", verb, counted(p.Jobs, "job"), counted(p.Batches, "batch"))
 			}
 			return err
 		}),
@@ -171,10 +169,7 @@ func versionCommand(a *program) *cobra.Command {
 		Args:  arguments(0, 0),
 		// It answers whatever the settings hold.
 		PersistentPreRun: func(*cobra.Command, []string) {},
-		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprint(a.stdout, versionLine())
-			return err
-		},
+		RunE:             func(*cobra.Command, []string) error { return a.printLine(strings.TrimSpace(versionLine()), nil) },
 	}
 }
 

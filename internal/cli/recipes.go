@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,10 +47,7 @@ func listRecipesCommand(a *program, name string) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			recipes, err := c.Recipes.List(ctx, task, 0, int(list.limit))
-			if err != nil {
-				return err
-			}
-			return writeList(a, recipes, list.asJSON, "Nothing has been learned yet.",
+			return writeList(a, recipes, err, list.asJSON, "Nothing has been learned yet.",
 				"RECIPE\tTASK\tSITE\tVERSION\tSAMPLES\tREPLAYS\tAUDITS\tFAILED\tUPDATED", func(r cache.Summary) []any {
 					return []any{r.ID, r.Task, r.Site, r.Version, r.Samples, grouped(r.Replays), r.Audits, r.Failed,
 						r.UpdatedAt}
@@ -208,10 +206,7 @@ func stepsCommand(a *program) *cobra.Command {
 			text, err := asYAML(t, func(n *yaml.Node) bool {
 				return len(n.Content) > 0 && slices.Contains([]string{"role", "text", "css", "label"}, n.Content[0].Value)
 			})
-			if err == nil {
-				_, err = fmt.Fprint(a.stdout, text)
-			}
-			return err
+			return a.printLine(strings.TrimSuffix(text, "\n"), err)
 		}),
 	}
 	cmd.Flags().BoolVar(&forget, "forget", false,

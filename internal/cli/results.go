@@ -18,7 +18,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/app"
-
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/jobs"
@@ -194,7 +193,7 @@ type sink struct {
 
 // open fails on a bad format or path, so call it before any work is done.
 func (f *sinkFlags) open(a *program) (s *sink, err error) {
-	s = &sink{out: a.stdout}
+	s = &sink{out: a.stdout, digest: digest{examples: map[string]string{}}}
 	if f.out != "-" {
 		if s.path, err = task.FillDates(f.out, time.Now()); err != nil {
 			return nil, err

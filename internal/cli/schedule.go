@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/app"
-
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/reports"
@@ -143,8 +142,7 @@ func scheduleRunCommand(a *program) *cobra.Command {
 			if status, err := c.Status(ctx, batch); err == nil {
 				a.warnIfNoWorker(ctx, c, status.Queue, batch)
 			}
-			_, err = fmt.Fprintln(a.stdout, batch)
-			return err
+			return a.printLine(batch, nil)
 		}),
 	}
 }
@@ -161,14 +159,11 @@ func scheduleListCommand(a *program) *cobra.Command {
 				return a.listSchedules(ctx, c, all, list.asJSON)
 			}
 			ticks, err := c.Schedules.Ticks(ctx, args[0], int(list.limit))
-			if err != nil {
-				return err
-			}
 			var plan schedule.Spec
 			if i := slices.IndexFunc(all, func(s schedule.Schedule) bool { return s.Name == args[0] }); i >= 0 {
 				plan = all[i].Plan
 			}
-			return writeList(a, ticks, list.asJSON, "", "TICK\tRUN\tNOTE",
+			return writeList(a, ticks, err, list.asJSON, "", "TICK\tRUN\tNOTE",
 				func(t schedules.Tick) []any { return []any{inZone(t.At, plan), describeRun(ctx, c, t.Batch), t.Note} })
 		}),
 	}
@@ -178,7 +173,7 @@ func scheduleListCommand(a *program) *cobra.Command {
 
 func (a *program) listSchedules(ctx context.Context, c *app.App, all []schedule.Schedule, asJSON bool) error {
 	queues := map[string]bool{}
-	err := writeList(a, all, asJSON, "There are no schedules. Add one with `rote schedule add`.",
+	err := writeList(a, all, nil, asJSON, "There are no schedules. Add one with `rote schedule add`.",
 		"NAME\tWHEN\tROWS\tNEXT\tLAST RUN", func(s schedule.Schedule) []any {
 			next := "paused"
 			if !s.Paused {

@@ -50,8 +50,7 @@ func upCommand(a *program) *cobra.Command {
 		Long:  "Run `rote dashboard` and `rote worker` in one process, until stopped.",
 		Args:  arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
-			return a.withDashboard(ctx, c, address,
-				func(ctx context.Context, m *health.Monitor) error { return work(ctx, c, options, m) })
+			return a.withDashboard(ctx, c, address, working(c, options))
 		}),
 	}
 	cmd.Flags().StringVar(&address, "listen", dashboardAddress, "the `ADDRESS` to listen on")
@@ -77,8 +76,11 @@ func (a *program) withDashboard(ctx context.Context, c *app.App, address string,
 	})
 }
 
-// withChecks serves a worker's health, readiness and metrics for as long as f runs.
+// withChecks serves a worker's health, readiness and metrics for as long as f runs, if there is an address.
 func (a *program) withChecks(ctx context.Context, c *app.App, address string, f whileServing) error {
+	if address == "" {
+		return f(ctx, health.New(c))
+	}
 	return a.withServer(ctx, c, address, f, func(m *health.Monitor, at *net.TCPAddr) (http.Handler, error) {
 		mux := http.NewServeMux()
 		m.Mount(mux, auth.Gate{Tokens: c.Tokens})
@@ -136,11 +138,7 @@ func workerCommand(a *program) *cobra.Command {
 			"on any machines that share Postgres and Redis. Ctrl-C or SIGTERM hands unfinished jobs back.",
 		Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
-			if address == "" {
-				return work(ctx, c, options, nil)
-			}
-			return a.withChecks(ctx, c, address,
-				func(ctx context.Context, m *health.Monitor) error { return work(ctx, c, options, m) })
+			return a.withChecks(ctx, c, address, working(c, options))
 		}),
 	}
 	cmd.Flags().StringVar(&address, "listen", "", "serve /healthz, /readyz and /metrics at this `ADDRESS`, such as :7684")
@@ -155,14 +153,11 @@ func mountConcurrency(cmd *cobra.Command, options *queue.Options) {
 		"the most of those that use the browser (default twice the cores, from 4 to 16)")
 }
 
-// work is a whole worker, until ctx ends. m, unless nil, counts its attempts.
-func work(ctx context.Context, c *app.App, options queue.Options, m *health.Monitor) error {
-	return c.WithWorker(ctx, func(w *app.Worker) error {
-		if m == nil {
-			return w.Work(ctx, w.Handle, options)
-		}
-		return w.Work(ctx, m.WatchAttempts(w.Handle), options)
-	})
+// working is a whole worker, whose attempts the monitor counts.
+func working(c *app.App, options queue.Options) whileServing {
+	return func(ctx context.Context, m *health.Monitor) error {
+		return c.WithWorker(ctx, func(w *app.Worker) error { return w.Work(ctx, m.WatchAttempts(w.Handle), options) })
+	}
 }
 
 func mcpCommand(a *program) *cobra.Command {

@@ -23,11 +23,7 @@ func statusCommand(a *program) *cobra.Command {
 		Args:  arguments(0, 1),
 		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
 			if len(args) == 0 && !showTask && !showFields {
-				batches, err := c.Batches(ctx, 0, int(list.limit))
-				if err != nil {
-					return err
-				}
-				return a.listBatches(batches, list.asJSON)
+				return a.listBatches(ctx, c, list)
 			}
 			batch, err := batchArg(ctx, c, args)
 			if err != nil {
@@ -57,8 +53,10 @@ func statusCommand(a *program) *cobra.Command {
 	return cmd
 }
 
-func (a *program) listBatches(batches []jobs.Status, asJSON bool) error {
-	return writeList(a, batches, asJSON, "There are no batches yet. Start one with `rote run`, or try `rote demo`.",
+func (a *program) listBatches(ctx context.Context, c *app.App, list listing) error {
+	batches, err := c.Batches(ctx, 0, int(list.limit))
+	return writeList(a, batches, err, list.asJSON,
+		"There are no batches yet. Start one with `rote run`, or try `rote demo`.",
 		"BATCH\tTASK\tSTATE\tJOBS\tSUCCEEDED\tFAILED\tIN DOUBT\tMODEL CALLS\tCREATED", func(s jobs.Status) []any {
 			succeeded := grouped(s.Succeeded)
 			if s.Suspect > 0 {

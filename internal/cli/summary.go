@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/app"
-
 	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/jobs"
 )
@@ -30,9 +29,6 @@ func (d *digest) add(result jobs.Result) {
 		d.incomplete++
 	}
 	if result.Error != nil && d.examples[result.Error.Code] == "" {
-		if d.examples == nil {
-			d.examples = map[string]string{}
-		}
 		d.examples[result.Error.Code] = fmt.Sprintf("%.400s\n%10sfirst: job %d, %.200s", result.Error.Message, "",
 			result.ID, result.URL)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/app"
-
 	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/reports"
@@ -91,13 +90,10 @@ func notificationsCommand(a *program) *cobra.Command {
 					return err
 				}
 			}
-			messages, err := c.Notifications(ctx, batch, int(list.limit))
-			if err != nil {
-				return err
-			}
-			return writeList(a, messages, list.asJSON, "There are no notifications. A task asks for them with `notify`.",
-				"CREATED\tBATCH\tEVENT\tTO\tSTATE\tATTEMPTS\tERROR",
-				func(m outbox.Message) []any {
+			messages, err := outbox.Messages(ctx, c.DB, batch, int(list.limit))
+			return writeList(a, messages, err, list.asJSON,
+				"There are no notifications. A task asks for them with `notify`.",
+				"CREATED\tBATCH\tEVENT\tTO\tSTATE\tATTEMPTS\tERROR", func(m outbox.Message) []any {
 					return []any{m.CreatedAt, m.Batch, m.Type, m.Target, m.State, m.Attempts, m.Error}
 				})
 		}),
@@ -106,18 +102,14 @@ func notificationsCommand(a *program) *cobra.Command {
 	secret := &cobra.Command{
 		Use: "secret", Short: "Print the secret that verifies webhooks", Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
-			text, err := outbox.Secret(ctx, c.DB, rotate)
-			if err == nil {
-				_, err = fmt.Fprintln(a.stdout, text)
-			}
-			return err
+			return a.printLine(outbox.Secret(ctx, c.DB, rotate))
 		}),
 	}
 	secret.Flags().BoolVar(&rotate, "rotate", false, "make a new one; the old one signs beside it for a day")
 	cmd.AddCommand(secret, &cobra.Command{
 		Use: "retry", Short: "Send again, now, whatever was not delivered", Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
-			n, err := c.RetryNotifications(ctx)
+			n, err := outbox.Retry(ctx, c.DB)
 			if err != nil {
 				return err
 			}

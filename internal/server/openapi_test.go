@@ -221,6 +221,7 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.wantText(c.call("GET /batches/{batch}/approvals?decided=true", nil, held).text, `"verdict":"approved","by":"token link"`)
 	c.changes(1, "POST /batches/{batch}/approve", nil, held)
 	c.call("GET /overview", nil)
+	c.call("POST /observe", object{"url": c.origin + "/form", "screenshot": true})
 	c.tryUpkeep(first)
 	c.call("GET /openapi.json", nil)
 	c.fit("an error", c.operations["GET /jobs/{job}"].Get("responses.default.content.application/json.schema"), c.send("GET /api/v1/jobs/1", nil).text)

@@ -126,7 +126,8 @@ func newRig(tb testing.TB) *rig {
 	r.db, _ = testenv.Database(tb)
 	r.redis, _ = testenv.Redis(tb)
 	r.origin = r.serve(r.shop)
-	a := app.New(r.db, r.redis, settings.Home.With(settings.Settings{}, tb.TempDir()), zerolog.New(failOnError{tb}))
+	all := settings.AllowHosts.With(settings.Home.With(settings.Settings{}, tb.TempDir()), []string{"127.0.0.1"})
+	a := app.New(r.db, r.redis, settings.Browser.With(all, chromium(tb)), zerolog.New(failOnError{tb}))
 	r.url = r.serve(New(a, health.New(a), r.token))
 	return r
 }

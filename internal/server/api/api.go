@@ -3,6 +3,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -106,14 +107,22 @@ func (rt route) checkQuery(r *http.Request) error {
 
 // answer makes a route that reads no body and replies with JSON.
 func answer[Reply any](pattern, id, summary string, f func(*http.Request) (Reply, error)) route {
+	return answerWith(http.StatusOK, pattern, id, summary, f)
+}
+
+func answerWith[Reply any](status int, pattern, id, summary string, f func(*http.Request) (Reply, error)) route {
 	rt := newRoute(pattern, id, summary, func(w http.ResponseWriter, r *http.Request) error {
 		reply, err := f(r)
-		if err != nil {
+		text, unwritable := json.Marshal(reply)
+		if err := cmp.Or(err, unwritable); err != nil {
 			return err
 		}
-		return writeJSON(w, http.StatusOK, reply)
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_, _ = w.Write(append(text, '\n')) // the client has gone
+		return nil
 	})
-	rt.reply = reflect.TypeFor[Reply]()
+	rt.reply, rt.creates = reflect.TypeFor[Reply](), status == http.StatusCreated
 	return rt
 }
 
@@ -157,17 +166,6 @@ func badBody(err error) error {
 	return problem.BadRequest.New("the body is not what this route takes: %s", strings.TrimPrefix(err.Error(), "json: "))
 }
 
-func writeJSON(w http.ResponseWriter, status int, reply any) error {
-	text, err := json.Marshal(reply)
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(text, '\n')) // the client has gone
-	return nil
-}
-
 // onID makes a route that answers with what f gives for the id in the path's first wildcard.
 func onID[Reply any](pattern, id, summary string, f func(context.Context, int64) (Reply, error)) route {
 	return acceptOnID(pattern, id, summary,
@@ -208,8 +206,8 @@ func list[Item any](pattern, id, summary string, f func(context.Context, views.C
 // listInBatch is list for what the batch in the path holds.
 func listInBatch[Item any](pattern, id, summary string, f func(*http.Request, int64, views.Cursor) (views.Page[Item], error),
 ) route {
-	return acceptOnID(pattern, id, summary, func(r *http.Request, batch int64, _ nothing) (page views.Page[Item], err error) {
-		c, err := params.Cursor(r)
+	return answer(pattern, id, summary, func(r *http.Request) (page views.Page[Item], err error) {
+		batch, c, err := params.InBatch(r)
 		if err != nil {
 			return page, err
 		}
@@ -231,28 +229,24 @@ const (
 // create makes a route that answers 201. It takes JSON, or the same fields as a
 // multipart form, in which the task may be a file and the rows are one.
 func create[Body, Reply any](pattern, id, summary string, f func(*http.Request, Body) (Reply, error)) route {
-	rt := newRoute(pattern, id, summary, func(w http.ResponseWriter, r *http.Request) (err error) {
+	rt := answerWith(http.StatusCreated, pattern, id, summary, func(r *http.Request) (reply Reply, err error) {
 		var body Body
 		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "multipart/form-data" {
 			err = readJSON(r, &body)
 		} else {
-			r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+			r.Body = http.MaxBytesReader(nil, r.Body, maxFormBytes)
 			if err := r.ParseMultipartForm(formMemory); err != nil { //nolint:gosec // the line above bounds it
-				return badBody(err)
+				return reply, badBody(err)
 			}
 			defer r.MultipartForm.RemoveAll() //nolint:errcheck // nothing could be done about it
 			err = readForm(r, &body)
 		}
 		if err != nil {
-			return err
+			return reply, err
 		}
-		reply, err := f(r, body)
-		if err != nil {
-			return err
-		}
-		return writeJSON(w, http.StatusCreated, reply)
+		return f(r, body)
 	})
-	rt.body, rt.reply, rt.creates = reflect.TypeFor[Body](), reflect.TypeFor[Reply](), true
+	rt.body = reflect.TypeFor[Body]()
 	return rt
 }
 
@@ -273,7 +267,7 @@ func readForm(r *http.Request, into any) error {
 		values["task"] = []string{string(text)}
 	}
 	types := map[string]reflect.Type{}
-	for f := range jsonFields(reflect.TypeOf(into).Elem()) {
+	for _, f := range jsonFields(reflect.TypeOf(into).Elem()) {
 		types[f.name] = f.Type
 	}
 	body := map[string]any{}

@@ -23,9 +23,9 @@ type Effect struct {
 
 type retry struct {
 	Failed   bool     `json:"failed,omitempty" doc:"The default, if no other kind is named."`
+	InDoubt  bool     `json:"in_doubt,omitempty" doc:"These may then act a second time."`
 	Canceled bool     `json:"canceled,omitempty"`
 	Suspect  bool     `json:"suspect,omitempty"`
-	InDoubt  bool     `json:"in_doubt,omitempty" doc:"These may then act a second time."`
 	Codes    []string `json:"codes,omitempty" doc:"Only jobs with one of these error codes."`
 }
 
@@ -43,7 +43,7 @@ func (a *API) controlRoutes() (routes []route) {
 	for _, kind := range []string{"batch", "job"} {
 		routes = append(routes,
 			command(kind, "cancel", "Cancel what has not finished or begun its commit step",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Cancel(ctx, t) }),
+				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Queue.Cancel(ctx, t) }),
 			command(kind, "pause", "Keep queued jobs from starting",
 				func(ctx context.Context, t queue.Target, p pause) (int64, error) {
 					return a.app.Pause(ctx, t, cmp.Or(p.Reason, "somebody paused it"))
@@ -52,11 +52,12 @@ func (a *API) controlRoutes() (routes []route) {
 				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Resume(ctx, t) }),
 			command(kind, "retry", "Queue finished jobs again",
 				func(ctx context.Context, t queue.Target, r retry) (int64, error) {
-					return a.app.Retry(ctx, t, queue.Selection{Failed: r.Failed, Canceled: r.Canceled,
-						Suspect: r.Suspect, InDoubt: r.InDoubt, Codes: r.Codes})
+					return a.app.Retry(ctx, t, queue.Selection(r))
 				}),
 			command(kind, "approve", "Let waiting jobs go on to their commit",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Approve(ctx, t) }),
+				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) {
+					return a.app.Queue.Approve(ctx, t)
+				}),
 			command(kind, "resolve", "Settle jobs in doubt",
 				func(ctx context.Context, t queue.Target, r resolution) (int64, error) {
 					if r.TookEffect == nil {
@@ -82,12 +83,7 @@ func command[Body any](kind, verb, summary string, do func(context.Context, queu
 
 func effect(n int64, err error) (Effect, error) { return Effect{n}, err }
 
-func changed(did bool, err error) (Effect, error) {
-	if did {
-		return Effect{1}, err
-	}
-	return Effect{}, err
-}
+func changed(did bool, err error) (Effect, error) { return effect(app.Count(did, err)) }
 
 type rightValues struct {
 	Data       json.RawMessage `json:"data" doc:"All of the page's values, as they should have been read. They must fit the task's schema."`

@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"iter"
 	"maps"
 	"reflect"
 	"regexp"
@@ -159,7 +158,7 @@ func (s schemas) describe(t reflect.Type) object {
 	properties := object{}
 	schema := object{"type": "object", "properties": properties}
 	var required []string
-	for f := range jsonFields(t) {
+	for _, f := range jsonFields(t) {
 		property := object{"type": "string"}
 		if !strings.Contains(f.options, "string") {
 			property = s.of(f.Type)
@@ -187,14 +186,12 @@ type jsonField struct {
 	name, options string
 }
 
-// jsonFields yields the fields of a struct that have a name in JSON, embedded ones too.
-func jsonFields(t reflect.Type) iter.Seq[jsonField] {
-	return func(yield func(jsonField) bool) {
-		for _, f := range reflect.VisibleFields(t) {
-			if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" &&
-				!yield(jsonField{f, name, options}) {
-				return
-			}
+// jsonFields lists the fields of a struct that have a name in JSON, embedded ones too.
+func jsonFields(t reflect.Type) (fields []jsonField) {
+	for _, f := range reflect.VisibleFields(t) {
+		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
+			fields = append(fields, jsonField{f, name, options})
 		}
 	}
+	return fields
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -148,12 +149,9 @@ func (f *attachment) Write(p []byte) (int, error) {
 
 // file serves a download as bytes to be saved, so that no browser runs what a site sent.
 func (a *API) file(w http.ResponseWriter, r *http.Request) error {
-	job, err := params.ID(r, "job")
-	if err != nil {
-		return err
-	}
-	id, err := params.ID(r, "file")
-	if err != nil {
+	job, noJob := params.ID(r, "job")
+	id, noFile := params.ID(r, "file")
+	if err := cmp.Or(noJob, noFile); err != nil {
 		return err
 	}
 	f, err := a.app.File(r.Context(), job, id)
@@ -192,10 +190,10 @@ func (a *API) systemRoutes() []route {
 			with(parameter{name: "span", about: "How far back the activity goes.", enum: views.Spans}),
 		onID("GET /batches/{batch}/notifications", "listNotifications", "List a batch's latest 1,000, sent or not",
 			func(ctx context.Context, batch int64) (views.Page[outbox.Message], error) {
-				return whole(a.app.Notifications(ctx, batch, 1000))
+				return whole(outbox.Messages(ctx, a.app.DB, batch, 1000))
 			}),
 		answer("POST /notifications/retry", "retryNotifications", "Have workers send again whatever was not delivered",
-			func(r *http.Request) (Effect, error) { return effect(a.app.RetryNotifications(r.Context())) }),
+			func(r *http.Request) (Effect, error) { return effect(outbox.Retry(r.Context(), a.app.DB)) }),
 		accept("POST /prune", "prune", "Remove old batches and their results",
 			func(r *http.Request, p pruning) (pruned, error) {
 				done, err := a.app.Prune(r.Context(), p.OlderThan, p.DryRun)

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/views"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -41,6 +43,20 @@ type trial struct {
 type wish struct {
 	URL  string `json:"url"`
 	Wish string `json:"wish" doc:"What to read from pages like it, in words."`
+}
+
+type look struct {
+	URL         string   `json:"url"`
+	Instruction string   `json:"instruction,omitempty" doc:"Narrows the candidates to the actions that would carry it out."`
+	Row         task.Row `json:"values,omitempty" doc:"Values of the instruction's variables."`
+	Login       string   `json:"login,omitempty" doc:"The name of a login that is signed in."`
+	Screenshot  bool     `json:"screenshot,omitempty" doc:"Also return a picture with the candidates' numbers."`
+	Vision      bool     `json:"vision,omitempty" doc:"Show the model a screenshot too."`
+}
+
+type observed struct {
+	*actjob.Observation
+	Picture string `json:"screenshot,omitempty" doc:"A PNG, in base64."`
 }
 
 type receipt struct {
@@ -75,6 +91,13 @@ func (a *API) submitRoutes() []route {
 			func(r *http.Request, w wish) (receipt, error) {
 				return received(a.app.Propose(r.Context(), w.URL, w.Wish, r.Header.Get(key.name)))
 			}).with(key),
+		accept("POST /observe", "observe", "List what could be done on a page, and do none of it",
+			func(r *http.Request, q look) (o observed, err error) {
+				if o.Observation, err = a.app.Observe(r.Context(), actjob.ObserveRequest(q)); err == nil {
+					o.Picture = base64.StdEncoding.EncodeToString(o.Screenshot)
+				}
+				return o, err
+			}),
 	}
 }
 

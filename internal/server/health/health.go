@@ -99,43 +99,23 @@ func (m *Monitor) WatchQueue() { m.registry.MustRegister(queueCollector{m}) }
 
 type queueCollector struct{ *Monitor }
 
-var (
-	jobsDesc     = describe("rote_jobs", "Stored jobs. The state unfinished is all that are not final.", "queue", "state")
-	replayedDesc = describe("rote_jobs_replayed", "Stored jobs that were replayed.", "queue")
-	suspectDesc  = describe("rote_jobs_suspect",
-		"Stored results that were replayed by a recipe that then failed an audit.", "queue")
-	callsDesc  = describe("rote_model_calls", "Model calls of stored jobs.", "queue")
-	tokensDesc = describe("rote_model_tokens", "Tokens of those calls.", "queue")
-	ageDesc    = describe("rote_oldest_batch_seconds",
-		"The age of the oldest batch that is neither finished nor paused.", "queue")
-	workersDesc  = describe("rote_workers", "Workers whose lease has not run out.")
-	hostsDesc    = describe("rote_hosts_backing_off", "Hosts that workers are leaving alone.")
-	concernsDesc = describe("rote_concerns", "Entries in the dashboard's list of what needs a person.", "kind")
-)
-
-func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, labels, nil)
-}
-
-func (queueCollector) Describe(descs chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{jobsDesc, replayedDesc, suspectDesc, callsDesc, tokensDesc, ageDesc,
-		workersDesc, hostsDesc, concernsDesc} {
-		descs <- d
-	}
-}
+// Describe names no metric in advance, so each is declared where it is measured.
+func (queueCollector) Describe(chan<- *prometheus.Desc) {}
 
 func (c queueCollector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), checkTimeout)
 	defer cancel()
-	err := c.collect(ctx, func(d *prometheus.Desc, value float64, labels ...string) {
-		metrics <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, labels...)
+	err := c.collect(ctx, func(name, help string, value float64, with labels) {
+		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, with), prometheus.GaugeValue, value)
 	})
 	if err != nil {
-		metrics <- prometheus.NewInvalidMetric(jobsDesc, err)
+		metrics <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 	}
 }
 
-func (c queueCollector) collect(ctx context.Context, gauge func(*prometheus.Desc, float64, ...string)) error {
+type labels = prometheus.Labels
+
+func (c queueCollector) collect(ctx context.Context, gauge func(name, help string, value float64, with labels)) error {
 	queues, err := c.app.Queues(ctx)
 	if err != nil {
 		return err
@@ -145,21 +125,24 @@ func (c queueCollector) collect(ctx context.Context, gauge func(*prometheus.Desc
 			"unfinished": q.Total - q.Succeeded - q.Failed - q.InDoubt - q.Canceled, "succeeded": q.Succeeded - q.Suspect,
 			"suspect": q.Suspect, "failed": q.Failed, "in_doubt": q.InDoubt, "canceled": q.Canceled,
 		} {
-			gauge(jobsDesc, n, q.Queue, state)
+			gauge("rote_jobs", "Stored jobs. The state unfinished is all that are not final.", n,
+				labels{"queue": q.Queue, "state": state})
 		}
-		gauge(replayedDesc, q.Replayed, q.Queue)
-		gauge(suspectDesc, q.Suspect, q.Queue)
-		gauge(callsDesc, q.ModelCalls, q.Queue)
-		gauge(tokensDesc, q.Tokens, q.Queue)
-		gauge(ageDesc, q.OldestSeconds, q.Queue)
+		in := labels{"queue": q.Queue}
+		gauge("rote_jobs_replayed", "Stored jobs that were replayed.", q.Replayed, in)
+		gauge("rote_jobs_suspect", "Stored results that were replayed by a recipe that then failed an audit.", q.Suspect, in)
+		gauge("rote_model_calls", "Model calls of stored jobs.", q.ModelCalls, in)
+		gauge("rote_model_tokens", "Tokens of those calls.", q.Tokens, in)
+		gauge("rote_oldest_batch_seconds", "The age of the oldest batch that is neither finished nor paused.",
+			q.OldestSeconds, in)
 	}
 	workers, err := c.app.Workers(ctx)
 	if err != nil {
 		return err
 	}
-	gauge(workersDesc, float64(len(workers)))
+	gauge("rote_workers", "Workers whose lease has not run out.", float64(len(workers)), nil)
 	if hosts, err := c.app.Hosts(ctx); err == nil { // the rest is worth having while Redis is away
-		gauge(hostsDesc, float64(len(hosts)))
+		gauge("rote_hosts_backing_off", "Hosts that workers are leaving alone.", float64(len(hosts)), nil)
 	}
 	concerns, err := c.app.Concerns(ctx)
 	kinds := map[string]float64{}
@@ -170,7 +153,7 @@ func (c queueCollector) collect(ctx context.Context, gauge func(*prometheus.Desc
 		kinds[concern.Kind]++
 	}
 	for kind, n := range kinds {
-		gauge(concernsDesc, n, kind)
+		gauge("rote_concerns", "Entries in the dashboard's list of what needs a person.", n, labels{"kind": kind})
 	}
 	return err
 }

@@ -2,6 +2,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,10 +99,10 @@ func add[In any](s *server, to *mcp.Server, call func(context.Context, In) (*mcp
 		})
 }
 
-// reply gives a value both as structured content and as text, for clients that read only that.
-func reply(value any) (*mcp.CallToolResult, error) {
+// reply gives what a call returned both as structured content and as text, for clients that read only that.
+func reply(value any, failed error) (*mcp.CallToolResult, error) {
 	text, err := json.Marshal(value)
-	if err != nil {
+	if err := cmp.Or(failed, err); err != nil {
 		return nil, err
 	}
 	return &mcp.CallToolResult{StructuredContent: json.RawMessage(text),

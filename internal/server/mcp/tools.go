@@ -74,14 +74,11 @@ func (s *server) run(ctx context.Context, t *task.Task, list []json.RawMessage, 
 		return nil, err
 	}
 	if err := cmp.Or(s.work(ctx, batch), ctx.Err()); err != nil {
-		_, failed := s.app.Cancel(context.WithoutCancel(ctx), queue.Target(batch))
+		_, failed := s.app.Queue.Cancel(context.WithoutCancel(ctx), queue.Target(batch))
 		return nil, fmt.Errorf("batch %d: %w", batch, errors.Join(err, failed))
 	}
 	r, err := s.report(ctx, batch, views.Filter{}, 0)
-	if err != nil {
-		return nil, err
-	}
-	result, err := reply(r)
+	result, err := reply(r, err)
 	if err == nil {
 		result.IsError = r.Batch.Succeeded == 0
 	}
@@ -125,11 +122,7 @@ func (s *server) enqueue(ctx context.Context, b newBatch) (*mcp.CallToolResult, 
 			s.app.Log.Error().Err(err).Int64("batch", batch).Msg("stopped working on a batch")
 		}
 	})
-	status, err := s.app.Status(ctx, batch)
-	if err != nil {
-		return nil, err
-	}
-	return reply(status)
+	return reply(s.app.Status(ctx, batch))
 }
 
 type inquiry struct {
@@ -158,11 +151,7 @@ func (s *server) results(ctx context.Context, q inquiry) (*mcp.CallToolResult, e
 			break
 		}
 	}
-	r, err := s.report(ctx, target.Batch(), views.Filter{Status: q.Status}, from)
-	if err != nil {
-		return nil, err
-	}
-	return reply(r)
+	return reply(s.report(ctx, target.Batch(), views.Filter{Status: q.Status}, from))
 }
 
 type extraction struct {
@@ -262,10 +251,7 @@ func (s *server) observe(ctx context.Context, q look) (*mcp.CallToolResult, erro
 	seen, err := s.worker.Observe(ctx, actjob.ObserveRequest{
 		URL: q.URL, Instruction: q.Instruction, Row: task.Row(q.Values.RawMessage), Login: q.Login, Screenshot: q.Screenshot,
 	})
-	if err != nil {
-		return nil, err
-	}
-	result, err := reply(seen)
+	result, err := reply(seen, err)
 	if err == nil && seen.Screenshot != nil {
 		result.Content = append(result.Content, &mcp.ImageContent{MIMEType: "image/png", Data: seen.Screenshot})
 	}

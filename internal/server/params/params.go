@@ -2,6 +2,7 @@
 package params
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 
@@ -38,6 +39,13 @@ func Cursor(r *http.Request) (c views.Cursor, err error) {
 		}
 	}
 	return c, nil
+}
+
+// InBatch reads which batch a request names, and which page of what it holds.
+func InBatch(r *http.Request) (int64, views.Cursor, error) {
+	batch, noBatch := ID(r, "batch")
+	c, err := Cursor(r)
+	return batch, c, cmp.Or(noBatch, err)
 }
 
 // Filter reads which jobs a request wants.

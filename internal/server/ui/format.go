@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"math"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -34,24 +36,10 @@ var functions = template.FuncMap{
 	"baseStyle": func() template.CSS { return template.CSS(baseStyle) }, //nolint:gosec // it is embedded
 }
 
-func toFloat(n any) float64 {
-	switch n := n.(type) {
-	case int:
-		return float64(n)
-	case int64:
-		return float64(n)
-	}
-	return n.(float64) // a template that passes anything else fails
-}
+// toFloat takes any kind of number. A template that passes anything else fails.
+func toFloat(n any) float64 { return reflect.ValueOf(n).Convert(reflect.TypeFor[float64]()).Float() }
 
-// number writes 12345 as 12,345.
-func number(n any) string {
-	digits := strconv.FormatFloat(toFloat(n), 'f', 0, 64)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func number(n any) string { return app.Grouped(int64(math.RoundToEven(toFloat(n)))) }
 
 // compact writes 12345 as 12.3k.
 func compact(n any) string {
@@ -64,13 +52,7 @@ func compact(n any) string {
 	return strconv.FormatFloat(value, 'g', 3, 64) + unit
 }
 
-// counted writes "1 job" or "2 jobs".
-func counted(n any, noun string) string {
-	if toFloat(n) != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
+func counted(n any, noun string) string { return app.Counted(int64(toFloat(n)), noun) }
 
 func share(part, whole any) float64 { return 100 * toFloat(part) / max(toFloat(whole), 1) }
 

@@ -127,27 +127,17 @@ type jobRow struct {
 
 func (s *site) batch(r *http.Request) (page screen, err error) {
 	ctx, d := r.Context(), batchData{Formats: output.Formats}
-	id, err := params.ID(r, "batch")
+	id, c, err := params.InBatch(r)
 	if err != nil {
-		return page, err
-	}
-	c, err := params.Cursor(r)
-	if err != nil {
-		return page, err
-	}
-	if d.Batch, err = s.app.Batch(ctx, id); err != nil {
-		return page, err
-	}
-	t, err := s.app.Task(ctx, id)
-	if err != nil {
-		return page, err
-	}
-	if d.Fill, err = s.app.Fill(ctx, id); err != nil {
 		return page, err
 	}
 	filter := params.Filter(r)
+	var errs [2]error
+	d.Batch, errs[0] = s.app.Batch(ctx, id)
+	d.Fill, errs[1] = s.app.Fill(ctx, id)
+	t, noTask := s.app.Task(ctx, id)
 	found, err := s.app.Jobs(ctx, id, filter, c)
-	if err != nil {
+	if err := cmp.Or(errs[0], noTask, errs[1], err); err != nil {
 		return page, err
 	}
 	d.Columns, d.Lists, d.Next = columns(t.Shape()), listsRecords(t.Shape()), found.Next
@@ -179,21 +169,14 @@ func newJobRow(job views.Job, shape *task.Shape, columns []column, search string
 }
 
 func (s *site) changes(r *http.Request) (screen, error) {
-	id, err := params.ID(r, "batch")
+	id, c, err := params.InBatch(r)
 	if err != nil {
 		return screen{}, err
 	}
-	c, err := params.Cursor(r)
-	if err != nil {
-		return screen{}, err
-	}
-	b, err := s.app.Batch(r.Context(), id)
-	if err != nil {
-		return screen{}, err
-	}
+	b, noBatch := s.app.Batch(r.Context(), id)
 	found, err := s.app.Changes(r.Context(), id, c)
 	return screen{Template: "changes", Section: "batches", Title: fmt.Sprintf("Changes in batch %d", id), Data: struct {
 		app.Batch
 		views.Page[series.Change]
-	}{b, found}}, err
+	}{b, found}}, cmp.Or(noBatch, err)
 }
