@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-pgbouncer bench generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-pgbouncer bench generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -16,6 +16,16 @@ demo: deps
 test:
 	@scripts/install-missing.sh test
 	go test -vet=off -timeout 20m ./...
+
+# test-quick: the packages that need no server and no browser
+test-quick:
+	go test -vet=off ./task ./dom ./extractor ./internal/fault ./internal/literal ./internal/settings ./internal/draft ./internal/clock \
+		./internal/act/commit ./internal/act/outline ./internal/act/outcome ./internal/act/wire ./internal/crawl ./internal/watch
+
+# test-race: the packages that share state between goroutines. It needs a C compiler, and builds everything anew.
+test-race: deps
+	go test -vet=off -race -timeout 30m ./cache ./internal/store/queue ./internal/store/lease ./internal/store/learned \
+		./internal/act/commit ./internal/web/polite ./internal/notify ./internal/llm/... ./internal/worker/...
 
 # test-pgbouncer: behind a tag, since users need no PgBouncer. The tag changes one test file, so little is compiled again.
 test-pgbouncer: deps

@@ -10,8 +10,7 @@ import (
 	"time"
 )
 
-// An Error is why a job did not succeed. With neither Transient nor Wait set,
-// the job fails for good.
+// An Error is why a job did not succeed. With neither Transient nor Wait set, the job fails for good.
 type Error struct {
 	Code Code
 	// Message is stored with the job and shown to users, so it holds no secret.
@@ -48,8 +47,7 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// From returns the fault that err wraps. Any other error becomes an Internal
-// fault, and nil stays nil.
+// From returns the fault that err wraps. Any other error becomes an Internal fault, and nil stays nil.
 func From(err error) *Error {
 	if err == nil {
 		return nil

@@ -180,7 +180,7 @@ func TestAMessageOnASocketIsACommit(t *testing.T) {
 		},
 	})
 	unmarked := s.task(t, "steps: [{click: Save, expect: was saved, timeout: 500ms}]")
-	if got := r.worker.Rehearse(t.Context(), &queue.Job{Task: unmarked, Input: task.Row("{}"), URL: s.URL}); got.Step == "" || messages.Load() != 0 {
+	if got := r.worker.DryRun(t.Context(), &queue.Job{Task: unmarked, Input: task.Row("{}"), URL: s.URL}); got.Step == "" || messages.Load() != 0 {
 		t.Errorf("a dry run sent %d messages: %+v", messages.Load(), got)
 	}
 	if r.fail(t, unmarked, "{}", jobs.InDoubt, fault.Unconfirmed, "has had no answer"); messages.Load() != 1 {

@@ -125,7 +125,7 @@ func TestDryRunAndApproval(t *testing.T) {
 		add := s.task(t, `approve: true
 			steps: [{fill: Name, value: "{{name}}"}, {click: Save, expect: was saved, commit: `+commit+`}]`)
 		want := `step 2 (click "Save") would send POST ` + s.URL + `/: name="A&B"`
-		if got := r.worker.Rehearse(t.Context(), &queue.Job{Task: add, Input: task.Row(`{"name":"A&B"}`), URL: s.URL}); got.String() != want {
+		if got := r.worker.DryRun(t.Context(), &queue.Job{Task: add, Input: task.Row(`{"name":"A&B"}`), URL: s.URL}); got.String() != want {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 
@@ -155,7 +155,7 @@ func TestLookingIntoJobsInDoubt(t *testing.T) {
 	s := newSite(t, map[string]any{"/": plainForm, "POST /": hangUp, "/list": status(500, "")})
 	result := r.fail(t, s.task(t, "confirm: {url: SITE/list, text: '{{name}}'}\nsteps:"+saveStep), `{"name":"Acme"}`, jobs.InDoubt, fault.Unconfirmed, "could not be read")
 	s.set("/list", "Acme")
-	if counts, err := r.worker.LookInto(t.Context(), queue.Target(result.Batch)); err != nil || counts.Done != 1 || r.work(t, result.Batch)[0].Status != jobs.Succeeded {
+	if counts, err := r.worker.ResolveDoubts(t.Context(), queue.Target(result.Batch)); err != nil || counts.Done != 1 || r.work(t, result.Batch)[0].Status != jobs.Succeeded {
 		t.Errorf("%+v, %v", counts, err)
 	}
 

@@ -36,7 +36,7 @@ func TestAGoalIsSavedAsSteps(t *testing.T) {
 	s.want(t, "name=Acme", "name=Bolt")
 	r.wantCalls(t, 4)
 
-	plan, err := learned.New(r.db).Newest(t.Context(), "test", actor.StepKey{Instruction: goal.Goal})
+	plan, err := learned.NewestPlan[actor.Plan](t.Context(), learned.New(r.db), learned.Key{Task: "test", Instruction: goal.Goal})
 	check(t, err)
 	steps, err := plan.Steps()
 	check(t, err)

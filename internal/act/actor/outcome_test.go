@@ -116,7 +116,7 @@ func TestAbsenceTellsOnlyOnAPageThatWorksAndHasCaughtUp(t *testing.T) {
 		s.set("/find", page)
 		_, err := r.db.Exec(t.Context(), `UPDATE rote.jobs SET finished_at = now() - $1::interval`, age)
 		check(t, err)
-		counts, err := r.worker.LookInto(t.Context(), queue.Target(batch))
+		counts, err := r.worker.ResolveDoubts(t.Context(), queue.Target(batch))
 		check(t, err)
 		return counts.NotDone + counts.Done
 	}

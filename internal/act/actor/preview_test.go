@@ -22,7 +22,7 @@ import (
 
 func (r *rig) rehearse(t *testing.T, what *task.Task, row string) actjob.Preview {
 	t.Helper()
-	return r.worker.Rehearse(t.Context(), &queue.Job{Task: what, Input: task.Row(row), URL: what.URL})
+	return r.worker.DryRun(t.Context(), &queue.Job{Task: what, Input: task.Row(row), URL: what.URL})
 }
 
 func TestADryRunChangesNothing(t *testing.T) {

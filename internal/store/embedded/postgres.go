@@ -20,8 +20,7 @@ import (
 type Postgres struct {
 	Dir     string // holds the folder "data" and the log
 	Sockets string // made if missing; its parent must be reachable by the server's user
-	// Throwaway skips every flush to disk, so the data survives a crash of the
-	// server but not one of the machine.
+	// Throwaway skips every flush to disk, so the data survives a crash of the server but not one of the machine.
 	Throwaway bool
 	// Port, if set, makes the server listen on loopback too, where any local user can reach it.
 	Port string
@@ -120,9 +119,8 @@ type launcher struct {
 	owner *syscall.Credential // nil for this process's own user
 }
 
-// prepare makes the folders. Postgres refuses to run as root, and its user may
-// not be able to pass through Dir's parents, /root for one. So under root it
-// inherits the open folder and reaches it through /proc.
+// prepare makes the folders. Postgres refuses to run as root, and its user may not be able to pass through Dir's
+// parents, /root for one. So under root it inherits the open folder and reaches it through /proc.
 func (p *Postgres) prepare() (*launcher, error) {
 	at := &launcher{path: p.Dir}
 	err := errors.Join(os.MkdirAll(p.Dir, 0o700), os.MkdirAll(p.Sockets, 0o700))

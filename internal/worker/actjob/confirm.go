@@ -183,9 +183,8 @@ func (c *Confirmer) provesAbsence(ctx context.Context, job *queue.Job) (bool, er
 	return !shown, err
 }
 
-// ConfirmAbandoned looks at the confirm page, once, for each job of some queues that a
-// lost worker has left in doubt. One that the page does not show stays in doubt, as
-// its worker may only be frozen, and may yet send it.
+// ConfirmAbandoned looks at the confirm page, once, for each job of some queues that a lost worker has left in doubt.
+// One that the page does not show stays in doubt, as its worker may only be frozen, and may yet send it.
 func (c *Confirmer) ConfirmAbandoned(ctx context.Context, queues []string) error {
 	for {
 		job, err := c.queue.TakeAbandoned(ctx, queues)

@@ -168,9 +168,8 @@ func (t *teacher) load(ctx context.Context, example task.Example) (loadedExample
 	return loadedExample{p, sampleOf(from, extractor.FromExample, answer.Data), answer.Invented()}, nil
 }
 
-// refute is for a worker with no model. If the page's own values prove the recipe wrong, it
-// learns that, has the examples teach those fields again, and takes back what was misread.
-// It reports whether the recipe has changed.
+// refute is for a worker with no model. If the page's own values prove the recipe wrong, it learns that, has the
+// examples teach those fields again, and takes back what was misread. It reports whether the recipe has changed.
 func (t *teacher) refute(ctx context.Context, swap *extractor.Swap) (changed bool, err error) {
 	p, known := t.page.Best(), t.recipe.known
 	if p == nil || known.Recipe == nil || t.refuted {
