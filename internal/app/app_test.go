@@ -69,9 +69,10 @@ func worked(t *testing.T, a *App, suffix string) int64 {
 	err := a.Queue.WorkBatch(t.Context(), batch, func(_ context.Context, j *queue.Job) queue.Outcome {
 		n, _ := strconv.Atoi(strings.TrimPrefix(j.URL, "https://trees.example/"))
 		data := fmt.Sprintf(`{"name":"Tree %d","note":%s}`, n, []string{`"even"`, "null"}[n%2])
-		if n == 3 || n == 6 {
+		switch n {
+		case 3, 6:
 			return queue.Outcome{Err: fault.New(fault.NotFound, "no tree %d", n)}
-		} else if n == 10 {
+		case 10:
 			data = strings.Replace(data, "Tree 10", "Tree 10"+suffix, 1)
 		}
 		return queue.Outcome{Data: json.RawMessage(data), Source: "replay"}

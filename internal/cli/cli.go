@@ -58,9 +58,8 @@ var groups = []struct {
 		schemaCommand, secretsCommand, tokenCommand, versionCommand}},
 }
 
-// Main runs the process's arguments, after any given ones, and returns the
-// exit status: 0 if every job succeeded, 1 if some did not, and 2 if the
-// command could not do its work.
+// Main runs the process's arguments, after any given ones, and returns the exit status: 0 if every job succeeded, 1 if
+// some did not, and 2 if the command could not do its work.
 func Main(command ...string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

@@ -22,8 +22,7 @@ import (
 	"github.com/rote/rote/internal/store/views"
 )
 
-// A console is stderr. On a terminal it keeps a progress bar below whatever
-// else is written.
+// A console is stderr. On a terminal it keeps a progress bar below whatever else is written.
 type console struct {
 	file     *os.File
 	terminal bool

@@ -232,7 +232,7 @@ func resolveCommand(a *program) *cobra.Command {
 			return a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 				if look {
 					return c.WithWorker(ctx, func(w *app.Worker) error {
-						n, err := w.Worker.ResolveDoubts(ctx, t)
+						n, err := w.ResolveDoubts(ctx, t)
 						return a.done(err, "Of %v: %d done, %d not done, %d still in doubt.", t, n.Done, n.NotDone, n.Unknown)
 					})
 				}

@@ -40,7 +40,7 @@ func (a *program) rehearse(ctx context.Context, w *app.Worker, t *task.Task, all
 		if err != nil {
 			return err
 		}
-		r := w.Worker.DryRun(ctx, &queue.Job{Task: t, Input: row, URL: address})
+		r := w.DryRun(ctx, &queue.Job{Task: t, Input: row, URL: address})
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package llm
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/rote/rote/internal/fault"
@@ -47,16 +46,6 @@ You also get a screenshot of the viewport, with the numbers of the controls draw
 
 func actSchema(q page.Question) json.RawMessage {
 	nullable := func(kind string) any { return map[string]any{"type": []string{kind, "null"}} }
-	// Properties are listed in the order in which the model should think of them.
-	object := func(pairs ...any) json.RawMessage {
-		var properties, names []string
-		for i := 0; i < len(pairs); i += 2 {
-			schema, _ := json.Marshal(pairs[i+1]) // plain values
-			properties, names = append(properties, fmt.Sprintf("%q:%s", pairs[i], schema)), append(names, fmt.Sprintf("%q", pairs[i]))
-		}
-		return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
-			strings.Join(properties, ","), strings.Join(names, ","))
-	}
 	methods := []page.Method{
 		page.Click, page.DoubleClick, page.Hover, page.Fill, page.Type, page.Select, page.Check, page.Uncheck, page.Press,
 		page.Drag, page.Scroll, page.Upload, page.Download, page.Goto, page.Back, page.Wait,

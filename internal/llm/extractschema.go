@@ -1,8 +1,8 @@
 package llm
 
 import (
-	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,32 +20,17 @@ type schemaWriter struct {
 	converted bool // some value is not in the page's own words
 }
 
-// property is one entry of an object's properties, whose order a model follows.
-type property struct {
-	name   string
-	schema any
-}
-
-type properties []property
-
-func (ps properties) MarshalJSON() ([]byte, error) {
-	entries := make([][]byte, len(ps))
-	for i, p := range ps {
-		entry, err := json.Marshal(map[string]any{p.name: p.schema})
-		if err != nil {
-			return nil, err
-		}
-		entries[i] = entry[1 : len(entry)-1]
+// object returns the strict schema of an object, given each property's name and then its schema.
+// A model answers them in this order, so what it should think of first goes first.
+func object(pairs ...any) json.RawMessage {
+	var properties, names []string
+	for i := 0; i < len(pairs); i += 2 {
+		name, _ := json.Marshal(pairs[i])     // a string
+		schema, _ := json.Marshal(pairs[i+1]) // it holds only what JSON can
+		properties, names = append(properties, fmt.Sprintf("%s:%s", name, schema)), append(names, string(name))
 	}
-	return slices.Concat([]byte("{"), bytes.Join(entries, []byte(",")), []byte("}")), nil
-}
-
-func strictObject(ps ...property) map[string]any {
-	names := make([]string, len(ps))
-	for i, p := range ps {
-		names[i] = p.name
-	}
-	return map[string]any{"type": "object", "properties": properties(ps), "required": names, "additionalProperties": false}
+	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
+		strings.Join(properties, ","), strings.Join(names, ","))
 }
 
 func typed(kind any, description string) map[string]any {
@@ -63,17 +48,16 @@ func listOfSchema(item any, description string) map[string]any {
 }
 
 func (w *schemaWriter) reply(shape *task.Shape) json.RawMessage {
-	ps := []property{
-		{"found", typed("boolean", "")},
-		{"why", map[string]any{"type": []string{"string", "null"}, "enum": []any{WhyGone, WhyLogin, WhyBotCheck, "other", nil}, "description": "Why nothing was found"}},
-		{"data", map[string]any{"anyOf": []any{w.value(shape, false), typed("null", "")}}},
-	}
+	why := typed([]string{"string", "null"}, "Why nothing was found")
+	why["enum"] = []any{WhyGone, WhyLogin, WhyBotCheck, "other", nil}
+	data := map[string]any{"anyOf": []any{w.value(shape, false), typed("null", "")}}
+	pairs := []any{"found", typed("boolean", ""), "why", why, "data", data}
 	if w.converted {
-		quote := strictObject(property{"field", typed("string", "Its path, as a.b")}, property{"text", typed("string", "")})
-		ps = append(ps, property{"quotes", listOfSchema(quote, "For each boolean, enum, number or date outside a list: the few words of the page that tell it")})
+		const about = "For each boolean, enum, number or date outside a list: the few words of the page that tell it"
+		quote := object("field", typed("string", "Its path, as a.b"), "text", typed("string", ""))
+		pairs = append(pairs, "quotes", listOfSchema(quote, about))
 	}
-	schema, _ := json.Marshal(strictObject(ps...)) // it holds only what JSON gave
-	return schema
+	return object(pairs...)
 }
 
 var (
@@ -81,20 +65,16 @@ var (
 	linkWords = regexp.MustCompile(`(?i)url|uri\b|href|link|website|homepage|image|photo|picture|thumbnail|logo|e-?mail|\bsrc\b`)
 )
 
-func (w *schemaWriter) value(shape *task.Shape, nullable bool) map[string]any {
+func (w *schemaWriter) value(shape *task.Shape, nullable bool) any {
 	description := shape.Description
 	w.view.Links = w.view.Links || linkWords.MatchString(shape.Name+" "+shape.Format+" "+description)
 	switch shape.Kind {
 	case task.Object:
-		ps := make([]property, len(shape.Fields))
-		for i, field := range shape.Fields {
-			ps[i] = property{field.Name, w.value(field, true)}
+		var pairs []any
+		for _, field := range shape.Fields {
+			pairs = append(pairs, field.Name, w.value(field, true))
 		}
-		schema := strictObject(ps...)
-		if description != "" {
-			schema["description"] = description
-		}
-		return schema
+		return object(pairs...)
 	case task.List:
 		return listOfSchema(w.value(shape.Item, false), description)
 	}

@@ -13,8 +13,9 @@ func defineFamily(prefix, help string) Family {
 
 // Where a worker may send things.
 var (
-	Channels = defineFamily("ROTE_CHANNEL_", "An email or chat channel for a task's `notify`, as a Shoutrrr URL such as slack://… or smtp://….")
-	Pipes    = defineFamily("ROTE_PIPE_", "A shell command that `rote schedule add --pipe NAME` may feed each run's results to.")
+	Channels = defineFamily("ROTE_CHANNEL_",
+		"An email or chat channel for a task's `notify`, as a Shoutrrr URL such as slack://… or smtp://….")
+	Pipes = defineFamily("ROTE_PIPE_", "A shell command that `rote schedule add --pipe NAME` may feed each run's results to.")
 )
 
 // Variable returns the variable for a name, in which letter case and dashes do not matter.

@@ -7,10 +7,9 @@ import (
 )
 
 const (
-	// ballastSize makes the collector wait for this much more garbage. A worker keeps
-	// little and drops a page's worth with each job, so it would otherwise run
-	// hundreds of times a second. Unlike a higher GOGC, it does not multiply what
-	// large pages take, and it is never touched, so it takes no memory itself.
+	// ballastSize makes the collector wait for this much more garbage. A worker keeps little and drops a page's worth
+	// with each job, so it would otherwise run hundreds of times a second. Unlike a higher GOGC, it does not multiply
+	// what large pages take, and it is never touched, so it takes no memory itself.
 	ballastSize = 64 << 20
 	// restAfter is how long a worker goes without a job before it gives its garbage back to the system.
 	restAfter = 2 * time.Second

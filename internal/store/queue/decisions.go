@@ -38,7 +38,8 @@ func (q *Queue) NoteUnknown(ctx context.Context, j *Job, u UnknownOutcome) error
 		UPDATE rote.batches SET paused = coalesce(paused, $8)
 		WHERE id = $3 AND total > succeeded + failed + in_doubt + canceled + 1
 			AND $9 <= 1 + (SELECT count(*) FROM rote.unknown_outcomes WHERE batch_id = $3 AND job_id <> $1)`,
-		j.ID, j.Attempt, j.Batch, j.Task.Name, u.Site, pg.Text(u.Step), string(cleanJSON(u.Answer)), pg.Text(reason), u.PauseAfter)
+		j.ID, j.Attempt, j.Batch, j.Task.Name, u.Site, pg.Text(u.Step), string(cleanJSON(u.Answer)),
+		pg.Text(reason), u.PauseAfter)
 }
 
 // Resolve ends the target's jobs in doubt as a person says they went, and returns how many. Those that took

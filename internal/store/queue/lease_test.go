@@ -148,15 +148,16 @@ func TestAWorkerThatCannotRenewStopsOnlyTheJobsThatMayRunAgain(t *testing.T) {
 	options := quick
 	options.BrowserConcurrency = 2
 	f.work(f.redis(), options, func(ctx context.Context, j *Job) Outcome {
-		if row(j) == 1 {
+		switch {
+		case row(j) == 1:
 			f.must(j.Intend(ctx))
 			started.Done()
 			<-stopped
-		} else if j.Attempt == 1 {
+		case j.Attempt == 1:
 			started.Done()
 			<-ctx.Done()
 			f.exec(`DROP TRIGGER refuse ON rote.workers`)
-		} else {
+		default:
 			stop.Do(func() { close(stopped) })
 		}
 		return Outcome{Err: ctx.Err()}

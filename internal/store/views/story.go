@@ -155,8 +155,7 @@ type Field struct {
 	Element string `json:"element,omitempty"`
 	// Text is what the element says, if that is not the value itself.
 	Text string `json:"text,omitempty"`
-	// Locators are those that agreed. There are none for a value from the model,
-	// or once the recipe's version is gone.
+	// Locators are those that agreed. There are none for a value from the model, or once the recipe's version is gone.
 	Locators []string `json:"locators,omitempty"`
 }
 

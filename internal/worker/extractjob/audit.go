@@ -36,7 +36,7 @@ func (t trigger) due(hasModel, raw, mayRender bool) bool {
 func (a *auditor) review(ctx context.Context, r *result, swap *extractor.Swap) (_ *result, err error) {
 	a.recipe.unlock()
 	t := trigger{closing: a.job.Closes}
-	if t.scheduled, err = a.site.Entry.CountReplay(ctx, a.recipe.known); err != nil {
+	if t.scheduled, err = a.site.CountReplay(ctx, a.recipe.known); err != nil {
 		return nil, storageFault(err)
 	}
 	a.site.noteReplayed(a.page.URL)
@@ -75,7 +75,7 @@ func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result,
 	case err != nil:
 		// A model or a browser that is away delays only the jobs that cannot do without.
 		a.log.Warn().Err(err).Str("url", a.page.URL).Msg("an audit has been put off")
-		return r, storageFault(a.site.Entry.PostponeAudit(ctx, a.recipe.known))
+		return r, storageFault(a.site.PostponeAudit(ctx, a.recipe.known))
 	case checked == nil:
 		return r, nil
 	case len(differences) > 0:
@@ -89,7 +89,7 @@ func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result,
 		r.evidence.Audited = true
 		a.site.swaps.Accept(a.x, r.data)
 	}
-	return r, storageFault(a.site.Entry.RecordAudit(ctx, a.recipe.known, audit))
+	return r, storageFault(a.site.RecordAudit(ctx, a.recipe.known, audit))
 }
 
 // check reads a replayed page again in the fullest way that there is, and says
@@ -210,7 +210,7 @@ func (a *auditor) otherPages(ctx context.Context, span *cache.Span) ([]string, e
 	if len(others) > 0 || err != nil {
 		return others, err
 	}
-	others, err = a.site.Entry.SampleURLs(ctx, a.recipe.known, latest+1)
+	others, err = a.site.SampleURLs(ctx, a.recipe.known, latest+1)
 	return slices.DeleteFunc(others, func(url string) bool { return url == own }), err
 }
 

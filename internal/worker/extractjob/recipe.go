@@ -41,7 +41,7 @@ func (h *recipeHandle) refresh(ctx context.Context) (err error) {
 func (h *recipeHandle) lock(ctx context.Context) (locked bool, err error) {
 	if h.learner == nil {
 		h.waited = true
-		h.job.Idle(func() { h.learner, err = h.site.Entry.AcquireLearner(ctx, h.known) })
+		h.job.Idle(func() { h.learner, err = h.site.AcquireLearner(ctx, h.known) })
 	}
 	return h.learner != nil, storageFault(err)
 }
@@ -60,7 +60,7 @@ func (h *recipeHandle) lockLatest(ctx context.Context) (err error) {
 func (h *recipeHandle) tryLock(ctx context.Context) bool {
 	if h.learner == nil && h.site.due(&h.site.lastLearned, unlearnablePause) {
 		var err error
-		h.learner, err = h.site.Entry.TryAcquireLearner(ctx, h.known)
+		h.learner, err = h.site.TryAcquireLearner(ctx, h.known)
 		h.warn(ctx, err)
 	}
 	return h.learner != nil

@@ -15,7 +15,7 @@ import (
 // openSpan returns the replays that a fault which shows now may have touched: those since
 // the last audit that passed, and all of this batch's, since an audit can pass by luck.
 func (a *auditor) openSpan(ctx context.Context) (*cache.Span, error) {
-	vouched, err := a.site.Entry.LastPassedAudit(ctx, a.recipe.known)
+	vouched, err := a.site.LastPassedAudit(ctx, a.recipe.known)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +164,7 @@ func (s *search) relocate(before []queue.Replay, at, otherwise int) int {
 // checkSamples is for a fault that no stored result is free of. The recipe was right on the
 // pages that it was learned from, and if it still is, the site has pages of both kinds.
 func (s *search) checkSamples(ctx context.Context) error {
-	urls, err := s.site.Entry.RetiredURLs(ctx, s.earlier, 1)
+	urls, err := s.site.RetiredURLs(ctx, s.earlier, 1)
 	if err != nil || len(urls) == 0 {
 		return err
 	}
