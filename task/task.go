@@ -26,9 +26,8 @@ const (
 	MaxRowBytes = 1 << 20
 )
 
-// A Task says what to do with each input row. Get one from [Load] or [Parse],
-// or fill one in and call [Task.Check]. A checked task that is left unchanged
-// is safe for concurrent use.
+// A Task says what to do with each input row. Get one from [Load] or [Parse], or fill one in and call [Task.Check]. A
+// checked task that is left unchanged is safe for concurrent use.
 type Task struct {
 	// Name is what recipes and results are filed under.
 	Name string `json:"name"`
@@ -94,8 +93,7 @@ func (t *Task) UnmarshalJSON(data []byte) error {
 	return t.Check()
 }
 
-// Check reports the task's first mistake and compiles its schema. Call it
-// again after changing a field.
+// Check reports the task's first mistake and compiles its schema. Call it again after changing a field.
 func (t *Task) Check() error {
 	t.compiled = nil
 	switch {
@@ -170,8 +168,7 @@ func (t *Task) checkExample(p path, example Example) error {
 	return nil
 }
 
-// CheckRow reports why the task could not run on a row, such as a variable
-// that the row lacks.
+// CheckRow reports why the task could not run on a row, such as a variable that the row lacks.
 func (t *Task) CheckRow(row Row) error {
 	if _, err := t.PageURL(row); err != nil || !t.acts() {
 		return err
