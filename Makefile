@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-pgbouncer bench generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-pgbouncer bench generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -20,12 +20,18 @@ test:
 # test-quick: the packages that need no server and no browser
 test-quick:
 	go test -vet=off ./task ./dom ./extractor ./internal/fault ./internal/literal ./internal/settings ./internal/draft ./internal/clock \
-		./internal/act/commit ./internal/act/outline ./internal/act/outcome ./internal/act/wire ./internal/crawl ./internal/watch
+		./internal/act/commit ./internal/act/outline ./internal/act/outcome ./internal/act/wire ./internal/crawl ./internal/watch \
+		./internal/llm/small/... ./internal/llm/gguf
 
 # test-race: the packages that share state between goroutines. It needs a C compiler, and builds everything anew.
 test-race: deps
 	go test -vet=off -race -timeout 30m ./cache ./internal/store/queue ./internal/store/lease ./internal/store/learned \
 		./internal/act/commit ./internal/web/polite ./internal/notify ./internal/llm/... ./internal/worker/...
+
+# test-model: a real server and real models, end to end. It needs llama.cpp on PATH, and downloads 5.4 GB
+# unless TEST_MODEL_HOME names a folder that has kept them.
+test-model: deps
+	go test -vet=off -tags model -count=1 -p 1 -timeout 60m -run 'RealLlama|Real.*Model' ./internal/llm ./internal/cli
 
 # test-pgbouncer: behind a tag, since users need no PgBouncer. The tag changes one test file, so little is compiled again.
 test-pgbouncer: deps

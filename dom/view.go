@@ -23,6 +23,15 @@ type Line struct {
 	Header bool
 }
 
+// JoinLines returns the text of some lines.
+func JoinLines(lines []Line) string {
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = line.Text
+	}
+	return strings.Join(texts, "\n")
+}
+
 const (
 	maxOptions  = 12 // shown of one select element
 	maxCellSize = 60 // nodes; a table with larger cells lays out a page

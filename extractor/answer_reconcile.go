@@ -29,6 +29,20 @@ func (x *Extractor) Suspect(r *Recipe, page *dom.Page, raw bool, a Answer) bool 
 	return false
 }
 
+// Guesses returns, by field, what the recipe reads on a page, sure or not. A field is left out if the recipe has no
+// guess, or is not sure that it is absent.
+func (x *Extractor) Guesses(r *Recipe, page *dom.Page, raw bool) map[string]any {
+	guesses := map[string]any{}
+	fs, results := x.nearest(r, x.scopeOf(page), raw)
+	for i, got := range results {
+		guessed := got.state == found && got.layout >= 0 && !isVoid(got.value)
+		if fs != nil && !x.leaves[i].intent.filters && (guessed || got.doubt == "") {
+			guesses[x.leaves[i].name] = got.value
+		}
+	}
+	return guesses
+}
+
 // isFragment reports whether part is whole with words left out somewhere.
 func isFragment(part, whole any) bool {
 	switch part := part.(type) {

@@ -34,7 +34,13 @@ type Shape struct {
 	Enum        []any
 	Nullable    bool
 	Required    bool
+	Title       string
 	Description string
+	// Pattern, MinLength and MaxLength limit a Text. Each is zero if the schema sets no such limit.
+	Pattern              string
+	MinLength, MaxLength int
+	// Minimum and Maximum limit a number. Each is empty if the schema sets no such limit.
+	Minimum, Maximum json.Number
 	// Fields are an Object's, in the order of the file.
 	Fields []*Shape
 	// Item is the shape of each item of a List.

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
@@ -41,6 +42,14 @@ func (sh *shaper) shape(schemas ...*jsonschema.Schema) (_ *Shape, err error) {
 	for _, p := range parts {
 		shape.Description = cmp.Or(shape.Description, p.Description)
 		shape.Format = cmp.Or(shape.Format, p.source.Get("format").Str)
+		shape.Title = cmp.Or(shape.Title, p.Title)
+		if p.binding {
+			shape.Pattern = cmp.Or(shape.Pattern, p.source.Get("pattern").Str)
+			shape.MinLength = cmp.Or(shape.MinLength, int(p.source.Get("minLength").Int()))
+			shape.MaxLength = cmp.Or(shape.MaxLength, int(p.source.Get("maxLength").Int()))
+			shape.Minimum = cmp.Or(shape.Minimum, json.Number(p.source.Get("minimum").Raw))
+			shape.Maximum = cmp.Or(shape.Maximum, json.Number(p.source.Get("maximum").Raw))
+		}
 	}
 	shape.Nullable = !slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return s.Validate(nil) != nil })
 

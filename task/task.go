@@ -48,6 +48,8 @@ type Task struct {
 	Judge []string `json:"judge,omitempty"`
 	// MaxModelCalls pauses a batch that has made this many. Zero means no cap.
 	MaxModelCalls int `json:"max_model_calls,omitempty"`
+	// StrongModel names a model for what the first one fails at, and for audits, in place of ROTE_STRONG_MODEL.
+	StrongModel string `json:"strong_model,omitempty"`
 	// Crawl leads from each row's page to others.
 	Crawl *Crawl `json:"crawl,omitempty"`
 	// Watch compares each run with the ones before.

@@ -35,7 +35,8 @@ type load struct {
 
 func newLoad(b *testing.B, binary string, env ...string) *load {
 	dir := b.TempDir()
-	env = append(env, "PATH="+os.Getenv("PATH"), "ROTE_HOME="+dir, "ROTE_ALLOW_HOSTS=127.0.0.1", "ROTE_LOG=error")
+	env = append(env, "PATH="+os.Getenv("PATH"), "ROTE_HOME="+dir, "ROTE_ALLOW_HOSTS=127.0.0.1", "ROTE_LOG=error",
+		"ROTE_MODEL_EXAM=off", "ROTE_MODEL_PLACES=none")
 	return &load{B: b, binary: binary, dir: dir, env: env}
 }
 

@@ -24,6 +24,7 @@ type Batch struct {
 	Rate        float64         `json:"jobs_per_second" doc:"Over about the last minute. It is 0 once the batch is finished."`
 	SecondsLeft int64           `json:"seconds_left,omitempty" doc:"At that rate."`
 	Failures    []views.Failure `json:"failures" doc:"Failed jobs by cause, most first."`
+	Cost        *Cost           `json:"cost,omitempty" doc:"It needs ROTE_MODEL_PRICE, and the price of any stronger model."`
 	Schedule    string          `json:"schedule,omitempty" doc:"The schedule that made the batch."`
 	Changes     *series.Summary `json:"changes,omitempty" doc:"How the run differs from the ones before, if its task watches."`
 }
@@ -46,6 +47,9 @@ func (a *App) Batch(ctx context.Context, id int64) (b Batch, err error) {
 		b.Rate = 0
 	} else if b.Rate > 0 && b.PauseReason == "" {
 		b.SecondsLeft = int64(math.Ceil(float64(b.Queued+b.Running) / b.Rate))
+	}
+	if b.Cost, err = a.Cost(ctx, b.Status); err != nil {
+		return b, err
 	}
 	b.Failures, err = a.Failures(ctx, b.Status)
 	for i, f := range b.Failures {

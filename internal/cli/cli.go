@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
 )
@@ -54,8 +55,8 @@ var groups = []struct {
 		overviewCommand, recipesCommand, resultsCommand, statusCommand, stepsCommand}},
 	{"Steer jobs:", []builder{approveCommand, cancelCommand, correctCommand, pauseCommand, resolveCommand,
 		resumeBatchCommand, retryCommand}},
-	{"Set up and maintain:", []builder{backupCommand, doctorCommand, loginCommand, pruneCommand, restoreCommand,
-		schemaCommand, secretsCommand, tokenCommand, versionCommand}},
+	{"Set up and maintain:", []builder{backupCommand, doctorCommand, loginCommand, modelCommand, pruneCommand,
+		restoreCommand, schemaCommand, secretsCommand, tokenCommand, versionCommand}},
 }
 
 // Main runs the process's arguments, after any given ones, and returns the exit status: 0 if every job succeeded, 1 if
@@ -74,6 +75,9 @@ func Main(command ...string) int {
 	err := root.ExecuteContext(ctx)
 	if status, said := errors.AsType[exitError](err); said || err == nil {
 		return int(status)
+	}
+	if fault.Is(err, fault.NoModel) && !app.HasModel(a.settings) {
+		err = fmt.Errorf("%w\nNo key is needed: %s", err, app.FreeModel(ctx, a.settings))
 	}
 	switch {
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):

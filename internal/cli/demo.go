@@ -18,7 +18,6 @@ import (
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/app/demo"
-	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/server/health"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
@@ -113,7 +112,7 @@ func (t *tour) take(ctx context.Context, c *app.App) error {
 	if err := os.MkdirAll(t.dir, 0o700); err != nil {
 		return err
 	}
-	byExamples := !llm.New(t.settings).Ready()
+	byExamples := !app.HasModel(t.settings)
 	taskText := demo.ProductTask(t.origin, byExamples)
 	t.tell("A shop with %d products is open at %s. This is the task:\n%s", demo.Size, t.origin, indented(taskText))
 	teacher := "the model"
@@ -125,7 +124,8 @@ func (t *tour) take(ctx context.Context, c *app.App) error {
 	first, err := t.readProducts(ctx, c, taskText)
 	if err != nil {
 		if !byExamples && ctx.Err() == nil {
-			t.tell("To see the demo without a model, unset OPENAI_API_KEY and OPENAI_BASE_URL.")
+			t.tell("To see the demo without a model, unset OPENAI_API_KEY, OPENAI_BASE_URL and ROTE_STRONG_MODEL.\n" +
+				"If you have fetched one, also set ROTE_MODEL=none.")
 		}
 		return err
 	}

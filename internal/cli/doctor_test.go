@@ -33,7 +33,7 @@ func TestDoctor(t *testing.T) {
 		if q.Header.Get("Authorization") != "Bearer right" {
 			return llmtest.Error(401, "Incorrect API key")
 		}
-		return llmtest.JSON(map[string]bool{"ok": true})
+		return llmtest.JSON(map[string]string{"ok": "yes"})
 	})
 	r.env = append(r.env, "OPENAI_BASE_URL="+model.URL, "OPENAI_API_KEY=right", "ROTE_SECRET_KEY="+key)
 	set := r.command("secrets", "set", "erp", "--host", "erp.example")
@@ -43,7 +43,7 @@ func TestDoctor(t *testing.T) {
 	// The tests' Postgres runs without fsync.
 	verdicts, said := r.examined(0)
 	r.wantText(verdicts, "browser:ok postgres:warning redis:ok model:ok vault:ok disk:")
-	r.wantText(said, "opened a blank page", "turn on fsync", "opens all secrets (1)")
+	r.wantText(said, "opened a blank page", "ROTE_MODEL_EXAM is off", "turn on fsync", "opens all secrets (1)")
 
 	sandboxless := filepath.Join(r.dir, "browser")
 	r.check(os.WriteFile(sandboxless, []byte("#!/bin/sh\necho 'No usable sandbox!' >&2\n"), 0o700))
@@ -64,7 +64,7 @@ func TestDoctor(t *testing.T) {
 
 func TestVersionAndCompletion(t *testing.T) {
 	t.Parallel()
-	r := &rig{T: t, dir: t.TempDir(), env: []string{"BE_ROTE=1"}}
+	r := &rig{T: t, dir: t.TempDir(), env: []string{"BE_ROTE=1", "ROTE_MODEL_PLACES=none"}}
 	r.wantText(r.rote("completion", "bash"), "__start_rote")
 	r.wantText(r.rote("__complete", "run", ""), "yaml")
 	r.wantText(r.rote("__complete", "enqueue", "--priority", ""), "high")

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/draft"
-	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/task"
@@ -105,8 +105,8 @@ func (f *draftFlags) draft(ctx context.Context, a *program, url, wish string) (d
 		d.Fields, err = draft.ParseFields(f.fields)
 		return d, err
 	}
-	if !llm.New(a.settings).Ready() {
-		return d, errors.New("it takes a model to propose fields: set OPENAI_API_KEY, or name them yourself, " +
+	if !app.HasModel(a.settings) {
+		return d, fault.New(fault.NoModel, "it takes a model to propose fields: set OPENAI_API_KEY, or name them yourself, "+
 			"as in name,price:number")
 	}
 	err = a.withWorker(ctx, func(_ *app.App, w *app.Worker) error { return w.Draft(ctx, &d) })

@@ -24,7 +24,11 @@ import (
 
 // The test binary doubles as rote, so that tests drive real processes without another link.
 func TestMain(m *testing.M) {
+	llmtest.BeLlama()
 	if os.Getenv("BE_ROTE") != "" {
+		if os.Getenv("WITH_TINY_MODEL") != "" {
+			listTinyModel()
+		}
 		os.Exit(Main())
 	}
 	os.Exit(m.Run())
@@ -48,6 +52,7 @@ func newRig(t *testing.T) *rig {
 	r.env = []string{
 		"BE_ROTE=1", "PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "ROTE_BROWSER=" + os.Getenv("ROTE_BROWSER"), "TZ=UTC",
 		"ROTE_HOME=" + r.dir, "ROTE_ALLOW_HOSTS=127.0.0.1", "ROTE_DATABASE_URL=" + databaseURL, "ROTE_REDIS_URL=" + redisURL,
+		"ROTE_MODEL_EXAM=off", "ROTE_MODEL_PLACES=none",
 	}
 	return r
 }

@@ -109,7 +109,8 @@ func doctorCommand(a *program) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check that this machine is ready to work, and say how to fix it",
 		Long: "Check the browser, Postgres, Redis, the model, the key for secrets and the free disk. " +
-			"If a model is set up, it is asked one short question. The exit status is 1 if a check fails.",
+			"Each model that is set up takes rote's exam again, which may take minutes on a local one; " +
+			"ROTE_MODEL_EXAM=off leaves that out. The exit status is 1 if a check fails.",
 		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context(), asJSON) },
 	}
@@ -137,7 +138,7 @@ func (a *program) doctor(ctx context.Context, asJSON bool) (err error) {
 		const indent = "\n                   "
 		text := strings.ReplaceAll(printable(f.Detail), "\n", indent)
 		if f.Fix != "" {
-			text += indent + "Fix: " + f.Fix
+			text += strings.ReplaceAll("\nFix: "+printable(f.Fix), "\n", indent)
 		}
 		fmt.Fprintf(a.stdout, "%-8s %-9s %s\n", f.Verdict, f.Check, text)
 	}

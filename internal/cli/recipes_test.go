@@ -37,15 +37,6 @@ func TestWhatWasLearnedCanBeExplainedMovedAndForgotten(t *testing.T) {
 	elsewhere.wantText(&elsewhere.command("recipes", "import", elsewhere.write("new.json", `{"recipe":{"format":99}}`)).exits(2).stderr, "upgrade rote")
 }
 
-func TestASampleForecastsTheWholeBatch(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.useModel(productOf)
-	p := r.command("run", r.write("t.yaml", "url: "+r.serve(new(demo.Shop))+"/p/{{sku}}"+shopSchema), "--inputs", r.write("in.csv", skus(400)), "--sample", "30").exits(0)
-	r.wantProducts(r.results(p.stdout.String()), 30)
-	r.wantText(&p.stderr, "Forecast for all 400 rows", "tokens")
-}
-
 func TestAQuickStartNeedsNoTaskFile(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -109,7 +109,7 @@ func (a *program) writeResults(ctx context.Context, c *app.App, batch int64, que
 			return err
 		}
 	}
-	a.summarize(status, s.digest)
+	a.summarize(ctx, c, status, s.digest)
 	a.warnOfCrawlLimit(ctx, c, batch)
 	if status.FinishedAt.IsZero() {
 		a.log.Warn().Msgf("%s not finished, so these results are not all; pass --wait for the rest",

@@ -137,7 +137,8 @@ func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch
 		a.say("Nothing is lost. To carry on: %s", resumeCommand(batch, req.to))
 		return err
 	}
-	a.summarize(status, s.digest)
+	a.summarize(lasting, c, status, s.digest)
+	a.adviseOnModel(ctx, status)
 	switch {
 	case !finished && status.PauseReason != "":
 		a.say("The batch is paused: %s. To carry on: rote resume %d && %s", status.PauseReason, batch,

@@ -36,7 +36,8 @@ func TestEachTickMakesOneBatchAndAChangeOneEvent(t *testing.T) {
 	taskFile := r.write("kettle.yaml", "url: "+origin+"/?day={{today}}\nwatch:\nnotify: [{webhook: "+hook+"}]"+shopSchema)
 	added := r.command("schedule", "add", taskFile, "--every", "2s", "--overlap", "--out", "runs/{{now}}.csv", "--pipe", "keep").exits(0)
 	r.wantText(&added.stderr, "no worker is running")
-	r.env = append(r.env, `ROTE_PIPE_KEEP=cat > "piped-$ROTE_SCHEDULE-$ROTE_BATCH"`)
+	r.env = append(r.env, `ROTE_PIPE_KEEP=cat > "piped-$ROTE_SCHEDULE-$ROTE_BATCH$ROTE_STRONG_API_KEY"`,
+		"ROTE_STRONG_API_KEY=leaked") // a key that got through would spoil the name
 	doomed := r.start("worker")
 	r.start("worker")
 	r.start("worker")

@@ -35,10 +35,17 @@ func statusCommand(a *program) *cobra.Command {
 				return a.printJSON(c.Fill(ctx, batch))
 			}
 			status, err := c.Status(ctx, batch)
-			if err != nil || list.asJSON {
-				return a.printJSON(status, err)
+			if err != nil {
+				return err
 			}
-			writeSummary(a.stdout, status, digest{})
+			cost, err := c.Cost(ctx, status)
+			if err != nil || list.asJSON {
+				return a.printJSON(struct {
+					jobs.Status
+					Cost *app.Cost `json:"cost,omitempty"`
+				}{status, cost}, err)
+			}
+			writeSummary(a.stdout, status, digest{}, cost)
 			a.warnOfCrawlLimit(ctx, c, batch)
 			if status.Queued > 0 && status.PauseReason == "" {
 				a.warnIfNoWorker(ctx, c, status.Queue, batch)

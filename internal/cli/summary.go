@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/jobs"
 )
@@ -35,22 +36,30 @@ func (d *digest) add(result jobs.Result) {
 }
 
 // summarize closes a command with how its batch stands.
-func (a *program) summarize(s jobs.Status, d digest) {
+func (a *program) summarize(ctx context.Context, c *app.App, s jobs.Status, d digest) {
+	cost, err := c.Cost(ctx, s)
+	if err != nil {
+		a.log.Warn().Err(err).Msg("could not work out the cost")
+	}
 	if a.console.prose {
-		writeSummary(a.stderr, s, d)
+		writeSummary(a.stderr, s, d, cost)
 		return
 	}
 	if s.FailedByCode == nil {
 		s.FailedByCode = map[string]int64{}
 	}
-	a.log.Info().Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
+	entry := a.log.Info()
+	if cost != nil {
+		entry = entry.Any("cost", cost)
+	}
+	entry.Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
 		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
 		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).
 		Int64("suspect", s.Suspect).Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
 		Int64("prompt_tokens", s.PromptTokens).Int64("completion_tokens", s.CompletionTokens).Msg("summary")
 }
 
-func writeSummary(w io.Writer, s jobs.Status, d digest) {
+func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Batch %d (%s): %s, %s", s.Batch, s.Task, counted(s.Total, "job"), batchState(s))
 	if !s.FinishedAt.IsZero() {
@@ -87,7 +96,24 @@ func writeSummary(w io.Writer, s jobs.Status, d digest) {
 	if tokens := s.PromptTokens + s.CompletionTokens; tokens > 0 {
 		fmt.Fprintf(&b, ", %s", counted(tokens, "token"))
 	}
+	if cost != nil {
+		fmt.Fprintf(&b, "\n%9s spent", cost.Spent)
+		if cost.EveryPage != nil {
+			fmt.Fprintf(&b, "; asking on every page would have cost about %s", cost.EveryPage)
+		}
+	}
 	fmt.Fprintln(w, printable(b.String()))
+}
+
+// adviseOnModel says what to do if jobs failed for want of a model, or of a better one.
+func (a *program) adviseOnModel(ctx context.Context, s jobs.Status) {
+	if n := s.FailedByCode[string(fault.ModelTooWeak)]; n > 0 {
+		a.say("The model is too weak: it failed rote's exam, so rote trusted it with nothing, and %s failed. "+
+			"Use a larger model, or give the task `examples`. `rote doctor` shows its mistakes.", counted(n, "job"))
+	}
+	if s.FailedByCode[string(fault.NoModel)] > 0 && !app.HasModel(a.settings) {
+		a.say("No key is needed: %s", app.FreeModel(ctx, a.settings))
+	}
 }
 
 func batchState(s jobs.Status) string {

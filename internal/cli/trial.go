@@ -81,9 +81,6 @@ func (a *program) showRehearsal(number int, r actjob.Preview) {
 	}
 }
 
-// pagesToLearn is how many pages of a site the model is asked about at the least.
-const pagesToLearn = 3
-
 // runSample narrows a request to a random few of its rows, after which it forecasts the model's use for all of them.
 func (a *program) runSample(req *runRequest, size int) error {
 	s, err := drawSample(req, size)
@@ -104,7 +101,7 @@ type sample struct {
 	task  *task.Task
 	rows  []task.Row
 	total int64
-	pages map[string]int64 // by host
+	pages map[string]int64 // by site
 }
 
 // drawSample reads every row, and keeps size of them, each as likely as the next. The same rows give the same sample.
@@ -122,7 +119,7 @@ func drawSample(req *runRequest, size int) (*sample, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.pages[task.Host(url)]++
+		s.pages[cache.SiteOf(url)]++
 		if s.total++; len(s.rows) < size {
 			s.rows = append(s.rows, row)
 		} else if at := random.Int64N(s.total); at < int64(size) {
@@ -132,39 +129,30 @@ func drawSample(req *runRequest, size int) (*sample, error) {
 	return s, nil
 }
 
-// forecast gives a range of model calls. At the least, each site is learned and
-// audited. At the most, pages go on being asked about as often as in the later
-// half of the sample.
+// forecast says what running all the rows will take, now that the sample has been learned from.
 func (s *sample) forecast(ctx context.Context, a *program, c *app.App, status jobs.Status) error {
-	late, lateAsked, err := c.LaterHalf(ctx, status)
+	f, err := c.Forecast(ctx, s.task, status.Batch, s.pages)
 	if err != nil {
 		return fmt.Errorf("read the sample's jobs: %w", err)
 	}
-	if status.ModelCalls == 0 {
-		a.say("Forecast for all %s: the sample needed no model. With one set up, audits take about %s.",
-			counted(s.total, "row"), counted(s.leastCalls(0), "call"))
-		return nil
+	text := "about " + counted(f.Calls, "model call")
+	if f.Least != f.Most {
+		text += fmt.Sprintf(" (%s to %s)", grouped(f.Least), grouped(f.Most))
 	}
-	least := max(s.leastCalls(pagesToLearn), status.ModelCalls)
-	most := max(least, status.ModelCalls+(s.total-status.Total)*lateAsked/max(late, 1))
-	perCall := (status.PromptTokens + status.CompletionTokens) / status.ModelCalls
-	if most == least {
-		a.say("Forecast for all %s: about %s and %s tokens.", counted(s.total, "row"), counted(least, "model call"),
-			grouped(least*perCall))
-		return nil
+	if f.Tokens > 0 {
+		text += " and " + counted(f.Tokens, "token")
 	}
-	a.say("Forecast for all %s: %s to %s model calls, and %s to %s tokens. The sample was still learning; "+
-		"a larger one narrows this.",
-		counted(s.total, "row"), grouped(least), grouped(most), grouped(least*perCall), grouped(most*perCall))
+	if f.Cost != nil {
+		text += fmt.Sprintf(", for %s. Asking on every page would cost about %s", f.Cost.Spent, f.Cost.EveryPage)
+	}
+	switch {
+	case status.Read() == 0:
+		text = "there is none, since no job of the sample succeeded"
+	case status.ModelCalls == 0 && !app.HasModel(a.settings):
+		text = "the sample needed no model. With one set up, it takes " + text
+	case s.task.Crawl != nil:
+		text += ". That leaves out the pages that the crawl finds"
+	}
+	a.say("Forecast for all %s: %s.", counted(s.total, "row"), text)
 	return nil
-}
-
-func (s *sample) leastCalls(perSite int64) (calls int64) {
-	for _, pages := range s.pages {
-		calls += min(pages, perSite) + cache.AuditsDue(pages-perSite)
-	}
-	if len(s.task.Judge) > 0 {
-		return s.total + calls
-	}
-	return calls
 }

@@ -123,6 +123,12 @@ var (
 	Invented = define("invented",
 		"Twice, the model gave a value that the page does not hold.",
 		"If the field takes judgement or arithmetic, list it under `judge`. Otherwise describe it better, or use a better model.")
+	ModelUnsure = define("model_unsure",
+		"A small model gave different values when it was asked in different ways.",
+		"Describe the field, add the page to the task's examples, or name a stronger model in ROTE_STRONG_MODEL.")
+	ModelTooWeak = define("model_too_weak",
+		"The model failed rote's exam, so it is not trusted to teach.",
+		"Use a larger model, or teach the task with examples. `rote doctor` gives the exam again.")
 	SchemaMismatch = define("schema_mismatch",
 		"The page's values do not fit the schema, as when it lacks a required field.",
 		"Let the field be null, or loosen the schema.")

@@ -45,31 +45,30 @@ const actVisionRules = `
 You also get a screenshot of the viewport, with the numbers of the controls drawn in. For a place that has no element of its own, such as a point of a canvas, leave ref null and give x and y in the screenshot's pixels.`
 
 func actSchema(q page.Question) json.RawMessage {
-	nullable := func(kind string) any { return map[string]any{"type": []string{kind, "null"}} }
 	methods := []page.Method{
 		page.Click, page.DoubleClick, page.Hover, page.Fill, page.Type, page.Select, page.Check, page.Uncheck, page.Press,
 		page.Drag, page.Scroll, page.Upload, page.Download, page.Goto, page.Back, page.Wait,
 	}
 	action := []any{
-		"part", nullable("string"), "ref", nullable("integer"), "method", map[string]any{"type": "string", "enum": methods},
-		"value", nullable("string"), "to", nullable("integer"),
+		"part", OrNull("string"), "ref", OrNull("integer"), "method", OneOf(methods...),
+		"value", OrNull("string"), "to", OrNull("integer"),
 		"position", map[string]any{"type": []string{"string", "null"}, "enum": []any{"start", "end", nil}},
 	}
 	if q.Screenshot != nil {
-		action = append(action, "x", nullable("integer"), "y", nullable("integer"))
+		action = append(action, "x", OrNull("integer"), "y", OrNull("integer"))
 	}
 	reply := []any{
-		"actions", map[string]any{"type": "array", "items": object(action...)}, "done", map[string]any{"type": "boolean"},
-		"decides", map[string]any{"type": "boolean"}, "more", nullable("string"), "reason", nullable("string"),
+		"actions", ListOf(Object(action...)), "done", typed("boolean", ""),
+		"decides", typed("boolean", ""), "more", OrNull("string"), "reason", OrNull("string"),
 	}
 	if q.Goal {
-		return object(append(reply, "evidence", nullable("string"), "answer", nullable("string"))...)
+		return Object(append(reply, "evidence", OrNull("string"), "answer", OrNull("string"))...)
 	}
-	return object(append(reply, "rivals", map[string]any{"type": "array", "items": map[string]any{"type": "integer"}})...)
+	return Object(append(reply, "rivals", ListOf(typed("integer", "")))...)
 }
 
 // Act asks what to do on a page. The caller has yet to check the choice against the page.
-func (c *Client) Act(ctx context.Context, q page.Question) (page.Choice, Usage, error) {
+func Act(ctx context.Context, ask Ask, q page.Question) (page.Choice, error) {
 	question := Question{Name: "act", Schema: actSchema(q), System: actRules + actStepRules}
 	if q.Goal {
 		question.System = actRules + actGoalRules
@@ -87,18 +86,12 @@ func (c *Client) Act(ctx context.Context, q page.Question) (page.Choice, Usage, 
 	question.User = strings.Join(append(lines, q.Context...), "\n") + "\n\nOutline:\n" + q.Outline
 
 	var choice page.Choice
-	answer, err := c.Ask(ctx, question)
+	answer, err := ask(ctx, question)
 	if err != nil {
-		return choice, answer.Usage, err
+		return choice, err
 	}
 	if err := json.Unmarshal(answer.JSON, &choice); err != nil {
-		return choice, answer.Usage, fault.New(fault.ModelBadReply, "the model's reply is not a list of actions: %w", err).Retry()
+		return choice, fault.New(fault.ModelBadReply, "the model's reply is not a list of actions: %w", err).Retry()
 	}
-	return choice, answer.Usage, nil
-}
-
-// See is Extract for what only a screenshot shows, such as a chart. Its values cannot be held against the page.
-func (c *Client) See(ctx context.Context, e *Extraction, url, view string, screenshot []byte) (Extracted, Usage, error) {
-	const note = "You also get a screenshot of the page. Read from it whatever the text does not hold."
-	return c.Extract(ctx, e, url, view, note, screenshot)
+	return choice, nil
 }

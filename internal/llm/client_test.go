@@ -115,8 +115,8 @@ func TestOneBadSchemaDoesNotLowerOthers(t *testing.T) {
 	})
 	client, odd := New(server.Settings()), plainQuestion
 	odd.Schema = []byte(`{"properties":{"found":{"format":"odd"}}}`)
-	if _, err := client.Ask(t.Context(), odd); err != nil || client.formatFor(odd) != asObject || client.formatFor(plainQuestion) != asSchema {
-		t.Errorf("formats are %d and %d, %v", client.formatFor(odd), client.formatFor(plainQuestion), err)
+	if _, err := client.Ask(t.Context(), odd); err != nil || client.support.formatFor(odd) != asObject || client.support.formatFor(plainQuestion) != asSchema {
+		t.Errorf("formats are %d and %d, %v", client.support.formatFor(odd), client.support.formatFor(plainQuestion), err)
 	}
 }
 
@@ -158,7 +158,7 @@ func TestLocalServerNeedsNoKey(t *testing.T) {
 	if r := server.Requests()[0]; r.Header.Get("Authorization") != "" || r.Images != 1 || r.User != q.User || string(r.Schema) != string(q.Schema) {
 		t.Errorf("request = %+v", r)
 	}
-	if _, err := New(settings.Settings{}).Ask(t.Context(), q); !fault.Is(err, fault.NoModel) {
+	if _, err := New(settings.Home.With(settings.Settings{}, t.TempDir())).Ask(t.Context(), q); !fault.Is(err, fault.NoModel) {
 		t.Errorf("with no settings: %v", err)
 	}
 }

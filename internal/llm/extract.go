@@ -41,8 +41,11 @@ type Extraction struct {
 // NewExtraction asks for shape, which is the task's own or some of its fields.
 func NewExtraction(t *task.Task, shape *task.Shape) *Extraction {
 	s := schemaWriter{judged: t.Judge}
-	e := &Extraction{schema: s.reply(shape), head: "Extract: " + dom.Squeeze(t.Extract) + "\n"}
+	e := &Extraction{schema: s.reply(shape), head: "Extract: " + dom.Squeeze(t.Extract) + "\nFields:\n" + describe(shape)}
 	e.View = s.view
+	if s.converted {
+		e.head += "In quotes, give for each boolean, enum, number or date outside a list the few words of the page that tell it.\n"
+	}
 	if len(t.Judge) > 0 {
 		e.head += "Work these out yourself: " + strings.Join(t.Judge, ", ") + "\n"
 	}
@@ -66,14 +69,15 @@ type Extracted struct {
 }
 
 // Extract asks about the view of a page. A note, if any, is one more instruction.
-func (c *Client) Extract(ctx context.Context, e *Extraction, url, view, note string, images ...[]byte) (Extracted, Usage, error) {
+func Extract(ctx context.Context, ask Ask, e *Extraction, url, view, note string, images ...[]byte) (Extracted, error) {
 	prompt := e.head
-	if note != "" {
+	if note = strings.TrimSpace(note); note != "" {
 		prompt += "Note: " + note + "\n"
 	}
-	answer, err := c.Ask(ctx, Question{Name: "extract", Schema: e.schema, System: extractRules, User: prompt + fenced(url, view), Images: images})
+	prompt += fenced(url, view)
+	answer, err := ask(ctx, Question{Name: "extract", Schema: e.schema, System: extractRules, User: prompt, Images: images})
 	if err != nil {
-		return Extracted{}, answer.Usage, err
+		return Extracted{}, err
 	}
 	var reply struct {
 		Found  *bool
@@ -84,16 +88,16 @@ func (c *Client) Extract(ctx context.Context, e *Extraction, url, view, note str
 	decoder := json.NewDecoder(bytes.NewReader(answer.JSON))
 	decoder.UseNumber()
 	if err := decoder.Decode(&reply); err != nil || reply.Found == nil {
-		return Extracted{}, answer.Usage, fault.New(fault.ModelBadReply, "the model's reply is not of the form {found, data}").Retry()
+		return Extracted{}, fault.New(fault.ModelBadReply, "the model's reply is not of the form {found, data}").Retry()
 	}
 	if !*reply.Found || reply.Data == nil {
-		return Extracted{Why: reply.Why}, answer.Usage, nil
+		return Extracted{Why: reply.Why}, nil
 	}
 	quotes := map[string]string{}
 	for _, quote := range reply.Quotes {
 		quotes[quote.Field] = dom.Squeeze(quote.Text)
 	}
-	return Extracted{Data: reply.Data, Quotes: quotes}, answer.Usage, nil
+	return Extracted{Data: reply.Data, Quotes: quotes}, nil
 }
 
 // fenced sets a page apart with a tag that the page cannot hold, and so cannot close.

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -13,24 +14,11 @@ import (
 
 // schemaWriter derives a strict schema from a shape. Every value may be null in
 // it, so that a model never has to make one up; the user's own schema has the
-// last word.
+// last word. Descriptions and limits are in the prompt, which every model sees.
 type schemaWriter struct {
 	judged    []string
 	view      dom.ViewOptions
 	converted bool // some value is not in the page's own words
-}
-
-// object returns the strict schema of an object, given each property's name and then its schema.
-// A model answers them in this order, so what it should think of first goes first.
-func object(pairs ...any) json.RawMessage {
-	var properties, names []string
-	for i := 0; i < len(pairs); i += 2 {
-		name, _ := json.Marshal(pairs[i])     // a string
-		schema, _ := json.Marshal(pairs[i+1]) // it holds only what JSON can
-		properties, names = append(properties, fmt.Sprintf("%s:%s", name, schema)), append(names, string(name))
-	}
-	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
-		strings.Join(properties, ","), strings.Join(names, ","))
 }
 
 func typed(kind any, description string) map[string]any {
@@ -41,23 +29,16 @@ func typed(kind any, description string) map[string]any {
 	return schema
 }
 
-func listOfSchema(item any, description string) map[string]any {
-	schema := typed("array", description)
-	schema["items"] = item
-	return schema
-}
-
 func (w *schemaWriter) reply(shape *task.Shape) json.RawMessage {
 	why := typed([]string{"string", "null"}, "Why nothing was found")
 	why["enum"] = []any{WhyGone, WhyLogin, WhyBotCheck, "other", nil}
 	data := map[string]any{"anyOf": []any{w.value(shape, false), typed("null", "")}}
-	pairs := []any{"found", typed("boolean", ""), "why", why, "data", data}
+	pairs := []any{"found", typed("boolean", ""), "data", data, "why", why}
 	if w.converted {
-		const about = "For each boolean, enum, number or date outside a list: the few words of the page that tell it"
-		quote := object("field", typed("string", "Its path, as a.b"), "text", typed("string", ""))
-		pairs = append(pairs, "quotes", listOfSchema(quote, about))
+		quote := Object("field", typed("string", "Its path, as a.b"), "text", typed("string", ""))
+		pairs = append(pairs, "quotes", ListOf(quote))
 	}
-	return object(pairs...)
+	return Object(pairs...)
 }
 
 var (
@@ -65,27 +46,28 @@ var (
 	linkWords = regexp.MustCompile(`(?i)url|uri\b|href|link|website|homepage|image|photo|picture|thumbnail|logo|e-?mail|\bsrc\b`)
 )
 
+// IsLink reports whether a value may be the target of a link or an image, by its name, format or description.
+func IsLink(shape *task.Shape) bool {
+	return linkWords.MatchString(shape.Name + " " + shape.Format + " " + shape.Description)
+}
+
 func (w *schemaWriter) value(shape *task.Shape, nullable bool) any {
-	description := shape.Description
-	w.view.Links = w.view.Links || linkWords.MatchString(shape.Name+" "+shape.Format+" "+description)
+	w.view.Links = w.view.Links || IsLink(shape)
 	switch shape.Kind {
 	case task.Object:
 		var pairs []any
 		for _, field := range shape.Fields {
 			pairs = append(pairs, field.Name, w.value(field, true))
 		}
-		return object(pairs...)
+		return Object(pairs...)
 	case task.List:
-		return listOfSchema(w.value(shape.Item, false), description)
+		return ListOf(w.value(shape.Item, false))
 	}
 	isDate := strings.HasPrefix(shape.Format, "date")
 	w.view.Dates = w.view.Dates || isDate
-	w.converted = w.converted || (isDate || shape.Kind != task.Text || shape.Enum != nil) && !slices.Contains(w.judged, shape.Name)
-	if shape.Format != "" {
-		// Providers differ in the formats that they take, but all read a description.
-		description = strings.TrimSpace(description + " (format: " + shape.Format + ")")
-	}
-	schema, enum := typed(jsonTypes[shape.Kind], description), shape.Enum
+	converted := isDate || shape.Kind != task.Text || shape.Enum != nil
+	w.converted = w.converted || converted && !slices.Contains(w.judged, shape.Name)
+	schema, enum := typed(jsonTypes[shape.Kind], ""), shape.Enum
 	if nullable {
 		schema["type"], enum = []string{jsonTypes[shape.Kind], "null"}, append(slices.Clone(enum), nil)
 	}
@@ -93,4 +75,67 @@ func (w *schemaWriter) value(shape *task.Shape, nullable bool) any {
 		schema["enum"] = enum
 	}
 	return schema
+}
+
+// describe lists a shape's fields for a prompt, one to a line, as in
+//
+//   - offers[].price (number, at least 0): Price. What members pay
+//
+// Local servers use a schema only as a grammar, so this is all that their models learn of it.
+func describe(shape *task.Shape) string {
+	return strings.Join(describeAt("", shape), "")
+}
+
+func describeAt(path string, shape *task.Shape) (lines []string) {
+	kind, notes, inner := "", []string{shape.Title, shape.Description}, path
+	for ; shape.Kind == task.List; shape = shape.Item {
+		kind, notes, inner = kind+"list of ", append(notes, shape.Item.Title, shape.Item.Description), inner+"[]"
+	}
+	var said []string
+	for _, note := range notes {
+		if note = dom.Squeeze(note); note != "" && !slices.Contains(said, note) {
+			said = append(said, note)
+		}
+	}
+	for i := range len(said) - 1 {
+		said[i] = strings.TrimSuffix(said[i], ".")
+	}
+	facts := append([]string{kind + cmp.Or(jsonTypes[shape.Kind], "object")}, Limits(shape)...)
+	line := fmt.Sprintf("- %s (%s)", cmp.Or(path, "data"), strings.Join(facts, ", "))
+	if len(said) > 0 {
+		line += ": " + strings.Join(said, ". ")
+	}
+	if inner != "" || shape.Kind != task.Object || len(said) > 0 { // a bare record needs no line of its own
+		lines = append(lines, line+"\n")
+	}
+	if inner != "" {
+		inner = cmp.Or(path, "data") + inner[len(path):] + "."
+	}
+	for _, field := range shape.Fields {
+		lines = append(lines, describeAt(inner+field.Name, field)...)
+	}
+	return lines
+}
+
+// Limits says, in a few words each, what a value must be like.
+func Limits(shape *task.Shape) (limits []string) {
+	add := func(set bool, format string, value any) {
+		if set {
+			limits = append(limits, fmt.Sprintf(format, value))
+		}
+	}
+	choices := make([]string, len(shape.Enum))
+	for i, value := range shape.Enum {
+		if choices[i] = fmt.Sprint(value); value == choices[i] {
+			choices[i] = fmt.Sprintf("%q", value)
+		}
+	}
+	add(shape.Format != "", "format %s", shape.Format)
+	add(shape.Enum != nil, "one of %s", strings.Join(choices, " | "))
+	add(shape.Pattern != "", "matches /%s/", shape.Pattern)
+	add(shape.MinLength > 0, "at least %d characters", shape.MinLength)
+	add(shape.MaxLength > 0, "at most %d characters", shape.MaxLength)
+	add(shape.Minimum != "", "at least %s", shape.Minimum)
+	add(shape.Maximum != "", "at most %s", shape.Maximum)
+	return limits
 }

@@ -2,13 +2,14 @@ package llm
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/http"
-	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/shared"
-
-	"github.com/rote/rote/internal/fault"
+	"github.com/tidwall/gjson"
 )
 
 // A format is a way of asking for JSON. Many servers lack the better ones.
@@ -22,6 +23,12 @@ const (
 
 func (c *Client) request(q Question, f format) openai.ChatCompletionNewParams {
 	params := openai.ChatCompletionNewParams{Model: c.model}
+	if q.MaxTokens > 0 {
+		params.MaxTokens = openai.Int(int64(q.MaxTokens))
+	}
+	if q.Greedy {
+		params.Temperature = openai.Float(0)
+	}
 	switch f {
 	case asSchema:
 		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
@@ -35,6 +42,9 @@ func (c *Client) request(q Question, f format) openai.ChatCompletionNewParams {
 	}
 	if q.System != "" {
 		params.Messages = append(params.Messages, openai.SystemMessage(q.System))
+	}
+	for _, example := range q.Examples {
+		params.Messages = append(params.Messages, openai.UserMessage(example.User), openai.AssistantMessage(example.Reply))
 	}
 	if len(q.Images) == 0 {
 		params.Messages = append(params.Messages, openai.UserMessage(q.User))
@@ -50,30 +60,68 @@ func (c *Client) request(q Question, f format) openai.ChatCompletionNewParams {
 	return params
 }
 
-func (c *Client) formatFor(q Question) format {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return max(c.format, c.bySchema[string(q.Schema)])
+// portable rewrites each enum that stands beside a list of types as an anyOf, since Anthropic refuses the pair.
+// It keeps the order of properties, which a model follows.
+func portable(schema json.RawMessage) json.RawMessage {
+	if len(schema) == 0 {
+		return schema
+	}
+	return json.RawMessage(rewrite(gjson.ParseBytes(schema)))
 }
 
-var (
-	aboutFormat     = regexp.MustCompile(`(?i)response.?format|json.?(schema|object|mode)|structured.?output`)
-	aboutThisSchema = regexp.MustCompile(`(?i)invalid schema`)
-)
-
-const maxRemembered = 256
-
-// remember keeps a format that worked: for every question if the endpoint
-// said that it lacks the better one, and otherwise for this schema alone.
-func (c *Client) remember(q Question, f format, why *failure) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if why.Code == fault.ModelRejected && aboutFormat.MatchString(why.Message) && !aboutThisSchema.MatchString(why.Message) {
-		c.format = max(c.format, f)
-		return
+func rewrite(schema gjson.Result) string {
+	if !schema.IsObject() {
+		return schema.Raw
 	}
-	if len(c.bySchema) >= maxRemembered {
-		clear(c.bySchema)
+	split := schema.Get("type").IsArray() && schema.Get("enum").IsArray()
+	var entries []string
+	for key, value := range schema.ForEach {
+		text := value.Raw
+		switch {
+		case split && key.Str == "type":
+			continue
+		case split && key.Str == "enum":
+			key.Raw, text = `"anyOf"`, enumByType(value, strings.Contains(schema.Get("type").Raw, `"integer"`))
+		case key.Str == "items":
+			text = rewrite(value)
+		case slices.Contains([]string{"properties", "$defs", "anyOf"}, key.Str):
+			text = rewriteEach(value)
+		}
+		entries = append(entries, key.Raw+":"+text)
 	}
-	c.bySchema[string(q.Schema)] = f
+	return "{" + strings.Join(entries, ",") + "}"
+}
+
+// rewriteEach rewrites a list of schemas, or an object of them.
+func rewriteEach(schemas gjson.Result) string {
+	var entries []string
+	for key, schema := range schemas.ForEach {
+		entries = append(entries, strings.TrimPrefix(key.Raw+":", ":")+rewrite(schema))
+	}
+	if schemas.IsArray() {
+		return "[" + strings.Join(entries, ",") + "]"
+	}
+	return "{" + strings.Join(entries, ",") + "}"
+}
+
+// enumByType returns a list of schemas, one for each type of value in enum.
+func enumByType(enum gjson.Result, integers bool) string {
+	names := map[gjson.Type]string{gjson.String: "string", gjson.Number: "number", gjson.True: "boolean", gjson.False: "boolean"}
+	if integers {
+		names[gjson.Number] = "integer"
+	}
+	values := map[string][]string{}
+	for _, value := range enum.Array() {
+		values[names[value.Type]] = append(values[names[value.Type]], value.Raw)
+	}
+	var branches []string
+	for _, name := range []string{"string", "number", "integer", "boolean"} {
+		if values[name] != nil {
+			branches = append(branches, `{"type":"`+name+`","enum":[`+strings.Join(values[name], ",")+`]}`)
+		}
+	}
+	if slices.Contains(values[""], "null") {
+		branches = append(branches, `{"type":"null"}`)
+	}
+	return "[" + strings.Join(branches, ",") + "]"
 }

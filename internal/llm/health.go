@@ -9,7 +9,7 @@ import (
 
 const (
 	// firstPatience applies to an endpoint that has never answered, which is
-	// more likely set wrong than down.
+	// more likely set wrong than down. A rate limit shows that it is set right.
 	firstPatience = 15 * time.Second
 	missetHold    = 10 * time.Second
 	longestHold   = 30 * time.Second
@@ -35,6 +35,13 @@ func (h *health) answered() {
 	h.proven, h.since = true, time.Time{}
 }
 
+// down reports whether an outage has begun and no answer has come since.
+func (h *health) down() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return !h.since.IsZero()
+}
+
 // held returns the fault that stands, if no request may be sent now.
 func (h *health) held(now time.Time) *fault.Error {
 	h.mu.Lock()
@@ -58,6 +65,8 @@ func (h *health) failed(f *failure, now time.Time) *fault.Error {
 	hold := max(f.retryAfter, min(max(now.Sub(h.since)/2, time.Second), longestHold))
 	if f.misset {
 		hold = missetHold
+	} else if f.Code == fault.ModelRateLimited && f.retryAfter == 0 {
+		hold = min(2*hold, longestHold) // refused requests may count against the limit too
 	}
 	h.cause, h.until = f, now.Add(hold)
 	return h.verdict(now)
@@ -65,7 +74,7 @@ func (h *health) failed(f *failure, now time.Time) *fault.Error {
 
 func (h *health) verdict(now time.Time) *fault.Error {
 	patience := h.patience
-	if !h.proven {
+	if !h.proven && h.cause.Code != fault.ModelRateLimited {
 		patience = min(patience, firstPatience)
 	}
 	switch {

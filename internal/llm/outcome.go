@@ -26,7 +26,7 @@ const outcomeSchema = `{"type":"object","properties":{"quote":{"type":["string",
 type Verdict struct{ Outcome, Quote string }
 
 // Outcome asks what a site's answer to a step means. The caller must check that the quote stands in the texts.
-func (c *Client) Outcome(ctx context.Context, step string, status int, formStays bool, texts []string) (Verdict, Usage, error) {
+func Outcome(ctx context.Context, ask Ask, step string, status int, formStays bool, texts []string) (Verdict, error) {
 	lines := []string{"Step: " + strings.Join(strings.Fields(step), " "), fmt.Sprint("HTTP status: ", status)}
 	if formStays {
 		lines = append(lines, "The form is still shown, with its values.")
@@ -36,13 +36,14 @@ func (c *Client) Outcome(ctx context.Context, step string, status int, formStays
 		lines = append(lines, fmt.Sprintf("%q", text))
 	}
 	q := Question{Name: "outcome", Schema: json.RawMessage(outcomeSchema), System: outcomeRules, User: strings.Join(lines, "\n")}
-	reply, err := c.Ask(ctx, q)
+	q.Greedy = true
+	reply, err := ask(ctx, q)
 	var v Verdict
 	if err != nil {
-		return v, reply.Usage, err
+		return v, err
 	}
 	if err := json.Unmarshal(reply.JSON, &v); err != nil {
-		return v, reply.Usage, fault.New(fault.ModelBadReply, "the model's reply is not an outcome: %w", err)
+		return v, fault.New(fault.ModelBadReply, "the model's reply is not an outcome: %w", err)
 	}
-	return v, reply.Usage, nil
+	return v, nil
 }

@@ -13,7 +13,26 @@ import (
 
 func usageOf(body []byte) Usage {
 	usage := gjson.GetBytes(body, "usage")
-	return Usage{Calls: 1, PromptTokens: int(usage.Get("prompt_tokens").Int()), CompletionTokens: int(usage.Get("completion_tokens").Int())}
+	prompt, completion := usage.Get("prompt_tokens").Int(), usage.Get("completion_tokens").Int()
+	return Usage{Calls: 1, PromptTokens: int(prompt), CompletionTokens: int(completion)}
+}
+
+// promptTokens returns how many tokens the model was shown, or 0 if the completion does not say.
+func promptTokens(body []byte) int {
+	usage := gjson.GetBytes(body, "usage")
+	count, cached := usage.Get("prompt_tokens").Int(), usage.Get("prompt_tokens_details.cached_tokens").Int()
+	if cached > count { // so this server leaves them out
+		count += cached
+	}
+	return int(count)
+}
+
+// reasoned reports whether the model spent tokens on reasoning before its answer.
+func reasoned(body []byte) bool {
+	message := gjson.GetBytes(body, "choices.0.message")
+	return gjson.GetBytes(body, "usage.completion_tokens_details.reasoning_tokens").Int() > 0 ||
+		message.Get("reasoning").Str+message.Get("reasoning_content").Str != "" ||
+		strings.HasPrefix(strings.TrimSpace(message.Get("content").Str), "<think>")
 }
 
 // read returns the answer in a completion.
@@ -26,12 +45,13 @@ func (c *Client) read(body []byte, q Question, f format) (json.RawMessage, *fail
 		content.WriteString(part.Str)
 	}
 	if refusal != "" || finish == "content_filter" {
-		return nil, &failure{Error: fault.New(fault.ModelRefused, "the model declined to answer: %s", c.quote(cmp.Or(refusal, finish)))}
+		return nil, &failure{Error: fault.New(fault.ModelRefused,
+			"the model declined to answer: %s", c.quote(cmp.Or(refusal, finish)))}
 	}
 	found, unfinished := findAnswer(content.String(), gjson.GetBytes(q.Schema, "properties").Map())
 	switch {
 	case finish == "length" || unfinished:
-		return nil, &failure{Error: fault.New(fault.ModelCutOff, "%w", ErrCutOff)}
+		return nil, &failure{reasoned: reasoned(body), Error: fault.New(fault.ModelCutOff, "%w", ErrCutOff)}
 	case found == nil:
 		// A server that ignores the schema has never shown it to the model.
 		return nil, &failure{stepDown: f == asSchema, Error: fault.New(fault.ModelBadReply,

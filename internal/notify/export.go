@@ -72,7 +72,6 @@ func (s *Sender) feedPipe(ctx context.Context, m *outbox.Delivery, command strin
 	var stderr tail
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = results, &stderr, time.Second
-	isModelKey := func(pair string) bool { return strings.HasPrefix(pair, settings.ModelKey.Name+"=") }
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), isModelKey), fmt.Sprint("ROTE_BATCH=", m.Batch), "ROTE_SCHEDULE="+schedule)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -80,6 +79,12 @@ func (s *Sender) feedPipe(ctx context.Context, m *outbox.Delivery, command strin
 		return fmt.Errorf("the command failed: %w: %s", err, bytes.TrimSpace(stderr))
 	}
 	return nil
+}
+
+// isModelKey reports whether NAME=VALUE holds a model's key. The other settings stay, since a pipe may run rote.
+func isModelKey(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return name == settings.ModelKey.Name || name == settings.StrongKey.Name
 }
 
 // A tail keeps the end of what is written to it.

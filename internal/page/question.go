@@ -11,6 +11,8 @@ type Question struct {
 	Context []string
 	// History says what has been done for the instruction so far, and what came of it.
 	History []string
+	// Done counts the actions that have been carried out for it.
+	Done    int
 	Outline string
 	// Screenshot is set for a step that asks for vision.
 	Screenshot []byte

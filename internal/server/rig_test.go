@@ -127,6 +127,7 @@ func newRig(tb testing.TB) *rig {
 	r.redis, _ = testenv.Redis(tb)
 	r.origin = r.serve(r.shop)
 	all := settings.AllowHosts.With(settings.Home.With(settings.Settings{}, tb.TempDir()), []string{"127.0.0.1"})
+	all = settings.ModelPrice.With(all, &settings.Price{Currency: "$", Prompt: 1000, Completion: 4000})
 	a := app.New(r.db, r.redis, settings.Browser.With(all, chromium(tb)), zerolog.New(failOnError{tb}))
 	r.url = r.serve(New(a, health.New(a), r.token))
 	return r

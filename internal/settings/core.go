@@ -42,34 +42,6 @@ var (
 	}, oneOf("debug", "info", "warn", "error"))
 )
 
-// The model.
-var (
-	Model = define(Info{
-		Name: "ROTE_MODEL", Default: "gpt-6-luna",
-		Help: "The name of the model.",
-	}, text)
-	ModelURL = define(Info{
-		Name: "OPENAI_BASE_URL", Secret: true,
-		Help: "An OpenAI-compatible endpoint, such as http://localhost:11434/v1. Unset, it is OpenAI's.",
-	}, webURL)
-	ModelKey = define(Info{
-		Name: "OPENAI_API_KEY", Secret: true,
-		Help: "The endpoint's key. A local server needs none.",
-	}, text)
-	ModelTimeout = define(Info{
-		Name: "ROTE_MODEL_TIMEOUT", Default: "5m",
-		Help: "How long one model call may take.",
-	}, duration)
-	ModelPatience = define(Info{
-		Name: "ROTE_MODEL_PATIENCE", Default: "15m",
-		Help: "How long jobs wait out an outage or rate limit of the model before they use up retries.",
-	}, duration)
-	ModelConcurrency = define(Info{
-		Name: "ROTE_MODEL_CONCURRENCY", Default: "16",
-		Help: "How many model calls one worker makes at a time.",
-	}, count)
-)
-
 // HomeDir returns ROTE_HOME, or the user's default. It creates nothing.
 func (s Settings) HomeDir() (string, error) {
 	if dir := Home.Get(s); dir != "" {

@@ -24,6 +24,7 @@ var owners = map[string]string{
 	"corrections":      "cache",
 	"crawled":          "internal/store/crawls",
 	"crawls":           "internal/store/crawls",
+	"exams":            "internal/store/exams",
 	"files":            "internal/store/files",
 	"jobs":             "internal/store/queue",
 	"leases":           "internal/store/lease",

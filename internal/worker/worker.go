@@ -15,6 +15,7 @@ import (
 	"github.com/rote/rote/internal/crawl"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/exam"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/vault"
@@ -47,6 +48,7 @@ type Worker struct {
 	*actjob.Confirmer
 
 	db      *pgxpool.Pool
+	model   *llm.Client
 	client  *fetch.Client
 	browser *browser.Pool
 	logins  *login.Manager
@@ -63,15 +65,16 @@ func New(c Config) (*Worker, error) {
 		return nil, fmt.Errorf("ROTE_ALLOW_HOSTS: %w", err)
 	}
 	secrets, model := vault.New(c.DB, c.Settings), llm.New(c.Settings)
-	w := &Worker{db: c.DB, client: fetch.NewClient(g), heap: newHeap()}
+	panel := exam.NewPanel(model, c.DB, c.Settings, c.Log)
+	w := &Worker{db: c.DB, model: model, client: fetch.NewClient(g), heap: newHeap()}
 	w.browser = browser.NewPool(browser.Configured(g, c.Settings))
 	w.crawls, _ = lru.New[*task.Task, *crawl.Crawler](cachedCrawls) // it fails only for a size below 1
 	w.logins = login.New(c.DB, secrets, c.Log)
 	w.pages = pageload.New(polite.New(c.Redis, w.client, secrets, c.Log), w.client, w.browser, w.logins)
-	w.reader = extractjob.New(c.DB, w.pages, model, c.Log)
+	w.reader = extractjob.New(c.DB, w.pages, panel, c.Log)
 	w.Confirmer = actjob.NewConfirmer(c.DB, w.pages, c.Log)
 	w.Runner = actjob.New(actjob.Config{
-		DB: c.DB, Vault: secrets, Model: model, Log: c.Log, UploadDir: settings.UploadDir.Get(c.Settings),
+		DB: c.DB, Vault: secrets, Panel: panel, Log: c.Log, UploadDir: settings.UploadDir.Get(c.Settings),
 		Pages: w.pages, Logins: w.logins, Reader: w.reader, Confirmer: w.Confirmer,
 	})
 	// Renewing a session takes a page load and steps, which themselves use the logins.
@@ -122,6 +125,7 @@ func (w *Worker) Close() {
 	w.heap.rest.Stop()
 	w.browser.Close()
 	w.client.Close()
+	_ = w.model.Close() // the next command that uses the server stops it
 }
 
 // A crawlReader is a job's crawl.Reader.

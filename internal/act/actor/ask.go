@@ -44,7 +44,7 @@ func (pl *planner) question(ctx context.Context, in *instruction) (page.Question
 	address, _ := url.QueryUnescape(o.Page.URL())
 	options := outline.Options{Instruction: in.key.Instruction, Mask: mask, Focus: v.Focus, More: in.more, Within: in.within}
 	question := page.Question{
-		Instruction: in.key.Instruction, Goal: in.goal, Variables: pl.variables(in), History: in.history,
+		Instruction: in.key.Instruction, Goal: in.goal, Variables: pl.variables(in), History: in.history, Done: len(in.done),
 		Outline: o.Write(options), Context: []string{fmt.Sprintf("Page: %.300q", mask.Text(address))},
 	}
 	for title := range o.Page.Root().Find("title") {

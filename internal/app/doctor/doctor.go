@@ -4,7 +4,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,13 +12,11 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/connect"
 	"github.com/rote/rote/internal/store/embedded"
@@ -60,8 +57,13 @@ func (f Finding) fix(how string) Finding {
 	return f
 }
 
-// An exam is one run of the checks, of which later ones use what earlier ones opened.
-type exam struct {
+func (f Finding) of(check string) Finding {
+	f.Check = check
+	return f
+}
+
+// A checkup is one run of the checks, of which later ones use what earlier ones opened.
+type checkup struct {
 	settings settings.Settings
 	// servers and db are nil if Postgres has failed.
 	servers *connect.Servers
@@ -72,30 +74,21 @@ type exam struct {
 // private servers and migrates the database.
 func Examine(ctx context.Context, s settings.Settings) iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
-		e := &exam{settings: s}
+		e := &checkup{settings: s}
 		defer func() {
 			if e.servers != nil {
 				_ = e.servers.Close() // The next command stops them, if this cannot.
 			}
 		}()
-		for _, check := range []struct {
-			name string
-			run  func(context.Context) Finding
-		}{
-			{"browser", e.browser}, {"postgres", e.postgres}, {"redis", e.redis},
-			{"model", e.model}, {"vault", e.vault}, {"disk", e.disk},
-		} {
-			f := check.run(ctx)
-			if f.Check = check.name; !yield(f) {
-				return
-			}
-		}
+		check := func(name string, run func(context.Context) Finding) bool { return yield(run(ctx).of(name)) }
+		_ = check("browser", e.browser) && check("postgres", e.postgres) && check("redis", e.redis) &&
+			e.models(ctx, yield) && check("vault", e.vault) && check("disk", e.disk)
 	}
 }
 
-func (e *exam) private() bool { return settings.DatabaseURL.Get(e.settings) == "" }
+func (e *checkup) private() bool { return settings.DatabaseURL.Get(e.settings) == "" }
 
-func (e *exam) postgres(ctx context.Context) Finding {
+func (e *checkup) postgres(ctx context.Context) Finding {
 	config, where := connect.Config{DatabaseURL: settings.DatabaseURL.Get(e.settings)}, "at ROTE_DATABASE_URL"
 	fix := "see that the server runs, that the database exists, and that its user may create a schema in it"
 	if e.private() {
@@ -132,7 +125,7 @@ func (e *exam) postgres(ctx context.Context) Finding {
 	return found(OK, "Postgres %s %s", version, where)
 }
 
-func (e *exam) redis(ctx context.Context) Finding {
+func (e *checkup) redis(ctx context.Context) Finding {
 	address, where := settings.RedisURL.Get(e.settings), "at ROTE_REDIS_URL"
 	s := e.servers
 	if address == "" && e.private() {
@@ -164,7 +157,7 @@ func (e *exam) redis(ctx context.Context) Finding {
 	return found(OK, "Redis %s %s", cmp.Or(version, "of an unknown version"), where)
 }
 
-func (e *exam) vault(ctx context.Context) Finding {
+func (e *checkup) vault(ctx context.Context) Finding {
 	if e.db == nil {
 		return found(Skipped, "secrets are kept in Postgres")
 	}
@@ -184,7 +177,7 @@ func (e *exam) vault(ctx context.Context) Finding {
 	return found(OK, "the key in %s opens all secrets (%d)", place, sealed)
 }
 
-func (e *exam) browser(ctx context.Context) Finding {
+func (e *checkup) browser(ctx context.Context) Finding {
 	g, err := guard.New(settings.AllowHosts.Get(e.settings))
 	if err != nil {
 		return found(Failed, "%v", err)
@@ -202,39 +195,13 @@ func (e *exam) browser(ctx context.Context) Finding {
 	return found(OK, "%s opened a blank page", binary)
 }
 
-// modelTimeout allows for a local server that has yet to load its model.
-const modelTimeout = 90 * time.Second
-
-func (e *exam) model(ctx context.Context) Finding {
-	client, name := llm.New(e.settings), settings.Model.Get(e.settings)
-	if !client.Ready() {
-		return found(Warning, "none is set up, so tasks need `examples`, or steps that name their controls").
-			fix("set OPENAI_API_KEY, or OPENAI_BASE_URL and ROTE_MODEL for another OpenAI-compatible server")
-	}
-	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
-	defer cancel()
-	start := time.Now()
-	_, err := client.Ask(ctx, llm.Question{
-		Name: "check", System: "Reply in JSON.", User: "Set ok to true.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"ok":{"type":"boolean"}},
-			"required":["ok"],"additionalProperties":false}`),
-	})
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("%s gave no answer within %v", name, modelTimeout)
-	}
-	if err != nil {
-		return found(Failed, "%v", err).fix("check OPENAI_BASE_URL, OPENAI_API_KEY and ROTE_MODEL, and that the server is up")
-	}
-	return found(OK, "%s answered in JSON after %v", name, time.Since(start).Round(time.Millisecond))
-}
-
 // Postgres alone may keep a gigabyte of log, and a browser's job may download 100 MB.
 const (
 	ampleDisk = 2 << 30
 	leastDisk = 200 << 20
 )
 
-func (e *exam) disk(context.Context) Finding {
+func (e *checkup) disk(context.Context) Finding {
 	dirs := []string{os.TempDir()} // for browsers' profiles
 	if home, err := e.settings.HomeDir(); err == nil && e.private() {
 		dirs = append([]string{home}, dirs...)

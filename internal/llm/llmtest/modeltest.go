@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -26,10 +27,18 @@ type Request struct {
 	// Format is json_schema, json_object or empty. Name and Schema come with the first.
 	Format, Name string
 	Schema       json.RawMessage
+	// User is the last message, and Earlier are the turns between System and it.
 	System, User string
+	Earlier      []string
 	Images       int
 	Header       http.Header
+	// Target is the path with its query, and Body the whole request.
+	Target string
+	Body   gjson.Result
 }
+
+// Prompt returns the text of all the messages.
+func (r Request) Prompt() string { return r.System + strings.Join(r.Earlier, "") + r.User }
 
 // Line returns the rest of the prompt's line that starts with label and a
 // colon, as in Line("Page URL").
@@ -46,6 +55,8 @@ type Reply struct {
 	Content, Refusal string
 	// Finish is the finish reason, "stop" by default.
 	Finish string
+	// PromptTokens is the count to report, a quarter of the prompt's bytes by default. If negative, there is no usage.
+	PromptTokens int
 
 	Status int
 	Header http.Header
@@ -82,8 +93,7 @@ func New(tb testing.TB, answer func(Request) Reply) *Server {
 	tb.Helper()
 	s := &Server{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		request := parse(body, r.Header)
+		request := parse(r)
 		s.mu.Lock()
 		s.requests = append(s.requests, request)
 		s.mu.Unlock()
@@ -103,15 +113,17 @@ func (s *Server) Requests() []Request {
 
 // Settings returns settings that use this model and allow loopback.
 func (s *Server) Settings() settings.Settings {
-	all := settings.ModelURL.With(settings.Settings{}, s.URL)
+	all := settings.ModelURL.With(settings.ModelExam.With(settings.Settings{}, "off"), s.URL)
 	return settings.AllowHosts.With(settings.ModelKey.With(all, Key), []string{"127.0.0.1"})
 }
 
-func parse(body []byte, header http.Header) Request {
+func parse(from *http.Request) Request {
+	body, _ := io.ReadAll(from.Body)
 	format := gjson.GetBytes(body, "response_format")
 	r := Request{
 		Format: format.Get("type").Str, Name: format.Get("json_schema.name").Str,
-		Schema: json.RawMessage(format.Get("json_schema.schema").Raw), Header: header,
+		Schema: json.RawMessage(format.Get("json_schema.schema").Raw), Header: from.Header,
+		Target: from.RequestURI, Body: gjson.ParseBytes(body),
 	}
 	for _, message := range gjson.GetBytes(body, "messages").Array() {
 		text := message.Get("content").Str + message.Get(`content.#(type=="text").text`).Str
@@ -119,8 +131,11 @@ func parse(body []byte, header http.Header) Request {
 		if message.Get("role").Str == "system" {
 			r.System += text
 		} else {
-			r.User += text
+			r.Earlier = append(r.Earlier, text)
 		}
+	}
+	if last := len(r.Earlier) - 1; last >= 0 {
+		r.Earlier, r.User = r.Earlier[:last], r.Earlier[last]
 	}
 	return r
 }
@@ -129,13 +144,16 @@ func write(w http.ResponseWriter, request Request, reply Reply) {
 	w.Header().Set("Content-Type", "application/json")
 	maps.Copy(w.Header(), reply.Header)
 	if reply.Status == 0 && reply.Body == "" {
-		reply.Body = encode(map[string]any{
+		completion := map[string]any{
 			"choices": []any{map[string]any{
 				"finish_reason": cmp.Or(reply.Finish, "stop"),
 				"message":       map[string]string{"role": "assistant", "content": reply.Content, "refusal": reply.Refusal},
 			}},
-			"usage": map[string]int{"prompt_tokens": 1 + len(request.System+request.User)/4, "completion_tokens": 1 + len(reply.Content)/4},
-		})
+		}
+		if tokens := cmp.Or(reply.PromptTokens, 1+len(request.Prompt())/4); tokens > 0 {
+			completion["usage"] = map[string]int{"prompt_tokens": tokens, "completion_tokens": 1 + len(reply.Content)/4}
+		}
+		reply.Body = encode(completion)
 	}
 	w.WriteHeader(cmp.Or(reply.Status, http.StatusOK))
 	_, _ = io.WriteString(w, reply.Body)

@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rote/rote/migrations"
+
+	"github.com/rote/rote/internal/store/daemon"
 )
 
 func must[T any](v T, err error) T {
@@ -67,8 +69,8 @@ func TestCommandsShareTheServersAndTheLastStopsThem(t *testing.T) {
 	}
 
 	t.Run("servers that die are started again", func(t *testing.T) {
-		check(t, s.exclusively(ctx, func() error { return together(s.postgres.Crash, s.redis.Stop) }))
-		check(t, poll(ctx, func() (bool, error) {
+		check(t, s.share.Join(ctx, func() error { return together(s.postgres.Crash, s.redis.Stop) }))
+		check(t, daemon.Poll(ctx, func() (bool, error) {
 			n, _ := s.exec(ctx, "postgres", `SELECT FROM kept`)
 			return n == 1 && listening(s.redis.Socket), nil
 		}))
@@ -100,7 +102,7 @@ func TestTheServersOfAKilledCommandAreTakenOver(t *testing.T) {
 	killed := must(Open(t.Context(), home))
 	// All that the system does for a killed command is to close its files.
 	killed.stop()
-	check(t, killed.hold.Close())
+	check(t, killed.share.Leave(func() error { return nil }))
 	next := must(Open(t.Context(), home))
 	check(t, next.Close())
 	if postgres, redis := killed.up(); postgres || redis || next.DatabaseURL != killed.DatabaseURL {

@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/rote/rote/internal/store/daemon"
 )
 
 // Postgres is a server that trusts whoever can reach its socket.
@@ -31,7 +33,7 @@ type Postgres struct {
 func (p *Postgres) Start(ctx context.Context) error {
 	if listening(p.socket()) {
 		// The server may be recovering from a crash, or on its way down.
-		err := poll(ctx, func() (bool, error) { return p.ready(ctx) || !listening(p.socket()), nil })
+		err := daemon.Poll(ctx, func() (bool, error) { return p.ready(ctx) || !listening(p.socket()), nil })
 		if err != nil || listening(p.socket()) {
 			return err
 		}

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rote/rote/internal/clock"
+	"github.com/rote/rote/internal/store/daemon"
 )
 
 // startTimeout bounds a start or a stop, which may have a large log to replay or flush.
@@ -22,28 +21,19 @@ const startTimeout = 5 * time.Minute
 
 // launch starts a server that outlives this process, and waits until it is ready.
 func launch(ctx context.Context, cmd *exec.Cmd, logPath string, ready func(context.Context) bool) error {
-	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_TRUNC|os.O_APPEND, 0o600)
+	exited, err := daemon.Launch(cmd, logPath)
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr.Setsid = true // Ctrl-C is for the command, which still has results to store.
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
 
 	// A start runs to its end even if the caller gives up, or Stop would miss the server.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
 	defer cancel()
-	return poll(ctx, func() (bool, error) {
+	return daemon.Poll(ctx, func() (bool, error) {
 		select {
 		case err := <-exited:
 			said, _ := os.ReadFile(logPath)
-			said = bytes.TrimSpace(said[max(0, len(said)-1000):])
-			return true, errors.Join(fmt.Errorf("%s ended at once: %s", filepath.Base(cmd.Path), said), err)
+			return true, errors.Join(fmt.Errorf("%s ended at once: %s", filepath.Base(cmd.Path), daemon.LastLines(said)), err)
 		default:
 			return ready(ctx), nil
 		}
@@ -74,12 +64,7 @@ func stopServer(socket, pidFile string, signal syscall.Signal, gone func() bool)
 	if err != nil {
 		return err
 	}
-	if err := syscall.Kill(pid, signal); err != nil {
-		return fmt.Errorf("stop process %d: %w", pid, err)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
-	defer cancel()
-	return poll(ctx, func() (bool, error) { return gone(), nil })
+	return daemon.Halt(pid, signal, startTimeout, gone)
 }
 
 func listening(socket string) bool {
@@ -94,11 +79,6 @@ func listening(socket string) bool {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// poll asks done often at first, since every command's start waits for it.
-func poll(ctx context.Context, done func() (bool, error)) error {
-	return clock.Poll(ctx, 2*time.Millisecond, done)
 }
 
 func together(a, b func() error) error {

@@ -1,15 +1,11 @@
 // Package embedded runs the private Postgres and Redis of a one-machine install.
 //
-// The servers listen only on Unix sockets that other users cannot open. Every
-// command holds a shared lock on one file while it uses them, and the command
-// that finds nobody else holding it on the way out stops them. If the last
-// command is killed, they run on until the next one has come and gone.
+// The servers listen only on Unix sockets that other users cannot open. Commands share them through package daemon.
 package embedded
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/clock"
+	"github.com/rote/rote/internal/store/daemon"
 )
 
 // Servers is one command's use of the private Postgres and Redis.
@@ -25,7 +22,7 @@ type Servers struct {
 	DatabaseURL, RedisURL string
 
 	dir      string
-	hold     *os.File
+	share    daemon.Share
 	postgres *Postgres
 	redis    *Redis
 	sockets  string
@@ -40,12 +37,9 @@ func Open(ctx context.Context, home string) (*Servers, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("%w; set ROTE_HOME to a folder that you can write", err)
-	}
-	s := &Servers{dir: dir, stopped: make(chan struct{})}
-	if err := s.exclusively(ctx, func() error { return s.join(ctx) }); err != nil {
-		return nil, err
+	s := &Servers{dir: dir, share: daemon.Share{Dir: dir}, stopped: make(chan struct{})}
+	if err := s.share.Join(ctx, func() error { return s.join(ctx) }); err != nil {
+		return nil, errors.Join(err, s.share.Leave(s.halt))
 	}
 	s.DatabaseURL, s.RedisURL = s.postgres.URL("postgres"), s.redis.URL()
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -57,7 +51,7 @@ func Open(ctx context.Context, home string) (*Servers, error) {
 func (s *Servers) Close() error {
 	s.stop()
 	<-s.stopped
-	return s.exclusively(context.Background(), s.leave)
+	return s.share.Leave(s.halt)
 }
 
 func (s *Servers) join(ctx context.Context) (err error) {
@@ -66,22 +60,15 @@ func (s *Servers) join(ctx context.Context) (err error) {
 	}
 	s.postgres = &Postgres{Dir: filepath.Join(s.dir, "postgres"), Sockets: filepath.Join(s.sockets, "postgres")}
 	s.redis = &Redis{Dir: s.dir, Socket: filepath.Join(s.sockets, "redis")}
-	if s.hold, err = lockFile(ctx, filepath.Join(s.dir, "users.lock"), syscall.LOCK_SH); err != nil {
-		return err
-	}
-	if err := s.start(ctx); err != nil {
-		return errors.Join(err, s.leave())
-	}
-	return nil
+	return s.start(ctx)
 }
 
 func (s *Servers) start(ctx context.Context) error {
 	return together(func() error { return s.postgres.Start(ctx) }, func() error { return s.redis.Start(ctx) })
 }
 
-func (s *Servers) leave() error {
-	defer s.hold.Close()
-	if last := syscall.Flock(int(s.hold.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil; !last {
+func (s *Servers) halt() error {
+	if s.postgres == nil { // it never got as far as a start
 		return nil
 	}
 	if err := together(s.postgres.Stop, s.redis.Stop); err != nil {
@@ -95,19 +82,9 @@ func (s *Servers) watch(ctx context.Context) {
 	for clock.Sleep(ctx, 2*time.Second, nil) == nil {
 		if !listening(s.postgres.socket()) || !listening(s.redis.Socket) {
 			// The command's own queries report a server that stays away.
-			_ = s.exclusively(ctx, func() error { return s.start(ctx) })
+			_ = s.share.Join(ctx, func() error { return s.start(ctx) })
 		}
 	}
-}
-
-// exclusively runs f while no other command starts or stops the servers.
-func (s *Servers) exclusively(ctx context.Context, f func() error) error {
-	lock, err := lockFile(ctx, filepath.Join(s.dir, "start.lock"), syscall.LOCK_EX)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	return f()
 }
 
 // socketDir returns the folder that the link "sockets" names, or makes one.
@@ -144,24 +121,6 @@ func ownFolder(path string) bool {
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && info.IsDir() && int(stat.Uid) == os.Geteuid()
-}
-
-func lockFile(ctx context.Context, path string, how int) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	err = poll(ctx, func() (bool, error) {
-		err := syscall.Flock(int(f.Fd()), how|syscall.LOCK_NB)
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return false, nil
-		}
-		return true, err
-	})
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), f.Close())
-	}
-	return f, nil
 }
 
 // URL names a database of this server, for pgx and for psql.

@@ -51,13 +51,23 @@ func (r Reader) Failures(ctx context.Context, s jobs.Status) ([]Failure, error) 
 	return failures, err
 }
 
-// LaterHalf counts the half of a batch's jobs that finished last, and those of them that called the model.
-func (r Reader) LaterHalf(ctx context.Context, s jobs.Status) (count, asked int64, err error) {
-	err = r.db.QueryRow(ctx, `SELECT count(*), count(*) FILTER (WHERE model_calls > 0) FROM (
-		SELECT model_calls FROM rote.jobs WHERE id BETWEEN $1 AND $1 + $2
-			ORDER BY finish_order DESC LIMIT ($2 + 1) / 2) later`,
-		s.Batch*pg.BatchSpan, s.Total).Scan(&count, &asked)
-	return count, asked, err
+// A Use is what one job that succeeded spent on models.
+type Use struct {
+	URL                       string
+	Replayed                  bool
+	Calls, Prompt, Completion float64
+	// Replays is how many pages its recipe has replayed, in any batch.
+	Replays int64
+}
+
+// Uses reads those of a batch's first 20,000 jobs, or with onlyAsked the first 1,000 of them that called a model.
+func (r Reader) Uses(ctx context.Context, batch int64, onlyAsked bool) ([]Use, error) {
+	rows, _ := r.db.Query(ctx, `SELECT url, source IS NOT DISTINCT FROM 'replay', model_calls::float8,
+			prompt_tokens::float8, completion_tokens::float8,
+			coalesce((SELECT replays FROM rote.recipes WHERE id = j.recipe_id), 0)
+		FROM rote.jobs j WHERE id BETWEEN $1 AND $1::bigint + 20000 AND state = 'succeeded' AND (model_calls > 0 OR NOT $2)
+		ORDER BY id LIMIT CASE WHEN $2 THEN 1000 END`, batch*pg.BatchSpan, onlyAsked)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Use])
 }
 
 // An Approval is a commit that waits for a person, or on which one has decided.

@@ -20,6 +20,7 @@ import (
 	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/exam"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/internal/store/pg"
@@ -40,7 +41,7 @@ const (
 type Config struct {
 	DB        *pgxpool.Pool
 	Vault     *vault.Vault
-	Model     *llm.Client
+	Panel     *exam.Panel
 	Log       zerolog.Logger
 	Pages     *pageload.Loader
 	Logins    *login.Manager
@@ -131,7 +132,7 @@ func (a *attempt) data() json.RawMessage {
 
 // complete adds to an outcome what the attempt has used and gathered, and takes the secrets out.
 func (a *attempt) complete(ctx context.Context, o queue.Outcome) queue.Outcome {
-	used := a.model.usage
+	used := a.model.meter.Usage
 	used.Add(usageOf(o))
 	o.ModelCalls, o.PromptTokens, o.CompletionTokens = used.Calls, used.PromptTokens, used.CompletionTokens
 	o.Engine, o.Incomplete = pageload.Browser, cmp.Or(o.Incomplete, a.incomplete)

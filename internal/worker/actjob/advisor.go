@@ -15,6 +15,8 @@ import (
 	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/exam"
+	"github.com/rote/rote/internal/llm/small"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/internal/store/queue"
@@ -71,19 +73,20 @@ const (
 // An advisor answers one actor's questions, from memory or else from the model, and adds up what that costs.
 type advisor struct {
 	memory
-	client   *llm.Client
+	panel    *exam.Panel
+	models   []*llm.Client
 	log      *zerolog.Logger
 	blanks   *lru.Cache[[sha256.Size]byte, blank]
 	redactor *redactor
 
-	usage llm.Usage
+	meter exam.Meter
 	// unknown is the site's answer to a commit, if its meaning is not known.
 	unknown *commit.Case
 }
 
 // ask has the model choose what to do on a page.
 func (a *advisor) ask(ctx context.Context, q page.Question) (page.Choice, error) {
-	if !a.client.Ready() {
+	if len(a.models) == 0 {
 		return page.Choice{}, fault.New(fault.NoModel, "nothing that was learned fits this page, and no model is set up: "+
 			"set OPENAI_API_KEY or OPENAI_BASE_URL, or write the step by role and name, as `rote observe` lists them")
 	}
@@ -92,11 +95,23 @@ func (a *advisor) ask(ctx context.Context, q page.Question) (page.Choice, error)
 	if before, ok := a.blanks.Get(key); ok && time.Since(before.at) < blankLife {
 		return before.choice, nil
 	}
-	if err := a.job.ReserveModelCall(ctx); err != nil {
-		return page.Choice{}, err
+	var choice page.Choice
+	isBlank := func() bool { return len(choice.Actions) == 0 && choice.More == "" && (!q.Goal || !choice.Done) }
+	subject := exam.Steps
+	if q.Goal {
+		subject = exam.Goals
 	}
-	choice, usage, err := a.client.Act(ctx, q)
-	if a.usage.Add(usage); err == nil && len(choice.Actions) == 0 && choice.More == "" && (!q.Goal || !choice.Done) {
+	err := a.panel.Try(ctx, a.models, subject, &a.meter, func(m exam.Model) (err error) {
+		act := llm.Act
+		if m.Small {
+			act = small.Act
+		}
+		if choice, err = act(ctx, m.Ask, q); err == nil && isBlank() && !choice.Done && !m.Last {
+			return exam.ErrPass
+		}
+		return err
+	})
+	if err == nil && isBlank() {
 		a.blanks.Add(key, blank{choice, time.Now()})
 	}
 	return choice, err
@@ -111,7 +126,7 @@ func (a *advisor) judge(ctx context.Context, c commit.Case) (outcome.Example, er
 		return outcome.Judge(c.Answer, known), queue.StorageFault(err)
 	}
 	known, err := recall()
-	if err == nil && known.Meaning == outcome.Unknown && c.Ask && a.client.Ready() && len(c.Answer.Said()) > 0 {
+	if err == nil && known.Meaning == outcome.Unknown && c.Ask && len(a.models) > 0 && len(c.Answer.Said()) > 0 {
 		var unlock func()
 		if unlock, err = a.Lock(ctx, actor.StepKey{Instruction: "the outcome of " + c.Step}); err != nil {
 			return known, err
@@ -129,11 +144,13 @@ func (a *advisor) judge(ctx context.Context, c commit.Case) (outcome.Example, er
 
 // askOutcome leaves the answer to a person if the model cannot be asked, cannot tell, or does not quote the site.
 func (a *advisor) askOutcome(ctx context.Context, step learned.Key, answer outcome.Answer) (e outcome.Example, err error) {
-	if a.job.ReserveModelCall(ctx) != nil {
-		return e, ctx.Err()
-	}
-	said, usage, err := a.client.Outcome(ctx, step.Instruction, answer.Status, answer.FormStays, answer.Said())
-	if a.usage.Add(usage); err != nil {
+	// A wrong meaning loses a record or has it sent twice, so the strongest model gives it.
+	var said llm.Verdict
+	err = a.panel.Try(ctx, a.models[len(a.models)-1:], exam.Outcomes, &a.meter, func(m exam.Model) (err error) {
+		said, err = llm.Outcome(ctx, m.Ask, step.Instruction, answer.Status, answer.FormStays, answer.Said())
+		return err
+	})
+	if err != nil {
 		a.log.Warn().Err(err).Int64("job", a.job.ID).Msg("the model could not judge an outcome")
 		return e, ctx.Err()
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/rote/rote/internal/act/actor"
 	"github.com/rote/rote/internal/act/commit"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/llm/exam"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/vault"
@@ -54,7 +55,8 @@ func (r *Runner) newAttempt(job *queue.Job, hold bool) *attempt {
 	a.secrets = map[string]*vault.Secret{}
 	a.model = advisor{
 		memory: memory{r.learned, r.plans, job, siteOf(job.URL)},
-		client: r.c.Model, log: &r.c.Log, blanks: r.blanks, redactor: a.redactor,
+		panel:  r.c.Panel, models: r.c.Panel.Models(job.Task), meter: exam.Meter{Reserve: job.ReserveModelCall},
+		log: &r.c.Log, blanks: r.blanks, redactor: a.redactor,
 	}
 	return a
 }
@@ -126,7 +128,7 @@ func (r *Runner) SignIn(ctx context.Context, job *queue.Job) (result login.Attem
 	a.signingIn = true
 	defer func() {
 		a.close()
-		if result.Submitted, result.ModelCalls = submitted.Load(), a.model.usage.Calls; err != nil {
+		if result.Submitted, result.ModelCalls = submitted.Load(), a.model.meter.Calls; err != nil {
 			result.Failure = a.redactor.redact(fault.From(err).Message)
 		}
 	}()
@@ -221,10 +223,10 @@ func (a *attempt) extract(ctx context.Context, step *task.Step) (json.RawMessage
 		if err := cmp.Or(err, a.job.ReserveModelCall(ctx)); err != nil {
 			return nil, err
 		}
-		return a.Reader.ReadScreenshot(ctx, step.Reader(), shown.Page, png, &a.model.usage)
+		return a.Reader.ReadScreenshot(ctx, step.Reader(), shown.Page, png, &a.model.meter)
 	}
 	o := a.Reader.ReadPage(ctx, a.job, step.Reader(), shown.Page)
-	a.model.usage.Add(usageOf(o))
+	a.model.meter.Add(usageOf(o))
 	if a.incomplete = cmp.Or(a.incomplete, o.Incomplete); o.Source == extractjob.FromReplay {
 		a.replayed = o
 	}

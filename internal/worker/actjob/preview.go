@@ -152,7 +152,7 @@ func (r *Runner) awaitApproval(ctx context.Context, a *attempt, err error) queue
 		again := r.newAttempt(a.job, true)
 		_, err := again.perform(ctx)
 		wanted.Vary(again.preview(err).request)
-		a.model.usage.Add(again.model.usage)
+		a.model.meter.Add(again.model.meter.Usage)
 	}
 	request, _ := json.Marshal(wanted) // plain values
 	show := func(ctx context.Context, tx pg.Tx) error { return a.job.RequestApproval(ctx, tx, shown, request) }

@@ -1,69 +1,122 @@
 package extractjob
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/exam"
+	"github.com/rote/rote/internal/llm/small"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker/pageload"
 )
 
-// An asker gets records from the model for one job, and adds up what that costs. It loads no page and changes no recipe.
+// An asker gets records from models for one job, and adds up what that costs. It loads no page and changes no recipe.
 type asker struct {
 	*spec
-	model *llm.Client
+	panel *exam.Panel
 	job   *queue.Job
-	usage llm.Usage
+	meter exam.Meter
 }
 
-// ask gets a page's values. It asks a second time if they are not on the page, do not fit the schema, or go against
-// the known recipe, which may be nil.
+// ask gets a page's values from the first model that does not fail at it. The known recipe may be nil.
 func (a *asker) ask(ctx context.Context, p *pageload.Page, known *cache.Known) (*result, error) {
-	if known == nil {
-		known = &cache.Known{}
-	}
+	return a.askEach(ctx, a.models, p, known)
+}
+
+// askStrongest is for audits: a model would agree with a recipe that it had itself taught wrongly.
+func (a *asker) askStrongest(ctx context.Context, p *pageload.Page, known *cache.Known) (*result, error) {
+	models := slices.Clone(a.models)
+	slices.Reverse(models)
+	return a.askEach(ctx, models, p, known)
+}
+
+func (a *asker) askEach(ctx context.Context, models []*llm.Client, p *pageload.Page, known *cache.Known) (r *result, err error) {
 	lines := p.View(a.whole.View)
 	if len(lines) == 0 {
 		return &result{page: p, source: FromModel}, nil
 	}
+	known = cmp.Or(known, &cache.Known{})
+	var o pageAnswer
+	err = a.try(ctx, models, func(m exam.Model) (err error) {
+		if m.Small && a.subject == exam.Records {
+			o, err = a.readFields(ctx, m, p, lines, known)
+		} else {
+			o, err = a.readWhole(ctx, m, p, lines, known)
+		}
+		if err == nil && m.Small && !m.Last && (o.Data == nil || o.incomplete != "") {
+			return exam.ErrPass
+		} else if err != nil {
+			return err
+		}
+		return a.check(o.Answer)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r = &result{page: p, source: FromModel, data: o.Data, why: o.why, quotes: o.Quotes, incomplete: o.incomplete}
+	r.evidence.Fields = a.x.Evidence(p.Page, o.Answer)
+	return r, nil
+}
+
+// try works with the models within the task's cap on calls, and holds no slot meanwhile.
+func (a *asker) try(ctx context.Context, models []*llm.Client, work func(exam.Model) error) (err error) {
+	a.meter.Reserve = a.job.ReserveModelCall
+	a.job.Idle(func() { err = a.panel.Try(ctx, models, a.subject, &a.meter, work) })
+	return err
+}
+
+// readFields asks a small model field by field, with the recipe's guesses as one vote on each.
+func (a *asker) readFields(
+	ctx context.Context, m exam.Model, p *pageload.Page, lines []dom.Line, known *cache.Known,
+) (pageAnswer, error) {
+	page := small.Page{Page: p.Page, Lines: lines, Expected: a.x.Guesses(known.Recipe, p.Page, p.Raw)}
+	reply, err := small.Read(ctx, m.Ask, a.task, a.task.Shape(), page)
+	o := pageAnswer{Answer: a.x.Ground(p.Page, dom.JoinLines(lines), reply.Data, reply.Quotes), why: reply.Why}
+	if o.Answer = a.x.Overrule(known.Recipe, p.Page, p.Raw, o.Answer, known.Mistakes); o.Empty() && !a.x.HasList() {
+		o.Data = nil
+	}
+	if short := a.x.Shortfall(p.Page, o.Data); short != nil {
+		o.given = short.Given
+		a.resumeList(&o, p.Page, lines, short, len(lines), true)
+	}
+	return o, err
+}
+
+// readWhole asks for all fields at once. It asks a second time if they are not on the page, do not fit the schema,
+// or go against the recipe.
+func (a *asker) readWhole(
+	ctx context.Context, m exam.Model, p *pageload.Page, lines []dom.Line, known *cache.Known,
+) (pageAnswer, error) {
 	read := func(note string) (pageAnswer, error) {
-		o, err := a.readParts(ctx, p, lines, note, known.Mistakes)
+		o, err := a.readParts(ctx, m, p, lines, note, known.Mistakes)
 		if err == nil {
 			o.Answer = a.x.Overrule(known.Recipe, p.Page, p.Raw, o.Answer, known.Mistakes)
 		}
 		return o, err
 	}
-	o, err := read("")
+	first, err := read("")
 	if err != nil {
-		return nil, err
+		return first, err
 	}
-	var note string
-	if err := a.check(o.Answer); fault.Is(err, fault.Invented) {
+	note := "Read the page again with care, and give each value whole."
+	if err := a.check(first.Answer); fault.Is(err, fault.Invented) {
 		note = fmt.Sprintf("An earlier answer had values that are not on the page: %s. Copy each value exactly, or give null.",
-			listed(o.Invented()))
-	} else if err != nil || a.x.Suspect(known.Recipe, p.Page, p.Raw, o.Answer) {
-		note = "Read the page again with care, and give each value whole."
+			listed(first.Invented()))
+	} else if err == nil && !a.x.Suspect(known.Recipe, p.Page, p.Raw, first.Answer) {
+		return first, nil
 	}
-	if first := o.Answer; note != "" {
-		if o, err = read(note); err != nil {
-			return nil, err
-		}
-		o.Answer = a.x.Reconcile(known.Recipe, p.Page, p.Raw, first, o.Answer)
+	second, err := read(note)
+	if err == nil {
+		second.Answer = a.x.Reconcile(known.Recipe, p.Page, p.Raw, first.Answer, second.Answer)
 	}
-	if err := a.check(o.Answer); err != nil {
-		return nil, err
-	}
-	r := &result{page: p, source: FromModel, data: o.Data, why: o.why, quotes: o.Quotes, incomplete: o.incomplete}
-	r.evidence.Fields = a.x.Evidence(p.Page, o.Answer)
-	return r, nil
+	return second, err
 }
 
 // check returns why an answer cannot be stored.
@@ -80,8 +133,17 @@ func (a *asker) check(answer extractor.Answer) error {
 
 // judge asks for the fields that take judgement, and puts them into record.
 func (a *asker) judge(ctx context.Context, p *pageload.Page, known *cache.Known, record map[string]any) error {
-	text, _ := partOf(p.View(a.judged.View), 0, maxPart)
-	reply, err := a.call(ctx, a.judged, p, text, warning(known.Mistakes))
+	var reply llm.Extracted
+	lines := p.View(a.judged.View)
+	err := a.try(ctx, a.models, func(m exam.Model) (err error) {
+		if m.Small && small.Suits(a.judgedShape) {
+			reply, err = small.Read(ctx, m.Ask, a.task, a.judgedShape, small.Page{Page: p.Page, Lines: lines})
+		} else {
+			text, _ := partOf(lines, 0, maxPart)
+			reply, err = llm.Extract(ctx, m.Ask, a.judged, p.URL(), text, warning(known.Mistakes))
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -94,17 +156,6 @@ func (a *asker) judge(ctx context.Context, p *pageload.Page, known *cache.Known,
 	return nil
 }
 
-// call puts one question to the model, within the task's cap, without holding a slot.
-func (a *asker) call(ctx context.Context, q *llm.Extraction, p *pageload.Page, view, note string) (r llm.Extracted, err error) {
-	if err := a.job.ReserveModelCall(ctx); err != nil {
-		return r, err
-	}
-	var usage llm.Usage
-	a.job.Idle(func() { r, usage, err = a.model.Extract(ctx, q, p.URL(), view, strings.TrimSpace(note)) })
-	a.usage.Add(usage)
-	return r, err
-}
-
 // warning tells the model what people have corrected, for pages that the recipe cannot read.
 func warning(mistakes []extractor.Mistake) string {
 	if len(mistakes) == 0 {
@@ -115,132 +166,4 @@ func warning(mistakes []extractor.Mistake) string {
 		said = append(said, fmt.Sprintf("%s was %s, not %s", m.Field, m.Right, m.Was))
 	}
 	return " On other pages of this site, a person corrected these answers: " + listed(said) + ". Avoid mistakes of that kind."
-}
-
-// A pageAnswer is what the model made of a whole page, in however many calls.
-type pageAnswer struct {
-	extractor.Answer
-	why, incomplete string
-	// given is how long a list was when it was last found to be short.
-	given int
-}
-
-// How a view is split, in bytes. A part with records is small, since the reply
-// is about as long as it, and the rest of a list is replayed.
-const (
-	maxPart        = 120_000
-	maxRecordsPart = 20_000
-	minPart        = 1000
-	overlapLines   = 10
-	maxParts       = 60
-)
-
-// readParts reads a view part by part, until nothing is missing.
-func (a *asker) readParts(
-	ctx context.Context, p *pageload.Page, lines []dom.Line, note string, mistakes []extractor.Mistake,
-) (o pageAnswer, err error) {
-	size, from, stopped := maxPart, 0, false
-	if a.x.HasRecords() {
-		size = maxRecordsPart
-	}
-	for calls, partNote := 0, note; from < len(lines); calls++ {
-		if calls == maxParts {
-			o.incomplete = fmt.Sprintf("the page is too long: only its first %d parts were read", maxParts)
-			break
-		}
-		text, to := partOf(lines, from, size)
-		reply, err := a.call(ctx, a.whole, p, text, partNote+warning(mistakes))
-		if (errors.Is(err, llm.ErrCutOff) || errors.Is(err, llm.ErrTooLarge)) && len(text)/2 >= minPart && to > from+1 {
-			size = len(text) / 2
-			continue
-		}
-		if err != nil {
-			return o, err
-		}
-		answer := a.x.Ground(p.Page, text, reply.Data, reply.Quotes)
-		if from > 0 && len(answer.Invented()) > 0 { // it may give again what an earlier part showed
-			answer = a.x.Ground(p.Page, joinLines(lines[:to]), reply.Data, reply.Quotes)
-		}
-		before := o.Data
-		if o.Answer = a.x.Join(p.Page, o.Answer, answer); o.why == "" {
-			o.why = reply.Why
-		}
-		next := to
-		if to < len(lines) {
-			next = max(to-overlapLines, (from+to+1)/2)
-		}
-		// Once the model has said that no more items are wanted, it is believed.
-		if short := a.x.Shortfall(p.Page, o.Data); short != nil && (!stopped || a.x.Differing(before, o.Data) != nil) {
-			next, stopped = a.resumeList(&o, p.Page, lines, short, next, stopped)
-			partNote = fmt.Sprintf("%s This is a later part of the page. %d items of %s were taken from before it. "+
-				"Give further items only if the task asks for them.", note, short.Given, short.Field)
-		}
-		if from = next; !a.x.Lacks(o.Data) && !a.x.HasList() {
-			break
-		}
-	}
-	if o.Empty() && !a.x.HasList() {
-		o.Data = nil
-	}
-	return o, nil
-}
-
-// resumeList handles a list that the page has more of, and returns the line to go on
-// at. If the model was shown the rest and stopped anyway, it may have been right
-// to, so it is asked about the rest once before that is replayed.
-func (a *asker) resumeList(
-	o *pageAnswer, p *dom.Page, lines []dom.Line, short *extractor.Shortfall, next int, stopped bool,
-) (int, bool) {
-	rest := lineAt(lines, short.Next.Order())
-	if !stopped && (rest < next-1 || rest < next && next == len(lines)) {
-		o.given = short.Given
-		return rest, true
-	}
-	if whole, ok := a.x.Complete(p, o.Answer); ok {
-		if o.Answer = whole; !a.x.Lacks(o.Data) {
-			return len(lines), false
-		}
-		return lineAt(lines, short.Last.Order()+short.Last.Size()), false
-	}
-	if short.Given == o.given {
-		o.incomplete = fmt.Sprintf("%s: the page seems to hold %d items, and the model gave %d",
-			short.Field, short.OnPage, short.Given)
-		return len(lines), false
-	}
-	o.given = short.Given
-	return min(rest, next), stopped
-}
-
-// lineAt returns the first line of the page's own text that starts at or after a
-// node, or the first line past that text.
-func lineAt(lines []dom.Line, order int) int {
-	if i := slices.IndexFunc(lines, func(l dom.Line) bool { return l.At.Order() >= order || l.At.Order() == 0 }); i >= 0 {
-		return i
-	}
-	return len(lines)
-}
-
-// partOf returns about size bytes of lines, under the header of the table that
-// they start in, and the line that it stopped before.
-func partOf(lines []dom.Line, from, size int) (string, int) {
-	var text strings.Builder
-	for i := from - 1; i >= 0 && lines[i].At.Tag() == "tr" && lines[from].At.Tag() == "tr"; i-- {
-		if lines[i].Header {
-			text.WriteString(lines[i].Text + "\n")
-			break
-		}
-	}
-	to := from
-	for ; to < len(lines) && (to == from || text.Len()+len(lines[to].Text) <= size); to++ {
-		text.WriteString(lines[to].Text + "\n")
-	}
-	return strings.TrimSuffix(text.String(), "\n"), to
-}
-
-func joinLines(lines []dom.Line) string {
-	texts := make([]string, len(lines))
-	for i, line := range lines {
-		texts[i] = line.Text
-	}
-	return strings.Join(texts, "\n")
 }

@@ -100,7 +100,7 @@ func (a *auditor) check(ctx context.Context, t *pageload.Target, r *result) (che
 	}
 	known := a.recipe.known
 	if a.hasModel && !slices.ContainsFunc(a.recipe.examples(), func(e task.Example) bool { return e.URL == t.URL }) {
-		checked, err = a.asker.ask(ctx, t.Best(), known)
+		checked, err = a.asker.askStrongest(ctx, t.Best(), known)
 	} else {
 		checked = a.replay(known, t.Best())
 	}

@@ -171,7 +171,7 @@ func (e *extraction) askAndLearn(ctx context.Context) (*result, error) {
 		}
 		r, err = e.asker.ask(ctx, e.page.Best(), e.recipe.known)
 	}
-	if e.asker.usage.Calls > 0 && !e.allJudged {
+	if e.asker.meter.Calls > 0 && !e.allJudged {
 		defer func() { e.site.noteMiss(e.recipe.known.Recipe.Progress()) }()
 	}
 	if err != nil {
@@ -247,7 +247,7 @@ func (e *extraction) addJudged(ctx context.Context, r *result) error {
 }
 
 func (e *extraction) outcome(r *result, err error) queue.Outcome {
-	usage, partial := e.asker.usage, e.doubt.partial
+	usage, partial := e.asker.meter.Usage, e.doubt.partial
 	if rejected, ok := errors.AsType[rejectedError](err); ok {
 		err, partial = rejected.error, &extractor.Partial{Data: rejected.data}
 	}

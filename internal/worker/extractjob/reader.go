@@ -6,6 +6,7 @@ package extractjob
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -17,6 +18,8 @@ import (
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/exam"
+	"github.com/rote/rote/internal/llm/small"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker/pageload"
 	"github.com/rote/rote/task"
@@ -33,7 +36,7 @@ type Reader struct {
 	db    *pgxpool.Pool
 	queue *queue.Queue
 	pages *pageload.Loader
-	model *llm.Client
+	panel *exam.Panel
 	log   zerolog.Logger
 
 	specs *lru.Cache[*task.Task, *spec]
@@ -48,8 +51,8 @@ type siteKey struct {
 }
 
 // New returns a Reader.
-func New(db *pgxpool.Pool, pages *pageload.Loader, model *llm.Client, log zerolog.Logger) *Reader {
-	r := &Reader{db: db, queue: queue.New(db), pages: pages, model: model, log: log}
+func New(db *pgxpool.Pool, pages *pageload.Loader, panel *exam.Panel, log zerolog.Logger) *Reader {
+	r := &Reader{db: db, queue: queue.New(db), pages: pages, panel: panel, log: log}
 	r.specs, _ = lru.New[*task.Task, *spec](cachedTasks) // these fail only for a size below 1
 	r.sites, _ = lru.New[siteKey, *site](cachedSites)
 	r.lone, _ = lru.New[int64, func(string) bool](cachedTasks)
@@ -59,24 +62,54 @@ func New(db *pgxpool.Pool, pages *pageload.Loader, model *llm.Client, log zerolo
 // Read reads the page at url for a task, which need not be the job's own. seen, unless nil, is given each fuller form
 // of the page as it loads, and can end the reading with an error.
 func (r *Reader) Read(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page) error) queue.Outcome {
-	e := r.newExtraction(job, t, url)
-	e.page.Seen = seen
-	return e.run(ctx)
+	return r.read(ctx, job, t, url, func(page *pageload.Target) { page.Seen = seen })
 }
 
 // ReadPage reads a page that a job's steps have led to.
 func (r *Reader) ReadPage(ctx context.Context, job *queue.Job, t *task.Task, tree *dom.Page) queue.Outcome {
-	e := r.newExtraction(job, t, tree.URL())
-	e.page.Rendered, e.page.Given = &pageload.Page{Page: tree}, true
-	return e.run(ctx)
+	given := &pageload.Page{Page: tree}
+	return r.read(ctx, job, t, tree.URL(), func(page *pageload.Target) { page.Rendered, page.Given = given, true })
 }
 
-// ReadScreenshot has the model read a picture of a page, and adds the call to usage. Nothing is learned from that.
-func (r *Reader) ReadScreenshot(ctx context.Context, t *task.Task, p *dom.Page, png []byte, usage *llm.Usage) ([]byte, error) {
-	question := r.specOf(t).whole
-	view, _ := partOf(p.View(question.View), 0, maxRecordsPart)
-	reply, used, err := r.model.See(ctx, question, p.URL(), view, png)
-	if usage.Add(used); err != nil {
+// read goes on as if there were no model once the task's models have failed their exam, since a recipe or examples
+// may do without. A job that cannot then fails with the exam's verdict, and loads no page for nothing.
+func (r *Reader) read(
+	ctx context.Context, job *queue.Job, t *task.Task, url string, prepare func(*pageload.Target),
+) queue.Outcome {
+	s := r.specOf(t)
+	var spent llm.Usage
+	if weak := s.tooWeak.Load(); weak == nil || time.Since(weak.since) > exam.Recheck {
+		e := r.newExtraction(job, s, url)
+		prepare(e.page)
+		o := e.run(ctx)
+		if !fault.Is(o.Err, fault.ModelTooWeak) {
+			return o
+		}
+		s.tooWeak.Store(&tooWeak{o.Err, time.Now(), s.withoutModel()})
+		spent = e.asker.meter.Usage
+	}
+	weak := s.tooWeak.Load()
+	e := r.newExtraction(job, weak.spec, url)
+	e.asker.meter.Usage = spent
+	prepare(e.page)
+	o := e.run(ctx)
+	if fault.Is(o.Err, fault.NoModel) || fault.Is(o.Err, fault.Undecided) {
+		o.Err = weak.err
+	}
+	return o
+}
+
+// ReadScreenshot has the model read a picture of a page, whose values cannot be held against it. Nothing is learned.
+func (r *Reader) ReadScreenshot(ctx context.Context, t *task.Task, p *dom.Page, png []byte, meter *exam.Meter) ([]byte, error) {
+	const note = "You also get a screenshot of the page. Read from it whatever the text does not hold."
+	s := r.specOf(t)
+	view, _ := partOf(p.View(s.whole.View), 0, maxRecordsPart)
+	var reply llm.Extracted
+	err := r.panel.Try(ctx, s.models, s.subject, meter, func(m exam.Model) (err error) {
+		reply, err = llm.Extract(ctx, m.Ask, s.whole, p.URL(), view, note, png)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	if reply.Data == nil {
@@ -89,15 +122,15 @@ func (r *Reader) ReadScreenshot(ctx context.Context, t *task.Task, p *dom.Page, 
 	return encode(t.Shape(), reply.Data)
 }
 
-func (r *Reader) newExtraction(job *queue.Job, t *task.Task, url string) *extraction {
-	spec, name := r.specOf(t), cache.SiteOf(url)
+func (r *Reader) newExtraction(job *queue.Job, spec *spec, url string) *extraction {
+	t, name := spec.task, cache.SiteOf(url)
 	e := &extraction{scope: scope{spec: spec, job: job, pages: r.pages, queue: r.queue, lone: r.lone, log: &r.log}}
 	e.site = cached(r.sites, siteKey{spec, name}, func() *site {
 		return &site{Entry: cache.NewEntry(r.db, t, name), name: name}
 	})
 	e.page = e.target(url)
 	e.recipe = recipeHandle{scope: &e.scope, began: time.Now()}
-	e.asker = asker{spec: spec, model: r.model, job: job}
+	e.asker = asker{spec: spec, panel: r.panel, job: job}
 	e.auditor = auditor{scope: &e.scope, page: e.page, recipe: &e.recipe, asker: &e.asker}
 	e.teacher = teacher{scope: &e.scope, page: e.page, recipe: &e.recipe, auditor: &e.auditor}
 	return e
@@ -108,8 +141,13 @@ type spec struct {
 	task     *task.Task
 	x        *extractor.Extractor
 	hasModel bool
+	// models may answer, weakest first, if they have passed the exam in subject.
+	models  []*llm.Client
+	subject exam.Subject
+	tooWeak atomic.Pointer[tooWeak]
 	// whole asks for every field, and judged for those that take judgement, if any do.
 	whole, judged *llm.Extraction
+	judgedShape   *task.Shape
 	// allJudged is set if nothing can be replayed.
 	allJudged bool
 	redirects redirects
@@ -117,17 +155,36 @@ type spec struct {
 
 func (r *Reader) specOf(t *task.Task) *spec {
 	return cached(r.specs, t, func() *spec {
-		s := &spec{task: t, x: extractor.New(t), hasModel: r.model.Ready(), whole: llm.NewExtraction(t, t.Shape())}
-		if !s.hasModel {
-			s.x = s.x.WithoutModel()
+		s := &spec{task: t, x: extractor.New(t), models: r.panel.Models(t), whole: llm.NewExtraction(t, t.Shape())}
+		if s.hasModel, s.subject = len(s.models) > 0, exam.Records; !small.Suits(t.Shape()) {
+			s.subject = exam.Lists
 		}
 		if len(t.Judge) > 0 {
 			shape, replayed := *t.Shape(), func(f *task.Shape) bool { return !slices.Contains(t.Judge, f.Name) }
 			shape.Fields = slices.DeleteFunc(slices.Clone(shape.Fields), replayed)
-			s.judged, s.allJudged = llm.NewExtraction(t, &shape), len(shape.Fields) == len(t.Shape().Fields)
+			s.judged, s.judgedShape = llm.NewExtraction(t, &shape), &shape
+			s.allJudged = len(shape.Fields) == len(t.Shape().Fields)
+		}
+		if !s.hasModel {
+			return s.withoutModel()
 		}
 		return s
 	})
+}
+
+// withoutModel returns a spec that trusts no model. It keeps them, so that a question fails with their verdict.
+func (s *spec) withoutModel() *spec {
+	return &spec{
+		task: s.task, x: s.x.WithoutModel(), models: s.models, subject: s.subject,
+		whole: s.whole, judged: s.judged, judgedShape: s.judgedShape, allJudged: s.allJudged,
+	}
+}
+
+// tooWeak is the verdict on a task's models, and the spec by which the task is read while that stands.
+type tooWeak struct {
+	err   error
+	since time.Time
+	spec  *spec
 }
 
 // A scope is what stays the same while a job reads: its task and site, and the services that it may use.

@@ -181,7 +181,7 @@ func (s *search) reread(ctx context.Context, job int64, url string, stored any) 
 	before := cmp.Or(s.replay(s.earlier, t.Raw), s.replay(s.earlier, t.Rendered))
 	var now *result
 	if s.hasModel {
-		now, _ = s.asker.ask(ctx, t.Best(), s.earlier)
+		now, _ = s.asker.askStrongest(ctx, t.Best(), s.earlier)
 	} else {
 		now = s.replay(s.recipe.learner.Known, t.Best())
 	}

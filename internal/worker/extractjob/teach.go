@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/cache"
+	"github.com/rote/rote/dom"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/worker/pageload"
@@ -164,7 +165,7 @@ func (t *teacher) load(ctx context.Context, example task.Example) (loadedExample
 		return loadedExample{}, err
 	}
 	p := from.Best()
-	answer := t.x.Ground(p.Page, joinLines(p.View(t.whole.View)), decode(example.Data), nil)
+	answer := t.x.Ground(p.Page, dom.JoinLines(p.View(t.whole.View)), decode(example.Data), nil)
 	return loadedExample{p, sampleOf(from, extractor.FromExample, answer.Data), answer.Invented()}, nil
 }
 

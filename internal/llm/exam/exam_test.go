@@ -1,0 +1,124 @@
+package exam
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rs/zerolog"
+	"github.com/tidwall/gjson"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/llmtest"
+	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/settings"
+	"github.com/rote/rote/internal/testenv"
+)
+
+// knowing answers every large prompt rightly.
+func knowing(q llmtest.Request) llmtest.Reply {
+	for _, r := range []reading{concert, plant, flat, gone, ferries} {
+		if q.Name == "extract" && strings.HasSuffix(q.Line("Page URL"), r.file) {
+			return llmtest.Reply{Content: `{"found":true,"data":` + r.record + "}"}
+		}
+	}
+	for _, a := range []acting{fillName, sendForm, goalClick} {
+		if q.Name == "act" && q.Line("Instruction") == a.instruction && strings.HasSuffix(q.User, a.outline) {
+			return llmtest.JSON(page.Choice{Actions: []page.Chosen{{Ref: a.ref, Method: page.Click, Value: a.value}}})
+		}
+	}
+	for _, o := range outcomes {
+		if strings.Contains(q.User, o.(outcome).text) {
+			return llmtest.JSON(map[string]string{"outcome": o.(outcome).meaning})
+		}
+	}
+	return llmtest.JSON(map[string]any{"ok": "yes", "done": strings.Contains(q.User, "has been booked")})
+}
+
+// byField answers the small prompts about records rightly, and no others.
+func byField(q llmtest.Request) llmtest.Reply {
+	known := gjson.Parse(`{"concert": {"title": "An Evening of Fado", "price": "£24.60", "date": "14 March 2027", "room": "Lantern Studio"},
+		"flat": {"rent": "$1,475.50", "contact": "Imre Salo", "words": "already let", "available": false}, "gone": {"kind": "not found"},
+		"plant": {"latin_name": "Myrica gale", "similar_plants": ["Creeping willow", "Dwarf birch"]}}`)
+	reply := map[string]any{}
+	for field := range gjson.GetBytes(q.Schema, "properties").ForEach {
+		reply[field.Str] = known.Get(strings.TrimPrefix(q.Line("Page URL"), "https://exam.example/") + "." + field.Str).Value()
+	}
+	return llmtest.JSON(reply)
+}
+
+// slipping changes some words in a model's replies.
+func slipping(model func(llmtest.Request) llmtest.Reply, from, to string) func(llmtest.Request) llmtest.Reply {
+	return func(q llmtest.Request) llmtest.Reply {
+		return llmtest.Reply{Content: strings.Replace(model(q).Content, from, to, 1)}
+	}
+}
+
+func TestAModelPassesWithThePromptsOnWhichItMakesNoMistake(t *testing.T) {
+	for name, c := range map[string]struct {
+		model            func(llmtest.Request) llmtest.Reply
+		subject          Subject
+		prompts, mistake string
+	}{
+		"records":               {knowing, Records, Large, ""},
+		"lists":                 {knowing, Lists, Large, ""},
+		"steps":                 {knowing, Steps, Large, ""},
+		"goals":                 {knowing, Goals, Large, ""},
+		"outcomes":              {knowing, Outcomes, Large, ""},
+		"only field by field":   {byField, Records, Small, ""},
+		"the crossed-out price": {slipping(byField, "£24.60", "£31.00"), Records, "", `gave 31 for price`},
+		"a record from nothing": {slipping(byField, `"title":null`, `"title":"Millrace Hall"`), Records, Small, ""},
+		"a fare made up":        {slipping(knowing, "8.15", "8.16"), Lists, "", "made up"},
+		"the wrong button":      {slipping(knowing, `"ref":6`, `"ref":5`), Steps, "", "not the JSON"},
+		"a question as a save":  {slipping(knowing, "unknown", "saved"), Outcomes, "", "Are you sure"},
+	} {
+		ask := llm.New(llmtest.New(t, c.model).Settings()).Ask
+		prompts, mistake, err := sit(t.Context(), ask, c.subject, []string{Large, Small}, false)
+		if err != nil || prompts != c.prompts || !strings.Contains(mistake, c.mistake) {
+			t.Errorf("%s: got %q, %q, %v; want %q, %q", name, prompts, mistake, err, c.prompts, c.mistake)
+		}
+	}
+}
+
+func TestAnOutageIsNoFailure(t *testing.T) {
+	down := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Error(401, "no such key") })
+	if _, mistake, err := sit(t.Context(), llm.New(down.Settings()).Ask, Records, []string{Large}, false); mistake != "" || !fault.Is(err, fault.ModelRejected) {
+		t.Errorf("got %q, %v", mistake, err)
+	}
+}
+
+func TestTheExamIsGivenOnceOverAllWorkersAndAgainForAnotherModelOfTheSameName(t *testing.T) {
+	db, _ := testenv.Database(t)
+	var mu sync.Mutex
+	served, answer := "good.gguf", knowing
+	server := llmtest.New(t, func(q llmtest.Request) llmtest.Reply {
+		mu.Lock()
+		defer mu.Unlock()
+		choice := map[string]any{"message": map[string]string{"content": answer(q).Content}}
+		return llmtest.Reply{Body: llmtest.JSON(map[string]any{"model": served, "choices": []any{choice}}).Content}
+	})
+	try := func() (meter Meter, err error) {
+		s := settings.ModelExam.With(server.Settings(), "on")
+		meter.Reserve = func(context.Context) error { panic("the exam counts against no cap") }
+		err = NewPanel(llm.New(s), db, s, zerolog.Nop()).Try(t.Context(), nil, Records, &meter, func(Model) error { return nil })
+		return meter, err
+	}
+	var workers sync.WaitGroup
+	for range 3 {
+		workers.Go(func() {
+			if meter, err := try(); err != nil || meter.Calls == 0 {
+				t.Errorf("%d calls, %v", meter.Calls, err)
+			}
+		})
+	}
+	workers.Wait()
+	if calls, want := len(server.Requests()), 3+len(papers[Records][Large]); calls != want {
+		t.Errorf("%d calls, want %d", calls, want)
+	}
+	served, answer = "poor.gguf", slipping(knowing, "Imre Salo", "Harrow")
+	if _, err := try(); !fault.Is(err, fault.ModelTooWeak) {
+		t.Errorf("got %v", err)
+	}
+}

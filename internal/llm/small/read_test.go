@@ -1,0 +1,112 @@
+package small
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/llmtest"
+	"github.com/rote/rote/task"
+)
+
+// scripted returns a model that gives these replies in turn, and fails the test unless it is asked for just so many.
+func scripted(t *testing.T, replies ...string) (llm.Ask, *llmtest.Server) {
+	t.Helper()
+	var server *llmtest.Server
+	server = llmtest.New(t, func(q llmtest.Request) llmtest.Reply {
+		if n := len(server.Requests()); n <= len(replies) {
+			return llmtest.Reply{Content: replies[n-1]}
+		}
+		return llmtest.Error(401, "one question too many: "+q.User)
+	})
+	t.Cleanup(func() {
+		if n := len(server.Requests()); n != len(replies) {
+			t.Errorf("%d questions, want %d", n, len(replies))
+		}
+	})
+	return llm.New(server.Settings()).Ask, server
+}
+
+const lamp = `<title>Shop</title><h1>Arc Lamp</h1><p><del>$90.00</del> $1,074.09</p><p>Weight: 1.250 kg</p><p>Made: 30.06.2024</p>` +
+	`<p>Sold out</p><a href="/manual">Manual</a>`
+
+func readLamp(t *testing.T, ask llm.Ask, fields string, expected map[string]any) (llm.Extracted, error) {
+	t.Helper()
+	parsed, err := task.Parse("t.yaml", []byte("extract: The lamp\nschema: {type: object, properties: {"+fields+"}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := dom.Parse("https://shop.example/1", lamp)
+	return Read(t.Context(), ask, parsed, parsed.Shape(), Page{page, page.View(dom.ViewOptions{Links: true}), expected})
+}
+
+func TestAValueNeedsTwoVotes(t *testing.T) {
+	const right, wrong, absent, content = `{"product":"Arc Lamp"}`, `{"product":"Shop"}`, `{"product":null}`, `{"kind":"content"}`
+	for name, c := range map[string]struct {
+		replies  []string
+		expected map[string]any
+		want     string
+	}{
+		"two questions agree":    {[]string{right, content, right}, nil, right},
+		"the recipe agrees":      {[]string{right, content}, map[string]any{"product": "Arc Lamp"}, right},
+		"the recipe outvotes":    {[]string{wrong, content, right}, map[string]any{"product": "Arc Lamp"}, right},
+		"the recipe is outvoted": {[]string{right, content, right}, map[string]any{"product": "Shop"}, right},
+		"a choice settles it":    {[]string{wrong, content, right, right, right}, nil, right},
+		"absence is confirmed":   {[]string{absent, content, absent}, nil, absent},
+		"absence is overturned":  {[]string{absent, content, right, right, right}, nil, right},
+		"a choice goes by place": {[]string{wrong, content, right, wrong, right}, nil, ""},
+		"it is made up at first": {[]string{`{"product":"Arc Lamp XL"}`, content, right, right}, nil, right},
+		"it is made up each time": {
+			[]string{`{"product":"X"}`, content, `{"product":"X"}`, `{"product":"X"}`, `{"product":"X"}`, `{"product":"X"}`}, nil, "",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ask, _ := scripted(t, c.replies...)
+			got, err := readLamp(t, ask, "product: {type: string}", c.expected)
+			if c.want == "" && !fault.Is(err, fault.ModelUnsure) || c.want != "" && (err != nil || quoted(got.Data) != c.want) {
+				t.Errorf("got %s, %v; want %s", quoted(got.Data), err, c.want)
+			}
+		})
+	}
+}
+
+func TestNumbersDatesAndLinksAreChosenAndThenConvertedByRote(t *testing.T) {
+	ask, model := scripted(t, `{"price":"$1,074.09","weight":"1.250","made":"30.06.2024","manual":"/manual","stocked":false}`,
+		`{"meaning":1.25}`, `{"words":"Sold out","stocked":false}`)
+	want := map[string]any{
+		"price": json.Number("1074.09"), "weight": json.Number("1.25"), "made": "2024-06-30",
+		"manual": "https://shop.example/manual", "stocked": false,
+	}
+	got, err := readLamp(t, ask, "price: {type: number, description: What it costs now}, weight: {type: number}, "+
+		"made: {type: string, format: date}, manual: {type: string, format: uri}, stocked: {type: boolean}", want)
+	if err != nil || quoted(got.Data) != quoted(want) || got.Quotes["stocked"] != "Sold out" {
+		t.Fatalf("got %s with %q, %v", quoted(got.Data), got.Quotes, err)
+	}
+	first := model.Requests()[0]
+	if choices := gjson.GetBytes(first.Schema, "properties.price.anyOf.0.enum").Raw; !strings.Contains(choices, `"$1,074.09"`) ||
+		!strings.Contains(first.User, "- price (What it costs now)") {
+		t.Errorf("it chose among %s, asked\n%s", choices, first.User)
+	}
+	if choices := gjson.GetBytes(first.Schema, "properties.made.anyOf.0.enum").Raw; choices != `["30.06.2024"]` {
+		t.Errorf("it chose among %s", choices)
+	}
+}
+
+func TestAPageThatOnlySaysItIsGoneGivesNoRecord(t *testing.T) {
+	ask, _ := scripted(t, `{"name":"Shop","maker":null}`, `{"kind":"not found"}`)
+	if got, err := readLamp(t, ask, "name: {type: string}, maker: {type: string}", nil); got.Data != nil || got.Why != llm.WhyGone {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestThePagesOwnLabelIsAVote(t *testing.T) {
+	ask, _ := scripted(t, `{"made":"30.06.2024","weight":"1.250 kg"}`)
+	if got, err := readLamp(t, ask, "made: {type: string}, weight: {type: string}", nil); quoted(got.Data) != `{"made":"30.06.2024","weight":"1.250 kg"}` {
+		t.Errorf("got %s, %v", quoted(got.Data), err)
+	}
+}

@@ -1,0 +1,138 @@
+package extractjob
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/llm/exam"
+	"github.com/rote/rote/internal/worker/pageload"
+)
+
+// A pageAnswer is what the model made of a whole page, in however many calls.
+type pageAnswer struct {
+	extractor.Answer
+	why, incomplete string
+	// given is how long a list was when it was last found to be short.
+	given int
+}
+
+// How a view is split, in bytes. A part with records is small, since the reply
+// is about as long as it, and the rest of a list is replayed.
+const (
+	maxPart        = 120_000
+	maxRecordsPart = 20_000
+	smallPart      = 700
+	minPart        = 1000
+	overlapLines   = 10
+	maxParts       = 60
+)
+
+// readParts reads a view part by part, until nothing is missing.
+func (a *asker) readParts(
+	ctx context.Context, m exam.Model, p *pageload.Page, lines []dom.Line, note string, mistakes []extractor.Mistake,
+) (o pageAnswer, err error) {
+	size, from, stopped := maxPart, 0, false
+	if m.Small {
+		size = smallPart
+	} else if a.x.HasRecords() {
+		size = maxRecordsPart
+	}
+	for calls, partNote := 0, note; from < len(lines); calls++ {
+		if calls == maxParts {
+			o.incomplete = fmt.Sprintf("the page is too long: only its first %d parts were read", maxParts)
+			break
+		}
+		text, to := partOf(lines, from, size)
+		reply, err := llm.Extract(ctx, m.Ask, a.whole, p.URL(), text, partNote+warning(mistakes))
+		if (errors.Is(err, llm.ErrCutOff) || errors.Is(err, llm.ErrTooLarge)) && len(text)/2 >= minPart && to > from+1 {
+			size = len(text) / 2
+			continue
+		}
+		if err != nil {
+			return o, err
+		}
+		answer := a.x.Ground(p.Page, text, reply.Data, reply.Quotes)
+		if from > 0 && len(answer.Invented()) > 0 { // it may give again what an earlier part showed
+			answer = a.x.Ground(p.Page, dom.JoinLines(lines[:to]), reply.Data, reply.Quotes)
+		}
+		before := o.Data
+		if o.Answer = a.x.Join(p.Page, o.Answer, answer); o.why == "" {
+			o.why = reply.Why
+		}
+		next := to
+		if to < len(lines) {
+			next = max(to-overlapLines, (from+to+1)/2)
+		}
+		// Once the model has said that no more items are wanted, it is believed.
+		if short := a.x.Shortfall(p.Page, o.Data); short != nil && (!stopped || a.x.Differing(before, o.Data) != nil) {
+			next, stopped = a.resumeList(&o, p.Page, lines, short, next, stopped)
+			partNote = fmt.Sprintf("%s This is a later part of the page. %d items of %s were taken from before it. "+
+				"Give further items only if the task asks for them.", note, short.Given, short.Field)
+		}
+		if from = next; !a.x.Lacks(o.Data) && !a.x.HasList() {
+			break
+		}
+	}
+	if o.Empty() && !a.x.HasList() {
+		o.Data = nil
+	}
+	return o, nil
+}
+
+// resumeList handles a list that the page has more of, and returns the line to go on
+// at. If the model was shown the rest and stopped anyway, it may have been right
+// to, so it is asked about the rest once before that is replayed.
+func (a *asker) resumeList(
+	o *pageAnswer, p *dom.Page, lines []dom.Line, short *extractor.Shortfall, next int, stopped bool,
+) (int, bool) {
+	rest := lineAt(lines, short.Next.Order())
+	if !stopped && (rest < next-1 || rest < next && next == len(lines)) {
+		o.given = short.Given
+		return rest, true
+	}
+	if whole, ok := a.x.Complete(p, o.Answer); ok {
+		if o.Answer = whole; !a.x.Lacks(o.Data) {
+			return len(lines), false
+		}
+		return lineAt(lines, short.Last.Order()+short.Last.Size()), false
+	}
+	if short.Given == o.given {
+		o.incomplete = fmt.Sprintf("%s: the page seems to hold %d items, and the model gave %d",
+			short.Field, short.OnPage, short.Given)
+		return len(lines), false
+	}
+	o.given = short.Given
+	return min(rest, next), stopped
+}
+
+// lineAt returns the first line of the page's own text that starts at or after a
+// node, or the first line past that text.
+func lineAt(lines []dom.Line, order int) int {
+	if i := slices.IndexFunc(lines, func(l dom.Line) bool { return l.At.Order() >= order || l.At.Order() == 0 }); i >= 0 {
+		return i
+	}
+	return len(lines)
+}
+
+// partOf returns about size bytes of lines, under the header of the table that
+// they start in, and the line that it stopped before.
+func partOf(lines []dom.Line, from, size int) (string, int) {
+	var text strings.Builder
+	for i := from - 1; i >= 0 && lines[i].At.Tag() == "tr" && lines[from].At.Tag() == "tr"; i-- {
+		if lines[i].Header {
+			text.WriteString(lines[i].Text + "\n")
+			break
+		}
+	}
+	to := from
+	for ; to < len(lines) && (to == from || text.Len()+len(lines[to].Text) <= size); to++ {
+		text.WriteString(lines[to].Text + "\n")
+	}
+	return strings.TrimSuffix(text.String(), "\n"), to
+}
