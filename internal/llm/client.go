@@ -23,6 +23,9 @@ var (
 	ErrTooLarge = errors.New("the prompt does not fit the model's context")
 )
 
+// ErrNotChat means that something other than a model answered, such as a proxy with a notice of its own.
+var ErrNotChat = errors.New("the reply is not a chat completion")
+
 // ErrNoImages means that the model reads only text. A caller may ask again without the images.
 var ErrNoImages = errors.New("the model cannot read images")
 

@@ -71,7 +71,7 @@ func (c *Client) classify(ctx context.Context, q Question, response *http.Respon
 			return nil
 		}
 		return &failure{Error: fault.New(fault.ModelBadReply,
-			"the reply is not a chat completion (check %s): %s", c.endpoint.urlFrom, c.quote(string(body))).Retry()}
+			"%w (check %s): %s", ErrNotChat, c.endpoint.urlFrom, c.quote(string(body))).Retry()}
 	}
 	if status == 0 { // an error inside a 200
 		status = int(problem.Get("code").Int())

@@ -93,6 +93,9 @@ func sit(ctx context.Context, ask llm.Ask, subject Subject, kinds []string, hurr
 
 // isModelsFault tells a bad answer, which a better model may not give, from an outage or a wrong setting.
 func isModelsFault(err error) bool {
+	if errors.Is(err, llm.ErrNotChat) {
+		return false
+	}
 	return errors.Is(err, llm.ErrNoImages) || err != nil && slices.Contains([]fault.Code{
 		fault.ModelUnsure, fault.ModelBadReply, fault.ModelCutOff, fault.ModelTooLarge, fault.ModelRefused,
 		fault.ModelTooWeak, fault.Invented, fault.SchemaMismatch,

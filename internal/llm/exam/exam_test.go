@@ -89,6 +89,13 @@ func TestAnOutageIsNoFailure(t *testing.T) {
 	}
 }
 
+func TestAProxysNoticeIsNoFailure(t *testing.T) {
+	proxy := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Reply{Body: "<h1>Back soon</h1>"} })
+	if _, mistake, err := sit(t.Context(), llm.New(proxy.Settings()).Ask, Records, []string{Large}, false); mistake != "" || err == nil {
+		t.Errorf("got %q, %v", mistake, err)
+	}
+}
+
 func TestTheExamIsGivenOnceOverAllWorkersAndAgainForAnotherModelOfTheSameName(t *testing.T) {
 	db, _ := testenv.Database(t)
 	var mu sync.Mutex

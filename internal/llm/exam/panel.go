@@ -1,6 +1,7 @@
 package exam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -84,35 +85,36 @@ type Model struct {
 	Ask llm.Ask
 	// Small is set if it needs small prompts.
 	Small bool
-	// Last is set if there is no other model to turn to.
-	Last bool
 }
 
-// ErrPass is what work returns to have the next model try.
+// ErrPass is what work returns to have the next model try. If there is none, the work stands as it is.
 var ErrPass = errors.New("left to a stronger model")
 
 // Try does some work with each model in turn, until one has passed the exam and does not fail at it.
 func (p *Panel) Try(ctx context.Context, models []*llm.Client, subject Subject, meter *Meter, work func(Model) error) error {
-	var err error
 	if len(models) == 0 {
 		models = []*llm.Client{p.first} // which says what is missing
 	}
-	for i, c := range models {
-		var g exams.Grade
-		if g, err = p.gradeOf(ctx, c, subject, meter); err != nil {
+	var failed, tooWeak error
+	for _, c := range models {
+		g, err := p.gradeOf(ctx, c, subject, meter)
+		if err != nil {
 			return err
 		}
 		if g.Prompts == "" {
-			err = fault.New(fault.ModelTooWeak, "the model %s is too weak to be trusted with %s: in rote's exam, %s. "+
+			tooWeak = fault.New(fault.ModelTooWeak, "the model %s is too weak to be trusted with %s: in rote's exam, %s. "+
 				"Use a larger model; `rote doctor` gives the exam again", c.Model(), subject, g.Mistake)
 			continue
 		}
-		m := Model{Ask: meter.asking(c, meter.Reserve), Small: g.Prompts == Small, Last: i == len(models)-1}
-		if err = p.do(ctx, m, c.Local(), work); !isModelsFault(err) && !errors.Is(err, ErrPass) {
-			return err
+		failed = p.do(ctx, Model{meter.asking(c, meter.Reserve), g.Prompts == Small}, c.Local(), work)
+		if !isModelsFault(failed) && !errors.Is(failed, ErrPass) {
+			return failed
 		}
 	}
-	return err
+	if errors.Is(failed, ErrPass) {
+		return nil
+	}
+	return cmp.Or(failed, tooWeak)
 }
 
 func (p *Panel) do(ctx context.Context, m Model, local bool, work func(Model) error) error {

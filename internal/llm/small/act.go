@@ -43,6 +43,9 @@ func Act(ctx context.Context, ask llm.Ask, q page.Question) (choice page.Choice,
 	clauses := clausesOf(strings.Join(strings.Fields(q.Instruction), " "))
 	for _, c := range clauses[min(q.Done, len(clauses)):] {
 		action, rivals, err := actionFor(ctx, ask, c, controls)
+		if slices.ContainsFunc(choice.Actions, func(x page.Chosen) bool { return x.Ref == action.Ref && x.Ref != 0 }) {
+			return page.Choice{Reason: fmt.Sprintf("a small model picked one control twice for %q", q.Instruction)}, err
+		}
 		if err != nil || action.Method == "" {
 			if len(choice.Actions) == 0 {
 				choice.Rivals, choice.Reason = rivals, fmt.Sprintf("a small model was sure of no control for %q", c.text)
@@ -84,8 +87,8 @@ func actionFor(ctx context.Context, ask llm.Ask, c clause, controls []control) (
 	switch takesValue := x.Method == page.Fill || x.Method == page.Select || x.Method == page.Upload; {
 	case c.variable != "" && (takesValue || x.Method == page.Check && !strings.Contains(picked[0].label(), "{{")):
 		x.Value = "{{" + c.variable + "}}"
-	case takesValue && len(quotation.FindAllString(c.text, -1)) == 1:
-		x.Value = quotation.FindStringSubmatch(c.text)[1]
+	case takesValue && c.quotation != "" && !strings.EqualFold(c.quotation, picked[0].name):
+		x.Value = c.quotation
 	case takesValue:
 		user := fmt.Sprintf("Instruction: %s\nWhich words of the instruction are the value for %s?", c.text, picked[0].label())
 		if x.Value, err = pickOnce(ctx, ask, user, c.spans()); x.Value == "" {
@@ -105,7 +108,7 @@ func methodFor(c clause, k control) page.Method {
 		return page.Select
 	case k.among(tickedRoles) && c.is("uncheck untick"):
 		return page.Uncheck
-	case k.among(tickedRoles) && c.is("check tick set select choose"):
+	case k.among(tickedRoles) && (c.is("check tick select choose") || c.is("set") && c.variable != ""):
 		return page.Check
 	case k.among(tickedRoles) && !c.is("click press"):
 		return "" // whether it is to be on or off is not known
@@ -132,17 +135,16 @@ func pickControl(ctx context.Context, ask llm.Ask, user, words string, controls 
 
 // pick returns the option that has two votes, or "". The model gives two at most, with the options in two orders.
 func pick(ctx context.Context, ask llm.Ask, user string, options []string, voted string) (string, error) {
-	votes := []string{voted}
+	votes, all := []string{voted}, append(slices.Clone(options), none)
 	for range min(2, 2*len(options)) {
-		all := append(slices.Clone(options), none)
 		picked, err := pickOnce(ctx, ask, user+"\n- "+strings.Join(all, "\n- "), all)
 		if err != nil || picked == none || picked == "" {
 			return "", err
 		}
-		if slices.Contains(votes, picked) || len(options) == 1 {
+		if slices.Contains(votes, picked) {
 			return picked, nil
 		}
-		votes, options = append(votes, picked), rotated(options)
+		votes, all = append(votes, picked), rotated(all)
 	}
 	return "", nil
 }

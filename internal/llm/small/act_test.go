@@ -16,6 +16,10 @@ func TestInstructionsSplitIntoOneClauseForEachAction(t *testing.T) {
 		"Enter {{a}} as name, {{b}} as town, then press Enter": "enter:a enter:b press:",
 		"Fill in {{first}} {{last}} and click Next":            "fill:first fill:last click:",
 		"Open the order {{id}} of {{name}}":                    "open:id",
+		"Click Confirm and submit":                             "click:",
+		"Type {{a}} and submit":                                "type:a submit:",
+		"Enter {{qty}} as Quantity for {{sku}}":                "enter:qty",
+		`Type "{{first}} {{last}}" into Name`:                  "type:",
 		"Den Lieferanten speichern":                            ":",
 	} {
 		var got []string
@@ -57,6 +61,11 @@ func TestTheModelPicksAControlAndRoteDoesTheRest(t *testing.T) {
 		{"Opt out of the mail", false, 0, twice("Newsletter (checkbox)"), ""},
 		{"Click Edit for {{id}}, then press Enter", false, 0, twice("Edit (link in {{id}})"), "click 8 ; "},
 		{"Click Edit for {{id}}, then press Enter", false, 1, nil, "press 0 Enter; done"},
+		{`Type "urgent" into Name of {{id}}`, false, 0, []string{"Name (textbox)"}, "fill 2 urgent; done"},
+		{`Type "{{a}} {{b}}" into Name`, false, 0, []string{"Name (textbox)"}, "fill 2 {{a}} {{b}}; done"},
+		{"Type {{a}} {{b}} into Name", false, 0, twice("Name (textbox)"), ""},
+		{"Set Newsletter to off", false, 0, []string{"Newsletter (checkbox)"}, ""},
+		{"Press the Enter order button", false, 0, []string{"none"}, ""},
 		{"Store it", false, 0, []string{"Save (button)", "Edit (link in K2)"}, ""},
 		{"Print it", false, 0, []string{"none"}, ""},
 		{"Archive it", false, 0, []string{"Archive (button)"}, ""},

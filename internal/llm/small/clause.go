@@ -14,6 +14,8 @@ type clause struct {
 	verb string
 	// variable is the one that the action is about, if any.
 	variable string
+	// quotation is the one text in quotes, if there is just one.
+	quotation string
 }
 
 const verbs = `click|press|type|enter|fill|write|put|choose|select|pick|set|check|tick|uncheck|untick|open|save|submit|send|` +
@@ -21,18 +23,24 @@ const verbs = `click|press|type|enter|fill|write|put|choose|select|pick|set|chec
 
 var (
 	joint     = regexp.MustCompile(`(?i)"[^"]*"|\{\{[^}]*\}\}|[,;.]? (?:and )?then |,? and |[,;.] `)
+	fillIn    = regexp.MustCompile(`(?i)^(fill|type|put|write) in `)
 	firstVerb = regexp.MustCompile(`(?i)^(` + verbs + `)\b`)
-	keyPress  = regexp.MustCompile(`^(?i:press (?:the )?)(Enter|Escape|Tab)\b`)
+	sendVerb  = regexp.MustCompile(`(?i)^(save|submit|send|confirm|open|download)\b`)
+	// beside matches a variable that says where to act, and not what to enter.
+	beside    = regexp.MustCompile(`(?i)\b(of|for|beside|row|in|under)\s+(the\s+\w+\s+)?\{\{[^}]*\}\}`)
+	keyPress  = regexp.MustCompile(`^(?i:press (?:the )?)(Enter|Escape|Tab)(?: key)?$`)
 	quotation = regexp.MustCompile(`["“]([^"”]+)["”]`)
 )
 
 // clausesOf splits an instruction where a new verb or a new variable begins, so that "Save and close" stays whole.
+// It never splits before a word that sends a form unless a value came before, since "Confirm and submit" may be one button.
 func clausesOf(instruction string) (clauses []clause) {
 	var texts []string
 	from := 0
 	for _, at := range joint.FindAllStringIndex(instruction, -1) {
 		before, after := instruction[from:at[0]], instruction[at[1]:]
-		if !strings.ContainsAny(instruction[at[0]:at[0]+1], `"{`) &&
+		oneName := instruction[at[0]:at[1]] == " and " && sendVerb.MatchString(after) && !strings.ContainsAny(before, `"{`)
+		if !strings.ContainsAny(instruction[at[0]:at[0]+1], `"{`) && !oneName &&
 			(firstVerb.MatchString(after) || strings.Contains(before, "{{") && strings.Contains(after, "{{")) {
 			texts, from = append(texts, before), at[1]
 		}
@@ -43,7 +51,13 @@ func clausesOf(instruction string) (clauses []clause) {
 			verb = strings.ToLower(own)
 		}
 		next := clause{text: strings.TrimSuffix(strings.TrimSpace(text), "."), verb: verb}
-		variables := task.Variables(text)
+		if quoted := quotation.FindAllStringSubmatch(text, -1); len(quoted) == 1 {
+			next.quotation = quoted[0][1]
+		}
+		variables := task.Variables(beside.ReplaceAllString(fillIn.ReplaceAllString(text, ""), ""))
+		if next.enters() && strings.Contains(next.quotation, "{{") {
+			variables = nil // the quotation is one value, with its variables in it
+		}
 		if len(variables) > 0 {
 			next.variable = variables[0]
 		}

@@ -41,7 +41,8 @@ func Suits(shape *task.Shape) bool {
 	})
 }
 
-func (f field) name() string { return cmp.Or(strings.Join(f.path, "."), "data") }
+func (f field) key() string  { return strings.Join(f.path, ".") }
+func (f field) name() string { return cmp.Or(f.key(), "data") }
 func (f field) isList() bool { return f.shape.Kind == task.List }
 func (f field) isLink() bool {
 	return strings.HasPrefix(f.item.Format, "uri") || f.item.Format == "url"
@@ -69,7 +70,7 @@ func (f field) signs() excerpt.Field {
 	}
 	return excerpt.Field{
 		Name: f.shape.Name, Hints: strings.Join(hints, " "), Format: f.item.Format,
-		Link: llm.IsLink(f.shape) || llm.IsLink(f.item), List: f.isList(),
+		Link: llm.IsLink(f.shape) || llm.IsLink(f.item), List: f.isList(), Nested: len(f.path) > 1,
 	}
 }
 
@@ -107,6 +108,9 @@ func (f field) choices(shown string, part excerpt.Part) (texts []string, closed 
 	case f.isDate():
 		for _, d := range literal.Dates(shown) {
 			texts = append(texts, shown[d.From:d.To])
+			if readings := f.readings(shown[d.From:d.To]); len(readings) == 1 {
+				texts = append(texts, fmt.Sprint(readings[0])) // the model may begin it as YYYY-MM-DD
+			}
 		}
 	case f.isNumber():
 		for _, n := range literal.Numbers(shown) {
@@ -184,7 +188,8 @@ func (f field) readings(text string) (values []any) {
 	case f.isDate():
 		for _, d := range literal.Dates(text) {
 			for _, order := range literal.Orders {
-				if value, ok := d.Value(order, ""); ok {
+				// Those who write the month first do not write dots.
+				if value, ok := d.Value(order, ""); ok && (order != "mdy" || !strings.Contains(text, ".")) {
 					spelled = append(spelled, value)
 				}
 			}

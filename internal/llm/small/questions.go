@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/llm/small/excerpt"
 )
@@ -63,7 +64,7 @@ func (r *reading) askField(ctx context.Context, f field, part excerpt.Part, choi
 	wish, schema, tokens := "Give: "+f.line(), []any{f.name(), f.schema(choices)}, f.tokens()
 	if f.needsQuote() {
 		wish = fmt.Sprintf("Give:\n- %s\n- words (the words of the page that tell it)", f.line())
-		schema, tokens = append(schema, "words", oneOrNull(pieces(r.shown(part)))), 2*tokens
+		schema, tokens = append(schema, "words", oneOrNull(slices.DeleteFunc(pieces(r.shown(part)), r.isGiven))), 2*tokens
 	}
 	reply, err := r.question(ctx, part, wish, llm.Object(schema...), tokens)
 	if errors.Is(err, llm.ErrCutOff) && choices == nil && !f.isLabel() {
@@ -111,6 +112,8 @@ func (r *reading) value(ctx context.Context, f field, part excerpt.Part, given a
 	switch {
 	case text == "" || len(readings) == 0:
 		return nil, nil //nolint:nilnil // the page has no such value
+	case len(readings) > 1 && slices.ContainsFunc(readings, func(v any) bool { return same(v, r.expected[f.key()]) }):
+		return r.expected[f.key()], nil // other pages have shown how the site writes it
 	case len(readings) > 1:
 		return r.askReading(ctx, part, text, readings)
 	case f.isNumber() || f.isDate():
@@ -124,9 +127,25 @@ func (r *reading) value(ctx context.Context, f field, part excerpt.Part, given a
 	return r.excerpt.Whole(text), nil
 }
 
-// askReading settles a number or a date that can be read in more ways than one.
+// askReading settles a number or a date that can be read in more ways than one. The model must say the same twice.
 func (r *reading) askReading(ctx context.Context, part excerpt.Part, text string, readings []any) (any, error) {
-	wish := fmt.Sprintf("Give: meaning (what %q means on this page; one of %s)", text, quoted(readings))
-	reply, err := r.question(ctx, part, wish, llm.Object("meaning", map[string]any{"enum": readings}), valueTokens)
-	return reply["meaning"], err
+	var said []any
+	for _, order := range [][]any{readings, rotated(readings)} {
+		wish := fmt.Sprintf("Give: meaning (what %q means on this page; one of %s)", text, quoted(order))
+		reply, err := r.question(ctx, part, wish, llm.Object("meaning", map[string]any{"enum": order}), valueTokens)
+		if err != nil {
+			return nil, err
+		}
+		said = append(said, reply["meaning"])
+	}
+	if !same(said[0], said[1]) {
+		return nil, fault.New(fault.ModelUnsure, "the model cannot tell which of %s %q means; add the page to the task's examples",
+			quoted(readings), text)
+	}
+	return said[0], nil
+}
+
+// isGiven reports whether a text is the model's first answer for some field.
+func (r *reading) isGiven(text string) bool {
+	return slices.ContainsFunc(r.polls, func(p *poll) bool { return p.given == text })
 }

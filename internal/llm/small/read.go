@@ -31,8 +31,9 @@ type reading struct {
 	excerpt *excerpt.Page
 	polls   []*poll
 	// common is the likeliest part for each field, which is shown after the lead.
-	common string
-	quotes map[string]string
+	common   string
+	expected map[string]any
+	quotes   map[string]string
 }
 
 // A poll gathers the answers about one field, until two of them agree.
@@ -52,6 +53,7 @@ type poll struct {
 // the answers so far. If a field gets no two alike, the error is a fault.ModelUnsure.
 func Read(ctx context.Context, ask llm.Ask, t *task.Task, shape *task.Shape, page Page) (llm.Extracted, error) {
 	r := &reading{ask: ask, task: t, page: page.Page, excerpt: excerpt.New(page.Lines), quotes: map[string]string{}}
+	r.expected = page.Expected
 	var texts []string
 	for _, f := range fieldsOf(shape, nil, t.Judge) {
 		parts := r.excerpt.Parts(f.signs())
@@ -70,7 +72,7 @@ func Read(ctx context.Context, ask llm.Ask, t *task.Task, shape *task.Shape, pag
 	}
 	var record any
 	for _, p := range r.polls {
-		if expected, ok := page.Expected[strings.Join(p.path, ".")]; ok {
+		if expected, ok := r.expected[p.key()]; ok {
 			p.votes = append(p.votes, expected)
 		}
 		if value, ok := r.labelled(p.field); ok {

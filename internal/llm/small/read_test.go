@@ -32,7 +32,7 @@ func scripted(t *testing.T, replies ...string) (llm.Ask, *llmtest.Server) {
 	return llm.New(server.Settings()).Ask, server
 }
 
-const lamp = `<title>Shop</title><h1>Arc Lamp</h1><p><del>$90.00</del> $1,074.09</p><p>Weight: 1.250 kg</p><p>Made: 30.06.2024</p>` +
+const lamp = `<title>Shop</title><h1>Arc Lamp</h1><p><del>$90.00</del> $1,074.09</p><p>Weight: 1.250 kg</p><p>Made: 09.06.2024</p>` +
 	`<p>Sold out</p><a href="/manual">Manual</a>`
 
 func readLamp(t *testing.T, ask llm.Ask, fields string, expected map[string]any) (llm.Extracted, error) {
@@ -76,10 +76,10 @@ func TestAValueNeedsTwoVotes(t *testing.T) {
 }
 
 func TestNumbersDatesAndLinksAreChosenAndThenConvertedByRote(t *testing.T) {
-	ask, model := scripted(t, `{"price":"$1,074.09","weight":"1.250","made":"30.06.2024","manual":"/manual","stocked":false}`,
-		`{"meaning":1.25}`, `{"words":"Sold out","stocked":false}`)
+	ask, model := scripted(t, `{"price":"$1,074.09","weight":"1.250","made":"09.06.2024","manual":"/manual","stocked":false}`,
+		`{"words":"Sold out","stocked":false}`)
 	want := map[string]any{
-		"price": json.Number("1074.09"), "weight": json.Number("1.25"), "made": "2024-06-30",
+		"price": json.Number("1074.09"), "weight": json.Number("1.25"), "made": "2024-06-09",
 		"manual": "https://shop.example/manual", "stocked": false,
 	}
 	got, err := readLamp(t, ask, "price: {type: number, description: What it costs now}, weight: {type: number}, "+
@@ -92,7 +92,7 @@ func TestNumbersDatesAndLinksAreChosenAndThenConvertedByRote(t *testing.T) {
 		!strings.Contains(first.User, "- price (What it costs now)") {
 		t.Errorf("it chose among %s, asked\n%s", choices, first.User)
 	}
-	if choices := gjson.GetBytes(first.Schema, "properties.made.anyOf.0.enum").Raw; choices != `["30.06.2024"]` {
+	if choices := gjson.GetBytes(first.Schema, "properties.made.anyOf.0.enum").Raw; choices != `["09.06.2024","2024-06-09"]` {
 		t.Errorf("it chose among %s", choices)
 	}
 }
@@ -105,8 +105,15 @@ func TestAPageThatOnlySaysItIsGoneGivesNoRecord(t *testing.T) {
 }
 
 func TestThePagesOwnLabelIsAVote(t *testing.T) {
-	ask, _ := scripted(t, `{"made":"30.06.2024","weight":"1.250 kg"}`)
-	if got, err := readLamp(t, ask, "made: {type: string}, weight: {type: string}", nil); quoted(got.Data) != `{"made":"30.06.2024","weight":"1.250 kg"}` {
+	ask, _ := scripted(t, `{"made":"09.06.2024","weight":"1.250 kg"}`)
+	if got, err := readLamp(t, ask, "made: {type: string}, weight: {type: string}", nil); quoted(got.Data) != `{"made":"09.06.2024","weight":"1.250 kg"}` {
+		t.Errorf("got %s, %v", quoted(got.Data), err)
+	}
+}
+
+func TestAnAmbiguousNumberIsNotSettledByItsPlaceInTheList(t *testing.T) {
+	ask, _ := scripted(t, `{"weight":"1.250"}`, `{"meaning":1.25}`, `{"meaning":1250}`)
+	if got, err := readLamp(t, ask, "weight: {type: number}", nil); !fault.Is(err, fault.ModelUnsure) {
 		t.Errorf("got %s, %v", quoted(got.Data), err)
 	}
 }

@@ -32,6 +32,9 @@ func askObject(ctx context.Context, ask llm.Ask, q llm.Question) (reply map[stri
 
 // oneOrNull returns the schema of one of some texts, or null.
 func oneOrNull(texts []string) any {
+	if len(texts) == 0 {
+		return map[string]any{"type": "null"}
+	}
 	return map[string]any{"anyOf": []any{llm.OneOf(texts...), map[string]any{"type": "null"}}}
 }
 
@@ -54,7 +57,7 @@ func quoted(value any) string {
 
 // rotated returns a list in which no option has kept its place. A small model leans to a place, often the second,
 // and reversing would leave the middle one where it was.
-func rotated(options []string) []string {
+func rotated[T any](options []T) []T {
 	half := len(options) / 2
 	return slices.Concat(options[half:], options[:half])
 }

@@ -80,8 +80,7 @@ func (r *reading) rivals(p *poll, given string) []string {
 	for _, piece := range pieces(shown) {
 		isLabel := strings.Contains("\n"+shown, "\n"+piece+" | ") || strings.Contains(shown, piece+": ") ||
 			strings.HasSuffix(piece, ":")
-		isOthers := slices.ContainsFunc(r.polls, func(other *poll) bool { return other.given == piece })
-		if !isOthers && !isLabel && !strings.EqualFold(piece, p.name()) {
+		if !r.isGiven(piece) && !isLabel && !strings.EqualFold(piece, p.name()) {
 			texts = append(texts, piece)
 		}
 	}

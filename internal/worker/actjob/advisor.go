@@ -106,7 +106,7 @@ func (a *advisor) ask(ctx context.Context, q page.Question) (page.Choice, error)
 		if m.Small {
 			act = small.Act
 		}
-		if choice, err = act(ctx, m.Ask, q); err == nil && isBlank() && !choice.Done && !m.Last {
+		if choice, err = act(ctx, m.Ask, q); err == nil && isBlank() && !choice.Done {
 			return exam.ErrPass
 		}
 		return err

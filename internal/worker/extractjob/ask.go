@@ -50,12 +50,13 @@ func (a *asker) askEach(ctx context.Context, models []*llm.Client, p *pageload.P
 		} else {
 			o, err = a.readWhole(ctx, m, p, lines, known)
 		}
-		if err == nil && m.Small && !m.Last && (o.Data == nil || o.incomplete != "") {
-			return exam.ErrPass
-		} else if err != nil {
-			return err
+		if err == nil {
+			err = a.check(o.Answer)
 		}
-		return a.check(o.Answer)
+		if err == nil && m.Small && (o.Data == nil || o.incomplete != "") {
+			return exam.ErrPass
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err

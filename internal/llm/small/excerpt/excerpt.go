@@ -238,11 +238,13 @@ func (p *Page) Labelled(f Field) (value Part, ok bool) {
 
 // Whole returns the rest of a value that was copied up to the point at which its line was cut.
 func (p *Page) Whole(value string) string {
-	start := strings.TrimSpace(strings.TrimRight(value, "…. "))
+	start := strings.TrimSuffix(value, " …")
+	if len(start) <= lineSize/2 || slices.ContainsFunc(p.lines, func(l line) bool { return strings.HasSuffix(l.plain, start) }) {
+		return value
+	}
 	for _, l := range p.lines {
-		at := strings.Index(l.plain, start)
-		if len(start) > lineSize/2 && at >= 0 && len(l.plain) > lineSize && at+len(start) >= len(clip(l.plain, 0))-len(" …") {
-			return l.plain[at:]
+		if shown, cut := strings.CutSuffix(clip(l.plain, 0), " …"); cut && strings.HasSuffix(shown, start) {
+			return l.plain[len(shown)-len(start):]
 		}
 	}
 	return value

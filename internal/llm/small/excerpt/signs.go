@@ -16,6 +16,8 @@ type Field struct {
 	// Format is the schema's, such as date or uri.
 	Format     string
 	Link, List bool
+	// Nested is true inside another field, as the name of a seller is.
+	Nested bool
 }
 
 // What each sign that a line holds a field is worth.
@@ -98,7 +100,7 @@ func (p *Page) texts(f Field, at int, heads bool) (texts []string) {
 
 // namesPage is true for a field whose value is, as a rule, the main heading.
 func (f Field) namesPage() bool {
-	return !f.List && slices.Contains([]string{"name", "title", "headline"}, strings.ToLower(f.Name))
+	return !f.List && !f.Nested && slices.Contains([]string{"name", "title", "headline"}, strings.ToLower(f.Name))
 }
 
 func isProse(text string) bool {
