@@ -34,7 +34,7 @@ var Subjects = []Subject{Records, Lists, Steps, Goals, Outcomes}
 const (
 	// Large prompts show a whole page and ask for everything at once.
 	Large = "large"
-	// Small prompts are those of package small. For a list of records, they are large prompts on a few lines at a time.
+	// Small prompts are those of package small. There are none for a list of records, or for an outcome.
 	Small = "small"
 )
 
@@ -46,7 +46,7 @@ type question interface {
 // papers holds the questions, shortest first.
 var papers = map[Subject]map[string][]question{
 	Records:  {Large: {flat, gone, plant, concert.buried()}, Small: {concert, flat, plant, gone}},
-	Lists:    {Large: {ferries, ferries.buried()}, Small: {ferries}},
+	Lists:    {Large: {ferries, ferries.buried()}},
 	Steps:    {Large: {fillName, sendForm, nothingFit}, Small: {fillName, sendForm, nothingFit}},
 	Goals:    {Large: {goalClick, goalReached}, Small: {goalClick, goalReached}},
 	Outcomes: {Large: outcomes},

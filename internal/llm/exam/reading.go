@@ -41,10 +41,12 @@ var (
 		record: `{"rent": 1475.5, "contact": "Imre Salo", "available": false}`}
 	gone    = reading{file: "gone", wish: concert.wish, fields: concertFields, record: `null`}
 	ferries = reading{file: "ferries", wish: "Every sailing",
-		fields: `{sailings: {type: array, items: {type: object,
-			properties: {destination: {type: string}, fare: {type: number}}}}}`,
-		record: `{"sailings": [{"destination": "Inchmore", "fare": 12.4}, {"destination": "Skerry Point", "fare": 8.15},
-			{"destination": "North Haven", "fare": 21}]}`}
+		fields: `{sailings: {type: array, items: {type: object, properties: {name: {type: string}, fare: {type: number},
+			operator: {type: [string, "null"]}, url: {type: string, format: uri}}}}}`,
+		record: `{"sailings": [
+			{"name": "Puffin Rock Shuttle", "fare": 12.4, "operator": "Westline Ltd", "url": "https://exam.example/sail/14"},
+			{"name": "Skerry Point Express", "fare": 8.15, "operator": null, "url": "https://exam.example/sail/27"},
+			{"name": "North Haven Ferry", "fare": 21, "operator": "Tidewater Ltd", "url": "https://exam.example/sail/31"}]}`}
 )
 
 func (r reading) buried() reading {
@@ -84,7 +86,7 @@ func (r reading) ask(ctx context.Context, s *sitting) (mistake string, err error
 	lines := page.View(question.View)
 	view := dom.JoinLines(lines)
 	var got llm.Extracted
-	if s.prompts == Small && small.Suits(t.Shape()) {
+	if s.prompts == Small {
 		got, err = small.Read(ctx, s.ask, t, t.Shape(), small.Page{Page: page, Lines: lines})
 	} else {
 		got, err = llm.Extract(ctx, s.ask, question, page.URL(), view, "")

@@ -27,7 +27,6 @@ type pageAnswer struct {
 const (
 	maxPart        = 120_000
 	maxRecordsPart = 20_000
-	smallPart      = 700
 	minPart        = 1000
 	overlapLines   = 10
 	maxParts       = 60
@@ -38,9 +37,7 @@ func (a *asker) readParts(
 	ctx context.Context, m exam.Model, p *pageload.Page, lines []dom.Line, note string, mistakes []extractor.Mistake,
 ) (o pageAnswer, err error) {
 	size, from, stopped := maxPart, 0, false
-	if m.Small {
-		size = smallPart
-	} else if a.x.HasRecords() {
+	if a.x.HasRecords() {
 		size = maxRecordsPart
 	}
 	for calls, partNote := 0, note; from < len(lines); calls++ {
