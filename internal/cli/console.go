@@ -161,11 +161,12 @@ func (l *listing) mount(cmd *cobra.Command, noun, plural string, limit uint16) {
 // writeList prints items as lines of JSON, or as a table whose columns have the tab-separated headings.
 // With no items, it says ifNone in place of the table, unless that is empty. err is from reading the items.
 func writeList[T any](a *program, items []T, err error, asJSON bool, ifNone, headings string, row func(T) []any) error {
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if asJSON {
+	case asJSON:
 		return writeJSON(a.stdout, items...)
-	} else if len(items) == 0 && ifNone != "" {
+	case len(items) == 0 && ifNone != "":
 		a.say("%s", ifNone)
 		return nil
 	}

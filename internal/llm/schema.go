@@ -3,6 +3,7 @@ package llm
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -10,9 +11,9 @@ import (
 // A model answers them in this order, so what it should think of first goes first.
 func Object(pairs ...any) json.RawMessage {
 	var properties, names []string
-	for i := 0; i < len(pairs); i += 2 {
-		name, _ := json.Marshal(pairs[i])     // a string
-		schema, _ := json.Marshal(pairs[i+1]) // it holds only what JSON can
+	for pair := range slices.Chunk(pairs, 2) {
+		name, _ := json.Marshal(pair[0])   // a string
+		schema, _ := json.Marshal(pair[1]) // it holds only what JSON can
 		properties, names = append(properties, fmt.Sprintf("%s:%s", name, schema)), append(names, string(name))
 	}
 	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,

@@ -84,7 +84,7 @@ func TestARateLimitOnTheFirstCallUsesNoRetry(t *testing.T) {
 	for code, waits := range map[fault.Code]bool{fault.ModelRateLimited: true, fault.ModelUnavailable: false} {
 		h, start := health{patience: 15 * time.Minute}, time.Now()
 		failed := &failure{outage: true, Error: fault.New(code, "no")}
-		h.failed(failed, start)
+		_ = h.failed(failed, start)
 		if f := h.failed(failed, start.Add(time.Minute)); (f.Wait == 30*time.Second) != waits || f.Transient == waits {
 			t.Errorf("got %#v", f)
 		}

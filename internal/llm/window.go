@@ -120,7 +120,7 @@ func (w *window) expectedDensity() float64 { return min(cmp.Or(w.density, proseD
 
 // likeAContext reports whether tokens is a size that people give a context.
 func likeAContext(tokens int) bool {
-	power := 1 << (bits.Len(uint(tokens+slack)) - 1) //nolint:gosec // a count is positive
+	power := 1 << (bits.Len(uint(tokens+slack)) - 1)
 	return tokens >= 1000 && (tokens <= power+slack/4 || tokens%1000 == 0 || tokens%1024 == 0)
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rote/rote/internal/fault"
@@ -76,7 +77,8 @@ func sit(ctx context.Context, ask llm.Ask, subject Subject, kinds []string, hurr
 			}
 			mistake, err = q.ask(limited, &sitting{ask, kind})
 			if cancel(); isModelsFault(err) || errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-				mistake, err = fault.From(err).Message, nil
+				mistake, _, _ = strings.Cut(fault.From(err).Message, "; ") // what follows is advice about a task
+				err = nil
 			}
 			if err != nil {
 				return "", "", err

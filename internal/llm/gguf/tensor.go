@@ -108,7 +108,9 @@ func (t tensor) copyTo(w io.Writer) error {
 	} else if t.heads > 0 {
 		data = interleave(data, t.shape[0], t.heads)
 	}
-	_, err = w.Write(append(data, padding(int64(len(data)))...))
+	if _, err = w.Write(data); err == nil {
+		_, err = w.Write(padding(int64(len(data))))
+	}
 	return err
 }
 

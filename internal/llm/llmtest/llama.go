@@ -59,9 +59,9 @@ func BeLlama() {
 }
 
 func quantize(from, to, kind string) error {
-	model, err := os.ReadFile(from)
+	model, err := os.ReadFile(from) //nolint:gosec // the test names the files
 	if err == nil {
-		err = os.WriteFile(to, append(model, kind...), 0o600)
+		err = os.WriteFile(to, append(model, kind...), 0o600) //nolint:gosec // the same
 	}
 	if err == nil && !strings.HasPrefix(kind, "Q") {
 		err = fmt.Errorf("invalid ftype %q", kind)
@@ -100,7 +100,7 @@ func TinyModel() map[string]string {
 	for n := range uint16(18) {
 		weights = binary.LittleEndian.AppendUint16(weights, n+1)
 	}
-	return map[string]string{
+	return map[string]string{ //nolint:gosec // a tokenizer is no credential
 		"config.json": `{"model_type":"llama","num_hidden_layers":1,"num_attention_heads":2,"num_key_value_heads":1,` +
 			`"vocab_size":4,"rope_theta":100000,"eos_token_id":3,"logits_scaling":8}`,
 		"tokenizer.json": `{"added_tokens":[{"id":3,"content":"<end>"}],` +

@@ -113,9 +113,10 @@ func breakOff(w http.ResponseWriter, weights string) {
 
 func TestFetchResumes(t *testing.T) {
 	h := newHub(t, func(n int, w http.ResponseWriter, weights string) bool {
-		if n == 1 {
+		switch n {
+		case 1:
 			breakOff(w, weights)
-		} else if n == 2 {
+		case 2:
 			w.WriteHeader(http.StatusBadGateway)
 		}
 		return n <= 2

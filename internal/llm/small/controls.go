@@ -43,9 +43,10 @@ var outlineLine = regexp.MustCompile(`(?m)^( *)\[(\d+)\] (\w+)(?: (?:\w+=)?("(?:
 func readOutline(outline string) (controls []control, texts []string) {
 	places, names := map[int]string{}, map[string]int{}
 	for _, m := range outlineLine.FindAllStringSubmatch(outline, -1) {
-		depth, name := len(m[1]), ""
+		depth := len(m[1])
 		ref, _ := strconv.Atoi(m[2])
-		if name, _ = strconv.Unquote(m[4]); len(name) > 80 {
+		name, _ := strconv.Unquote(m[4])
+		if len(name) > 80 {
 			name = strings.ToValidUTF8(name[:80], "")
 		}
 		c := control{ref: ref, role: m[3], name: name, place: places[depth-1], filled: strings.Contains(m[5], " value=")}

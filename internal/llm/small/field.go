@@ -213,16 +213,6 @@ func (f field) readings(text string) (values []any) {
 	return values
 }
 
-// in returns the field's value in a record.
-func (f field) in(record any) (value any, ok bool) {
-	value, ok = record, record != nil
-	for _, name := range f.path {
-		inner, _ := value.(map[string]any)
-		value, ok = inner[name]
-	}
-	return value, ok
-}
-
 // with returns a record that has a value at a path.
 func with(record any, path []string, value any) any {
 	if len(path) == 0 {

@@ -139,8 +139,8 @@ func (r *reading) askReading(ctx context.Context, part excerpt.Part, text string
 		said = append(said, reply["meaning"])
 	}
 	if !same(said[0], said[1]) {
-		return nil, fault.New(fault.ModelUnsure, "the model cannot tell which of %s %q means; add the page to the task's examples",
-			quoted(readings), text)
+		return nil, fault.New(fault.ModelUnsure,
+			"the model cannot tell which of %s %q means; add the page to the task's examples", quoted(readings), text)
 	}
 	return said[0], nil
 }

@@ -1,6 +1,7 @@
 package small
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type Page struct {
 	Lines []dom.Line
 	// Expected holds, by field, what a recipe that other pages agree with reads on this one.
 	Expected map[string]any
+	// Labels is that of the page's site, or nil.
+	Labels *excerpt.Labels
 }
 
 // maxParts is how many excerpts a field is looked for in before it is taken to be absent.
@@ -81,6 +84,11 @@ func Read(ctx context.Context, ask llm.Ask, t *task.Task, shape *task.Shape, pag
 		value, err := r.settle(ctx, p)
 		if err != nil {
 			return llm.Extracted{}, err
+		}
+		for _, text := range cmp.Or(page.Labels, &excerpt.Labels{}).Foreign(r.excerpt, p.signs()) {
+			if !p.isLabel() && slices.ContainsFunc(p.readings(text), func(other any) bool { return same(value, other) }) {
+				value = nil
+			}
 		}
 		record = with(record, p.path, value)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/llm/llmtest"
+	"github.com/rote/rote/internal/llm/small/excerpt"
 	"github.com/rote/rote/task"
 )
 
@@ -42,7 +43,7 @@ func readLamp(t *testing.T, ask llm.Ask, fields string, expected map[string]any)
 		t.Fatal(err)
 	}
 	page := dom.Parse("https://shop.example/1", lamp)
-	return Read(t.Context(), ask, parsed, parsed.Shape(), Page{page, page.View(dom.ViewOptions{Links: true}), expected})
+	return Read(t.Context(), ask, parsed, parsed.Shape(), Page{Page: page, Lines: page.View(dom.ViewOptions{Links: true}), Expected: expected})
 }
 
 func TestAValueNeedsTwoVotes(t *testing.T) {
@@ -115,5 +116,26 @@ func TestAnAmbiguousNumberIsNotSettledByItsPlaceInTheList(t *testing.T) {
 	ask, _ := scripted(t, `{"weight":"1.250"}`, `{"meaning":1.25}`, `{"meaning":1250}`)
 	if got, err := readLamp(t, ask, "weight: {type: number}", nil); !fault.Is(err, fault.ModelUnsure) {
 		t.Errorf("got %s, %v", quoted(got.Data), err)
+	}
+}
+
+func TestALabelThatStoodBesideTheFieldsOwnIsNotTakenForIt(t *testing.T) {
+	parsed, err := task.Parse("t.yaml", []byte("extract: A book\nschema: {type: object, properties: {author: {type: string}}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	labels := &excerpt.Labels{}
+	for _, c := range [][3]string{
+		{"<p>Author: Ann Roe<p>Editor: Li Wu", `{"author":"Ann Roe"}`, `{"author":"Ann Roe"}`},
+		{"<p>Editor: Bo Ek", `{"author":"Bo Ek"}`, `{"author":null}`},
+		{"<p>Written by: Bo Ek", `{"author":"Bo Ek"}`, `{"author":"Bo Ek"}`},
+	} {
+		model := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Reply{Content: `{"kind":"content",` + c[1][1:]} })
+		page := dom.Parse("https://books.example/1", c[0])
+		got, err := Read(t.Context(), llm.New(model.Settings()).Ask, parsed, parsed.Shape(),
+			Page{Page: page, Lines: page.View(dom.ViewOptions{}), Labels: labels})
+		if quoted(got.Data) != c[2] {
+			t.Errorf("%s: got %s, %v", c[0], quoted(got.Data), err)
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/llm/exam"
 	"github.com/rote/rote/internal/llm/small"
+	"github.com/rote/rote/internal/llm/small/excerpt"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker/pageload"
 )
@@ -20,9 +21,10 @@ import (
 // An asker gets records from models for one job, and adds up what that costs. It loads no page and changes no recipe.
 type asker struct {
 	*spec
-	panel *exam.Panel
-	job   *queue.Job
-	meter exam.Meter
+	panel  *exam.Panel
+	job    *queue.Job
+	meter  exam.Meter
+	labels *excerpt.Labels
 }
 
 // ask gets a page's values from the first model that does not fail at it. The known recipe may be nil.
@@ -77,7 +79,7 @@ func (a *asker) try(ctx context.Context, models []*llm.Client, work func(exam.Mo
 func (a *asker) readFields(
 	ctx context.Context, m exam.Model, p *pageload.Page, lines []dom.Line, known *cache.Known,
 ) (pageAnswer, error) {
-	page := small.Page{Page: p.Page, Lines: lines, Expected: a.x.Guesses(known.Recipe, p.Page, p.Raw)}
+	page := small.Page{Page: p.Page, Lines: lines, Labels: a.labels, Expected: a.x.Guesses(known.Recipe, p.Page, p.Raw)}
 	reply, err := small.Read(ctx, m.Ask, a.task, a.task.Shape(), page)
 	o := pageAnswer{Answer: a.x.Ground(p.Page, dom.JoinLines(lines), reply.Data, reply.Quotes), why: reply.Why}
 	if o.Answer = a.x.Overrule(known.Recipe, p.Page, p.Raw, o.Answer, known.Mistakes); o.Empty() && !a.x.HasList() {

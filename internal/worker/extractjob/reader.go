@@ -130,7 +130,7 @@ func (r *Reader) newExtraction(job *queue.Job, spec *spec, url string) *extracti
 	})
 	e.page = e.target(url)
 	e.recipe = recipeHandle{scope: &e.scope, began: time.Now()}
-	e.asker = asker{spec: spec, panel: r.panel, job: job}
+	e.asker = asker{spec: spec, panel: r.panel, job: job, labels: &e.site.labels}
 	e.auditor = auditor{scope: &e.scope, page: e.page, recipe: &e.recipe, asker: &e.asker}
 	e.teacher = teacher{scope: &e.scope, page: e.page, recipe: &e.recipe, auditor: &e.auditor}
 	return e

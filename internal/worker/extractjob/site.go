@@ -10,6 +10,7 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
+	"github.com/rote/rote/internal/llm/small/excerpt"
 	"github.com/rote/rote/internal/worker/pageload"
 )
 
@@ -21,6 +22,7 @@ type site struct {
 	swaps    extractor.SwapDetector
 	refusals pageload.Refusals
 	rows     rowLock
+	labels   excerpt.Labels
 	// allTaught is a state of the recipe that lacks none of the examples.
 	allTaught atomic.Pointer[cache.Known]
 	// badExamples holds a badExample by its URL.
