@@ -148,35 +148,41 @@ func pieces(shown string) []string {
 
 // schema returns that of the field's answer, which is one of the choices if there are any.
 func (f field) schema(choices []string) any {
-	var one any = map[string]any{"type": "string"}
+	forms := f.forms(choices)
 	switch {
-	case choices != nil && f.isNumber():
+	case !f.isList():
+		return orNull(forms...)
+	case len(forms) > 1:
+		return llm.ListOf(map[string]any{"anyOf": forms})
+	}
+	return llm.ListOf(forms[0])
+}
+
+// forms returns the schemas of the ways in which one value may be written.
+func (f field) forms(choices []string) []any {
+	switch {
+	case choices != nil:
+		forms := []any{llm.OneOf(choices...)}
+		if !f.isNumber() {
+			return forms
+		}
 		// A model that begins a bare number where only texts are allowed would fall back on null.
 		var numbers []any
 		for _, text := range choices {
 			numbers = append(numbers, f.readings(text)...)
 		}
-		ways := []any{llm.OneOf(choices...)}
 		if len(numbers) > 0 {
-			ways = append(ways, map[string]any{"type": "number", "enum": numbers})
+			forms = append(forms, map[string]any{"type": "number", "enum": numbers})
 		}
-		if f.isList() {
-			return llm.ListOf(map[string]any{"anyOf": ways})
-		}
-		return map[string]any{"anyOf": append(ways, map[string]any{"type": "null"})}
-	case choices != nil:
-		one = llm.OneOf(choices...)
+		return forms
 	case f.item.Enum != nil:
-		one = map[string]any{"enum": f.item.Enum}
+		return []any{map[string]any{"enum": f.item.Enum}}
 	case f.item.Kind == task.Boolean:
-		one = map[string]any{"type": "boolean"}
+		return []any{map[string]any{"type": "boolean"}}
 	case f.isNumber():
-		one = map[string]any{"type": "number"}
+		return []any{map[string]any{"type": "number"}}
 	}
-	if f.isList() {
-		return llm.ListOf(one)
-	}
-	return map[string]any{"anyOf": []any{one, map[string]any{"type": "null"}}}
+	return []any{map[string]any{"type": "string"}}
 }
 
 // readings returns the values that a chosen text can stand for. There are several for "1.250" or "3/4/2025".

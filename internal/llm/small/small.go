@@ -35,7 +35,12 @@ func oneOrNull(texts []string) any {
 	if len(texts) == 0 {
 		return map[string]any{"type": "null"}
 	}
-	return map[string]any{"anyOf": []any{llm.OneOf(texts...), map[string]any{"type": "null"}}}
+	return orNull(llm.OneOf(texts...))
+}
+
+// orNull returns the schema of a value that fits one of some schemas, or null.
+func orNull(schemas ...any) any {
+	return map[string]any{"anyOf": append(slices.Clip(schemas), map[string]any{"type": "null"})}
 }
 
 func unique(texts []string) (once []string) {

@@ -228,7 +228,7 @@ func (p *Page) Labelled(f Field) (value Part, ok bool) {
 			return Part{}, false
 		}
 		texts := p.texts(f, i, len(words(label)) == len(words(l.plain)))
-		if texts[0] = strings.TrimLeft(strings.TrimPrefix(texts[0], label), ":|： "); texts[0] == "" {
+		if texts[0] = afterLabel(texts[0], label); texts[0] == "" {
 			texts = texts[1:]
 		}
 		value, ok = join(f, []passage{{texts: texts}}, map[string]bool{}), len(texts) > 0

@@ -1,9 +1,6 @@
 package excerpt
 
-import (
-	"strings"
-	"sync"
-)
+import "sync"
 
 // maxLabels is how many pairs of a field and a label are kept for one site.
 const maxLabels = 1000
@@ -26,7 +23,7 @@ func (m *Labels) Foreign(p *Page, f Field) (values []string) {
 	_, labelled := p.Labelled(f)
 	for _, l := range p.lines {
 		label := labelOf(l.plain)
-		value := strings.TrimLeft(strings.TrimPrefix(l.plain, label), ":|： ")
+		value := afterLabel(l.plain, label)
 		if l.isAbout() || f.namesPage() || label == "" || value == "" || share(words(label), words(f.Name)) == 1 {
 			continue
 		}

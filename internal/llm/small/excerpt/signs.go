@@ -132,6 +132,11 @@ func labelOf(text string) string {
 	return text
 }
 
+// afterLabel returns the rest of a line that starts with a label.
+func afterLabel(text, label string) string {
+	return strings.TrimLeft(strings.TrimPrefix(text, label), ":|： ")
+}
+
 // markedAs returns the share of a field's name that is in the names of the line's nearest elements.
 func (l line) markedAs(name []string) (best float64) {
 	const most, largest = 3, 60
