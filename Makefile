@@ -48,7 +48,9 @@ generate:
 	GENERATE=1 go test -vet=off -count=1 -run '^TestGenerated' ./task
 	GENERATE=1 go test -vet=off -count=1 -run '^TestGenerated' ./internal/cli
 
-# lint: needs golangci-lint 2 and Node.js
+# lint: needs golangci-lint 2 and Node.js. The linter's cache holds absolute paths, so each checkout has its own:
+# with a shared one, it reads another checkout's findings and misses the nolint comments that answer them.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	golangci-lint run ./...
