@@ -9,6 +9,7 @@ require (
 	github.com/bits-and-blooms/bitset v1.30.0
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
+	github.com/expr-lang/expr v1.18.2
 	github.com/gobwas/ws v1.6.1
 	github.com/goodsign/monday v1.0.2
 	github.com/google/jsonschema-go v0.4.3
