@@ -27,6 +27,7 @@ type Builder struct {
 	src     strings.Builder
 	bases   map[int32]string
 	handles []int64
+	format  Format
 	data    bool // tags are the keys of JSON, and mean nothing that they mean in HTML
 	escaped bool // its strings may hold character references, as sites write them into JSON-LD
 	tooDeep int  // elements that were opened past maxDepth, and not yet closed
@@ -107,7 +108,7 @@ func (b *Builder) Close() {
 // Page closes what is still open and returns the page. The Builder must not be used afterwards.
 func (b *Builder) Page() *Page {
 	p := b.tree.page(b.url, b.src.String())
-	p.bases = b.bases
+	p.bases, p.format = b.bases, b.format
 	if b.handles != nil {
 		p.handles = make([]int64, len(p.nodes))
 		copy(p.handles, b.handles)

@@ -11,6 +11,8 @@ type storedPage struct {
 	URL    string       `json:"url"`
 	Base   string       `json:"base,omitempty"`
 	Styles []uint32     `json:"styles,omitempty"`
+	Format Format       `json:"format,omitempty"`
+	Kind   Kind         `json:"kind,omitempty"` // of the root
 	Nodes  []storedNode `json:"nodes"`
 }
 
@@ -22,6 +24,7 @@ type storedNode struct {
 	Size   int      `json:"n,omitempty"`
 	Base   string   `json:"b,omitempty"`
 	Indent string   `json:"i,omitempty"`
+	Kind   Kind     `json:"k,omitempty"`
 	Flags  string   `json:"f,omitempty"` // h: hidden, s: struck, b: block, w: after white space, n: after a line break
 }
 
@@ -33,11 +36,12 @@ var storedFlags = []struct {
 // MarshalJSON writes all of the page but its handles.
 func (p *Page) MarshalJSON() ([]byte, error) {
 	stored := storedPage{URL: p.url, Base: p.bases[0], Styles: p.styles, Nodes: make([]storedNode, 0, len(p.nodes))}
+	stored.Format, stored.Kind = p.format, p.Root().Kind()
 	for n := range p.Root().All() {
 		if n.i == 0 {
 			continue
 		}
-		s := storedNode{Indent: p.indents[n.i]}
+		s := storedNode{Indent: p.indents[n.i], Kind: n.Kind()}
 		if n.IsText() {
 			s.Text = p.decoded(n.raw())
 		} else {
@@ -66,6 +70,7 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 	if stored.Base != "" {
 		b.Base(stored.Base)
 	}
+	b.setKind(stored.Kind)
 	var ends []int // of the open elements
 	for i, s := range stored.Nodes {
 		for len(ends) > 0 && ends[len(ends)-1] < i {
@@ -77,7 +82,10 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 		} else if strings.Contains(s.Flags, "w") {
 			b.Text(" ")
 		}
-		if s.Tag == "" {
+		if s.Tag == "" && stored.Format != "" {
+			b.exactText(s.Text)
+			continue
+		} else if s.Tag == "" {
 			b.Text(s.Text)
 			continue
 		}
@@ -90,6 +98,9 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 		}
 		has := func(letter string) bool { return strings.Contains(s.Flags, letter) }
 		b.Open(s.Tag, attrs, State{Hidden: has("h"), Struck: has("s"), Block: has("b")})
+		if s.Kind != 0 {
+			b.setKind(s.Kind)
+		}
 		if s.Base != "" {
 			b.Base(s.Base)
 		}
@@ -97,6 +108,6 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 	}
 	built := b.Page()
 	p.url, p.nodes, p.src, p.merged, p.bases = built.url, built.nodes, built.src, built.merged, built.bases
-	p.styles, p.indents = stored.Styles, built.indents
+	p.styles, p.indents, p.format = stored.Styles, built.indents, stored.Format
 	return nil
 }

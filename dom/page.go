@@ -26,6 +26,7 @@ type Page struct {
 	indents     map[int32]string // by node, the white space that starts its line in a pre element
 	styles      []uint32         // the shapes of the style rules that hide or cross out, for a page read from HTML
 	handles     []int64          // by node; nil for a page read from HTML
+	format      Format
 
 	dataOnce   sync.Once
 	data       *Page

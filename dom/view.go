@@ -40,6 +40,9 @@ const (
 // View returns the page as a reader would take it in, in light Markdown: visible text, then the title, meta tags and
 // structured data. Scripts, styles and hidden nodes are left out, and merged cells are repeated.
 func (p *Page) View(options ViewOptions) []Line {
+	if p.IsData() {
+		return p.dataView()
+	}
 	v := viewer{ViewOptions: options, said: map[string]bool{}}
 	for n := range p.Root().All() {
 		if n.IsText() && !n.Hidden() {

@@ -82,6 +82,9 @@ var (
 	NotAPage = define("not_a_page",
 		"The URL gives a download, or nothing that a browser can show.",
 		"Point the task at a page, or fetch the file with a `download` step.")
+	BadFormat = define("bad_format",
+		"The reply is damaged, or is not in the format that it claims.",
+		"Open the address and look at what the message names. If the reply broke off, retry.")
 	NoBrowser = define("no_browser",
 		"Chromium is not installed, or does not start.",
 		"Install chromium-headless-shell or Chromium, or set ROTE_BROWSER to its path.")

@@ -86,6 +86,19 @@ type Response struct {
 	Body []byte
 
 	buffer *bytes.Buffer
+	redact func(string) string
+}
+
+// Text returns the Body of a Raw request as UTF-8. contentType may name its encoding.
+func (r *Response) Text(contentType string) (string, error) {
+	body, err := decode(r.Body, contentType)
+	if err != nil {
+		return "", fault.New(fault.BadFormat, "the reply's text cannot be decoded: %w", err)
+	}
+	if r.redact != nil { // again, since another encoding may have hidden a secret
+		return r.redact(string(body)), nil
+	}
+	return string(body), nil
 }
 
 // Release hands Body's memory to a later request. Nothing that points into
@@ -110,7 +123,7 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 		return nil, guard.Explain(req.URL.Host, err)
 	}
 	defer resp.Body.Close()
-	answer := &Response{Status: resp.StatusCode, Header: resp.Header, URL: r.URL}
+	answer := &Response{Status: resp.StatusCode, Header: resp.Header, URL: r.URL, redact: r.Redact}
 	if resp.Request.Response != nil {
 		answer.URL = resp.Request.URL.String()
 	}

@@ -52,6 +52,9 @@ func (e *extraction) run(ctx context.Context) queue.Outcome {
 // neither a result nor an error if the recipe has changed, and it is to start over.
 func (e *extraction) try(ctx context.Context) (*result, error) {
 	if e.allJudged {
+		if err := e.probe(ctx); err != nil {
+			return nil, err
+		}
 		return e.askAndLearn(ctx)
 	}
 	if err := e.recipe.refresh(ctx); err != nil {
@@ -68,6 +71,9 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 		e.recipe.unlockRow()
 	} else if !e.recipe.rowLocked && e.recipe.learner == nil {
 		return nil, e.recipe.lockRow(ctx)
+	}
+	if err := e.probe(ctx); err != nil {
+		return nil, err
 	}
 	if e.page.MayFetch() && (recipe.ReadsRaw() || e.page.Raw != nil) {
 		if err := e.page.LoadRaw(ctx); err != nil {
@@ -93,6 +99,23 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 	return e.askAndLearn(ctx)
 }
 
+// probe keeps a page that is no HTML from the browser, on a site that has not yet been seen to need one.
+func (e *extraction) probe(ctx context.Context) error {
+	var recipe *extractor.Recipe
+	if e.recipe.known != nil {
+		recipe = e.recipe.known.Recipe
+	}
+	// Where both hold, the page is about to be fetched anyway. Where neither does, the task asks for the browser.
+	if recipe.HasRendered() || e.site.servesHTML.Load() || e.page.MayFetch() == recipe.ReadsRaw() {
+		return nil
+	}
+	err := e.page.Probe(ctx)
+	if err == nil && !e.page.NotHTML() && (e.allJudged || !e.page.MayFetch()) {
+		e.site.servesHTML.Store(true)
+	}
+	return err
+}
+
 // tryRendered replays in the browser. If that may teach how to do without it,
 // only one job at a time does so: what it learns can spare the others a render.
 func (e *extraction) tryRendered(ctx context.Context) (r *result, again bool, err error) {
@@ -105,7 +128,7 @@ func (e *extraction) tryRendered(ctx context.Context) (r *result, again bool, er
 	if err := e.page.LoadRendered(ctx); err != nil {
 		return nil, false, err
 	}
-	if r = e.replayOwn(e.page.Rendered); r == nil {
+	if r = e.replayOwn(e.page.Best()); r == nil {
 		return nil, false, nil
 	}
 	if proving {

@@ -25,6 +25,8 @@ type site struct {
 	labels   excerpt.Labels
 	// allTaught is a state of the recipe that lacks none of the examples.
 	allTaught atomic.Pointer[cache.Known]
+	// servesHTML is set once a probe has found HTML that was of no other use, so that no more are spent on the site.
+	servesHTML atomic.Bool
 	// badExamples holds a badExample by its URL.
 	badExamples sync.Map
 

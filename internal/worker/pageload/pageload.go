@@ -30,10 +30,14 @@ type Page struct {
 	*dom.Page
 	// Raw is set if it was parsed from its HTML, and no script has run.
 	Raw bool
+	// NotHTML is set for a reply in another format, such as JSON. It is Raw, and a browser can add nothing to it.
+	NotHTML bool
 	// CutShort names the limit at which scrolling stopped.
 	CutShort string
 	// anonymous is set if it looks signed out, though the session works.
 	anonymous bool
+	// maybeNotHTML is set if what the browser shows may be its own view of another format.
+	maybeNotHTML bool
 }
 
 // Engine says how the page was loaded.
@@ -68,12 +72,13 @@ func New(hosts *polite.Hosts, client *fetch.Client, pool *browser.Pool, logins *
 // Fetch loads a page over plain HTTP.
 func (l *Loader) Fetch(ctx context.Context, job *queue.Job, url string) (*Page, error) {
 	return l.signedIn(ctx, job, url, func(s *login.Session) (p *Page, err error) {
-		err = l.get(ctx, job, url, s.Jar, false, func(body []byte, final string) {
+		err = l.get(ctx, job, url, s.Jar, func(r *fetch.Response) (err error) {
 			// A browser keeps the fragment through a redirect, and a script may go by it.
-			if _, fragment, ok := strings.Cut(url, "#"); ok && !strings.Contains(final, "#") {
-				final += "#" + fragment
+			if _, fragment, ok := strings.Cut(url, "#"); ok && !strings.Contains(r.URL, "#") {
+				r.URL += "#" + fragment
 			}
-			p = &Page{Page: dom.Parse(final, string(body)), Raw: true}
+			p, err = parse(ctx, r)
+			return err
 		})
 		return p, err
 	})
@@ -81,7 +86,10 @@ func (l *Loader) Fetch(ctx context.Context, job *queue.Job, url string) (*Page, 
 
 // Download returns a file's bytes, and its address after redirects. It uses no login.
 func (l *Loader) Download(ctx context.Context, job *queue.Job, url string) (file []byte, final string, err error) {
-	err = l.get(ctx, job, url, nil, true, func(body []byte, at string) { file, final = bytes.Clone(body), at })
+	err = l.get(ctx, job, url, nil, func(r *fetch.Response) error {
+		file, final = bytes.Clone(r.Body), r.URL
+		return nil
+	})
 	return file, final, err
 }
 
@@ -91,29 +99,34 @@ func (l *Loader) begin(ctx context.Context, job *queue.Job, url string) (*polite
 	return l.hosts.Begin(ctx, asking, url)
 }
 
-// get calls use, which must not keep the body, if the request succeeds.
-func (l *Loader) get(ctx context.Context, job *queue.Job, url string, jar http.CookieJar, binary bool,
-	use func(body []byte, final string)) error {
+// get calls use if the request succeeds. The body is as it was sent, and must not be kept.
+func (l *Loader) get(ctx context.Context, job *queue.Job, url string, jar http.CookieJar, use func(*fetch.Response) error) error {
 	v, err := l.begin(ctx, job, url)
 	if err != nil {
 		return err
 	}
 	request := v.Request(ctx)
-	request.Jar, request.Raw = jar, binary
+	request.Jar, request.Raw = jar, true
 	response, err := l.client.Get(ctx, request)
 	if err != nil {
 		return cmp.Or(v.Done(ctx, 0, nil), err)
 	}
 	defer response.Release()
-	if err = done(ctx, v, response.Status, response.Header); err == nil {
-		use(response.Body, response.URL)
+	if err = done(ctx, v, response.Status, response.Header); err != nil {
+		return refusal(err, response)
 	}
-	return err
+	return use(response)
 }
 
-// Render loads a page in the browser.
+// Render loads a page in the browser. What turns out to be no HTML is loaded again over plain HTTP, and is NotHTML.
 func (l *Loader) Render(ctx context.Context, job *queue.Job, url string, scroll bool) (*Page, error) {
-	return l.signedIn(ctx, job, url, func(s *login.Session) (*Page, error) { return l.render(ctx, job, url, scroll, s) })
+	p, err := l.signedIn(ctx, job, url, func(s *login.Session) (*Page, error) { return l.render(ctx, job, url, scroll, s) })
+	if fault.Is(err, fault.NotAPage) || err == nil && p != nil && p.maybeNotHTML {
+		if other, otherErr := l.Fetch(ctx, job, url); other != nil && other.NotHTML || isFinal(otherErr) || waits(otherErr) {
+			return other, otherErr
+		}
+	}
+	return p, err
 }
 
 // RenderAs loads a page in the browser with the given session, which it does not renew.
@@ -136,7 +149,8 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, scroll 
 	if err := done(ctx, v, rendered.Status, rendered.Header); err != nil {
 		return nil, err
 	}
-	return &Page{Page: rendered.Page, CutShort: rendered.CutShort}, nil
+	other := mayBeOtherFormat(rendered.Header.Get("Content-Type"), rendered.Page)
+	return &Page{Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other}, nil
 }
 
 // An Opening asks for a page in a window that stays open.

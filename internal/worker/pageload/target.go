@@ -43,10 +43,50 @@ type Target struct {
 	Raw, Rendered *Page
 	// refused is set if the site would not serve the page over plain HTTP.
 	refused bool
+	// probed is set once Probe has tried the page. spare is the HTML that it got, which LoadRaw need not load again.
+	probed bool
+	spare  *Page
 }
 
+// NotHTML reports whether the page has been loaded, and is in another format than HTML.
+func (t *Target) NotHTML() bool { return t.Raw != nil && t.Raw.NotHTML }
+
+// Probe finds out over plain HTTP whether the page is HTML, so that no browser is started for one that is not. Only
+// such a page is loaded by it, and only faults that the browser would meet too are returned.
+func (t *Target) Probe(ctx context.Context) error {
+	if t.probed || t.Best() != nil || t.refused || !t.MayRender() {
+		return nil
+	}
+	t.probed = true
+	p, err := t.Loader.Fetch(ctx, t.Job, t.URL)
+	switch {
+	case isFinal(err) || waits(err) || fault.Is(err, fault.NotFound) && t.Job.Task.Login == nil:
+		return err
+	case err != nil:
+		t.refused = isRefusal(err)
+	case p.NotHTML:
+		return t.take(p)
+	default:
+		t.spare = p
+	}
+	return nil
+}
+
+// take makes p the Raw page.
+func (t *Target) take(p *Page) error {
+	if t.Raw = p; t.Seen != nil && t.Rendered == nil {
+		return t.Seen(p.Page)
+	}
+	return nil
+}
+
+// waits reports whether err puts the job back until the site is ready for it.
+func waits(err error) bool { return err != nil && fault.From(err).Wait > 0 }
+
 // MayRender reports whether the page can be had from the browser.
-func (t *Target) MayRender() bool { return t.Task.Render != task.RenderNever || t.Given }
+func (t *Target) MayRender() bool {
+	return t.Task.Render != task.RenderNever && !t.NotHTML() || t.Given
+}
 
 // MayFetch reports whether plain HTTP is worth trying. It is not for a lazy list: the HTML of a short one would prove
 // nothing about a long one.
@@ -60,32 +100,39 @@ func (t *Target) LoadRaw(ctx context.Context) (err error) {
 	if t.Raw != nil || !t.MayFetch() {
 		return nil
 	}
-	t.Raw, err = t.Loader.Fetch(ctx, t.Job, t.URL)
+	if t.Raw = t.spare; t.Raw == nil {
+		t.Raw, err = t.Loader.Fetch(ctx, t.Job, t.URL)
+	}
 	// The HTML may be what any visitor gets, where the browser is signed in.
 	if t.MayRender() && (isRefusal(err) || err == nil && t.Raw.anonymous) {
 		t.Raw, t.refused = nil, true
 		return nil
 	}
-	if err == nil && t.Seen != nil && t.Rendered == nil {
-		return t.Seen(t.Raw.Page)
+	if err != nil {
+		return err
 	}
-	return err
+	return t.take(t.Raw)
 }
 
 func isRefusal(err error) bool {
 	f := fault.From(err)
-	return f != nil && !f.Transient && f.Wait == 0 &&
+	return f != nil && !f.Transient && f.Wait == 0 && !isFinal(err) &&
 		(f.Code == fault.Blocked || f.Code == fault.BadStatus || f.Code == fault.LoginWall)
 }
 
-// LoadRendered leaves Rendered nil, with no error, if the task forbids the browser.
-func (t *Target) LoadRendered(ctx context.Context) (err error) {
+// LoadRendered leaves Rendered nil, with no error, if the task forbids the browser or the page is NotHTML.
+func (t *Target) LoadRendered(ctx context.Context) error {
 	if t.Rendered != nil || !t.MayRender() {
 		return nil
 	}
-	if t.Rendered, err = t.Loader.Render(ctx, t.Job, t.URL, t.Task.Scroll); err != nil {
+	p, err := t.Loader.Render(ctx, t.Job, t.URL, t.Task.Scroll)
+	if err != nil {
 		return err
 	}
+	if p.NotHTML {
+		return t.take(p)
+	}
+	t.Rendered = p
 	if t.refused || t.Raw != nil {
 		t.Refusals.Note(t.refused)
 	}
@@ -97,6 +144,11 @@ func (t *Target) LoadRendered(ctx context.Context) (err error) {
 
 // LoadBoth loads all that a sample holds. The HTML is a bonus beside a rendered page.
 func (t *Target) LoadBoth(ctx context.Context) error {
+	if t.MayFetch() {
+		if err := t.Probe(ctx); err != nil {
+			return err
+		}
+	}
 	if err := t.LoadRendered(ctx); err != nil {
 		return err
 	}
