@@ -8,12 +8,13 @@ import (
 
 // storedPage is the format in which pages are kept. It must stay readable.
 type storedPage struct {
-	URL    string       `json:"url"`
-	Base   string       `json:"base,omitempty"`
-	Styles []uint32     `json:"styles,omitempty"`
-	Format Format       `json:"format,omitempty"`
-	Kind   Kind         `json:"kind,omitempty"` // of the root
-	Nodes  []storedNode `json:"nodes"`
+	URL     string       `json:"url"`
+	Base    string       `json:"base,omitempty"`
+	Charset string       `json:"charset,omitempty"`
+	Styles  []uint32     `json:"styles,omitempty"`
+	Format  Format       `json:"format,omitempty"`
+	Kind    Kind         `json:"kind,omitempty"` // of the root
+	Nodes   []storedNode `json:"nodes"`
 }
 
 // storedNode is text, or an element that the next Size nodes are inside.
@@ -37,6 +38,7 @@ var storedFlags = []struct {
 func (p *Page) MarshalJSON() ([]byte, error) {
 	stored := storedPage{URL: p.url, Base: p.bases[0], Styles: p.styles, Nodes: make([]storedNode, 0, len(p.nodes))}
 	stored.Format, stored.Kind = p.format, p.Root().Kind()
+	stored.Charset = p.charset
 	for n := range p.Root().All() {
 		if n.i == 0 {
 			continue
@@ -109,5 +111,6 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 	built := b.Page()
 	p.url, p.nodes, p.src, p.merged, p.bases = built.url, built.nodes, built.src, built.merged, built.bases
 	p.styles, p.indents, p.format = stored.Styles, built.indents, stored.Format
+	p.charset = stored.Charset
 	return nil
 }

@@ -29,14 +29,18 @@ func (p *parser) start(n node, selfClosing bool) bool {
 		p.closeTo(min(p.foreign-1, len(p.open)))
 		p.foreign = 0
 	}
-	if p.foreign == 0 && !p.prepare(n) {
+	if implies := p.foreign == 0 && (!p.xml || p.section != inBody); implies && !p.prepare(n) {
 		return false
 	}
 	if p.foreign == 0 && (n.tag == atom.Svg || n.tag == atom.Math) {
 		p.foreign = len(p.open) + 1
 	}
-	n.flags |= p.top().flags & inherited
-	if isVoid(n.tag) || p.foreign > 0 && selfClosing || len(p.open) > maxDepth && !holdsOnlyText(n.tag) {
+	around := p.top().flags
+	// A player's sources stay as they are, since their addresses are read.
+	if n.flags |= around & inherited; around&isReplaced != 0 && n.tag != atom.Source && n.tag != atom.Track {
+		n.flags |= isHidden
+	}
+	if isVoid(n.tag) || selfClosing && (p.foreign > 0 || p.xml) || len(p.open) > maxDepth && !holdsOnlyText(n.tag) {
 		p.add(n)
 		return false
 	}
@@ -144,13 +148,17 @@ func (p *parser) end(tag atom.Atom, name string) {
 	switch tag {
 	case atom.Html, atom.Head, atom.Body:
 	case atom.Br:
-		p.start(node{tag: tag, flags: isBlock}, false)
+		if !p.xml {
+			p.start(node{tag: tag, flags: isBlock}, false)
+		}
 	case atom.P:
 		if !p.closeOpen(tag, isStructural) && p.section == inBody {
 			p.add(node{tag: tag, flags: isBlock | p.top().flags&inherited})
 		}
 	case atom.Table, atom.Template:
-		p.closeOpen(tag, func(atom.Atom) bool { return false })
+		if p.closeOpen(tag, func(atom.Atom) bool { return false }) && p.shadows != nil {
+			p.leaveShadow()
+		}
 	case atom.Td, atom.Th, atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot, atom.Caption:
 		p.closeOpen(tag, func(open atom.Atom) bool { return open == atom.Table })
 	case atom.Form:

@@ -146,8 +146,10 @@ func (n Node) Attr(name string) string {
 }
 
 // LookupAttr is Attr, and also reports whether the attribute is there.
-func (n Node) LookupAttr(name string) (string, bool) {
-	for s, i := n.markup(), 0; i < len(s); {
+func (n Node) LookupAttr(name string) (string, bool) { return lookupAttr(n.markup(), name) }
+
+func lookupAttr(markup, name string) (string, bool) {
+	for s, i := markup, 0; i < len(s); {
 		var key, value string
 		if key, value, i = nextAttr(s, i); len(key) == len(name) && strings.EqualFold(key, name) {
 			return unescapeAttr(value), true
@@ -229,9 +231,6 @@ func unescapeAttr(value string) string {
 }
 
 var endsName = [256]bool{' ': true, '\t': true, '\n': true, '\r': true, '\f': true, '/': true, '>': true}
-
-// urlSpace is what a browser takes out of a link's target.
-var urlSpace = strings.NewReplacer("\n", "", "\r", "", "\t", "")
 
 func isSpace(c byte) bool {
 	return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f')

@@ -6,13 +6,14 @@
 package dom
 
 import (
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/rote/rote/internal/weburl"
 )
 
 // Page is a tree of elements and text. It is safe for concurrent use.
@@ -22,6 +23,7 @@ type Page struct {
 	// src holds the names, attributes and text that nodes point into, and merged holds text that was in several pieces
 	// there.
 	src, merged string
+	charset     string           // "" for UTF-8
 	bases       map[int32]string // the base URL below a frame element
 	indents     map[int32]string // by node, the white space that starts its line in a pre element
 	styles      []uint32         // the shapes of the style rules that hide or cross out, for a page read from HTML
@@ -36,7 +38,7 @@ type Page struct {
 }
 
 type baseURL struct {
-	*url.URL
+	weburl.Base
 	text string
 }
 
@@ -63,6 +65,7 @@ const (
 	isUnfolded // an element's name is as HTML wrote it, in any case
 	isPre      // it is in a pre element, where white space shows
 	isMerged   // the text is in Page.merged
+	isReplaced // it is drawn as a picture or a player, in place of the elements inside it
 
 	inherited = isHidden | isStruck | isPre
 )
@@ -73,22 +76,23 @@ func (p *Page) URL() string { return p.url }
 // Root returns the document, which has no tag and contains every other node.
 func (p *Page) Root() Node { return Node{p, 0} }
 
-// Resolve returns ref as an absolute URL, as a link at n would mean it, or "" if ref is no URL.
+// SetCharset names the encoding that the page came in, which is that of its links' queries too. Call it before the page
+// is used.
+func (p *Page) SetCharset(name string) {
+	if !strings.EqualFold(name, "utf-8") {
+		p.charset = name
+		p.lastBase.Store(nil)
+	}
+}
+
+// Resolve returns ref as an absolute URL, as a browser would read a link at n, or "" if ref is no URL.
 func (n Node) Resolve(ref string) string {
 	base := n.page.lastBase.Load()
 	if text := n.base(); base == nil || base.text != text {
-		parsed, err := url.Parse(text)
-		if err != nil {
-			return ""
-		}
-		base = &baseURL{parsed, text}
+		base = &baseURL{weburl.NewBase(text, n.page.charset), text}
 		n.page.lastBase.Store(base)
 	}
-	target, err := base.Parse(urlSpace.Replace(trimSpace(ref)))
-	if err != nil {
-		return ""
-	}
-	return target.String()
+	return base.Resolve(ref)
 }
 
 func (n Node) base() string {

@@ -11,9 +11,15 @@ import (
 // It reads in one pass and copies no text, which makes it several times as quick as a full HTML5 parser. It gives that
 // parser's tree for markup that is well nested, with or without the optional tags. Unlike it, Parse never moves or
 // clones a node, so misnested formatting tags and strays in tables stay where they were written.
-func Parse(url, html string) *Page {
+func Parse(url, html string) *Page { return parseHTML(url, html, false) }
+
+// ParseXHTML is Parse for a page that was served as application/xhtml+xml. There <script/> is a whole element, no tag
+// implies another, and CDATA is text. Unlike a browser, it goes on after a mistake in the XML.
+func ParseXHTML(url, xhtml string) *Page { return parseHTML(url, xhtml, true) }
+
+func parseHTML(url, html string, xml bool) *Page {
 	html = strings.TrimPrefix(html, "\ufeff")
-	p := parser{tree: newTree(strings.Count(html, "<")*9/8 + 8), src: html}
+	p := parser{tree: newTree(strings.Count(html, "<")*9/8 + 8), src: html, xml: xml}
 	for p.pos < len(html) {
 		p.next()
 	}
@@ -24,6 +30,9 @@ func Parse(url, html string) *Page {
 		if base := page.Root().Resolve(Node{page, p.base}.Attr("href")); base != "" {
 			page.bases = map[int32]string{0: base}
 		}
+	}
+	if p.shadows != nil {
+		return flatten(page, p.shadows)
 	}
 	return page
 }
@@ -37,6 +46,8 @@ type parser struct {
 	base    int32 // the first base element with an href
 	styles  []uint32
 	foreign int // the depth of the open svg or math element, or 0
+	xml     bool
+	shadows map[int32]shadowRoot // by host
 	// recent caches the lookup of tag names, since a page uses few.
 	recent [128]tagName
 }
@@ -45,6 +56,7 @@ type tagName struct {
 	written uint64 // the name's bytes, if it has fewer than eight
 	tag     atom.Atom
 	flags   flags
+	rare    bool // refine has a rule for it
 }
 
 // next reads text up to the next tag, and that tag.
@@ -80,10 +92,18 @@ func (p *parser) next() {
 		p.end(name.tag, p.src[at+2:end])
 	case strings.HasPrefix(rest, "<!--"):
 		p.skipPast(at+2, "-->")
+		if length := strings.Index(p.src[min(at+len("<!--"), p.pos):p.pos], "--!>"); length >= 0 {
+			p.pos = at + len("<!--") + length + len("--!>")
+		}
+	case (p.xml || p.foreign > 0) && strings.HasPrefix(rest, cdataStart):
+		p.skipPast(at, cdataEnd)
+		p.text(p.src, at+len(cdataStart), at+len(strings.TrimSuffix(p.src[at:p.pos], cdataEnd)), 0)
 	default:
 		p.skipPast(at, ">")
 	}
 }
+
+const cdataStart, cdataEnd = "<![CDATA[", "]]>"
 
 func (p *parser) skipPast(from int, end string) {
 	if length := strings.Index(p.src[from:], end); length >= 0 {
@@ -117,7 +137,7 @@ func (p *parser) name(from int) (name *tagName, end int) {
 		written = 0 // which no name is
 	}
 	tag := atom.Lookup(lower[:size])
-	*name = tagName{written, tag, flagsOf(tag)}
+	*name = tagName{written, tag, flagsOf(tag), hasRule(tag)}
 	return name, end
 }
 
@@ -141,10 +161,12 @@ func (p *parser) startTag(from int) {
 		p.pos, p.base = end, max(p.base, 0)
 		return
 	}
+	if n.to, p.pos = uint32(end), end+1; n.flags&isHidden != 0 || known.rare {
+		p.refine(&n, known.flags)
+	}
 	if isPanel { // a reader could open it
 		n.flags &^= isHidden
 	}
-	n.to, p.pos = uint32(end), end+1
 	opened := p.start(n, end > valueEnd && p.src[end-1] == '/')
 	if p.base < 0 {
 		p.base = int32(len(p.nodes) - 1)
@@ -162,14 +184,26 @@ func (p *parser) onlyText(tag atom.Atom) {
 	}
 	switch tag {
 	case atom.Title, atom.Textarea:
-		p.text(p.src, from, end, isEscaped)
+		p.textInside(from, end, isEscaped)
 	case atom.Script, atom.Xmp:
-		p.text(p.src, from, end, 0)
+		p.textInside(from, end, 0)
 	case atom.Style:
 		p.styles = appendRuleShapes(p.styles, p.src[from:end])
 	}
 	p.closeTo(len(p.open) - 1)
 	p.skipPast(end, ">")
+}
+
+// textInside adds the text of an element that holds nothing else. In XML, that is escaped unless it is CDATA.
+func (p *parser) textInside(from, end int, f flags) {
+	if p.xml {
+		f = isEscaped
+		start, stop := strings.Index(p.src[from:end], cdataStart), strings.LastIndex(p.src[from:end], cdataEnd)
+		if start >= 0 && stop >= start+len(cdataStart) {
+			from, end, f = from+start+len(cdataStart), from+stop, 0
+		}
+	}
+	p.text(p.src, from, end, f)
 }
 
 // scriptEnd skips the end tags of scripts that a script inside "<!--" writes.
@@ -204,7 +238,8 @@ func (p *parser) endTag(name string, from int) int {
 
 func flagsOfAttr(name, value string) flags {
 	switch {
-	case len(name) == len("hidden") && strings.EqualFold(name, "hidden"):
+	case len(name) == len("hidden") && strings.EqualFold(name, "hidden"),
+		len(name) == len("popover") && name[0]|0x20 == 'p' && strings.EqualFold(name, "popover"):
 		return isHidden
 	case len(name) != len("style") || name[0]|0x20 != 's' || !strings.EqualFold(name, "style"):
 		return 0
@@ -220,7 +255,7 @@ func flagsOfStyle(declarations string) (f flags) {
 		}
 		switch {
 		case strings.EqualFold(property, "display") && mentions(setting, "none"),
-			strings.EqualFold(property, "visibility") && mentions(setting, "hidden"):
+			strings.EqualFold(property, "visibility") && (mentions(setting, "hidden") || mentions(setting, "collapse")):
 			f |= isHidden
 		case strings.HasPrefix(property, "text-decoration") && mentions(setting, "line-through"):
 			f |= isStruck

@@ -169,7 +169,7 @@ func first(p *dom.Page, tag string) dom.Node {
 }
 
 func TestLinksResolveAgainstTheirOwnDocument(t *testing.T) {
-	if got := first(dom.Parse(base, `<base href="/other/"><a>x</a>`), "a").Resolve(" c?x=1%2F2&y=é\n"); got != "https://shop.example/other/c?x=1%2F2&y=é" {
+	if got := first(dom.Parse(base, `<base href="/other/"><a>x</a>`), "a").Resolve(" c?x=1%2F2&y=é\n"); got != "https://shop.example/other/c?x=1%2F2&y=%C3%A9" {
 		t.Errorf("with a base element: got %s", got)
 	}
 	b := dom.NewBuilder(base)
@@ -199,6 +199,7 @@ func TestDeepNestingIsFlattened(t *testing.T) {
 func FuzzPage(f *testing.F) {
 	for _, seed := range []string{
 		"", "<", "</", "<a", "<a b='", "<!--", "<script>", "<svg><p></svg><td></template>", "<base href", "<template><tr><td>a",
+		"<p><template shadowrootmode=open><slot name=a></slot><slot>b</template> <i slot=a>c", "<svg><![CDATA[", "<!--!>",
 		`<table><tr><td rowspan=3 colspan=999>a<td>b<tr><tr><th>c</table><a href=x><s>d</s></a>`,
 		`<script type=application/ld+json>{"a":[[1],{"@type":"T"}]</script><script>x = {"y": 1}</script>`,
 	} {

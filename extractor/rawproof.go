@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/weburl"
 )
 
 // rawProof says on which pages the raw HTML has been seen to give the values that the browser does.
@@ -37,7 +38,7 @@ const (
 
 // partsOf returns the parts of a page's address that a script or a style could go by.
 func partsOf(page *dom.Page) url.Values {
-	address, err := url.Parse(page.URL())
+	address, err := weburl.Parse(page.URL())
 	if err != nil || address.RawQuery == "" && address.Fragment == "" {
 		return nil
 	}

@@ -13,14 +13,15 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/internal/weburl"
 )
 
 // equal reports whether two values mean the same.
 func equal(a, b any) bool { return equalBy(a, b, equalText) }
 
-// equalText overlooks line breaks, and the zone in which a time is written.
+// equalText overlooks line breaks, the zone in which a time is written, and how an address is spelled.
 func equalText(a, b string) bool {
-	return a == b || sameInstant(a, b) ||
+	return a == b || sameInstant(a, b) || sameAddress(a, b) ||
 		(strings.Contains(a, "\n") || strings.Contains(b, "\n")) && dom.Squeeze(a) == dom.Squeeze(b)
 }
 
@@ -41,6 +42,15 @@ func equalBy(a, b any, texts func(a, b string) bool) bool {
 		return ok && maps.EqualFunc(a, b, inner)
 	}
 	return a == b
+}
+
+// sameAddress holds for two spellings that a browser takes for one, such as with a space and with %20.
+func sameAddress(a, b string) bool {
+	if !strings.HasPrefix(a, "http") || !strings.HasPrefix(b, "http") {
+		return false
+	}
+	clean := weburl.Clean(a)
+	return clean != "" && clean == weburl.Clean(b)
 }
 
 func sameInstant(a, b string) bool {

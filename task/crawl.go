@@ -36,6 +36,8 @@ type Crawl struct {
 	MaxDepth int `json:"max_depth,omitempty"`
 	// MaxPages limits the pages that the crawl adds to a batch. Zero means 100,000.
 	MaxPages int `json:"max_pages,omitempty"`
+	// MaxEmpty limits the pages in a row that bring nothing new. Zero means 20, or in a calendar 60 pages or two years.
+	MaxEmpty int `json:"max_empty,omitempty"`
 }
 
 // A NextLink is named in words, or by its text, which needs no model. In a task file it is a string, or {text: Next}.
@@ -67,8 +69,8 @@ func (c *Crawl) check(t *Task) error {
 		return p.errorf("needs a `schema` for the records")
 	case !findsRecords && c.Next == nil && len(c.Through)+len(c.Look) == 0:
 		return p.errorf("needs one of follow, match, through, sitemap, next and look")
-	case c.MaxDepth < 0 || c.MaxPages < 0:
-		return p.errorf("max_depth and max_pages cannot be negative")
+	case c.MaxDepth < 0 || c.MaxPages < 0 || c.MaxEmpty < 0:
+		return p.errorf("max_depth, max_pages and max_empty cannot be negative")
 	case c.Sitemap && (c.Follow != "" || c.Next != nil || len(c.Through) > 0):
 		return p.at("sitemap").errorf("takes the place of follow, next and through; choose its pages with match")
 	case len(c.Carry) > 0 && c.Follow == "":

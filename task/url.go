@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/weburl"
 )
 
 // PageURL returns the address that a row's job opens.
@@ -68,7 +69,8 @@ func notInHost(r rune) bool {
 
 var bareDomain = regexp.MustCompile(`^([\pL\d-]+\.)+\pL{2,}(:\d+)?([/?#]|$)`)
 
-// cleanURL checks an address. A bare domain gains https://, and spaces are escaped; all else stays as it was given.
+// cleanURL checks an address. A bare domain gains https://, and spaces are escaped. All else stays as it was given,
+// unless only a browser would read it rightly: then it is written as a browser writes it.
 func cleanURL(address string) (string, error) {
 	if len(address) > maxURLBytes {
 		return "", fault.New(fault.BadInput, "a URL can hold at most %d KB", maxURLBytes>>10)
@@ -77,7 +79,11 @@ func cleanURL(address string) (string, error) {
 		address = "https://" + address
 	}
 	u, err := url.Parse(address)
-	if err != nil {
+	if read, readErr := weburl.Parse(address); readErr == nil {
+		if err != nil || strings.Contains(address, `\`) || !sameHost(u.Hostname(), read.Hostname()) {
+			u, address = read, weburl.String(read)
+		}
+	} else if err != nil {
 		return "", fault.New(fault.BadInput, "not a valid URL: %w", errors.Unwrap(err))
 	}
 	port, _ := strconv.Atoi(cmp.Or(u.Port(), "80"))
@@ -89,8 +95,15 @@ func cleanURL(address string) (string, error) {
 		return "", fault.New(fault.BadInput, "%.200q is not a URL that starts with http:// or https://", address)
 	case port < 1 || port > 65535:
 		return "", fault.New(fault.BadInput, "%s is not a port", u.Port())
+	case weburl.Clean(address) == "":
+		return "", fault.New(fault.BadInput, "not a valid URL: %.200q is not a host", u.Host)
 	}
 	return strings.ReplaceAll(address, " ", "%20"), nil
+}
+
+// sameHost reports whether a host is written as the one that a browser reads, or as a name in its own script.
+func sameHost(written, read string) bool {
+	return strings.EqualFold(written, read) || strings.Contains(read, "xn--") && strings.ContainsFunc(written, unicode.IsLetter)
 }
 
 // checkURLTemplate finds the mistakes that no row could make good.
@@ -142,5 +155,16 @@ func MatchHost(pattern, host string) bool {
 	return pattern == host
 }
 
-// CanonicalHost returns a host name in lower case, without a final dot.
-func CanonicalHost(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
+// CanonicalHost returns a host name as it is dialled: in lower case and ASCII, without a final dot.
+func CanonicalHost(host string) string {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		name, below := strings.CutPrefix(host, "*.")
+		if ascii := Host(weburl.Clean("http://" + name)); ascii != "" && below {
+			return "*." + ascii
+		} else if ascii != "" {
+			return ascii
+		}
+	}
+	return host
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -269,7 +270,7 @@ func (pl *planner) checkDestination(in *instruction, c page.Chosen) error {
 		n := pl.Outline.Elements[c.Ref-1].Node
 		address = n.Resolve(n.Attr("href"))
 	}
-	if u, err := url.Parse(address); err == nil && u.Host != "" && !OnHosts(pl.Task, pl.gate.Site(), u) {
+	if u, err := weburl.Parse(address); err == nil && u.Host != "" && !OnHosts(pl.Task, pl.gate.Site(), u) {
 		return fmt.Errorf("%s is not one of the task's hosts", u.Host)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -46,7 +47,7 @@ func (pl *planner) afterGoalAction(ctx context.Context, in *instruction, x Actio
 	if words := pl.judge.Refusal(); words != "" {
 		return fault.New(fault.Rejected, "the site says %q", words)
 	}
-	if u, _ := url.Parse(pl.View.Page.URL()); u != nil && u.Host != "" && !OnHosts(pl.Task, pl.gate.Site(), u) {
+	if u, _ := weburl.Parse(pl.View.Page.URL()); u != nil && u.Host != "" && !OnHosts(pl.Task, pl.gate.Site(), u) {
 		err = fmt.Errorf("it led to %s, which is not one of the task's hosts", u.Host)
 		if err := pl.performer.navigate(ctx, widget.Move{Method: page.Back}); err != nil {
 			return err

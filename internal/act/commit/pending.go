@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -110,7 +110,7 @@ func (j *Judge) answerTo(b baseline, earlier []outcome.Line) outcome.Answer {
 			answer.Lines = append(answer.Lines, line)
 		}
 	}
-	if u, err := url.Parse(j.View.Page.URL()); err == nil {
+	if u, err := weburl.Parse(j.View.Page.URL()); err == nil {
 		spaced := strings.NewReplacer("/", " / ", "-", " ", "_", " ").Replace(u.Path)
 		answer.Lines = append(answer.Lines, outcome.Line{Slot: outcome.AddressSlot, Text: j.rowMask().Text(dom.Squeeze(spaced))})
 	}

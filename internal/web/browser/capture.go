@@ -28,10 +28,13 @@ func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Pa
 		s.redact(hooks.Redact)
 	}
 	g := treeBuilder{snapshot: s, acting: acting, tree: dom.NewBuilder(address)}
-	if len(g.Documents) > 0 {
-		g.addDocument(&g.Documents[0], false)
+	if len(g.Documents) == 0 {
+		return g.tree.Page(), nil
 	}
-	return g.tree.Page(), nil
+	g.addDocument(&g.Documents[0], false)
+	tree := g.tree.Page()
+	tree.SetCharset(g.text(g.Documents[0].Charset))
+	return tree, nil
 }
 
 type treeBuilder struct {
@@ -200,6 +203,7 @@ type snapshot struct {
 
 type snapshotDocument struct {
 	BaseURL int32 `json:"baseURL"`
+	Charset int32 `json:"encodingName"`
 	// Nodes are in the order of the flat tree: shadow roots stand in for their hosts' children.
 	Nodes struct {
 		Parent     []int32   `json:"parentIndex"`

@@ -24,6 +24,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/guard"
+	"github.com/rote/rote/internal/weburl"
 )
 
 // failedHeader marks an answer as the proxy's own, given in place of the site's.
@@ -60,25 +61,34 @@ func startProxy(g *guard.Guard, transport http.RoundTripper, via *url.URL, inter
 		return nil, err
 	}
 	p := &proxy{guard: g, intercept: intercept, listener: listener, stop: stop, failures: map[string]error{}}
+	send := func(r *http.Request) (*http.Response, error) { return transport.RoundTrip(guard.AsWritten(r)) }
 	p.forward = &httputil.ReverseProxy{
-		Rewrite: rewrite, Transport: transport, BufferPool: copyBuffers, ErrorLog: silent,
+		Rewrite: rewrite, Transport: roundTripper(send), BufferPool: copyBuffers, ErrorLog: silent,
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) { p.fail(w, r.Host, err) },
 	}
 	if intercept != nil {
 		p.forward.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
-			return intercept(r, transport.RoundTrip)
+			return intercept(r, send)
 		})
 	}
 	p.server = &http.Server{ //nolint:gosec // the browser keeps connections open ahead of need
 		Handler: p, ErrorLog: silent, BaseContext: func(net.Listener) context.Context { return ctx },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			_, secure := conn.(*lenientConn).Conn.(*tls.Conn) //nolint:forcetypeassert // every listener is lenient
+			return context.WithValue(ctx, secureKey{}, secure)
+		},
 	}
-	go p.server.Serve(listener) //nolint:errcheck // it returns when the proxy is closed
+	go p.server.Serve(lenientListener{listener}) //nolint:errcheck // it returns when the proxy is closed
 	return p, nil
 }
 
+// secureKey holds whether a request came over TLS.
+type secureKey struct{}
+
 func rewrite(r *httputil.ProxyRequest) {
 	r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = "http", r.In.Host, r.In.URL.RawQuery
-	if r.In.TLS != nil {
+	weburl.SetPath(r.Out.URL, r.In.URL.Path) // as the browser wrote it; see lenientConn
+	if r.In.Context().Value(secureKey{}) == true {
 		r.Out.URL.Scheme = "https"
 	}
 }
@@ -132,7 +142,7 @@ func (p *proxy) serveInside(client net.Conn) {
 	if first, err := peeked.reader.Peek(1); err == nil && first[0] == tlsHandshake {
 		conn = tls.Server(conn, proxyIdentity().config)
 	}
-	if errors.Is(p.server.Serve(&oneConn{conn: conn, addr: client.LocalAddr()}), http.ErrServerClosed) {
+	if errors.Is(p.server.Serve(lenientListener{&oneConn{conn: conn, addr: client.LocalAddr()}}), http.ErrServerClosed) {
 		_ = client.Close()
 	}
 }
@@ -155,7 +165,7 @@ func (p *proxy) fail(w http.ResponseWriter, host string, err error) {
 
 // failure says why address did not load. The browser's reason stands in where the proxy has none.
 func (p *proxy) failure(address, reason string) error {
-	u, err := url.Parse(address)
+	u, err := weburl.Parse(address)
 	if err != nil {
 		u = &url.URL{}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/weburl"
 )
 
 // visitsPerTab bounds what a reused tab can leak.
@@ -82,7 +82,7 @@ func (p *Pool) windowFor(v Visit) (w *Window, err error) {
 
 // origin returns the scheme, host and port of a URL.
 func origin(address string) string {
-	u, err := url.Parse(address)
+	u, err := weburl.Parse(address)
 	if err != nil {
 		return ""
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/web/guard"
+	"github.com/rote/rote/internal/weburl"
 )
 
 const blank = "about:blank"
@@ -288,9 +289,9 @@ func (t *tab) pause(ctx context.Context, d time.Duration) error {
 // navigate returns when the tab has begun to show address.
 func (t *tab) navigate(ctx context.Context, address string) error {
 	if address != blank {
-		u, err := url.Parse(address)
+		u, err := weburl.Parse(address)
 		if err != nil {
-			return fault.New(fault.BadInput, "%w", err)
+			return fault.New(fault.BadInput, "not a valid URL: %w", err)
 		}
 		if err := guard.CheckURL(u); err != nil {
 			return err

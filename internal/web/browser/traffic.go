@@ -16,6 +16,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/web/fetch"
+	"github.com/rote/rote/internal/weburl"
 )
 
 const (
@@ -177,7 +178,7 @@ type call struct {
 }
 
 func (tr *traffic) beginCall(e networkEvent) {
-	u, err := url.Parse(e.Request.URL)
+	u, err := weburl.Parse(e.Request.URL)
 	if e.Type != "XHR" && e.Type != "Fetch" || e.LoaderID == "" || err != nil || longLived.MatchString(u.Path) {
 		return
 	}
@@ -251,7 +252,7 @@ func (t *tab) checkNavigations(follow func(*url.URL) error) {
 func (t *tab) paused(params jsonv2.Value) {
 	e := event[networkEvent](params)
 	resume := func() { t.send(cdpfetch.CommandContinueRequest, map[string]any{"requestId": e.ID}, nil) }
-	to, err := url.Parse(e.Request.URL)
+	to, err := weburl.Parse(e.Request.URL)
 	follow, onward := t.follow, t.departed && e.FrameID == t.main
 	if t.departed = true; !onward || follow == nil || err != nil {
 		resume()

@@ -19,6 +19,7 @@ import (
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
+	"github.com/rote/rote/internal/weburl"
 )
 
 const (
@@ -106,7 +107,7 @@ func (p *Pool) newWindow(b build, v Visit, hooks *Hooks) (*Window, error) {
 }
 
 func withHeader(v Visit, next page.Interceptor) page.Interceptor {
-	site, err := url.Parse(v.URL)
+	site, err := weburl.Parse(v.URL)
 	if len(v.Header) == 0 || err != nil {
 		return next
 	}

@@ -7,21 +7,18 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/guard"
+	"github.com/rote/rote/internal/weburl"
 )
 
 const (
@@ -84,6 +81,8 @@ type Response struct {
 	URL string
 	// Body is UTF-8, and valid until Release.
 	Body []byte
+	// Charset is the encoding that the text came in, once it has been decoded.
+	Charset string
 
 	buffer *bytes.Buffer
 	redact func(string) string
@@ -91,7 +90,7 @@ type Response struct {
 
 // Text returns the Body of a Raw request as UTF-8. contentType may name its encoding.
 func (r *Response) Text(contentType string) (string, error) {
-	body, err := decode(r.Body, contentType)
+	body, err := r.decode(r.Body, contentType)
 	if err != nil {
 		return "", fault.New(fault.BadFormat, "the reply's text cannot be decoded: %w", err)
 	}
@@ -114,9 +113,12 @@ func (r *Response) Release() {
 func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	ctx, cancel := context.WithTimeout(guard.WithProxy(ctx, r.Proxy), Timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "", nil)
+	if err == nil {
+		req.URL, err = weburl.Parse(r.URL)
+	}
 	if err != nil {
-		return nil, fault.New(fault.BadInput, "%w", err)
+		return nil, fault.New(fault.BadInput, "not a valid URL: %w", err)
 	}
 	resp, err := c.follow(req, r)
 	if err != nil {
@@ -125,9 +127,13 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	defer resp.Body.Close()
 	answer := &Response{Status: resp.StatusCode, Header: resp.Header, URL: r.URL, redact: r.Redact}
 	if resp.Request.Response != nil {
-		answer.URL = resp.Request.URL.String()
+		answer.URL = weburl.String(resp.Request.URL)
 	}
-	body := &metered{ctx: ctx, body: resp.Body, budget: c.budget}
+	unpacked, err := decompressed(resp)
+	if err != nil {
+		return nil, guard.Explain(req.URL.Host, err)
+	}
+	body := &metered{ctx: ctx, body: unpacked, budget: c.budget}
 	defer body.release()
 	if err := answer.read(r.Raw, resp, body); err != nil {
 		answer.Release()
@@ -150,10 +156,10 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 	for name, values := range r.Header {
 		req.Header[http.CanonicalHeaderKey(name)] = values
 	}
-	client := http.Client{Transport: c.transport, Jar: r.Jar}
-	// Some sites need back the cookies that their redirects set. A request with no redirect pays for no jar.
-	var redirects http.CookieJar
+	sender := &hops{transport: c.transport, jar: r.Jar}
+	client := http.Client{Transport: sender}
 	client.CheckRedirect = func(next *http.Request, before []*http.Request) error {
+		next.URL = sender.next
 		if len(before) > maxRedirects {
 			return fault.New(fault.RedirectLoop, "%s redirected more than %d times", req.URL.Host, maxRedirects)
 		}
@@ -162,15 +168,6 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 				next.Header.Del(name)
 			}
 			maps.Copy(next.Header, defaultHeader)
-		}
-		if r.Jar == nil {
-			if redirects == nil {
-				redirects = NewJar(nil)
-			}
-			redirects.SetCookies(next.Response.Request.URL, next.Response.Cookies())
-			for _, cookie := range redirects.Cookies(next.URL) {
-				next.AddCookie(cookie)
-			}
 		}
 		if err := guard.CheckURL(next.URL); err != nil || r.Follow == nil {
 			return err
@@ -195,7 +192,7 @@ func (r *Response) read(raw bool, resp *http.Response, body io.Reader) error {
 		return tooLarge()
 	}
 	if r.Body = r.buffer.Bytes(); !raw {
-		r.Body, err = decode(r.Body, resp.Header.Get("Content-Type"))
+		r.Body, err = r.decode(r.Body, resp.Header.Get("Content-Type"))
 	}
 	return err
 }
@@ -205,7 +202,7 @@ func tooLarge() error {
 }
 
 // decode returns body as UTF-8, without a copy where it already is.
-func decode(body []byte, contentType string) ([]byte, error) {
+func (r *Response) decode(body []byte, contentType string) ([]byte, error) {
 	encoding, name, certain := charset.DetermineEncoding(body, contentType)
 	// The library settles for windows-1252 when the first 1,024 bytes tell it nothing.
 	guessed := !certain && name == "windows-1252"
@@ -215,29 +212,13 @@ func decode(body []byte, contentType string) ([]byte, error) {
 	if !same {
 		if guessed {
 			if at := metaCharset.FindIndex(body); at != nil {
-				encoding, _, _ = charset.DetermineEncoding(body[at[0]:], "")
+				encoding, name, _ = charset.DetermineEncoding(body[at[0]:], "")
 			}
 		}
 		body, err = encoding.NewDecoder().Bytes(body)
 	}
-	return bytes.TrimPrefix(body, []byte("\uFEFF")), err
-}
-
-// NewJar returns a jar that starts with a browser's cookies, and keeps sites apart as a browser does.
-func NewJar(cookies []page.Cookie) http.CookieJar {
-	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
-	for _, c := range cookies {
-		host, subdomains := strings.CutPrefix(c.Domain, ".")
-		value, quoted := strings.CutPrefix(c.Value, `"`)
-		cookie := &http.Cookie{Name: c.Name, Path: c.Path, Secure: c.Secure} //nolint:gosec // as the site set it
-		cookie.Value, cookie.Quoted = strings.TrimSuffix(value, `"`), quoted
-		if subdomains {
-			cookie.Domain = host
-		}
-		if c.Expires > 0 {
-			cookie.Expires = time.Unix(int64(c.Expires), 0)
-		}
-		jar.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{cookie})
+	if r.Charset = name; same && guessed {
+		r.Charset = "utf-8"
 	}
-	return jar
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), err
 }

@@ -52,7 +52,7 @@ func TestTextIsWhatAReaderSees(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := decode(sent, c.contentType); string(got) != c.page {
+		if got, err := new(Response).decode(sent, c.contentType); string(got) != c.page {
 			t.Errorf("%s: %q, %v", name, strings.TrimPrefix(string(got), filler), err)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/web/fetch"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -130,7 +131,7 @@ func (v *Visit) Follow(ctx context.Context) func(to *url.URL) error {
 		return nil
 	}
 	return func(to *url.URL) error {
-		page := to.String()
+		page := weburl.String(to)
 		if !*v.job.Task.OptionsFor(task.Host(page)).Robots {
 			return nil
 		}

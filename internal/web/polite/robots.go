@@ -3,13 +3,13 @@ package polite
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/web/fetch"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -145,9 +145,12 @@ func originOf(page string) string {
 
 // requestPath is what rules are matched against: the path with no dot segments, and the query.
 func requestPath(page string) string {
-	u, err := url.Parse(page)
+	u, err := weburl.Parse(page)
 	if err != nil {
 		return "/"
 	}
-	return u.ResolveReference(u).RequestURI()
+	if u.ForceQuery || u.RawQuery != "" {
+		return weburl.Path(u) + "?" + u.RawQuery
+	}
+	return weburl.Path(u)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"net/url"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -20,6 +19,7 @@ import (
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -33,7 +33,7 @@ type memory struct {
 
 // siteOf is stored with what is learned, so it must stay as it is.
 func siteOf(address string) string {
-	u, err := url.Parse(address)
+	u, err := weburl.Parse(address)
 	if err != nil {
 		return ""
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/web/browser"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/internal/worker/extractjob"
 	"github.com/rote/rote/internal/worker/login"
 	"github.com/rote/rote/internal/worker/pageload"
@@ -87,7 +88,7 @@ func (a *attempt) perform(ctx context.Context) (last *browser.Rendered, err erro
 // enter opens the job's page, signed in if the task has a login.
 func (a *attempt) enter(ctx context.Context) error {
 	job, t := a.job, a.job.Task
-	site, err := url.Parse(job.URL)
+	site, err := weburl.Parse(job.URL)
 	if err != nil {
 		return fault.New(fault.BadInput, "%w", err)
 	}
@@ -132,7 +133,7 @@ func (r *Runner) SignIn(ctx context.Context, job *queue.Job) (result login.Attem
 			result.Failure = a.redactor.redact(fault.From(err).Message)
 		}
 	}()
-	site, err := url.Parse(l.URL)
+	site, err := weburl.Parse(l.URL)
 	if err := cmp.Or(err, a.loadSecrets(ctx, &task.Acting{Login: l})); err != nil {
 		return result, err
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"reflect"
 	"strings"
 	"sync/atomic"
@@ -25,6 +24,7 @@ import (
 	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/web/browser"
 	"github.com/rote/rote/internal/web/fetch"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -161,7 +161,7 @@ func RedirectedToSignIn(address string, p *dom.Page) bool {
 
 // canonical is the same for two spellings of one address.
 func canonical(address string) string {
-	u, err := url.Parse(address)
+	u, err := weburl.Parse(address)
 	if err != nil {
 		return address
 	}

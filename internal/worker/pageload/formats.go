@@ -46,7 +46,13 @@ func parse(ctx context.Context, response *fetch.Response) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Page{Page: dom.Parse(response.URL, text), Raw: true}, nil
+	read := dom.Parse
+	if r.mediaType == "application/xhtml+xml" {
+		read = dom.ParseXHTML
+	}
+	tree := read(response.URL, text)
+	tree.SetCharset(response.Charset)
+	return &Page{Page: tree, Raw: true}, nil
 }
 
 // A finalError is the fault of a reply that is no HTML, with which the browser would fare no better.

@@ -1,0 +1,61 @@
+package dom
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// hasRule reports whether a browser's own style sheet says more of a tag than flagsOf does.
+func hasRule(tag atom.Atom) bool {
+	switch tag {
+	case atom.Dialog, atom.Rp, atom.Rt, atom.Desc, atom.Video, atom.Audio, atom.Canvas, atom.Meter, atom.Progress:
+		return true
+	}
+	return false
+}
+
+// refine settles whether an element is shown, for the few that have a rule or seem to be hidden. byTag is what flagsOf
+// says of it.
+func (p *parser) refine(n *node, byTag flags) {
+	switch n.tag {
+	case atom.Template:
+		if p.attachShadow(*n) {
+			n.flags &^= isHidden
+		}
+	case atom.Dialog:
+		if _, open := lookupAttr(p.src[n.from:n.to], "open"); !open {
+			n.flags |= isHidden
+		}
+	case atom.Rp:
+		n.flags |= isHidden
+	case atom.Rt:
+		n.flags |= isBlock
+	case atom.Desc:
+		if p.foreign > 0 {
+			n.flags |= isHidden
+		}
+	case atom.Video, atom.Audio, atom.Canvas, atom.Meter, atom.Progress:
+		n.flags |= isReplaced
+	}
+	// The element's own style goes before the browser's.
+	if n.flags&^byTag&isHidden != 0 {
+		if style := p.attr(*n, "style"); flagsOfStyle(style)&isHidden == 0 && setsDisplay(style) {
+			n.flags &^= isHidden
+		}
+	}
+}
+
+func (p *parser) attr(n node, name string) string {
+	value, _ := lookupAttr(p.src[n.from:n.to], name)
+	return value
+}
+
+func setsDisplay(declarations string) bool {
+	for declaration := range strings.SplitSeq(declarations, ";") {
+		if property, setting, _ := strings.Cut(declaration, ":"); strings.EqualFold(trimSpace(property), "display") {
+			return trimSpace(setting) != ""
+		}
+	}
+	return false
+}
