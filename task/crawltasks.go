@@ -50,6 +50,10 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	}
 	record := *t
 	record.Crawl, record.Watch, record.Notify = nil, nil, nil
+	record.Refining = Refining{rules: t.rules}
+	if len(c.Look) > 0 { // a field that one page lacks may be on the next
+		record.rules = nil
+	}
 	if len(c.Carry)+len(c.Look) > 0 {
 		record.Schema = (&Shape{Kind: Object, Fields: own, Description: shape.Description}).schema()
 		record.Judge = slices.DeleteFunc(slices.Clone(t.Judge), isCarried)
@@ -86,6 +90,7 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 		return tasks, nil
 	}
 	listing := record
+	listing.rules = nil
 	listing.Extract = "The links of this listing. " + strings.Join(asks, ". ")
 	listing.Schema = (&Shape{Kind: Object, Fields: fields}).schema()
 	listing.Examples, listing.Judge, tasks.Listing = c.Examples, nil, &listing

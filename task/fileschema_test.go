@@ -77,6 +77,8 @@ func (d *describer) value(t reflect.Type) object {
 		return object{}
 	case reflect.TypeFor[Render]():
 		return object{"enum": renderNames}
+	case reflect.TypeFor[Formulas]():
+		return object{"type": "object", "additionalProperties": anyText}
 	case reflect.TypeFor[Rate]():
 		return object{"type": "string", "examples": []string{"5/s", "30/m", "unlimited"}}
 	case reflect.TypeFor[Duration]():

@@ -57,6 +57,7 @@ type Task struct {
 	// Notify says who hears about a batch.
 	Notify []Notice `json:"notify,omitempty"`
 
+	Refining
 	Politeness
 	Acting
 
@@ -110,6 +111,9 @@ func (t *Task) Check() error {
 		return at("url").errorf("%w", err)
 	}
 	if err := t.checkExtraction(); err != nil {
+		return err
+	}
+	if err := t.Refining.compile(t); err != nil {
 		return err
 	}
 	if err := t.Politeness.check(t); err != nil {
@@ -172,6 +176,9 @@ func (t *Task) checkExample(p path, example Example) error {
 
 // CheckRow reports why the task could not run on a row, such as a variable that the row lacks.
 func (t *Task) CheckRow(row Row) error {
+	if err := t.Refining.checkRow(row); err != nil {
+		return err
+	}
 	if _, err := t.PageURL(row); err != nil || !t.acts() {
 		return err
 	}

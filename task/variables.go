@@ -43,10 +43,10 @@ func Variables(text string) (names []string) {
 	return names
 }
 
-// Variables lists the names of the {{variables}} that the task's URL and steps take from a row.
+// Variables lists the names of the {{variables}} that the task's URL, steps and expressions take from a row.
 func (t *Task) Variables() []string {
 	names := Variables(cmp.Or(t.URL, "{{url}}"))
-	for _, name := range t.columns() {
+	for _, name := range slices.Concat(t.columns(), t.Refining.variables()) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}

@@ -70,7 +70,7 @@ func (w *Watch) check(t *Task) error {
 	if t.Shape() == nil {
 		return p.errorf("needs a `schema`")
 	}
-	record, _ := t.Shape().Records()
+	record, _ := t.ResultShape().Records()
 	names := record.names()
 	if err := cmp.Or(among(p.at("key"), w.Key, slices.Concat(names, t.Variables())),
 		among(p.at("fields"), w.Fields, names), among(p.at("changes"), w.Changes, changeKinds)); err != nil {

@@ -84,10 +84,10 @@ func (a *App) applySpan(ctx context.Context, span *cache.Span) (Corrected, error
 }
 
 func mistakes(story Story, right json.RawMessage) []extractor.Mistake {
-	if story.Data == nil {
+	if story.Reading() == nil {
 		return nil
 	}
-	all := extractor.Mistakes(decoded(story.Data), decoded(right))
+	all := extractor.Mistakes(decoded(story.Reading()), decoded(right))
 	for i, m := range all {
 		for _, e := range story.Evidence {
 			if e.Name == m.Field {

@@ -157,6 +157,9 @@ func writeExplanation(w io.Writer, e views.Explanation[tab.Trace]) {
 	if e.Audited {
 		line("An audit checked it, and agreed.")
 	}
+	if e.Filtered > 0 {
+		line("The filter left out %s.", counted(int64(e.Filtered), "record"))
+	}
 	if e.Suspect {
 		line("Its recipe was later found wrong, or corrected. To run it again: rote retry --suspect %d", e.Job)
 	}

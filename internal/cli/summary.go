@@ -21,6 +21,8 @@ type digest struct {
 	// examples holds one job and its message for each error code.
 	examples   map[string]string
 	incomplete int64
+	// filtered counts the pages whose own record the task's filter left out.
+	filtered int64
 	// results counts them all. A job that was read again after its result had come counts twice.
 	results int64
 }
@@ -28,6 +30,9 @@ type digest struct {
 func (d *digest) add(result jobs.Result) {
 	if d.results++; result.Incomplete != "" {
 		d.incomplete++
+	}
+	if string(result.Data) == "null" {
+		d.filtered++
 	}
 	if result.Error != nil && d.examples[result.Error.Code] == "" {
 		d.examples[result.Error.Code] = fmt.Sprintf("%.400s\n%10sfirst: job %d, %.200s", result.Error.Message, "",
@@ -78,6 +83,7 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 		line(s.Succeeded, "succeeded")
 	}
 	line(s.Hidden, "of those only led to other pages, and gave no result")
+	line(d.filtered, "of those were left out by the filter")
 	line(d.incomplete, "of those are incomplete; their results say why")
 	line(s.Suspect, "suspect, as their recipe was found wrong; `rote retry --suspect %d` reads them again", s.Batch)
 	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {

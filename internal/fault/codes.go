@@ -138,6 +138,12 @@ var (
 	Undecided = define("undecided",
 		"What has been learned does not decide the page, and there is no model to ask.",
 		"Add the page to the task's examples, or set up a model.")
+	CheckFailed = define("check_failed",
+		"A record fails one of the task's checks.",
+		"Look at the page. If the value is right, loosen the `check`, or leave such records out with `filter`.")
+	ExpressionFailed = define("expression_failed",
+		"A filter, a computed field or a check could not be worked out for a record, as after a division by zero.",
+		"Allow for such values in the expression.")
 	BadExample = define("bad_example",
 		"An example's page could not be loaded, or does not hold the example's values.",
 		"Copy the values from the page as it is now.")

@@ -89,8 +89,8 @@ func newRules(t *task.Task) *rules {
 	if t.Shape() == nil {
 		return r
 	}
-	record, list := t.Shape().Records()
-	r.listed, r.list, r.plain = record != t.Shape(), list, record.Kind != task.Object
+	record, list := t.ResultShape().Records()
+	r.listed, r.list, r.plain = record != t.ResultShape(), list, record.Kind != task.Object
 	for _, field := range record.Fields {
 		r.fields = append(r.fields, field.Name)
 	}

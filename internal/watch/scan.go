@@ -96,6 +96,9 @@ func (s *scan) count(j queue.StoredJob, page, origin id) []gjson.Result {
 		if records := s.records(j.Data); !j.Hidden && len(records) > 0 {
 			return records
 		}
+		if j.Filtered { // the page was read well, so records that it had before have left the selection
+			return nil
+		}
 	case jobs.Failed, jobs.InDoubt:
 		m.tally.jobs++
 		m.tally.failed++

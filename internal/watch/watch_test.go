@@ -241,3 +241,13 @@ func TestEachFailureIsReportedWhenItBeginsAndEnds(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageThatTheFilterLeavesOutIsNoGlitch(t *testing.T) {
+	run, _ := start(t, single+"watch:")
+	filtered := job("x/1", "null")
+	filtered.Filtered = true
+	run.add([]queue.StoredJob{filtered})
+	if misses, _ := run.judgeMisses(map[id]bool{hash("https://x/1"): true}, false); len(misses) > 0 || run.partial != "" {
+		t.Errorf("misses %v, partial %q; want its earlier record to count as removed", misses, run.partial)
+	}
+}

@@ -87,9 +87,9 @@ func (w *Worker) Handle(ctx context.Context, job *queue.Job) queue.Outcome {
 	w.heap.begin()
 	defer w.heap.end()
 	if l := job.Task.Login; l != nil && l.Exclusive {
-		return w.logins.Exclusively(ctx, job, w.dispatch)
+		return extractjob.Refine(job, w.logins.Exclusively(ctx, job, w.dispatch))
 	}
-	return w.dispatch(ctx, job)
+	return extractjob.Refine(job, w.dispatch(ctx, job))
 }
 
 func (w *Worker) dispatch(ctx context.Context, job *queue.Job) queue.Outcome {

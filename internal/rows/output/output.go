@@ -42,6 +42,7 @@ func NewBatchWriter(ctx context.Context, db *pgxpool.Pool, batch int64, w io.Wri
 				maxInputColumns)
 		}
 		columns = newTable(inputs, shapeOf(t))
+		columns.filters = len(t.Filter) > 0
 	}
 	b := new(BatchWriter)
 	if b.encoder, err = format.Info().start(bufio.NewWriterSize(w, 64<<10), columns); err != nil {
@@ -55,7 +56,7 @@ func NewBatchWriter(ctx context.Context, db *pgxpool.Pool, batch int64, w io.Wri
 // shapeOf returns the shape of a task's data. Without a schema, that has a field for each thing that its steps read.
 func shapeOf(t *task.Task) *task.Shape {
 	if t.Shape() != nil {
-		return t.Shape()
+		return t.ResultShape()
 	}
 	kept := &task.Shape{Kind: task.Object}
 	for s := range task.AllSteps(t.Steps) {

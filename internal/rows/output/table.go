@@ -18,6 +18,8 @@ type table struct {
 	data   []column
 	// list is the gjson path of the records within a result, or empty.
 	list string
+	// filters is set if the task has a filter.
+	filters bool
 }
 
 // A column is a gjson path, within a record or else within the result.
@@ -76,9 +78,13 @@ func (t *table) addColumns(shape *task.Shape, c column) {
 	}
 }
 
-// eachRow passes on a result's rows. A result without records still has one.
+// eachRow passes on a result's rows. A result without records still has one, unless a filter is why.
 func (t *table) eachRow(line []byte, write func([]gjson.Result) error) error {
 	result := gjson.ParseBytes(line)
+	if t.filters && result.Get("status").Str == "succeeded" && !result.Get("incomplete").Exists() &&
+		(result.Get("data").Raw == "null" || t.list != "" && result.Get(t.list).Raw == "[]") {
+		return nil
+	}
 	records := []gjson.Result{{}}
 	if list := result.Get(t.list); t.list != "" && len(list.Array()) > 0 {
 		records = list.Array()

@@ -59,7 +59,7 @@ func (s *site) job(r *http.Request) (page screen, err error) {
 	if err != nil {
 		return page, err
 	}
-	if shape := t.Shape(); listsRecords(shape) {
+	if shape := t.ResultShape(); listsRecords(shape) {
 		records := views.Records(shape, d.Data)
 		d.Columns, d.Count = columns(shape), len(records)
 		for _, record := range records[:min(len(records), maxRecords)] {
@@ -67,7 +67,7 @@ func (s *site) job(r *http.Request) (page screen, err error) {
 		}
 	}
 	if app.Correctable(d.Story, t) {
-		d.Inputs = inputs(t.Shape(), d.Data)
+		d.Inputs = inputs(t.Shape(), d.Reading())
 	}
 	if d.Row() > 1 {
 		d.Previous = id - 1

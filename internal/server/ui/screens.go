@@ -140,10 +140,10 @@ func (s *site) batch(r *http.Request) (page screen, err error) {
 	if err := cmp.Or(errs[0], noTask, errs[1], err); err != nil {
 		return page, err
 	}
-	d.Columns, d.Lists, d.Next = columns(t.Shape()), listsRecords(t.Shape()), found.Next
+	d.Columns, d.Lists, d.Next = columns(t.ResultShape()), listsRecords(t.ResultShape()), found.Next
 	d.Acts, d.Tabs = app.Acts(t), progress(d.Status)
 	for _, job := range found.Items {
-		d.Rows = append(d.Rows, newJobRow(job, t.Shape(), d.Columns, filter.Text))
+		d.Rows = append(d.Rows, newJobRow(job, t.ResultShape(), d.Columns, filter.Text))
 	}
 	if next, _ := strconv.ParseInt(found.Next, 10, 64); next > 0 && len(d.Rows) < c.Limit && filter != (views.Filter{}) {
 		d.Searched = next % pg.BatchSpan

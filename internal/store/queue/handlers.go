@@ -106,12 +106,15 @@ type StoredJob struct {
 	State             jobs.State
 	Input, Data, Meta []byte
 	Hidden            bool
+	// Filtered is set if the task's filter left out any of its records.
+	Filtered bool
 }
 
 // StoredJobs returns a batch's jobs for the n rows after the first skip.
 func StoredJobs(ctx context.Context, tx pgx.Tx, batch, skip, n int64) ([]StoredJob, error) {
 	return pg.Rows[StoredJob](ctx, tx, `SELECT id, url, coalesce(error_code, ''), coalesce(incomplete, ''),
-			CASE WHEN suspect THEN 'suspect' ELSE state::text END, input, data, meta, hidden
+			CASE WHEN suspect THEN 'suspect' ELSE state::text END, input, data, meta, hidden,
+			evidence->'filtered' IS NOT NULL
 		FROM rote.jobs WHERE id > $1 AND id <= least($1::bigint + $2, $3) ORDER BY id`,
 		batch*pg.BatchSpan+skip, n, (batch+1)*pg.BatchSpan)
 }

@@ -209,7 +209,7 @@ func (r Reader) Fill(ctx context.Context, batch int64) (Fill, error) {
 	if err != nil || t.Shape() == nil {
 		return fill, err
 	}
-	record, _ := t.Shape().Records()
+	record, _ := t.ResultShape().Records()
 	for _, field := range record.Fields {
 		fill.Fields = append(fill.Fields, FieldFill{Name: field.Name})
 	}
@@ -225,7 +225,7 @@ func (r Reader) Fill(ctx context.Context, batch int64) (Fill, error) {
 		var data []byte
 		err := row.Scan(&data)
 		results--
-		for _, record := range Records(t.Shape(), data) {
+		for _, record := range Records(t.ResultShape(), data) {
 			values := record.Map()
 			fill.Records++
 			for i, f := range fill.Fields {
@@ -237,7 +237,7 @@ func (r Reader) Fill(ctx context.Context, batch int64) (Fill, error) {
 		return err
 	}, `SELECT data FROM (
 			SELECT data, sum(pg_column_size(data)) OVER (ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS before
-			FROM unnest($1::bigint[]) AS sample (id) JOIN rote.jobs USING (id) WHERE data IS NOT NULL AND NOT hidden) j
+			FROM unnest($1::bigint[]) AS sample (id) JOIN rote.jobs USING (id) WHERE data::text <> 'null' AND NOT hidden) j
 		WHERE coalesce(before, 0) < $2`, sample(batch, begun), sampleBytes)
 	fill.Sampled = results > 0
 	return fill, err

@@ -30,9 +30,18 @@ type Story[Trace any] struct {
 	Version    int              `json:"recipe_version,omitempty"`
 	Asked      string           `json:"asked,omitempty" doc:"Why the model was asked."`
 	Audited    bool             `json:"audited,omitempty" doc:"The replay was checked, and found right."`
+	Read       json.RawMessage  `json:"read,omitempty" doc:"The data as it was read, before the filter and computed fields. A correction starts from it."`
 	Evidence   []Field          `json:"evidence" doc:"Where each value came from. For a list, those of its first record."`
 	Attempts   []Attempt[Trace] `json:"attempts" doc:"The last fifty, oldest first. One that only waited for a host is left out."`
 	Files      []File           `json:"files" doc:"Of the last attempt."`
+}
+
+// Reading returns the job's data as it was read from the page.
+func (s Story[Trace]) Reading() json.RawMessage {
+	if s.Read != nil {
+		return s.Read
+	}
+	return s.Data
 }
 
 // A File is a screenshot of where a job stopped, or something that it downloaded.
@@ -77,6 +86,7 @@ func ReadStory[Trace any](ctx context.Context, r Reader, id int64) (s Story[Trac
 		return s, err
 	}
 	s.Recipe, s.Version, s.Asked, s.Audited, s.Evidence = e.Recipe, e.Version, e.Asked, e.Audited, e.Fields
+	s.Read = e.Read
 	stored, err := files.List(ctx, r.db, s.Batch, id)
 	if err != nil {
 		return s, fmt.Errorf("read the files of job %d: %w", id, err)
@@ -117,6 +127,10 @@ type Evidence struct {
 	Fields  []extractor.Evidence `json:"fields,omitempty"`
 	// Partial is part of a failed job's result.
 	Partial *jobs.Partial `json:"partial,omitempty"`
+	// Read is the data as it was read, if the task's filter or computed fields have changed it, or its checks refused it.
+	Read json.RawMessage `json:"read,omitempty"`
+	// Filtered counts the records that the filter left out.
+	Filtered int `json:"filtered,omitempty"`
 }
 
 // JSON returns s as it is stored.
@@ -142,6 +156,9 @@ type Explanation[Trace any] struct {
 	Fields  []Field `json:"fields"`
 	// Partial is what was sure, if the job failed over some of its fields.
 	Partial *jobs.Partial `json:"partial,omitempty"`
+	// Read and Filtered are as in Evidence.
+	Read     json.RawMessage `json:"read,omitempty"`
+	Filtered int             `json:"filtered,omitempty"`
 	// Steps are those of the job's last attempt.
 	Steps Trace `json:"steps,omitempty"`
 }
@@ -176,6 +193,9 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 		return e, fmt.Errorf("read job %d: %w", job, err)
 	}
 	e.Asked, e.Audited, e.Partial = stored.Asked, stored.Audited, stored.Partial
+	if e.Read, e.Filtered = stored.Read, stored.Filtered; e.Read != nil {
+		data = e.Read
+	}
 	var recipe *extractor.Recipe
 	if e.Source == "replay" {
 		recipe, err = cache.NewStore(r.db).Recipe(ctx, e.Recipe, e.Version)

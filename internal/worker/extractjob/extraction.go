@@ -154,6 +154,7 @@ func (e *extraction) replayOwn(p *pageload.Page) *result {
 		return nil
 	}
 	r, d := e.accept(p, reading, unsure)
+	r, d = e.doubtIfUnsound(p, r, d)
 	e.doubt = cmp.Or(d, e.doubt)
 	return r
 }

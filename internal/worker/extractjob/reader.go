@@ -68,7 +68,8 @@ func (r *Reader) Read(ctx context.Context, job *queue.Job, t *task.Task, url str
 // ReadPage reads a page that a job's steps have led to.
 func (r *Reader) ReadPage(ctx context.Context, job *queue.Job, t *task.Task, tree *dom.Page) queue.Outcome {
 	given := &pageload.Page{Page: tree}
-	return r.read(ctx, job, t, tree.URL(), func(page *pageload.Target) { page.Rendered, page.Given = given, true })
+	o := r.read(ctx, job, t, tree.URL(), func(page *pageload.Target) { page.Rendered, page.Given = given, true })
+	return verified(job, t, o)
 }
 
 // read goes on as if there were no model once the task's models have failed their exam, since a recipe or examples
