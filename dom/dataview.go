@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+	"time"
 )
 
 // maxInline is the size, in nodes, of the largest object or list that a view writes on one line.
@@ -11,16 +12,19 @@ const maxInline = 48
 
 // dataView writes a data page in the manner of YAML: a line for each member, indented below its parent. What is small
 // stands on one line. Every value is whole, and a string of JSON is quoted, so that "12" differs from 12.
-func (p *Page) dataView() []Line {
-	v := dataViewer{}
+func (p *Page) dataView(options ViewOptions) []Line {
+	v := dataViewer{ViewOptions: options}
 	if root := p.Root(); root.Kind() != Object && root.Kind() != List || root.Size() == 1 {
-		return []Line{{Text: inlineValue(root), At: root}}
+		return []Line{{Text: v.inline(root), At: root}}
 	}
 	v.children(p.Root(), "")
 	return v.lines
 }
 
-type dataViewer struct{ lines []Line }
+type dataViewer struct {
+	ViewOptions
+	lines []Line
+}
 
 func (v *dataViewer) children(parent Node, indent string) {
 	for n := range parent.Children() {
@@ -32,7 +36,7 @@ func (v *dataViewer) children(parent Node, indent string) {
 			lead = indent + viewKey(n) + ":"
 		}
 		if fitsOnLine(n) {
-			v.lines = append(v.lines, Line{Text: lead + " " + inlineValue(n), At: n})
+			v.lines = append(v.lines, Line{Text: lead + " " + v.inline(n), At: n})
 		} else {
 			v.lines = append(v.lines, Line{Text: lead, At: n})
 			v.children(n, indent+"  ")
@@ -66,15 +70,15 @@ func viewKey(n Node) string {
 	return quoteJSON(n.Key())
 }
 
-func inlineValue(n Node) string {
+func (v *dataViewer) inline(n Node) string {
 	var parts []string
 	for child := range n.Children() {
 		switch {
 		case child.IsText() || n.Kind() == String && !child.IsAttr():
 		case child.Tag() == ItemTag:
-			parts = append(parts, inlineValue(child))
+			parts = append(parts, v.inline(child))
 		default:
-			parts = append(parts, viewKey(child)+": "+inlineValue(child))
+			parts = append(parts, viewKey(child)+": "+v.inline(child))
 		}
 	}
 	inside, value := strings.Join(parts, ", "), n.Value()
@@ -87,6 +91,9 @@ func inlineValue(n Node) string {
 		value = "null"
 	case String:
 		value = quoteJSON(value)
+	}
+	if at, ok := n.UnixTime(); ok && v.Dates { // models are poor at working this out
+		value += " (as Unix time: " + at.Format(time.RFC3339Nano) + ")"
 	}
 	switch {
 	case inside == "":

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Format is the notation of a page that holds data, where other pages hold text for a reader.
@@ -91,6 +92,21 @@ func (n Node) Value() string {
 		}
 	}
 	return out.String()
+}
+
+// UnixTime reads n's value as the seconds since 1970, or as milli-, micro- or nanoseconds. It reports false unless that
+// gives a time from 1973 to 2099, for which a number's size tells its unit.
+func (n Node) UnixTime() (time.Time, bool) {
+	const first, last, nanoDigits = 100_000_000, 4_102_444_800, 9
+	whole, fraction, _ := strings.Cut(n.Value(), ".")
+	for extra := 0; extra <= nanoDigits && extra < len(whole) && len(whole) <= 19; extra += 3 {
+		seconds, err := strconv.ParseInt(whole[:len(whole)-extra], 10, 64)
+		if err == nil && seconds >= first && seconds < last {
+			nanos, err := strconv.ParseInt((whole[len(whole)-extra:] + fraction + "000000000")[:nanoDigits], 10, 64)
+			return time.Unix(seconds, nanos).UTC(), err == nil && !strings.ContainsAny(fraction, "eE")
+		}
+	}
+	return time.Time{}, false
 }
 
 // Path names an element of a data page, as in "results[2].name" or "feed.entry[0].link.@href".

@@ -41,7 +41,7 @@ const (
 // structured data. Scripts, styles and hidden nodes are left out, and merged cells are repeated.
 func (p *Page) View(options ViewOptions) []Line {
 	if p.IsData() {
-		return p.dataView()
+		return p.dataView(options)
 	}
 	v := viewer{ViewOptions: options, said: map[string]bool{}}
 	for n := range p.Root().All() {

@@ -60,6 +60,9 @@ func (pc *pageContent) ground(shape *task.Shape, name string, v any) any {
 	var held bool
 	switch value := v.(type) {
 	case string:
+		if exact, held := pc.groundData(shape, value); held {
+			return exact
+		}
 		if value = dom.SqueezeLines(value); value == "" {
 			return nil
 		}
@@ -96,8 +99,8 @@ func (pc *pageContent) groundObject(shape *task.Shape, name string, v any) any {
 }
 
 func (pc *pageContent) groundText(shape *task.Shape, value string) (string, bool) {
-	isLink := strings.HasPrefix(shape.Format, "uri") || strings.HasPrefix(shape.Format, "iri") || shape.Format == "url"
-	if isLink || isAddress(value) {
+	isProse := pc.data != nil && strings.Contains(value, " ") // which may mention an address
+	if isLinkShape(shape) || isAddress(value) && !isProse {
 		if address := pc.page.Root().Resolve(value); pc.links()[address] {
 			return address, true
 		}
@@ -142,6 +145,7 @@ type pageContent struct {
 	numbers  func() map[string]bool
 	dates    func() map[string]bool
 	links    func() map[string]bool
+	data     func() dataContent // nil unless it is a data page
 }
 
 // normalText is a text as its words in lower case, with and without spaces.
@@ -162,6 +166,9 @@ func contentOf(page *dom.Page, shown string) *pageContent {
 	pc.numbers = sync.OnceValue(func() map[string]bool { return numbersIn(literal.ASCIIDigits(shown)) })
 	pc.dates = sync.OnceValue(func() map[string]bool { return datesIn(literal.ASCIIDigits(shown), language(page)) })
 	pc.links = sync.OnceValue(func() map[string]bool { return linksIn(page) })
+	if page.IsData() {
+		pc.withData()
+	}
 	return pc
 }
 

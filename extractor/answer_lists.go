@@ -27,23 +27,31 @@ func (x *Extractor) Shortfall(page *dom.Page, data any) *Shortfall {
 		if len(list) == 0 || !l.isRecords() && len(list) < minShortList {
 			continue
 		}
-		all := listStart(page, l, data)
-		var keys []dom.Node
-		var best *candidate
-		for _, c := range runsFor(l, all) {
-			if found := c.keys(all, 0); !c.positional() && !c.Data && (best == nil || len(found) < len(keys)) {
-				best, keys = c, found
-			}
-		}
+		keys := shortestRun(page, l, data)
 		// A model does not stop early on so few, so the task has left the rest out.
 		if l.intent.filters && len(keys) < 2*minShortList {
 			continue
 		}
-		if len(keys) > len(list) && !startsNewList(keys, len(list)) {
+		if len(keys) > len(list) && (page.IsData() || !startsNewList(keys, len(list))) {
 			return &Shortfall{l.name, len(list), len(keys), itemAt(keys, len(list)), itemAt(keys, len(keys)-1)}
 		}
 	}
 	return nil
+}
+
+// shortestRun returns a node for each item of the run that a leaf's list in data is the start of.
+func shortestRun(page *dom.Page, l *leaf, data any) (keys []dom.Node) {
+	if page.IsData() {
+		return dataItems(page, l, data)
+	}
+	all := listStart(page, l, data)
+	var best *candidate
+	for _, c := range runsFor(l, all) {
+		if found := c.keys(all, 0); !c.positional() && !c.Data && (best == nil || len(found) < len(keys)) {
+			best, keys = c, found
+		}
+	}
+	return keys
 }
 
 // startsNewList reports whether keys[i] is so far from the key before it that it begins another list.
@@ -75,6 +83,13 @@ func (x *Extractor) Complete(page *dom.Page, a Answer) (Answer, bool) {
 		return a, false
 	}
 	l := x.leaves[slices.IndexFunc(x.leaves, func(l *leaf) bool { return l.name == short.Field })]
+	if page.IsData() {
+		list, ok := completeData(page, l, a.Data)
+		if ok = ok && len(list) == short.OnPage; ok {
+			a.Data = withValue(a.Data, l.path, list)
+		}
+		return a, ok
+	}
 	all := listStart(page, l, a.Data)
 	all[0].scope.noModel = true
 	f := fitField(l, all)
@@ -120,7 +135,7 @@ func withoutMentions(page *dom.Page, l *leaf, data any, few int) any {
 		return earlier[fold(fmt.Sprint(item))] &&
 			slices.ContainsFunc(list[:few], func(other any) bool { return similar(item, other) })
 	})
-	if few+len(later) == len(list) {
+	if few+len(later) == len(list) || page.IsData() {
 		return data
 	}
 	all := listStart(page, l, data)

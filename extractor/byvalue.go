@@ -18,6 +18,8 @@ type intent struct {
 	ranks, filters bool
 	// limits are the numbers and dates that the words name.
 	limits []float64
+	// words are its telling words, which the keys of a data page may share.
+	words []string
 }
 
 // Stems, in lower case. A star lets any ending follow.
@@ -58,6 +60,7 @@ func (in intent) with(text string) intent {
 		})
 	}
 	in.limits = append(slices.Clip(in.limits), limitsIn(literal.ASCIIDigits(text))...)
+	in.words = union(in.words, keyWords(text)...)
 	in.ranks = in.ranks || says(rankWords, rankSigns)
 	in.filters = in.filters || in.ranks || len(in.limits) > 0 || says(filterWords, filterSigns)
 	return in

@@ -50,11 +50,18 @@ func (x *Extractor) Contradicts(r *Recipe, s Sample) bool {
 	for i, l := range x.leaves {
 		got := results[i]
 		differs := fs != nil && !x.isEmpty(s.Data) && got.state != missing && !similar(got.value, l.of(s.Data))
-		if differs && (got.layout < 0 || fs.ByName[l.name].Layouts[got.layout].Trusted) {
+		if differs && (got.layout < 0 || fs.trusts(l, got.layout)) {
 			return true
 		}
 	}
 	return false
+}
+
+func (fs *fields) trusts(l *leaf, layout int) bool {
+	if fs.Paths != nil {
+		return fs.Paths.Fields[l.name].Rules[layout].trusted()
+	}
+	return fs.ByName[l.name].Layouts[layout].Trusted
 }
 
 // Regressions names the fields of a page that the earlier recipe was sure of, and that the later one reads otherwise,
@@ -128,6 +135,9 @@ func (x *Extractor) Review(r *Recipe, example Sample) (Sample, bool) {
 	raw := example.Rendered == nil
 	data, s, teaches := example.Data, x.scopeOf(example.page(raw)), false
 	fs, guesses := x.nearest(r, s, raw)
+	if example.dataPage() != nil {
+		return x.reviewData(fs, guesses, example)
+	}
 	if fs != nil {
 		if fs.Context.newFact(relevanceOf(x.leaves, guesses).facts(x.leaves, guesses, blocksAround(guesses, s, nil))) != "" {
 			return example, false // its values may stand as they were, and mean something else

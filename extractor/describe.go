@@ -71,6 +71,9 @@ func (fs *fields) describe(all []Layout, part, list string) []Layout {
 	if fs == nil {
 		return all
 	}
+	if fs.Paths != nil {
+		return fs.Paths.Fields.describe(all, part, "", "")
+	}
 	for _, name := range slices.Sorted(maps.Keys(fs.ByName)) {
 		f, path := fs.ByName[name], strings.Trim(list+"."+name, ".")
 		if len(f.Layouts) == 0 && f.Absent == nil {
@@ -135,11 +138,11 @@ func (r *Recipe) Locators(evidence []Evidence, raw bool) [][]string {
 			return false
 		}
 		within := map[string]*fields{"": r.Families[evidence[0].Family].fieldsFor(raw)}
+		if fs := within[""]; fs != nil && fs.Paths != nil {
+			return fs.Paths.Fields.locators(evidence, locators)
+		}
 		for i, e := range evidence {
-			list, name := "", e.Field
-			if at := strings.LastIndex(e.Field, "[]"); at >= 0 {
-				list, name = e.Field[:at+len("[]")], strings.TrimPrefix(e.Field[at+len("[]"):], ".")
-			}
+			list, name := e.split()
 			fs := within[list]
 			if fs == nil || fs.ByName[name] == nil || e.Layout >= len(fs.ByName[name].Layouts) {
 				return false
@@ -171,6 +174,14 @@ type Evidence struct {
 	Family int  `json:"family,omitempty"`
 	Layout int  `json:"layout,omitempty"`
 	Agreed uint `json:"agreed,omitempty"`
+}
+
+// split returns the list that the field is in, as "offers[]" or "", and its name there.
+func (e *Evidence) split() (list, name string) {
+	if at := strings.LastIndex(e.Field, "[]"); at >= 0 {
+		return e.Field[:at+len("[]")], strings.TrimPrefix(e.Field[at+len("[]"):], ".")
+	}
+	return "", e.Field
 }
 
 // UnmarshalJSON reads stored evidence, and puts a Text that is a code in words.
@@ -207,6 +218,10 @@ func (x *Extractor) Evidence(page *dom.Page, a Answer) []Evidence {
 		evidence[i] = Evidence{Field: l.name}
 		want, shape := firstValue(l, l.of(a.Data))
 		if want == nil {
+			continue
+		}
+		if page.IsData() {
+			evidence[i] = dataEvidence(l, shape, want, page)
 			continue
 		}
 		occurrences := occurrencesOf(l, shape, want, s)

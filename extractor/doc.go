@@ -33,6 +33,15 @@
 //  5. checks the text around the record (guard_context.go, guard_blocks.go, guard_neverseen.go),
 //  6. and recognises a field that is absent (absence.go), or a page with no record (emptypage.go).
 //
+// # JSON and XML
+//
+// A data page names its values, so data_*.go learn it by paths in place of layouts, as one family of its own:
+//
+//	fields > pathRecipe > pathField (one for each leaf) > pathRule > pathReading > pathField (of one item)
+//
+// data_path.go and data_value.go hold the hypotheses, data_learn.go, data_exceptions.go and data_lists.go fit them,
+// data_replay.go runs them, and data_guard.go notices the keys and values beside them that are new.
+//
 // # The rest
 //
 //   - answer_*.go check the model's answer against the page, reconcile two answers, and complete long lists.

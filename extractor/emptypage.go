@@ -103,6 +103,8 @@ func fingerprint(page *dom.Page) emptyPage {
 			if len(words) > 2 {
 				b.TextHashes = append(b.TextHashes, dom.Hash(words[0], " ", words[1], "…"))
 			}
+		case n.Size() == 1 && page.IsData(): // a null may be all that says that a record is gone
+			b.TextHashes, b.Texts = append(b.TextHashes, dom.Hash(n.Tag(), n.Kind().String())), b.Texts+1
 		case n.HasText():
 			b.Elements = append(b.Elements, dom.Hash(signature(n)))
 		}

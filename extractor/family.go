@@ -27,7 +27,7 @@ const (
 )
 
 func (f *family) fieldsFor(raw bool) *fields {
-	if raw {
+	if raw || f.isData() {
 		return f.Raw
 	}
 	return f.Rendered
@@ -49,10 +49,20 @@ func (f *family) layouts() (most int) {
 // locator must be tried on the pages that it misreads.
 func (x *Extractor) FamilyFor(r *Recipe, s Sample) int {
 	families, raw := cmp.Or(r, &Recipe{}).r.Families, s.Rendered == nil
-	if len(families) == 0 || len(families) == 1 && families[0].layouts() < maxLayoutsIfUnrelated {
-		return 0
+	// All of a site's data pages are one family, which no other page joins.
+	last := -1
+	for i, f := range families {
+		if f.isData() == (s.dataPage() != nil) {
+			last = i
+		}
 	}
-	page, best, highest := x.scopeOf(s.page(raw)), len(families)-1, 0
+	switch {
+	case last < 0:
+		return len(families)
+	case s.dataPage() != nil || len(families) == 1 && families[0].layouts() < maxLayoutsIfUnrelated:
+		return last
+	}
+	page, best, highest := x.scopeOf(s.page(raw)), last, 0
 	for i, f := range families {
 		if affinity := x.affinity(f, s, page, raw); affinity > highest {
 			best, highest = i, affinity
@@ -67,7 +77,7 @@ func (x *Extractor) FamilyFor(r *Recipe, s Sample) int {
 // affinity scores how well a family reads a sample. It is 0 for a family that the sample should not join.
 func (x *Extractor) affinity(f *family, s Sample, page scope, raw bool) (score int) {
 	fs := cmp.Or(f.fieldsFor(raw), f.fieldsFor(!raw))
-	if fs == nil {
+	if fs == nil || f.isData() {
 		return 0
 	}
 	results, _, doubt := fs.read(x.leaves, page, nil)
@@ -96,12 +106,12 @@ func (x *Extractor) affinity(f *family, s Sample, page scope, raw bool) (score i
 // mayFind reports whether each field that cannot be absent has a locator that finds something. It spares a page the
 // families of other layouts.
 func (fs *fields) mayFind(leaves []*leaf, s scope) bool {
-	return fs != nil && !slices.ContainsFunc(leaves, func(l *leaf) bool {
+	return fs != nil && (fs.Paths != nil || !slices.ContainsFunc(leaves, func(l *leaf) bool {
 		f := fs.ByName[l.name]
 		return f == nil || f.Absent == nil && !slices.ContainsFunc(f.Layouts, func(lay *layout) bool {
 			return slices.ContainsFunc(lay.selectors(), func(sel selector) bool { return len(sel.find(s)) > 0 })
 		})
-	})
+	}))
 }
 
 // nearest returns the fields of the family that reads the most of a page, and its result for each, doubted or not. With
@@ -109,7 +119,7 @@ func (fs *fields) mayFind(leaves []*leaf, s scope) bool {
 func (x *Extractor) nearest(r *Recipe, s scope, raw bool) (fs *fields, results []result) {
 	results, highest := make([]result, len(x.leaves)), -1
 	for f := range r.families() {
-		if f.fieldsFor(raw) == nil {
+		if f.fieldsFor(raw) == nil || f.isData() != s.root.Page().IsData() {
 			continue
 		}
 		read, _, _ := f.fieldsFor(raw).read(x.leaves, s, nil)
@@ -142,6 +152,11 @@ func (r *Recipe) Progress() (trusted, pending int) {
 			continue
 		}
 		most := 0
+		if fs.Paths != nil {
+			var rules int
+			rules, most = fs.Paths.Fields.progress()
+			trusted += rules
+		}
 		for _, field := range fs.ByName {
 			waiting := 0
 			for _, lay := range field.Layouts {

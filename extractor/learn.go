@@ -81,7 +81,7 @@ func (x *Extractor) Learn(samples []Sample, earlier *Recipe) *Recipe {
 
 	unread := 0
 	for _, s := range slices.Backward(samples) {
-		if s.Raw == nil || s.Origin != FromReplay || s.Retired {
+		if s.Raw == nil || s.Origin != FromReplay || s.Retired || s.Raw.IsData() {
 			continue
 		}
 		_, doubt := x.readFields(r.r.Families[s.Family].Raw, x.scopeOf(s.Raw))
@@ -108,6 +108,12 @@ func withoutReplaced(samples []Sample) []Sample {
 
 func (x *Extractor) fitFamily(p *rawProof, earlier *family, samples []Sample) *family {
 	f := &family{EmptyPages: append(x.fitEmptyPages(samples, false), x.fitEmptyPages(samples, true)...)}
+	if samples[len(samples)-1].dataPage() != nil {
+		if f.Raw = x.fitPaths(samples); slices.ContainsFunc(samples, func(s Sample) bool { return !x.isEmpty(s.Data) }) {
+			f.EmptyPages = except(f.EmptyPages, func(e emptyPage) bool { return e.Empty }) // a path tells an empty list better
+		}
+		return f
+	}
 	f.Rendered = x.fit(except(samples, func(s Sample) bool { return s.Rendered == nil || s.Origin == FromReplay }), false)
 	x.learnRaw(p, f, earlier, samples)
 	return f

@@ -125,6 +125,9 @@ func (p path) String() string {
 
 // describe names an element for people, as "span.price".
 func describe(n dom.Node) string {
+	if n.Page().IsData() {
+		return n.Path()
+	}
 	if n.IsText() {
 		n = n.Parent()
 	}

@@ -114,5 +114,10 @@ var sentences = map[string]string{
 	":new_fact":          "the page is the first with %s",
 	":new_notice":        "something new stands near the record: %s says %s",
 	":never_seen":        "%s has never had a value, and the page has something new: %s",
+	":path_ends":         "%s has no value, in a way that has not been seen",
+	":paths_disagree":    "its paths disagree: %s gives %s, and %s gives %s",
+	":new_form":          "%s says %s, which is new (%s)",
+	":new_member":        "%s is %s, which is new",
+	":item_undecided":    "it is not known whether %s is wanted (%s)",
 	":old_recipe":        "it was learned by an earlier release, which did not keep the other readings that fitted",
 }

@@ -75,12 +75,14 @@ func (r *Recipe) Imported() *Recipe { return &Recipe{recipe{Format: recipeFormat
 
 // ReadsRaw reports whether a page's HTML is worth fetching for Extractor.Replay.
 func (r *Recipe) ReadsRaw() bool {
-	return anyOf(r.families(), func(f *family) bool { return f.Raw.trusted() })
+	return anyOf(r.families(), func(f *family) bool { return f.Raw.trusted() || f.isData() && len(f.EmptyPages) > 0 })
 }
 
 // ReadsRendered reports whether a rendered page could be replayed, or known for one with no record.
 func (r *Recipe) ReadsRendered() bool {
-	return anyOf(r.families(), func(f *family) bool { return f.Rendered.trusted() || len(f.EmptyPages) > 0 })
+	return anyOf(r.families(), func(f *family) bool {
+		return f.Rendered.trusted() || len(f.EmptyPages) > 0 && !f.isData()
+	})
 }
 
 // HasRendered reports whether any rendered page has been learned from.
@@ -106,6 +108,9 @@ func (r *Recipe) families() iter.Seq[*family] {
 
 // trusted reports whether there is a way to read every field.
 func (fs *fields) trusted() bool {
+	if fs != nil && fs.Paths != nil {
+		return fs.Paths.Fields.trusted()
+	}
 	return fs != nil && !anyOf(maps.Values(fs.ByName), func(f *field) bool {
 		return f.Absent == nil && !slices.ContainsFunc(f.Layouts, func(lay *layout) bool { return lay.Trusted })
 	})
@@ -115,6 +120,9 @@ func (fs *fields) trusted() bool {
 func (fs *fields) validate() error {
 	if fs == nil {
 		return nil
+	}
+	if fs.Paths != nil {
+		return fs.Paths.validate()
 	}
 	if fs.Context != nil && slices.Contains(slices.Collect(maps.Values(fs.Context.Slots)), nil) {
 		return errors.New("a slot is empty")

@@ -88,14 +88,14 @@ func (x *Extractor) replay(r *recipe, s scope, raw bool) (reading Reading, doubt
 
 // readFamilies answers if one family is sure, and no other that knows the page reads it otherwise.
 func (x *Extractor) readFamilies(families []*family, s scope, raw bool) (Reading, *Doubt) {
-	if len(families) == 1 {
+	if len(families) == 1 && families[0].isData() == s.root.Page().IsData() {
 		return x.readFields(families[0].fieldsFor(raw), s)
 	}
 	var sure *Reading
 	var others []any
 	nearest := &Doubt{Reason: ":no_layout"}
 	for id, f := range families {
-		if !f.fieldsFor(raw).mayFind(x.leaves, s) {
+		if f.isData() != s.root.Page().IsData() || !f.fieldsFor(raw).mayFind(x.leaves, s) {
 			continue
 		}
 		switch reading, doubt := x.readFields(f.fieldsFor(raw), s); {

@@ -21,10 +21,15 @@ type fields struct {
 	// Profiles and Context are kept for the leaves of a page only.
 	Profiles map[string]valueProfile `json:"kinds,omitempty"`
 	Context  *contextGuard           `json:"around,omitempty"`
+	// Paths stands in place of ByName and Context for JSON and XML.
+	Paths *pathRecipe `json:"paths,omitempty"`
 }
 
 // read returns a result and a value for each leaf, and the first doubt. The results go into the empty buffer.
 func (fs *fields) read(leaves []*leaf, s scope, buffer []result) (results []result, values []any, doubt *Doubt) {
+	if fs.Paths != nil {
+		return fs.Paths.read(leaves, s)
+	}
 	results, values = buffer, make([]any, len(leaves))
 	absent := 0
 	object := func(i int, reason string) {

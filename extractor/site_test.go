@@ -21,6 +21,8 @@ type site struct {
 	samples []extractor.Sample
 	recipe  *extractor.Recipe
 	pages   int
+	// format parses the pages, unless they are HTML.
+	format func(url, text string) (*dom.Page, error)
 }
 
 // newSite takes fields as "name,price:number", "[]" and fields for a list of
@@ -57,7 +59,15 @@ func (s *site) unaided() *site {
 
 func (s *site) parse(html string) *dom.Page {
 	s.pages++
-	return dom.Parse(fmt.Sprint("https://shop.example/p/", s.pages), html)
+	url := fmt.Sprint("https://shop.example/p/", s.pages)
+	if s.format == nil {
+		return dom.Parse(url, html)
+	}
+	page, err := s.format(url, html)
+	if err != nil {
+		s.t.Fatalf("%v: %s", err, html)
+	}
+	return page
 }
 
 func decode(t testing.TB, text string) (data any) {

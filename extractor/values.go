@@ -26,6 +26,9 @@ func equalText(a, b string) bool {
 }
 
 func equalBy(a, b any, texts func(a, b string) bool) bool {
+	if isBlank(a) && isBlank(b) { // only a data page gives an empty text, and models differ on whether that is null
+		return true
+	}
 	inner := func(a, b any) bool { return equalBy(a, b, texts) }
 	switch a := a.(type) {
 	case string:
@@ -189,7 +192,7 @@ func isVoid(v any) bool {
 	case []any:
 		return len(v) == 0
 	}
-	return v == nil
+	return isBlank(v)
 }
 
 func isAddress(v any) bool {

@@ -125,6 +125,9 @@ func noRecord(p *dom.Page, why string) error {
 	case llm.WhyBotCheck:
 		code, what = fault.Blocked, "the page is a bot check"
 	}
+	if p.IsData() {
+		return fault.New(code, "%s; it says %.300s", what, dom.Squeeze(dom.JoinLines(p.View(dom.ViewOptions{}))))
+	}
 	for _, tag := range []string{"h1", "h2", "title", "body"} {
 		for n := range p.Root().Find(tag) {
 			if text := n.Text(); text != "" && (!n.Hidden() || tag == "title") {

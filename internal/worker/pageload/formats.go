@@ -92,6 +92,9 @@ func readJSON(_ context.Context, r reply) (*dom.Page, error) {
 	if bytes.HasPrefix(r.start, []byte("<")) || !declared && !jsonStart.MatchString(dom.UnwrapJSON(string(r.start))) {
 		return nil, nil
 	}
+	if len(r.start) == 0 {
+		return nil, fault.New(fault.NoRecord, "the site answered %d with an empty body", r.Status)
+	}
 	contentType := r.Header.Get("Content-Type")
 	if utf8.Valid(r.Body) { // whatever a server's default charset says
 		contentType = "application/json; charset=utf-8"
