@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/pagekey"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/task"
 )
@@ -129,7 +130,7 @@ func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task
 	}
 	l.digest.Write(stored)
 	l.request.Write(stored)
-	l.dates = dateVariables(l.task)
+	l.dates, l.repeats = dateVariables(l.task), pagekey.NewRepeats(l.task)
 	var stop func()
 	l.next, stop = iter.Pull2(rows)
 	defer stop()
@@ -167,6 +168,7 @@ type loader struct {
 	digest, request hash.Hash
 	dates           []string
 
+	repeats   *pagekey.Repeats
 	receipt   Receipt
 	host      string
 	manyHosts bool
@@ -174,7 +176,7 @@ type loader struct {
 	err       error
 }
 
-var jobColumns = strings.Fields("id batch_id url input state finished_at finish_order error_code error_message")
+var jobColumns = strings.Fields("id batch_id url input state finished_at finish_order error_code error_message same_as")
 
 func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.CopyFrom(ctx, pgx.Identifier{"rote", "jobs"}, jobColumns, l); err != nil {
@@ -183,8 +185,8 @@ func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
 	if l.manyHosts {
 		l.host = ""
 	}
-	return pg.Exec(ctx, tx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3, request = $4 WHERE id = $1`,
-		l.receipt.Batch, l.host, l.digest.Sum(nil), l.request.Sum(nil))
+	return pg.Exec(ctx, tx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3, request = $4, repeats = $5
+		WHERE id = $1`, l.receipt.Batch, l.host, l.digest.Sum(nil), l.request.Sum(nil), l.repeats.Found)
 }
 
 func (l *loader) repeat(ctx context.Context, tx pgx.Tx) error {
@@ -231,12 +233,12 @@ func (l *loader) Next() bool {
 	l.request.Write(undated(row, l.dates))
 	l.values = append(l.values[:0], l.receipt.Batch*pg.BatchSpan+n, l.receipt.Batch, url, []byte(row))
 	if err == nil {
-		l.values = append(l.values, string(Queued), nil, nil, nil, nil)
+		l.values = append(l.values, string(Queued), nil, nil, nil, nil, l.repeats.Add(n, url, row))
 		return true
 	}
 	// A negative order puts the row before every job that a worker finishes.
 	l.receipt.Invalid++
-	l.values = append(l.values, string(Failed), l.now, n-pg.BatchSpan, string(fault.BadInput), pg.Text(err.Error()))
+	l.values = append(l.values, string(Failed), l.now, n-pg.BatchSpan, string(fault.BadInput), pg.Text(err.Error()), nil)
 	return true
 }
 

@@ -72,12 +72,26 @@ type Result struct {
 	Source string `json:"source,omitempty"`
 	// Engine is "http" or "browser".
 	Engine string `json:"engine,omitempty"`
+	// Kept says why the data came from an earlier job, if it did. Source and Engine are then those of that job.
+	Kept string `json:"kept,omitempty"`
 	// ModelCalls and the tokens are summed over the job's attempts.
 	ModelCalls       int       `json:"model_calls"`
 	PromptTokens     int       `json:"prompt_tokens,omitempty"`
 	CompletionTokens int       `json:"completion_tokens,omitempty"`
 	FinishedAt       time.Time `json:"finished_at"`
 }
+
+// The reasons for which a result is kept from an earlier job.
+const (
+	// KeptSamePage means that an earlier row of the batch names the same page.
+	KeptSamePage = "same_page"
+	// KeptNotModified means that the site said that the page has not changed since the last run.
+	KeptNotModified = "not_modified"
+	// KeptAnswer means that the page was loaded, and shows a model what it did before.
+	KeptAnswer = "answer"
+	// KeptJudged is KeptAnswer for the judged fields alone. The others were replayed.
+	KeptJudged = "judged"
+)
 
 // A Partial is what was sure of a record that could not be read whole.
 type Partial struct {

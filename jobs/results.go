@@ -40,7 +40,7 @@ const (
 	selectResults = `SELECT id, finish_order, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
 		coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''), suspect, coalesce(source, ''),
 		coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
-		CASE WHEN state = 'failed' THEN evidence->'partial' END,
+		CASE WHEN state = 'failed' THEN evidence->'partial' END, coalesce(kept, ''),
 		recipe_id IS NOT NULL AND source IS NOT DISTINCT FROM 'replay' FROM rote.jobs WHERE NOT hidden AND `
 	byFinish  = selectResults + `batch_id = $1 AND finish_order > $2 ORDER BY finish_order LIMIT $3`
 	inBatch   = `id > $2 AND id < ($1::bigint + 1) * 1000000000 ORDER BY id LIMIT $3`
@@ -133,7 +133,7 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 	var replayed bool
 	into := []any{&next.ID, &order, (*[]byte)(&next.Input), &next.URL, (*string)(&next.Status), (*[]byte)(&next.Data),
 		&problem.Code, &problem.Message, &next.Incomplete, &next.Suspect, &next.Source, &next.Engine, &next.ModelCalls,
-		&next.PromptTokens, &next.CompletionTokens, &next.FinishedAt, &next.Partial, &replayed}
+		&next.PromptTokens, &next.CompletionTokens, &next.FinishedAt, &next.Partial, &next.Kept, &replayed}
 	err = pg.Indexed(ctx, r.client.db, func(row pgx.Rows) error {
 		next = Result{Batch: r.batch, Task: r.name}
 		if err := row.Scan(into...); err != nil {

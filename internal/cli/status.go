@@ -151,6 +151,9 @@ func writeExplanation(w io.Writer, e views.Explanation[tab.Trace]) {
 	case e.Source == "model" && e.Steps == nil:
 		line("Read%s by the model.", engine)
 	}
+	if e.Kept != "" {
+		line("Kept from job %d: %s.", e.KeptFrom, views.WhyKept(e.Kept))
+	}
 	if e.Asked != "" {
 		line("Why the model was asked: %s.", e.Asked)
 	}

@@ -59,6 +59,14 @@ func NewExtraction(t *task.Task, shape *task.Shape) *Extraction {
 	return e
 }
 
+// Prompt returns all that the question holds besides a page, so that a change in it can be told. It is empty for nil.
+func (e *Extraction) Prompt() string {
+	if e == nil {
+		return ""
+	}
+	return extractRules + e.head + string(e.schema)
+}
+
 // Extracted is the model's reply, which has not been held against the page.
 type Extracted struct {
 	// Data is nil if the page holds no record. Why may then say why.

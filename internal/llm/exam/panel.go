@@ -72,6 +72,9 @@ func (p *Panel) Models(t *task.Task) (models []*llm.Client) {
 	return models
 }
 
+// Prompts returns the kinds of prompt that a model may be given.
+func (p *Panel) Prompts() []string { return p.kinds }
+
 // A Meter adds up what one job spends on models.
 type Meter struct {
 	llm.Usage

@@ -29,6 +29,7 @@ type batch struct {
 	id   int64
 	task *task.Task
 	lane *lane
+	pages
 	// interval and concurrency are the limits of the batch's host, if it has one.
 	interval    time.Duration
 	concurrency int

@@ -27,7 +27,7 @@ WHERE ctid = ANY (ARRAY(
 		ORDER BY run_at, id LIMIT $5 FOR NO KEY UPDATE SKIP LOCKED))
 	AND EXISTS (SELECT FROM rote.batches WHERE id = $2 AND paused IS NULL)
 	AND EXISTS (SELECT FROM rote.workers WHERE id = $1 AND lease_until > now())
-RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta,
+RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta, same_as, rerun,
 	(SELECT host IS NOT NULL FROM rote.batches WHERE id = $2)`
 
 // rewindAfter is how long a worker goes on from its last claim before it looks at the front of the queue again. The
@@ -55,14 +55,14 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { pause(query, time.Second, nil); cancel() })()
 	claimed := make([]*Job, 0, want)
+	earlier := new(lookup)
 	lastTime, lastID := b.afterTime, b.afterID
 	err = pg.Indexed(query, r.db, func(row pgx.Rows) error {
-		j := &Job{Batch: b.id, Task: b.task, runner: r, batch: b}
-		var runAt time.Time
-		err := row.Scan(&j.ID, &runAt, &j.Attempt, &j.retries, &j.crashes, &j.Approved, &j.Closes, &j.URL,
-			(*[]byte)(&j.Input), (*[]byte)(&j.Meta), &j.OneHost)
-		if cmp.Or(runAt.Compare(lastTime), cmp.Compare(j.ID, lastID)) > 0 {
-			lastTime, lastID = runAt, j.ID
+		j := &Job{Batch: b.id, Task: b.task, runner: r, batch: b, lookup: earlier}
+		err := row.Scan(&j.ID, &j.runAt, &j.Attempt, &j.retries, &j.crashes, &j.Approved, &j.Closes, &j.URL,
+			(*[]byte)(&j.Input), (*[]byte)(&j.Meta), &j.sameAs, &j.rerun, &j.OneHost)
+		if cmp.Or(j.runAt.Compare(lastTime), cmp.Compare(j.ID, lastID)) > 0 {
+			lastTime, lastID = j.runAt, j.ID
 		}
 		claimed = append(claimed, j)
 		return err
@@ -76,6 +76,7 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 	}
 	if len(claimed) > 0 {
 		slices.SortFunc(claimed, func(a, b *Job) int { return cmp.Compare(a.ID, b.ID) })
+		earlier.jobs = claimed
 		r.start(ctx, b, claimed)
 	}
 	return len(claimed), len(claimed) == want, nil
@@ -105,6 +106,9 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	err = r.db.QueryRow(ctx, `SELECT browser, coalesce(host, '') FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host)
 	if err != nil {
 		return nil, fmt.Errorf("read batch %d: %w", id, err)
+	}
+	if err := r.loadPages(ctx, b); err != nil {
+		return nil, err
 	}
 	limits := t.OptionsFor(host)
 	b.oneHost, b.interval, b.concurrency = host != "", limits.Rate.Interval(), limits.Concurrency

@@ -115,12 +115,16 @@ WITH stored AS (
 		incomplete = nullif(o.incomplete, ''), source = nullif(o.source, ''), engine = nullif(o.engine, ''),
 		error_code = nullif(o.code, ''), error_message = nullif(o.message, ''), recipe_id = nullif(o.recipe, 0),
 		recipe_version = nullif(o.version, 0), model_calls = j.model_calls + o.calls,
-		prompt_tokens = j.prompt_tokens + o.prompt, completion_tokens = j.completion_tokens + o.completion
+		prompt_tokens = j.prompt_tokens + o.prompt, completion_tokens = j.completion_tokens + o.completion,
+		kept = nullif(o.kept, ''), page_key = o.page_key, memo = o.memo::json, reading = o.reading::json,
+		rerun = j.rerun OR o.state NOT IN ('queued', 'waiting')
 	FROM unnest($4::bigint[], $5::int[], $6::text[], $7::int[], $8::int[], $9::bigint[], $10::text[], $11::text[],
 			$12::text[], $13::text[], $14::text[], $15::text[], $16::text[], $17::text[], $18::bigint[], $19::int[],
-			$20::int[], $21::int[], $22::int[], $23::bool[], $24::text[], $25::bool[])
+			$20::int[], $21::int[], $22::int[], $23::bool[], $24::text[], $25::bool[],
+			$27::text[], $28::bytea[], $29::text[], $30::text[])
 		AS o(id, attempt, state, retries, crashes, delay, data, evidence, meta, incomplete,
-			source, engine, code, message, recipe, version, calls, prompt, completion, recorded, trace, hidden)
+			source, engine, code, message, recipe, version, calls, prompt, completion, recorded, trace, hidden,
+			kept, page_key, memo, reading)
 	WHERE (SELECT rote.lock_batches($3)) AND j.id = o.id AND j.attempt = o.attempt AND j.worker_id = $1
 	RETURNING j.id, j.attempt, j.started_at, j.state, j.source, j.engine, o.calls, o.code, o.message, o.recorded, o.trace
 ), recorded AS (
@@ -164,6 +168,8 @@ func (r *runner) write(ctx context.Context, group []*transition) error {
 		number(func(s S) int { return s.PromptTokens }), number(func(s S) int { return s.CompletionTokens }),
 		flag(func(s S) bool { return s.recorded }), json(func(s S) []byte { return s.Trace }),
 		flag(func(s S) bool { return s.Hidden }), followed,
+		text(func(s S) string { return s.Kept }), json(func(s S) []byte { return s.pageKey }),
+		json(func(s S) []byte { return s.Memo }), json(func(s S) []byte { return s.Reading }),
 	}
 	review := reviewArgs(batches, group)
 	if !followed {

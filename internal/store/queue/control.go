@@ -156,7 +156,7 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 	s.Failed = s.Failed || !s.InDoubt && !s.Canceled && !s.Suspect
 	return q.change(ctx, t, setQueued+`, finished_at = NULL, finish_order = NULL, intent_at = NULL, retries = 0, crashes = 0,
 		suspect = false, hidden = false, approved = false, data = NULL, evidence = NULL, incomplete = NULL,
-		source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL`,
+		source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL, kept = NULL`,
 		`(state = 'failed' AND $4 OR state = 'in_doubt' AND $5 OR state = 'canceled' AND $6 OR suspect AND $7)
 		AND (intent_at IS NULL OR $5) AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`,
 		s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)

@@ -45,6 +45,12 @@ type Job struct {
 	batch            *batch
 	cancel           context.CancelFunc
 	retries, crashes int
+	runAt            time.Time
+	// sameAs and rerun are as in its row. first and lookup hold what other jobs made of its page.
+	sameAs *int32
+	rerun  bool
+	first  *Earlier
+	lookup *lookup
 
 	// Guarded by runner.mu.
 	idle      int       // waits in progress
@@ -80,6 +86,10 @@ type Outcome struct {
 	Incomplete string
 	// Hidden leaves a job that succeeded out of the batch's results.
 	Hidden bool
+	// Reading is what the page held, before anything of the row or the crawl was added. Other jobs may keep it: those
+	// of later runs if there is a Memo, which comes back as [Earlier.Memo]. Kept is as in [jobs.Result].
+	Reading, Memo json.RawMessage
+	Kept          string
 	// Trace is stored with the attempt.
 	Trace json.RawMessage
 	// Meta, if set, replaces the job's own for later attempts.

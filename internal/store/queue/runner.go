@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
@@ -42,6 +43,7 @@ type runner struct {
 	claiming sync.RWMutex
 	// arrived and stored wake the committer and the feeder of a single batch.
 	arrived, stored chan struct{}
+	firstRows       singleflight.Group
 
 	mu            sync.Mutex
 	http, browser *lane
@@ -215,6 +217,9 @@ func (r *runner) attempt(ctx context.Context, j *Job) (outcome Outcome) {
 		} else if verdict != nil {
 			return *verdict
 		}
+	}
+	if err := r.awaitFirst(ctx, j); err != nil {
+		return Outcome{Err: err}
 	}
 	return r.handle(ctx, j)
 }

@@ -37,9 +37,11 @@ type transition struct {
 	crashes int
 	// recorded attempts get a row of their own.
 	recorded bool
+	// pageKey finds the outcome in a later run.
+	pageKey []byte
 }
 
-func (s *transition) size() int { return len(s.Data) + len(s.Evidence) + len(s.Trace) }
+func (s *transition) size() int { return len(s.Data) + len(s.Reading) + len(s.Evidence) + len(s.Trace) }
 
 // nextState decides a job's next state. stopped says that its context ended before its handler did.
 func (r *runner) nextState(j *Job, o Outcome, stopped bool) *transition {
@@ -48,9 +50,10 @@ func (r *runner) nextState(j *Job, o Outcome, stopped bool) *transition {
 	}
 	s := &transition{Outcome: o, job: j, state: jobs.Succeeded, retries: j.retries, recorded: true}
 	s.Data, s.Evidence, s.Trace = cleanJSON(o.Data), cleanJSON(o.Evidence), cleanJSON(o.Trace)
-	s.Incomplete = pg.Text(o.Incomplete)
+	s.Incomplete, s.Memo, s.Reading = pg.Text(o.Incomplete), nil, nil
 	if o.Err == nil && !o.InDoubt && o.Await == "" {
 		s.recorded = len(o.Trace) > 0 || j.retries > 0 || j.crashes > 0
+		s.pageKey, s.Memo, s.Reading = j.remembered(o)
 		return s
 	}
 

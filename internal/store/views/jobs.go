@@ -64,6 +64,7 @@ type Job struct {
 	Suspect          bool            `json:"suspect,omitempty" doc:"Read with a recipe that then failed an audit or was corrected."`
 	Source           string          `json:"source,omitempty"`
 	Engine           string          `json:"engine,omitempty"`
+	Kept             string          `json:"kept,omitempty" doc:"Why the data came from an earlier job, if it did."`
 	ModelCalls       int             `json:"model_calls"`
 	PromptTokens     int             `json:"prompt_tokens,omitempty"`
 	CompletionTokens int             `json:"completion_tokens,omitempty"`
@@ -76,14 +77,14 @@ func (j Job) Row() int64 { return j.ID % pg.BatchSpan }
 const jobColumns = `id, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
 	coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''),
 	suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
-	CASE WHEN state = 'failed' THEN evidence->'partial' END`
+	CASE WHEN state = 'failed' THEN evidence->'partial' END, coalesce(kept, '')`
 
 // scan reads jobColumns, and then any further columns into more.
 func (j *Job) scan(row pgx.Row, more ...any) error {
 	var e jobs.Error
 	err := row.Scan(append([]any{&j.ID, (*[]byte)(&j.Input), &j.URL, (*string)(&j.Status), (*[]byte)(&j.Data), &e.Code,
 		&e.Message, &j.Incomplete, &j.Suspect, &j.Source, &j.Engine, &j.ModelCalls, &j.PromptTokens, &j.CompletionTokens,
-		&j.FinishedAt, &j.Partial}, more...)...)
+		&j.FinishedAt, &j.Partial, &j.Kept}, more...)...)
 	if j.Batch = j.ID / pg.BatchSpan; e != (jobs.Error{}) {
 		j.Error = &e
 	}

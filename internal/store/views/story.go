@@ -125,6 +125,8 @@ type Evidence struct {
 	Asked   string               `json:"asked,omitempty"`
 	Audited bool                 `json:"audited,omitempty"`
 	Fields  []extractor.Evidence `json:"fields,omitempty"`
+	// KeptFrom is the job whose result, or whose judged fields, were kept.
+	KeptFrom int64 `json:"kept_from,omitempty"`
 	// Partial is part of a failed job's result.
 	Partial *jobs.Partial `json:"partial,omitempty"`
 	// Read is the data as it was read, if the task's filter or computed fields have changed it, or its checks refused it.
@@ -154,6 +156,9 @@ type Explanation[Trace any] struct {
 	Asked   string  `json:"asked,omitempty"`
 	Audited bool    `json:"audited,omitempty"`
 	Fields  []Field `json:"fields"`
+	// Kept says why the result came from the job KeptFrom.
+	Kept     string `json:"kept,omitempty"`
+	KeptFrom int64  `json:"kept_from,string,omitempty"`
 	// Partial is what was sure, if the job failed over some of its fields.
 	Partial *jobs.Partial `json:"partial,omitempty"`
 	// Read and Filtered are as in Evidence.
@@ -162,6 +167,19 @@ type Explanation[Trace any] struct {
 	// Steps are those of the job's last attempt.
 	Steps Trace `json:"steps,omitempty"`
 }
+
+// WhyKept words the reason for which a result was kept.
+func WhyKept(kept string) string {
+	return map[string]string{
+		jobs.KeptSamePage:    "an earlier row of the batch names the same page",
+		jobs.KeptNotModified: "the site said that the page has not changed",
+		jobs.KeptAnswer:      "the page shows the model what it did before",
+		jobs.KeptJudged:      "only the judged fields, since the page shows the model what it did before",
+	}[kept]
+}
+
+// WhyKept words the job's Kept.
+func (j Job) WhyKept() string { return WhyKept(j.Kept) }
 
 // Field says where one value came from. For a list of records there is one for
 // the list, and one for each field of its first record.
@@ -184,15 +202,17 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 	err := r.db.QueryRow(ctx, `SELECT url, CASE WHEN suspect THEN 'suspect' ELSE state::text END,
 		coalesce(error_code || ': ' || error_message, ''), coalesce(source, ''), coalesce(engine, ''),
 		coalesce(recipe_id, 0), coalesce(recipe_version, 0), suspect, data, coalesce(evidence, '{}'),
-		(SELECT trace FROM rote.attempts WHERE job_id = $1 ORDER BY attempt DESC LIMIT 1) FROM rote.jobs WHERE id = $1`, job).
-		Scan(&e.URL, &e.Status, &e.Error, &e.Source, &e.Engine, &e.Recipe, &e.Version, &e.Suspect, &data, &stored, &e.Steps)
+		(SELECT trace FROM rote.attempts WHERE job_id = $1 ORDER BY attempt DESC LIMIT 1), coalesce(kept, '')
+		FROM rote.jobs WHERE id = $1`, job).
+		Scan(&e.URL, &e.Status, &e.Error, &e.Source, &e.Engine, &e.Recipe, &e.Version, &e.Suspect, &data, &stored, &e.Steps,
+			&e.Kept)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return e, fmt.Errorf("no such job: %d", job)
 	}
 	if err != nil {
 		return e, fmt.Errorf("read job %d: %w", job, err)
 	}
-	e.Asked, e.Audited, e.Partial = stored.Asked, stored.Audited, stored.Partial
+	e.Asked, e.Audited, e.Partial, e.KeptFrom = stored.Asked, stored.Audited, stored.Partial, stored.KeptFrom
 	if e.Read, e.Filtered = stored.Read, stored.Filtered; e.Read != nil {
 		data = e.Read
 	}

@@ -77,6 +77,8 @@ type Visit struct {
 	Proxy            *url.URL
 	// Redact takes the secrets of Header and Proxy out of a page that repeats them. It is nil if there are none.
 	Redact func(string) string
+	// SecretsSet is when the newest of those secrets was set, in Unix microseconds, or 0.
+	SecretsSet int64
 
 	hosts      *Hosts
 	job        Job
@@ -228,6 +230,7 @@ func (v *Visit) fillSecrets(ctx context.Context, text, host string, escape func(
 			v.Redact = v.redactor.Redact
 		}
 		v.redactor.Hide(secret)
+		v.SecretsSet = max(v.SecretsSet, secret.UpdatedAt.UnixMicro())
 		encoded, _ := json.Marshal(escape(value)) // a string
 		row = row.With(variable, encoded)
 	}

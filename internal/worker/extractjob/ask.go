@@ -25,10 +25,15 @@ type asker struct {
 	job    *queue.Job
 	meter  exam.Meter
 	labels *excerpt.Labels
+	keeper *keeper
 }
 
-// ask gets a page's values from the first model that does not fail at it. The known recipe may be nil.
+// ask gets a page's values from the first model that does not fail at it, unless that has been asked the same before.
+// The known recipe may be nil.
 func (a *asker) ask(ctx context.Context, p *pageload.Page, known *cache.Known) (*result, error) {
+	if r := a.keeper.answer(ctx, p); r != nil {
+		return r, nil
+	}
 	return a.askEach(ctx, a.models, p, known)
 }
 
@@ -64,7 +69,7 @@ func (a *asker) askEach(ctx context.Context, models []*llm.Client, p *pageload.P
 		return nil, err
 	}
 	r = &result{page: p, source: FromModel, data: o.Data, why: o.why, quotes: o.Quotes, incomplete: o.incomplete}
-	r.evidence.Fields = a.x.Evidence(p.Page, o.Answer)
+	r.evidence.Fields, r.rawOnly = a.x.Evidence(p.Page, o.Answer), p.Raw
 	return r, nil
 }
 

@@ -22,6 +22,7 @@ type extraction struct {
 	asker   asker
 	auditor auditor
 	teacher teacher
+	keeper  keeper
 
 	// doubt is why the page could not be replayed when that was last tried.
 	doubt doubt
@@ -31,6 +32,9 @@ type extraction struct {
 }
 
 func (e *extraction) run(ctx context.Context) queue.Outcome {
+	if o, ok := e.keeper.reuse(ctx); ok {
+		return o
+	}
 	defer e.recipe.unlock()
 	var r *result
 	var err error
@@ -45,7 +49,7 @@ func (e *extraction) run(ctx context.Context) queue.Outcome {
 	case e.judged != nil && r.source == FromReplay:
 		err = e.addJudged(ctx, r)
 	}
-	return e.outcome(r, err)
+	return e.keeper.remember(ctx, e.outcome(r, err), r)
 }
 
 // try goes from the cheapest way to read the page to the most expensive. It returns
@@ -80,6 +84,7 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 			return nil, err
 		}
 		if r := e.replayOwn(e.page.Raw); r != nil {
+			r.rawOnly = true
 			return e.auditor.review(ctx, r, e.swap)
 		}
 	}
@@ -195,11 +200,14 @@ func (e *extraction) askAndLearn(ctx context.Context) (*result, error) {
 		}
 		r, err = e.asker.ask(ctx, e.page.Best(), e.recipe.known)
 	}
-	if e.asker.meter.Calls > 0 && !e.allJudged {
+	if (e.asker.meter.Calls > 0 || r != nil && r.kept != "") && !e.allJudged {
 		defer func() { e.site.noteMiss(e.recipe.known.Recipe.Progress()) }()
 	}
 	if err != nil {
 		return nil, err
+	}
+	if r.kept != "" { // as a sample, it would only confirm itself
+		return r, nil
 	}
 	if e.allJudged {
 		r.evidence.Asked = "every field takes judgement"
@@ -221,7 +229,7 @@ func (e *extraction) askOnly(ctx context.Context) (*result, error) {
 		return nil, err
 	}
 	r, err := e.asker.ask(ctx, e.page.Best(), &cache.Known{Mistakes: e.recipe.known.Mistakes})
-	if err == nil {
+	if err == nil && r.kept == "" {
 		r.evidence.Asked = "the later rows of its batch are read in another way"
 	}
 	return r, err
@@ -263,6 +271,9 @@ func (e *extraction) addJudged(ctx context.Context, r *result) error {
 		p = e.page.Rendered
 	}
 	record, _ := r.data.(map[string]any)
+	if r.rawOnly = r.rawOnly && p == r.page; e.keeper.judgedBefore(ctx, p, r) {
+		return e.validate(record)
+	}
 	if err := e.asker.judge(ctx, p, e.recipe.known, record); err != nil {
 		return err
 	}

@@ -132,6 +132,7 @@ func (r *Reader) newExtraction(job *queue.Job, spec *spec, url string) *extracti
 	e.page = e.target(url)
 	e.recipe = recipeHandle{scope: &e.scope, began: time.Now()}
 	e.asker = asker{spec: spec, panel: r.panel, job: job, labels: &e.site.labels}
+	e.keeper.extraction, e.asker.keeper = e, &e.keeper
 	e.auditor = auditor{scope: &e.scope, page: e.page, recipe: &e.recipe, asker: &e.asker}
 	e.teacher = teacher{scope: &e.scope, page: e.page, recipe: &e.recipe, auditor: &e.auditor}
 	return e
@@ -152,6 +153,7 @@ type spec struct {
 	// allJudged is set if nothing can be replayed.
 	allJudged bool
 	redirects redirects
+	bases     bases
 }
 
 func (r *Reader) specOf(t *task.Task) *spec {

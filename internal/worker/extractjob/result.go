@@ -34,6 +34,11 @@ type result struct {
 	quotes     map[string]string
 	incomplete string
 	evidence   views.Evidence
+	// rawOnly says that data rests on the page's one reply over plain HTTP, and on no script or other request. Only
+	// such a result is kept when the site answers 304.
+	rawOnly bool
+	// kept is as in jobs.Result.
+	kept string
 }
 
 // sample returns what a page's result teaches. A replay, which was in the browser, teaches how to read the HTML.

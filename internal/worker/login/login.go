@@ -76,6 +76,14 @@ type Session struct {
 	loaded, verified atomic.Int64
 }
 
+// Began returns when the session was signed in, in Unix microseconds, or 0 for none.
+func (s *Session) Began() int64 {
+	if s.stored == nil || s.stored.SignedInAt == nil {
+		return 0
+	}
+	return s.stored.SignedInAt.UnixMicro()
+}
+
 // none is the session of a task without a login.
 var none = &Session{}
 

@@ -34,6 +34,8 @@ type Page struct {
 	NotHTML bool
 	// CutShort names the limit at which scrolling stopped.
 	CutShort string
+	// Validators are those of a Raw page's reply.
+	Validators Validators
 	// anonymous is set if it looks signed out, though the session works.
 	anonymous bool
 	// maybeNotHTML is set if what the browser shows may be its own view of another format.
@@ -71,13 +73,21 @@ func New(hosts *polite.Hosts, client *fetch.Client, pool *browser.Pool, logins *
 
 // Fetch loads a page over plain HTTP.
 func (l *Loader) Fetch(ctx context.Context, job *queue.Job, url string) (*Page, error) {
+	return l.fetchSince(ctx, job, url, Validators{})
+}
+
+// fetchSince asks for the page only if it has changed, unless since is zero. See [Target.Unchanged].
+func (l *Loader) fetchSince(ctx context.Context, job *queue.Job, url string, since Validators) (*Page, error) {
 	return l.signedIn(ctx, job, url, func(s *login.Session) (p *Page, err error) {
-		err = l.get(ctx, job, url, s.Jar, func(r *fetch.Response) (err error) {
+		x := &exchange{since: since, session: s}
+		err = l.get(ctx, job, url, x, func(r *fetch.Response) (err error) {
 			// A browser keeps the fragment through a redirect, and a script may go by it.
 			if _, fragment, ok := strings.Cut(url, "#"); ok && !strings.Contains(r.URL, "#") {
 				r.URL += "#" + fragment
 			}
-			p, err = parse(ctx, r)
+			if p, err = parse(ctx, r); err == nil {
+				p.Validators = x.got
+			}
 			return err
 		})
 		return p, err
@@ -100,18 +110,22 @@ func (l *Loader) begin(ctx context.Context, job *queue.Job, url string) (*polite
 }
 
 // get calls use if the request succeeds. The body is as it was sent, and must not be kept.
-func (l *Loader) get(ctx context.Context, job *queue.Job, url string, jar http.CookieJar, use func(*fetch.Response) error) error {
+func (l *Loader) get(ctx context.Context, job *queue.Job, url string, x *exchange, use func(*fetch.Response) error) error {
 	v, err := l.begin(ctx, job, url)
 	if err != nil {
 		return err
 	}
 	request := v.Request(ctx)
-	request.Jar, request.Raw = jar, true
+	request.Raw = true
+	x.ask(&request, v)
 	response, err := l.client.Get(ctx, request)
 	if err != nil {
 		return cmp.Or(v.Done(ctx, 0, nil), err)
 	}
 	defer response.Release()
+	if err := x.answered(&request, response); err != nil {
+		return cmp.Or(v.Done(ctx, response.Status, response.Header), err)
+	}
 	if err = done(ctx, v, response.Status, response.Header); err != nil {
 		return refusal(err, response)
 	}

@@ -43,6 +43,8 @@ type Target struct {
 	Raw, Rendered *Page
 	// refused is set if the site would not serve the page over plain HTTP.
 	refused bool
+	// since is set while Unchanged asks.
+	since Validators
 	// probed is set once Probe has tried the page. spare is the HTML that it got, which LoadRaw need not load again.
 	probed bool
 	spare  *Page
@@ -101,7 +103,7 @@ func (t *Target) LoadRaw(ctx context.Context) (err error) {
 		return nil
 	}
 	if t.Raw = t.spare; t.Raw == nil {
-		t.Raw, err = t.Loader.Fetch(ctx, t.Job, t.URL)
+		t.Raw, err = t.Loader.fetchSince(ctx, t.Job, t.URL, t.since)
 	}
 	// The HTML may be what any visitor gets, where the browser is signed in.
 	if t.MayRender() && (isRefusal(err) || err == nil && t.Raw.anonymous) {
