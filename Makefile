@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-model test-pgbouncer bench generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-pgbouncer test-s3 bench generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -36,6 +36,10 @@ test-model: deps
 # test-pgbouncer: behind a tag, since users need no PgBouncer. The tag changes one test file, so little is compiled again.
 test-pgbouncer: deps
 	go test -vet=off -tags pgbouncer -run PgBouncer ./internal/store/connect
+
+# test-s3: the commands against a real S3 server. It needs SeaweedFS's `weed` on PATH.
+test-s3: deps
+	go test -vet=off -tags s3 -run S3 ./internal/cli
 
 # bench: the figures of docs/performance.md that need no outside pages. Run it on a quiet machine.
 bench: deps

@@ -184,7 +184,7 @@ func (t *tour) runFiles(ctx context.Context, c *app.App, name, taskText, rows st
 	}
 	var from sourceFlags
 	from.file.Name = base + ".csv"
-	s, err := from.open(t.program, base+".yaml")
+	s, err := from.open(ctx, t.program, base+".yaml")
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/rows/input"
+	"github.com/rote/rote/internal/rows/s3"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -28,7 +29,7 @@ func enqueueCommand(a *program) *cobra.Command {
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			s, err := from.open(a, args[0])
+			s, err := from.open(ctx, a, args[0])
 			if err != nil {
 				return err
 			}
@@ -99,7 +100,8 @@ func (f *sourceFlags) mount(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.urls, "url", nil, "a page to work on, in place of the task's own; can be repeated")
 	flags.StringVarP(&f.file.Name, "inputs", "i", "",
-		"a `FILE` of rows, or - for stdin: CSV, TSV, xlsx, JSON, JSON Lines or a list of URLs")
+		"a `FILE` of rows, s3://BUCKET/KEY or - for stdin: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or a list of URLs, "+
+			"also within gzip")
 	flags.StringArrayVar(&f.set, "set", nil, "give every row a variable, as `NAME=VALUE`; can be repeated")
 	flags.StringVar(&f.file.Encoding, "encoding", "", "the encoding of an input file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&f.file.Sheet, "sheet", "", "the sheet of a workbook that holds the rows")
@@ -130,7 +132,7 @@ type source struct {
 }
 
 // open loads the task. Its rows lack their date variables.
-func (f *sourceFlags) open(a *program, taskFile string) (*source, error) {
+func (f *sourceFlags) open(ctx context.Context, a *program, taskFile string) (*source, error) {
 	t, err := task.Load(taskFile)
 	if err != nil {
 		return nil, err
@@ -154,7 +156,7 @@ func (f *sourceFlags) open(a *program, taskFile string) (*source, error) {
 	case "-":
 		file.Name, file.Reader = "stdin", a.stdin
 	default:
-		opened, err := os.Open(file.Name)
+		opened, err := a.openRows(ctx, file.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -162,4 +164,12 @@ func (f *sourceFlags) open(a *program, taskFile string) (*source, error) {
 	}
 	s.rows = file.Rows(t, time.Now())
 	return s, nil
+}
+
+// openRows opens a file or an object.
+func (a *program) openRows(ctx context.Context, name string) (io.ReadCloser, error) {
+	if s3.IsAddress(name) {
+		return s3.Open(ctx, a.settings, name)
+	}
+	return os.Open(name)
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/internal/rows/s3"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
@@ -46,7 +47,7 @@ func resultsCommand(a *program) *cobra.Command {
 			if err := output.CheckPath(dir); err != nil {
 				return err
 			}
-			s, err := to.open(a)
+			s, err := to.open(cmd.Context(), a)
 			if err != nil {
 				return err
 			}
@@ -161,8 +162,8 @@ type sinkFlags struct {
 
 func (f *sinkFlags) mount(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.out, "out", "o", "",
-		"write results to a `FILE`, whose name sets the format and may hold {{today}}")
-	cmd.Flags().StringVar(&f.format, "format", "", output.Choices()+" (default: the first)")
+		"write results to a `FILE` or s3://BUCKET/KEY, whose name sets the format and may hold {{today}}")
+	cmd.Flags().StringVar(&f.format, "format", "", output.Choices()+" (default: the first); add .gz to compress text")
 	cmd.Flags().BoolVar(&f.inputOrder, "input-order", false, "write results in the order of their rows, not as they finish")
 }
 
@@ -170,7 +171,7 @@ func (f *sinkFlags) mount(cmd *cobra.Command) {
 func spare(out string, sources ...string) error {
 	target, _ := os.Stat(out) // nil is the same as no file
 	for _, name := range sources {
-		if source, _ := os.Stat(name); os.SameFile(source, target) {
+		if source, _ := os.Stat(name); os.SameFile(source, target) || s3.IsAddress(out) && name == out {
 			return fmt.Errorf("--out would replace %s; name another file", name)
 		}
 	}
@@ -192,7 +193,7 @@ type sink struct {
 }
 
 // open fails on a bad format or path, so call it before any work is done.
-func (f *sinkFlags) open(a *program) (s *sink, err error) {
+func (f *sinkFlags) open(ctx context.Context, a *program) (s *sink, err error) {
 	s = &sink{out: a.stdout, digest: digest{examples: map[string]string{}}}
 	if f.out != "-" {
 		if s.path, err = task.FillDates(f.out, time.Now()); err != nil {
@@ -203,10 +204,10 @@ func (f *sinkFlags) open(a *program) (s *sink, err error) {
 		return nil, err
 	}
 	if s.path != "" {
-		s.file, err = output.Create(s.path, s.format)
+		s.file, err = output.Open(ctx, a.settings, s.path, s.format)
 		s.out = s.file
 	} else if s.onTerminal() && s.format.Info().Binary {
-		err = errors.New("a workbook needs --out FILE")
+		err = fmt.Errorf("%s is not for a terminal, and needs --out FILE", s.format)
 	}
 	return s, err
 }

@@ -58,7 +58,7 @@ func runCommand(a *program) *cobra.Command {
 			if err := spare(req.to.out, args[0], from.file.Name); err != nil {
 				return err
 			}
-			s, err := from.open(a, args[0])
+			s, err := from.open(cmd.Context(), a, args[0])
 			if err != nil {
 				return err
 			}
@@ -96,7 +96,7 @@ func (a *program) run(ctx context.Context, req *runRequest) error {
 	if err := output.CheckPath(req.files); err != nil {
 		return err
 	}
-	s, err := req.to.open(a)
+	s, err := req.to.open(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch
 	return a.verdictOn(status, s)
 }
 
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
 
 func resumeCommand(batch int64, to sinkFlags) string {
 	command := fmt.Sprint("rote run --resume ", batch)

@@ -16,9 +16,11 @@ import (
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/internal/rows/s3"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/reports"
 	"github.com/rote/rote/internal/store/schedules"
+	"github.com/rote/rote/task"
 )
 
 func scheduleCommand(a *program) *cobra.Command {
@@ -59,15 +61,8 @@ func scheduleAddCommand(a *program) *cobra.Command {
 			ctx := cmd.Context()
 			plan.Queue, plan.Priority = from.options.Queue, from.options.Priority
 			plan.TimeZone = cmp.Or(plan.TimeZone, localZone())
-			if err := output.CheckPath(plan.Out); err != nil {
+			if err := a.placeOut(ctx, &plan); err != nil {
 				return err
-			}
-			if plan.Out != "" && !filepath.IsAbs(plan.Out) {
-				dir, err := os.Getwd()
-				if err != nil {
-					return err
-				}
-				plan.Out = filepath.Join(dir, plan.Out)
 			}
 			if err := plan.Check(); err != nil {
 				return err
@@ -75,7 +70,7 @@ func scheduleAddCommand(a *program) *cobra.Command {
 			if err := spare(plan.Out, args[0], from.file.Name); err != nil {
 				return err
 			}
-			s, err := from.open(a, args[0])
+			s, err := from.open(ctx, a, args[0])
 			if err != nil {
 				return err
 			}
@@ -103,11 +98,31 @@ func scheduleAddCommand(a *program) *cobra.Command {
 	flags.StringVar(&plan.TimeZone, "time-zone", "",
 		"the `ZONE` of the cron line and of date variables, such as Europe/Berlin (default: this machine's)")
 	flags.BoolVar(&plan.Overlap, "overlap", false, "start a run even while the last is unfinished, rather than skip the tick")
-	flags.StringVarP(&plan.Out, "out", "o", "", "a `FILE` that a worker writes each run to; it may hold {{today}} or {{now}}")
+	flags.StringVarP(&plan.Out, "out", "o", "",
+		"a `FILE` or s3://BUCKET/KEY that a worker writes each run to; it may hold {{today}} or {{now}}")
 	flags.StringVar(&plan.Pipe, "pipe", "", "feed each run to the command in the workers' ROTE_PIPE_`NAME`")
 	flags.StringVar(&plan.Format, "format", "", output.Choices()+" (default: by the file's name)")
 	flags.BoolVar(&replace, "replace", false, "replace a schedule of that name, keeping its history")
 	return cmd
+}
+
+// placeOut makes the path of a schedule's file absolute. For an object, it checks that this machine could write it.
+func (a *program) placeOut(ctx context.Context, plan *schedule.Spec) (err error) {
+	if !s3.IsAddress(plan.Out) {
+		if err = output.CheckPath(plan.Out); err == nil && plan.Out != "" {
+			plan.Out, err = filepath.Abs(plan.Out)
+		}
+		return err
+	}
+	address, err := task.FillDates(plan.Out, time.Now())
+	if err == nil {
+		_, err = s3.Create(ctx, a.settings, address, "")
+	}
+	if errors.Is(err, s3.ErrNoCredentials) {
+		a.log.Warn().Msgf("there are no credentials for S3 here, so %s was not checked; every worker needs some", plan.Out)
+		return nil
+	}
+	return err
 }
 
 // localZone names this machine's time zone, since workers may be in others.

@@ -35,7 +35,7 @@ func (s *Sender) writeFile(ctx context.Context, m *outbox.Delivery, path string)
 	if err != nil {
 		return err
 	}
-	f, err := output.Create(path, format)
+	f, err := output.Open(ctx, s.settings, path, format)
 	if err != nil {
 		return err
 	}

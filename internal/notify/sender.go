@@ -34,6 +34,8 @@ type Sender struct {
 	db     *pgxpool.Pool
 	log    zerolog.Logger
 	client *http.Client
+	// settings hold the credentials for a schedule's s3:// file.
+	settings settings.Settings
 	// named holds this worker's channels and pipes, by target.
 	named map[outbox.Target]string
 
@@ -48,6 +50,7 @@ func NewSender(db *pgxpool.Pool, s settings.Settings, log zerolog.Logger) (*Send
 		return nil, err
 	}
 	sender := &Sender{db: db, log: log, slots: make(chan struct{}, maxInFlight), named: map[outbox.Target]string{}}
+	sender.settings = s
 	sender.client = &http.Client{
 		Transport: g.Transport(), Timeout: 15 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

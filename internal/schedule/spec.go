@@ -14,6 +14,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/internal/rows/s3"
 	"github.com/rote/rote/task"
 )
 
@@ -28,8 +29,8 @@ type Spec struct {
 	Overlap  bool   `json:"overlap,omitempty"`
 	Queue    string `json:"queue,omitempty"`
 	Priority string `json:"priority,omitempty"`
-	// Out is an absolute path that a worker will write, with date variables.
-	// Take it only from someone who may write the workers' files.
+	// Out is an absolute path or an s3:// address that a worker will write, with date variables.
+	// Take it only from someone who may write the workers' files, and use their credentials.
 	Out string `json:"out,omitempty"`
 	// Pipe names a command in the workers' settings.
 	Pipe   string `json:"pipe,omitempty"`
@@ -44,10 +45,13 @@ func (s Spec) Check() error {
 		return err
 	}
 	path, err := task.FillDates(s.Out, time.Now())
+	if err == nil && s3.IsAddress(path) {
+		_, _, err = s3.Split(path)
+	}
 	switch {
 	case err != nil:
 		return err
-	case path != "" && !filepath.IsAbs(path):
+	case path != "" && !s3.IsAddress(path) && !filepath.IsAbs(path):
 		return fmt.Errorf("the file %s needs an absolute path", s.Out)
 	case !slices.Contains([]string{"", "high", "normal", "low"}, s.Priority):
 		return fmt.Errorf("the priority must be high, normal or low, not %q", s.Priority)

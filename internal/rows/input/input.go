@@ -1,5 +1,5 @@
-// Package input reads rows from CSV, TSV, xlsx, JSON, JSON Lines and plain
-// lists of URLs, as people save them. Rows are streamed.
+// Package input reads rows from CSV, TSV, xlsx, JSON, JSON Lines, Parquet and plain
+// lists of URLs, as people save them, also within gzip. Rows are streamed.
 package input
 
 import (
@@ -36,6 +36,8 @@ type Options struct {
 
 	// addresses are those of Columns that should hold an address.
 	addresses []string
+	// packed allows Parquet and gzip, whose rows may be too many to hold at once. unpacked is set within gzip.
+	packed, unpacked bool
 }
 
 // A Row is an input row and where it stands in its file.
@@ -59,11 +61,17 @@ type emit func(Row) bool
 func Read(name string, r io.Reader, options Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		rows, more := 0, true
-		err := read(strings.ToLower(filepath.Ext(name)), r, options, func(row Row) bool {
+		pass := func(row Row) bool {
 			rows++
 			more = yield(row, nil)
 			return more
-		})
+		}
+		var err error
+		if options.packed {
+			err = readPacked(strings.ToLower(name), r, options, pass)
+		} else {
+			err = read(strings.ToLower(filepath.Ext(name)), r, options, pass)
+		}
 		if err == nil && rows == 0 {
 			err = errors.New("there are no rows")
 		}

@@ -78,7 +78,7 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 			return task.IsDate(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
 		}
 		options := Options{Encoding: s.Encoding, Sheet: s.Sheet, Columns: slices.DeleteFunc(t.Variables(), isGiven),
-			addresses: slices.DeleteFunc(addressVariables(t), isGiven)}
+			addresses: slices.DeleteFunc(addressVariables(t), isGiven), packed: true}
 		refuse := s.HiddenRows == "" && (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable
 		var all, hidden int
 		for row, err := range Read(s.Name, s.Reader, options) {

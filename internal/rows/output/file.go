@@ -1,6 +1,7 @@
 package output
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,9 @@ import (
 	"regexp"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/rote/rote/internal/rows/s3"
+	"github.com/rote/rote/internal/settings"
 )
 
 // A File appears under its name whole or not at all.
@@ -21,17 +25,30 @@ type File struct {
 
 var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z\d+.-]+://`)
 
-// CheckPath refuses an address such as s3://bucket/key, which the system would take for a folder named "s3:".
+// CheckPath refuses an address such as gs://bucket/key, which the system would take for a folder named "gs:".
 func CheckPath(path string) error {
 	if scheme.MatchString(path) {
-		return fmt.Errorf("%s is an address, and rote writes only local files: "+
-			"name a file, or pipe the results to a program that uploads them", path)
+		return fmt.Errorf("%s is an address, and rote writes only local files, and results also to s3://BUCKET/KEY: "+
+			"name one of those, or pipe the results to a program that uploads them", path)
 	}
 	return nil
 }
 
-// Create starts a file, and the folders that lead to it. Until Commit, any file of that name stays as it is. A pipe or
-// a device is written directly, and gets no [Format.ByteOrderMark].
+// Open is [Create] for a path that may also be an s3:// address. The object gets no [Format.ByteOrderMark], since
+// programs read it. Take the path only from someone who may use this process's files and credentials.
+func Open(ctx context.Context, s settings.Settings, path string, format Format) (*File, error) {
+	if !s3.IsAddress(path) {
+		return Create(path, format)
+	}
+	upload, err := s3.Create(ctx, s, path, format.Info().ContentType)
+	if err != nil {
+		return nil, err
+	}
+	return &File{upload, upload.Commit, upload.Close}, nil
+}
+
+// Create starts a local file, and the folders that lead to it. Until Commit, any file of that name stays as it is.
+// A pipe or a device is written directly, and gets no [Format.ByteOrderMark].
 func Create(path string, format Format) (*File, error) {
 	if err := CheckPath(path); err != nil {
 		return nil, err

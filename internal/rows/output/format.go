@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A Format is named by its usual file extension.
+// A Format is named by its usual file extension. That of a text format may be followed by .gz.
 type Format string
 
 // A FormatInfo is all that rote knows of a format.
@@ -37,6 +37,8 @@ var Formats = []FormatInfo{
 		bom: "\ufeff", tabular: true, start: newText('\t')},
 	{Name: "xlsx", Title: "Excel", ContentType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 		Binary: true, tabular: true, start: newWorkbook},
+	{Name: "parquet", Title: "Parquet", ContentType: "application/vnd.apache.parquet",
+		Binary: true, tabular: true, start: newParquet},
 }
 
 // An encoder writes one format. What it has written is whole only after Finish.
@@ -65,8 +67,28 @@ func Choices() string {
 }
 
 // Choose returns the named format, or else the one that the path's extension
-// stands for. With neither, it is JSON Lines.
+// stands for. With neither, it is JSON Lines. If either ends in .gz, it is compressed.
 func Choose(name, path string) (Format, error) {
+	name, zipName := cutGzip(name)
+	path, zipPath := cutGzip(path)
+	format, err := choosePlain(name, path)
+	switch {
+	case err != nil || !zipName && !zipPath:
+		return format, err
+	case format.Info().Binary:
+		return "", fmt.Errorf("%s is compressed already; leave out %s", format, gzipSuffix)
+	}
+	return format + gzipSuffix, nil
+}
+
+func cutGzip(name string) (plain string, found bool) {
+	if strings.EqualFold(filepath.Ext(name), gzipSuffix) {
+		return name[:len(name)-len(gzipSuffix)], true
+	}
+	return name, false
+}
+
+func choosePlain(name, path string) (Format, error) {
 	switch word := strings.ToLower(cmp.Or(name, strings.TrimPrefix(filepath.Ext(path), "."))); {
 	case word == "" || word == "ndjson":
 		return Formats[0].Name, nil
@@ -79,7 +101,14 @@ func Choose(name, path string) (Format, error) {
 }
 
 // Info describes a format that [Choose] returned.
-func (f Format) Info() FormatInfo { return Formats[slices.Index(Names(), string(f))] }
+func (f Format) Info() FormatInfo {
+	plain, zipped := cutGzip(string(f))
+	info := Formats[slices.Index(Names(), plain)]
+	if zipped {
+		return info.gzipped()
+	}
+	return info
+}
 
 // ByteOrderMark returns what a saved file of the format starts with.
 func (f Format) ByteOrderMark() string { return f.Info().bom }

@@ -166,6 +166,7 @@ func TestChoose(t *testing.T) {
 		{"", "", "jsonl"}, {"", "out", "jsonl"}, {"", "a.NDJSON", "jsonl"}, {"", "a.b/out.CSV", "csv"}, {"TSV", "a.csv", "tsv"},
 		{"", "a.pdf", "cannot tell the format of a.pdf: end its name in " + Choices() + ", or give --format"},
 		{"pdf", "a.csv", "the format must be " + Choices() + `, not "pdf"`},
+		{"csv", "a.gz", "csv.gz"}, {"jsonl.gz", "", "jsonl.gz"}, {"", "a.parquet.gz", "parquet is compressed already; leave out .gz"},
 	} {
 		if got, err := Choose(c[0], c[1]); string(got) != c[2] && (err == nil || err.Error() != c[2]) {
 			t.Errorf("Choose(%q, %q) = %q, %v; want %s", c[0], c[1], got, err, c[2])

@@ -20,16 +20,22 @@ type table struct {
 	list string
 	// filters is set if the task has a filter.
 	filters bool
+	// shape is that of the data. nested gives a record within a row one column, and not one for each of its fields.
+	shape  *task.Shape
+	nested bool
 }
 
 // A column is a gjson path, within a record or else within the result.
 type column struct {
 	name, path string
 	inRecord   bool
+	shape      *task.Shape
 }
 
-func newTable(inputs []string, shape *task.Shape) *table {
-	t := &table{inputs: inputs}
+func newTable(inputs []string, shape *task.Shape) *table { return layOut(inputs, shape, false) }
+
+func layOut(inputs []string, shape *task.Shape, nested bool) *table {
+	t := &table{inputs: inputs, shape: shape, nested: nested}
 	switch shape.Kind {
 	case task.List:
 		t.list = "data"
@@ -67,13 +73,13 @@ func (t *table) addColumns(shape *task.Shape, c column) {
 	switch {
 	case c.path == t.list && !c.inRecord:
 		t.addColumns(shape.Item, column{name: c.name, path: "@this", inRecord: true})
-	case shape.Kind == task.Object:
+	case shape.Kind == task.Object && (!t.nested || c.path == "data" || c.path == "@this"):
 		for _, field := range shape.Fields {
 			name := strings.TrimPrefix(c.name+"."+field.Name, ".")
-			t.addColumns(field, column{name, c.path + "." + gjson.Escape(field.Name), c.inRecord})
+			t.addColumns(field, column{name: name, path: c.path + "." + gjson.Escape(field.Name), inRecord: c.inRecord})
 		}
 	default:
-		c.name = cmp.Or(c.name, "value")
+		c.name, c.shape = cmp.Or(c.name, "value"), shape
 		t.data = append(t.data, c)
 	}
 }

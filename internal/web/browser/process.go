@@ -119,7 +119,8 @@ func (p *process) spawn(binary string, flags []string) error {
 // environment keeps the worker's secrets from the browser, and the browser's temporary files in its profile.
 func environment(profile string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "ROTE_") || strings.HasPrefix(entry, "OPENAI_") || strings.HasPrefix(entry, "PG")
+		return strings.HasPrefix(entry, "ROTE_") || strings.HasPrefix(entry, "OPENAI_") || strings.HasPrefix(entry, "PG") ||
+			strings.HasPrefix(entry, "AWS_")
 	})
 	return append(env, "TMPDIR="+profile)
 }
