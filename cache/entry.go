@@ -1,5 +1,5 @@
 // Package cache stores recipes: their versions and samples in Postgres, and a copy in each worker's memory.
-// One job at a time, over all workers, may change a recipe. The package never caches a page's result.
+// One job at a time, over all workers, may change a recipe. The package holds no page's result.
 package cache
 
 import (
