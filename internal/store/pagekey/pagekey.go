@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/rote/rote/task"
 )
 
@@ -43,8 +45,19 @@ func For(t *task.Task) *Keys {
 	}
 	text, _ = json.Marshal(parts)
 	sum, inURL := sha256.Sum256(text), task.Variables(cmp.Or(t.URL, "{{url}}"))
-	others := slices.DeleteFunc(t.Variables(), func(name string) bool { return slices.Contains(inURL, name) })
+	others := slices.DeleteFunc(templated(gjson.ParseBytes(text)), func(name string) bool { return slices.Contains(inURL, name) })
 	return &Keys{[taskBytes]byte(sum[:]), others}
+}
+
+// templated lists the {{variables}} anywhere in a task. Its expressions read the row in another way, after the page.
+func templated(part gjson.Result) []string {
+	names := task.Variables(part.Str)
+	if part.Type == gjson.JSON {
+		for key, value := range part.ForEach {
+			names = slices.Concat(names, task.Variables(key.Str), templated(value))
+		}
+	}
+	return names
 }
 
 // Of returns the key of a row's page.

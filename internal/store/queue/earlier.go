@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/internal/store/pagekey"
 	"github.com/rote/rote/internal/store/pg"
@@ -19,8 +20,8 @@ import (
 // An Earlier is what another job of the same task made of the same page. It may be shared, and must not be changed.
 type Earlier struct {
 	Job int64
-	// Data is that job's [Outcome.Reading].
-	Data, Evidence, Memo       json.RawMessage
+	// Data is that job's [Outcome.Reading], and Fields says where its values came from, as in its evidence.
+	Data, Fields, Memo         json.RawMessage
 	Source, Engine, Incomplete string
 	Recipe                     int64
 	RecipeVersion              int
@@ -30,12 +31,16 @@ type Earlier struct {
 	FalseValidators bool
 }
 
-const earlierColumns = `j.id, j.evidence, j.memo, coalesce(j.source, ''), coalesce(j.engine, ''), coalesce(j.incomplete, ''),
-	coalesce(j.recipe_id, 0), coalesce(j.recipe_version, 0), coalesce(j.error_code, ''), coalesce(j.error_message, '')`
+const earlierColumns = `j.id, j.evidence->'fields', j.memo, coalesce(j.source, ''), coalesce(j.engine, ''),
+	coalesce(j.incomplete, ''), coalesce(j.recipe_id, 0), coalesce(j.recipe_version, 0),
+	coalesce(j.error_code, ''), coalesce(j.error_message, '')`
+
+// reading is a job's data as it was read, which a task that refines its records has in its evidence.
+const reading = `coalesce(j.reading, j.evidence->'read', j.data)`
 
 // scan reads earlierColumns, the data, and then any further columns into more.
 func (e *Earlier) scan(row pgx.Row, more ...any) error {
-	return row.Scan(append([]any{&e.Job, (*[]byte)(&e.Evidence), (*[]byte)(&e.Memo), &e.Source, &e.Engine, &e.Incomplete,
+	return row.Scan(append([]any{&e.Job, (*[]byte)(&e.Fields), (*[]byte)(&e.Memo), &e.Source, &e.Engine, &e.Incomplete,
 		&e.Recipe, &e.RecipeVersion, &e.Code, &e.Message, (*[]byte)(&e.Data)}, more...)...)
 }
 
@@ -96,7 +101,7 @@ func (j *Job) Earlier(ctx context.Context) *Earlier {
 // is forgotten, found wrong on any page, or replaced by an import. Only its last hundred versions can show the latter.
 const findEarlier = `
 SELECT ` + earlierColumns + `,
-	CASE WHEN octet_length(coalesce(j.reading, j.data)::text) <= $4 THEN coalesce(j.reading, j.data) END,
+	CASE WHEN octet_length(` + reading + `::text) <= $4 THEN ` + reading + ` END,
 	coalesce(r.false_validators, false), wanted.job
 FROM unnest($1::bigint[], $2::bytea[]) AS wanted(job, key)
 CROSS JOIN LATERAL (SELECT * FROM rote.jobs WHERE page_key = wanted.key AND id < $3 ORDER BY id DESC LIMIT 1) j
@@ -135,7 +140,7 @@ func (j *Job) pageKey() []byte {
 }
 
 // remembered returns the columns by which later jobs find and use an outcome. Most outcomes need none.
-func (j *Job) remembered(o Outcome) (key, memo, reading []byte) {
+func (j *Job) remembered(o Outcome) (key, memo, read []byte) {
 	b := j.batch
 	if o.Reading == nil || b == nil || b.keys == nil {
 		return nil, nil, nil
@@ -143,8 +148,9 @@ func (j *Job) remembered(o Outcome) (key, memo, reading []byte) {
 	if len(o.Memo) > 0 {
 		key, memo = j.pageKey(), cleanJSON(o.Memo)
 	}
-	if (memo != nil || b.repeats && j.sameAs == nil) && !bytes.Equal(o.Reading, o.Data) {
-		reading = cleanJSON(o.Reading)
+	if (memo != nil || b.repeats && j.sameAs == nil) && !bytes.Equal(o.Reading, o.Data) &&
+		gjson.GetBytes(o.Evidence, "read").Raw != string(o.Reading) {
+		read = cleanJSON(o.Reading)
 	}
-	return key, memo, reading
+	return key, memo, read
 }

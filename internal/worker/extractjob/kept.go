@@ -97,9 +97,9 @@ func keptOutcome(e *queue.Earlier, why string) queue.Outcome {
 }
 
 func keptEvidence(e *queue.Earlier) views.Evidence {
-	var stored views.Evidence
-	_ = json.Unmarshal(e.Evidence, &stored) // a job that failed may have none
-	return views.Evidence{Fields: stored.Fields, KeptFrom: e.Job}
+	evidence := views.Evidence{KeptFrom: e.Job}
+	_ = json.Unmarshal(e.Fields, &evidence.Fields) // a job that failed may have none
+	return evidence
 }
 
 // recall returns the page's result in the last run, if there is one and the task allows its use.
