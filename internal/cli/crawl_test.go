@@ -169,7 +169,7 @@ func TestCrawlSaysWhenItStopsShort(t *testing.T) {
 	r.wantText(&r.command("run", r.write("t.yaml", titleSchema+"crawl: {match: /p/*}"), "--url", start).exits(1).stdout, "no_links")
 }
 
-func TestCrawlSaysWhenNextIsNoLink(t *testing.T) {
+func TestCrawlWithNoBrowserSaysWhenNextIsNoLink(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.useModel(titleOf)

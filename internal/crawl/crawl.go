@@ -12,10 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
@@ -30,6 +32,10 @@ type Reader interface {
 	Load(ctx context.Context, url string, see func(*dom.Page) error) queue.Outcome
 	// Download returns a file's bytes, and its address after redirects.
 	Download(ctx context.Context, url string) (body []byte, final string, err error)
+	// Open shows a page in the browser while use runs. Each of its requests passes through intercept.
+	Open(ctx context.Context, url string, intercept page.Interceptor, use func(Pager) error) error
+	// ExtractPage reads a page that cannot be loaded again.
+	ExtractPage(ctx context.Context, t *task.Task, p *dom.Page) queue.Outcome
 }
 
 // A Crawler is a task's crawl, ready for any number of jobs at once.
@@ -43,6 +49,10 @@ type Crawler struct {
 	listings patterns
 	// selective means that only some pages hold records, and the others are listings.
 	selective bool
+	// labels are what the words for Next may call its button.
+	labels []string
+	// slots says, by site and slot, whether links hold a session there.
+	slots *lru.Cache[string, bool]
 }
 
 // New prepares a task that has a Crawl.
@@ -53,7 +63,9 @@ func New(t *task.Task) (*Crawler, error) {
 	}
 	c := t.Crawl
 	hasStar := func(text string) bool { return strings.Contains(text, "*") }
+	slots, _ := lru.New[string, bool](cachedPlaces) // it fails only for a size below 1
 	return &Crawler{
+		labels: labelsIn(cmp.Or(c.Next, &task.NextLink{}).Instruction), slots: slots,
 		Crawl: c, task: t, tasks: tasks, match: compile(c.Match), through: compile(c.Through), exclude: compile(c.Exclude),
 		listings:  compile(slices.DeleteFunc(slices.Clone(c.Through), hasStar)),
 		selective: c.Follow != "" || len(c.Match) > 0 || c.Sitemap,
@@ -74,13 +86,22 @@ type role struct {
 	Read    bool            `json:"read,omitempty"`
 	Leads   bool            `json:"leads,omitempty"`
 	Carried json.RawMessage `json:"carried,omitempty"`
+	// Sessions are the slots in which the site's addresses hold a session.
+	Sessions []string `json:"sessions,omitempty"`
+	Trail    trail    `json:"trail,omitzero"`
+	// Scripted is set if the Next that led here was not in the HTML.
+	Scripted bool `json:"scripted,omitempty"`
+	// Shown is the page itself, packed, if only a button leads to it.
+	Shown []byte `json:"shown,omitempty"`
 }
 
 // Leads reports whether the links of the job with this meta are followed.
 func Leads(meta []byte) bool { return len(meta) == 0 || gjson.GetBytes(meta, "leads").Bool() }
 
 // DeadEnd reports whether the hidden job with this data led nowhere.
-func DeadEnd(data []byte) bool { return gjson.GetBytes(data, "links").Int() == 0 }
+func DeadEnd(data []byte) bool {
+	return gjson.GetBytes(data, "links").Int() == 0 && !gjson.GetBytes(data, "repeats").Bool()
+}
 
 // A visit is one job of a crawl.
 type visit struct {
@@ -99,6 +120,11 @@ type visit struct {
 	hasNext bool
 	tooDeep []pageID
 	seen    map[pageID]bool
+	// records holds the pages with records that it links to, and cut the pages that max_empty keeps out.
+	records map[pageID]bool
+	cut     []pageID
+	// repeats is set if another job gives all that the page holds.
+	repeats bool
 	// offered counts the page's links, and foreign those that were wanted but out of scope.
 	offered, foreign int
 	foreignHost      string
@@ -114,9 +140,10 @@ func (c *Crawler) Visit(ctx context.Context, job *queue.Job, reader Reader, db p
 	claim := func(page pageID) (bool, error) { return crawls.Claim(ctx, db, job, page) }
 	v := &visit{Crawler: c, job: job, reader: reader, claim: claim}
 	o := v.run(ctx)
-	if len(v.links)+len(v.tooDeep) > 0 { // the links of a page that gave no record still count
+	if len(v.links)+len(v.tooDeep)+len(v.cut) > 0 { // the links of a page that gave no record still count
 		o.Then = crawls.Found{
-			Job: job, Links: v.links, TooDeep: v.tooDeep, MaxPages: cmp.Or(c.MaxPages, defaultMaxPages), Identify: identifyText,
+			Job: job, Links: v.links, TooDeep: v.tooDeep, Cut: v.cut,
+			MaxPages: cmp.Or(c.MaxPages, defaultMaxPages), Identify: identifyText,
 		}.Store
 	}
 	return o
@@ -128,7 +155,8 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 	if u == nil {
 		return queue.Outcome{Err: fault.New(fault.BadInput, "%.200q is not a URL", v.job.URL)}
 	}
-	if v.start, v.seen = len(v.job.Meta) == 0, map[pageID]bool{}; v.start {
+	v.seen, v.records = map[pageID]bool{}, map[pageID]bool{}
+	if v.start = len(v.job.Meta) == 0; v.start {
 		v.role = role{
 			Sites: []string{site(u)},
 			Read:  !v.selective || v.matchesRecord(u) && v.through.match(u),
@@ -138,19 +166,27 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 		return queue.Outcome{Err: fault.New(fault.Internal, "read the job's place in its crawl: %w", err)}
 	}
 
+	if v.Shown != nil {
+		v.reader = shownReader{v.reader, v.job.URL, v.Shown}
+	}
 	o := v.read(ctx, u)
+	if err := v.goOn(ctx, u, &o); err != nil {
+		o.Data, o.Err, v.links, v.tooDeep, v.cut = nil, err, nil, nil, nil
+	} else if v.repeats {
+		o.Err, o.Hidden, o.Data = nil, true, fmt.Appendf(nil, `{"links":%d,"repeats":true}`, len(v.links))
+		if v.Read = false; o.Incomplete == "" {
+			return o
+		}
+	}
 	if errors.Is(o.Err, errElsewhere) {
 		o.Err, o.Incomplete, v.Read, v.links, v.tooDeep = nil, "", false, nil, nil
 	}
-	if o.Err == nil && v.start && v.Next != nil && !v.hasNext && v.page != nil && v.pagesByScript() {
-		o.Incomplete = cmp.Or(o.Incomplete, "the next page is behind a button or a script, and a crawl follows only links")
-	}
 	if o.Err == nil && !v.Read && o.Incomplete != "" { // a listing that succeeds gives no result that could say so
 		o.Err = fault.New(fault.ListingIncomplete, "only some of the listing's links were followed: %s", o.Incomplete)
-		o.Data, o.Incomplete = nil, ""
+		o.Data, o.Incomplete, o.Hidden = nil, "", false
 	}
 	if o.Err == nil && !v.Read {
-		o.Hidden, o.Data = true, fmt.Appendf(nil, `{"links":%d}`, len(v.links)+len(v.tooDeep))
+		o.Hidden, o.Data = true, fmt.Appendf(nil, `{"links":%d}`, len(v.links)+len(v.tooDeep)+len(v.cut))
 		// A listing may say that it is empty. Links that were all turned down are a mistake in the task.
 		if v.start && DeadEnd(o.Data) && (v.offered > 0 || v.Follow == "") {
 			o.Hidden, o.Data, o.Err = false, nil, v.noLinks()
@@ -159,22 +195,31 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 	return o
 }
 
+// goOn decides how the crawl goes on from a page that has been read.
+func (v *visit) goOn(ctx context.Context, u *url.URL, o *queue.Outcome) error {
+	if err := v.turnPages(ctx, o); err != nil {
+		return err
+	}
+	return v.prune(u, o)
+}
+
 func (v *visit) read(ctx context.Context, u *url.URL) queue.Outcome {
 	see := func(page *dom.Page) error { return v.arrive(u, page) }
 	var o queue.Outcome
+	var listed gjson.Result // the links that the task's words have chosen
 	switch {
 	case v.Sitemap && v.Leads:
 		return queue.Outcome{Engine: "http", Err: v.readSitemaps(ctx, u)}
 	case v.Read && v.Leads && v.tasks.RecordAndNext != nil:
 		if o = v.reader.Extract(ctx, v.tasks.RecordAndNext, v.job.URL, see); o.Err == nil {
-			v.addNext(gjson.GetBytes(o.Data, "next_page").Str)
+			listed = gjson.GetBytes(o.Data, "{next_page}")
 			o.Data = v.withoutNext(o.Data)
 		}
 	case v.Read:
 		o = v.reader.Extract(ctx, v.tasks.Record, v.job.URL, see)
 	case v.tasks.Listing != nil:
 		if o = v.reader.Extract(ctx, v.tasks.Listing, v.job.URL, see); o.Err == nil {
-			v.addListed(gjson.ParseBytes(o.Data))
+			listed = gjson.ParseBytes(o.Data)
 		}
 	default:
 		o = v.reader.Load(ctx, v.job.URL, see)
@@ -183,6 +228,11 @@ func (v *visit) read(ctx context.Context, u *url.URL) queue.Outcome {
 		return o
 	}
 	if v.Leads {
+		if err := v.findSessions(ctx, u); err != nil {
+			o.Data, o.Err = nil, err
+			return o
+		}
+		v.addListed(listed)
 		v.addAnchors()
 	}
 	if !v.Read {
@@ -205,7 +255,7 @@ func (v *visit) read(ctx context.Context, u *url.URL) queue.Outcome {
 func (v *visit) arrive(asked *url.URL, page *dom.Page) error {
 	v.page = page
 	final := parse(page.URL())
-	if final == nil || identify(final) == identify(asked) {
+	if final == nil || v.Shown != nil || v.id(final) == v.id(asked) {
 		return nil
 	}
 	if v.start && !slices.Contains(v.Sites, site(final)) {
@@ -218,7 +268,7 @@ func (v *visit) arrive(asked *url.URL, page *dom.Page) error {
 	if !v.start && v.Read && len(v.match) > 0 && !v.match.match(final) {
 		return nil
 	}
-	mine, err := v.claim(identify(final))
+	mine, err := v.claim(v.id(final))
 	if err == nil && !mine && !v.start {
 		return errElsewhere
 	}

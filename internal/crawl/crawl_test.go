@@ -20,6 +20,8 @@ const anyRecord = `{type: object, properties: {name: {type: [string, "null"]}, m
 
 // A fakeSite is a Reader over pages in memory. Keys are addresses without the prefix https://a.example.
 type fakeSite struct {
+	Reader // it has no browser
+
 	// pages holds HTML, a sitemap, or "-> " and the address that the page redirects to.
 	pages map[string]string
 	// data holds what is extracted from a page. Without it, the page has no record.
@@ -65,7 +67,7 @@ func (s *fakeSite) Extract(ctx context.Context, _ *task.Task, address string, se
 // visit does the job for a page, which has the given meta, or none for an input row's.
 func (s *fakeSite) visit(t *testing.T, crawl, path, meta string) (*visit, queue.Outcome) {
 	t.Helper()
-	parsed, err := task.Parse("t.yaml", []byte("schema: "+anyRecord+"\ncrawl: "+crawl))
+	parsed, err := task.Parse("t.yaml", []byte("render: never\nschema: "+anyRecord+"\ncrawl: "+crawl))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -244,9 +246,16 @@ func TestSitemaps(t *testing.T) {
 		"gzipped":                  {"/s.gz", "/s.gz", zipped.String(), "/p/1?a=1&b=2:1r", ""},
 		"an index of another host": {"/s.xml", "/s.xml", index, "https://cdn.example/1.xml:0l", ""},
 		"a plain list":             {"/s.txt", "/s.txt", "\ufeffhttps://a.example/p/1\r\nhttps://a.example/p/2", "/p/1:1r /p/2:1r", ""},
-		"none":                     {"/", "/", "", "", fault.BadSitemap},
-		"a web page":               {"/s.xml", "/s.xml", "<html></html>", "", fault.BadSitemap},
-		"an error text":            {"/s.txt", "/s.txt", "Not found", "", fault.BadSitemap},
+		"RSS at any address": {"/news", "/news", `<rss><channel><link>https://a.example/p/0</link><item><link><![CDATA[ /p/1 ]]></link>
+			<atom:link rel="replies" href="/p/9"/></item><item><guid>https://a.example/p/2</guid></item>
+			<item><guid isPermaLink="false">https://a.example/p/3</guid></item></channel></rss>`, "/p/1:1r /p/2:1r", ""},
+		"RSS 1.0": {"/s.xml", "/s.xml", `<rdf:RDF><item><link>https://a.example/p/1</link></item></rdf:RDF>`, "/p/1:1r", ""},
+		"Atom with older entries": {"/s.xml", "/s.xml", `<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/p/"><link rel="next" href="/2.xml"/>
+			<entry><link rel="edit" href="8"/><link type="audio/mpeg" href="9"/><link href="1"/></entry></feed>`, "/p/1:1r /2.xml:0l", ""},
+		"a page that is no feed": {"/shop", "/sitemap.xml", pages, "/p/1?a=1&b=2:1r", ""},
+		"none":                   {"/", "/", "", "", fault.BadSitemap},
+		"a web page":             {"/s.xml", "/s.xml", "<html></html>", "", fault.BadSitemap},
+		"an error text":          {"/s.txt", "/s.txt", "Not found", "", fault.BadSitemap},
 	} {
 		s := &fakeSite{pages: map[string]string{c.file: c.body}}
 		if v, o := s.visit(t, `{sitemap: true, match: /p/*}`, c.start, ""); queued(v) != c.want || code(o) != c.code {

@@ -1,11 +1,9 @@
 package crawl
 
 import (
-	"cmp"
 	"encoding/json"
 	"iter"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,47 +11,35 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/store/crawls"
+	"github.com/rote/rote/internal/weburl"
 )
 
 // add takes a link once, if it is in scope, not excluded and not too deep.
 func (v *visit) add(u *url.URL, r role) {
-	id := identify(u)
-	switch r.Sites = v.Sites; {
+	id := v.id(u)
+	if r.Read && !r.Leads && v.inScope(u) && !v.exclude.match(u) || r.Read && !v.Read {
+		v.records[id] = true
+	}
+	switch r.Sites, r.Sessions = v.Sites, v.Sessions; {
 	case v.seen[id] || v.exclude.match(u):
 	case !v.inScope(u):
 		v.foreign, v.foreignHost = v.foreign+1, u.Host
 	case v.MaxDepth > 0 && r.Depth > v.MaxDepth:
 		v.tooDeep = append(v.tooDeep, id)
 	default:
-		v.links = append(v.links, crawls.Link{Page: id, URL: u.String(), Meta: r})
+		v.links = append(v.links, crawls.Link{Page: id, URL: weburl.String(u), Meta: r})
 	}
 	v.seen[id] = true
 }
 
 // addNext adds a page that has the same role as this one.
 func (v *visit) addNext(address string) {
-	if u := parse(address); u != nil {
-		v.hasNext = v.hasNext || identify(u) != identifyText(v.page.URL())
-		v.add(u, v.role)
+	// A page that a button has led to was not the last that it showed, so the next is queued already.
+	if u, here := parse(address), parse(v.page.URL()); u != nil && v.Shown == nil && (here == nil || v.id(u) != v.id(here)) {
+		next := v.role
+		v.hasNext, next.Trail = true, trail{List: v.list()}
+		v.add(u, next)
 	}
-}
-
-// idleClass marks a control that is switched off, or that pages through something other than the listing.
-var idleClass = regexp.MustCompile(`(?i)disabled|carousel|slider|slick|swiper|gallery|datepicker`)
-
-// pagesByScript reports whether a page without a link to the next has a live control for it.
-func (v *visit) pagesByScript() bool {
-	for n := range v.page.Root().All() {
-		live := (n.Tag() == "button" || n.Tag() == "a") && !n.Hidden() && named(n, cmp.Or(v.Next.Text, "Next"))
-		for around := n; live && around.OK(); around = around.Parent() {
-			_, disabled := around.LookupAttr("disabled")
-			live = !disabled && around.Attr("aria-disabled") != "true" && !idleClass.MatchString(around.Attr("class"))
-		}
-		if live {
-			return true
-		}
-	}
-	return false
 }
 
 // addListed adds what the listing's task has read.
@@ -78,10 +64,14 @@ func (v *visit) addAnchors() {
 	if v.Next != nil && v.Next.Text != "" {
 		for a, u := range anchors(v.page) {
 			if named(a, v.Next.Text) {
-				v.addNext(u.String())
+				v.addNext(weburl.String(u))
 			}
 		}
 	}
+	v.addPatterned()
+}
+
+func (v *visit) addPatterned() {
 	if v.Follow != "" && len(v.through) == 0 {
 		return
 	}
@@ -108,11 +98,19 @@ func anchors(page *dom.Page) iter.Seq2[dom.Node, *url.URL] {
 	}
 }
 
-// named reports whether a link has the name, give or take letter case and arrows.
+const arrows = " <>«»‹›←→⟩▶►❯"
+
+func namesOf(control dom.Node) []string {
+	names := append(strings.Fields(control.Attr("rel")), control.Text(), control.Attr("aria-label"), control.Attr("title"))
+	if control.Tag() == "input" {
+		names = append(names, control.Attr("value"), control.Attr("alt"))
+	}
+	return names
+}
+
+// named reports whether a link or a button has the name, give or take letter case and arrows.
 func named(a dom.Node, name string) bool {
-	const arrows = " <>«»‹›←→⟩▶►"
-	texts := append(strings.Fields(a.Attr("rel")), a.Text(), a.Attr("aria-label"), a.Attr("title"))
-	return slices.ContainsFunc(texts, func(text string) bool {
+	return slices.ContainsFunc(namesOf(a), func(text string) bool {
 		return strings.EqualFold(strings.TrimSpace(text), name) || strings.EqualFold(strings.Trim(text, arrows), name)
 	})
 }

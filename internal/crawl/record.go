@@ -16,6 +16,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -77,7 +78,7 @@ func (v *visit) look(ctx context.Context, o *queue.Outcome) {
 		if !slices.ContainsFunc(fields, lacks) {
 			break
 		}
-		more := v.reader.Extract(ctx, v.tasks.Record, u.String(), func(page *dom.Page) error {
+		more := v.reader.Extract(ctx, v.tasks.Record, weburl.String(u), func(page *dom.Page) error {
 			if final := parse(page.URL()); final == nil || !v.inScope(final) {
 				return errElsewhere
 			}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/crawls"
+	"github.com/rote/rote/internal/weburl"
 )
 
 // maxSitemapBytes is a little above the 50 MB that the sitemap protocol allows.
@@ -25,11 +26,17 @@ var (
 	sitemapLine = regexp.MustCompile(`(?im)^[\s\x{FEFF}]*sitemap\s*:\s*(\S+)`)
 )
 
-// readSitemaps reads a sitemap. For a row's page that is none, it asks
+// readSitemaps reads a sitemap or a feed. For a row's page that is neither, it asks
 // robots.txt where they are, and otherwise tries /sitemap.xml.
 func (v *visit) readSitemaps(ctx context.Context, u *url.URL) error {
 	if !v.start || sitemapName.MatchString(u.Path) {
 		return v.readSitemap(ctx, u)
+	}
+	if len(u.Path) > 1 || u.RawQuery != "" { // a feed can have any address
+		err := v.readSitemap(ctx, u)
+		if f := fault.From(err); v.offered > 0 || f != nil && (f.Transient || f.Wait > 0 || ctx.Err() != nil) {
+			return err
+		}
 	}
 	robots, final, err := v.reader.Download(ctx, u.ResolveReference(&url.URL{Path: "/robots.txt"}).String())
 	if f := fault.From(err); f != nil && (f.Transient || f.Wait > 0 || ctx.Err() != nil) {
@@ -37,9 +44,7 @@ func (v *visit) readSitemaps(ctx context.Context, u *url.URL) error {
 	}
 	v.widen(final)
 	for _, m := range sitemapLine.FindAllSubmatch(robots, -1) {
-		if listed, err := u.Parse(string(m[1])); err == nil {
-			v.addSitemap(listed.String())
-		}
+		v.addSitemap(weburl.Resolve(v.job.URL, string(m[1])))
 	}
 	if len(v.links) > 0 {
 		return nil
@@ -62,20 +67,21 @@ func (v *visit) widen(final string) {
 func (v *visit) addSitemap(address string) {
 	if u := parse(address); u != nil && !v.seen[identify(u)] && !v.exclude.match(u) {
 		v.seen[identify(u)] = true
-		v.links = append(v.links, crawls.Link{Page: identify(u), URL: u.String(), Meta: role{Sites: v.Sites, Leads: true}})
+		v.links = append(v.links, crawls.Link{Page: identify(u), URL: weburl.String(u), Meta: role{Sites: v.Sites, Leads: true}})
 	}
 }
 
 func (v *visit) readSitemap(ctx context.Context, u *url.URL) error {
-	body, final, err := v.reader.Download(ctx, u.String())
+	body, final, err := v.reader.Download(ctx, weburl.String(u))
 	if err != nil {
 		return err
 	}
 	v.widen(final)
-	err = parseSitemap(body, func(address string, isSitemap bool) {
+	var further []string
+	err = parseSitemap(body, final, func(address string, isSitemap bool) {
 		v.offered++
 		if isSitemap {
-			v.addSitemap(address)
+			further = append(further, address)
 		} else if page := parse(address); page != nil && !isFile(page) && (len(v.match) == 0 || v.match.match(page)) {
 			v.add(page, role{Depth: 1, Read: true})
 		}
@@ -83,11 +89,19 @@ func (v *visit) readSitemap(ctx context.Context, u *url.URL) error {
 	if err != nil {
 		return fault.New(fault.BadSitemap, "cannot read the sitemap %s: %w", u.Path, err)
 	}
+	if len(further) > 0 && len(v.records) > 0 { // a feed may go on repeating its last page
+		if first, err := v.isFirst("feed", v.recordSet()); !first {
+			return err
+		}
+	}
+	for _, address := range further {
+		v.addSitemap(address)
+	}
 	return nil
 }
 
-// parseSitemap reads a sitemap, an index of them or a plain list, gzipped or not.
-func parseSitemap(body []byte, found func(address string, isSitemap bool)) error {
+// parseSitemap reads a sitemap, an index of them, a feed or a plain list, gzipped or not.
+func parseSitemap(body []byte, at string, found func(address string, isSitemap bool)) error {
 	if unzipped, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
 		if body, err = io.ReadAll(io.LimitReader(unzipped, maxSitemapBytes+1)); err != nil {
 			return err
@@ -108,13 +122,19 @@ func parseSitemap(body []byte, found func(address string, isSitemap bool)) error
 	decoder := xml.NewDecoder(bytes.NewReader(body))
 	decoder.Strict, decoder.CharsetReader = false, charset.NewReaderLabel // many leave & unescaped
 	var sitemap struct {
+		feed
+
 		XMLName  xml.Name
 		Pages    []string `xml:"url>loc"`
 		Sitemaps []string `xml:"sitemap>loc"`
 	}
 	err := decoder.Decode(&sitemap)
-	if root := sitemap.XMLName.Local; root != "urlset" && root != "sitemapindex" {
-		return errors.New("it is neither a urlset nor a sitemapindex")
+	switch sitemap.XMLName.Local {
+	case "rss", "RDF", "feed":
+		sitemap.list(at, found)
+	case "urlset", "sitemapindex":
+	default:
+		return errors.New("it is no urlset, sitemapindex, RSS or Atom")
 	}
 	for _, address := range sitemap.Pages {
 		found(address, false)

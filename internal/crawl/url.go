@@ -1,33 +1,14 @@
 package crawl
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"net/url"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/rote/rote/internal/store/crawls"
+	"github.com/rote/rote/internal/weburl"
 )
-
-// A pageID is the same for the usual spellings of one address.
-type pageID = crawls.PageID
-
-var tracking = regexp.MustCompile(`(?i)^(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|phpsessid|jsessionid)=`)
-
-// identify ignores the scheme, www., a default port, a final slash, the order
-// of parameters, those that only track visitors, and the fragment.
-func identify(u *url.URL) pageID {
-	parameters := slices.Sorted(strings.SplitSeq(u.RawQuery, "&"))
-	query := strings.Join(slices.DeleteFunc(parameters, func(p string) bool { return p == "" || tracking.MatchString(p) }), "&")
-	sum := sha256.Sum256([]byte(site(u) + strings.TrimSuffix(u.Path, "/") + "?" + query + "#" + route(u)))
-	return pageID(sum[:16])
-}
-
-// identifyText gives an address that is no web page's an id that no link has.
-func identifyText(address string) pageID { return identify(cmp.Or(parse(address), new(url.URL))) }
 
 func site(u *url.URL) string {
 	host := strings.TrimPrefix(strings.ToLower(u.Host), "www.")
@@ -45,8 +26,11 @@ func route(u *url.URL) string {
 // parse returns a link without its fragment, or nil if it leads to no web page.
 func parse(link string) *url.URL {
 	const maxBytes = 32 << 10
-	u, err := url.Parse(strings.ReplaceAll(strings.TrimSpace(link), " ", "%20"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || len(link) > maxBytes {
+	if len(link) > maxBytes {
+		return nil
+	}
+	u, err := weburl.Parse(link)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
 		return nil
 	}
 	if route(u) == "" {
@@ -81,8 +65,15 @@ func compile(texts []string) (all patterns) {
 	return all
 }
 
-// match tries the address as it is, and unescaped without its query.
+// match tries the address as it is, unescaped, and unescaped without its query or session.
 func (p patterns) match(u *url.URL) bool {
-	whole, bare := u.String(), u.Scheme+"://"+u.Host+"/"+strings.TrimPrefix(u.Path, "/")
-	return slices.ContainsFunc(p, func(r *regexp.Regexp) bool { return r.MatchString(whole) || r.MatchString(bare) })
+	if len(p) == 0 {
+		return false
+	}
+	whole, path := weburl.String(u), u.Path
+	if strings.ContainsAny(path, ";(") {
+		path = without(u, onlyTracks).Path
+	}
+	forms := slices.Compact([]string{whole, weburl.Unescape(whole), u.Scheme + "://" + u.Host + path})
+	return slices.ContainsFunc(p, func(r *regexp.Regexp) bool { return slices.ContainsFunc(forms, r.MatchString) })
 }

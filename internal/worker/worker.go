@@ -16,6 +16,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/llm/exam"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/vault"
@@ -152,6 +153,19 @@ func (r crawlReader) Load(ctx context.Context, url string, see func(*dom.Page) e
 		return queue.Outcome{Err: err}
 	}
 	return queue.Outcome{Engine: p.Engine(), Incomplete: p.CutShort, Err: see(p.Page)}
+}
+
+func (r crawlReader) Open(ctx context.Context, url string, intercept page.Interceptor, use func(crawl.Pager) error) error {
+	pager, err := r.pages.OpenPager(ctx, r.job, url, intercept)
+	if err != nil {
+		return err
+	}
+	defer pager.Close(ctx)
+	return use(pager)
+}
+
+func (r crawlReader) ExtractPage(ctx context.Context, t *task.Task, p *dom.Page) queue.Outcome {
+	return r.reader.ReadPage(ctx, r.job, t, p)
 }
 
 func (r crawlReader) Download(ctx context.Context, url string) (body []byte, final string, err error) {

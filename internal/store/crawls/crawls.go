@@ -29,6 +29,8 @@ type Found struct {
 	Links []Link
 	// TooDeep holds the pages that were left out because of max_depth.
 	TooDeep []PageID
+	// Cut holds those that were left out because of max_empty.
+	Cut []PageID
 	// MaxPages limits the pages that all jobs together add to the batch.
 	MaxPages int
 	// Identify gives the id of an input row's page.
@@ -79,6 +81,9 @@ func (f Found) Store(ctx context.Context, tx pgx.Tx) error {
 	var writes pgx.Batch
 	writes.Queue(markSeen, batch, queued)
 	writes.Queue(`INSERT INTO rote.too_deep SELECT $1, unnest($2::uuid[]) ON CONFLICT DO NOTHING`, batch, f.TooDeep)
+	if len(f.Cut) > 0 {
+		writes.Queue(`INSERT INTO rote.too_deep SELECT $1, unnest($2::uuid[]), 'max_empty' ON CONFLICT DO NOTHING`, batch, f.Cut)
+	}
 	writes.Queue(`UPDATE rote.crawls SET added = added + $2, is_full = is_full OR $3 WHERE batch_id = $1`,
 		batch, len(children), full)
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
@@ -87,18 +92,18 @@ func (f Found) Store(ctx context.Context, tx pgx.Tx) error {
 	return queue.AddChildren(ctx, tx, batch, children)
 }
 
-// Claim reports whether the job is the one to read a page that it was redirected to.
+// Claim reports whether the job is the one to read a page that it was redirected to. The id may also be that
+// of a content, which only the first job to come with it is to store.
 func Claim(ctx context.Context, db pg.Sender, job *queue.Job, page PageID) (mine bool, err error) {
 	return pg.Value[bool](ctx, db, `INSERT INTO rote.crawled VALUES ($1, $2, $3) ON CONFLICT (batch_id, page)
 		DO UPDATE SET page = $2 RETURNING job_id IS NOT DISTINCT FROM $3`, job.Batch, page, job.ID)
 }
 
-// LimitReached returns "max_pages" or "max_depth" if that limit kept pages out of a batch, and otherwise "".
+// LimitReached returns "max_pages", "max_depth" or "max_empty" if that limit kept pages out of a batch, or else "".
 func LimitReached(ctx context.Context, db pg.Sender, batch int64) (limit string, err error) {
 	err = db.QueryRow(ctx, `SELECT CASE
 		WHEN (SELECT is_full FROM rote.crawls WHERE batch_id = $1) THEN 'max_pages'
-		WHEN EXISTS (SELECT FROM rote.too_deep d WHERE d.batch_id = $1
-			AND NOT EXISTS (SELECT FROM rote.crawled c WHERE c.batch_id = $1 AND c.page = d.page)) THEN 'max_depth'
-		ELSE '' END`, batch).Scan(&limit)
+		ELSE (SELECT coalesce(min(d.kept_out_by), '') FROM rote.too_deep d WHERE d.batch_id = $1
+			AND NOT EXISTS (SELECT FROM rote.crawled c WHERE c.batch_id = $1 AND c.page = d.page)) END`, batch).Scan(&limit)
 	return limit, pg.Wrap(fmt.Sprint("read the crawl of batch ", batch), err)
 }

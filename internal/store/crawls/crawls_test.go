@@ -53,6 +53,15 @@ func TestPagesAreQueuedOnceAndWithinLimits(t *testing.T) {
 		}
 	}
 
+	_, err = db.Exec(ctx, `UPDATE rote.crawls SET is_full = false`)
+	check(err)
+	for _, step := range []struct{ cut, limit string }{{"a", ""}, {"z", "max_empty"}} { // a was queued by another way
+		check(pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error { return Found{Job: job, Cut: []PageID{identify(step.cut)}}.Store(ctx, tx) }))
+		if limit, err := LimitReached(ctx, db, job.Batch); limit != step.limit || err != nil {
+			t.Errorf("with %s cut, the limit is %q, %v", step.cut, limit, err)
+		}
+	}
+
 	other := &queue.Job{ID: job.ID + 1, Batch: job.Batch}
 	for i, c := range []struct {
 		job  *queue.Job
