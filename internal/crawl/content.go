@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -30,6 +31,8 @@ type content struct {
 	texts []dom.Node
 	// links are spelled as they are written, with their text. Those that only lead on through the same list are left out.
 	links []spelled
+	// unlinked spells the records whose addresses were read from something other than a link, such as JSON.
+	unlinked string
 	// pictures holds the addresses of images.
 	pictures []string
 	// hasVariants is set if the page links to another form of its own path.
@@ -60,14 +63,15 @@ func (v *visit) contentOf(page *dom.Page) (c content) {
 		case tag == "head" || tag == "script" || tag == "template" || tag == "noscript":
 			skipped = n
 		case tag == "img":
-			c.pictures = append(c.pictures, v.spell(n.Attr("src"), here))
+			c.pictures = append(c.pictures, v.spell(n.Attr("src"), here, false))
 		case n.IsText() && !slices.ContainsFunc(pagers, func(pager dom.Node) bool { return pager.Contains(n) }):
 			c.texts = append(c.texts, n)
 		}
 	}
+	unlinked := maps.Clone(v.records)
 	for a, u := range anchors(page) {
 		id := v.id(u)
-		if !v.inScope(u) || id == ownID {
+		if delete(unlinked, id); !v.inScope(u) || id == ownID {
 			continue
 		}
 		path, _ := plainPath(u)
@@ -75,9 +79,10 @@ func (v *visit) contentOf(page *dom.Page) (c content) {
 		// A link to a folder below counts even if it repeats a segment, or one level would differ from the next.
 		isSibling := family(u) == own && !v.records[id] && !subfolder.MatchString(a.Attr("href"))
 		if !isSibling && !slices.ContainsFunc(pagers, func(pager dom.Node) bool { return pager.Contains(a) }) {
-			c.links = append(c.links, spelled{a.Order(), v.spell(a.Attr("href"), here) + " " + a.Text()})
+			c.links = append(c.links, spelled{a.Order(), v.spell(a.Attr("href"), here, v.records[id]) + " " + a.Text()})
 		}
 	}
+	c.unlinked = spellSet(unlinked)
 	return c
 }
 
@@ -98,8 +103,9 @@ func (v *visit) pagers(page *dom.Page) (found []dom.Node) {
 	return found
 }
 
-// spell returns a link as it is written, less any session and whatever it repeats of the page's own address.
-func (v *visit) spell(ref string, here *url.URL) string {
+// spell returns a link as it is written, less any session and whatever it repeats of the page's own address. One to a
+// record loses only the page's number, since anything else may be what chooses the record.
+func (v *visit) spell(ref string, here *url.URL, toRecord bool) string {
 	path, query, _ := strings.Cut(ref, "?")
 	if query == "" && len(v.Sessions) == 0 && !strings.ContainsAny(path, ";(") {
 		return path
@@ -107,11 +113,17 @@ func (v *visit) spell(ref string, here *url.URL) string {
 	link := &url.URL{RawQuery: query}
 	weburl.SetPath(link, path)
 	link = without(withoutSlots(link, v.Sessions...), func(place, value string) bool {
-		return onlyTracks(place, value) || isParameter(place) && (doubtful.MatchString(place) && isToken(value) ||
-			strings.Contains("&"+here.RawQuery+"&", "&"+place+value+"&") ||
-			len(here.Path) > 1 && strings.Contains(weburl.Unescape(value), here.Path))
+		if onlyTracks(place, value) || !isParameter(place) {
+			return onlyTracks(place, value)
+		}
+		inherited := strings.Contains("&"+here.RawQuery+"&", "&"+place+value+"&")
+		if toRecord {
+			return inherited && len(v.records) > 1 && pagingField.MatchString(strings.TrimSuffix(place, "="))
+		}
+		return inherited || doubtful.MatchString(place) && isToken(value) ||
+			len(here.Path) > 1 && strings.Contains(weburl.Unescape(value), here.Path)
 	})
-	return link.RawPath + "?" + link.RawQuery
+	return strings.TrimSuffix(link.RawPath+"?"+link.RawQuery, "?")
 }
 
 func (c content) text(within func(order int) bool) string {
@@ -156,7 +168,9 @@ func (c content) whole() string {
 }
 
 // ofListing is the same for listings that have the same links, and differ only in the numbers around them.
-func (c content) ofListing() string { return c.linkText(anywhere) + wordsOf(c.text(anywhere)) }
+func (c content) ofListing() string {
+	return c.unlinked + c.linkText(anywhere) + wordsOf(c.text(anywhere))
+}
 
 // ofRecords is the same for pages that show the same records. Equal values are not enough, since the task may leave
 // out what tells two records apart.

@@ -17,7 +17,7 @@ import (
 
 const (
 	// minSessionLinks is how many links to different pages must have a token in one place, for that to be tried.
-	minSessionLinks = 3
+	minSessionLinks = 2
 	// cachedPlaces is how many such trials a worker remembers for a task.
 	cachedPlaces = 4096
 )
@@ -88,7 +88,7 @@ func (v *visit) tokenUses(page *dom.Page) map[string]*tokenUse {
 
 // renewed reports whether a second load has the same links, with none of the same tokens.
 func (first *tokenUse) renewed(second *tokenUse, sameText bool) bool {
-	if second == nil || len(first.texts) < minSessionLinks && !sameText {
+	if second == nil || len(first.texts) <= minSessionLinks && !sameText {
 		return false
 	}
 	for token := range first.tokens {

@@ -90,7 +90,7 @@ func (v *visit) readSitemap(ctx context.Context, u *url.URL) error {
 		return fault.New(fault.BadSitemap, "cannot read the sitemap %s: %w", u.Path, err)
 	}
 	if len(further) > 0 && len(v.records) > 0 { // a feed may go on repeating its last page
-		if first, err := v.isFirst("feed", v.recordSet()); !first {
+		if first, err := v.isFirst("feed", spellSet(v.records)); !first {
 			return err
 		}
 	}

@@ -137,7 +137,7 @@ func (v *visit) review(u *url.URL, o *queue.Outcome) (r review, err error) {
 		r.hasRecords, yield = o.Err == nil && !isBlank(gjson.ParseBytes(o.Data)), undated(string(o.Data))
 		r.next.Content = digest(c.ofRecords(o.Data))
 	} else {
-		r.next.Content, yield = digest(c.ofListing()), v.recordSet()
+		r.next.Content, yield = digest(c.ofListing()), spellSet(v.records)
 	}
 	if r.next.Gist = digest(yield, c.linkText(anywhere)); !r.hasRecords {
 		r.next.Gist = digest(r.next.Gist, wordsOf(undated(c.text(anywhere))))
@@ -226,10 +226,10 @@ func (v *visit) leadsNowhere(r review, address string) bool {
 		r.next.Empty >= levels && max(to.month-r.next.Since, r.next.Since-to.month) > maxEmptyMonths
 }
 
-// recordSet spells the pages with records that the page links to.
-func (v *visit) recordSet() string {
-	ids := make([]string, 0, len(v.records))
-	for id := range v.records {
+// spellSet is the same for the same pages.
+func spellSet(pages map[pageID]bool) string {
+	ids := make([]string, 0, len(pages))
+	for id := range pages {
 		ids = append(ids, string(id[:]))
 	}
 	slices.Sort(ids)

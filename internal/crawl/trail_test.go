@@ -212,6 +212,10 @@ func TestCrawlsEndAndLoseNothing(t *testing.T) {
 			n := 4 * strings.Count(u.RawQuery, "sid")
 			return each(`<a href="/p/r#?sid=0123456789abcdef">Item #</a>`, n, n+4) + linksTo("/list?sid=0123456789abcdef")
 		}, 8, 11, false},
+		"links that differ only in such ids": {one, linksNext, "/list?id=0", func(u *url.URL) string {
+			n := number(u)
+			return each(`<a href="/p/r#?id=#">View</a>`, n, n+1) + each(fmt.Sprintf(`<a href="?id=%d">Next</a>`, n+1), min(n, 7), min(n+1, 7))
+		}, 8, 16, false},
 		"months":            {one, through, "/list/2020/06", calendar(layout("/list/2006/01"), 0, 0, 14, -20), 3, 90, true},
 		"months by numbers": {one, through, "/list?y=2020&m=6", calendar(layout("/list?y=2006&m=1"), 0, 0, 14), 2, 70, true},
 		"days":              {one, through, "/list?d=2020-06-01", calendar(layout("/list?d=2006-01-02"), 1, 0, 45), 2, 170, true},
