@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -23,36 +25,76 @@ import (
 
 // A channel's address is the operator's own setting, as the model's is, so it does not go through the network guard.
 
-func locate(address string) (types.Service, error) {
+// A channel sends a text to one address.
+type channel func(ctx context.Context, text string) error
+
+// telegramBytes leaves room for a title within the 4,096 characters of a message.
+const telegramBytes = 3800
+
+func locate(address string) (send channel, err error) {
+	switch scheme, _, _ := strings.Cut(strings.ToLower(address), ":"); scheme {
+	case "smtp":
+		send, err = mailChannel(address)
+	case "teams", "teams+https", "teams+http":
+		send, err = teamsChannel(address)
+	case "telegram":
+		send, err = chatChannel(address, telegramBytes)
+	default:
+		send, err = chatChannel(address, math.MaxInt)
+	}
+	return send, redact(err, address)
+}
+
+// chatChannel sends by Shoutrrr, in messages of at most so many bytes.
+func chatChannel(address string, most int) (channel, error) {
 	service, err := new(router.ServiceRouter).Locate(address)
-	return service, redact(err, address)
+	return inParts(most, func(ctx context.Context, text string) error {
+		done := make(chan error, 1)
+		go func() { done <- service.Send(text, &types.Params{}) }() // it takes no context
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}), err
 }
 
 // mentions keeps a page's text from alerting everyone in a chat, or posing as a link.
 var mentions = strings.NewReplacer("<", "‹", ">", "›", "@", "@\u200b", "](", "] (")
 
+// inParts makes a text fit for a chat, and sends it as messages of at most so many bytes, each ending with a line if it can.
+func inParts(most int, send channel) channel {
+	const mostParts = 10 // a chat would refuse a flood
+	return func(ctx context.Context, text string) error {
+		text = mentions.Replace(text)
+		for part := 1; len(text) > most; part++ {
+			end := strings.LastIndexByte(text[:most], '\n') + 1
+			if end < most/2 {
+				for end = most; end > 1 && !utf8.RuneStart(text[end]); {
+					end--
+				}
+			}
+			if part == mostParts {
+				return send(ctx, text[:end]+"\n… (the rest is left out)")
+			}
+			if err := send(ctx, text[:end]); err != nil {
+				return err
+			}
+			text = text[end:]
+		}
+		return send(ctx, text)
+	}
+}
+
 func sendToChannel(ctx context.Context, address, text string) error {
-	service, err := locate(address)
+	send, err := locate(address)
 	if err != nil {
 		return err
 	}
-	params := types.Params{}
-	if service.GetID() == "smtp" {
-		params["subject"], _, _ = strings.Cut(text, "\n")
-		params["usehtml"] = "no"
-	} else {
-		text = mentions.Replace(text)
-	}
-	done := make(chan error, 1)
-	go func() { done <- service.Send(text, &params) }() // it takes no context
-	select {
-	case err := <-done:
-		return redact(err, address)
-	case <-time.After(time.Minute):
-		return errors.New("the channel gave no answer within a minute")
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the channel gave no answer within a minute"))
+	defer cancel()
+	return redact(send(ctx, text), address)
 }
 
 var (

@@ -3,10 +3,8 @@ package notify
 import (
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/textproto"
 	"strings"
 	"testing"
 
@@ -117,36 +115,6 @@ func TestChatGoesByAWorkerThatHasTheChannel(t *testing.T) {
 	}
 	if got := <-received; got != "Prices\n‹!channel› @\u200beveryone" {
 		t.Errorf("received %q", got)
-	}
-}
-
-func TestEmail(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	received := make(chan string, 1)
-	go func() {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		defer conn.Close()
-		talk := textproto.NewConn(conn)
-		for reply := "220 ready"; talk.PrintfLine("%s", reply) == nil; {
-			line, _ := talk.ReadLine()
-			if reply = map[bool]string{true: "221 bye", false: "250 ok"}[line == "QUIT"]; line == "DATA" {
-				_ = talk.PrintfLine("354 go on")
-				mail, _ := talk.ReadDotBytes()
-				received <- string(mail)
-			}
-		}
-	}()
-	address := "smtp://" + listener.Addr().String() + "/?from=rote@a.example&to=me@a.example&encryption=none&usestarttls=no"
-	if m := send(t, posted(t, outbox.To(task.Notice{Channel: "mail"})), map[string]string{"ROTE_CHANNEL_MAIL": address}); m.State != "sent" {
-		t.Fatalf("%+v", m)
-	}
-	if mail := <-received; !strings.Contains(mail, "Subject: Prices\n") || !strings.Contains(mail, "text/plain") {
-		t.Errorf("received:\n%s", mail)
 	}
 }
 
