@@ -49,6 +49,9 @@ const (
 // found wrong or corrected. It keeps its data until it is read again.
 const Suspect State = "suspect"
 
+// Skipped is the status of a result whose row a `skip` step has ended, with nothing saved. A [Status] counts it as succeeded.
+const Skipped State = "skipped"
+
 // A Result is a job in a final state. As JSON, it is one line of `rote results`.
 type Result struct {
 	// ID orders a batch's jobs as their rows were given.
@@ -62,7 +65,9 @@ type Result struct {
 	Data json.RawMessage `json:"data,omitempty"`
 	// Partial may be set in a job that failed over some of its fields.
 	Partial *Partial `json:"partial,omitempty"`
-	// Error is set unless the job succeeded or is suspect.
+	// Skipped is the reason of a row that was skipped.
+	Skipped string `json:"skipped,omitempty"`
+	// Error is set unless the job succeeded, is suspect or was skipped.
 	Error *Error `json:"error,omitempty"`
 	// Incomplete says why a list in Data was cut short.
 	Incomplete string `json:"incomplete,omitempty"`

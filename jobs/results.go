@@ -142,7 +142,9 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 		if held = held || !r.last && replayed; held {
 			return nil
 		}
-		if next.Status != Succeeded && next.Status != Suspect {
+		if next.Status == Succeeded && next.Source == string(Skipped) {
+			next.Status, next.Skipped, next.Incomplete = Skipped, next.Incomplete, ""
+		} else if next.Status != Succeeded && next.Status != Suspect {
 			next.Error = new(problem)
 		}
 		next.FinishedAt = next.FinishedAt.UTC()

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"encoding/json"
-	"iter"
 	"slices"
 	"strings"
 )
@@ -48,9 +47,10 @@ type Acting struct {
 type Step struct {
 	// Act is an instruction in words. The model is asked what it means the first time.
 	Act string `json:"act,omitempty"`
-	// Click, DoubleClick and Hover do that to an element, with the mouse.
+	// Click, DoubleClick, RightClick and Hover do that to an element, with the mouse.
 	Click       *Target `json:"click,omitempty"`
 	DoubleClick *Target `json:"double_click,omitempty"`
+	RightClick  *Target `json:"right_click,omitempty"`
 	Hover       *Target `json:"hover,omitempty"`
 	// Fill replaces what a field holds with Value, and reads it back.
 	Fill *Target `json:"fill,omitempty"`
@@ -77,13 +77,27 @@ type Step struct {
 	Back bool `json:"back,omitempty"`
 	// Wait is a pause, such as 2s, or a condition to wait for.
 	Wait *Wait `json:"wait,omitempty"`
-	// Read keeps an element's text under As.
+	// Read keeps an element's text, or a field's value, under As.
 	Read *Target `json:"read,omitempty"`
+	// ReadURL keeps the page's address under As.
+	ReadURL bool `json:"read_url,omitempty"`
+	// Screenshot and PDF keep the whole page as a file of the job, with this name.
+	Screenshot string `json:"screenshot,omitempty"`
+	PDF        string `json:"pdf,omitempty"`
+	// Compute is an expression, whose value is kept under As.
+	Compute string `json:"compute,omitempty"`
+	// Skip and Fail end the row, with this as the reason.
+	Skip string `json:"skip,omitempty"`
+	Fail string `json:"fail,omitempty"`
 	// Extract says in words what to read into Schema, and keep under As.
 	Extract string `json:"extract,omitempty"`
 	// ForEach names a list. Steps run for each of its items, which is known as As.
 	ForEach string `json:"for_each,omitempty"`
-	// Steps without ForEach run once, which lets them share an If.
+	// ForEachMatch picks elements or a table's rows. Steps run once for each, which is known as As.
+	ForEachMatch *Target `json:"for_each_match,omitempty"`
+	// Repeat holds steps that run again and again, until the condition under Until holds.
+	Repeat []Step `json:"repeat,omitempty"`
+	// Steps outside a loop run once, which lets them share an If.
 	Steps []Step `json:"steps,omitempty"`
 
 	// Value is what to enter or choose, with {{variables}}.
@@ -95,10 +109,31 @@ type Step struct {
 	Schema json.RawMessage `json:"schema,omitempty"`
 	// From is "download" for an Extract that reads the last downloaded table.
 	From string `json:"from,omitempty"`
-	// As names what the step reads, or the item of ForEach, for later steps to use as a variable.
+	// Attribute is the one to read, in place of the element's text.
+	Attribute string `json:"attribute,omitempty"`
+	// Pattern is a regular expression. Of what is read, only its first group is kept, or else its first match.
+	Pattern string `json:"pattern,omitempty"`
+	// As names what the step reads, or the item of a loop, for later steps to use as a variable.
 	As string `json:"as,omitempty"`
 	// Vision shows the model a screenshot, for Act and Extract.
 	Vision bool `json:"vision,omitempty"`
+
+	// Until ends a repeat. It is checked before each round.
+	Until *Condition `json:"until,omitempty"`
+	// Limit is the most rounds that a repeat may take, or matches that a loop may have. Zero means 20, or 1,000.
+	Limit int `json:"limit,omitempty"`
+	// Next is the control that leads to the next page of matches.
+	Next *Target `json:"next,omitempty"`
+	// Key is the column by which a match is known again.
+	Key string `json:"key,omitempty"`
+	// Reopen holds steps that show the first page of matches again, where loading its address does not.
+	Reopen []Step `json:"reopen,omitempty"`
+	// FirstOf lists steps that each have an `if`. The first whose condition comes to hold is run.
+	FirstOf []Step `json:"first_of,omitempty"`
+	// Means says, of one of a commit's outcomes, whether the site has saved it or refused it.
+	Means string `json:"means,omitempty"`
+	// Else holds the steps to run if the condition does not hold, or if none of the outcomes comes.
+	Else []Step `json:"else,omitempty"`
 
 	// If skips the step unless it holds. Expect must hold after the step.
 	If     *Condition `json:"if,omitempty"`
@@ -157,73 +192,10 @@ func (a *Acting) MarksCommit() bool {
 	return slices.ContainsFunc(slices.Collect(AllSteps(a.Steps)), func(s *Step) bool { return s.Commit })
 }
 
-// AllSteps yields each step and then those inside it.
-func AllSteps(steps []Step) iter.Seq[*Step] {
-	return func(yield func(*Step) bool) {
-		for i := range steps {
-			if !yield(&steps[i]) {
-				return
-			}
-			for inner := range AllSteps(steps[i].Steps) {
-				if !yield(inner) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// A verb is a kind of step.
-type verb struct {
-	key    string
-	given  bool
-	target *Target
-	// needs and allows list the further keys that a step of this kind must and may have. See [Step.checkKeys].
-	needs, allows string
-}
-
-// verbs returns the kinds of step whose key is given; a checked step has at most one.
-// A new kind takes a field in [Step] and a line here.
-func (s *Step) verbs() []verb {
-	const sends = "commit repeatable accept " // for a step that can make the page send something
-	return slices.DeleteFunc([]verb{
-		{"act", s.Act != "", nil, "", sends + "verify vision"},
-		{"back", s.Back, nil, "", "repeatable"},
-		{"check", s.Check != nil, s.Check, "", sends + "value"},
-		{"click", s.Click != nil, s.Click, "", sends},
-		{"double_click", s.DoubleClick != nil, s.DoubleClick, "", sends},
-		{"download", s.Download != nil, s.Download, "", sends},
-		{"drag", s.Drag != nil, s.Drag, "to", sends},
-		{"extract", s.Extract != "", nil, "as", "schema from vision"},
-		{"fill", s.Fill != nil, s.Fill, "value", sends + "verify"},
-		{"for_each", s.ForEach != "", nil, "steps", "as"},
-		{"goto", s.Goto != "", nil, "", "commit repeatable"},
-		{"hover", s.Hover != nil, s.Hover, "", "repeatable"},
-		{"press", s.Press != "", s.On, "", sends + "on"},
-		{"read", s.Read != nil, s.Read, "as", ""},
-		{"scroll", s.Scroll != nil, s.Scroll, "", "repeatable value"},
-		{"select", s.Select != nil, s.Select, "value", sends + "verify"},
-		{"steps", s.ForEach == "" && len(s.Steps) > 0, nil, "steps", ""},
-		{"type", s.Type != nil, s.Type, "value", sends + "verify"},
-		{"uncheck", s.Uncheck != nil, s.Uncheck, "", sends},
-		{"upload", s.Upload != nil, s.Upload, "value", sends + "verify"},
-		{"wait", s.Wait != nil, nil, "", ""},
-	}, func(v verb) bool { return !v.given })
-}
-
-func (s *Step) verb() verb { return append(s.verbs(), verb{key: "expect"})[0] }
-
-// Verb returns the key that says what a checked step does, and its target if
-// it has one. For a step that only expects something, the key is "expect".
-func (s *Step) Verb() (string, *Target) {
-	v := s.verb()
-	return v.key, v.target
-}
-
 // Reader returns the task by which a checked Extract step reads, or nil if it has no schema.
 func (s *Step) Reader() *Task { return s.reader }
 
-// List returns the name of the list that a ForEach step goes through, and the name of its item.
+// List returns the name of the list that a ForEach step goes through, and the name of any loop's item.
 func (s *Step) List() (list, item string) {
 	return strings.TrimSpace(strings.Trim(s.ForEach, "{} ")), cmp.Or(s.As, "item")
 }

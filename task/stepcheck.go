@@ -46,7 +46,7 @@ func (a *Acting) check(t *Task) error {
 	case slices.ContainsFunc(Variables(t.URL), IsSecret):
 		return at("url").errorf("cannot hold a secret, as it is stored with the job")
 	}
-	return cmp.Or(a.checkCommits(), checkSteps(at("steps"), a.Steps, t, false), a.Login.check(t))
+	return cmp.Or(a.checkCommits(), checkSteps(at("steps"), a.Steps, stepScope{task: t}), a.Login.check(t))
 }
 
 func (a *Acting) checkCommits() error {
@@ -78,7 +78,7 @@ func (l *Login) check(t *Task) error {
 		return p.errorf("needs a `name` of letters, digits, dashes and underscores")
 	case len(l.Steps) > 0 && (l.URL == "" || l.Check == nil):
 		return p.errorf("needs the `url` at which its steps begin, and a `check` that holds once they have signed in")
-	case l.Check != nil && (l.Check.CSS != "" || l.Check.XPath != "" || l.Check.Value != ""):
+	case l.Check != nil && (l.Check.CSS != "" || l.Check.XPath != "" || l.Check.Value+l.Check.Test+l.Check.Of != ""):
 		return p.at("check").errorf("must go by text, url, role, name or label, which also work without a browser")
 	}
 	if l.URL != "" {
@@ -92,33 +92,55 @@ func (l *Login) check(t *Task) error {
 				"use {{secret.NAME}}, {{totp.NAME}} or {{code}}", name)
 		}
 	}
-	return cmp.Or(l.Check.check(p.at("check")), checkSteps(p.at("steps"), l.Steps, t, true))
+	return cmp.Or(l.Check.check(p.at("check")), checkSteps(p.at("steps"), l.Steps, stepScope{task: t, login: true}))
 }
 
-func checkSteps(p path, steps []Step, t *Task, login bool) error {
+// A stepScope is where a step stands.
+type stepScope struct {
+	task *Task
+	// login is set among a login's steps, and outcome for a step directly under first_of.
+	login, outcome bool
+	// items names those of the loops over matches around the step.
+	items []string
+}
+
+func checkSteps(p path, steps []Step, in stepScope) error {
 	for i := range steps {
 		s := &steps[i]
-		if login && s.Commit {
+		if in.login && s.Commit {
 			return p.at(i, "commit").errorf("a login's steps are always repeatable")
 		}
-		if err := cmp.Or(s.check(p.at(i), t), checkSteps(p.at(i, "steps"), s.Steps, t, login)); err != nil {
+		if err := s.check(p.at(i), in); err != nil {
 			return err
+		}
+		if verb, _ := s.Verb(); verb == "first_of" && i > 0 && !in.outcome && steps[i-1].leavesOutcomeOpen() {
+			return p.at(i, verb).errorf("tells what became of the commit before it, so it belongs to that step: " +
+				"take away the dash before `first_of`, and give each outcome `means: saved` or `means: refused`")
+		}
+		for key, inner := range s.Inner() {
+			within := stepScope{task: in.task, login: in.login, outcome: key == "first_of", items: in.items}
+			if _, item := s.List(); key == "steps" && s.ForEachMatch != nil {
+				within.items = append(slices.Clone(in.items), item)
+			}
+			if err := checkSteps(p.at(i, key), *inner, within); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (s *Step) check(p path, t *Task) error {
+func (s *Step) check(p path, in stepScope) error {
 	verbs := s.verbs()
 	if len(verbs) > 1 {
 		return p.errorf("has both `%s` and `%s`: put a dash before each step", verbs[0].key, verbs[1].key)
 	}
-	if len(verbs) == 0 && s.Expect == nil {
+	if len(verbs) == 0 && s.Expect == nil && len(s.FirstOf) == 0 && !in.outcome {
 		return p.errorf("does nothing: give it `act`, `click`, `fill` or another action")
 	}
 	v := s.verb()
 	if err := cmp.Or(s.checkKeys(p, v), s.checkSecrets(p), v.target.check(p.at(v.key)), s.To.check(p.at("to")),
-		s.If.check(p.at("if")), s.Expect.check(p.at("expect"))); err != nil {
+		s.If.check(p.at("if")), s.Expect.check(p.at("expect")), s.checkFlow(p, in), s.checkReading(p)); err != nil {
 		return err
 	}
 	switch {
@@ -139,12 +161,19 @@ func (s *Step) check(p path, t *Task) error {
 	case s.Wait != nil && s.Wait.Pause == 0:
 		return s.Wait.check(p.at("wait"))
 	case len(s.Schema) > 0:
-		s.reader = &Task{Name: t.Name, Extract: s.Extract, Schema: s.Schema, Render: RenderAlways}
+		s.reader = &Task{Name: in.task.Name, Extract: s.Extract, Schema: s.Schema, Render: RenderAlways}
 		if m, ok := errors.AsType[*mistake](s.reader.Check()); ok {
 			return p.at(m.path...).errorf("%w", m.err)
 		}
 	}
 	return nil
+}
+
+func (s *Step) checkReading(p path) error {
+	if _, err := regexp.Compile(s.Pattern); err != nil {
+		return p.at("pattern").errorf("%w", err)
+	}
+	return checkExpression(p.at("compute"), s.Compute)
 }
 
 // checkKeys reports a key that the step's verb needs and lacks, or has no use for.
@@ -153,6 +182,8 @@ func (s *Step) checkKeys(p path, v verb) error {
 		"value": s.Value != nil, "to": s.To != nil, "on": s.On != nil, "schema": len(s.Schema) > 0, "from": s.From != "",
 		"as": s.As != "", "vision": s.Vision, "steps": len(s.Steps) > 0,
 		"commit": s.Commit, "repeatable": s.Repeatable, "accept": len(s.Accept) > 0, "verify": s.Verify != nil,
+		"attribute": s.Attribute != "", "pattern": s.Pattern != "", "until": s.Until != nil, "limit": s.Limit != 0,
+		"next": s.Next != nil, "key": s.Key != "", "reopen": len(s.Reopen) > 0, "first_of": len(s.FirstOf) > 0,
 	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		switch needed := slices.Contains(strings.Fields(v.needs), key); {
@@ -166,11 +197,13 @@ func (s *Step) checkKeys(p path, v verb) error {
 }
 
 func (s *Step) checkSecrets(p path) error {
-	rest := *s
-	if rest.Act, rest.Steps = "", nil; s.Fill != nil || s.Type != nil {
+	rest := s.alone()
+	if rest.Act = ""; s.Fill != nil || s.Type != nil {
 		rest.Value = nil
 	}
-	if slices.ContainsFunc(variablesIn(rest), IsSecret) {
+	// An expression reads secret.NAME as a key of a variable called secret.
+	inVault := func(name string) bool { return IsSecret(name + ".") }
+	if slices.ContainsFunc(variablesIn(rest), IsSecret) || slices.ContainsFunc(expressionNames(&rest), inVault) {
 		return p.errorf("a secret can only be typed: use it in `act`, or in the value of `fill` or `type`")
 	}
 	return nil
@@ -180,7 +213,7 @@ func (t *Target) check(p path) error {
 	switch {
 	case t == nil:
 		return nil
-	case t.Role+t.Name+t.Label+t.Text+t.CSS+t.XPath == "":
+	case t.Role+t.Name+t.Label+t.Text+t.CSS+t.XPath+t.Cell+t.Of == "":
 		return p.errorf("needs a role, name, label, text, css or xpath")
 	case t.Role != "" && !slices.Contains(roles, t.Role):
 		return p.at("role").errorf("unknown role %q%s", t.Role, suggest(t.Role, roles))
@@ -198,8 +231,8 @@ func (c *Condition) check(p path) error {
 		return nil
 	case c.Is != nil && c.Value == "":
 		return p.at("is").errorf("needs a `value` to compare")
-	case c.Text+c.URL+c.Value == "" && c.Element() == nil:
-		return p.errorf("needs a text, url, value or element to look for")
+	case c.Value+c.Test == "" && !c.OnPage():
+		return p.errorf("needs a text, url, value or element to look for, or a `test`")
 	}
-	return c.Element().check(p)
+	return cmp.Or(checkExpression(p.at("test"), c.Test), c.Element().check(p))
 }

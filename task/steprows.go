@@ -33,37 +33,60 @@ func (t *Task) checkStepsFit(row Row) error {
 // may be skipped have their values checked when they run.
 func checkStepsRow(steps []Step, row Row, known map[string]bool, skippable bool) error {
 	for _, s := range steps {
-		if err := s.CheckValues(row); err != nil && !skippable {
+		if err := cmp.Or(s.CheckValues(row), s.tryExpressions(row, known)); err != nil && !skippable {
 			return err
 		}
-		body := s.Steps
-		s.Steps, s.Schema, s.ForEach = nil, nil, strings.Trim(s.ForEach, "{} ")
-		if s.As != "" && s.ForEach == "" {
+		own := s.alone()
+		// What a step computes cannot use its own name, unless that is known already.
+		if err := checkVariables(Step{Compute: s.Compute}, row, known); err != nil {
+			return err
+		}
+		if own.Schema, own.Until = nil, nil; s.Keeps() {
 			known[s.As] = true
 		}
-		if err := checkVariables(s, row, known); err != nil {
+		if err := checkVariables(own, row, known); err != nil {
 			return err
 		}
-		if err := checkBodyRow(&s, body, row, known, skippable || s.If != nil); err != nil {
+		for key, inner := range s.Inner() {
+			var err error
+			if key == "steps" {
+				err = checkBodyRow(&s, row, known, skippable || s.If != nil)
+			} else {
+				err = checkStepsRow(*inner, row, known, true)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := checkVariables(s.Until, row, known); err != nil {
 			return err
+		}
+		// A row that is skipped need not fit the steps that it never comes to.
+		for inner := range AllSteps([]Step{s}) {
+			skippable = skippable || inner.Skip+inner.Fail != ""
 		}
 	}
 	return nil
 }
 
-func checkBodyRow(s *Step, body []Step, row Row, known map[string]bool, skippable bool) error {
+func checkBodyRow(s *Step, row Row, known map[string]bool, skippable bool) (err error) {
 	list, item := s.List()
-	if list == "" {
-		return checkStepsRow(body, row, known, skippable)
+	if !s.Loops() {
+		return checkStepsRow(s.Steps, row, known, skippable)
 	}
-	if root, _, _ := strings.Cut(list, "."); known[root] {
+	if root, _, _ := strings.Cut(list, "."); known[root] || s.ForEachMatch != nil {
 		inner := maps.Clone(known)
 		inner[item] = true
-		return checkStepsRow(body, row, inner, skippable)
+		err = checkStepsRow(s.Steps, row, inner, skippable)
+	} else {
+		var items []json.RawMessage
+		items, err = row.Items(list)
+		for _, value := range items {
+			err = cmp.Or(err, checkStepsRow(s.Steps, row.With(item, value), maps.Clone(known), skippable))
+		}
 	}
-	items, err := row.Items(list)
-	for _, value := range items {
-		err = cmp.Or(err, checkStepsRow(body, row.With(item, value), maps.Clone(known), skippable))
+	for _, name := range KeptBy(s.Steps) {
+		known[name] = true
 	}
 	return err
 }

@@ -26,6 +26,10 @@ type Target struct {
 	In string `json:"in,omitempty"`
 	// Column is the header of the table's column in which In must stand.
 	Column string `json:"column,omitempty"`
+	// Cell is the header or the number of the table's column in which the element stands. Alone, it picks the cell.
+	Cell string `json:"cell,omitempty"`
+	// Of names the item of a loop over matches. The element is in that item or, with no other key, is the match itself.
+	Of string `json:"of,omitempty"`
 	// Nth picks one of several matches, counting from 1, or from the end if negative.
 	Nth int `json:"nth,omitempty"`
 }
@@ -41,7 +45,7 @@ type Condition struct {
 	// Text is somewhere on the page, and URL is part of its address.
 	Text string `json:"text,omitempty"`
 	URL  string `json:"url,omitempty"`
-	// Role, Name, Label, CSS, XPath, In and Column describe a visible element, as in the target of a step.
+	// Role, Name, Label, CSS, XPath, In, Column, Cell and Of describe a visible element, as in the target of a step.
 	Role   string `json:"role,omitempty"`
 	Name   string `json:"name,omitempty"`
 	Label  string `json:"label,omitempty"`
@@ -49,6 +53,10 @@ type Condition struct {
 	XPath  string `json:"xpath,omitempty"`
 	In     string `json:"in,omitempty"`
 	Column string `json:"column,omitempty"`
+	Cell   string `json:"cell,omitempty"`
+	Of     string `json:"of,omitempty"`
+	// Test is an expression over the variables, such as amount > 100.
+	Test string `json:"test,omitempty"`
 	// Value, with its variables filled, equals Is. Without Is, it says yes.
 	Value string  `json:"value,omitempty"`
 	Is    *string `json:"is,omitempty"`
@@ -65,11 +73,15 @@ func (c *Condition) UnmarshalJSON(data []byte) error {
 // Element returns the element that the condition asks for, or nil.
 func (c *Condition) Element() *Target {
 	t := Target{Role: c.Role, Name: c.Name, Label: c.Label, CSS: c.CSS, XPath: c.XPath, In: c.In, Column: c.Column}
+	t.Cell, t.Of = c.Cell, c.Of
 	if t == (Target{}) {
 		return nil
 	}
 	return &t
 }
+
+// OnPage reports whether the condition asks about the page, and not only about variables.
+func (c *Condition) OnPage() bool { return c.Text+c.URL != "" || c.Element() != nil }
 
 // A Wait is a pause, such as 2s, or else a condition to wait for.
 type Wait struct {

@@ -86,12 +86,15 @@ func IsSecret(variable string) bool {
 	return strings.HasPrefix(variable, "secret.") || strings.HasPrefix(variable, "totp.")
 }
 
-// variablesIn lists the {{variables}} in all the texts of v.
+// variablesIn lists the {{variables}} in all the texts of v, and the names in its expressions.
 func variablesIn(v any) (names []string) {
 	var walk func(_, value gjson.Result) bool
-	walk = func(_, value gjson.Result) bool {
+	walk = func(key, value gjson.Result) bool {
 		if value.Type == gjson.JSON {
 			value.ForEach(walk)
+		} else if key.Str == "test" || key.Str == "compute" {
+			names = append(names, namesOf(value.Str)...)
+			return true
 		}
 		names = append(names, Variables(value.Str)...)
 		return true
@@ -117,13 +120,16 @@ func (a *Acting) columns() (names []string) {
 	for s := range AllSteps(a.Steps) {
 		if list, item := s.List(); list != "" {
 			given[item], lists = list == groupedRows && a.GroupBy != "", append(lists, list)
-		} else if s.As != "" {
+		} else if s.ForEachMatch != nil {
+			given[item] = false
+		} else if s.As != "" && !slices.Contains(namesOf(s.Compute), s.As) { // a column may be computed anew
 			given[s.As] = false
 		}
 	}
+	names = append(names, a.groupColumns(given)...)
 	for _, name := range append(variablesIn([]any{a.Steps, a.Goal, a.Reject, a.Accept, a.Confirm}), lists...) {
 		root, column, _ := strings.Cut(name, ".")
-		if member, isGiven := given[root]; member {
+		if member, isGiven := given[root]; member && column != "" {
 			names = append(names, column)
 		} else if !isGiven && !IsSecret(name) {
 			names = append(names, name)

@@ -199,7 +199,9 @@ func replaceSteps(steps []task.Step, learned map[*task.Step][]task.Step) (out []
 	for i, s := range steps {
 		with := learned[&steps[i]]
 		if with == nil {
-			s.Steps = replaceSteps(s.Steps, learned)
+			for _, inner := range s.Inner() {
+				*inner = replaceSteps(*inner, learned)
+			}
 			out = append(out, s)
 			continue
 		}
@@ -214,8 +216,11 @@ func replaceSteps(steps []task.Step, learned map[*task.Step][]task.Step) (out []
 				with[j].Verify = s.Verify
 			}
 		}
-		if last.Accept = s.Accept; s.If != nil {
-			with = []task.Step{{If: s.If, Steps: with}}
+		last.Accept, last.FirstOf = s.Accept, replaceSteps(s.FirstOf, learned)
+		if otherwise := replaceSteps(s.Else, learned); s.If != nil {
+			with = []task.Step{{If: s.If, Means: s.Means, Steps: with, Else: otherwise}}
+		} else {
+			last.Else = otherwise
 		}
 		out = append(out, with...)
 	}

@@ -39,9 +39,9 @@ func resultsCommand(a *program) *cobra.Command {
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, word := range only {
-				if !slices.Contains([]jobs.State{jobs.Succeeded, jobs.Suspect, jobs.Failed, jobs.InDoubt, jobs.Canceled},
-					jobs.State(word)) {
-					return fmt.Errorf("--status takes succeeded, suspect, failed, in_doubt or canceled, not %q", word)
+				final := []jobs.State{jobs.Succeeded, jobs.Suspect, jobs.Skipped, jobs.Failed, jobs.InDoubt, jobs.Canceled}
+				if !slices.Contains(final, jobs.State(word)) {
+					return fmt.Errorf("--status takes succeeded, suspect, skipped, failed, in_doubt or canceled, not %q", word)
 				}
 			}
 			if err := output.CheckPath(dir); err != nil {

@@ -23,6 +23,7 @@ type digest struct {
 	incomplete int64
 	// filtered counts the pages whose own record the task's filter left out.
 	filtered int64
+	skipped  int64
 	// results counts them all. A job that was read again after its result had come counts twice.
 	results int64
 }
@@ -33,6 +34,9 @@ func (d *digest) add(result jobs.Result) {
 	}
 	if string(result.Data) == "null" {
 		d.filtered++
+	}
+	if result.Status == jobs.Skipped {
+		d.skipped++
 	}
 	if result.Error != nil && d.examples[result.Error.Code] == "" {
 		d.examples[result.Error.Code] = fmt.Sprintf("%.400s\n%10sfirst: job %d, %.200s", result.Error.Message, "",
@@ -60,7 +64,8 @@ func (a *program) summarize(ctx context.Context, c *app.App, s jobs.Status, d di
 	entry.Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
 		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
 		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).
-		Int64("suspect", s.Suspect).Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
+		Int64("skipped", d.skipped).Int64("suspect", s.Suspect).Int64("replayed", s.Replayed).
+		Int64("model_calls", s.ModelCalls).
 		Int64("prompt_tokens", s.PromptTokens).Int64("completion_tokens", s.CompletionTokens).Msg("summary")
 }
 
@@ -84,6 +89,7 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	}
 	line(s.Hidden, "of those only led to other pages, and gave no result")
 	line(d.filtered, "of those were left out by the filter")
+	line(d.skipped, "of those were skipped, and saved nothing; their results say why")
 	line(d.incomplete, "of those are incomplete; their results say why")
 	line(s.Suspect, "suspect, as their recipe was found wrong; `rote retry --suspect %d` reads them again", s.Batch)
 	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {

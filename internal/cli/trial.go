@@ -61,6 +61,8 @@ func (a *program) showRehearsal(number int, r actjob.Preview) {
 	switch {
 	case r.Error != "":
 		fmt.Fprintf(a.stdout, "Row %d fails at %s\n", number, printable(r.Error))
+	case r.Step == "" && r.Skipped != "":
+		fmt.Fprintf(a.stdout, "Row %d is skipped: %s\n", number, printable(r.Skipped))
 	case r.Step == "":
 		fmt.Fprintf(a.stdout, "Row %d ran to its end and came to no commit.\n", number)
 	case r.Request == "":

@@ -182,6 +182,12 @@ var (
 	Rejected = define("rejected",
 		"The site turned the form down. Nothing took effect.",
 		"Correct what the message names, and retry the job.")
+	Stopped = define("stopped",
+		"A `fail` step of the task ended the row.",
+		"See to the reason that the message gives, and retry the job.")
+	LimitReached = define("limit_reached",
+		"A `repeat` used up its rounds, or a loop has more matches than it may.",
+		"Check the step's `until` or its target, or raise its `limit`.")
 	Unconfirmed = define("unconfirmed",
 		"A step that cannot be undone was sent, and its outcome was not seen.",
 		"Look at the site, then settle the job with `rote resolve`.")

@@ -47,6 +47,8 @@ type Window interface {
 	Field(ctx context.Context, n dom.Node) (Field, error)
 	Blur(ctx context.Context, n dom.Node) error
 	Screenshot(ctx context.Context, boxes map[int]dom.Node) ([]byte, error)
+	Picture(ctx context.Context) ([]byte, error)
+	PDF(ctx context.Context) ([]byte, error)
 	Downloads(ctx context.Context) ([]File, error)
 }
 
@@ -76,6 +78,7 @@ type Method string
 const (
 	Click       Method = "click"
 	DoubleClick Method = "double_click"
+	RightClick  Method = "right_click"
 	Hover       Method = "hover"
 	Fill        Method = "fill"
 	Type        Method = "type"

@@ -6,11 +6,10 @@ package actor
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/rote/rote/internal/act/commit"
 	"github.com/rote/rote/internal/act/find"
@@ -41,6 +40,8 @@ type Job struct {
 	UploadDir string
 	// Login is set for a login's steps.
 	Login bool
+	// BeforeStep, if set, is told of each step just before its action, with the page as it has settled.
+	BeforeStep func(ctx context.Context, name string, shown *outline.Outline, isInput bool)
 }
 
 // An Actor does one job. What it has gathered is in the Progress of its Tab. It is not safe for concurrent use.
@@ -55,14 +56,17 @@ type Actor struct {
 	planner     *planner
 	recovery    *recovery
 	extractPage func(context.Context, *task.Step) (json.RawMessage, error)
-	keys        map[*task.Step]StepKey
+	beforeStep  func(context.Context, string, *outline.Outline, bool)
+	// steps are those that are being run, and keys names the instructions among them.
+	steps []task.Step
+	keys  map[*task.Step]StepKey
 }
 
 // New returns an Actor whose page has begun to show the task's URL.
 func New(job Job) *Actor {
 	t := tab.New(job.Page, tab.Progress{Task: job.Task, Row: job.Row, Login: job.Login}, job.Gate.FailedRequest)
 	finder, form := find.New(t, columnMemory{job.Memory}), commit.NewForm(t, job.Gate, job.Dialogs)
-	judge := commit.NewJudge(form, finder, job.Judge, presumedCommit(job.Task))
+	judge := commit.NewJudge(form, finder, job.Judge, presumedCommits(job.Task))
 	p := &performer{Tab: t, gate: job.Gate, form: form, finder: finder, uploadDir: job.UploadDir, undismissed: map[string]bool{}}
 	pl := &planner{
 		Tab: t, gate: job.Gate, dialogs: job.Dialogs, judge: judge, finder: finder, performer: p,
@@ -72,6 +76,7 @@ func New(job Job) *Actor {
 	return &Actor{
 		Tab: t, gate: job.Gate, dialogs: job.Dialogs, judge: judge, finder: finder, performer: p, planner: pl,
 		recovery: &recovery{Tab: t, gate: job.Gate, form: form, filler: p.filler}, extractPage: job.Extract,
+		beforeStep: job.BeforeStep,
 	}
 }
 
@@ -83,7 +88,10 @@ func (a *Actor) Run(ctx context.Context) error {
 		steps = []task.Step{{Act: a.Task.Goal}}
 	}
 	err := a.run(ctx, steps)
-	return a.judge.Finish(ctx, err, recoverable(err))
+	if errors.Is(err, errSkipped) {
+		err = nil
+	}
+	return a.judge.Finish(ctx, err, recoverable(err) || fault.Is(err, fault.Stopped))
 }
 
 // SignIn carries out the steps of the task's login, waits for its check, and returns the address at which that holds.
@@ -130,7 +138,7 @@ func UsualMethod(e outline.Element) page.Method {
 }
 
 func (a *Actor) run(ctx context.Context, steps []task.Step) error {
-	a.keys = maps.Collect(StepKeys(steps, a.Login))
+	a.steps, a.keys = steps, maps.Collect(StepKeys(steps, a.Login))
 	for i := 0; i < len(steps); i++ {
 		if err := a.Look(ctx); err != nil {
 			return err
@@ -139,11 +147,8 @@ func (a *Actor) run(ctx context.Context, steps []task.Step) error {
 		if err := a.recovery.save(ctx, i, before); err != nil {
 			return err
 		}
-		a.AtEnd = len(steps[i].Steps) == 0 && a.Task.Goal == "" &&
-			!slices.ContainsFunc(steps[i+1:], func(s task.Step) bool { return kindOf(&s) != commit.Checks })
-		err := a.runStep(ctx, &steps[i], strconv.Itoa(i+1))
+		err := a.runStep(ctx, &steps[i], strconv.Itoa(i+1), false)
 		if err == nil {
-			a.recovery.stepDone(before)
 			continue
 		}
 		from, ok := a.recovery.goBack(ctx, i, &steps[i], err)
@@ -153,52 +158,10 @@ func (a *Actor) run(ctx context.Context, steps []task.Step) error {
 		for _, key := range a.planner.replayed {
 			a.planner.doubted[key] = fault.Is(err, fault.Unexpected)
 		}
-		i = from - 1
+		i, a.AtEnd = from-1, false
 	}
+	a.AtEnd = a.Task.Goal == ""
 	return a.performer.finish(ctx, steps[len(steps)-1].Expect == nil)
-}
-
-// runStep runs a step, which number names in errors.
-func (a *Actor) runStep(ctx context.Context, s *task.Step, number string) error {
-	a.SetStep(s)
-	a.planner.replayed = nil
-	name := fmt.Sprintf("step %s (%s)", number, find.DescribeStep(s))
-	if a.Task.Goal != "" && !a.Login {
-		name = "the goal"
-	}
-	entry, began := a.Trace.Begin(name), time.Now()
-	defer func() { entry.Millis = time.Since(began).Milliseconds() }()
-
-	run, err := a.applies(ctx, s)
-	switch {
-	case err == nil && !run:
-		a.Note("skipped: its condition does not hold")
-		return nil
-	case err == nil && len(s.Steps) > 0:
-		// The steps inside name themselves.
-		if err := a.runBody(ctx, s, number); err != nil || s.Expect == nil {
-			return err
-		}
-		a.Step = &task.Step{Expect: s.Expect, Reject: s.Reject}
-		err = a.attempt(ctx, a.Step)
-	case err == nil:
-		if err = a.attempt(ctx, s); a.recovery.reload(ctx, err) {
-			err = a.attempt(ctx, s)
-		}
-	}
-	return commit.InStep(a.Spell(name), err)
-}
-
-func (a *Actor) applies(ctx context.Context, s *task.Step) (bool, error) {
-	if err := s.CheckValues(a.Row); err != nil || s.If == nil {
-		return true, err
-	}
-	if s.If.Text+s.If.URL != "" || s.If.Element() != nil {
-		if err := a.LookToDecide(ctx); err != nil {
-			return false, err
-		}
-	}
-	return a.finder.Holds(ctx, s.If, a.dialogs.Messages())
 }
 
 // attempt carries out the action of the step under way, and judges its outcome.
@@ -216,6 +179,12 @@ func (a *Actor) attempt(ctx context.Context, s *task.Step) (err error) {
 		}
 	}
 	kind, action := lookUp(s)
+	if a.beforeStep != nil {
+		if err := a.Look(ctx); err != nil {
+			return err
+		}
+		a.beforeStep(ctx, a.Trace.Last().Step, a.Outline, kind.IsInput())
+	}
 	if err := a.judge.Begin(ctx, kind); err != nil {
 		return err
 	}
@@ -224,47 +193,4 @@ func (a *Actor) attempt(ctx context.Context, s *task.Step) (err error) {
 		return nil
 	}
 	return a.judge.End(ctx, err)
-}
-
-// runBody runs the steps inside a step: once, or for each item of its list.
-func (a *Actor) runBody(ctx context.Context, s *task.Step, number string) error {
-	once := func(number string) error {
-		for i := range s.Steps {
-			if err := a.runStep(ctx, &s.Steps[i], number+"."+strconv.Itoa(i+1)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	list, item := s.List()
-	if list == "" {
-		return once(number)
-	}
-	items, err := a.Row.Items(list)
-	if err != nil {
-		return err
-	}
-	// What the body reads is kept as lists, with a value for each item that gave one.
-	row, kept, gathered := a.Row, a.Kept, map[string][]json.RawMessage{}
-	var names []string
-	for i, value := range items {
-		a.Row, a.Kept = row.With(item, value), nil
-		if err := once(fmt.Sprintf("%s[%d]", number, i+1)); err != nil {
-			return err
-		}
-		for _, name := range a.Kept.Names() {
-			if gathered[name] == nil {
-				names = append(names, name)
-			}
-			value, _ := a.Kept.Value(name)
-			gathered[name] = append(gathered[name], value)
-		}
-	}
-	a.Row, a.Kept = row, kept
-	for _, name := range names {
-		if err := a.Keep(name, gathered[name]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

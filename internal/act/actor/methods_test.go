@@ -157,7 +157,7 @@ func TestAFailureSaysWhyAndSendsNothing(t *testing.T) {
 			`<form method=post>` + save + `<div role=dialog aria-label=Welcome style="position:fixed;inset:0">Hello</div>`, "",
 			fault.NotActionable, `step 1 (click "Save"): button "Save" was found, but covered by the dialog "Welcome"`,
 		},
-		"missing": {`<form method=post><button>Save and delete</button></form>`, "", fault.NoTarget, `found no "Save"; the page has button "Save and delete"`},
+		"missing": {`<form method=post><button>Save and delete</button></form>`, "", fault.NoTarget, `found no "Save"; the nearest are button "Save and delete"`},
 		"two targets": {
 			`<ul><li>Acme <button>Save</button><li>Bolt <button>Save</button></ul>`, "",
 			fault.Ambiguous, `button "Save" in the row "Acme Save"; button "Save" in the row "Bolt Save"`,
@@ -176,7 +176,7 @@ func TestAFailureSaysWhyAndSendsNothing(t *testing.T) {
 			s := newSite(t, map[string]any{"/": c.page})
 			result := r.fail(t, s.task(t, "step_timeout: 300ms\nreject: duplicate\nsteps:\n"+c.steps+saveStep), "{}", jobs.Failed, c.code, c.words)
 			s.want(t)
-			if list, err := files.List(t.Context(), r.db, result.Batch, result.ID); err != nil || len(list) != 1 || list[0].Kind != files.Screenshot {
+			if list, err := files.List(t.Context(), r.db, result.Batch, result.ID); err != nil || len(list) != 2 || list[0].Kind != files.Screenshot {
 				t.Errorf("its files are %+v, %v", list, err)
 			}
 		})

@@ -49,6 +49,10 @@ func (p *performer) Perform(ctx context.Context, m widget.Move) error {
 	for _, name := range task.Variables(m.Value) {
 		p.Used[name] = true
 	}
+	if m.Method == page.Select && !m.Commit && len(task.Variables(m.Value)) > 0 && strings.TrimSpace(p.Fill(m.Value)) == "" {
+		p.Note("%s is empty, so the field is left alone", m.Value)
+		return nil
+	}
 	deadline, dismissed := time.Now().Add(p.Timeout), 0
 	for tries := 0; ; tries++ {
 		e, err := p.locate(ctx, m, deadline)
@@ -198,7 +202,7 @@ func (p *performer) NoteText(m widget.Move, field outline.Element, text string) 
 func (p *performer) Send(ctx context.Context, in page.Input, commits bool) error {
 	cause := commit.Entered
 	switch in.Method { //nolint:exhaustive // the others enter something
-	case page.Click, page.DoubleClick, page.Press, page.Drag:
+	case page.Click, page.DoubleClick, page.RightClick, page.Press, page.Drag:
 		// A click that only opens a list or ticks a box is part of entering a value.
 		if !p.entering {
 			cause = commit.Submitted

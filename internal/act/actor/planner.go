@@ -325,8 +325,11 @@ func (pl *planner) formKey(x Action) string {
 }
 
 func (pl *planner) checkProgress(in *instruction, x Action) error {
-	const mostRepeats = 2
-	limit, code := maxActions, fault.NoTarget
+	mostRepeats, limit, code := 2, maxActions, fault.NoTarget
+	// A key that moves a caret, the focus or a highlight leaves the outline as it was, and is often pressed many times.
+	if x.Method == page.Press && len(in.done) > 0 && x.equal(in.done[len(in.done)-1]) {
+		mostRepeats = maxActions
+	}
 	if in.goal {
 		limit, code = cmp.Or(pl.Task.MaxSteps, defaultGoalSteps), fault.GoalNotReached
 	}

@@ -43,7 +43,8 @@ type checkpoint struct {
 	storage   []page.Storage
 	mark      commit.Mark
 	row, kept task.Row
-	files     int
+	// files and pictures count those that the job had.
+	files, pictures int
 }
 
 // recoverable reports a fault that a fresh page may not have.
@@ -65,7 +66,8 @@ func (r *recovery) save(ctx context.Context, step int, mark commit.Mark) error {
 	}
 	storage, err := r.Page.Storage(ctx)
 	if err == nil {
-		r.checkpoints = append(r.checkpoints, checkpoint{step, v.Page.URL(), storage, mark, r.Row, r.Kept, len(r.Files)})
+		r.checkpoints = append(r.checkpoints,
+			checkpoint{step, v.Page.URL(), storage, mark, r.Row, r.Kept, len(r.Files), len(r.Pictures)})
 	}
 	return err
 }
@@ -90,7 +92,7 @@ func (r *recovery) goBack(ctx context.Context, i int, s *task.Step, failure erro
 	if r.restart(ctx, p.url, p.storage) != nil {
 		return 0, false
 	}
-	r.wentBack, r.Row, r.Kept, r.Files = true, p.row, p.kept, r.Files[:p.files]
+	r.wentBack, r.Row, r.Kept, r.Files, r.Pictures = true, p.row, p.kept, r.Files[:p.files], r.Pictures[:p.pictures]
 	return p.step, true
 }
 

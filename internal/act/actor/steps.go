@@ -6,14 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/commit"
-	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/act/widget"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/literal"
@@ -26,11 +23,17 @@ import (
 // out. A verb that is not listed is the page.Method of that name, and may change something.
 func lookUp(s *task.Step) (commit.Kind, func(*Actor, context.Context, *task.Step) error) {
 	switch verb, _ := s.Verb(); verb {
-	case "expect", "wait":
+	case "expect", "wait", "first_of":
 		return commit.Checks, (*Actor).wait
-	case "for_each", "steps":
+	case "for_each", "for_each_match", "repeat", "steps":
 		return commit.Groups, (*Actor).wait // runStep runs the steps inside
-	case "read":
+	case "skip", "fail":
+		return commit.Notes, (*Actor).endRow
+	case "compute":
+		return commit.Notes, (*Actor).compute
+	case "screenshot", "pdf":
+		return commit.Notes, (*Actor).picture
+	case "read", "read_url":
 		return commit.Reads, (*Actor).read
 	case "extract":
 		return commit.Reads, (*Actor).extract
@@ -79,25 +82,6 @@ func (a *Actor) input(ctx context.Context, s *task.Step) error {
 		m.To = a.finder.ByTarget(s.To)
 	}
 	return a.performer.Perform(ctx, m)
-}
-
-func (a *Actor) read(ctx context.Context, s *task.Step) error {
-	e, err := a.finder.One(ctx, a.finder.ByTarget(s.Read))
-	if err != nil {
-		return err
-	}
-	text := func() string { return dom.Squeeze(cmp.Or(e.Value(), e.Node.Text())) }
-	// What the page showed before the commit, or a blank, may be about to change.
-	if b := a.judge.CommittedFrom; b != nil &&
-		(text() == "" || e.Field() || outline.Count(b.Text, text()) > 0 || !strings.ContainsAny(text(), "0123456789")) {
-		if _, err := a.AwaitIdle(ctx); err != nil {
-			return err
-		}
-		if e, err = a.finder.One(ctx, a.finder.ByTarget(s.Read)); err != nil {
-			return err
-		}
-	}
-	return a.Keep(s.As, text())
 }
 
 func (a *Actor) extract(ctx context.Context, s *task.Step) (err error) {
@@ -183,54 +167,4 @@ func typed(row task.Row, record *task.Shape) (map[string]any, error) {
 		}
 	}
 	return values, nil
-}
-
-// presumedCommit returns the step that is taken for the commit of a task that marks none: a task that
-// reads nothing is there for the effect of its last action. It is nil for any other task.
-func presumedCommit(t *task.Task) (last *task.Step) {
-	if t.Repeatable || t.MarksCommit() || len(t.Schema) > 0 {
-		return nil
-	}
-	for s := range task.AllSteps(t.Steps) {
-		switch kindOf(s) { //nolint:exhaustive // the others have no effect
-		case commit.Reads, commit.Downloads:
-			return nil
-		case commit.Changes:
-			last = s
-		}
-	}
-	if last != nil && last.Repeatable {
-		return nil
-	}
-	return last
-}
-
-// Learns reports whether a task has a commit that no `expect` follows, so that its outcomes must be
-// learned. Surely is set if every row that runs that step sends it.
-func Learns(t *task.Task) (learns, surely bool) {
-	if t.Repeatable || t.Goal != "" {
-		return false, false
-	}
-	presumed, marks, open := presumedCommit(t), t.MarksCommit(), false
-	for s := range task.AllSteps(t.Steps) {
-		if kindOf(s).IsInput() && (s.Commit || !marks && !s.Repeatable && s.Goto == "") {
-			learns, open = learns || open && marks, s.Download == nil
-		}
-		open = open && s.Expect == nil && (s.Wait == nil || s.Wait.Pause > 0)
-	}
-	return learns || open, marks || presumed != nil
-}
-
-// CommitsFollow reports whether the job has further commits to make after the step at which it stands.
-func (a *Actor) CommitsFollow() bool {
-	after, marks := false, a.Task.MarksCommit()
-	for s := range task.AllSteps(a.Task.Steps) {
-		// A loop comes to its steps again.
-		inLoop := s.ForEach != "" && slices.Contains(slices.Collect(task.AllSteps(s.Steps)), a.Step)
-		if after && kindOf(s).IsInput() && (s.Commit || !marks && !s.Repeatable) || inLoop && (a.Step.Commit || !marks) {
-			return true
-		}
-		after = after || s == a.Step
-	}
-	return false
 }

@@ -191,7 +191,7 @@ func (g *Gate) screen(q *wire.Request, kind role, r *request, carried []*value) 
 		return errSealed
 	case kind == write && !r.minor:
 		if g.stopped = g.checkValues(q, carried); g.stopped != nil {
-			g.refused = len(g.requests) == 0
+			g.refused = g.isFirst()
 			return g.stopped
 		}
 	}
@@ -203,7 +203,7 @@ func (g *Gate) screen(q *wire.Request, kind role, r *request, carried []*value) 
 		return nil
 	}
 	if held.Difference = g.rules.Approval.Difference(q); held.Difference != "" {
-		g.held, g.stopped, g.refused = held, ErrHeld, len(g.requests) == 0
+		g.held, g.stopped, g.refused = held, ErrHeld, g.isFirst()
 		return ErrHeld
 	}
 	g.approved = true

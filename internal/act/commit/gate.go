@@ -38,7 +38,7 @@ type Rules struct {
 	Hold bool
 	// Approval, if set, is what the first commit must be.
 	Approval Approval
-	// Intend is called once, before the first commit leaves. Its error keeps the commit in.
+	// Intend is called before each commit leaves. Its error keeps the commit in.
 	Intend func() error
 	// MayOpen, if set, limits the pages that a tab can go to.
 	MayOpen func(*url.URL) bool
@@ -62,10 +62,11 @@ type Gate struct {
 	// open is set from a commit step's input until the step ends. Owed is set from then until its request has left,
 	// which may take a later step, such as the answer to "Are you sure?".
 	open, owed bool
-	// intended is set once the intent is stored, and stopped is why no commit can pass.
-	intended bool
-	stopped  error
-	closed   bool
+	// intended is set once the intent is stored, and renewed while no click or key has followed that.
+	intended, renewed bool
+	// stopped is why no commit can pass.
+	stopped error
+	closed  bool
 	// commits counts the commit steps begun, and requests holds the commits sent.
 	commits  int
 	requests []*request
@@ -82,6 +83,8 @@ type Gate struct {
 	left bool
 	// refused is set if the site has turned down the job's only commit.
 	refused bool
+	// unsaved is how far the job had come when it last went on after a refusal, with nothing saved until then.
+	unsaved Mark
 	// failed says which of the site's requests has failed since the last input.
 	failed string
 	// quiet is set while the page has asked for nothing since the last input.
@@ -230,11 +233,13 @@ func (g *Gate) answered(q *wire.Request, p *pass, resp *http.Response, reply wir
 	}
 }
 
-// intend stores the intent, once. The caller holds g.mu, so requests wait meanwhile.
+// intend stores the intent. It does so again for each commit, which keeps in that of a job that has been
+// taken from its worker meanwhile. The caller holds g.mu, so requests wait.
 func (g *Gate) intend() error {
-	if g.stopped == nil && !g.intended {
+	if g.stopped == nil && !g.renewed {
 		g.stopped = g.rules.Intend()
-		g.intended = g.stopped == nil
+		g.renewed = g.stopped == nil
+		g.intended = g.intended || g.renewed
 	}
 	return g.stopped
 }
@@ -245,7 +250,7 @@ func (g *Gate) commit() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.open {
-		g.commits, g.open, g.owed, g.reads = g.commits+1, true, true, nil
+		g.commits, g.open, g.owed, g.reads, g.renewed = g.commits+1, true, true, nil, false
 	}
 	if g.cut = g.rules.Hold; g.cut {
 		return nil
@@ -261,7 +266,7 @@ func (g *Gate) setCause(c cause, due []*value) {
 	g.locked(func() {
 		// The answer to a question sends what the step that opened it was to send.
 		if g.cause, g.failed, g.quiet = c, "", true; !g.owed && !g.open {
-			g.due = due
+			g.due, g.renewed = due, g.renewed && c.kind != Submitted
 		}
 	})
 }
@@ -280,9 +285,14 @@ func (g *Gate) locked(f func()) {
 func (g *Gate) stop(reason error) {
 	g.locked(func() {
 		if g.stopped == nil {
-			g.stopped, g.refused = reason, len(g.requests) == 0 && g.commits <= 1
+			g.stopped, g.refused = reason, g.isFirst()
 		}
 	})
+}
+
+// isFirst reports whether nothing that may have been saved comes before the commit under way. The caller holds g.mu.
+func (g *Gate) isFirst() bool {
+	return len(g.requests) == g.unsaved.requests && g.commits <= g.unsaved.commits+1
 }
 
 // Halted returns why the job must stop at once, such as that it is held or that its intent could not be stored.

@@ -23,6 +23,7 @@ type Kind int
 const (
 	Checks    Kind = iota // only waits for a condition, or for a time
 	Groups                // runs other steps
+	Notes                 // keeps something that is not the page's data, or ends the row
 	Reads                 // keeps something of the page
 	Moves                 // gets about, and is never presumed to be the commit
 	Downloads             // keeps a file
@@ -49,16 +50,20 @@ type Judge struct {
 	form     *Form
 	finder   *find.Finder
 	classify Classifier
-	// presumed is the step that is taken for the commit of a task that marks none.
-	presumed *task.Step
+	// presumed holds the steps that are taken for the commit of a task that marks none, one for each branch.
+	presumed []*task.Step
 	kind     Kind
 	before   baseline
 	pending  *pending
+	// chosen is the outcome that a commit with first_of has come to.
+	chosen *task.Step
+	// refusedStep is the last commit step, if the job has gone on from its refusal.
+	refusedStep *task.Step
 }
 
 // NewJudge returns the Judge of a form's job. Presumed may be nil.
-func NewJudge(form *Form, finder *find.Finder, classify Classifier, presumed *task.Step) *Judge {
-	reader := pageReader{Tab: form.Tab, dialogs: form.dialogs, confirmedTexts: map[string]bool{}}
+func NewJudge(form *Form, finder *find.Finder, classify Classifier, presumed []*task.Step) *Judge {
+	reader := pageReader{Tab: form.Tab, dialogs: form.dialogs, confirmedTexts: map[string][]string{}}
 	return &Judge{pageReader: reader, gate: form.gate, form: form, finder: finder, classify: classify, presumed: presumed}
 }
 
@@ -72,6 +77,8 @@ type baseline struct {
 	expect *task.Condition
 	met    bool
 	reject []string
+	// outcomesMet says, for each outcome of a commit with first_of, whether it held already.
+	outcomesMet []bool
 }
 
 // Prepare sets Committing for the step under way. No commit step may begin until the commit before it has been judged.
@@ -85,7 +92,7 @@ func (j *Judge) Prepare(ctx context.Context) error {
 // isCommit reports whether a step's input is a commit. A presumed one is not if an earlier click has
 // posted all that was entered, since it may only close a notice.
 func (j *Judge) isCommit(s *task.Step) bool {
-	if s.Commit || s != j.presumed {
+	if s.Commit || !slices.Contains(j.presumed, s) {
 		return s.Commit
 	}
 	sum, fresh := j.gate.receipt(Mark{}), slices.ContainsFunc(j.form.entries, func(e *entry) bool { return !e.clicked })
@@ -117,13 +124,17 @@ func (j *Judge) Begin(ctx context.Context, kind Kind) (err error) {
 			return err
 		}
 	}
-	j.kind, j.before, j.Start = kind, b, b.Snapshot
-	return nil
+	err = j.noteOutcomes(ctx, &b)
+	j.kind, j.before, j.Start, j.chosen = kind, b, b.Snapshot, nil
+	return err
 }
 
 // End returns what the step has come to, given the error of its action.
 func (j *Judge) End(ctx context.Context, acted error) error {
 	b := j.before
+	if acted == nil && b.outcomesMet != nil && !j.isDryCommit(b) {
+		acted = j.awaitOutcome(ctx, &b)
+	}
 	result, err := j.judgeStep(ctx, b, acted)
 	if j.gate.Mark() != b.Mark {
 		j.CommittedFrom = &b.Snapshot
@@ -131,7 +142,27 @@ func (j *Judge) End(ctx context.Context, acted error) error {
 		j.CommittedFrom = nil
 	}
 	j.Awaited = j.Awaited || err == nil && b.expect != nil
-	return j.trackPending(ctx, j.Step, b, result, err)
+	if j.Committing && j.refusedStep != nil {
+		if j.refusedStep != j.Step { // another way to the same end, as against the next round of a loop
+			j.Refused = j.Refused[:len(j.Refused)-1]
+		}
+		j.refusedStep = nil
+	}
+	if err = j.trackPending(ctx, j.Step, b, result, err); b.outcomesMet != nil {
+		return j.settleOutcome(b, err)
+	}
+	return err
+}
+
+// EndRound has the commit of a loop's round judged, so that the next round neither begins on top of it nor vouches for it.
+func (j *Judge) EndRound(ctx context.Context, began Mark) error {
+	if j.gate.Mark().commits == began.commits {
+		return nil
+	}
+	if j.refusedStep = nil; j.pending == nil || !j.pending.marked {
+		return nil
+	}
+	return j.closePending(ctx, nil)
 }
 
 // Finish returns what the job has come to, given the error of its steps. PageFault is set if

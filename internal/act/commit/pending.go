@@ -77,7 +77,7 @@ func (j *Judge) trackPending(ctx context.Context, s *task.Step, b baseline, f st
 	case g.owes():
 	case f.confirmed || s.Download != nil:
 		if j.pending = nil; b.expect != nil {
-			j.confirmedTexts[j.Fill(b.expect.Text)] = true
+			j.noteConfirmed(b.expect, b)
 		}
 	}
 	return nil
@@ -96,7 +96,8 @@ func (j *Judge) confirmLater(s *task.Step, b baseline) error {
 		return fault.New(fault.Unconfirmed, "the page says %.200q", denial)
 	}
 	if isNew && j.retraction(p.before, nil) == "" {
-		j.pending, j.confirmedTexts[j.Fill(b.expect.Text)] = nil, true
+		j.pending = nil
+		j.noteConfirmed(b.expect, p.before)
 	}
 	return nil
 }
@@ -127,7 +128,7 @@ func (j *Judge) answerTo(b baseline, earlier []outcome.Line) outcome.Answer {
 func (j *Judge) caseOf(p *pending) Case {
 	const few = 6
 	said := p.answer.Said()
-	c := Case{Step: find.DescribeStep(p.step), Answer: p.answer, Said: "nothing new", Expected: p.step.Expect != nil}
+	c := Case{Step: find.DescribeStep(p.step), Answer: p.answer, Said: "nothing new", Expected: p.step.Expect != nil || len(p.step.FirstOf) > 0}
 	if len(said) > 0 {
 		c.Said = fmt.Sprintf("%.400q", j.Spell(strings.Join(said[:min(len(said), few)], " | ")))
 	}
@@ -191,7 +192,7 @@ func (j *Judge) explainDoubt(ctx context.Context, b baseline, f stepResult, doub
 	sum := j.gate.receipt(p.before.Mark)
 	state, _ := j.gate.proof(p.before.Mark)
 	c := j.caseOf(p)
-	c.Expected = b.expect != nil
+	c.Expected = b.expect != nil || b.outcomesMet != nil
 	if !fault.Is(doubt, fault.Unconfirmed) && !fault.Is(doubt, fault.Unexpected) || state == nothingSent || state == partlySent ||
 		sum.status == 0 || sum.status >= http.StatusInternalServerError ||
 		j.View.Status >= http.StatusInternalServerError || len(p.answer.Said()) == 0 {

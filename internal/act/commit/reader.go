@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,8 +27,10 @@ type pageReader struct {
 	*tab.Tab
 
 	dialogs *Dialogs
-	// confirmedTexts holds the expected texts that have followed a commit.
-	confirmedTexts map[string]bool
+	// confirmedTexts holds the expected texts that have followed a commit, each with the other lines that came with it.
+	confirmedTexts map[string][]string
+	// refusedTexts holds those by which the site has turned down a commit that the job went on from.
+	refusedTexts []string
 }
 
 // rowMask hides the row's values in a site's answer, short ones too.
@@ -159,6 +162,9 @@ func (r *pageReader) mentions(o *outline.Outline, dialogs []string, text string)
 // confirms reports whether a condition that holds now is new since before a commit, and so shows that the site
 // took it. Denial is a new line that has the condition's text and negates it, as "not saved" does "saved".
 func (r *pageReader) confirms(c *task.Condition, b baseline) (confirmed bool, denial string) {
+	if !c.OnPage() && c != b.expect {
+		return false, ""
+	}
 	if c.Text == "" || c.Not {
 		return c != b.expect && !r.heldBefore(c, b) || c == b.expect && !b.met, ""
 	}
@@ -180,14 +186,47 @@ func (r *pageReader) confirms(c *task.Condition, b baseline) (confirmed bool, de
 	rest := *c
 	rest.Text = ""
 	others := (rest.URL != "" || rest.Element() != nil) && !r.heldBefore(&rest, b)
-	// The notice of the job's last commit may be shown again, or still.
-	return others || len(plain) > len(plainBefore) || slices.ContainsFunc(plain, isNew(plainBefore)) || r.confirmedTexts[text], ""
+	return others || len(plain) > len(plainBefore) || slices.ContainsFunc(plain, isNew(plainBefore)) || r.repeats(text, b), ""
+}
+
+// noteConfirmed keeps how the site answered a commit that a condition has confirmed.
+func (r *pageReader) noteConfirmed(c *task.Condition, b baseline) {
+	text := r.Fill(c.Text)
+	known := r.confirmedTexts[text]
+	for _, line := range r.newLines(b) {
+		if blurred := outline.Blur(line.Text); !slices.Contains(known, blurred) {
+			known = append(known, blurred)
+		}
+	}
+	r.confirmedTexts[text] = known
+}
+
+// repeats reports whether the notice of an earlier commit of the job vouches for this one too. It does if it has been
+// drawn anew. One that has only stayed does if the page has said nothing that it did not say of those commits.
+func (r *pageReader) repeats(text string, b baseline) bool {
+	known, confirmed := r.confirmedTexts[text]
+	return confirmed && (r.redrawn(text, b) ||
+		!slices.ContainsFunc(r.newLines(b), func(l outcome.Line) bool { return !slices.Contains(known, outline.Blur(l.Text)) }))
+}
+
+// redrawn reports whether the page shows a text in a document or a node that is new since before a step.
+func (r *pageReader) redrawn(text string, b baseline) bool {
+	for n := range r.Outline.Page.Root().All() {
+		if n.IsText() && !n.Hidden() && outline.Mentions(n.Text(), text) &&
+			(r.View.Load != b.Load || !b.Outline.ByHandle(cmp.Or(n.Handle(), n.Parent().Handle())).OK()) {
+			return true
+		}
+	}
+	return false
 }
 
 // heldBefore judges a condition on the page as it was before a step. A selector cannot be tried there, and counts as not holding.
 func (r *pageReader) heldBefore(c *task.Condition, b baseline) bool {
+	if c.Of != "" {
+		return true // nor can a loop's item be found there, so nothing about it counts as new
+	}
 	filled := *c
-	for _, field := range []*string{&filled.Text, &filled.URL, &filled.Name, &filled.Label, &filled.In} {
+	for _, field := range []*string{&filled.Text, &filled.URL, &filled.Name, &filled.Label, &filled.In, &filled.Cell} {
 		*field = r.Fill(*field)
 	}
 	return c.CSS+c.XPath == "" && find.Holds(&filled, b.Outline.Page)
@@ -227,7 +266,8 @@ func (r *pageReader) retraction(b baseline, optimistic *outline.Outline) string 
 func (r *pageReader) refusal(b baseline) string {
 	for _, text := range b.reject {
 		said := r.dialogs.Messages()
-		if outline.Count(r.Outline.Text(), text) > outline.Count(b.Text, text) {
+		if outline.Count(r.Outline.Text(), text) > outline.Count(b.Text, text) ||
+			slices.Contains(r.refusedTexts, text) && r.redrawn(text, b) {
 			for _, e := range r.Outline.Elements {
 				if outline.Count(b.Text, e.Name) == 0 {
 					said = append(said, e.Name)

@@ -44,7 +44,24 @@ func (g *Gate) owes() (owed bool) {
 
 // Refuse notes that the site has turned down what was sent since a mark.
 func (g *Gate) Refuse(since Mark) {
-	g.locked(func() { g.refused = since == Mark{} && g.stopped == nil && !anyOpen(g.requests) })
+	g.locked(func() { g.refused = since == g.unsaved && g.stopped == nil && !anyOpen(g.requests) })
+}
+
+// goOn lets the job go on after the site has turned down what was sent since a mark. It reports false
+// if that may have taken effect all the same.
+func (g *Gate) goOn(since Mark) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.stopped != nil || anyOpen(g.requests) || anyOpen(g.reads) {
+		return false
+	}
+	if g.owed, g.refused = false, false; since == g.unsaved {
+		g.unsaved, g.left = Mark{g.commits, len(g.requests)}, false
+	}
+	for _, v := range g.due {
+		v.sent = v.File != nil // the next commit of the form must hold its values too
+	}
+	return true
 }
 
 func anyOpen(requests []*request) bool {

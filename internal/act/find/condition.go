@@ -25,6 +25,9 @@ func (f *Finder) Holds(ctx context.Context, c *task.Condition, dialogs []string)
 	}
 	met := c.Value == "" || c.Is == nil && Truthy(filled.Value) ||
 		c.Is != nil && strings.EqualFold(strings.TrimSpace(filled.Value), f.Fill(*c.Is))
+	if c.Test != "" && met && err == nil {
+		met, err = f.Row.Test(c.Test)
+	}
 	if c.Text != "" {
 		met = met && outline.Mentions(f.Outline.Text()+" "+strings.Join(dialogs, " "), filled.Text)
 	}
@@ -74,6 +77,9 @@ func DescribeCondition(c *task.Condition) string {
 	if c.Value != "" {
 		parts = append(parts, fmt.Sprintf("%s to be %s", c.Value, *cmp.Or(c.Is, new("true"))))
 	}
+	if c.Test != "" {
+		parts = append(parts, c.Test)
+	}
 	if c.Not {
 		return "not to see " + strings.Join(parts, " and ")
 	}
@@ -89,7 +95,7 @@ func DescribeStep(s *task.Step) string {
 	case target != nil:
 		return verb + " " + DescribeTarget(target)
 	}
-	return strings.TrimSpace(verb + " " + s.Press + s.Goto + s.Extract + s.ForEach)
+	return strings.TrimSpace(verb + " " + s.Press + s.Goto + s.Extract + s.ForEach + s.Compute + s.Screenshot + s.PDF)
 }
 
 // DescribeTarget words a target for a person.
@@ -97,6 +103,12 @@ func DescribeTarget(t *task.Target) string {
 	words := []string{t.Role}
 	if name := t.Name + t.Label + t.Text + t.CSS + t.XPath; name != "" {
 		words = append(words, fmt.Sprintf("%q", name))
+	}
+	if t.Cell != "" {
+		words = append(words, fmt.Sprintf("cell %q", t.Cell))
+	}
+	if t.Of != "" {
+		words = append(words, "of {{"+t.Of+"}}")
 	}
 	if t.In != "" {
 		words = append(words, fmt.Sprintf("in %q", t.In))

@@ -22,9 +22,9 @@ import (
 // A Query picks elements from the page as it was last looked at.
 type Query struct {
 	What string
-	// Role is that of the elements to suggest if there is no match.
-	Role string
-	Pick func(context.Context) ([]outline.Element, error)
+	// Role and Name are those of the elements to suggest if there is no match.
+	Role, Name string
+	Pick       func(context.Context) ([]outline.Element, error)
 	// NoWait gives up once the page has settled, as the model can then be asked.
 	NoWait bool
 }
@@ -40,21 +40,26 @@ type Finder struct {
 	*tab.Tab
 
 	columns Columns
+	// Items finds the current item of each loop over matches, by its name.
+	Items map[string]ItemFinder
 }
 
+// An ItemFinder returns a loop's item as the page shows it now, if it does.
+type ItemFinder func(context.Context) (outline.Record, bool, error)
+
 // New returns a Finder on a tab.
-func New(t *tab.Tab, columns Columns) *Finder { return &Finder{t, columns} }
+func New(t *tab.Tab, columns Columns) *Finder { return &Finder{t, columns, map[string]ItemFinder{}} }
 
 // ByTarget returns the query for a target of the task.
 func (f *Finder) ByTarget(t *task.Target) *Query {
 	pick := func(ctx context.Context) ([]outline.Element, error) { return f.match(ctx, t) }
-	return &Query{What: DescribeTarget(t), Role: t.Role, NoWait: f.Step.Optional, Pick: pick}
+	return &Query{What: DescribeTarget(t), Role: t.Role, Name: t.Name + t.Label + t.Text, NoWait: f.Step.Optional, Pick: pick}
 }
 
 // ByIdentity returns the query for an element of a plan.
 func (f *Finder) ByIdentity(id *outline.Identity) *Query {
 	pick := func(context.Context) ([]outline.Element, error) { return f.Outline.Find(*id, f.Fill), nil }
-	return &Query{What: DescribeTarget(id.Target()), Role: id.Role, NoWait: true, Pick: pick}
+	return &Query{What: DescribeTarget(id.Target()), Role: id.Role, Name: id.Name, NoWait: true, Pick: pick}
 }
 
 // Await returns the one element that q picks, from the current tab or else from another.
@@ -115,7 +120,7 @@ func (f *Finder) InOtherTabs(ctx context.Context, q *Query) ([]outline.Element, 
 
 func (f *Finder) match(ctx context.Context, template *task.Target) ([]outline.Element, error) {
 	t := *template
-	for _, field := range []*string{&t.Name, &t.Label, &t.Text, &t.In} {
+	for _, field := range []*string{&t.Name, &t.Label, &t.Text, &t.In, &t.Cell} {
 		filled, err := f.Row.Fill(*field)
 		if err != nil {
 			return nil, err
@@ -125,22 +130,53 @@ func (f *Finder) match(ctx context.Context, template *task.Target) ([]outline.El
 		}
 		*field = filled
 	}
+	selected, err := f.selected(ctx, t)
+	switch {
+	case errors.Is(err, page.ErrStale):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case t.Of != "":
+		return f.inItem(ctx, t, selected)
+	}
+	found, err := f.inColumn(ctx, template, t, selected)
+	// An attribute can also be read from what is not shown, such as a hidden field.
+	if len(found) == 0 && template == f.Step.Read && f.Step.Attribute != "" && t == (task.Target{CSS: t.CSS, XPath: t.XPath}) {
+		for _, handle := range selected {
+			if n := f.Outline.ByHandle(handle); n.OK() {
+				found = append(found, f.Outline.At(n))
+			}
+		}
+	}
+	return found, err
+}
+
+// selected returns the handles that a target's selector picks, if it has one.
+func (f *Finder) selected(ctx context.Context, t task.Target) ([]int64, error) {
 	if t.CSS+t.XPath == "" {
-		return f.inColumn(ctx, template, t, nil)
+		return nil, nil
 	}
 	css, cssErr := f.selector(t.CSS, cssEscape)
 	xpath, xpathErr := f.selector(t.XPath, xpathEscape)
 	if err := errors.Join(cssErr, xpathErr); err != nil {
 		return nil, err
 	}
-	handles, err := f.Page.Query(ctx, css, xpath)
-	if errors.Is(err, page.ErrStale) {
-		return nil, nil
-	}
-	if err != nil {
+	return f.Page.Query(ctx, css, xpath)
+}
+
+// inItem picks the elements of a target in the current item of a loop.
+func (f *Finder) inItem(ctx context.Context, t task.Target, selected []int64) ([]outline.Element, error) {
+	item, shown, err := f.Items[t.Of](ctx)
+	if t.Of = ""; err != nil || !shown {
 		return nil, err
 	}
-	return f.inColumn(ctx, template, t, handles)
+	switch {
+	case t != (task.Target{}):
+		return f.Outline.MatchIn(item.Node, t, selected), nil
+	case item.Match.Node.OK():
+		return []outline.Element{item.Match}, nil
+	}
+	return nil, nil
 }
 
 // inColumn picks the elements of a target whose `in` is a value of the row. In a table, the value must
@@ -237,15 +273,9 @@ func (f *Finder) Missing(q *Query) error {
 	if f.View.Status >= http.StatusInternalServerError {
 		return fault.New(fault.NoTarget, "found no %s: the site answered with %d", what, f.View.Status).Retry()
 	}
-	const most = 8
-	var others []string
-	for _, e := range f.Outline.Elements {
-		if (e.Role == q.Role || q.Role == "" && e.Control()) && len(others) < most && !slices.Contains(others, e.String()) {
-			others = append(others, e.String())
-		}
-	}
-	if len(others) == 0 || f.FirstError() != "" {
+	nearest := f.nearest(q)
+	if len(nearest) == 0 || f.FirstError() != "" {
 		return fault.New(fault.NoTarget, "found no %s; %s", what, f.Summary())
 	}
-	return fault.New(fault.NoTarget, "found no %s; the page has %s", what, strings.Join(others, ", "))
+	return fault.New(fault.NoTarget, "found no %s; the nearest are %s", what, strings.Join(nearest, ", "))
 }

@@ -139,6 +139,8 @@ type grid struct {
 	headers []string
 	// rows holds the cells below the headers. A merged one stands in every place that it covers.
 	rows [][]dom.Node
+	// byRow holds them by the node of their row, once that has been asked for.
+	byRow map[dom.Node][]dom.Node
 }
 
 // gridOf returns the grid that n is in, or nil.

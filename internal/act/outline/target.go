@@ -13,10 +13,21 @@ import (
 // Match returns the elements that a target picks, once its variables are
 // filled. For a target with CSS or XPath, selected holds the handles that those pick.
 func (o *Outline) Match(t task.Target, selected []int64) []Element {
+	return o.MatchIn(o.Page.Root(), t, selected)
+}
+
+// MatchIn is Match for one part of the page.
+func (o *Outline) MatchIn(part dom.Node, t task.Target, selected []int64) []Element {
+	if t.Cell != "" {
+		return o.matchCells(part, t, selected)
+	}
 	found := o.Elements
+	if part != o.Page.Root() {
+		found = filter(found, func(e Element) bool { return part.Contains(e.Node) })
+	}
 	if t.CSS != "" || t.XPath != "" {
 		found = nil
-		for n := range o.Page.Root().All() {
+		for n := range part.All() {
 			if slices.Contains(selected, n.Handle()) && (o.refs[n] > 0 || !n.Hidden() || n.Tag() == "select") {
 				found = append(found, o.At(n))
 			}
@@ -38,7 +49,7 @@ func (o *Outline) Match(t task.Target, selected []int64) []Element {
 	}
 	if len(found) == 0 && t == (task.Target{Text: t.Text, In: t.In, Column: t.Column, Nth: t.Nth}) {
 		// Part of a line will do, but not part of a button, as in "<b>Save</b> and delete".
-		for n := range o.Page.Root().All() {
+		for n := range part.All() {
 			if n.IsText() && !n.Hidden() && !Around(n, "button").OK() && n.Text() == dom.Squeeze(t.Text) {
 				found = append(found, o.At(n.Parent()))
 			}

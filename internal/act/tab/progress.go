@@ -38,6 +38,12 @@ type Progress struct {
 	// Kept holds what steps have read, by their names.
 	Kept  task.Row
 	Files []page.File
+	// Pictures holds the screenshots and PDFs that steps have taken.
+	Pictures []page.File
+	// Skipped is the reason of the step that has skipped the rest of the row.
+	Skipped string
+	// Refused holds the site's words for each commit that it turned down, and that no other step has made good.
+	Refused []string
 	// Answer answers the question of a goal.
 	Answer string
 	Trace  Trace

@@ -60,7 +60,7 @@ func shapeOf(t *task.Task) *task.Shape {
 	}
 	kept := &task.Shape{Kind: task.Object}
 	for s := range task.AllSteps(t.Steps) {
-		if s.As != "" && s.ForEach == "" && kept.Field(s.As) == nil {
+		if s.Keeps() && kept.Field(s.As) == nil {
 			kept.Fields = append(kept.Fields, &task.Shape{Name: s.As, Kind: task.Text})
 		}
 	}

@@ -111,6 +111,8 @@ func (t *table) eachRow(line []byte, write func([]gjson.Result) error) error {
 	if !problem.IsObject() {
 		if reason = result.Get("incomplete"); reason.Str != "" {
 			reason.Str = "incomplete: " + reason.Str
+		} else {
+			reason = result.Get("skipped")
 		}
 	}
 	row = append(row, result.Get("url"), result.Get("status"), reason)

@@ -22,10 +22,11 @@ func Tracks(t *task.Task) bool {
 }
 
 // wasSent is SQL that holds if the job j has sent the row of its mark m, or
-// may have. A key is also used up by a job that succeeded without a commit.
-const wasSent = `(j.intent_at IS NOT NULL OR j.state = 'in_doubt'
+// may have. A key is also used up by a job that succeeded without a commit, unless it was skipped.
+const wasSent = `(NOT (j.state = 'succeeded' AND j.source IS NOT DISTINCT FROM 'skipped') AND (
+	j.intent_at IS NOT NULL OR j.state = 'in_doubt'
 	OR j.state = 'succeeded' AND (j.source IS NOT DISTINCT FROM 'resolved' OR m.contents IS NOT NULL
-		AND m.attempt IS NOT NULL))`
+		AND m.attempt IS NOT NULL)))`
 
 // DeleteUnsentMarks is one part of the statement that prunes a batch, whose job ids run from b.base to
 // b.base + b.total. It keeps the marks of rows that were sent, so that those are still known afterwards.

@@ -3,7 +3,7 @@
   "use strict";
 
   const { drawn, shadowOf } = Reflect.get(window, Symbol.for("rote"));
-  const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+  const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "contextmenu"];
   /** Inputs whose value is picked, not typed. */
   const PICKED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 

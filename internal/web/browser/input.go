@@ -74,6 +74,8 @@ func (e element) send(ctx context.Context, in page.Input, text string, at point)
 		return e.click(ctx, at, 1)
 	case page.DoubleClick:
 		return e.click(ctx, at, 2)
+	case page.RightClick:
+		return e.click(ctx, at, rightButton)
 	case page.Hover:
 		return t.mouse(ctx, "mouseMoved", at, 0)
 	case page.Fill, page.Type:
@@ -99,6 +101,9 @@ func (e element) send(ctx context.Context, in page.Input, text string, at point)
 	}
 }
 
+// rightButton stands in place of a count of clicks for one click with that button.
+const rightButton = -1
+
 // mouse sends one event. Clicks counts them for a press or release, and is 1 for a move with the button held.
 func (t *tab) mouse(ctx context.Context, kind string, at point, clicks int) error {
 	params := map[string]any{"type": kind, "x": at.X, "y": at.Y}
@@ -108,12 +113,17 @@ func (t *tab) mouse(ctx context.Context, kind string, at point, clicks int) erro
 			params["buttons"], params["force"] = 1, 0.5
 		}
 	}
+	if clicks == rightButton {
+		if params["button"], params["clickCount"] = "right", 1; kind != "mouseReleased" {
+			params["buttons"] = 2
+		}
+	}
 	return t.call(ctx, input.CommandDispatchMouseEvent, params, nil)
 }
 
 // click has the page swallow a press that lands on anything but the element.
 func (e element) click(ctx context.Context, at point, clicks int) error {
-	t, guarded := e.tab, e.object != ""
+	t, guarded, first := e.tab, e.object != "", min(clicks, 1)
 	if err := t.mouse(ctx, "mouseMoved", at, 0); err != nil {
 		return err
 	}
@@ -122,24 +132,24 @@ func (e element) click(ctx context.Context, at point, clicks int) error {
 			return err
 		}
 	}
-	if err := t.mouse(ctx, "mousePressed", at, 1); err != nil {
+	if err := t.mouse(ctx, "mousePressed", at, first); err != nil {
 		return err
 	}
 	hit := true
 	if guarded {
 		// If the press itself has ended the document, it was a hit.
 		if err := e.call(ctx, &hit, "pressed"); errors.Is(err, page.ErrStale) {
-			return t.mouse(ctx, "mouseReleased", point{X: -1, Y: -1}, 1)
+			return t.mouse(ctx, "mouseReleased", point{X: -1, Y: -1}, first)
 		} else if err != nil {
 			return err
 		}
 	}
 	if !hit {
 		// Letting go elsewhere makes no click, even in another frame.
-		return cmp.Or(t.mouse(ctx, "mouseReleased", point{X: -1, Y: -1}, 1), e.call(ctx, nil, "unguard"),
+		return cmp.Or(t.mouse(ctx, "mouseReleased", point{X: -1, Y: -1}, first), e.call(ctx, nil, "unguard"),
 			error(&page.ObstacleError{Reason: "covered"}))
 	}
-	err := t.mouse(ctx, "mouseReleased", at, 1)
+	err := t.mouse(ctx, "mouseReleased", at, first)
 	if err == nil && clicks == 2 {
 		err = cmp.Or(t.mouse(ctx, "mousePressed", at, 2), t.mouse(ctx, "mouseReleased", at, 2))
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/llm/exam"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/internal/store/pg"
@@ -29,6 +30,8 @@ import (
 	"github.com/rote/rote/internal/worker/extractjob"
 	"github.com/rote/rote/internal/worker/login"
 	"github.com/rote/rote/internal/worker/pageload"
+	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/task"
 )
 
 // Sources of an acting job, besides the model and a replay.
@@ -58,12 +61,15 @@ type Runner struct {
 	learned *learned.Store
 	plans   *learned.Plans[actor.Plan]
 	blanks  *lru.Cache[[sha256.Size]byte, blank]
+	// smooth holds the batches whose last job on this worker came through its steps.
+	smooth *lru.Cache[int64, bool]
 }
 
 // New returns a Runner.
 func New(c Config) *Runner {
 	blanks, _ := lru.New[[sha256.Size]byte, blank](cachedBlanks) // it fails only for a size below 1
-	return &Runner{c, queue.New(c.DB), learned.New(c.DB), learned.NewPlans[actor.Plan](c.DB), blanks}
+	smooth, _ := lru.New[int64, bool](cachedBlanks)
+	return &Runner{c, queue.New(c.DB), learned.New(c.DB), learned.NewPlans[actor.Plan](c.DB), blanks, smooth}
 }
 
 // Act carries out a job's steps or goal, and then reads the page if the task has a schema.
@@ -79,7 +85,10 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 		}
 		defer release()
 	}
+	smooth, _ := r.smooth.Get(job.Batch)
+	a.record = &stepRecord{pictures: !smooth || job.Attempt > 1}
 	last, err := a.perform(ctx)
+	r.smooth.Add(job.Batch, err == nil || errors.Is(err, commit.ErrHeld) || fault.Is(err, fault.Stopped))
 	if a.harmless {
 		job.Retract()
 	}
@@ -91,6 +100,8 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 		o = r.settleDoubt(ctx, a, err)
 	case err != nil:
 		o.Err = unsent(err)
+	case a.actor.Skipped != "", a.harmless && len(a.actor.Refused) > 0:
+		o = a.skipped()
 	case last != nil:
 		o = r.c.Reader.ReadPage(ctx, job, job.Task, last.Page)
 		if o.Incomplete = cmp.Or(last.CutShort, o.Incomplete); o.Err != nil && !a.harmless {
@@ -100,6 +111,31 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 		o.Data = a.data()
 	}
 	return a.complete(ctx, o)
+}
+
+// skipped is the outcome of a row that a step has skipped. One that has saved something has succeeded, in part.
+func (a *attempt) skipped() queue.Outcome {
+	reason := cmp.Or(a.actor.Skipped, a.refusals())
+	o := queue.Outcome{Source: string(jobs.Skipped), Incomplete: a.redactor.redact(reason)}
+	if !a.harmless {
+		o.Source, o.Incomplete = "", "the rest was skipped after a commit: "+o.Incomplete
+	}
+	if len(a.job.Task.Schema) == 0 {
+		o.Data = a.data()
+	}
+	return o
+}
+
+// refusals tells of the commits that the site has turned down, and that the job went on from. It is "" if there are none.
+func (a *attempt) refusals() string {
+	switch refused := a.actor.Refused; len(refused) {
+	case 0:
+		return ""
+	case 1:
+		return a.redactor.redact("a commit was refused: " + refused[0])
+	default:
+		return a.redactor.redact(fmt.Sprintf("%d commits were refused; for the first, %s", len(refused), refused[0]))
+	}
 }
 
 // unsent gives the fault of a commit that is known not to have left.
@@ -122,6 +158,12 @@ func reword(err error, format string, args ...any) error {
 // data returns what the steps have read, and the answer of a goal.
 func (a *attempt) data() json.RawMessage {
 	kept := a.actor.Kept
+	// What is read from a page has lost its secrets already, but a step may compute with a password of the row.
+	for s := range task.AllSteps(a.job.Task.Steps) {
+		if value, ok := kept.Text(s.As); ok && s.Compute != "" && a.redactor.redact(value) != value {
+			kept = kept.WithText(s.As, page.Redacted)
+		}
+	}
 	if a.actor.Answer != "" {
 		answer, _ := json.Marshal(a.actor.Answer) // a string
 		kept = kept.With("answer", answer)
@@ -144,11 +186,14 @@ func (a *attempt) complete(ctx context.Context, o queue.Outcome) queue.Outcome {
 	if a.actor == nil {
 		return o
 	}
+	if o.Err == nil && o.Await == "" {
+		o.Incomplete = cmp.Or(o.Incomplete, a.refusals())
+	}
 	if o.Recipe == 0 {
 		o.Recipe, o.RecipeVersion = a.replayed.Recipe, a.replayed.RecipeVersion
 	}
 	switch {
-	case o.Source == fromConfirm:
+	case o.Source == fromConfirm, o.Source == string(jobs.Skipped):
 	case o.ModelCalls > 0:
 		o.Source = extractjob.FromModel
 	case a.replayed.Recipe != 0, slices.ContainsFunc(a.actor.Trace, func(e *tab.Entry) bool { return e.Source != "" }):
@@ -158,11 +203,14 @@ func (a *attempt) complete(ctx context.Context, o queue.Outcome) queue.Outcome {
 	}
 	o.Trace, _ = json.Marshal(a.redactor.trace(a.actor.Trace)) // plain values
 	var kept []files.File
-	for _, f := range a.actor.Files {
+	for _, f := range slices.Concat(a.actor.Files, a.actor.Pictures) {
 		kept = append(kept, files.File{Kind: files.Download, Name: f.Name, Data: f.Data})
 	}
 	if a.screenshot != nil && o.Source != fromConfirm {
 		kept = append(kept, files.File{Kind: files.Screenshot, Name: "screenshot.png", Data: a.screenshot})
+	}
+	if o.Err != nil && len(a.record.steps) > 0 {
+		kept = append(kept, files.File{Kind: files.Download, Name: "steps.html", Data: a.record.html(a.redactor.redact)})
 	}
 	if len(kept) > 0 || a.job.Attempt > 1 {
 		o = o.Also(a.keep(ctx, kept))

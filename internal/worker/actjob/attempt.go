@@ -47,6 +47,8 @@ type attempt struct {
 	// replayed is the outcome of the last step that a recipe replayed. The job is taken back with that recipe.
 	replayed   queue.Outcome
 	screenshot []byte
+	// record is nil for an attempt that keeps no files.
+	record *stepRecord
 	// harmless is set, once the window is closed, if no commit can have taken effect.
 	harmless bool
 }
@@ -69,7 +71,7 @@ func (a *attempt) perform(ctx context.Context) (last *browser.Rendered, err erro
 		return nil, err
 	}
 	t := a.job.Task
-	if err = a.actor.Run(ctx); err == nil && len(t.Schema) > 0 {
+	if err = a.actor.Run(ctx); err == nil && len(t.Schema) > 0 && a.actor.Skipped == "" {
 		last, err = a.window.Read(ctx, t.Scroll)
 	}
 	if err != nil {
@@ -170,7 +172,7 @@ func (a *attempt) open(ctx context.Context, address string, state *page.State, r
 		a.window, a.actor = window, actor.New(actor.Job{
 			Task: a.job.Task, Row: a.job.Input, Page: window, Gate: a.gate, Dialogs: dialogs, Memory: plans,
 			Ask: a.model.ask, Judge: a.model.judge, Extract: a.extract, Secret: a.secret, Conceal: a.redactor.conceal,
-			UploadDir: a.UploadDir, Login: a.signingIn,
+			UploadDir: a.UploadDir, Login: a.signingIn, BeforeStep: a.noteStep,
 		})
 	}
 	return a.Pages.Open(ctx, a.job, o)

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
+	"github.com/rote/rote/internal/act/actor"
 	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
@@ -143,7 +144,7 @@ func (c *Confirmer) ResolveDoubts(ctx context.Context, target queue.Target) (cou
 	for _, job := range doubtful {
 		done, err := c.Confirm(ctx, job)
 		settled := done
-		if err == nil && !done && !commitsMoreThanOnce(t.Steps) {
+		if err == nil && !done && !actor.CommitsMoreThanOnce(t) {
 			settled, err = c.provesAbsence(ctx, job)
 		}
 		if err != nil || !settled {
@@ -191,7 +192,7 @@ func (c *Confirmer) ConfirmAbandoned(ctx context.Context, queues []string) error
 		if job == nil || err != nil {
 			return err
 		}
-		if !endsWithItsCommit(job.Task) {
+		if !actor.EndsWithItsCommit(job.Task) {
 			continue
 		}
 		done, err := c.Confirm(ctx, job)
@@ -202,30 +203,4 @@ func (c *Confirmer) ConfirmAbandoned(ctx context.Context, queues []string) error
 			return fmt.Errorf("confirm job %d: %w", job.ID, err)
 		}
 	}
-}
-
-// endsWithItsCommit reports a task that has nothing left to do or to read once it has taken effect.
-func endsWithItsCommit(t *task.Task) bool {
-	committed := false
-	for s := range task.AllSteps(t.Steps) {
-		if verb, _ := s.Verb(); s.ForEach == "" && s.As != "" || committed && verb != "expect" && verb != "wait" {
-			return false
-		}
-		committed = committed || s.Commit
-	}
-	return len(t.Schema) == 0 && !commitsMoreThanOnce(t.Steps)
-}
-
-// commitsMoreThanOnce reports steps of which some may have taken effect though the job as a whole has not.
-func commitsMoreThanOnce(steps []task.Step) bool {
-	commits := 0
-	for s := range task.AllSteps(steps) {
-		if s.ForEach != "" && (&task.Acting{Steps: s.Steps}).MarksCommit() {
-			return true
-		}
-		if s.Commit {
-			commits++
-		}
-	}
-	return commits > 1
 }

@@ -27,6 +27,9 @@ func (r *Runner) settleDoubt(ctx context.Context, a *attempt, doubt error) queue
 	if _, known := errors.AsType[*fault.Error](doubt); !known || ctx.Err() != nil {
 		return queue.Outcome{Err: doubt}
 	}
+	if fault.Is(doubt, fault.Stopped) {
+		doubt = reword(doubt, "%s; but a commit had been sent before, which a retry would repeat")
+	}
 	if what, step := a.gate.Unmarked(); what != "" && t.Goal == "" {
 		doubt = reword(doubt, "%s; %s has sent %s, which counts as a commit. %s", step, what, commit.RepeatableAdvice(step))
 	}
@@ -48,7 +51,9 @@ func (r *Runner) settleDoubt(ctx context.Context, a *attempt, doubt error) queue
 }
 
 // commitFaults say that a job's last commit was not sent, or not taken, as it should have been.
-var commitFaults = []fault.Code{fault.Rejected, fault.ValueRefused, fault.NotApproved, fault.UnknownQuestion, fault.NoTarget}
+var commitFaults = []fault.Code{
+	fault.Rejected, fault.ValueRefused, fault.NotApproved, fault.UnknownQuestion, fault.NoTarget, fault.Stopped,
+}
 
 func looksRefused(answer outcome.Answer) bool {
 	return answer.Status >= http.StatusBadRequest || answer.FormStays && slices.ContainsFunc(answer.Said(), outcome.Negative)

@@ -33,9 +33,11 @@ type Preview struct {
 	// MoreCommits is set if later steps commit too. What they would send cannot be seen.
 	MoreCommits bool `json:"more_commits,omitempty"`
 	// Notes say what else was held back, and how to let it through.
-	Notes []string  `json:"notes,omitempty"`
-	Error string    `json:"error,omitempty"`
-	Trace tab.Trace `json:"trace"`
+	Notes []string `json:"notes,omitempty"`
+	// Skipped is the reason why the row would be skipped.
+	Skipped string    `json:"skipped,omitempty"`
+	Error   string    `json:"error,omitempty"`
+	Trace   tab.Trace `json:"trace"`
 
 	request *wire.Request
 }
@@ -51,7 +53,7 @@ func (r *Runner) DryRun(ctx context.Context, job *queue.Job) Preview {
 func (a *attempt) preview(err error) Preview {
 	r := Preview{Input: a.redactor.row(a.job.Input)}
 	if a.actor != nil {
-		r.Trace = a.redactor.trace(a.actor.Trace)
+		r.Trace, r.Skipped = a.redactor.trace(a.actor.Trace), a.redactor.redact(a.actor.Skipped)
 	}
 	if !errors.Is(err, commit.ErrHeld) {
 		if err != nil {
