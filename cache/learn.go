@@ -76,6 +76,10 @@ func (l *Learner) Learn(ctx context.Context, x *extractor.Extractor, update Upda
 	if update.Doubts != nil {
 		span = update.Doubts(next, discarded)
 	}
+	// The requests were held against what the recipe read before.
+	if span != nil || update.Audit || len(update.Examples) > 0 {
+		next = next.WithoutRequests()
+	}
 	var batch pgx.Batch
 	if err := l.queueSamples(&batch, loaded, kept); err != nil {
 		return fmt.Errorf("save the recipe's samples: %w", err)

@@ -87,9 +87,9 @@ func (l *Learner) Release() {
 	}
 }
 
-// Save stores a new version that needs no new sample.
-func (l *Learner) Save(ctx context.Context, recipe *extractor.Recipe, reason string) error {
-	return l.save(ctx, recipe, reason, nil, &pgx.Batch{})
+// Save stores a new version that needs no new sample. span, if set, covers the results that it shows to be wrong.
+func (l *Learner) Save(ctx context.Context, recipe *extractor.Recipe, reason string, span *Span) error {
+	return l.save(ctx, recipe, reason, span, &pgx.Batch{})
 }
 
 // save stores a version, with its span if it has one, and runs the statements of also in the same transaction.

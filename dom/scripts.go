@@ -2,6 +2,7 @@ package dom
 
 import (
 	"hash/maphash"
+	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -11,6 +12,17 @@ import (
 func runs(script Node) bool {
 	kind := strings.ToLower(script.Attr("type"))
 	return kind == "" || kind == "module" || strings.Contains(kind, "script")
+}
+
+// Scripts yields the address, or else the code, of each script that a browser would run.
+func (p *Page) Scripts() iter.Seq2[string, string] {
+	return func(yield func(address, code string) bool) {
+		for script := range p.Root().Find("script") {
+			if runs(script) && !yield(script.Attr("src"), script.source()) {
+				return
+			}
+		}
+	}
 }
 
 // ScriptShapes returns a sorted set with one number for each thing that could make a browser show other values than the

@@ -71,7 +71,7 @@ func (x *Extractor) Reconcile(r *Recipe, page *dom.Page, raw bool, first, second
 	for i, got := range guesses {
 		values[i] = got.value
 	}
-	guess, _ := assemble(x.shape, values)
+	guess, _ := x.shape.Assemble(values)
 	quotes := map[string]string{}
 	maps.Copy(quotes, first.Quotes)
 	maps.Copy(quotes, second.Quotes)

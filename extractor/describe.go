@@ -35,7 +35,7 @@ func (r *Recipe) Layouts() (all []Layout) {
 			all = f.Raw.describe(all, title+"over plain HTTP", "")
 		}
 	}
-	return all
+	return r.describeRequests(all)
 }
 
 // String writes the recipe for people, as a list of selectors by field.

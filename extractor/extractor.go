@@ -94,26 +94,3 @@ func (l *leaf) of(data any) any {
 	}
 	return data
 }
-
-// assemble builds a value of the shape from the values of its leaves, and returns those that are left. It leaves out
-// what is absent and may not be null.
-func assemble(shape *task.Shape, values []any) (value any, rest []any) {
-	if shape.Kind != task.Object {
-		if values[0] == nil && shape.Kind == task.List {
-			return []any{}, values[1:]
-		}
-		return values[0], values[1:]
-	}
-	record, rest := make(map[string]any, len(shape.Fields)), values
-	for _, field := range shape.Fields {
-		var v any
-		if v, rest = assemble(field, rest); v != nil || field.Nullable {
-			record[field.Name] = v
-		}
-	}
-	if shape.Name != "" && (shape.Nullable || !shape.Required) &&
-		!slices.ContainsFunc(values[:len(values)-len(rest)], func(v any) bool { return v != nil }) {
-		return nil, rest
-	}
-	return record, rest
-}

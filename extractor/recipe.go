@@ -9,6 +9,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/rote/rote/internal/xhr"
 )
 
 // recipeFormat changes when an older rote could misread a recipe.
@@ -26,6 +28,8 @@ type recipe struct {
 	RawStalled bool `json:"raw_stalled,omitempty"`
 	// Unchecked is set if it must be worked out again, as one of format 1 must.
 	Unchecked bool `json:"unchecked,omitempty"`
+	// Requests holds the proofs for reading pages from their scripts' requests, by who loads them.
+	Requests map[string]*xhr.Proof `json:"requests,omitempty"`
 	// Imported came without its samples. It reads what the rest cannot.
 	Imported *recipe `json:"imported,omitempty"`
 }
@@ -70,8 +74,10 @@ func (r *Recipe) UnmarshalJSON(data []byte) error {
 }
 
 // Imported returns r as a recipe whose samples are elsewhere. Learning then adds to it, where it would otherwise start
-// over.
-func (r *Recipe) Imported() *Recipe { return &Recipe{recipe{Format: recipeFormat, Imported: &r.r}} }
+// over. It brings no requests along, so a file cannot make rote send any.
+func (r *Recipe) Imported() *Recipe {
+	return &Recipe{recipe{Format: recipeFormat, Imported: &r.WithoutRequests().r}}
+}
 
 // ReadsRaw reports whether a page's HTML is worth fetching for Extractor.Replay.
 func (r *Recipe) ReadsRaw() bool {
@@ -193,7 +199,7 @@ func (r *Recipe) Invalidated() *Recipe {
 	return undone
 }
 
-// Retired returns the recipe less what no sample vouches for: what was imported, and the proof for plain HTTP.
+// Retired returns the recipe less what no sample vouches for: what was imported, and the proofs for plain HTTP.
 func (r *Recipe) Retired() *Recipe {
 	if r == nil {
 		return nil

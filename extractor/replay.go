@@ -77,7 +77,7 @@ func (x *Extractor) replay(r *recipe, s scope, raw bool) (reading Reading, doubt
 	// A page that has every field is no empty page, and needs no fingerprint.
 	if doubt != nil || x.Lacks(reading.Data) || len(x.leaves) == 1 {
 		if b := r.emptyPageFor(s, raw); b != nil && b.Empty {
-			data, _ := assemble(x.shape, make([]any, len(x.leaves)))
+			data, _ := x.shape.Assemble(make([]any, len(x.leaves)))
 			return Reading{Data: data}, nil
 		} else if b != nil {
 			return Reading{Why: b.Why}, nil
@@ -128,7 +128,7 @@ func (x *Extractor) readFields(fs *fields, s scope) (Reading, *Doubt) {
 		return Reading{}, &Doubt{Reason: ":no_samples"}
 	}
 	results, values, doubt := fs.read(x.leaves, s, make([]result, 0, len(x.leaves)))
-	data, _ := assemble(x.shape, values)
+	data, _ := x.shape.Assemble(values)
 	why, aboutAll := fs.contextDoubt(x.leaves, results, s)
 	if doubt == nil && why == "" {
 		evidence := make([]Evidence, 0, len(x.leaves))

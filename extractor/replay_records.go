@@ -56,7 +56,7 @@ func (r *recordList) read(l *leaf, s scope) result {
 		if doubt != nil && got.doubt == "" {
 			got.doubt = message(":in_record", strconv.Itoa(i+1), doubt.message())
 		}
-		list[i], _ = assemble(l.shape.Item, values)
+		list[i], _ = l.shape.Item.Assemble(values)
 	}
 	got.value, got.novel = list, got.doubt != ""
 	return got

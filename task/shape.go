@@ -63,6 +63,29 @@ func (s *Shape) Field(name string) *Shape {
 	return nil
 }
 
+// Assemble builds a value of the shape from the values of its fields that are no objects, in their order, and returns
+// those that are left. It leaves out what is absent and may not be null.
+func (s *Shape) Assemble(values []any) (value any, rest []any) {
+	if s.Kind != Object {
+		if values[0] == nil && s.Kind == List {
+			return []any{}, values[1:]
+		}
+		return values[0], values[1:]
+	}
+	record, rest := make(map[string]any, len(s.Fields)), values
+	for _, field := range s.Fields {
+		var v any
+		if v, rest = field.Assemble(rest); v != nil || field.Nullable {
+			record[field.Name] = v
+		}
+	}
+	if s.Name != "" && (s.Nullable || !s.Required) &&
+		!slices.ContainsFunc(values[:len(values)-len(rest)], func(v any) bool { return v != nil }) {
+		return nil, rest
+	}
+	return record, rest
+}
+
 // checkKeys finds a key of an example that the schema does not list. JSON
 // Schema allows it, but it is a mistake: the field would be taught as absent.
 func (s *Shape) checkKeys(p path, data any) error {

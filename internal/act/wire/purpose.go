@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -27,6 +28,9 @@ var (
 	forgeryToken = regexp.MustCompile(`(?i)[cx]srf|nonce|sesskey|authenticity|verificationtoken|^_?token$`)
 	reportPath   = word(`analytics|telemetry|beacon|rum|metrics|collect|matomo|piwik|envelope|csp-?report|` +
 		`heartbeat|keep-?alive|ping`)
+	// tellWord matches a whole segment of a path, so that it finds no word in a product's name.
+	tellWord = regexp.MustCompile(`(?i)/(add|create|update|set|increment|mark|vote|like|track(ing)?|log_?-?out|sign_?-?out|` +
+		`analytics|telemetry|beacon|collect)(-?to-?cart|[-_]?views?)?(/|$)`)
 	counterPath = word(`analytics|telemetry|beacon|matomo|piwik`)
 	preludePath = word(`validat(e|ion)|verify|check|preview|draft|autosave|track(ing)?|log|events?|stats`)
 	pulse       = regexp.MustCompile(`(?i)^\d{0,2}$|\b(ping|pong|heartbeat)\b`)
@@ -50,6 +54,18 @@ func (q *Request) Search() bool {
 	query := gjson.GetBytes(q.body, "query").Str
 	return graphQuery.MatchString(query) && strings.Contains(query, "}") && !gjson.Valid(query) &&
 		!strings.Contains(query, "mutation")
+}
+
+// Reads reports a request that may be made again without its page, since nothing in it speaks of a change: a GET, a
+// GraphQL query, or a POST to an address that is named as a search.
+func (q *Request) Reads() bool {
+	if q.Changes() || q.Method == http.MethodPost && changeWord.MatchString(q.path) || tellWord.MatchString(q.path) {
+		return false
+	}
+	if q.Method == http.MethodPost {
+		return !q.opaque && (q.Search() || MeansSearch(q.path) && !bytes.Contains(q.body, []byte("mutation")))
+	}
+	return q.Method == http.MethodGet
 }
 
 // Changes reports a GET whose address says that it changes something: by a verb and

@@ -31,6 +31,9 @@ type Rendered struct {
 	URL string
 	// CutShort names the limit at which scrolling stopped, if it did not reach the end.
 	CutShort string
+	// Fetches is set if its scripts made requests. Traffic is nil unless the visit was to record it.
+	Fetches bool
+	Traffic *Traffic
 }
 
 // Render loads a page, waits until it has settled, and captures it. The error
@@ -62,7 +65,7 @@ func (p *Pool) windowFor(v Visit) (w *Window, err error) {
 		return p.newWindow(full, v, nil)
 	}
 	var key string
-	if v.Reuse != "" && v.State == nil {
+	if v.Reuse != "" && v.State == nil && !v.Record {
 		key = fmt.Sprintf("%q", []any{v.Reuse, v.Locale, v.TimeZone, v.Proxy, v.Header, origin(v.URL)})
 	}
 	// A page that the window has shown could come from its cache.
@@ -152,7 +155,13 @@ func (t *tab) read(ctx context.Context, scroll bool) (*Rendered, error) {
 			return nil, err
 		}
 	}
-	r.Page, err = t.capture(ctx, d.url, false)
+	if r.Page, err = t.capture(ctx, d.url, false); err != nil {
+		return nil, err
+	}
+	t.locked(func() { r.Fetches = t.traffic.fetches })
+	if t.recorder != nil {
+		r.Traffic, err = t.recorded(ctx, d)
+	}
 	return r, err
 }
 

@@ -78,6 +78,8 @@ type tab struct {
 	follow            func(*url.URL) error
 	pausing, departed bool
 	traffic           traffic
+	// recorder is nil unless the visit records.
+	recorder *recorder
 }
 
 type document struct {
@@ -105,8 +107,11 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 		t.send(method, params, reply)
 	}
 	prepare(page.CommandEnable, cdp.Empty{})
-	// The browser need keep no response bodies.
-	prepare(network.CommandEnable, map[string]int{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1024})
+	kept := map[string]int{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1024} // no bodies
+	if w.visit.Record {
+		t.recorder, kept = &recorder{}, recordedSizes
+	}
+	prepare(network.CommandEnable, kept)
 	const addScript = page.CommandAddScriptToEvaluateOnNewDocument
 	prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript, RunImmediately: new(true)})
 	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
@@ -248,7 +253,7 @@ func (t *tab) commit(e frameEvent) {
 	t.opening = time.Time{}
 	clear(t.traffic.repeats)
 	t.commits++
-	t.traffic.firstInput = time.Time{}
+	t.traffic.firstInput, t.traffic.fetches = time.Time{}, false
 	if t.shown = (document{}); t.coming.loader == e.Frame.LoaderID {
 		t.shown = t.coming
 	}

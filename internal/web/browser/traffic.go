@@ -35,8 +35,9 @@ var cacheBuster = regexp.MustCompile(`\d{10,}`)
 type traffic struct {
 	open    map[string]*request
 	repeats map[string]int
-	// ended is when the last of a script's requests ended.
-	ended time.Time
+	// fetches is set once a script has made a request, and ended is when the last of those ended.
+	fetches bool
+	ended   time.Time
 	// unanswered holds the requests of scripts that have had no answer, however old or often repeated, and
 	// answered the address that last had one. The times are those of the document's first and last input.
 	unanswered            map[string]*call
@@ -78,6 +79,9 @@ type networkEvent struct {
 func (t *tab) handleNetwork(method string, params jsonv2.Value) bool {
 	if strings.HasSuffix(method, "ExtraInfo") {
 		return false
+	}
+	if t.recorder != nil {
+		t.recorder.note(method, event[recordedEvent](params))
 	}
 	e := event[networkEvent](params)
 	if method == network.RequestWillBeSent.Method {
@@ -135,6 +139,7 @@ func (tr *traffic) begin(e networkEvent) {
 	switch e.Type {
 	case "Document", "Script", "Stylesheet":
 	case "XHR", "Fetch":
+		tr.fetches = true
 		key := cacheBuster.ReplaceAllString(e.Request.URL, "") + e.Request.PostData
 		if tr.repeats[key]++; tr.repeats[key] > maxRepeats {
 			return

@@ -34,6 +34,8 @@ type Visit struct {
 	URL string
 	// Scroll loads lazy lists and images to their end.
 	Scroll bool
+	// Record keeps the page's Traffic. Such a visit shares no tab, and so nothing comes from a cache.
+	Record bool
 	// Reuse lets visits with the same key, and the same settings below, share a
 	// tab that is cleared between them. With none, the visit shares nothing.
 	Reuse string

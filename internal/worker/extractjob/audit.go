@@ -81,7 +81,10 @@ func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result,
 	case len(differences) > 0:
 		audit.Differences = listed(differences)
 		checked.evidence.Asked = "an audit found " + audit.Differences
-		if audit.Result, audit.Flagged, err = a.overrule(ctx, r, checked); err != nil {
+		if audit.Result, audit.Flagged, err = a.overruleRequests(ctx, r, checked); audit.Result == "" && err == nil {
+			audit.Result, audit.Flagged, err = a.overrule(ctx, r, checked)
+		}
+		if err != nil {
 			return nil, storageFault(err)
 		}
 		r = checked

@@ -17,12 +17,13 @@ import (
 // An extraction is the reading of one page. It chooses how, and hands each part of the work to the type for it.
 type extraction struct {
 	scope
-	page    *pageload.Target
-	recipe  recipeHandle
-	asker   asker
-	auditor auditor
-	teacher teacher
-	keeper  keeper
+	page      *pageload.Target
+	recipe    recipeHandle
+	asker     asker
+	auditor   auditor
+	teacher   teacher
+	keeper    keeper
+	requester requester
 
 	// doubt is why the page could not be replayed when that was last tried.
 	doubt doubt
@@ -42,6 +43,9 @@ func (e *extraction) run(ctx context.Context) queue.Outcome {
 		r, err = e.try(ctx)
 	}
 	e.recipe.unlock()
+	if p := e.page.Rendered; p != nil && r != nil && r.data != nil {
+		e.site.requests.fetches.Store(p.Fetches)
+	}
 	switch {
 	case err != nil:
 	case r.data == nil:
@@ -88,6 +92,11 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 			return e.auditor.review(ctx, r, e.swap)
 		}
 	}
+	if r, err := e.requester.replay(ctx); err != nil {
+		return nil, err
+	} else if r != nil {
+		return e.auditor.review(ctx, r, nil)
+	}
 	if e.page.MayRender() && (recipe.ReadsRendered() || e.page.Rendered != nil) {
 		if r, again, err := e.tryRendered(ctx); r != nil || again || err != nil {
 			return r, err
@@ -125,7 +134,11 @@ func (e *extraction) probe(ctx context.Context) error {
 // only one job at a time does so: what it learns can spare the others a render.
 func (e *extraction) tryRendered(ctx context.Context) (r *result, again bool, err error) {
 	proving := e.page.MayFetch() && e.recipe.known.Recipe.MayProve(e.page.Raw.Tree()) && !e.site.unlearnable()
-	if proving {
+	sampling, queued := false, false
+	if !proving {
+		sampling, queued = e.requester.wantsSample()
+	}
+	if e.page.Record = sampling; proving || queued {
 		if locked, err := e.recipe.lock(ctx); !locked {
 			return nil, true, err
 		}
@@ -138,6 +151,8 @@ func (e *extraction) tryRendered(ctx context.Context) (r *result, again bool, er
 	}
 	if proving {
 		e.recipe.proveRaw(ctx, e.page, r.data)
+	} else if sampling && r.data != nil && e.swap == nil && e.page.Rendered != nil && r.page.CutShort == "" {
+		e.recipe.warn(ctx, e.requester.learn(ctx, r.data))
 	}
 	r, err = e.auditor.review(ctx, r, e.swap)
 	return r, false, err

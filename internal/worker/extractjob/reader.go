@@ -62,7 +62,7 @@ func New(db *pgxpool.Pool, pages *pageload.Loader, panel *exam.Panel, log zerolo
 // Read reads the page at url for a task, which need not be the job's own. seen, unless nil, is given each fuller form
 // of the page as it loads, and can end the reading with an error.
 func (r *Reader) Read(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page) error) queue.Outcome {
-	return r.read(ctx, job, t, url, func(page *pageload.Target) { page.Seen = seen })
+	return r.read(ctx, job, t, url, func(page *pageload.Target) { page.Seen, page.NeedsLinks = seen, seen != nil })
 }
 
 // ReadPage reads a page that a job's steps have led to.
@@ -134,6 +134,7 @@ func (r *Reader) newExtraction(job *queue.Job, spec *spec, url string) *extracti
 	e.asker = asker{spec: spec, panel: r.panel, job: job, labels: &e.site.labels}
 	e.keeper.extraction, e.asker.keeper = e, &e.keeper
 	e.auditor = auditor{scope: &e.scope, page: e.page, recipe: &e.recipe, asker: &e.asker}
+	e.requester = requester{auditor: &e.auditor}
 	e.teacher = teacher{scope: &e.scope, page: e.page, recipe: &e.recipe, auditor: &e.auditor}
 	return e
 }

@@ -111,7 +111,7 @@ func (h *recipeHandle) proveRaw(ctx context.Context, t *pageload.Target, data an
 	}
 	_, unsure := h.x.Replay(h.known.Recipe, t.Raw.Page, true)
 	if proved, worthwhile := h.x.Prove(h.known.Recipe, t.Raw.Page, data); proved != nil {
-		h.warn(ctx, h.learner.Save(ctx, proved, "a new script or address was held against the browser"))
+		h.warn(ctx, h.learner.Save(ctx, proved, "a new script or address was held against the browser", nil))
 	} else if worthwhile {
 		samples := []extractor.Sample{{Origin: extractor.FromReplay, Raw: t.Raw.Page, Data: data}}
 		h.tryLearn(ctx, t.URL, cache.Update{Samples: samples, Reason: "over plain HTTP, " + unsure.String()})

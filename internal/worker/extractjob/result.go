@@ -39,6 +39,8 @@ type result struct {
 	rawOnly bool
 	// kept is as in jobs.Result.
 	kept string
+	// requested is set if it was read from the page's requests.
+	requested bool
 }
 
 // sample returns what a page's result teaches. A replay, which was in the browser, teaches how to read the HTML.

@@ -22,6 +22,7 @@ type site struct {
 	swaps    extractor.SwapDetector
 	refusals pageload.Refusals
 	rows     rowLock
+	requests siteRequests
 	labels   excerpt.Labels
 	// allTaught is a state of the recipe that lacks none of the examples.
 	allTaught atomic.Pointer[cache.Known]

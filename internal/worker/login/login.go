@@ -109,6 +109,14 @@ func (m *Manager) session(ctx context.Context, name string, fresh bool) (*Sessio
 	return kept, nil
 }
 
+// Current returns the session of the job's task as it is, without a look at whether it still works.
+func (m *Manager) Current(ctx context.Context, job *queue.Job) (*Session, error) {
+	if job.Task.Login == nil {
+		return none, nil
+	}
+	return m.session(ctx, job.Task.Login.Name, false)
+}
+
 // Load calls load with the session of the job's task, which is empty if that has no login. If the page shows that the
 // session has expired, it calls release, renews the session, and loads again. It reports anonymous for a page that
 // looks signed out although the session works: that is what the site gives for the address.

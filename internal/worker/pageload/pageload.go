@@ -36,6 +36,9 @@ type Page struct {
 	CutShort string
 	// Validators are those of a Raw page's reply.
 	Validators Validators
+	// Fetches is set if its scripts made requests. traffic holds them, if the load was recorded.
+	Fetches bool
+	traffic *browser.Traffic
 	// anonymous is set if it looks signed out, though the session works.
 	anonymous bool
 	// maybeNotHTML is set if what the browser shows may be its own view of another format.
@@ -81,10 +84,7 @@ func (l *Loader) fetchSince(ctx context.Context, job *queue.Job, url string, sin
 	return l.signedIn(ctx, job, url, func(s *login.Session) (p *Page, err error) {
 		x := &exchange{since: since, session: s}
 		err = l.get(ctx, job, url, x, func(r *fetch.Response) (err error) {
-			// A browser keeps the fragment through a redirect, and a script may go by it.
-			if _, fragment, ok := strings.Cut(url, "#"); ok && !strings.Contains(r.URL, "#") {
-				r.URL += "#" + fragment
-			}
+			r.URL = withFragment(r.URL, url)
 			if p, err = parse(ctx, r); err == nil {
 				p.Validators = x.got
 			}
@@ -92,6 +92,15 @@ func (l *Loader) fetchSince(ctx context.Context, job *queue.Job, url string, sin
 		})
 		return p, err
 	})
+}
+
+// withFragment returns the address that a request has ended at. A browser keeps the fragment through a redirect, and a
+// script may go by it.
+func withFragment(final, asked string) string {
+	if _, fragment, ok := strings.Cut(asked, "#"); ok && !strings.Contains(final, "#") {
+		return final + "#" + fragment
+	}
+	return final
 }
 
 // Download returns a file's bytes, and its address after redirects. It uses no login.
@@ -134,7 +143,13 @@ func (l *Loader) get(ctx context.Context, job *queue.Job, url string, x *exchang
 
 // Render loads a page in the browser. What turns out to be no HTML is loaded again over plain HTTP, and is NotHTML.
 func (l *Loader) Render(ctx context.Context, job *queue.Job, url string, scroll bool) (*Page, error) {
-	p, err := l.signedIn(ctx, job, url, func(s *login.Session) (*Page, error) { return l.render(ctx, job, url, scroll, s) })
+	return l.renderWith(ctx, job, url, renderOptions{scroll: scroll})
+}
+
+type renderOptions struct{ scroll, record bool }
+
+func (l *Loader) renderWith(ctx context.Context, job *queue.Job, url string, o renderOptions) (*Page, error) {
+	p, err := l.signedIn(ctx, job, url, func(s *login.Session) (*Page, error) { return l.render(ctx, job, url, o, s) })
 	if fault.Is(err, fault.NotAPage) || err == nil && p != nil && p.maybeNotHTML {
 		if other, otherErr := l.Fetch(ctx, job, url); other != nil && other.NotHTML || isFinal(otherErr) || waits(otherErr) {
 			return other, otherErr
@@ -145,17 +160,17 @@ func (l *Loader) Render(ctx context.Context, job *queue.Job, url string, scroll 
 
 // RenderAs loads a page in the browser with the given session, which it does not renew.
 func (l *Loader) RenderAs(ctx context.Context, job *queue.Job, url string, s *login.Session) (*dom.Page, error) {
-	p, err := l.render(ctx, job, url, false, s)
+	p, err := l.render(ctx, job, url, renderOptions{}, s)
 	return p.Tree(), err
 }
 
-func (l *Loader) render(ctx context.Context, job *queue.Job, url string, scroll bool, s *login.Session) (*Page, error) {
+func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o renderOptions, s *login.Session) (*Page, error) {
 	v, err := l.begin(ctx, job, url)
 	if err != nil {
 		return nil, err
 	}
 	visit := browserVisit(ctx, job, v, url, s.State)
-	visit.Scroll, visit.Reuse = scroll, job.Task.Name
+	visit.Scroll, visit.Record, visit.Reuse = o.scroll, o.record, job.Task.Name
 	rendered, err := l.browser.Render(ctx, visit)
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
@@ -164,7 +179,9 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, scroll 
 		return nil, err
 	}
 	other := mayBeOtherFormat(rendered.Header.Get("Content-Type"), rendered.Page)
-	return &Page{Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other}, nil
+	return &Page{
+		Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other, Fetches: rendered.Fetches, traffic: rendered.Traffic,
+	}, nil
 }
 
 // An Opening asks for a page in a window that stays open.

@@ -38,6 +38,10 @@ type Target struct {
 	Seen func(*dom.Page) error
 	// Given is set if Rendered came from elsewhere, such as a job's steps, and cannot be loaded again.
 	Given bool
+	// NeedsLinks is set if Seen takes the page's links, which its requests do not give.
+	NeedsLinks bool
+	// Record has the render keep the page's requests, for [Requests.Sample].
+	Record bool
 
 	// Raw and Rendered are nil until they are loaded.
 	Raw, Rendered *Page
@@ -127,7 +131,7 @@ func (t *Target) LoadRendered(ctx context.Context) error {
 	if t.Rendered != nil || !t.MayRender() {
 		return nil
 	}
-	p, err := t.Loader.Render(ctx, t.Job, t.URL, t.Task.Scroll)
+	p, err := t.Loader.renderWith(ctx, t.Job, t.URL, renderOptions{t.Task.Scroll, t.Record})
 	if err != nil {
 		return err
 	}

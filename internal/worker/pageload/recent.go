@@ -1,0 +1,77 @@
+package pageload
+
+import (
+	"bytes"
+	"sync"
+	"time"
+
+	"github.com/rote/rote/internal/store/queue"
+)
+
+const (
+	// recentFor is how long a script, or an answer that is the same for all pages, is taken to stay as it is.
+	recentFor = 30 * time.Second
+	maxRecent = 256
+)
+
+// Recent holds what all pages of a site load alike. A new batch loads it anew. It is safe for concurrent use.
+type Recent struct {
+	mu      sync.Mutex
+	answers map[string]*recentAnswer
+}
+
+type recentAnswer struct {
+	mu    sync.Mutex
+	body  []byte
+	batch int64
+	at    time.Time
+	// before is when it last had another body, if that was in the same batch.
+	before time.Time
+}
+
+func (r *Recent) entry(key string) *recentAnswer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.answers[key] == nil {
+		if r.answers == nil || len(r.answers) >= maxRecent {
+			r.answers = map[string]*recentAnswer{}
+		}
+		r.answers[key] = &recentAnswer{}
+	}
+	return r.answers[key]
+}
+
+// get has one job call load, while the others wait for it.
+func (r *Recent) get(key string, job *queue.Job, load func() ([]byte, error)) ([]byte, error) {
+	a := r.entry(key)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.body != nil && a.batch >= job.Batch && time.Since(a.at) < recentFor {
+		return a.body, nil
+	}
+	began := time.Now()
+	body, err := load()
+	if err != nil {
+		return nil, err
+	}
+	if a.batch == job.Batch && a.body != nil && !bytes.Equal(body, a.body) {
+		a.before = a.at
+	}
+	a.body, a.batch, a.at = body, max(a.batch, job.Batch), began
+	return body, nil
+}
+
+// ChangedAfter returns the earliest time after which one of the scripts has been seen to change while a batch ran, and
+// forgets that. It is zero if none has.
+func (r *Recent) ChangedAfter(scripts []string) (earliest time.Time) {
+	for _, address := range scripts {
+		a := r.entry(address)
+		a.mu.Lock()
+		if !a.before.IsZero() && (earliest.IsZero() || a.before.Before(earliest)) {
+			earliest = a.before
+		}
+		a.before = time.Time{}
+		a.mu.Unlock()
+	}
+	return earliest
+}
