@@ -12,6 +12,10 @@
   /** How long a socket or worker may take over its first message. */
   const FIRST_MESSAGE = 1500;
 
+  /** How long the next slice of a framework's work is waited for, and all of its slices together. */
+  const SLICE = 300;
+  const ALL_SLICES = 5000;
+
   const now = performance.now.bind(performance);
   const { setTimeout, clearTimeout } = window;
 
@@ -56,6 +60,17 @@
       for (const event of ["message", "close"]) this.addEventListener(event, () => asked.delete(this), { once: true });
     }
     send.call(this, data);
+  };
+
+  // React and others work in slices, which they queue as messages, and change the page only after the last one.
+  const slices = { first: 0, last: 0, posted: 0 };
+  const { postMessage } = MessagePort.prototype;
+  MessagePort.prototype.postMessage = function (/** @type {unknown[]} */ ...args) {
+    noteChanges(observer.takeRecords());
+    if (mutated >= slices.posted) slices.first = now();
+    else if (now() - slices.first < ALL_SLICES && now() - active < ALL_SLICES) slices.last = now();
+    slices.posted = now();
+    Reflect.apply(postMessage, this, args);
   };
 
   function watchTimers(/** @type {"setTimeout" | "setInterval"} */ name) {
@@ -177,6 +192,15 @@
     return [...spinners, ...document.querySelectorAll(marked)].some(seen);
   }
 
+  /** Reports whether the page is a shell that has nothing to read yet, or next to nothing but a sign of loading. */
+  function isShell() {
+    if (window !== top || !document.body || document.getElementsByTagName("*").length > 300) return false;
+    const text = document.body.innerText.trim();
+    if (text !== "") return text.length < 200 && (spins() || /^(loading|please wait)\W*$/im.test(text));
+    return !document.querySelector("iframe,frame,input,button,select,textarea") &&
+      ![...document.body.querySelectorAll("*")].some((e) => rote.shadowOf(e));
+  }
+
   const rote = {
     /** Says what the page has begun and not finished, apart from its requests and timers of more than longest. */
     busy(/** @type {number} */ longest) {
@@ -204,6 +228,9 @@
       let until = parsing ? now() + QUIET : refresh();
       const scripted = runsScripts();
       if (scripted) until = Math.max(until, active + QUIET, ...unheard.values());
+      if (slices.last > mutated) until = Math.max(until, Math.min(slices.last + SLICE, now() + QUIET));
+      // A large script is compiled out of sight, and on a busy machine that takes a while.
+      if (scripted && until <= now() && now() < active + longest && isShell()) until = now() + QUIET;
       // A timer may be cleared, so the wait for it is taken in short steps.
       until = Math.max(until, Math.min(lastTimer(longest), now() + QUIET));
       return { wait: Math.max(until - now(), 0), parsing, scripted, elements: document.getElementsByTagName("*").length };
