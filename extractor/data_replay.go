@@ -292,7 +292,7 @@ func (r *dataReader) list(reading *pathReading, l *leaf, nodes []dom.Node) (got 
 				got.inner = appendEvidence(got.inner, leaves[i], inner)
 			}
 		}
-		if value, _ := assemble(l.shape.Item, values); !isVoid(value) {
+		if value, _ := l.shape.Item.Assemble(values); !isVoid(value) {
 			list, got.nodes = append(list, value), append(got.nodes, item.node)
 		}
 	}

@@ -90,6 +90,8 @@ func TestSettling(t *testing.T) {
 		"polling":       `let ready; fetch("/slow").then(r => r.text()).then(() => ready = true); setInterval(() => ready && show(), 200)`,
 		"count-up":      `let n = 0; const id = setInterval(() => { v.textContent = ++n; if (n == 20) clearInterval(id), show() }, 20)`,
 		"worker":        `new Worker(URL.createObjectURL(new Blob(["setTimeout(() => postMessage(1), 200)"]))).onmessage = show`,
+		"slices":        `const {port1, port2} = new MessageChannel(), end = Date.now() + 600; (port1.onmessage = () => Date.now() < end ? port2.postMessage(0) : show())()`,
+		"empty shell":   `v.textContent = ""; const end = Date.now() + 600; (function unseen() { Date.now() < end ? requestAnimationFrame(unseen) : show() })()`,
 		"clock":         `setInterval(() => c.textContent = Date.now(), 20); setTimeout(show, 100)`,
 		"animation":     `(function spin() { c.style.left = Math.random() + "px"; requestAnimationFrame(spin) })(); show()`,
 		"long poll":     `fetch("/never"); new EventSource("/never"); setTimeout(show, 100)`,
