@@ -95,7 +95,9 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 	if r, err := e.requester.replay(ctx); err != nil {
 		return nil, err
 	} else if r != nil {
-		return e.auditor.review(ctx, r, nil)
+		if r, _ = e.doubtIfUnsound(r.page, r, doubt{}); r != nil {
+			return e.auditor.review(ctx, r, nil)
+		}
 	}
 	if e.page.MayRender() && (recipe.ReadsRendered() || e.page.Rendered != nil) {
 		if r, again, err := e.tryRendered(ctx); r != nil || again || err != nil {

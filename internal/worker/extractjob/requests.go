@@ -137,15 +137,23 @@ func (q *requester) wantsSample() (wanted, queued bool) {
 
 // learn takes the rendered page, of which the recipe has read data, as a sample. A failure costs later jobs a render.
 func (q *requester) learn(ctx context.Context, data any) error {
-	if err := q.recipe.lockLatest(ctx); err != nil {
+	readWith := q.recipe.known
+	err := q.recipe.lockLatest(ctx)
+	latest := q.recipe.known
+	if q.recipe.known = readWith; err != nil {
 		return err
 	}
-	earlier, shape, now := q.proof(), q.task.Shape(), time.Now()
+	if latest != readWith { // it may have been corrected meanwhile
+		if r := q.spec.replay(latest, q.page.Rendered); r == nil || !xhr.Same(r.data, data) {
+			return nil
+		}
+	}
+	earlier, shape, now := latest.Recipe.Requests(q.visitor()), q.task.Shape(), time.Now()
 	sample, err := q.requests().Sample(ctx)
 	q.requests().Done(ctx)
 	next, reason := earlier.Failed(now), "a page's requests were held against the browser"
 	if err == nil {
-		sample.Record, sample.Data = q.x.SureFields(q.recipe.learner.Recipe, sample.HTML), data
+		sample.Record, sample.Data = q.x.SureFields(latest.Recipe, sample.HTML), data
 		next = earlier.With(shape, sample)
 	}
 	if err == nil && !next.Ready && next.Covers(shape, sample) {
