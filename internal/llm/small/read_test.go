@@ -2,6 +2,8 @@ package small
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -137,5 +139,36 @@ func TestALabelThatStoodBesideTheFieldsOwnIsNotTakenForIt(t *testing.T) {
 		if quoted(got.Data) != c[2] {
 			t.Errorf("%s: got %s, %v", c[0], quoted(got.Data), err)
 		}
+	}
+}
+
+func TestAValueThatThePageSpeaksAgainstIsNotBelieved(t *testing.T) {
+	const (
+		data    = `<script type="application/ld+json">{"@type":"Product","brand":{"@type":"Brand","name":%q}}</script>`
+		heading = `"Norvik Arc Lamp"`
+	)
+	for name, c := range map[string]struct {
+		declared, brand, model string
+		questions              int
+		believed               bool
+	}{
+		"the data agrees":                {"Norvik", `"Norvik"`, heading, 3, true},
+		"the data names another":         {"Norvik", heading, `"Arc Lamp"`, 2, false},
+		"the data is not to be seen":     {"Tarnley", `"Norvik"`, heading, 3, true},
+		"one text stands for two fields": {"Tarnley", heading, heading, 3, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reply := `{"brand":` + c.brand + `,"model":` + c.model + `}`
+			ask, _ := scripted(t, slices.Repeat([]string{reply}, c.questions)...)
+			parsed, err := task.Parse("t.yaml", []byte("schema: {type: object, properties: {brand: {type: string}, model: {type: string}}}"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			page := dom.Parse("https://shop.example/1", fmt.Sprintf(data, c.declared)+"<h1>Norvik Arc Lamp</h1>")
+			got, err := Read(t.Context(), ask, parsed, parsed.Shape(), Page{Page: page, Lines: page.View(dom.ViewOptions{})})
+			if c.believed && (err != nil || quoted(got.Data) != reply) || !c.believed && !fault.Is(err, fault.ModelUnsure) {
+				t.Errorf("got %s, %v", quoted(got.Data), err)
+			}
+		})
 	}
 }
