@@ -3,11 +3,11 @@ package small
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/llm/small/excerpt"
 	"github.com/rote/rote/task"
@@ -49,6 +49,9 @@ type poll struct {
 	// given is the model's first answer. It is among the votes unless it was not on the page.
 	given any
 	votes []any
+	// declared is what the page's own data says, or nil. labelled is set if the page has a label with the field's name.
+	declared any
+	labelled bool
 }
 
 // Read returns the record of a page, for a shape that it [Suits]. Each value needs two votes: from one question about
@@ -60,7 +63,10 @@ func Read(ctx context.Context, ask llm.Ask, t *task.Task, shape *task.Shape, pag
 	var texts []string
 	for _, f := range fieldsOf(shape, nil, t.Judge) {
 		parts := r.excerpt.Parts(f.signs())
-		r.polls = append(r.polls, &poll{field: f, part: parts[0], later: parts[1:min(len(parts), maxParts)]})
+		p := &poll{field: f, part: parts[0], later: parts[1:min(len(parts), maxParts)], declared: r.declared(f)}
+		if r.polls = append(r.polls, p); p.declared != nil {
+			texts = append(texts, fmt.Sprintf("%s: %v", f.name(), p.declared))
+		}
 		texts = append(texts, parts[0].Text)
 	}
 	r.common = strings.Join(unique(texts), "\n")
@@ -79,7 +85,7 @@ func Read(ctx context.Context, ask llm.Ask, t *task.Task, shape *task.Shape, pag
 			p.votes = append(p.votes, expected)
 		}
 		if value, ok := r.labelled(p.field); ok {
-			p.votes = append(p.votes, value)
+			p.votes, p.labelled = append(p.votes, value), true
 		}
 		value, err := r.settle(ctx, p)
 		if err != nil {
@@ -89,6 +95,9 @@ func Read(ctx context.Context, ask llm.Ask, t *task.Task, shape *task.Shape, pag
 			if !p.isLabel() && slices.ContainsFunc(p.readings(text), func(other any) bool { return same(value, other) }) {
 				value = nil
 			}
+		}
+		if err := p.objection(value, record); err != nil {
+			return llm.Extracted{}, err
 		}
 		record = with(record, p.path, value)
 	}
@@ -110,8 +119,7 @@ func (r *reading) settle(ctx context.Context, p *poll) (any, error) {
 	}
 	value, won := p.winner()
 	if !won {
-		return nil, fault.New(fault.ModelUnsure, "the model gave %.300s for %s when asked in different ways; "+
-			"describe the field, give an example, or name a stronger model in ROTE_STRONG_MODEL", quoted(p.votes), p.name())
+		return nil, unsure("the model gave %.300s for %s when asked in different ways", quoted(p.votes), p.name())
 	}
 	if !same(value, p.votes[len(p.votes)-1]) {
 		delete(r.quotes, p.name())
