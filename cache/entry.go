@@ -86,7 +86,7 @@ func digestOf(t *task.Task) []byte {
 	_ = json.Unmarshal(t.Schema, &schema) // the task has checked it; decoding evens out spacing and order
 	text, _ := json.Marshal([]any{t.Extract, schema, slices.Sorted(slices.Values(t.Judge)), t.Scroll,
 		t.Render == task.RenderNever})
-	sum := sha256.Sum256(text)
+	sum := sha256.Sum256(append(text, t.Body...)) // another body may ask for other things under the same keys
 	return sum[:]
 }
 

@@ -29,6 +29,7 @@ type Page struct {
 	styles      []uint32         // the shapes of the style rules that hide or cross out, for a page read from HTML
 	handles     []int64          // by node; nil for a page read from HTML
 	format      Format
+	nextLink    string
 
 	dataOnce   sync.Once
 	data       *Page
@@ -72,6 +73,12 @@ const (
 
 // URL returns the address that the page was loaded from.
 func (p *Page) URL() string { return p.url }
+
+// NextLink returns the address that the reply's Link header gives for the next page, or "".
+func (p *Page) NextLink() string { return p.nextLink }
+
+// SetNextLink must be called before the page is shared.
+func (p *Page) SetNextLink(address string) { p.nextLink = address }
 
 // Root returns the document, which has no tag and contains every other node.
 func (p *Page) Root() Node { return Node{p, 0} }

@@ -131,3 +131,34 @@ func fuzzData(f *testing.F, seeds map[string]string, parse func(url, text string
 func FuzzParseJSON(f *testing.F) { fuzzData(f, jsonValues, dom.ParseJSON) }
 
 func FuzzParseXML(f *testing.F) { fuzzData(f, xmlValues, dom.ParseXML) }
+
+func TestPathsFindValues(t *testing.T) {
+	data, _ := dom.ParseJSON("", `{"r":[{"id":1},{"id":2,"k":"b"}],"a.b":{"$ref":3,"@id":4}}`)
+	feed, _ := dom.ParseXML("", `<f><l rel="self" href="1"/><l rel="next" href="2"/></f>`)
+	for text, want := range map[string]string{
+		"r[*].id": "12", "$.r[-1].id": "2", "r[0].id": "1", "r[k=b].id": "2", `["a.b"].*`: "34", `["a.b"].@id`: "4", "r.id": "",
+		"f.l[@rel=next].@href": "2", "f.l[0].@href": "1", "f.l.@href": "12",
+	} {
+		path, err := dom.ParsePath(text)
+		got := ""
+		for _, n := range append(path.Find(data.Root()), path.Find(feed.Root())...) {
+			got += n.Value()
+		}
+		if got != want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
+func FuzzParsePath(f *testing.F) {
+	f.Add(`r[*].a["b"][k="v"][-1].*`)
+	page, _ := dom.ParseJSON("", `{"r":[{"a":{"b":[{"k":"v"}]}}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		path, _ := dom.ParsePath(text)
+		for _, n := range path.Find(page.Root()) {
+			if again, err := dom.ParsePath(n.Path()); err != nil || again.Find(page.Root())[0] != n {
+				t.Errorf("%s does not lead back to its node: %v", n.Path(), err)
+			}
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -12,6 +13,10 @@ import (
 type Crawl struct {
 	// Next is a listing's link to its next page.
 	Next *NextLink `json:"next,omitempty"`
+	// Paging leads to a list's next page by what an API replies, or by counting.
+	Paging *Paging `json:"paging,omitempty"`
+	// Each leads from the ids on a listing to their records.
+	Each *Each `json:"each,omitempty"`
 	// Follow says, in words, which links of a listing lead to records.
 	Follow string `json:"follow,omitempty"`
 	// Carry names fields of the schema that are read from the listing, beside
@@ -63,12 +68,12 @@ func (c *Crawl) check(t *Task) error {
 		return nil
 	}
 	p, shape := at("crawl"), t.Shape()
-	findsRecords := c.Follow != "" || len(c.Match) > 0 || c.Sitemap
+	findsRecords := c.Follow != "" || len(c.Match) > 0 || c.Sitemap || c.Each != nil
 	switch {
 	case shape == nil:
 		return p.errorf("needs a `schema` for the records")
-	case !findsRecords && c.Next == nil && len(c.Through)+len(c.Look) == 0:
-		return p.errorf("needs one of follow, match, through, sitemap, next and look")
+	case !findsRecords && c.Next == nil && c.Paging == nil && len(c.Through)+len(c.Look) == 0:
+		return p.errorf("needs one of follow, match, through, sitemap, each, next, paging and look")
 	case c.MaxDepth < 0 || c.MaxPages < 0 || c.MaxEmpty < 0:
 		return p.errorf("max_depth, max_pages and max_empty cannot be negative")
 	case c.Sitemap && (c.Follow != "" || c.Next != nil || len(c.Through) > 0):
@@ -90,6 +95,9 @@ func (c *Crawl) check(t *Task) error {
 	texts := slices.Concat(c.Match, c.Through, c.Exclude, c.Look, c.Hosts)
 	if slices.ContainsFunc(texts, func(s string) bool { return strings.TrimSpace(s) == "" }) {
 		return p.errorf("a pattern, word or host is empty")
+	}
+	if err := cmp.Or(c.Paging.check(t), c.Each.check(t)); err != nil {
+		return err
 	}
 	_, err := t.CrawlTasks()
 	return err

@@ -49,6 +49,9 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 		}
 	}
 	record := *t
+	if record.ofCrawl = true; c.Each != nil {
+		record.Request = c.Each.Request // which tells its recipe apart
+	}
 	record.Crawl, record.Watch, record.Notify = nil, nil, nil
 	record.Refining = Refining{rules: t.rules}
 	if len(c.Look) > 0 { // a field that one page lacks may be on the next
@@ -66,6 +69,7 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	if err := record.Check(); err != nil {
 		return tasks, err
 	}
+	record.Shape().describeAs(shape)
 
 	var fields []*Shape
 	var asks []string
@@ -91,12 +95,15 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	}
 	listing := record
 	listing.rules = nil
+	listing.Request = t.Request
 	listing.Extract = "The links of this listing. " + strings.Join(asks, ". ")
 	listing.Schema = (&Shape{Kind: Object, Fields: fields}).schema()
 	listing.Examples, listing.Judge, tasks.Listing = c.Examples, nil, &listing
 	err := listing.Check()
 	if m, ok := errors.AsType[*mistake](err); ok {
 		m.path = append(at("crawl"), m.path...)
+	} else if err == nil {
+		listing.Shape().describeAs(&Shape{Fields: fields})
 	}
 	return tasks, err
 }
@@ -138,7 +145,26 @@ func (t *Task) withNext(next *Shape, listings []Example) (*Task, error) {
 		}
 		both.Examples = append(both.Examples, Example{example.URL, json.RawMessage(data.With(nextField, link))})
 	}
-	return &both, both.Check()
+	err := both.Check()
+	if err == nil {
+		both.Shape().describeAs(&shape)
+	}
+	return &both, err
+}
+
+// describeAs gives a derived shape the titles and limits of the one that its schema was written from, for the model to
+// see. They stay out of the schema itself, by which recipes are stored.
+func (s *Shape) describeAs(from *Shape) {
+	s.Title, s.Pattern, s.MinLength, s.MaxLength = from.Title, from.Pattern, from.MinLength, from.MaxLength
+	s.Minimum, s.Maximum = from.Minimum, from.Maximum
+	if s.Item != nil && from.Item != nil {
+		s.Item.describeAs(from.Item)
+	}
+	for _, field := range s.Fields {
+		if source := from.Field(field.Name); source != nil {
+			field.describeAs(source)
+		}
+	}
 }
 
 func (r Row) without(names []string) json.RawMessage {

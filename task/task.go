@@ -58,10 +58,13 @@ type Task struct {
 	Notify []Notice `json:"notify,omitempty"`
 
 	Refining
+	Request
 	Politeness
 	Acting
 
 	compiled *schema
+	// ofCrawl is set for one of the tasks by which a crawl reads its pages.
+	ofCrawl bool
 	// fileName is the name that the task took from its file, for want of its own.
 	fileName string
 }
@@ -114,6 +117,9 @@ func (t *Task) Check() error {
 		return err
 	}
 	if err := t.Refining.compile(t); err != nil {
+		return err
+	}
+	if err := t.checkRequest(); err != nil {
 		return err
 	}
 	if err := t.Politeness.check(t); err != nil {
@@ -176,6 +182,11 @@ func (t *Task) checkExample(p path, example Example) error {
 
 // CheckRow reports why the task could not run on a row, such as a variable that the row lacks.
 func (t *Task) CheckRow(row Row) error {
+	if t.Crawl != nil && t.Crawl.Each != nil {
+		if _, err := t.EachURL(row, quote("example.com")); err != nil {
+			return err
+		}
+	}
 	if err := t.Refining.checkRow(row); err != nil {
 		return err
 	}

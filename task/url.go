@@ -14,7 +14,12 @@ import (
 )
 
 // PageURL returns the address that a row's job opens.
-func (t *Task) PageURL(row Row) (string, error) { return row.FillURL(cmp.Or(t.URL, "{{url}}")) }
+func (t *Task) PageURL(row Row) (string, error) {
+	if p := t.paging(); p.Variable() != "" {
+		return t.PagedURL(row, p.First(row))
+	}
+	return t.PagedURL(row, nil)
+}
 
 // FillURL fills a URL's {{variables}}, each escaped for its place, and checks the result. A variable at the very start
 // is an address, and one straight after the host is a path; any other cannot change the URL's structure.

@@ -45,7 +45,7 @@ func Variables(text string) (names []string) {
 
 // Variables lists the names of the {{variables}} that the task's URL, steps and expressions take from a row.
 func (t *Task) Variables() []string {
-	names := Variables(cmp.Or(t.URL, "{{url}}"))
+	names := t.requestVariables(Variables(cmp.Or(t.URL, "{{url}}")))
 	for _, name := range slices.Concat(t.columns(), t.Refining.variables()) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)

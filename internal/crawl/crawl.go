@@ -68,7 +68,7 @@ func New(t *task.Task) (*Crawler, error) {
 		labels: labelsIn(cmp.Or(c.Next, &task.NextLink{}).Instruction), slots: slots,
 		Crawl: c, task: t, tasks: tasks, match: compile(c.Match), through: compile(c.Through), exclude: compile(c.Exclude),
 		listings:  compile(slices.DeleteFunc(slices.Clone(c.Through), hasStar)),
-		selective: c.Follow != "" || len(c.Match) > 0 || c.Sitemap,
+		selective: c.Follow != "" || len(c.Match) > 0 || c.Sitemap || c.Each != nil,
 	}, nil
 }
 
@@ -93,6 +93,8 @@ type role struct {
 	Scripted bool `json:"scripted,omitempty"`
 	// Shown is the page itself, packed, if only a button leads to it.
 	Shown []byte `json:"shown,omitempty"`
+	// Position is set on a page that the crawl's paging has led to.
+	Position *position `json:"position,omitempty"`
 }
 
 // Leads reports whether the links of the job with this meta are followed.
@@ -160,7 +162,7 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 		v.role = role{
 			Sites: []string{site(u)},
 			Read:  !v.selective || v.matchesRecord(u) && v.through.match(u),
-			Leads: v.selective || v.Next != nil || len(v.through) > 0,
+			Leads: v.selective || v.Next != nil || v.Paging != nil || len(v.through) > 0,
 		}
 	} else if err := json.Unmarshal(v.job.Meta, &v.role); err != nil {
 		return queue.Outcome{Err: fault.New(fault.Internal, "read the job's place in its crawl: %w", err)}
@@ -180,6 +182,8 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 	}
 	if errors.Is(o.Err, errElsewhere) {
 		o.Err, o.Incomplete, v.Read, v.links, v.tooDeep = nil, "", false, nil, nil
+	} else {
+		v.followData(&o)
 	}
 	if o.Err == nil && !v.Read && o.Incomplete != "" { // a listing that succeeds gives no result that could say so
 		o.Err = fault.New(fault.ListingIncomplete, "only some of the listing's links were followed: %s", o.Incomplete)
@@ -188,7 +192,7 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 	if o.Err == nil && !v.Read {
 		o.Hidden, o.Data = true, fmt.Appendf(nil, `{"links":%d}`, len(v.links)+len(v.tooDeep)+len(v.cut))
 		// A listing may say that it is empty. Links that were all turned down are a mistake in the task.
-		if v.start && DeadEnd(o.Data) && (v.offered > 0 || v.Follow == "") {
+		if v.start && DeadEnd(o.Data) && (v.offered > 0 || v.Follow == "" && v.Each == nil) {
 			o.Hidden, o.Data, o.Err = false, nil, v.noLinks()
 		}
 	}

@@ -144,7 +144,7 @@ func (r crawlReader) Extract(ctx context.Context, t *task.Task, url string, see 
 func (r crawlReader) Load(ctx context.Context, url string, see func(*dom.Page) error) queue.Outcome {
 	var p *pageload.Page
 	var err error
-	if r.job.Task.Render == task.RenderNever {
+	if r.job.Task.Render == task.RenderNever || r.job.Task.Crawl.Each != nil { // ids come from JSON or XML
 		p, err = r.pages.Fetch(ctx, r.job, url)
 	} else {
 		p, err = r.pages.Render(ctx, r.job, url, r.job.Task.Scroll)

@@ -95,6 +95,10 @@ func money(amount float64) string {
 }
 
 func (s *Shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/api/") {
+		s.serveAPI(w, r)
+		return
+	}
 	name, data := s.route(r)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	if name == "missing" {

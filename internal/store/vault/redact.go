@@ -1,6 +1,8 @@
 package vault
 
 import (
+	"encoding/json"
+	"html"
 	"net/url"
 	"slices"
 	"strings"
@@ -27,13 +29,18 @@ func (r *Redactor) Hide(s *Secret) { r.HideText(s.value) }
 // Len returns the length of a secret's value, in bytes.
 func (s *Secret) Len() int { return len(s.value) }
 
-// HideText adds a value, as it is and as a URL would spell it.
+// HideText adds a value, as it is and as a URL, JSON or XML would spell it.
 func (r *Redactor) HideText(value string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	query := url.QueryEscape(value)
 	form := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query) // as a browser encodes a form
-	for _, spelling := range []string{value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), form} {
+	quoted, _ := json.Marshal(value)                                   // a string always encodes
+	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value)
+	for _, spelling := range []string{
+		value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), form,
+		string(quoted[1 : len(quoted)-1]), escaped, strings.ReplaceAll(escaped, "/", `\/`), html.EscapeString(value),
+	} {
 		if spelling != "" && !slices.Contains(r.spellings, spelling) {
 			r.spellings = append(r.spellings, spelling)
 		}

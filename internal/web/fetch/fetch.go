@@ -55,9 +55,12 @@ func NewClient(g *guard.Guard) *Client { return &Client{transport: g.Transport()
 // Close drops the connections that are kept.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// A Request is one GET.
+// A Request is one GET, or a POST that only reads.
 type Request struct {
 	URL string
+	// Body, unless nil, is posted with ContentType. It too goes to no other host.
+	Body        []byte
+	ContentType string
 	// Header is sent to the URL's host, and to no other that it redirects to.
 	Header http.Header
 	// Locale, such as "de-CH", is sent as Accept-Language.
@@ -81,6 +84,8 @@ type Response struct {
 	URL string
 	// Body is UTF-8, and valid until Release.
 	Body []byte
+	// LostBody is set if a POST was redirected to a page that is loaded with GET.
+	LostBody bool
 	// Charset is the encoding that the text came in, once it has been decoded.
 	Charset string
 
@@ -113,7 +118,7 @@ func (r *Response) Release() {
 func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	ctx, cancel := context.WithTimeout(guard.WithProxy(ctx, r.Proxy), Timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "", nil)
+	req, err := r.newRequest(ctx)
 	if err == nil {
 		req.URL, err = weburl.Parse(r.URL)
 	}
@@ -127,7 +132,7 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	defer resp.Body.Close()
 	answer := &Response{Status: resp.StatusCode, Header: resp.Header, URL: r.URL, redact: r.Redact}
 	if resp.Request.Response != nil {
-		answer.URL = weburl.String(resp.Request.URL)
+		answer.URL, answer.LostBody = weburl.String(resp.Request.URL), resp.Request.Method != req.Method
 	}
 	unpacked, err := decompressed(resp)
 	if err != nil {
@@ -150,6 +155,9 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 		return nil, err
 	}
 	req.Header = maps.Clone(defaultHeader)
+	if r.Body != nil {
+		req.Header["Content-Type"], req.Header["Accept"] = []string{r.ContentType}, acceptsData
+	}
 	if r.Locale != "" {
 		req.Header.Set("Accept-Language", r.Locale)
 	}
@@ -162,6 +170,9 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 		next.URL = sender.next
 		if len(before) > maxRedirects {
 			return fault.New(fault.RedirectLoop, "%s redirected more than %d times", req.URL.Host, maxRedirects)
+		}
+		if err := checkPostRedirect(before[len(before)-1], next); err != nil {
+			return err
 		}
 		if !guard.SameAudience(req.URL, next.URL) {
 			for name := range r.Header {

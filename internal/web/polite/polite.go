@@ -215,15 +215,28 @@ func (v *Visit) applySettings(ctx context.Context) error {
 
 // fillSecrets replaces the secrets in a text that is sent to host alone.
 func (v *Visit) fillSecrets(ctx context.Context, text, host string, escape func(string) string) (string, error) {
+	row, err := v.secrets(ctx, task.Variables(text), host, escape)
+	if err != nil {
+		return "", err
+	}
+	return row.Fill(text)
+}
+
+// Secrets returns the values of secrets that are to be sent to the page's host, and has Redact hide them.
+func (v *Visit) Secrets(ctx context.Context, variables []string) (task.Row, error) {
+	return v.secrets(ctx, variables, v.host, func(value string) string { return value })
+}
+
+func (v *Visit) secrets(ctx context.Context, variables []string, host string, escape func(string) string) (task.Row, error) {
 	var row task.Row
-	for _, variable := range task.Variables(text) {
+	for _, variable := range variables {
 		secret, err := v.hosts.secret(ctx, variable)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		value, err := secret.For(host)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if v.Redact == nil {
 			v.redactor = new(vault.Redactor)
@@ -234,7 +247,7 @@ func (v *Visit) fillSecrets(ctx context.Context, text, host string, escape func(
 		encoded, _ := json.Marshal(escape(value)) // a string
 		row = row.With(variable, encoded)
 	}
-	return row.Fill(text)
+	return row, nil
 }
 
 func (h *Hosts) secret(ctx context.Context, variable string) (*vault.Secret, error) {

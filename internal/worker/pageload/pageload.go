@@ -84,9 +84,12 @@ func (l *Loader) fetchSince(ctx context.Context, job *queue.Job, url string, sin
 	return l.signedIn(ctx, job, url, func(s *login.Session) (p *Page, err error) {
 		x := &exchange{since: since, session: s}
 		err = l.get(ctx, job, url, x, func(r *fetch.Response) (err error) {
-			r.URL = withFragment(r.URL, url)
+			if !r.LostBody {
+				r.URL = withFragment(r.URL, url)
+			}
 			if p, err = parse(ctx, r); err == nil {
 				p.Validators = x.got
+				p.SetNextLink(nextLink(r.Header))
 			}
 			return err
 		})
@@ -127,6 +130,9 @@ func (l *Loader) get(ctx context.Context, job *queue.Job, url string, x *exchang
 	request := v.Request(ctx)
 	request.Raw = true
 	x.ask(&request, v)
+	if err := addBody(ctx, v, job, &request); err != nil {
+		return cmp.Or(v.Done(ctx, 0, nil), err)
+	}
 	response, err := l.client.Get(ctx, request)
 	if err != nil {
 		return cmp.Or(v.Done(ctx, 0, nil), err)
@@ -149,6 +155,9 @@ func (l *Loader) Render(ctx context.Context, job *queue.Job, url string, scroll 
 type renderOptions struct{ scroll, record bool }
 
 func (l *Loader) renderWith(ctx context.Context, job *queue.Job, url string, o renderOptions) (*Page, error) {
+	if hasBody(job, url) {
+		return l.Fetch(ctx, job, url)
+	}
 	p, err := l.signedIn(ctx, job, url, func(s *login.Session) (*Page, error) { return l.render(ctx, job, url, o, s) })
 	if fault.Is(err, fault.NotAPage) || err == nil && p != nil && p.maybeNotHTML {
 		if other, otherErr := l.Fetch(ctx, job, url); other != nil && other.NotHTML || isFinal(otherErr) || waits(otherErr) {

@@ -79,8 +79,8 @@ func (x *exchange) answered(request *fetch.Request, response *fetch.Response) er
 		return errOtherPage
 	}
 	x.got.Validators = fetch.ValidatorsOf(response.Header, request.Jar != nil)
-	// A tag could repeat a secret of the request, and is stored.
-	if x.got.Validators == (fetch.Validators{}) || response.Status != http.StatusOK ||
+	// A tag could repeat a secret of the request, and is stored. A POST cannot be made conditional.
+	if x.got.Validators == (fetch.Validators{}) || response.Status != http.StatusOK || request.Body != nil ||
 		request.Redact != nil && request.Redact(x.got.ETag) != x.got.ETag {
 		x.got = Validators{}
 	}
