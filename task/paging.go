@@ -113,7 +113,7 @@ func (t *Task) EachURL(row Row, id json.RawMessage) (string, error) {
 
 // requestVariables lists those that the task's bodies and its crawl take from a row, after the given ones of its URL.
 func (t *Task) requestVariables(inURL []string) (names []string) {
-	all := slices.DeleteFunc(slices.Concat(inURL, t.variables()), func(name string) bool { return name == t.paging().Variable() })
+	all := slices.DeleteFunc(slices.Concat(inURL, t.Request.variables()), func(name string) bool { return name == t.paging().Variable() })
 	if t.Crawl != nil && t.Crawl.Each != nil {
 		each := slices.Concat(Variables(t.Crawl.Each.URL), t.Crawl.Each.variables())
 		all = append(all, slices.DeleteFunc(each, func(name string) bool { return name == idVariable })...)
@@ -141,7 +141,7 @@ func (p *Paging) check(t *Task) error {
 		return here.at("step").errorf("is the number of items on a page, and goes with `offset`")
 	case p.Offset != nil && p.Step == 0 && p.Items == "":
 		return here.at("offset").errorf("needs `items`, the path of the list whose length it goes up by, or `step`")
-	case name != "" && !slices.Contains(Variables(t.URL), name) && !slices.Contains(t.variables(), name):
+	case name != "" && !slices.Contains(Variables(t.URL), name) && !slices.Contains(t.Request.variables(), name):
 		return here.at(name).errorf("fills {{%s}}, which must be in the task's `url` or `body`", name)
 	}
 	for _, key := range [][2]string{{"link", p.Link}, {"cursor", p.Cursor}, {"items", p.Items}, {"more", p.More}} {

@@ -43,7 +43,7 @@ func Variables(text string) (names []string) {
 	return names
 }
 
-// Variables lists the names of the {{variables}} that the task's URL, steps and expressions take from a row.
+// Variables lists the names of the {{variables}} that the task's URL, body, steps and expressions take from a row.
 func (t *Task) Variables() []string {
 	names := t.requestVariables(Variables(cmp.Or(t.URL, "{{url}}")))
 	for _, name := range slices.Concat(t.columns(), t.Refining.variables()) {

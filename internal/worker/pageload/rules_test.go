@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
 )
 
@@ -19,11 +20,13 @@ func TestChoosingTheEngine(t *testing.T) {
 		"a lazy list":              {func(p *Target) { p.Task.Scroll = true }, false, true},
 		"a page that steps led to": {func(p *Target) { p.Given, p.Task.Render = true, task.RenderNever }, false, true},
 		"a page that was refused":  {func(p *Target) { p.refused = true }, false, true},
+		"a page with a body":       {func(p *Target) { p.Task.Method, p.URL = "POST", "https://a.example/#!post" }, true, false},
 		"two refusals":             {func(p *Target) { note(p, true, true) }, true, true},
 		"three in a row":           {func(p *Target) { note(p, true, true, true) }, false, true},
 		"three, not in a row":      {func(p *Target) { note(p, true, true, false, true) }, true, true},
 	} {
 		p := &Target{Task: &task.Task{Render: task.RenderAuto}, Refusals: &Refusals{}}
+		p.Job = &queue.Job{Task: p.Task}
 		if c.change(p); p.MayFetch() != c.fetch || p.MayRender() != c.render {
 			t.Errorf("%s: may fetch is %t, and may render %t", what, p.MayFetch(), p.MayRender())
 		}

@@ -91,7 +91,7 @@ func waits(err error) bool { return err != nil && fault.From(err).Wait > 0 }
 
 // MayRender reports whether the page can be had from the browser.
 func (t *Target) MayRender() bool {
-	return t.Task.Render != task.RenderNever && !t.NotHTML() || t.Given
+	return t.Task.Render != task.RenderNever && !t.NotHTML() && !hasBody(t.Job, t.URL) || t.Given
 }
 
 // MayFetch reports whether plain HTTP is worth trying. It is not for a lazy list: the HTML of a short one would prove
