@@ -140,7 +140,7 @@ func (v *visit) turnPage(o *queue.Outcome) error {
 		(v.start || hasObjectsInList(v.page) || isError(v.page)) {
 		return fault.New(fault.ListingIncomplete, "the reply has nothing at %s, so no further page was read", p.Items)
 	}
-	next := position{}
+	next, r := position{}, v.role // which pastTheEnd changes
 	if content == "" {
 		if next.Empty = here.Empty + 1; known && !v.start && (p.Items != "" || o.Err == nil || !isError(v.page)) {
 			v.pastTheEnd(o)
@@ -164,7 +164,7 @@ func (v *visit) turnPage(o *queue.Outcome) error {
 	if more := v.find(p.More); p.More != "" && len(more) > 0 && slices.Contains([]string{"", "false", "0"}, more[0].Value()) {
 		return nil
 	}
-	return v.addNextPage(here, next, count)
+	return v.addNextPage(r, here, next, count)
 }
 
 // cutShort is the fault of a list that is given up after its empty pages, if that may leave something unread.
@@ -222,7 +222,7 @@ func isError(page *dom.Page) bool {
 
 var nextKey = regexp.MustCompile(`(?i)next|continuation|^after$|endcursor`)
 
-func (v *visit) addNextPage(here *position, next position, count int) (err error) {
+func (v *visit) addNextPage(r role, here *position, next position, count int) (err error) {
 	p, address := v.Paging, ""
 	switch path := p.Link + p.Cursor; {
 	case p.Link == task.LinkHeader:
@@ -263,7 +263,6 @@ func (v *visit) addNextPage(here *position, next position, count int) (err error
 		return fault.New(fault.ListingIncomplete, "the next page is at %.200q, which is not on this site: "+
 			"list its host under crawl.hosts", address)
 	}
-	r := v.role
 	r.Position = &next
 	v.add(u, r)
 	return nil
