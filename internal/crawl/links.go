@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"iter"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -88,20 +89,39 @@ func (v *visit) addPatterned() {
 func anchors(page *dom.Page) iter.Seq2[dom.Node, *url.URL] {
 	return func(yield func(dom.Node, *url.URL) bool) {
 		for n := range page.Root().All() {
-			if n.Tag() != "a" && n.Tag() != "area" || n.Attr("href") == "" {
+			target := targetOf(n)
+			if target == "" {
 				continue
 			}
-			if u := parse(n.Resolve(n.Attr("href"))); u != nil && !yield(n, u) {
+			if u := parse(n.Resolve(target)); u != nil && !yield(n, u) {
 				return
 			}
 		}
 	}
 }
 
+// targetOf returns where a link leads, or "". In JSON and XML, any text that is an address counts as one.
+func targetOf(n dom.Node) string {
+	if tag := n.Tag(); tag == "a" || tag == "area" {
+		return n.Attr("href")
+	}
+	if n.Kind() == dom.String {
+		if text := n.Value(); addressText.MatchString(text) {
+			return text
+		}
+	}
+	return ""
+}
+
+var addressText = regexp.MustCompile(`^(https?://|/|\?\w+=)\S*$`)
+
 const arrows = " <>«»‹›←→⟩▶►❯"
 
 func namesOf(control dom.Node) []string {
 	names := append(strings.Fields(control.Attr("rel")), control.Text(), control.Attr("aria-label"), control.Attr("title"))
+	if control.Page().IsData() {
+		return []string{control.Key(), control.Parent().Key()}
+	}
 	if control.Tag() == "input" {
 		names = append(names, control.Attr("value"), control.Attr("alt"))
 	}

@@ -96,6 +96,8 @@ func TestPagingGivesEachPageOnceAndEnds(t *testing.T) {
 	}{
 		"a link, to null": {"url: ~/l\ncrawl: {paging: {link: links.next}}",
 			replies{"/l": `{"items":[1],"links":{"next":"?p=2"}}`, "/l?p=2": `{"items":[2],"links":{"next":null}}`}, "[1] [2]"},
+		"a link by its key, and records by a pattern": {"url: ~/l\ncrawl: {next: {text: next}, match: /p/*}", replies{
+			"/l": `{"rows":["/p/1"],"next":"?p=2"}`, "/l?p=2": `{"rows":["/p/2"]}`, "/p/1": `[1]`, "/p/2": `[2]`}, "[1] [2]"},
 		"a header": {"url: ~/l\ncrawl: {paging: {link: header}}", replies{"/l": `{"items":[1],"header":"/2"}`, "/2": `[2]`}, "[1] [2]"},
 		"a link to another host": {"url: ~/l\ncrawl: {paging: {link: next}}",
 			replies{"/l": `{"items":[1],"next":"https://b.example/"}`}, "[1]…"},

@@ -159,7 +159,7 @@ func (l *Loader) renderWith(ctx context.Context, job *queue.Job, url string, o r
 		return l.Fetch(ctx, job, url)
 	}
 	p, err := l.signedIn(ctx, job, url, func(s *login.Session) (*Page, error) { return l.render(ctx, job, url, o, s) })
-	if fault.Is(err, fault.NotAPage) || err == nil && p != nil && p.maybeNotHTML {
+	if fault.Is(err, fault.NotAPage) || fault.Is(err, fault.NoBrowser) || err == nil && p != nil && p.maybeNotHTML {
 		if other, otherErr := l.Fetch(ctx, job, url); other != nil && other.NotHTML || isFinal(otherErr) || waits(otherErr) {
 			return other, otherErr
 		}
