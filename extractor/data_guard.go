@@ -115,8 +115,10 @@ type trail struct {
 	limits map[dom.Node]intent
 	// unplaced is set if a field has never had a value, and nothing if none has one here. With strict, all that is new counts.
 	unplaced, nothing, strict bool
-	noted                     map[*pathReading]bool
-	words                     []string // of the task
+	// lacksValue and lacksList say of which sorts the lacking fields are.
+	lacksValue, lacksList bool
+	noted                 map[*pathReading]bool
+	words                 []string // of the task
 }
 
 func (t *trail) mark(n dom.Node, m marks) {
@@ -163,6 +165,7 @@ func (t *trail) lacks(l *leaf, f *pathField) {
 	if t == nil {
 		return
 	}
+	t.lacksValue, t.lacksList = t.lacksValue || !l.isList(), t.lacksList || l.isList()
 	t.unplaced, t.lacking = t.unplaced || len(f.Rules) == 0, appendNew(t.lacking, l.folded)
 	for _, rule := range f.Rules {
 		t.lacking = appendNew(t.lacking, fold(rule.Readings[0].Path.key()))
@@ -270,7 +273,9 @@ func (s *survey) sight(n dom.Node, object string, aside bool) sighting {
 	if aside && !key.lacking && !key.unit && (v.concern == pertinent || key.state || v.class[0] == '"' || v.class == classText) {
 		v.concern = incidental
 	}
-	v.exact = v.exact || key.unit || key.state && s.nothing
+	if v.exact = v.exact || key.unit || key.state && s.nothing; !v.exact && v.class[0] == '"' && maskNumbers(v.class) != v.class {
+		v.class = classText // a version, a date or a code is no state
+	}
 	return v
 }
 
@@ -298,7 +303,8 @@ func (g *dataGuard) counts(v sighting, firstFilled bool, t *trail, noModel bool)
 	o := g.Objects[v.object]
 	watchful := o != nil && o.Surprises < maxSurprises
 	wasBlank := firstFilled && o != nil && o.Members[v.node.Tag()] != nil
-	isScalar := v.class != classObject && v.class != classList && v.node.Kind() != dom.Boolean
+	mayHold := v.class == classList && t.lacksList ||
+		v.class != classObject && v.class != classList && v.node.Kind() != dom.Boolean && t.lacksValue
 	switch {
 	case v.concern == decisive:
 		return !v.aside || o == nil || len(o.Members) < maxMembers
@@ -306,7 +312,7 @@ func (g *dataGuard) counts(v sighting, firstFilled bool, t *trail, noModel bool)
 		return t.unplaced && !noModel && firstFilled && (wasBlank || watchful)
 	case t.nothing && (v.concern == pertinent && v.exact || firstFilled && v.class != classZero):
 		return true
-	case firstFilled && t.lacking != nil && (isScalar && !noModel || v.concern == pertinent):
+	case firstFilled && t.lacking != nil && (mayHold && !noModel || v.concern == pertinent):
 		return true // the field that has no value may have moved here
 	case noModel:
 		return false

@@ -86,7 +86,7 @@ func fitPathFields(leaves []*leaf, wholes []dataObservation) pathFields {
 // pathCandidate is a reading with the observations on which it finds a value.
 type pathCandidate struct {
 	*pathReading
-	// hits are those on which it is right, and near those on which the model's spelling differs a little.
+	// hits are those on which it is right, and near those that count neither way, as when the model's spelling differs.
 	hits, near, misses *bitset.BitSet
 	// serious are the misses in which the model took only some of a list's items.
 	serious *bitset.BitSet
@@ -299,7 +299,7 @@ func (p *pathPool) narrow(group []*pathCandidate, hits *bitset.BitSet) []*pathCa
 			group = except(group, func(c *pathCandidate) bool { return !is(c) })
 		}
 	}
-	prefer(func(c *pathCandidate) bool { return c.When == nil })
+	prefer(func(c *pathCandidate) bool { return c.When == nil && c.Keep == nil })
 	prefer(func(c *pathCandidate) bool { return c.Reader.As != readParsed && c.Reader.As != readJoined })
 	prefer(func(c *pathCandidate) bool { return c.Reader.Parser == nil || !c.Reader.Parser.Cut.weak() })
 	// Any reply has many a false and many a 0.

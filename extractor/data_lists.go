@@ -70,7 +70,9 @@ func (p *pathPool) tryList(path dataPath, from dataObservation) {
 				kept = kept[:min(len(kept), len(aligned[i]))]
 			}
 			if right := aligned[i] != nil && slices.Equal(kept, aligned[i]); len(items[i]) > 0 {
-				c.hits.SetTo(uint(i), right)
+				// That nothing is wanted of a list is no sign that it is the right one.
+				c.hits.SetTo(uint(i), right && len(kept) > 0)
+				c.near.SetTo(uint(i), right && len(kept) == 0)
 				c.misses.SetTo(uint(i), !right)
 				c.serious.SetTo(uint(i), !right && aligned[i] != nil)
 			}
@@ -206,7 +208,7 @@ func (p *pathPool) withItems(group []*pathCandidate, hits *bitset.BitSet) []*pat
 						confidence: confidence{example: o.example, certain: o.certain}})
 				}
 			}
-			byPath[name] = fitPathFields(leaves, records)
+			byPath[name], explained[name] = fitPathFields(leaves, records), 0
 			for f := range maps.Values(byPath[name]) {
 				for _, rule := range f.Rules {
 					explained[name] += rule.Hits * (2 - min(rule.Readings[0].Path.Up, 1))

@@ -236,7 +236,7 @@ func dataPathsTo(l *leaf, at place, n dom.Node, asItem bool) []dataPath {
 		switch {
 		case i > 0 || !asItem:
 			steps = stepsTo(l, n, up > 0, at.index)
-		case n.Tag() == dom.ItemTag || n.IsAttr():
+		case n.Tag() == dom.ItemTag || n.Page().Format() == dom.XML:
 			steps = []dataStep{{Tag: n.Tag()}}
 		default:
 			steps = []dataStep{{Tag: n.Tag()}, {}}
@@ -304,10 +304,12 @@ func picksOf(l *leaf, n dom.Node, like []dom.Node) (picks []pick) {
 		picks = append(picks, pick{Nth: -1})
 	}
 	var byValue, byRank []pick
-	keys := []string{}
-	for member := range n.Children() {
-		if !member.IsText() && member.Tag() != dom.ItemTag {
-			keys = append(keys, member.Tag())
+	var keys []string
+	for _, item := range []dom.Node{n, like[(at+1)%len(like)]} { // it may be the one that lacks a key
+		for member := range item.Children() {
+			if !member.IsText() && member.Tag() != dom.ItemTag && len(keys) < maxWordsPaths {
+				keys = appendNew(keys, member.Tag())
+			}
 		}
 	}
 	if l.intent.ranks {
@@ -316,7 +318,7 @@ func picksOf(l *leaf, n dom.Node, like []dom.Node) (picks []pick) {
 	for _, key := range keys {
 		class := classOf(memberOf(n, key))
 		sharing := len(except(like, func(other dom.Node) bool { return classOf(memberOf(other, key)) != class }))
-		if key != "" && isLiteralClass(class) && (sharing == 1 || l.isList() && sharing < len(like)) {
+		if key != "" && (isLiteralClass(class) || class == classAbsent) && (sharing == 1 || l.isList() && sharing < len(like)) {
 			byValue = append(byValue, pick{Key: key, Is: class})
 		}
 		for _, rank := range []int{-1, 1} {

@@ -95,6 +95,11 @@ func TestEveryShapeOfDataIsLearnedAndReplayed(t *testing.T) {
 		"pairs of name and value": {"", "brand", 4, byTurn(
 			fixed(`{"a":[{"k":"brand","v":"$B"},{"k":"sku","v":"$S"}]}`, `{"brand":"$B"}`),
 			fixed(`{"a":[{"k":"sku","v":"$S"},{"k":"x","v":"1"},{"k":"brand","v":"$B"}]}`, `{"brand":"$B"}`))},
+		"the one that lacks a key": {"", "name", 4, byTurn(fixed(`<a><t lang="de">$B</t><t>$N</t></a>`, `{"name":"$N"}`),
+			fixed(`<a><t>$N</t><t lang="fr">$B</t><t lang="it">$S</t></a>`, `{"name":"$N"}`))},
+		"a list beside one that is never wanted": {"", tagList, 4, func(i int) (string, string) {
+			return filled(`{"dev":["$B"],"tags":[`, i) + listOf(i, `"$N"`) + `]}`, `{"tags":[` + listOf(i, `"$N"`) + `]}`
+		}},
 		"the cheapest": {"the lowest price", "price:number", 4, byTurn(
 			fixed(`[{"p":$I},{"p":9$I}]`, `{"price":$I}`), fixed(`[{"p":9$I},{"p":$I},{"p":8$I}]`, `{"price":$I}`))},
 		"a name in parts":  {"", "name", 3, fixed(`{"last":"$S","id":$I,"first":"$B"}`, `{"name":"$B $S"}`)},
