@@ -26,6 +26,7 @@ type Page struct {
 	charset     string           // "" for UTF-8
 	bases       map[int32]string // the base URL below a frame element
 	indents     map[int32]string // by node, the white space that starts its line in a pre element
+	spaces      map[int32]string // by node, all the white space before it in a pre element
 	styles      []uint32         // the shapes of the style rules that hide or cross out, for a page read from HTML
 	handles     []int64          // by node; nil for a page read from HTML
 	format      Format
@@ -124,6 +125,8 @@ type tree struct {
 	gap     flags  // the white space that has been seen since the last node
 	indent  string // the part of it after a line break
 	indents map[int32]string
+	written string // all of that white space, in a pre element
+	spaces  map[int32]string
 }
 
 type openElement struct{ index, lastChild int32 }
@@ -147,6 +150,12 @@ func (t *tree) add(n node) int32 {
 			t.indents = map[int32]string{}
 		}
 		t.indents[index], t.indent = t.indent, ""
+	}
+	if t.written != "" {
+		if t.spaces == nil {
+			t.spaces = map[int32]string{}
+		}
+		t.spaces[index], t.written = t.written, ""
 	}
 	parent.lastChild, t.gap = index, 0
 	t.nodes = append(t.nodes, n)
@@ -180,7 +189,7 @@ func (t *tree) text(src string, from, to int, f flags) {
 	} else {
 		t.add(n)
 	}
-	t.gap, t.indent = 0, ""
+	t.gap, t.indent, t.written = 0, "", ""
 	t.space(src[end:to])
 }
 
@@ -189,7 +198,10 @@ func (t *tree) space(space string) {
 	if space == "" {
 		return
 	}
-	t.gap |= afterSpace
+	const longest = 1000
+	if t.gap |= afterSpace; t.top().flags&isPre != 0 && len(t.written) < longest {
+		t.written += space
+	}
 	if space[0] == '\n' || len(space) > 1 && strings.Contains(space, "\n") {
 		t.gap, t.indent = t.gap|afterBreak, ""
 	}
@@ -222,5 +234,5 @@ func (t *tree) merge(last, next *node, src string) {
 
 func (t *tree) page(url, src string) *Page {
 	t.closeTo(0)
-	return &Page{url: url, nodes: t.nodes, src: src, merged: string(t.merged), indents: t.indents}
+	return &Page{url: url, nodes: t.nodes, src: src, merged: string(t.merged), indents: t.indents, spaces: t.spaces}
 }

@@ -94,6 +94,7 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 		return tasks, nil
 	}
 	listing := record
+	listing.Markdown = false
 	listing.rules = nil
 	listing.Request = t.Request
 	listing.Extract = "The links of this listing. " + strings.Join(asks, ". ")

@@ -78,6 +78,8 @@ func (t *Task) schema() (*schema, error) {
 	switch {
 	case t.compiled != nil:
 		return t.compiled, nil
+	case t.Markdown:
+		return markdownSchema()
 	case len(t.Schema) == 0:
 		return nil, errors.New("the task has no schema")
 	}

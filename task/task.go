@@ -37,6 +37,8 @@ type Task struct {
 	Extract string `json:"extract,omitempty"`
 	// Schema is the JSON Schema that every result fits.
 	Schema json.RawMessage `json:"schema,omitempty"`
+	// Markdown asks for each page's main text, with its title, author, date and links. It takes no schema and no model.
+	Markdown bool `json:"markdown,omitempty"`
 	// Examples teach the task without a model.
 	Examples []Example `json:"examples,omitempty"`
 	// Render says when pages are opened in a browser.
@@ -132,6 +134,9 @@ func (t *Task) Check() error {
 }
 
 func (t *Task) checkExtraction() error {
+	if t.Markdown {
+		return t.checkMarkdown()
+	}
 	if len(t.Schema) == 0 {
 		switch {
 		case t.Extract != "":
@@ -139,7 +144,7 @@ func (t *Task) checkExtraction() error {
 		case len(t.Examples) > 0 || len(t.Judge) > 0:
 			return at().errorf("`examples` and `judge` need a `schema`")
 		case !t.acts():
-			return at().errorf("the task does nothing: give it a `schema` to read or `steps` to carry out")
+			return at().errorf("the task does nothing: give it a `schema` to read, `markdown: true`, or `steps` to carry out")
 		}
 		return nil
 	}

@@ -73,6 +73,9 @@ func predict(t *task.Task, uses []views.Use, pages map[string]int64, surprise fl
 			learned, learning = learned+1, learning+s.asked
 		}
 	}
+	if t.Markdown && len(t.Steps) == 0 && t.Goal == "" {
+		return views.Use{}
+	}
 	usual, reads := float64(pagesToLearn), t.Shape() != nil
 	if learned > 0 {
 		usual = learning / learned

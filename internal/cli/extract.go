@@ -26,6 +26,7 @@ import (
 type draftFlags struct {
 	fields, save string
 	list         bool
+	markdown     bool
 }
 
 func (f *draftFlags) mount(cmd *cobra.Command) {
@@ -33,18 +34,30 @@ func (f *draftFlags) mount(cmd *cobra.Command) {
 		"the `FIELDS` to read, as name,price:number,tags[]; the types are "+
 			strings.Join(draft.Types, ", ")+". Unset, the model proposes them")
 	cmd.Flags().BoolVar(&f.list, "list", false, "the page holds many records, each with the fields")
+	cmd.Flags().BoolVar(&f.markdown, "markdown", false, "read the page's main text as Markdown, which takes no wish and no model")
+	cmd.MarkFlagsMutuallyExclusive("markdown", "fields")
+	cmd.MarkFlagsMutuallyExclusive("markdown", "list")
+}
+
+// arguments takes an address, and a wish unless Markdown is asked for.
+func (f *draftFlags) arguments(cmd *cobra.Command, args []string) error {
+	if f.markdown {
+		return arguments(1, 1)(cmd, args)
+	}
+	return arguments(2, 2)(cmd, args)
 }
 
 func extractCommand(a *program) *cobra.Command {
 	var flags draftFlags
 	var req runRequest
 	cmd := &cobra.Command{
-		Use:     `extract URL "WHAT YOU WANT" [--fields FIELDS]`,
-		Short:   "Read one page, with no task file",
-		Example: `  rote extract https://shop.example/p/K1 "the product" --fields name,price:number --save products.yaml`,
-		Args:    arguments(2, 2),
+		Use:   `extract URL "WHAT YOU WANT" [--fields FIELDS]`,
+		Short: "Read one page, with no task file",
+		Example: `  rote extract https://shop.example/p/K1 "the product" --fields name,price:number --save products.yaml` +
+			"\n  rote extract https://blog.example/post --markdown",
+		Args: flags.arguments,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			d, err := flags.draft(cmd.Context(), a, args[0], args[1])
+			d, err := flags.draft(cmd.Context(), a, args[0], strings.Join(args[1:], ""))
 			if err != nil {
 				return err
 			}
@@ -74,9 +87,9 @@ func initCommand(a *program) *cobra.Command {
 		Use:     `init URL "WHAT YOU WANT" [--out FILE]`,
 		Short:   "Draft a task file for pages like this one",
 		Example: `  rote init https://shop.example/p/K1 "the product and its price" --out products.yaml`,
-		Args:    arguments(2, 2),
+		Args:    flags.arguments,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			d, err := flags.draft(cmd.Context(), a, args[0], args[1])
+			d, err := flags.draft(cmd.Context(), a, args[0], strings.Join(args[1:], ""))
 			if err != nil {
 				return err
 			}
@@ -89,7 +102,7 @@ func initCommand(a *program) *cobra.Command {
 }
 
 func (f *draftFlags) draft(ctx context.Context, a *program, url, wish string) (d draft.Draft, err error) {
-	d = draft.Draft{Wish: wish, List: f.list}
+	d = draft.Draft{Wish: wish, List: f.list, Markdown: f.markdown}
 	if row, err := task.NewRow(map[string]string{"url": url}); err != nil {
 		return d, err
 	} else if d.URL, err = row.FillURL("{{url}}"); err != nil {
@@ -100,6 +113,9 @@ func (f *draftFlags) draft(ctx context.Context, a *program, url, wish string) (d
 			return d, fmt.Errorf("%s is there already; name a new file", f.save)
 		}
 		d.Name = strings.TrimSuffix(filepath.Base(f.save), filepath.Ext(f.save))
+	}
+	if f.markdown {
+		return d, nil
 	}
 	if f.fields != "" {
 		d.Fields, err = draft.ParseFields(f.fields)

@@ -108,6 +108,8 @@ func TestLinksThatAreFollowed(t *testing.T) {
 	hosts := linksTo("/p/1", "http://www.a.example/p/2", "https://shop.a.example/p/3", "https://b.example/p/4")
 	for name, c := range map[string]struct{ crawl, html, want string }{
 		"match":                      {`{match: /p/*}`, linksTo("/p/1", "p/2", "/about", "mailto:x@a.example", "/p/manual.pdf"), "/p/1:1r /p/2:1r"},
+		"documents by extension":     {`{match: [/p/*, "*.pdf"]}`, linksTo("/p/1", "/p/manual.pdf", "/p/a.zip"), "/p/1:1r /p/manual.pdf:1r"},
+		"a listing of documents":     {`{match: /p/*}`, linksTo("/p/1.pdf", "/p/2.XLSX", "/p/3.png", "/x.pdf"), "/p/1.pdf:1r /p/2.XLSX:1r"},
 		"each page once":             {`{match: /p/*}`, linksTo("/p/1", "/p/1/", "/p/1#reviews", "/p/1?utm_source=x"), "/p/1:1r"},
 		"exclude":                    {`{match: /p/*, exclude: "*/old*"}`, linksTo("/p/1", "/p/old-2"), "/p/1:1r"},
 		"through":                    {`{match: /p/*, through: /c/*}`, linksTo("/p/1", "/c/2", "/x"), "/p/1:1r /c/2:1l"},

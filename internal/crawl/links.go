@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -76,11 +77,12 @@ func (v *visit) addPatterned() {
 	if v.Follow != "" && len(v.through) == 0 {
 		return
 	}
+	onlyDocuments := sync.OnceValue(v.listsOnlyDocuments)
 	for _, u := range anchors(v.page) {
 		v.offered++
 		leads := v.through.match(u)
 		read := v.matchesRecord(u) || !v.selective && leads
-		if (read || leads) && !isFile(u) {
+		if (read || leads) && !isFile(u) || read && (v.wantsDocument(u) || isDocument(u) && onlyDocuments()) {
 			v.add(u, role{Depth: v.Depth + 1, Read: read, Leads: leads})
 		}
 	}

@@ -82,7 +82,8 @@ func (v *visit) readSitemap(ctx context.Context, u *url.URL) error {
 		v.offered++
 		if isSitemap {
 			further = append(further, address)
-		} else if page := parse(address); page != nil && !isFile(page) && (len(v.match) == 0 || v.match.match(page)) {
+		} else if page := parse(address); page != nil && (!isFile(page) || v.wantsDocument(page)) &&
+			(len(v.match) == 0 || v.match.match(page)) {
 			v.add(page, role{Depth: 1, Read: true})
 		}
 	})

@@ -35,6 +35,8 @@ type Draft struct {
 	Fields          []Field
 	// List is set if a page holds many records, each with the fields.
 	List bool
+	// Markdown asks for each page's main text, in place of a wish and fields.
+	Markdown bool
 }
 
 // ParseFields reads a list such as "name,price:number,tags:string[]".
@@ -71,6 +73,12 @@ func check(fields []Field) error {
 // YAML returns the task file. It names no url, so that each row's is used. Every
 // field may be null, so that a page that lacks one still gives the others.
 func (d Draft) YAML() ([]byte, error) {
+	name := cmp.Or(strings.Join(strings.FieldsFunc(cmp.Or(d.Name, task.Host(d.URL)), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '_'
+	}), "-"), "task")
+	if d.Markdown {
+		return encode(mapping(text("name"), text(name), text("markdown"), &yaml.Node{Kind: yaml.ScalarNode, Value: "true"}))
+	}
 	if err := check(d.Fields); err != nil {
 		return nil, err
 	}
@@ -84,10 +92,7 @@ func (d Draft) YAML() ([]byte, error) {
 		schema = object(mapping(text("items"), mapping(text("type"), text("array"), text("items"), schema)))
 		blank = mapping(text("items"), sequence(blank))
 	}
-	name := strings.Join(strings.FieldsFunc(cmp.Or(d.Name, task.Host(d.URL)), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '_'
-	}), "-")
-	file := mapping(text("name"), text(cmp.Or(name, "task")), text("extract"), text(d.Wish), text("schema"), schema)
+	file := mapping(text("name"), text(name), text("extract"), text(d.Wish), text("schema"), schema)
 	example, err := encode(mapping(text("examples"), &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{
 		mapping(text("url"), text(d.URL), text("data"), oneLine(blank)),
 	}}))

@@ -149,6 +149,22 @@ var (
 		"Copy the values from the page as it is now.")
 )
 
+// Codes for documents: PDF, docx and xlsx.
+var (
+	DocumentDamaged = define("document_damaged",
+		"The file is cut off, or is not valid in its format.",
+		"Open it in its own program, and have it saved or sent again.")
+	DocumentEncrypted = define("document_encrypted",
+		"The file needs a password.",
+		"Ask for a copy without one.")
+	DocumentTooLarge = define("document_too_large",
+		"The file is past a limit on pages, text, unpacked size, memory or time.",
+		"Split it into smaller files.")
+	DocumentScanned = define("document_scanned",
+		"Some of the PDF's pages are pictures, and no model could read them.",
+		"Set ROTE_MODEL to a model with vision, or give the file a text layer with an OCR program.")
+)
+
 // Codes for crawls.
 var (
 	NoLinks = define("no_links",

@@ -33,6 +33,9 @@ type Job struct {
 	Ask     func(context.Context, page.Question) (page.Choice, error)
 	// Extract reads the current page for an extract step.
 	Extract func(context.Context, *task.Step) (json.RawMessage, error)
+	// ExtractFile reads a download for one. It gives neither data nor an error for a file that is to be read as a table.
+	ExtractFile func(context.Context, *task.Step, page.File) (json.RawMessage, error)
+
 	Secret  widget.Secret
 	Conceal widget.Conceal
 	Judge   commit.Classifier
@@ -56,6 +59,7 @@ type Actor struct {
 	planner     *planner
 	recovery    *recovery
 	extractPage func(context.Context, *task.Step) (json.RawMessage, error)
+	extractFile func(context.Context, *task.Step, page.File) (json.RawMessage, error)
 	beforeStep  func(context.Context, string, *outline.Outline, bool)
 	// steps are those that are being run, and keys names the instructions among them.
 	steps []task.Step
@@ -76,7 +80,7 @@ func New(job Job) *Actor {
 	return &Actor{
 		Tab: t, gate: job.Gate, dialogs: job.Dialogs, judge: judge, finder: finder, performer: p, planner: pl,
 		recovery: &recovery{Tab: t, gate: job.Gate, form: form, filler: p.filler}, extractPage: job.Extract,
-		beforeStep: job.BeforeStep,
+		extractFile: job.ExtractFile, beforeStep: job.BeforeStep,
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // presumedCommits returns the steps that are taken for the commit of a task that marks none: a task that reads nothing
 // is there for the effect of its last action, in whichever branch that is. There are none for any other task.
 func presumedCommits(t *task.Task) []*task.Step {
-	if t.Repeatable || t.MarksCommit() || len(t.Schema) > 0 {
+	if t.Repeatable || t.MarksCommit() || t.Reads() {
 		return nil
 	}
 	for s := range task.AllSteps(t.Steps) {
@@ -92,7 +92,7 @@ func EndsWithItsCommit(t *task.Task) bool {
 			return false
 		}
 	}
-	return len(t.Schema) == 0 && !CommitsMoreThanOnce(t)
+	return !t.Reads() && !CommitsMoreThanOnce(t)
 }
 
 // CommitsMoreThanOnce reports a task of which some steps may have taken effect though the job as a whole has not.

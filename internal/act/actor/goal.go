@@ -65,7 +65,7 @@ func (pl *planner) afterGoalAction(ctx context.Context, in *instruction, x Actio
 // acceptGoal ends a goal on the model's word.
 func (pl *planner) acceptGoal(in *instruction, choice page.Choice) error {
 	const unseen = "Your evidence is not on the page. Quote words that are, or go on."
-	plan := Plan{Actions: in.done, Answers: choice.Answer != "" && len(pl.Task.Schema) == 0, fresh: true}
+	plan := Plan{Actions: in.done, Answers: choice.Answer != "" && !pl.Task.Reads(), fresh: true}
 	switch evidence := pl.mask(in).Text(choice.Evidence); {
 	case plan.Answers:
 		pl.Answer = pl.Fill(choice.Answer)

@@ -98,12 +98,21 @@ func (a *Actor) extract(ctx context.Context, s *task.Step) (err error) {
 		if err := a.Collect(ctx); err != nil || len(a.Files) == 0 {
 			return cmp.Or(err, error(fault.New(fault.DownloadFailed, "no step before it has downloaded a file")))
 		}
-		data, err = readTable(a.Files[len(a.Files)-1], s.Reader())
+		data, err = a.readFile(ctx, s, a.Files[len(a.Files)-1])
 	}
 	if err != nil {
 		return err
 	}
 	return a.Keep(s.As, data)
+}
+
+func (a *Actor) readFile(ctx context.Context, s *task.Step, file page.File) (any, error) {
+	if a.extractFile != nil {
+		if data, err := a.extractFile(ctx, s, file); data != nil || err != nil {
+			return data, err
+		}
+	}
+	return readTable(file, s.Reader())
 }
 
 // readTable returns the rows of a CSV, xlsx or JSON file. With a schema, it

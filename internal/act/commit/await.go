@@ -140,7 +140,7 @@ func (j *Judge) awaitAnswer(ctx context.Context, b baseline, unjudged bool) (fir
 // ConfirmGoal checks a goal that is said to be reached against the requests that were sent. Last is
 // the mark before its last action, and byButton is set if that was on a button.
 func (j *Judge) ConfirmGoal(ctx context.Context, last Mark, byButton bool) error {
-	reads := j.Answer != "" || len(j.Task.Schema) > 0
+	reads := j.Answer != "" || j.Task.Reads()
 	if j.Task.Repeatable || j.gate.receipt(last).posted && j.gate.unseen() == nil {
 		return nil
 	}

@@ -99,6 +99,9 @@ func (s *Shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.serveAPI(w, r)
 		return
 	}
+	if serveDocuments(w, r) {
+		return
+	}
 	name, data := s.route(r)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	if name == "missing" {

@@ -55,6 +55,15 @@ func (s *sweep) at(line int) []span {
 	return s.open
 }
 
+// overlaps reports whether the spans that cross a line are wider together than any sheet, which would take long to apply.
+func (s *sweep) overlaps(line int) bool {
+	width := 0
+	for _, open := range s.at(line) {
+		width += open.right - open.left + 1
+	}
+	return width > 2*excelize.MaxColumns
+}
+
 // A sheetReader joins the text that a sheet shows with what its file stores.
 type sheetReader struct {
 	*workbook
@@ -75,7 +84,7 @@ func (w *workbook) eachRecord(sheet string, f func(record) bool) error {
 		return err
 	}
 	defer shown.Close()
-	part, err := w.archive.open(w.archive.sheets[sheet])
+	part, err := w.archive.Part(w.archive.sheets[sheet])
 	if err != nil {
 		return err
 	}
@@ -94,6 +103,9 @@ func (w *workbook) eachRecord(sheet string, f func(record) bool) error {
 			if cells, err = shown.Columns(); err != nil {
 				return &lineError{line + 1, err}
 			}
+		}
+		if s.merges.overlaps(row.line) || s.links.overlaps(row.line) {
+			return &lineError{row.line, errors.New("merged cells or links lie on top of each other; open the workbook and save it again")}
 		}
 		if r, own := s.record(row, cells); own && !f(r) {
 			return nil

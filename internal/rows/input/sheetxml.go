@@ -1,7 +1,6 @@
 package input
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"cmp"
@@ -9,12 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/ooxml"
 )
 
 // This file reads what excelize's stream of rows leaves out: how each cell is
@@ -22,30 +22,27 @@ import (
 
 // An archive is the parts of a workbook.
 type archive struct {
-	*zip.Reader
+	ooxml.Archive
 
 	// sheets holds the part of each sheet, by name.
 	sheets map[string]string
 	// uncalculated is set by libraries that write formulas without working them out.
 	uncalculated bool
+	// maxSpans, unless it is 0, limits a sheet's merged cells and links.
+	maxSpans int
 }
 
 func openArchive(data []byte) (*archive, error) {
-	zipped, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	zipped, err := ooxml.Open(data)
 	if err != nil {
 		return nil, err
 	}
-	a := &archive{Reader: zipped, sheets: map[string]string{}}
-	top, err := a.relations("")
+	a := &archive{Archive: zipped, sheets: map[string]string{}}
+	main, err := a.Main()
 	if err != nil {
 		return nil, err
 	}
-	main := "xl/workbook.xml"
-	for _, r := range top {
-		if strings.HasSuffix(r.Type, "/officeDocument") {
-			main = r.part("")
-		}
-	}
+	main = cmp.Or(main, "xl/workbook.xml")
 	var book struct {
 		Sheets []struct {
 			Name string `xml:"name,attr"`
@@ -55,12 +52,12 @@ func openArchive(data []byte) (*archive, error) {
 			OnLoad string `xml:"fullCalcOnLoad,attr"`
 		} `xml:"calcPr"`
 	}
-	if err := a.decode(main, &book); err != nil {
+	if err := a.Decode(main, &book); err != nil {
 		return nil, err
 	}
-	parts, err := a.relations(main)
+	parts, err := a.Relations(main)
 	for _, sheet := range book.Sheets {
-		a.sheets[sheet.Name] = parts[sheet.ID].part(main)
+		a.sheets[sheet.Name] = parts[sheet.ID].Part(main)
 	}
 	a.uncalculated = isTrue(book.Calculation.OnLoad)
 	return a, err
@@ -68,71 +65,13 @@ func openArchive(data []byte) (*archive, error) {
 
 func isTrue(attribute string) bool { return attribute == "1" || attribute == "true" }
 
-var errNoPart = errors.New("a part is missing")
-
-func (a *archive) open(part string) (io.ReadCloser, error) {
-	for _, f := range a.File {
-		if strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), part) {
-			return f.Open()
-		}
-	}
-	return nil, fmt.Errorf("%w: %s", errNoPart, part)
-}
-
-func (a *archive) decode(part string, into any) error {
-	r, err := a.open(part)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	return xml.NewDecoder(r).Decode(into)
-}
-
-type relation struct {
-	ID     string `xml:"Id,attr"`
-	Type   string `xml:"Type,attr"`
-	Target string `xml:"Target,attr"`
-}
-
-func (r relation) part(from string) string {
-	if absolute, ok := strings.CutPrefix(r.Target, "/"); ok {
-		return absolute
-	}
-	return path.Join(path.Dir(from), r.Target)
-}
-
-// relations returns what a part refers to, by id. The workbook's own part is "".
-func (a *archive) relations(part string) (map[string]relation, error) {
-	var list struct {
-		All []relation `xml:"Relationship"`
-	}
-	dir, name := path.Split(part)
-	if err := a.decode(dir+"_rels/"+name+".rels", &list); err != nil && !errors.Is(err, errNoPart) {
-		return nil, err
-	}
-	byID := map[string]relation{}
-	for _, r := range list.All {
-		byID[r.ID] = r
-	}
-	return byID, nil
-}
-
-func attr(e xml.StartElement, name string) string {
-	for _, a := range e.Attr {
-		if a.Name.Local == name {
-			return a.Value
-		}
-	}
-	return ""
-}
-
 // spans returns a sheet's merged cells and its links, which follow its rows.
 func (a *archive) spans(sheet string) (merges, links []span, err error) {
-	targets, err := a.relations(a.sheets[sheet])
+	targets, err := a.Relations(a.sheets[sheet])
 	if err != nil {
 		return nil, nil, err
 	}
-	part, err := a.open(a.sheets[sheet])
+	part, err := a.Part(a.sheets[sheet])
 	if err != nil {
 		return nil, nil, err
 	}
@@ -156,13 +95,16 @@ func (a *archive) spans(sheet string) (merges, links []span, err error) {
 		} else if err != nil {
 			return nil, nil, err
 		}
+		if a.maxSpans > 0 && len(merges)+len(links) > a.maxSpans {
+			return nil, nil, fault.New(fault.DocumentTooLarge, "the sheet %q has more than %d merged cells and links", sheet, a.maxSpans)
+		}
 		e, _ := token.(xml.StartElement)
-		switch s, ok := parseSpan(attr(e, "ref")); {
+		switch s, ok := parseSpan(ooxml.Attr(e, "ref")); {
 		case ok && e.Name.Local == "mergeCell":
 			merges = append(merges, s)
 		case ok && e.Name.Local == "hyperlink":
-			if s.link = targets[attr(e, "id")].Target; attr(e, "location") != "" {
-				s.link += "#" + attr(e, "location")
+			if s.link = targets[ooxml.Attr(e, "id")].Target; ooxml.Attr(e, "location") != "" {
+				s.link += "#" + ooxml.Attr(e, "location")
 			}
 			links = append(links, s)
 		}
@@ -208,8 +150,9 @@ func nextRow(decoder *xml.Decoder, row *storedRow) error {
 		case xml.StartElement:
 			switch name := t.Name.Local; {
 			case name == "row":
-				line, _ := strconv.Atoi(attr(t, "r"))
-				*row = storedRow{cmp.Or(line, row.line+1), isTrue(attr(t, "hidden")) || attr(t, "ht") == "0", row.cells[:0]}
+				line, _ := strconv.Atoi(ooxml.Attr(t, "r"))
+				hidden := isTrue(ooxml.Attr(t, "hidden")) || ooxml.Attr(t, "ht") == "0"
+				*row = storedRow{cmp.Or(line, row.line+1), hidden, row.cells[:0]}
 			case name == "c":
 				if cell, err = row.addCell(t); err != nil {
 					return err
@@ -217,16 +160,16 @@ func nextRow(decoder *xml.Decoder, row *storedRow) error {
 			case name == "v" && cell != nil:
 				text, cell.hasValue = &cell.value, true
 			case name == "f" && cell != nil:
-				text, cell.hasFormula, cell.shared = &cell.formula, true, attr(t, "si")
+				text, cell.hasFormula, cell.shared = &cell.formula, true, ooxml.Attr(t, "si")
 			}
 		}
 	}
 }
 
 func (row *storedRow) addCell(e xml.StartElement) (*storedCell, error) {
-	cell := storedCell{kind: attr(e, "t")}
-	cell.style, _ = strconv.Atoi(attr(e, "s")) // none is the first
-	if column, _, err := excelize.CellNameToCoordinates(attr(e, "r")); err == nil {
+	cell := storedCell{kind: ooxml.Attr(e, "t")}
+	cell.style, _ = strconv.Atoi(ooxml.Attr(e, "s")) // none is the first
+	if column, _, err := excelize.CellNameToCoordinates(ooxml.Attr(e, "r")); err == nil {
 		cell.column = column - 1
 	} else if len(row.cells) > 0 {
 		cell.column = row.cells[len(row.cells)-1].column + 1

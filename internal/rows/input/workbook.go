@@ -22,6 +22,24 @@ type workbook struct {
 	formats map[int]numberFormat // by style
 }
 
+// openWorkbook returns a workbook whose file must be closed.
+func openWorkbook(data []byte) (w *workbook, err error) {
+	w = &workbook{formats: map[int]numberFormat{}}
+	// The pattern is for dates whose look is left to the reader's locale.
+	// With no culture, East Asian ones would read as numbers.
+	w.file, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{
+		UnzipSizeLimit: maxUnzippedBytes, ShortDatePattern: "yyyy-mm-dd", CultureInfo: excelize.CultureNameEnUS,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("not a readable .xlsx workbook: %w", err)
+	}
+	if w.archive, err = openArchive(data); err != nil {
+		w.file.Close()
+		return nil, fmt.Errorf("not a readable .xlsx workbook; save it as .xlsx or CSV: %w", err)
+	}
+	return w, nil
+}
+
 func readWorkbook(r io.Reader, options Options, emit emit) error {
 	data, err := io.ReadAll(io.LimitReader(r, maxWorkbookBytes+1))
 	if err != nil {
@@ -29,19 +47,11 @@ func readWorkbook(r io.Reader, options Options, emit emit) error {
 	} else if len(data) > maxWorkbookBytes {
 		return fmt.Errorf("a workbook can hold at most %d MB; save it as CSV", maxWorkbookBytes>>20)
 	}
-	w := &workbook{formats: map[int]numberFormat{}}
-	// The pattern is for dates whose look is left to the reader's locale.
-	// With no culture, East Asian ones would read as numbers.
-	w.file, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{
-		UnzipSizeLimit: maxUnzippedBytes, ShortDatePattern: "yyyy-mm-dd", CultureInfo: excelize.CultureNameEnUS,
-	})
+	w, err := openWorkbook(data)
 	if err != nil {
-		return fmt.Errorf("not a readable .xlsx workbook: %w", err)
+		return err
 	}
 	defer w.file.Close()
-	if w.archive, err = openArchive(data); err != nil {
-		return fmt.Errorf("not a readable .xlsx workbook; save it as .xlsx or CSV: %w", err)
-	}
 
 	sheet, l, err := w.pickSheet(options)
 	if err != nil || sheet == "" {

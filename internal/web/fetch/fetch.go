@@ -105,6 +105,14 @@ func (r *Response) Text(contentType string) (string, error) {
 	return string(body), nil
 }
 
+// Redact takes the request's secrets out of a text that was packed in the body.
+func (r *Response) Redact(text string) string {
+	if r.redact == nil {
+		return text
+	}
+	return r.redact(text)
+}
+
 // Release hands Body's memory to a later request. Nothing that points into
 // Body may be used afterwards. Calling it is optional.
 func (r *Response) Release() {

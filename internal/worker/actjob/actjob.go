@@ -103,8 +103,7 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 	case a.actor.Skipped != "", a.harmless && len(a.actor.Refused) > 0:
 		o = a.skipped()
 	case last != nil:
-		o = r.c.Reader.ReadPage(ctx, job, job.Task, last.Page)
-		if o.Incomplete = cmp.Or(last.CutShort, o.Incomplete); o.Err != nil && !a.harmless {
+		if o = a.readResult(ctx, last); o.Err != nil && !a.harmless {
 			o.Err = reword(o.Err, "every step was done, but the last page could not be read: %s")
 		}
 	default:
@@ -120,7 +119,7 @@ func (a *attempt) skipped() queue.Outcome {
 	if !a.harmless {
 		o.Source, o.Incomplete = "", "the rest was skipped after a commit: "+o.Incomplete
 	}
-	if len(a.job.Task.Schema) == 0 {
+	if !a.job.Task.Reads() {
 		o.Data = a.data()
 	}
 	return o

@@ -71,7 +71,7 @@ func (a *attempt) perform(ctx context.Context) (last *browser.Rendered, err erro
 		return nil, err
 	}
 	t := a.job.Task
-	if err = a.actor.Run(ctx); err == nil && len(t.Schema) > 0 && a.actor.Skipped == "" {
+	if err = a.actor.Run(ctx); err == nil && t.Reads() && a.actor.Skipped == "" {
 		last, err = a.window.Read(ctx, t.Scroll)
 	}
 	if err != nil {
@@ -172,7 +172,7 @@ func (a *attempt) open(ctx context.Context, address string, state *page.State, r
 		a.window, a.actor = window, actor.New(actor.Job{
 			Task: a.job.Task, Row: a.job.Input, Page: window, Gate: a.gate, Dialogs: dialogs, Memory: plans,
 			Ask: a.model.ask, Judge: a.model.judge, Extract: a.extract, Secret: a.secret, Conceal: a.redactor.conceal,
-			UploadDir: a.UploadDir, Login: a.signingIn, BeforeStep: a.noteStep,
+			ExtractFile: a.extractFile, UploadDir: a.UploadDir, Login: a.signingIn, BeforeStep: a.noteStep,
 		})
 	}
 	return a.Pages.Open(ctx, a.job, o)
@@ -228,7 +228,11 @@ func (a *attempt) extract(ctx context.Context, step *task.Step) (json.RawMessage
 		}
 		return a.Reader.ReadScreenshot(ctx, step.Reader(), shown.Page, png, &a.model.meter)
 	}
-	o := a.Reader.ReadPage(ctx, a.job, step.Reader(), shown.Page)
+	return a.stepData(a.Reader.ReadPage(ctx, a.job, step.Reader(), shown.Page))
+}
+
+// stepData notes what the reading for an extract step has cost and lacks, and returns what it gave.
+func (a *attempt) stepData(o queue.Outcome) (json.RawMessage, error) {
 	a.model.meter.Add(usageOf(o))
 	if a.incomplete = cmp.Or(a.incomplete, o.Incomplete); o.Source == extractjob.FromReplay {
 		a.replayed = o

@@ -40,7 +40,7 @@ func (r *Runner) settleDoubt(ctx context.Context, a *attempt, doubt error) queue
 			doubt = reword(doubt, "%s; the confirm page could not be read either")
 		case !done:
 			doubt = reword(doubt, "%s; the confirm page does not show it yet")
-		case !a.actor.Through() || len(t.Schema) > 0 || slices.Contains(commitFaults, fault.From(doubt).Code):
+		case !a.actor.Through() || t.Reads() || slices.Contains(commitFaults, fault.From(doubt).Code):
 			const partly = "%s; the confirm page shows that it took effect, but the rest of the task was not done"
 			return queue.Outcome{Err: reword(doubt, partly)}
 		default:

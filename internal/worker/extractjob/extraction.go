@@ -38,11 +38,16 @@ func (e *extraction) run(ctx context.Context) queue.Outcome {
 	}
 	defer e.recipe.unlock()
 	var r *result
-	var err error
+	err := e.page.Failed
+	if e.task.Markdown {
+		r, err = e.readMarkdown(ctx)
+	}
 	for r == nil && err == nil {
 		r, err = e.try(ctx)
 	}
-	e.recipe.unlock()
+	if e.recipe.unlock(); fault.Is(err, fault.DocumentScanned) {
+		return e.outcome(e.readScan(ctx, err)) // it is not kept: a file with the same text may have other pictures
+	}
 	if p := e.page.Rendered; p != nil && r != nil && r.data != nil {
 		e.site.requests.fetches.Store(p.Fetches)
 	}

@@ -23,6 +23,7 @@ type site struct {
 	refusals pageload.Refusals
 	rows     rowLock
 	requests siteRequests
+	texts    textProof
 	labels   excerpt.Labels
 	// allTaught is a state of the recipe that lacks none of the examples.
 	allTaught atomic.Pointer[cache.Known]

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/document"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/web/fetch"
 )
@@ -32,9 +33,12 @@ type format func(ctx context.Context, r reply) (*dom.Page, error)
 // formats are tried in order on every reply, so each must tell at a glance that one is not its own.
 var formats = []format{readJSON, readXML}
 
-// parse builds the page of a response that was requested Raw.
-func parse(ctx context.Context, response *fetch.Response) (*Page, error) {
+// parse builds the page of the response to a Raw request for url.
+func parse(ctx context.Context, url string, response *fetch.Response) (*Page, error) {
 	r := reply{response, mediaTypeOf(response.Header.Get("Content-Type")), startOf(response.Body)}
+	if document.Is(r.mediaType, r.Body) {
+		return readDocument(ctx, url, r)
+	}
 	for _, read := range formats {
 		if tree, err := read(ctx, r); err != nil {
 			return nil, finalError{err}

@@ -32,7 +32,9 @@ type Page struct {
 	Raw bool
 	// NotHTML is set for a reply in another format, such as JSON. It is Raw, and a browser can add nothing to it.
 	NotHTML bool
-	// CutShort names the limit at which scrolling stopped.
+	// IsDocument is set for a PDF, a docx or an xlsx.
+	IsDocument bool
+	// CutShort says what the page lacks, such as all past the limit at which scrolling stopped.
 	CutShort string
 	// Validators are those of a Raw page's reply.
 	Validators Validators
@@ -87,7 +89,7 @@ func (l *Loader) fetchSince(ctx context.Context, job *queue.Job, url string, sin
 			if !r.LostBody {
 				r.URL = withFragment(r.URL, url)
 			}
-			if p, err = parse(ctx, r); err == nil {
+			if p, err = parse(ctx, url, r); err == nil {
 				p.Validators = x.got
 				p.SetNextLink(nextLink(r.Header))
 			}
@@ -235,7 +237,9 @@ func browserVisit(ctx context.Context, job *queue.Job, v *polite.Visit, url stri
 func (l *Loader) signedIn(ctx context.Context, job *queue.Job, url string,
 	load func(*login.Session) (*Page, error)) (p *Page, err error) {
 	anonymous, err := l.logins.Load(ctx, job, url, func(s *login.Session) (_ *dom.Page, err error) {
-		p, err = load(s)
+		if p, err = load(s); p != nil && p.IsDocument { // it shows no sign of a session, and a sign-in page is no document
+			return nil, err
+		}
 		return p.Tree(), err
 	}, func() {})
 	if err != nil || p == nil {

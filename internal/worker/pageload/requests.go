@@ -64,7 +64,7 @@ func (r *Requests) Page(ctx context.Context) (*xhr.Page, error) {
 		var p *Page
 		err := r.send(ctx, xhr.Request{URL: t.URL}, func(response *fetch.Response) (err error) {
 			response.URL = withFragment(response.URL, t.URL)
-			p, err = parse(ctx, response)
+			p, err = parse(ctx, response.URL, response)
 			return err
 		})
 		if err != nil && (fault.Is(err, fault.NotFound) && t.Job.Task.Login == nil || fault.Is(err, fault.RobotsDisallowed)) {

@@ -42,6 +42,8 @@ type Target struct {
 	NeedsLinks bool
 	// Record has the render keep the page's requests, for [Requests.Sample].
 	Record bool
+	// Failed is the fault of a page that is Given and has no Rendered form.
+	Failed error
 
 	// Raw and Rendered are nil until they are loaded.
 	Raw, Rendered *Page
