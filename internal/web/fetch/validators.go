@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,9 @@ const (
 	settled = time.Minute
 	maxETag = 256
 )
+
+// coding is what Apache adds to the tag of a page that it compresses. It matches only the tag without that.
+var coding = regexp.MustCompile(`-(gzip|br|zstd)"$`)
 
 // Validators are what a site says names one state of a page, so that it can answer 304 while that lasts.
 type Validators struct {
@@ -56,9 +60,12 @@ func (v Validators) Condition(header http.Header) http.Header {
 	if header = header.Clone(); header == nil {
 		header = http.Header{}
 	}
-	if v.ETag != "" {
+	switch file := coding.ReplaceAllString(v.ETag, `"`); {
+	case file != v.ETag:
+		header.Set("If-None-Match", v.ETag+", "+file)
+	case v.ETag != "":
 		header.Set("If-None-Match", v.ETag)
-	} else {
+	default:
 		header.Set("If-Modified-Since", time.Unix(v.Modified, 0).UTC().Format(http.TimeFormat))
 	}
 	return header
@@ -68,8 +75,8 @@ func (v Validators) Condition(header http.Header) http.Header {
 // back to an older file.
 func (v Validators) Fit(header http.Header) bool {
 	if v.ETag != "" {
-		tag := header.Get("Etag")
-		return tag == "" || strings.TrimPrefix(tag, "W/") == strings.TrimPrefix(v.ETag, "W/")
+		bare := func(tag string) string { return coding.ReplaceAllString(strings.TrimPrefix(tag, "W/"), `"`) }
+		return header.Get("Etag") == "" || bare(header.Get("Etag")) == bare(v.ETag)
 	}
 	modified, err := http.ParseTime(header.Get("Last-Modified"))
 	return err != nil || modified.Unix() == v.Modified

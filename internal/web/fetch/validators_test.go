@@ -49,3 +49,10 @@ func TestWhichValidatorsAreReliedOn(t *testing.T) {
 		t.Error("a 304 about another state of the page fits")
 	}
 }
+
+func TestTheTagOfACompressedPageIsAlsoSentWithoutItsCoding(t *testing.T) {
+	v := Validators{ETag: `"2d-5e-gzip"`}
+	if got := v.Condition(nil).Get("If-None-Match"); got != `"2d-5e-gzip", "2d-5e"` || !v.Fit(headerOf(`ETag: "2d-5e"`)) {
+		t.Errorf("the condition is %s", got)
+	}
+}
