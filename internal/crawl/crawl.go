@@ -228,7 +228,7 @@ func (v *visit) read(ctx context.Context, u *url.URL) queue.Outcome {
 	default:
 		o = v.reader.Load(ctx, v.job.URL, see)
 	}
-	if v.page == nil || errors.Is(o.Err, errElsewhere) {
+	if v.page == nil && o.Kept == "" || errors.Is(o.Err, errElsewhere) {
 		return o
 	}
 	if v.Leads {

@@ -137,6 +137,9 @@ type crawlReader struct {
 }
 
 func (r crawlReader) Extract(ctx context.Context, t *task.Task, url string, see func(*dom.Page) error) queue.Outcome {
+	if crawl.WantsOnlyRecord(r.job) {
+		return r.reader.ReadRecord(ctx, r.job, t, url, see)
+	}
 	return r.reader.Read(ctx, r.job, t, url, see)
 }
 

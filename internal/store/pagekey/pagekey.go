@@ -25,6 +25,9 @@ type Key [taskBytes + 12]byte
 // harmless are the keys of a task that change nothing in what is read. Any other key makes it another task.
 var harmless = []string{"rate", "concurrency", "retries", "max_model_calls", "watch", "notify"}
 
+// afterReading are the keys whose variables each row applies for itself, to what was read.
+var afterReading = []string{"compute", "filter", "check"}
+
 // Keys makes the keys of one task's pages. It is safe for concurrent use.
 type Keys struct {
 	task [taskBytes]byte
@@ -45,11 +48,15 @@ func For(t *task.Task) *Keys {
 	}
 	text, _ = json.Marshal(parts)
 	sum, inURL := sha256.Sum256(text), task.Variables(cmp.Or(t.URL, "{{url}}"))
+	for _, name := range afterReading {
+		delete(parts, name)
+	}
+	text, _ = json.Marshal(parts)
 	others := slices.DeleteFunc(templated(gjson.ParseBytes(text)), func(name string) bool { return slices.Contains(inURL, name) })
 	return &Keys{[taskBytes]byte(sum[:]), others}
 }
 
-// templated lists the {{variables}} anywhere in a task. Its expressions read the row in another way, after the page.
+// templated lists the {{variables}} anywhere in a task.
 func templated(part gjson.Result) []string {
 	names := task.Variables(part.Str)
 	if part.Type == gjson.JSON {

@@ -59,15 +59,16 @@ var lasting = []fault.Code{
 }
 
 // reuse returns the job's outcome if the page need not be read: because an earlier row has read it, or because the site
-// says that it has not changed. Whoever wants to see the page gets no such outcome.
+// says that it has not changed. A crawl that needs the page's links, or where it redirects to, gets none.
 func (k *keeper) reuse(ctx context.Context) (_ queue.Outcome, ok bool) {
-	if !k.ownPage() || k.page.Seen != nil {
+	if !k.ownPage() || k.page.Seen != nil && !k.page.MayKeep {
 		return queue.Outcome{}, false
 	}
 	if first := k.job.First(); first != nil && (first.Data != nil || slices.Contains(lasting, fault.Code(first.Code))) {
 		return keptOutcome(first, jobs.KeptSamePage), true
 	}
-	if !k.job.Validated() || k.allJudged || k.recall(ctx) == nil || k.was.Validators == (pageload.Validators{}) {
+	if !k.job.Validated() || k.allJudged || k.recall(ctx) == nil || k.was.Validators == (pageload.Validators{}) ||
+		k.page.Seen != nil && k.was.Validators.Final != "" {
 		return queue.Outcome{}, false
 	}
 	if err := k.recipe.refresh(ctx); err != nil {

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -254,6 +255,41 @@ func TestALongBatchOfKeptResultsClosesWithARealAudit(t *testing.T) {
 	r.wantKept(results, jobs.KeptNotModified, 110, 113)
 	if last := results[119]; len(r.audits()) != audits+1 || last.Kept != "" || !r.explain(last).Audited {
 		t.Errorf("the audits are %v, and the last result %+v", r.audits(), last)
+	}
+}
+
+func TestACrawlLoadsItsListingsAndKeepsItsRecords(t *testing.T) {
+	r := newRig(t)
+	var listed atomic.Int64
+	s := r.serveTagged(product, byContent, func(w http.ResponseWriter, q *http.Request) {
+		links := each(int(listed.Load()), func(i int) string { return f(`<a href="/%d">%s</a>`, 100+i, name(i)) }, " ")
+		http.ServeContent(w, q, "list.html", longAgo(nil, ""), strings.NewReader(links))
+	})
+	for run, pages := range []int{8, 10} {
+		listed.Store(int64(pages))
+		results := r.work(r.enqueue(products+noBrowser+"\ncrawl: {match: ['/1*']}", s.origin+"/list"))
+		r.wantKept(results, jobs.KeptNotModified, 8*run, 8*run)
+		if len(results) != pages || slices.ContainsFunc(results, func(result jobs.Result) bool { return !r.isRight(result) }) {
+			t.Errorf("run %d gave %+v", run, results)
+		}
+	}
+}
+
+func TestRowsThatShareAPageAreRefinedEachByItself(t *testing.T) {
+	r := newRig(t)
+	s := r.serveTagged(product, byContent)
+	parsed, err := task.Parse("t.yaml", []byte("extract: it\nrobots: false\ncompute: {total: 'price * {{count}}'}\n"+products+noBrowser))
+	r.check(err)
+	for run, first := range []string{"", jobs.KeptNotModified} {
+		row := func(count int) task.Row { return task.Row(f(`{"url":%q,"count":%d}`, s.url(0), count+run)) }
+		receipt, err := r.queue.Enqueue(t.Context(), parsed, jobs.Rows(row(1), row(2)), jobs.Options{})
+		r.check(err)
+		for i, result := range r.work(receipt.Batch) {
+			total := []string{"5.01", "10.02", "15.03"}[i+run]
+			if !strings.Contains(string(result.Data), `"total":`+total) || result.Kept != []string{first, jobs.KeptSamePage}[i] {
+				t.Errorf("run %d, row %d gave %s, kept as %q", run, i, result.Data, result.Kept)
+			}
+		}
 	}
 }
 

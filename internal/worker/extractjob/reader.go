@@ -65,6 +65,13 @@ func (r *Reader) Read(ctx context.Context, job *queue.Job, t *task.Task, url str
 	return r.read(ctx, job, t, url, func(page *pageload.Target) { page.Seen, page.NeedsLinks = seen, seen != nil })
 }
 
+// ReadRecord is Read for a caller that wants the page only to learn where it redirects. It may keep an earlier result
+// without calling seen.
+func (r *Reader) ReadRecord(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page) error,
+) queue.Outcome {
+	return r.read(ctx, job, t, url, func(p *pageload.Target) { p.Seen, p.NeedsLinks, p.MayKeep = seen, true, true })
+}
+
 // ReadPage reads a page that a job's steps have led to.
 func (r *Reader) ReadPage(ctx context.Context, job *queue.Job, t *task.Task, tree *dom.Page) queue.Outcome {
 	given := &pageload.Page{Page: tree}

@@ -40,6 +40,8 @@ type Target struct {
 	Given bool
 	// NeedsLinks is set if Seen takes the page's links, which its requests do not give.
 	NeedsLinks bool
+	// MayKeep is set if Seen can do without a page that has not changed, and whose address does not redirect.
+	MayKeep bool
 	// Record has the render keep the page's requests, for [Requests.Sample].
 	Record bool
 	// Failed is the fault of a page that is Given and has no Rendered form.
