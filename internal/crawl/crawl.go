@@ -172,18 +172,15 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 		v.reader = shownReader{v.reader, v.job.URL, v.Shown}
 	}
 	o := v.read(ctx, u)
-	if err := v.goOn(ctx, u, &o); err != nil {
+	if errors.Is(o.Err, errElsewhere) {
+		o.Err, o.Incomplete, v.Read, v.links, v.tooDeep = nil, "", false, nil, nil
+	} else if err := v.goOn(ctx, u, &o); err != nil {
 		o.Data, o.Err, v.links, v.tooDeep, v.cut = nil, err, nil, nil, nil
 	} else if v.repeats {
 		o.Err, o.Hidden, o.Data = nil, true, fmt.Appendf(nil, `{"links":%d,"repeats":true}`, len(v.links))
 		if v.Read = false; o.Incomplete == "" {
 			return o
 		}
-	}
-	if errors.Is(o.Err, errElsewhere) {
-		o.Err, o.Incomplete, v.Read, v.links, v.tooDeep = nil, "", false, nil, nil
-	} else {
-		v.followData(&o)
 	}
 	if o.Err == nil && !v.Read && o.Incomplete != "" { // a listing that succeeds gives no result that could say so
 		o.Err = fault.New(fault.ListingIncomplete, "only some of the listing's links were followed: %s", o.Incomplete)
@@ -201,6 +198,9 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 
 // goOn decides how the crawl goes on from a page that has been read.
 func (v *visit) goOn(ctx context.Context, u *url.URL, o *queue.Outcome) error {
+	if v.followData(o); v.Paging != nil && v.Leads { // paging has its own ends
+		return nil
+	}
 	if err := v.turnPages(ctx, o); err != nil {
 		return err
 	}

@@ -119,6 +119,7 @@ func TestLinksThatAreFollowed(t *testing.T) {
 		"listed hosts":               {`{match: /p/*, hosts: "*.a.example"}`, hosts, "/p/1:1r http://www.a.example/p/2:1r https://shop.a.example/p/3:1r"},
 		"any host":                   {`{match: /p/4, hosts: "*"}`, hosts, "https://b.example/p/4:1r"},
 		"next by text adds no depth": {`{match: /p/*, next: {text: Next}}`, `<a href="/2">next »</a><a href="/3">Next year</a>`, "/2:0l"},
+		"next as a picture":          {`{match: /p/*, next: {text: Next}}`, `<a href="/2"><img alt="Next"></a>`, "/2:0l"},
 		"next by rel":                {`{match: /p/*, next: {text: Next}}`, `<a href="/2" rel="nofollow next">2</a>`, "/2:0l"},
 	} {
 		s := &fakeSite{pages: map[string]string{"/": c.html}}

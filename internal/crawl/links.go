@@ -127,6 +127,9 @@ func namesOf(control dom.Node) []string {
 	if control.Tag() == "input" {
 		names = append(names, control.Attr("value"), control.Attr("alt"))
 	}
+	for picture := range control.Find("img") {
+		names = append(names, picture.Attr("alt"))
+	}
 	return names
 }
 

@@ -36,7 +36,7 @@ type Pager interface {
 // turnPages presses a Next that has no address. The pages that it shows cannot be loaded again, so each that has to be
 // read is queued with a copy of itself.
 func (v *visit) turnPages(ctx context.Context, o *queue.Outcome) error {
-	if v.Next == nil || v.hasNext || v.page == nil || !v.Leads || v.Shown != nil ||
+	if v.Next == nil || v.hasNext || v.page == nil || v.page.IsData() || !v.Leads || v.Shown != nil ||
 		o.Err != nil && !fault.Is(o.Err, fault.NoRecord) {
 		return nil
 	}

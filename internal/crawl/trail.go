@@ -134,14 +134,17 @@ func (v *visit) review(u *url.URL, o *queue.Outcome) (r review, err error) {
 	r.next.Path, r.piles = plainPath(u)
 	var yield string // what the page gives, whatever its date
 	if v.Read {
-		r.hasRecords, yield = o.Err == nil && !isBlank(gjson.ParseBytes(o.Data)), undated(string(o.Data))
+		r.hasRecords, yield = o.Err == nil && !isBlank(gjson.ParseBytes(o.Data)), string(o.Data)
+		if r.date.month > 0 && v.task.Shape().Kind == task.Object { // its heading may pass for a record
+			yield = undated(yield)
+		}
 		r.next.Content = digest(c.ofRecords(o.Data))
 	} else {
 		r.next.Content, yield = digest(c.ofListing()), spellSet(v.records)
 	}
 	if r.next.Gist = digest(yield, c.linkText(anywhere)); !r.hasRecords {
 		r.next.Gist = digest(r.next.Gist, wordsOf(undated(c.text(anywhere))))
-	} else if v.Read && yield == string(o.Data) { // equal records with no date may still be different pages
+	} else if v.Read { // equal records may still be different pages
 		r.next.Gist = r.next.Content
 	}
 	if err := v.findRepeat(u, c, &r); err != nil {

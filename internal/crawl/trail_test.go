@@ -230,6 +230,16 @@ func TestCrawlsEndAndLoseNothing(t *testing.T) {
 	}
 }
 
+func TestRecordsThatLookLikeDatesAreNew(t *testing.T) {
+	s := &madeUpSite{html: func(u *url.URL) string {
+		n, _ := strconv.Atoi(u.RawQuery)
+		return each("<b>Item 20#</b>", 10+n, 11+n) + each(fmt.Sprintf(`<a href="?%d">Next</a>`, n+1), n, min(n+1, 29))
+	}}
+	if got, cut := s.crawl(t, anyRecord, "{next: {text: Next}}", "/list"); len(got) != 30 || cut {
+		t.Errorf("%d records of 30, cut %t", len(got), cut)
+	}
+}
+
 func TestPagesWithEqualValuesAreKept(t *testing.T) {
 	s := &madeUpSite{html: func(u *url.URL) string {
 		n, _ := strconv.Atoi(u.RawQuery)
