@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -86,8 +87,18 @@ func digestOf(t *task.Task) []byte {
 	_ = json.Unmarshal(t.Schema, &schema) // the task has checked it; decoding evens out spacing and order
 	text, _ := json.Marshal([]any{t.Extract, schema, slices.Sorted(slices.Values(t.Judge)), t.Scroll,
 		t.Render == task.RenderNever})
-	sum := sha256.Sum256(append(text, t.Body...)) // another body may ask for other things under the same keys
+	sum := sha256.Sum256(append(appendPins(text, t.Pins), t.Body...)) // another body may ask for other things under the same keys
 	return sum[:]
+}
+
+// appendPins leaves out what the pins allow, so that accepting one change does not hide any other.
+func appendPins(text []byte, pins map[string]*task.Pin) []byte {
+	for _, name := range slices.Sorted(maps.Keys(pins)) {
+		p := pins[name]
+		text = fmt.Appendf(text, "%q", []string{name, p.CSS, p.XPath, p.Attr, p.JSON, p.Regex, p.Pick})
+		text = appendPins(text, p.Fields)
+	}
+	return text
 }
 
 // HasLearned reports whether an example has been learned from, with these very values.

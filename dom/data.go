@@ -2,8 +2,6 @@ package dom
 
 import (
 	"cmp"
-	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,10 +15,7 @@ const (
 	stateTag      = "json"
 )
 
-const (
-	maxDataDepth   = 48
-	maxAssignments = 64 // tried in one script; each may be read to the script's end
-)
+const maxDataDepth = 48
 
 // Data returns the JSON in the page's scripts as a page of its own, so that whatever finds a value in markup finds it
 // there too. Each key is an element, repeated for each item of an array, with "@type" as its class. Each script is a
@@ -29,44 +24,16 @@ func (p *Page) Data() *Page {
 	p.dataOnce.Do(func() {
 		b := NewBuilder(cmp.Or(p.bases[0], p.url))
 		b.data = true
-		for script := range p.Root().Find("script") {
-			switch kind := strings.ToLower(script.Attr("type")); {
-			case strings.Contains(kind, "ld+json"):
-				b.escaped = true
-				b.value(linkedDataTag, "", gjson.Parse(script.source()), 0)
-				b.escaped = false
-			case strings.Contains(kind, "json"):
-				b.value(stateTag, script.Attr("id"), gjson.Parse(script.source()), 0)
-			case runs(script):
-				b.assignments(script.source())
+		for script := range p.Root().Embedded() {
+			tag := stateTag
+			if b.escaped = script.Linked; script.Linked {
+				tag = linkedDataTag
 			}
+			b.value(tag, script.Name, gjson.Parse(script.JSON), 0)
 		}
 		p.data = b.Page()
 	})
 	return p.data
-}
-
-var assignment = regexp.MustCompile(`([\w$]+)["']?\]?\s*=\s*$`)
-
-func (b *Builder) assignments(source string) {
-	for tries := 0; tries < maxAssignments; {
-		at := strings.IndexAny(source, "{[")
-		if at < 0 {
-			return
-		}
-		before, rest := source[max(0, at-80):at], source[at:]
-		source = rest[1:]
-		if !strings.HasSuffix(trimSpace(before), "=") || !strings.Contains(rest[:min(len(rest), 40)], `"`) {
-			continue
-		}
-		tries++
-		var value json.RawMessage
-		if name := assignment.FindStringSubmatch(before); name != nil &&
-			json.NewDecoder(strings.NewReader(rest)).Decode(&value) == nil {
-			b.value(stateTag, name[1], gjson.Parse(rest[:len(value)]), 0)
-			source = rest[len(value):]
-		}
-	}
 }
 
 func (b *Builder) value(key, class string, v gjson.Result, depth int) {

@@ -27,6 +27,7 @@ type Layout struct {
 
 // Layouts lists the recipe's layouts by part, and then by field.
 func (r *Recipe) Layouts() (all []Layout) {
+	all = r.pinMemory().describe()
 	for part, title := &r.r, ""; part != nil; part, title = part.Imported, "imported, " {
 		for _, f := range part.Families {
 			all = f.Rendered.describe(all, title+"in the browser", "")
@@ -174,6 +175,8 @@ type Evidence struct {
 	Family int  `json:"family,omitempty"`
 	Layout int  `json:"layout,omitempty"`
 	Agreed uint `json:"agreed,omitempty"`
+	// Pin is the selector of a field that the task pins. Such fields come last.
+	Pin string `json:"pin,omitempty"`
 }
 
 // split returns the list that the field is in, as "offers[]" or "", and its name there.

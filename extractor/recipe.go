@@ -24,6 +24,8 @@ type recipe struct {
 	Format   int       `json:"format"`
 	Families []*family `json:"families,omitempty"`
 	rawProof
+	// Pins is set in the recipe for a task's pinned fields, which has no families.
+	Pins *pinMemory `json:"pins,omitempty"`
 	// RawStalled is set once more samples have stopped helping to read raw HTML.
 	RawStalled bool `json:"raw_stalled,omitempty"`
 	// Unchecked is set if it must be worked out again, as one of format 1 must.

@@ -90,6 +90,8 @@ func (c *Crawl) check(t *Task) error {
 	for i, name := range c.Carry {
 		if names := shape.names(); !slices.Contains(names, name) {
 			return p.at("carry", i).errorf("%q is not a top-level field of the schema%s", name, suggest(name, names))
+		} else if t.Pins[name] != nil {
+			return p.at("carry", i).errorf("%q is read from the listing, and pins are for a record's own page", name)
 		}
 	}
 	texts := slices.Concat(c.Match, c.Through, c.Exclude, c.Look, c.Hosts)

@@ -95,7 +95,7 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	}
 	listing := record
 	listing.Markdown = false
-	listing.rules = nil
+	listing.rules, listing.Pins = nil, nil
 	listing.Request = t.Request
 	listing.Extract = "The links of this listing. " + strings.Join(asks, ". ")
 	listing.Schema = (&Shape{Kind: Object, Fields: fields}).schema()

@@ -41,6 +41,8 @@ type Task struct {
 	Markdown bool `json:"markdown,omitempty"`
 	// Examples teach the task without a model.
 	Examples []Example `json:"examples,omitempty"`
+	// Pins say, by field, where a page holds a value. Those fields need neither a model nor examples.
+	Pins map[string]*Pin `json:"pins,omitempty"`
 	// Render says when pages are opened in a browser.
 	Render Render `json:"render,omitempty"`
 	// Scroll loads a lazy list to its end before the page is read.
@@ -141,8 +143,8 @@ func (t *Task) checkExtraction() error {
 		switch {
 		case t.Extract != "":
 			return at("extract").errorf("needs a `schema` that lists the fields to read")
-		case len(t.Examples) > 0 || len(t.Judge) > 0:
-			return at().errorf("`examples` and `judge` need a `schema`")
+		case len(t.Examples)+len(t.Judge)+len(t.Pins) > 0:
+			return at().errorf("`examples`, `pins` and `judge` need a `schema`")
 		case !t.acts():
 			return at().errorf("the task does nothing: give it a `schema` to read, `markdown: true`, or `steps` to carry out")
 		}
@@ -162,7 +164,7 @@ func (t *Task) checkExtraction() error {
 			return err
 		}
 	}
-	return nil
+	return t.checkPins()
 }
 
 func (t *Task) checkExample(p path, example Example) error {
@@ -179,7 +181,7 @@ func (t *Task) checkExample(p path, example Example) error {
 	if err := t.compiled.shape.checkKeys(p.at("data"), data); err != nil {
 		return err
 	}
-	if m, ok := errors.AsType[*mistake](t.Validate(data)); ok {
+	if m, ok := errors.AsType[*mistake](t.Validate(data)); ok && len(t.Pins) == 0 { // else checkPins does
 		return append(p.at("data"), m.path...).errorf("does not fit the schema: %w", m.err)
 	}
 	return nil

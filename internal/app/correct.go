@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
@@ -19,9 +20,10 @@ type Corrected struct {
 }
 
 // Correctable reports whether a job's values can be corrected. Those of a job
-// that acts or crawls need not come from the page at its URL.
+// that acts or crawls need not come from the page at its URL, and pinned fields learn nothing.
 func Correctable(s Story, t *task.Task) bool {
-	return s.Recipe != 0 && s.FinishedAt != nil && !Acts(t) && t.Crawl == nil
+	rest, _ := t.Unpinned() // the task has been checked
+	return s.Recipe != 0 && s.FinishedAt != nil && !Acts(t) && t.Crawl == nil && rest != nil
 }
 
 // Correct teaches a job's recipe all the right values of its page, and queues the page again.
@@ -38,7 +40,7 @@ func (a *App) Correct(ctx context.Context, id int64, right json.RawMessage, keep
 	}
 	if !Correctable(story, t) {
 		return done, Conflict.errorf("only a finished job that read the page at its URL can be corrected; " +
-			"give other tasks `examples`")
+			"give other tasks `examples`, and mend a pin in its task")
 	}
 	c := cache.Correction{Example: task.Example{URL: story.URL, Data: right}}
 	t.Examples = []task.Example{c.Example}
@@ -46,6 +48,9 @@ func (a *App) Correct(ctx context.Context, id int64, right json.RawMessage, keep
 		return done, BadInput.errorf("%v", err)
 	}
 	c.Mistakes = mistakes(story, right)
+	if c.Example, err = unpinned(t, c.Mistakes); err != nil {
+		return done, err
+	}
 	var span *cache.Span
 	if len(c.Mistakes) > 0 && !keepOthers {
 		span = &cache.Span{FromJob: story.Batch * pg.BatchSpan, ByPerson: true}
@@ -63,6 +68,26 @@ func (a *App) Correct(ctx context.Context, id int64, right json.RawMessage, keep
 	own, err := a.Queue.Retry(ctx, queue.Target(id), queue.Selection{Failed: true, Suspect: true})
 	done.Queued += own
 	return done, err
+}
+
+// unpinned returns the task's example without its pinned fields, in which no mistake may lie.
+func unpinned(t *task.Task, mistakes []extractor.Mistake) (task.Example, error) {
+	rest, err := t.Unpinned()
+	if err != nil {
+		return task.Example{}, err
+	}
+	for _, m := range mistakes {
+		pin := t.RootPin()
+		for name := range strings.SplitSeq(strings.ReplaceAll(m.Field, "[]", ""), ".") {
+			if pin != nil && name != "" {
+				pin = pin.Fields[name]
+			}
+		}
+		if pin != nil && pin.Fields == nil {
+			return task.Example{}, BadInput.errorf("%s is pinned, so a correction cannot teach it: mend its pin in the task", m.Field)
+		}
+	}
+	return rest.Examples[0], nil
 }
 
 // Withdraw takes back the correction of a page, and the results that rested on it. It reports whether there was one.

@@ -57,6 +57,9 @@ func (a *App) Forecast(ctx context.Context, t *task.Task, sample int64, pages ma
 // predict adds up learning, audits and judged fields. surprise is how much is left to learn beyond what is sure:
 // 0 for nothing, 1 for the likely share, and 2 for twice that.
 func predict(t *task.Task, uses []views.Use, pages map[string]int64, surprise float64) views.Use {
+	if rest, _ := t.Unpinned(); rest == nil && !Acts(t) && t.Crawl == nil { // the task has been checked
+		return views.Use{}
+	}
 	sites := map[string]sampled{}
 	for _, u := range uses {
 		s := sites[cache.SiteOf(u.URL)]

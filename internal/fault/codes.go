@@ -138,6 +138,12 @@ var (
 	Undecided = define("undecided",
 		"What has been learned does not decide the page, and there is no model to ask.",
 		"Add the page to the task's examples, or set up a model.")
+	PinFailed = define("pin_failed",
+		"A pin matches nothing for a required field, matches several values, or finds a text that gives no value.",
+		"Mend the pin as the message says, or let the field be null.")
+	PinChanged = define("pin_changed",
+		"A pinned value may not mean what it did: it is crossed out, has a new label, or has a lower price beside it.",
+		"Look at the page. Mend the pin or, if the value is right, add to its `allow` what the message names.")
 	CheckFailed = define("check_failed",
 		"A record fails one of the task's checks.",
 		"Look at the page. If the value is right, loosen the `check`, or leave such records out with `filter`.")

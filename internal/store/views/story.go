@@ -223,9 +223,14 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 			return e, err
 		}
 	}
-	for i, locators := range recipe.Locators(stored.Fields, e.Engine == "http") {
-		if f := stored.Fields[i]; data != nil {
-			e.Fields = append(e.Fields, Field{f.Field, valueAt(data, f.Field), f.Element, f.Text, locators})
+	learned := slices.DeleteFunc(slices.Clone(stored.Fields), func(f extractor.Evidence) bool { return f.Pin != "" })
+	locators := recipe.Locators(learned, e.Engine == "http")
+	for _, f := range stored.Fields[len(learned):] {
+		locators = append(locators, []string{"pinned by " + f.Pin})
+	}
+	for i, f := range stored.Fields {
+		if data != nil {
+			e.Fields = append(e.Fields, Field{f.Field, valueAt(data, f.Field), f.Element, f.Text, locators[i]})
 		}
 	}
 	return e, nil

@@ -41,6 +41,8 @@ type Reader struct {
 
 	specs *lru.Cache[*task.Task, *spec]
 	sites *lru.Cache[siteKey, *site]
+	// pinned holds what is known of each task that has pins.
+	pinned *lru.Cache[*task.Task, *pinSpec]
 	// lone holds, by batch, what tells the sites that have a single page in it.
 	lone *lru.Cache[int64, func(site string) bool]
 }
@@ -56,6 +58,7 @@ func New(db *pgxpool.Pool, pages *pageload.Loader, panel *exam.Panel, log zerolo
 	r.specs, _ = lru.New[*task.Task, *spec](cachedTasks) // these fail only for a size below 1
 	r.sites, _ = lru.New[siteKey, *site](cachedSites)
 	r.lone, _ = lru.New[int64, func(string) bool](cachedTasks)
+	r.pinned, _ = lru.New[*task.Task, *pinSpec](cachedTasks)
 	return r
 }
 
@@ -84,6 +87,9 @@ func (r *Reader) ReadPage(ctx context.Context, job *queue.Job, t *task.Task, tre
 func (r *Reader) read(
 	ctx context.Context, job *queue.Job, t *task.Task, url string, prepare func(*pageload.Target),
 ) queue.Outcome {
+	if len(t.Pins) > 0 {
+		return r.readPinned(ctx, job, t, url, prepare)
+	}
 	s := r.specOf(t)
 	var spent llm.Usage
 	if weak := s.tooWeak.Load(); weak == nil || time.Since(weak.since) > exam.Recheck {

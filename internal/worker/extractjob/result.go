@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rote/rote/cache"
@@ -108,7 +109,8 @@ func (s *spec) validate(data any) error {
 
 // salvage returns the fields that were sure, if the job fails over the others.
 func (s *spec) salvage(p *extractor.Partial, err error) *jobs.Partial {
-	if p == nil || !fault.Is(err, fault.Undecided) && !fault.Is(err, fault.Invented) && !fault.Is(err, fault.SchemaMismatch) {
+	overFields := []fault.Code{fault.Undecided, fault.Invented, fault.SchemaMismatch, fault.PinFailed, fault.PinChanged}
+	if p == nil || err == nil || !slices.Contains(overFields, fault.From(err).Code) {
 		return nil
 	}
 	sure := s.x.Salvage(p.Data, p.Doubtful, s.task.Refused)
@@ -122,8 +124,10 @@ func (s *spec) salvage(p *extractor.Partial, err error) *jobs.Partial {
 	return &jobs.Partial{Data: data, Doubtful: sure.Doubtful}
 }
 
+const holdsNoRecord = "the page holds no record"
+
 func noRecord(p *dom.Page, why string) error {
-	code, what := fault.NoRecord, "the page holds no record"
+	code, what := fault.NoRecord, holdsNoRecord
 	switch why {
 	case llm.WhyGone:
 		what = "the record is gone"
