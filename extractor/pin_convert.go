@@ -67,9 +67,9 @@ func (r *PinReading) convert(f *pinned, m pinMatch) (text string, value any, pro
 		}
 	}
 	value, problem = r.valueOf(f, m, text, line)
-	stands := problem != "" && isPlaceholder(line) && !strings.Contains(line, "{{") ||
-		f.value.Enum == nil && f.value.Kind == task.Text && (strings.EqualFold(line, "n/a") || strings.Trim(line, "-–—") == "")
-	if stands && (f.value.Nullable || !f.value.Required && !f.isList()) {
+	isNone := problem != "" && isPlaceholder(line) && !strings.Contains(line, "{{") && fold(line) != "loading" ||
+		f.value.Enum == nil && m.Path == "" && (strings.EqualFold(line, "n/a") || strings.Trim(line, "-–—") == "")
+	if isNone && (f.value.Nullable || !f.value.Required && !f.isList()) {
 		return text, nil, ""
 	}
 	return text, value, problem
@@ -134,7 +134,8 @@ func (r *PinReading) number(f *pinned, m pinMatch, text string) (any, string) {
 	if !m.HasText && m.Path == "" && m.Node.Size() > 2 {
 		text = m.Node.Join(" ", seam)
 	}
-	text = literal.ASCIIDigits(raisedCents.ReplaceAllStringFunc(text, func(cents string) string { return seam + norm.NFKC.String(cents) }))
+	text = raisedCents.ReplaceAllStringFunc(text, func(cents string) string { return seam + norm.NFKC.String(cents) })
+	text = literal.ASCIIDigits(text)
 	if seams := digitSeam.FindAllStringIndex(text, -1); seams != nil { // the cents, or else a footnote
 		whole, cents := strings.ReplaceAll(text[:seams[0][0]+1], seam, ""), strings.ReplaceAll(text[seams[0][1]-1:], seam, "")
 		if len(seams) > 1 || !splitCents.MatchString(text) || !isMoney(whole+cents) {

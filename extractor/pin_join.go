@@ -25,7 +25,8 @@ func (r *PinReading) join(f *pinned, own, rest any) (any, error) {
 	others, _ := rest.([]any)
 	const remedy = "Pin all of the records' fields, or none"
 	if len(records) != len(others) {
-		return nil, fmt.Errorf("%s matches %d records, and the other fields were read for %d. %s", f.query, len(records), len(others), remedy)
+		return nil, fmt.Errorf("%s matches %d records, and the other fields were read for %d. %s",
+			f.query, len(records), len(others), remedy)
 	}
 	places, page := r.records[f.name], fold(r.scope.root.Text())
 	for i := range records {

@@ -92,12 +92,12 @@ func (r *PinReading) checkForChange() {
 				}
 			}
 		}
-		if styles := r.styles[f.name]; len(g.Styles) == 1 && len(r.hits[f]) > 0 && !slices.Equal(g.Styles, styles) && styles != nil &&
-			strings.HasPrefix(f.value.Format, asDate) {
+		styles := union(g.Styles, r.styles[f.name]...)
+		if len(g.Styles) == 1 && len(styles) > 1 && f.DateOrder == "" && strings.HasPrefix(f.value.Format, asDate) {
 			r.fail(PinChanged, f, 0, "day and month seem to have changed places, so dates that could be read in both ways may "+
 				"have been misread. Add `date_order` to the pin, and read those again")
 		}
-		if seen.values+len(seen.signs) > 0 || len(union(g.Styles, r.styles[f.name]...)) > len(g.Styles) {
+		if seen.values+len(seen.signs) > 0 || len(styles) > len(g.Styles) {
 			put(&r.seen, f, seen)
 		}
 	}
@@ -106,19 +106,23 @@ func (r *PinReading) checkForChange() {
 	}
 }
 
+// blankets allow every sign of a kind.
+var blankets = map[string]string{currencySign: allowMoney, lowerSign: allowLower, hiddenSign: allowHidden}
+
 // judge fails the reading over a new sign, or else reports whether that is to be remembered.
 func (r *PinReading) judge(g pinGuard, h pinHit, sign pinSign, baseline bool) (remember bool) {
 	f, firstPage := h.field, len(g.Pages) == 0
-	blanket := cmp.Or(map[string]string{currencySign: allowMoney, lowerSign: allowLower, hiddenSign: allowHidden}[sign.kind], allowLabels)
 	switch {
 	case sign.kind == classSign:
 		r.newClass = r.newClass || !g.varies(classSign)
 		return !g.varies(classSign)
-	case f.allows(blanket) || f.allows(sign.words):
+	case f.allows(cmp.Or(blankets[sign.kind], allowLabels)) || f.allows(sign.words):
 		return false
 	case sign.kind == lowerSign && sign.grave: // a sale price is one on the first page too
 	case firstPage || sign.kind == lowerSign && sign.shown == "":
 		return baseline
+	case sign.kind == labelSign && !f.byPosition && !h.isQuantity() && extendsAny(sign.words, g.Signs[labelSign]):
+		return false
 	case g.varies(sign.kind) && (!sign.grave || sign.kind == currencySign || sign.kind == unitSign):
 		return false
 	case !baseline || sign.grave || sign.kind == lowerSign:
@@ -142,8 +146,19 @@ func (r *PinReading) judge(g pinGuard, h pinHit, sign pinSign, baseline bool) (r
 	return false
 }
 
+// extendsAny reports whether a label is a known one with a word more or less, as "edited by" is of "by".
+func extendsAny(label string, known []string) bool {
+	words := wordsOf(label)
+	return slices.ContainsFunc(known, func(other string) bool {
+		others := wordsOf(other)
+		fewer := min(len(words), len(others))
+		return fewer > 0 && len(union(words, others...)) == fewer+1 && len(words) != len(others)
+	})
+}
+
 func (r *PinReading) changed(h pinHit, what, allow string) {
-	r.fail(PinChanged, h.field, h.record, "%s gives %s, which %s. Mend the pin or, if the value is right, add `allow: [%q]` to it",
+	r.fail(PinChanged, h.field, h.record,
+		"%s gives %s, which %s. Mend the pin or, if the value is right, add `allow: [%q]` to it",
 		h.field.query, quote(h.text), what, allow)
 }
 
@@ -177,9 +192,11 @@ func (r *PinReading) checkAbsence(h pinHit) {
 	}
 	from, value := beside(label, h.in, dom.Node.Next)
 	isLabel := from.Tag() == "th" || from.Tag() == "dt" || from.Tag() == "td" || labelText(label.Text()) != label.Text()
-	if text := value.Text(); isLabel && value.Tag() != "th" && value.Tag() != "tr" && !startsEntry(value) && !isPlaceholder(text) {
+	text := value.Text()
+	if isLabel && value.Tag() != "th" && value.Tag() != "tr" && !startsEntry(value) && !isPlaceholder(text) {
 		r.fail(PinChanged, f, h.record, "%s matches nothing, though its label %s is there, with %s. "+
-			"Mend the pin or, if the field is rightly empty, add `allow: [%s]` to it", f.query, quote(label.Text()), quote(text), allowEmpty)
+			"Mend the pin or, if the field is rightly empty, add `allow: [%s]` to it",
+			f.query, quote(label.Text()), quote(text), allowEmpty)
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 // Static reports whether a page's HTML has nothing by which a browser could show other values.
 func (r *PinReading) Static() bool {
 	page := r.scope.root.Page()
-	return len(page.ScriptShapes()) == 0 &&
-		!anyOf(page.Root().Find("link"), func(n dom.Node) bool { return strings.Contains(strings.ToLower(n.Attr("rel")), "stylesheet") })
+	isSheet := func(n dom.Node) bool { return strings.Contains(strings.ToLower(n.Attr("rel")), "stylesheet") }
+	return !anyOf(page.Root().Find("link"), isSheet) && len(page.ScriptShapes()) == 0
 }
 
 // Proved reports whether a reading of raw HTML is known to be what the browser would give.

@@ -68,7 +68,9 @@ type pinHit struct {
 
 // Read reads a page for a job of the given batch. The recipe may be nil.
 func (p *Pins) Read(r *Recipe, page *dom.Page, batch int64) *PinReading {
-	fresh := PinReading{pins: p, scope: pageScope(page), document: pinselector.NewDocument(page), memory: r.pinMemory(), batch: batch}
+	fresh := PinReading{
+		pins: p, scope: pageScope(page), document: pinselector.NewDocument(page), memory: r.pinMemory(), batch: batch,
+	}
 	reading := fresh
 	reading.readAll()
 	if reading.ambiguous && reading.styles != nil { // a later value has shown how an earlier one is written

@@ -135,6 +135,7 @@ func TestAPinNoticesChange(t *testing.T) {
 		{pinnedNumber, ".price", buy, price(`$100.00`, `£100.00`), `fails: allow: ["£"]`},
 		{pinnedNumber, `{css: .price, allow: ["£"]}`, buy, price(`$100.00`, `£100.00`), "100"},
 		{pinnedNumber, `{regex: '^\D+(\d+)'}`, buy, price(`$100.00`, `<s>$100.00</s>`), "fails: crossed out"},
+		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Replaces", 1), `fails: label "Replaces"`},
 		{pinnedText, "'tr:first-child td'", specs, `<table><tr><th>Brand<td>Norvik<tr><th>Code<td>K1</table>`, `fails: label "Brand"`},
 		{"{type: [string, null]}", "{css: .code, allow: []}", specs, strings.Replace(specs, `class="code"`, "", 1), "fails: matches nothing"},
 		{pinnedNumber, "$.price", data, `<script>x = {"price": 100, "salePrice": 80}</script><p>$100</p>`, "fails: salePrice"},
@@ -144,6 +145,7 @@ func TestAPinNoticesChange(t *testing.T) {
 		{pinnedNumber, ".price", buy, price(`<button>`, `<i>Save $40.00</i><button>`), "100"},
 		{pinnedNumber, ".price", buy, price(`$100.00`, `$6.00`), "6"},
 		{pinnedNumber, ".price", buy, `<p>Winter sale</p><div class="new">` + price("Kettle", "Pot") + `</div>`, "100"},
+		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Item code", 1), `"K1"`},
 		{pinnedNumber, "s", "<s>$5</s> $4", "<s>$6</s> $3", "6"},
 		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Codes:", 1), `"K1"`},
 	} {

@@ -21,8 +21,8 @@ func (t *Task) Reads() bool { return len(t.Schema) > 0 || t.Markdown }
 func (t *Task) checkMarkdown() (err error) {
 	p, c := at("markdown"), t.Crawl
 	switch {
-	case len(t.Schema) > 0 || t.Extract != "" || len(t.Examples)+len(t.Judge) > 0:
-		return p.errorf("gives fields of its own, so it cannot be used with `schema`, `extract`, `examples` or `judge`")
+	case len(t.Schema) > 0 || t.Extract != "" || len(t.Examples)+len(t.Judge)+len(t.Pins) > 0:
+		return p.errorf("gives fields of its own, so it cannot be used with `schema`, `extract`, `examples`, `pins` or `judge`")
 	case c != nil && len(c.Carry)+len(c.Look) > 0:
 		return p.errorf("has no fields for a crawl to `carry` or to `look` for")
 	case c != nil && c.Follow == "" && c.Next != nil && c.Next.Instruction != "":

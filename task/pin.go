@@ -43,7 +43,7 @@ type Pin struct {
 	Allow []string `json:"allow,omitempty"`
 }
 
-var looksLikeXPath = regexp.MustCompile(`^([a-z-]+\(|\()*(/|\.\.?/|@|\.\.?$|[a-z-]+::[a-z*]+[\[/(])|^(following|preceding|ancestor|parent)[a-z-]*::`)
+var looksLikeXPath = regexp.MustCompile(`^([a-z-]*\()*(/|\.\.?/|@|\.\.?$|(following|preceding|ancestor|parent)[a-z-]*::)`)
 
 // UnmarshalJSON reads either form.
 func (p *Pin) UnmarshalJSON(data []byte) error {
@@ -94,7 +94,7 @@ func (t *Task) checkPins() error {
 		shape = holding(shape.rootName(), shape)
 		for name := range t.Pins {
 			if shape.Field(name) == nil {
-				return at("pins", name).errorf("the schema is no object, so it has one pin: write {%s: {css: …, fields: {…}}}",
+				return at("pins", name).errorf("the schema is no object, so write {%s: {css: …, fields: {…}}}",
 					shape.Fields[0].Name)
 			}
 		}
@@ -108,7 +108,7 @@ func (t *Task) checkPins() error {
 		return err
 	}
 	rest, err := t.Unpinned()
-	if rest == nil && len(t.Examples) > 0 && t.Crawl == nil {
+	if rest == nil && err == nil && len(t.Examples) > 0 && t.Crawl == nil {
 		return at("examples").errorf("teach nothing, since every field is pinned")
 	}
 	return err
@@ -181,7 +181,8 @@ func (p *Pin) checkConversion(where path, shape, value *Shape) error {
 	for _, text := range slices.Sorted(maps.Keys(p.Values)) {
 		v, err := jsonschema.UnmarshalJSON(bytes.NewReader(p.Values[text]))
 		_, isText := v.(string)
-		fits := typeOf(v) == typeNames[value.Kind] && (isText || value.Kind != Text) || typeOf(v) == "integer" && value.Kind == Number
+		fits := typeOf(v) == typeNames[value.Kind] && (isText || value.Kind != Text) ||
+			typeOf(v) == "integer" && value.Kind == Number
 		if err != nil || v != nil && !fits {
 			return where.at("values", text).errorf("must be of the field's type, %s, or null", typeNames[value.Kind])
 		}
@@ -208,7 +209,12 @@ func (t *Task) Unpinned() (*Task, error) {
 		}
 		rest.Examples = append(rest.Examples, example)
 	}
-	return &rest, rest.Check()
+	rest.ofCrawl = t.ofCrawl || t.Crawl != nil
+	if err := rest.Check(); err != nil {
+		return nil, err
+	}
+	rest.Shape().describeAs(shape)
+	return &rest, nil
 }
 
 // without returns the part of a shape that a pin leaves, or nil.

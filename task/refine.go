@@ -278,5 +278,6 @@ func (l *level) typeOf(path []string) expression.Type {
 			return expression.Other
 		}
 	}
-	return map[Kind]expression.Type{Number: expression.Number, Integer: expression.Number, Boolean: expression.Boolean}[shape.Kind]
+	types := map[Kind]expression.Type{Number: expression.Number, Integer: expression.Number, Boolean: expression.Boolean}
+	return types[shape.Kind]
 }

@@ -84,7 +84,7 @@ func unpinned(t *task.Task, mistakes []extractor.Mistake) (task.Example, error) 
 			}
 		}
 		if pin != nil && pin.Fields == nil {
-			return task.Example{}, BadInput.errorf("%s is pinned, so a correction cannot teach it: mend its pin in the task", m.Field)
+			return task.Example{}, BadInput.errorf("%s is pinned, and learns nothing: mend its pin in the task", m.Field)
 		}
 	}
 	return rest.Examples[0], nil

@@ -182,7 +182,8 @@ func suggestion(written string, choices []string) string {
 	}
 	choices = slices.Compact(slices.Sorted(slices.Values(choices)))
 	distance := func(s string) int { return levenshtein.ComputeDistance(strings.ToLower(written), strings.ToLower(s)) }
-	if best := slices.MinFunc(choices, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) }); distance(best) <= 2 {
+	best := slices.MinFunc(choices, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	if distance(best) <= 2 {
 		return "; did you mean " + best + "?"
 	}
 	return "; there are " + strings.Join(choices[:min(len(choices), 60)], ", ")

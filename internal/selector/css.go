@@ -35,13 +35,14 @@ var (
 func compileCSS(source string) (*cssQuery, error) {
 	bare := quoted.ReplaceAllString(source, "")
 	if extractor.MatchString(bare) {
-		return nil, errors.New("leave out ::text, as the text is what a pin reads; for an attribute, write {css: …, attr: href}")
+		return nil, errors.New("leave out ::text, which is the default; for an attribute, write {css: …, attr: href}")
 	}
 	text := source
 	if leading.MatchString(bare) {
 		text = leading.ReplaceAllString(text, "$1:scope $2")
 	}
-	q := &cssQuery{scoped: strings.Contains(text, ":scope"), siblings: strings.Count(bare, "+"), readsText: byText.MatchString(bare)}
+	q := &cssQuery{scoped: strings.Contains(text, ":scope"), siblings: strings.Count(bare, "+")}
+	q.readsText = byText.MatchString(bare)
 	if strings.Contains(strings.ReplaceAll(bare, "~=", ""), "~") {
 		q.siblings = maxMatches
 	}

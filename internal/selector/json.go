@@ -26,7 +26,7 @@ func compilePath(source string) (*jsonpath.Path, error) {
 	}
 	path, err := jsonpath.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("`%.200s` is no JSON path: %w. Write an index as [0], and a key with signs in it as ['a-b']", source, err)
+		return nil, fmt.Errorf("`%.200s` is no JSON path: %w. Write an index as [0], and an odd key as ['a-b']", source, err)
 	}
 	return path, nil
 }

@@ -61,7 +61,11 @@ func (r *Reader) readPinned(
 		if o.Err != nil && !strings.HasPrefix(fault.From(o.Err).Message, holdsNoRecord) {
 			return o
 		}
-		p.other = r.newExtraction(job, r.specOf(s.rest), url)
+		if p.other = r.newExtraction(job, r.specOf(s.rest), url); p.page.Best() == nil {
+			o.Kept = "" // the page is loaded after all
+		}
+	} else if kept, ok := p.keeper.reuse(ctx); ok {
+		return kept
 	}
 	reading, page, err := p.read(ctx)
 	if known := p.recipe.known; known != nil && s.rest == nil {
@@ -174,7 +178,8 @@ func (p *pinning) readRendered(ctx context.Context) (*extractor.PinReading, *pag
 			}
 			continue
 		}
-		if raw != nil && raw.Fault == 0 && raw.Proved(earlier) && earlier.MayProve(p.page.Raw.Page) && !next.MayProve(p.page.Raw.Page) {
+		wasTrusted := raw != nil && raw.Fault == 0 && raw.Proved(earlier) && earlier.MayProve(p.page.Raw.Page)
+		if wasTrusted && !next.MayProve(p.page.Raw.Page) {
 			return reading, p.page.Best(), storageFault(p.retract(ctx, next, raw, reading))
 		}
 		p.recipe.warn(ctx, p.recipe.learner.Save(ctx, next, reason, nil))
@@ -257,8 +262,9 @@ func (p *pinning) outcome(o queue.Outcome, reading *extractor.PinReading, page *
 		return o
 	}
 	var evidence views.Evidence
-	_ = json.Unmarshal(o.Evidence, &evidence) // there is none if every field is pinned
-	evidence.Fields, evidence.Audited = slices.Concat(evidence.Fields, reading.Evidence), evidence.Audited || p.audited
+	_ = json.Unmarshal(o.Evidence, &evidence)                                                             // there is none if every field is pinned
+	learned := slices.DeleteFunc(evidence.Fields, func(e extractor.Evidence) bool { return e.Pin != "" }) // of a kept result
+	evidence.Fields, evidence.Audited = slices.Concat(learned, reading.Evidence), evidence.Audited || p.audited
 	if p.other == nil || o.Engine == "" {
 		o.Engine = page.Engine()
 	}
@@ -268,7 +274,8 @@ func (p *pinning) outcome(o queue.Outcome, reading *extractor.PinReading, page *
 	case reading.Fault == extractor.PinsMatchNothing && p.job.Task.Crawl != nil && len(p.job.Task.Crawl.Look) > 0:
 		err = noRecord(page.Page, "") // the crawl looks further
 	case reading.Fault == extractor.PinsMatchNothing && p.other == nil:
-		err = fault.New(fault.PinFailed, "%s. No other pin matches, so perhaps %s", reading.Why, fault.From(noRecord(page.Page, "")).Message)
+		guess := fault.From(noRecord(page.Page, "")).Message
+		err = fault.New(fault.PinFailed, "%s. No other pin matches, so perhaps %s", reading.Why, guess)
 	case reading.Fault == extractor.PinChanged:
 		err = fault.New(fault.PinChanged, "%s", reading.Why)
 	case reading.Fault != 0:
@@ -281,7 +288,9 @@ func (p *pinning) outcome(o queue.Outcome, reading *extractor.PinReading, page *
 		}
 	}
 	if o.Data, o.Err = nil, err; err == nil {
-		o.Data, o.Err = encode(p.task.Shape(), data)
+		if o.Data, o.Err = encode(p.task.Shape(), data); p.other == nil {
+			o.Reading = o.Data
+		}
 	} else {
 		evidence.Partial = p.salvage(&extractor.Partial{Data: data, Doubtful: reading.Doubtful}, err)
 	}

@@ -45,7 +45,7 @@ func verified(job *queue.Job, t *task.Task, o queue.Outcome) queue.Outcome {
 // doubtIfUnsound makes a doubt of a replay that fails a check, if there is a fuller way to read the page.
 // If there is none, or that gives the same, Refine fails the job.
 func (e *extraction) doubtIfUnsound(p *pageload.Page, r *result, d doubt) (*result, doubt) {
-	if r == nil || !e.hasModel && !(p.Raw && e.page.MayRender() && e.recipe.known.Recipe.ReadsRendered()) {
+	if r == nil || !e.hasModel && (!p.Raw || !e.page.MayRender() || !e.recipe.known.Recipe.ReadsRendered()) {
 		return r, d
 	}
 	if err := e.task.Verify(r.data, e.job.Input, e.task.Judge...); err != nil {
