@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	nextWords = `next|older|weiter|nächste|vor(wärts)?|suivante?s?|siguientes?|seguinte|próxim[ao]|successiv[ao]|avanti|volgende|` +
-		`nästa|neste|næste|seuraava|następna|dalej|další|sonraki|далее|следующая|вперёд|次へ|次のページ|下一页|下一頁|다음`
+	nextWords = `next|older|weiter|nächste|vor(wärts)?|suivante?s?|siguientes?|seguinte|próxim[ao]|successiv[ao]|` +
+		`avanti|volgende|nästa|neste|næste|seuraava|następna|dalej|další|sonraki|` +
+		`далее|следующая|вперёд|次へ|次のページ|下一页|下一頁|다음`
 	// maxLabelNodes is the size of the largest element that can be a control.
 	maxLabelNodes = 16
 )

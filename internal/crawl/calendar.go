@@ -19,7 +19,8 @@ const (
 )
 
 var (
-	yearFirst = regexp.MustCompile(`(?i)(?:^|\D)` + year + `[-/._](1[0-2]|0?[1-9]|W\d\d|` + monthNames + `)(?:[-/._]\d\d?)?(?:\D|$)`)
+	yearFirst = regexp.MustCompile(`(?i)(?:^|\D)` + year + `[-/._](1[0-2]|0?[1-9]|W\d\d|` + monthNames + `)` +
+		`(?:[-/._]\d\d?)?(?:\D|$)`)
 	yearLast  = regexp.MustCompile(`(?i)(?:^|\D)(?:\d\d?|` + monthNames + `)[-._]` + `(?:\d\d?[-._])?` + year + `(?:\D|$)`)
 	compact   = regexp.MustCompile(`^` + year + `(0[1-9]|1[0-2])?([0-3]\d)?$`)
 	dateName  = regexp.MustCompile(`(?i)date|day|week|month|year|cal|time|jahr|monat|^(y|yr|m|mo|ym|d|w)=`)

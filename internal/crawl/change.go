@@ -14,11 +14,11 @@ type change struct {
 }
 
 var (
-	digits   = regexp.MustCompile(`\d+`)
-	dayOrNot = regexp.MustCompile(`^[\d\pP\s]{0,2}$`)
+	digits    = regexp.MustCompile(`\d+`)
+	dayNumber = regexp.MustCompile(`^[\d\pP\s]{0,2}$`)
 )
 
-func compare(before, after content) (c change) {
+func compare(before, after content) change {
 	// counts is above zero for the texts that were lost, and below for those that came.
 	counts, forms := map[string]int{}, [2]map[string]int{{}, {}}
 	for i, page := range []content{before, after} {
@@ -31,7 +31,7 @@ func compare(before, after content) (c change) {
 	for text, count := range counts {
 		if count < 0 {
 			gained -= count
-			if !dayOrNot.MatchString(strings.TrimSpace(undated(text))) {
+			if !dayNumber.MatchString(strings.TrimSpace(undated(text))) {
 				changed++
 			}
 		} else if form := digits.ReplaceAllString(text, "0"); count > 0 && forms[0][form] == 1 && forms[1][form] == 1 {
@@ -41,7 +41,7 @@ func compare(before, after content) (c change) {
 		}
 	}
 	const maxCounters = 2
-	return change{grew: lost == 0 && counters <= maxCounters && gained > counters, slight: changed <= 1 && gained > 0 || gained == 0}
+	return change{grew: lost == 0 && counters <= maxCounters && gained > counters, slight: changed <= 1}
 }
 
 // loadMore matches the label of a control that goes away when all has been loaded.

@@ -17,10 +17,12 @@ var (
 	// stamp matches what a page says of its own making: the time, and how long it took.
 	stamp = regexp.MustCompile(`\d\d?:\d\d(:\d\d([.,]\d+)?)?|\d{10,}(\.\d+)?|\d+([.,]\d+)? ?(ms|s|secs?|seconds)\b`)
 	// pageNumber matches such as "Page 3 of 12" and "41-50 of 35".
-	pageNumber = regexp.MustCompile(`(?i)(page|seite|p[aá]gina|strona|sida|страница)\W{0,2}\d+|\d+ ?(-|–|to) ?\d+ (of|von|de|sur|di)\b`)
-	subfolder  = regexp.MustCompile(`^(\./)?\w[^:?]*/[^?]*$`)
+	pageNumber = regexp.MustCompile(`(?i)(page|seite|p[aá]gina|strona|sida|страница)\W{0,2}\d+|` +
+		`\d+ ?(-|–|to) ?\d+ (of|von|de|sur|di)\b`)
+	subfolder = regexp.MustCompile(`^(\./)?\w[^:?]*/[^?]*$`)
 	// pagerText matches the text of controls that turn pages.
-	pagerText = regexp.MustCompile(`(?i)^([\d\s\pP\pS]|` + nextWords + `|prev(ious)?|back|newer|first|last|page|of|zurück|seite)*$`)
+	pagerText = regexp.MustCompile(`(?i)^([\d\s\pP\pS]|` + nextWords +
+		`|prev(ious)?|back|newer|first|last|page|of|zurück|seite)*$`)
 )
 
 // maxStamps is the most times that a page can state of itself. More are its records' own.

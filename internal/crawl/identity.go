@@ -17,7 +17,7 @@ type pageID = crawls.PageID
 
 var (
 	// tracking matches the parameters that never choose a page: they count visitors, or hold a session.
-	tracking = regexp.MustCompile(`(?i)^((utm|mtm|hsa)_\w+|pk_(campaign|kwd|source|medium)|(g|d|fb|msc|y|tt|tw)c?lid|msclkid|` +
+	tracking = regexp.MustCompile(`(?i)^((utm|mtm|hsa)_\w+|pk_(campaign|kwd|source|medium)|(g|d|fb|y|tt|tw)clid|msclkid|` +
 		`[gw]braid|gad_(source|campaignid)|gclsrc|srsltid|igshid|mc_[ce]id|mkt_tok|_ga|_gl|_hsenc|_hsmi|` +
 		`phpsessid|jsessionid|aspsessionid\w*|cftoken|oscsid|zenid)=$`)
 	// aspSession matches the segment in which ASP.NET keeps a session with no cookie.

@@ -1,14 +1,9 @@
 package crawl
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/rote/rote/dom"
@@ -129,7 +124,8 @@ func (t *turning) markScripted() {
 	}
 }
 
-const heldAdvice = "Next sends %s, which was kept in as it may change something; if it only reads, put repeatable: true on the task"
+const heldAdvice = "Next sends %s, which was kept in as it may change something; " +
+	"if it only reads, put repeatable: true on the task"
 
 // judge ends the walk if a press went wrong. What has been found so far is kept, unless another attempt may do better.
 func (t *turning) judge(ctx context.Context, number int, err error) (ended bool, _ error) {
@@ -188,7 +184,7 @@ func (t *turning) take(p *dom.Page, number int, cutShort string) (goOn bool, err
 	}
 	change, single := compare(before, t.last), t.Read && t.task.Shape().Kind == task.Object
 	if t.Read || t.Follow != "" {
-		if err := t.copy(p, number, !single && change.grew); err != nil {
+		if err := t.queueCopy(p, number, !single && change.grew); err != nil {
 			return false, err
 		}
 	}
@@ -207,55 +203,4 @@ func (t *turning) take(p *dom.Page, number int, cutShort string) (goOn bool, err
 		return true, nil
 	}
 	return false, nil
-}
-
-// copy queues a page with a copy of itself. One that has grown holds all that the page before did, and takes its place.
-func (t *turning) copy(p *dom.Page, number int, grew bool) error {
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	if err := errors.Join(json.NewEncoder(zipper).Encode(p), zipper.Close()); err != nil {
-		return err
-	}
-	if last := len(t.copies) - 1; grew && last >= 0 {
-		t.bytes -= len(t.copies[last].Meta.(role).Shown) //nolint:forcetypeassert // as it is made below
-		t.copies = t.copies[:last]
-	} else if grew {
-		t.repeats = true
-	}
-	child := t.role
-	child.Shown, child.Trail = packed.Bytes(), trail{List: t.list()}
-	address := p.URL()
-	if identifyText(address) == identifyText(t.job.URL) { // each result has an address of its own
-		address, _, _ = strings.Cut(address, "#")
-		address += fmt.Sprint("#page=", number)
-	}
-	t.bytes += packed.Len()
-	t.copies = append(t.copies, crawls.Link{Page: hash(t.list(), fmt.Sprint("page ", number)), URL: address, Meta: child})
-	return nil
-}
-
-// A shownReader reads the copy of a page in place of the page at its address.
-type shownReader struct {
-	Reader
-
-	address string
-	packed  []byte
-}
-
-func (r shownReader) Extract(ctx context.Context, t *task.Task, url string, see func(*dom.Page) error) queue.Outcome {
-	if url != r.address {
-		return r.Reader.Extract(ctx, t, url, see)
-	}
-	p := new(dom.Page)
-	unzipped, err := gzip.NewReader(bytes.NewReader(r.packed))
-	if err == nil {
-		err = json.NewDecoder(unzipped).Decode(p)
-	}
-	if err != nil {
-		return queue.Outcome{Err: fault.New(fault.Internal, "read the copy of the page: %w", err)}
-	}
-	if err := see(p); err != nil {
-		return queue.Outcome{Err: err}
-	}
-	return r.ExtractPage(ctx, t, p)
 }

@@ -79,7 +79,8 @@ func (v *visit) tokenUses(page *dom.Page) map[string]*tokenUse {
 				uses[at] = &tokenUse{map[string]bool{}, map[string]bool{}, map[pageID]bool{}, map[pageID]bool{}}
 			}
 			use, id := uses[at], v.id(withoutSlots(u, at))
-			use.tokens[value], use.texts[a.Text()], use.pages[id], use.links[hash(string(id[:]), a.Text())] = true, true, true, true
+			use.tokens[value], use.texts[a.Text()], use.pages[id] = true, true, true
+			use.links[hash(string(id[:]), a.Text())] = true
 			return false
 		})
 	}

@@ -109,7 +109,7 @@ func (p *Pager) Read(ctx context.Context, busy func() bool) (_ *dom.Page, cutSho
 			break
 		}
 		if time.Now().After(limit) {
-			return nil, "", fault.New(fault.PageTimeout, "the page was still waiting for %s after %v", what, fetch.Timeout).Retry()
+			return nil, "", fault.New(fault.PageTimeout, "the page still waited for %s after %v", what, fetch.Timeout).Retry()
 		}
 		err = clock.Sleep(ctx, 100*time.Millisecond, nil)
 	}
