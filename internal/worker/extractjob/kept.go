@@ -200,6 +200,17 @@ func (k *keeper) remember(ctx context.Context, o queue.Outcome, r *result) queue
 	return o
 }
 
+// withoutValidators is for a result that two recipes read. A 304 would keep it, and only one of them could take it back.
+func withoutValidators(stored json.RawMessage) json.RawMessage {
+	var m memo
+	if json.Unmarshal(stored, &m) != nil || m.View == "" {
+		return nil
+	}
+	m.Validators = pageload.Validators{}
+	stored, _ = json.Marshal(m) // it holds only strings and integers
+	return stored
+}
+
 // checkValidators holds a page that was read in full against its earlier result. If its values have changed and its
 // validators have not, all that the batch has kept of the site is read again, and no more is kept on the site's word.
 func (k *keeper) checkValidators(ctx context.Context, r *result) error {

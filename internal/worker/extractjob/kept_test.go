@@ -293,6 +293,22 @@ func TestRowsThatShareAPageAreRefinedEachByItself(t *testing.T) {
 	}
 }
 
+func TestPinnedFieldsAreKeptWithoutASecondRequest(t *testing.T) {
+	r := newRig(t)
+	for pins, unchanged := range map[string]int{"\npins: {name: h1, price: .price}": 5, "\npins: {price: .price}": 0} {
+		s := r.serveTagged(product, byContent)
+		urls := append(s.urls(0, 6), s.url(5))
+		r.read(products+noBrowser+pins, urls...)
+		s.redesign(except(4, product))
+		s.fetches.Store(0)
+		results := r.read(products+noBrowser+pins, urls...)
+		r.wantKept(results, jobs.KeptNotModified, unchanged, unchanged)
+		if r.wantKept(results, jobs.KeptSamePage, 1, 1); s.fetches.Load() != 6 {
+			t.Errorf("with %s, six pages took %d requests", pins, s.fetches.Load())
+		}
+	}
+}
+
 func TestAJudgedFieldIsAskedForOncePerView(t *testing.T) {
 	const judged = "schema: {properties: {name: {type: string}, price: {type: number}, mood: {type: string}}}" + noBrowser
 	moody := func(i int) (string, string) {

@@ -51,6 +51,9 @@ func (r *Reader) readPinned(
 	p := pinning{extraction: r.newExtraction(job, r.specOf(t), url), pins: s.pins}
 	defer p.recipe.unlock()
 	prepare(p.page)
+	if kept, ok := p.keeper.reuse(ctx); ok {
+		return kept
+	}
 	o := queue.Outcome{Source: FromReplay}
 	if s.rest != nil {
 		o = r.read(ctx, job, s.rest, url, func(page *pageload.Target) {
@@ -61,11 +64,7 @@ func (r *Reader) readPinned(
 		if o.Err != nil && !strings.HasPrefix(fault.From(o.Err).Message, holdsNoRecord) {
 			return o
 		}
-		if p.other = r.newExtraction(job, r.specOf(s.rest), url); p.page.Best() == nil {
-			o.Kept = "" // the page is loaded after all
-		}
-	} else if kept, ok := p.keeper.reuse(ctx); ok {
-		return kept
+		p.other, o.Memo = r.newExtraction(job, r.specOf(s.rest), url), withoutValidators(o.Memo)
 	}
 	reading, page, err := p.read(ctx)
 	if known := p.recipe.known; known != nil && s.rest == nil {
@@ -77,7 +76,10 @@ func (r *Reader) readPinned(
 		o.Data, o.Err, o.Source = nil, err, ""
 		return o
 	}
-	return p.outcome(o, reading, page)
+	if o = p.outcome(o, reading, page); s.rest != nil || o.Err != nil {
+		return o
+	}
+	return p.keeper.remember(ctx, o, &result{page: page, source: FromReplay, data: decode(o.Data), rawOnly: page.Raw})
 }
 
 // read returns the reading that is to be stored, with the form of the page that it is of.
@@ -288,9 +290,8 @@ func (p *pinning) outcome(o queue.Outcome, reading *extractor.PinReading, page *
 		}
 	}
 	if o.Data, o.Err = nil, err; err == nil {
-		if o.Data, o.Err = encode(p.task.Shape(), data); p.other == nil {
-			o.Reading = o.Data
-		}
+		o.Data, o.Err = encode(p.task.Shape(), data)
+		o.Reading = o.Data
 	} else {
 		evidence.Partial = p.salvage(&extractor.Partial{Data: data, Doubtful: reading.Doubtful}, err)
 	}
