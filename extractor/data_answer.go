@@ -153,11 +153,13 @@ func (x *Extractor) reviewData(fs *fields, guesses []result, example Sample) (Sa
 	r := &dataReader{scope: pageScope(page), trail: &trail{}}
 	for i, l := range x.leaves {
 		got, want := guesses[i], l.of(data)
-		stale := hasInvented(want) || got.state == found && got.doubt == "" && !(confidence{partial: true}).confirms(got.value, want)
+		stale := hasInvented(want) || got.state == found && got.doubt == "" &&
+			!(confidence{partial: true}).confirms(got.value, want)
 		if number, isNumber := want.(json.Number); isNumber && !stale && got.state != found {
 			all := dataOccurrences(l, number, place{node: page.Root()}, r, false)
 			stale = len(all) == 0 || slices.ContainsFunc(all, func(occ dataOccurrence) bool {
-				return slices.ContainsFunc(splitKey(occ.node.Path()), func(w string) bool { return slices.Contains(supersededWords, w) })
+				isSuperseded := func(word string) bool { return slices.Contains(supersededWords, word) }
+				return slices.ContainsFunc(splitKey(occ.node.Path()), isSuperseded)
 			})
 		}
 		if stale {

@@ -130,7 +130,7 @@ func eachMember(n dom.Node, path dataPath, visit func(dom.Node, dataPath)) {
 func (p *pathPool) tellsChoice(n dom.Node, o dataObservation) bool {
 	l, text, key, quoted := p.leaf, fold(shorten(n.Value(), 2*maxLiteral)), fold(n.Key()), fold(o.quotes[p.leaf.name])
 	want, _ := o.want.(string)
-	return l.isNamedLike(n.Key()) || n.Kind() == dom.String && text != "" &&
+	return l.isNamedLike(n.Key()) || n.Kind() == dom.String && text != "" && strings.Count(n.Value(), " ") < hitsToTrust &&
 		(l.namedIn(text) || want != "" && strings.Contains(text, fold(want)) || text == quoted) ||
 		key != "" && quoted == key+text
 }

@@ -14,7 +14,7 @@ import (
 func (f *family) isData() bool { return f.Raw != nil && f.Raw.Paths != nil }
 
 func (f *pathField) trusted() bool {
-	return f.NeverSeen || slices.ContainsFunc(f.Rules, (*pathRule).trusted)
+	return f.MayLack || slices.ContainsFunc(f.Rules, (*pathRule).trusted)
 }
 
 func (fields pathFields) trusted() bool {
@@ -33,7 +33,8 @@ func (fields pathFields) progress() (trusted, pending int) {
 // validate refuses what replay could not run.
 func (p *pathRecipe) validate() error {
 	for _, o := range p.Guard.Objects {
-		if o == nil || anyOf(maps.Values(o.Members), func(m *seenMember) bool { return m == nil || slices.Contains(m.Classes, "") }) {
+		isEmpty := func(m *seenMember) bool { return m == nil || slices.Contains(m.Classes, "") }
+		if o == nil || anyOf(maps.Values(o.Members), isEmpty) {
 			return errors.New("a guard is empty")
 		}
 	}
@@ -64,7 +65,8 @@ func (r *pathReading) validate() error {
 	if _, known := readerNames[v.As]; !known || v.As == readParsed && v.Parser == nil || max(v.Shift, -v.Shift) > 20 {
 		return fmt.Errorf("%q is no way to read a value", v.As)
 	}
-	if p := v.Parser; p != nil && (p.As == asDate || p.As == asTime) && (len(p.Style) != len("dmy") || styleNames[p.Style] == "") {
+	if p := v.Parser; p != nil && (p.As == asDate || p.As == asTime) &&
+		(len(p.Style) != len("dmy") || styleNames[p.Style] == "") {
 		return fmt.Errorf("%q is no order for a date", p.Style)
 	}
 	if r.Path.Up < 0 || r.When != nil && r.When.Path.Up < 0 {
@@ -128,13 +130,14 @@ func (rule *pathRule) locators(items string) (lines []string) {
 func (fields pathFields) describe(all []Layout, part, list, items string) []Layout {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		f, path := fields[name], strings.Trim(list+"."+name, ".")
-		if len(f.Rules) == 0 && f.NeverSeen {
+		if len(f.Rules) == 0 && f.MayLack {
 			all = append(all, Layout{Part: part, Field: path, Trusted: true, Note: "is null while nothing is new"})
 		} else if len(f.Rules) == 0 {
 			all = append(all, Layout{Part: part, Field: path, Note: "is not learned"})
 		}
 		for _, rule := range f.Rules {
-			all = append(all, Layout{Part: part, Field: path, Hits: rule.Hits, Trusted: rule.trusted(), Locators: rule.locators(items)})
+			locators := rule.locators(items)
+			all = append(all, Layout{Part: part, Field: path, Hits: rule.Hits, Trusted: rule.trusted(), Locators: locators})
 			if r := rule.Readings[0]; r.Items != nil && r.Items[""] == nil {
 				all = r.Items.describe(all, part, path+"[]", r.itemsPath(items))
 			}

@@ -24,8 +24,8 @@ type pathFields map[string]*pathField
 type pathField struct {
 	// Rules are tried in order. An exception, such as a sale price, stands before the rule that it overrides.
 	Rules []*pathRule `json:"rules,omitempty"`
-	// NeverSeen is set if enough samples had no value, and none had one.
-	NeverSeen bool `json:"never_seen,omitempty"`
+	// MayLack is set if enough samples had no value, and the rules account for all that had one.
+	MayLack bool `json:"may_lack,omitempty"`
 	// KeepsEmpty is set if an empty text is given as it is, and not as null.
 	KeepsEmpty bool `json:"keeps_empty,omitempty"`
 }
@@ -146,7 +146,7 @@ func (r *dataReader) field(f *pathField, l *leaf, at place) result {
 func (r *dataReader) absent(f *pathField, l *leaf, at place) result {
 	got := result{match: match{state: found}, layout: -1}
 	r.trail.lacks(l, f)
-	if !f.NeverSeen && !slices.ContainsFunc(f.Rules, (*pathRule).trusted) {
+	if !f.MayLack && !slices.ContainsFunc(f.Rules, (*pathRule).trusted) {
 		got.state, got.doubt = missing, ":no_location"
 	}
 	for _, rule := range f.Rules {
@@ -193,7 +193,7 @@ func (r *dataReader) rule(rule *pathRule, l *leaf, at place) result {
 		case other.state == got.state && sameValue(other.value, got.value):
 			got.agreed |= 1 << min(i+1, bitsPerLocation-1)
 		case got.doubt == "":
-			got.doubt = message(":paths_disagree", main.Path.String(), quote(got.value), reading.Path.String(), quote(other.value))
+			got.doubt = message(":paths_disagree", main.String(), quote(got.value), reading.String(), quote(other.value))
 			got.state, got.novel = max(got.state, unreadable), true
 		}
 	}
@@ -245,8 +245,11 @@ func (r *dataReader) reading(reading *pathReading, l *leaf, at place) (got resul
 		got.state, got.nodes = found, nodes
 		return got
 	case readWords:
-		got.nodes, got.text = nodes, r.classAt(reading.Path, at)
-		if got.value, got.state = v.Words[got.text], found; got.value == nil && isBlankClass(got.text) {
+		class := r.classAt(reading.Path, at)
+		if got.nodes = nodes; len(nodes) > 0 {
+			got.text = nodes[0].Value()
+		}
+		if got.value, got.state = v.Words[class], found; got.value == nil && isBlankClass(class) {
 			got.state = missing
 		} else if got.value == nil {
 			got.state, got.doubt, got.novel = unreadable, ":choice_text", true

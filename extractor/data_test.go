@@ -80,9 +80,17 @@ func TestEveryShapeOfDataIsLearnedAndReplayed(t *testing.T) {
 			fixed(`{"n":"$N","b":"$B"}`, `{"name":"$N","brand":"$B"}`), fixed(`{"n":"$N","b":null}`, `{"name":"$N","brand":null}`),
 			fixed(`{"n":"$N","b":"$B"}`, `{"name":"$N","brand":"$B"}`), fixed(`{"n":"$N"}`, `{"name":"$N","brand":null}`),
 			fixed(`{"n":"$N","b":""}`, `{"name":"$N","brand":""}`))},
+		"a value that few have": {"", "name,brand", 6, func(i int) (string, string) {
+			brand := map[bool]string{true: `"$B"`, false: "null"}[i%9 == 5]
+			return filled(`{"n":"$N","b":`+brand+`}`, i), filled(`{"name":"$N","brand":`+brand+`}`, i)
+		}},
 		"booleans": {"", "archived:boolean,in_stock:boolean", 5, func(i int) (string, string) {
 			return filled(fmt.Sprintf(`{"archived":$T,"fork":false,"stock":%d}`, i%5), i),
 				filled(fmt.Sprintf(`{"archived":$T,"in_stock":%v}`, i%5 > 0), i)
+		}},
+		"a state, beside texts that mention it": {"", "open:boolean", 4, func(i int) (string, string) {
+			return filled(fmt.Sprintf(`{"body":"open $N","state":%q}`, []string{"closed", "open", "open"}[i%3]), i),
+				fmt.Sprintf(`{"open":%v}`, i%3 > 0)
 		}},
 		"a text or an object": {"", "author", 6, byTurn(fixed(`{"author":"$B"}`, `{"author":"$B"}`),
 			fixed(`{"author":{"name":"$B","id":$I}}`, `{"author":"$B"}`))},

@@ -3,6 +3,7 @@ package extractor
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -58,8 +59,11 @@ func (v *valueReader) String() string {
 	words.add(v.Parts != nil, "from %s", strings.Join(v.Parts, " "))
 	words.add(v.Separator != "", "with %q", v.Separator)
 	if v.Words != nil {
-		table, _ := json.Marshal(v.Words) // it holds only what JSON gave
-		words = append(words, string(table))
+		var meanings []string
+		for _, class := range slices.Sorted(maps.Keys(v.Words)) {
+			meanings = append(meanings, class+": "+quote(v.Words[class]))
+		}
+		words = append(words, "{"+strings.Join(meanings, ", ")+"}")
 	}
 	return strings.Join(words, " ")
 }

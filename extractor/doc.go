@@ -39,8 +39,9 @@
 //
 //	fields > pathRecipe > pathField (one for each leaf) > pathRule > pathReading > pathField (of one item)
 //
-// data_path.go and data_value.go hold the hypotheses, data_learn.go, data_exceptions.go and data_lists.go fit them,
-// data_replay.go runs them, and data_guard.go notices the keys and values beside them that are new.
+// data_path.go and data_value.go hold the hypotheses, data_learn.go proposes them (with data_exceptions.go and
+// data_lists.go), data_rules.go orders them, and data_replay.go runs them. data_trail.go describes the keys and values
+// beside them, and data_guard.go notices those that are new.
 //
 // # The rest
 //

@@ -80,7 +80,8 @@ func (r *Request) fill(kind bodyKind, values Row) (string, error) {
 		}
 		// Outside quotes, a cell of a spreadsheet may be a number or a boolean.
 		raw, _ := values.Value(name)
-		if cell := gjson.Parse(value); raw[0] == '"' && json.Valid([]byte(value)) && (cell.Type == gjson.Number || cell.IsBool()) {
+		cell := gjson.Parse(value)
+		if raw[0] == '"' && json.Valid([]byte(value)) && (cell.Type == gjson.Number || cell.IsBool()) {
 			return value, nil
 		}
 		return string(raw), nil

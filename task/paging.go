@@ -113,7 +113,8 @@ func (t *Task) EachURL(row Row, id json.RawMessage) (string, error) {
 
 // requestVariables lists those that the task's bodies and its crawl take from a row, after the given ones of its URL.
 func (t *Task) requestVariables(inURL []string) (names []string) {
-	all := slices.DeleteFunc(slices.Concat(inURL, t.Request.variables()), func(name string) bool { return name == t.paging().Variable() })
+	isPaged := func(name string) bool { return name == t.paging().Variable() }
+	all := slices.DeleteFunc(slices.Concat(inURL, t.Request.variables()), isPaged)
 	if t.Crawl != nil && t.Crawl.Each != nil {
 		each := slices.Concat(Variables(t.Crawl.Each.URL), t.Crawl.Each.variables())
 		all = append(all, slices.DeleteFunc(each, func(name string) bool { return name == idVariable })...)
@@ -131,7 +132,8 @@ func (p *Paging) check(t *Task) error {
 		return nil
 	}
 	here, name := at("crawl", "paging"), p.Variable()
-	ways := slices.DeleteFunc([]bool{p.Link != "", p.Cursor != "", p.Page != nil, p.Offset != nil}, func(is bool) bool { return !is })
+	ways := []bool{p.Link != "", p.Cursor != "", p.Page != nil, p.Offset != nil}
+	ways = slices.DeleteFunc(ways, func(given bool) bool { return !given })
 	switch {
 	case len(ways) != 1:
 		return here.errorf("needs exactly one of link, cursor, page and offset")

@@ -136,8 +136,8 @@ func (v *visit) turnPage(o *queue.Outcome) error {
 		return fault.New(fault.BadFormat, "crawl.paging goes by paths, and the reply is neither JSON nor XML")
 	}
 	content, count, known := v.content(o)
-	if p.Items != "" && count == 0 && len(v.find(strings.TrimSuffix(p.Items, dom.ItemTag))) == 0 && v.page.Format() == dom.JSON &&
-		(v.start || hasObjectsInList(v.page) || isError(v.page)) {
+	if p.Items != "" && count == 0 && len(v.find(strings.TrimSuffix(p.Items, dom.ItemTag))) == 0 &&
+		v.page.Format() == dom.JSON && (v.start || hasObjectsInList(v.page) || isError(v.page)) {
 		return fault.New(fault.ListingIncomplete, "the reply has nothing at %s, so no further page was read", p.Items)
 	}
 	next, r := position{}, v.role // which pastTheEnd changes
