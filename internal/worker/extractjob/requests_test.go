@@ -1,6 +1,7 @@
 package extractjob_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -143,4 +144,37 @@ new IntersectionObserver(seen => seen.at(-1).isIntersecting && more()).observe(e
 	t.Cleanup(server.Close)
 	s.origin, r.sites = server.URL, append(r.sites, s)
 	r.wantLast(r.read(listings+"\nscroll: true", s.urls(0, 14)...), "replay", "http")
+}
+
+func TestAQueryIsPostedWithThePagesOwnToken(t *testing.T) {
+	r := newRig(t)
+	s := &site{}
+	s.redesign(func(i int) (string, string) {
+		return f(`<meta name="token" content="TOKEN"><main id="app" data-item="%d"></main><script>
+fetch("/graphql", {method: "POST",
+	headers: {"Content-Type": "application/json", "X-Token": document.querySelector("meta").content},
+	body: JSON.stringify({query: "query P($id: Int) { product(id: $id) { title price } }", variables: {id: +app.dataset.item}}),
+}).then(r => r.json()).then(({data: {product}}) =>
+	app.innerHTML = "<h1>" + product.title + "</h1><p class=price>$" + product.price.toFixed(2) + "</p>")</script>`, 7000+i), values(i)
+	})
+	var loads atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if html, _, ok := s.page(r.URL.Path); ok {
+			token := f("t%dx", 1000+loads.Add(1))
+			http.SetCookie(w, &http.Cookie{Name: "visit", Value: token, HttpOnly: true})
+			fmt.Fprint(w, "<!doctype html>", strings.Replace(html, "TOKEN", token, 1))
+			return
+		}
+		var query struct{ Variables struct{ ID int } }
+		cookie, err := r.Cookie("visit")
+		if err != nil || cookie.Value != r.Header.Get("X-Token") || json.NewDecoder(r.Body).Decode(&query) != nil {
+			http.Error(w, "forbidden", http.StatusForbidden)
+			return
+		}
+		i := query.Variables.ID - 7000
+		fmt.Fprintf(w, `{"data":{"product":{"title":%q,"price":%s}}}`, name(i), price(i))
+	}))
+	t.Cleanup(server.Close)
+	s.origin, r.sites = server.URL, append(r.sites, s)
+	r.wantLast(r.read(products, s.urls(0, 12)...), "replay", "http")
 }

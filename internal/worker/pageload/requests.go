@@ -255,7 +255,7 @@ func (r *Requests) send(ctx context.Context, request xhr.Request, use func(*fetc
 	}
 	out.URL, out.Header, out.Jar, out.Raw = request.URL, header, r.jar, true
 	if request.Method == http.MethodPost {
-		return xhr.Doubt("it is a POST")
+		out.Body, out.ContentType = append([]byte{}, request.Body...), header.Get("Content-Type")
 	}
 	response, err := l.client.Get(ctx, out)
 	if err != nil {
