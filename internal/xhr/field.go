@@ -26,6 +26,8 @@ type way struct {
 	After source `json:"after,omitempty"`
 	// Longest is the most items that there have been. A script may show only so many.
 	Longest int `json:"longest,omitempty"`
+	// Lost is set if it reads the reply to a request that is no longer made.
+	Lost bool `json:"lost,omitempty"`
 }
 
 func (w *way) id() string {
@@ -108,7 +110,9 @@ func (f *field) fit(l leaf, v, want any, p *Page) (fits []int) {
 		}
 	}
 	for i, w := range f.Ways {
-		if w.Items != nil {
+		if w.Lost {
+			continue
+		} else if w.Items != nil {
 			if w.fitItems(l, v, want, p) {
 				fits = append(fits, i)
 			}
@@ -191,12 +195,14 @@ func proposeLists(own source, v any, want []any) (ways []*way) {
 		if !isList || len(t) > 0 && t[0].Key == recordRoot || len(ways) >= most {
 			return
 		}
+		var after source
+		if len(items) > 0 && len(items) < len(want) && len(start)+len(items) == len(want) {
+			after = own
+		} else if len(items) != len(want) {
+			return
+		}
 		for _, s := range t.sources() {
-			if len(items) == len(want) {
-				ways = append(ways, &way{From: s, Items: &model{}})
-			} else if len(items) > 0 && len(start)+len(items) == len(want) {
-				ways = append(ways, &way{From: s, Items: &model{}, After: own})
-			}
+			ways = append(ways, &way{From: s, Items: &model{}, After: after})
 		}
 	})
 	return ways

@@ -32,8 +32,9 @@ const (
 // An Exchange is a request that the browser made for a script, with its answer.
 type Exchange struct {
 	Request
-	// Reply is nil unless the answer was a success.
+	// Reply is nil unless the answer was a success. Empty is set if it said that there is nothing, as a 404 does.
 	Reply []byte
+	Empty bool
 	// Reads is set if the request is known to change nothing. No other is ever made again.
 	Reads bool
 }
@@ -55,6 +56,8 @@ type call struct {
 	First *template `json:"first"`
 	// Next asks for the further parts of a list.
 	Next *template `json:"next,omitempty"`
+	// Parts counts the requests that Next has fitted.
+	Parts int `json:"parts,omitempty"`
 	// Used is set if a value, or another request, is made of its reply.
 	Used bool `json:"used,omitempty"`
 }
@@ -111,6 +114,7 @@ func (p *Proof) learn(shape *task.Shape, s *Sample) bool {
 			return false
 		} else {
 			p.forget(c)
+			p.Blind = p.Blind || !c.First.constant()
 		}
 	}
 	for i := 0; p.Samples == 0 && i < len(left) && len(kept) < maxCalls; i++ {
@@ -125,6 +129,10 @@ func (p *Proof) learn(shape *task.Shape, s *Sample) bool {
 	p.Calls, p.Samples = kept, p.Samples+1
 	// What is never asked for cannot be watched, and could be where a value that has been constant comes from.
 	p.Blind = p.Blind || slices.ContainsFunc(left, func(e Exchange) bool { return e.mayBear(s.HTML.URL()) })
+	// Nor can a request that must not be made be left out, if it asks the site about this very page.
+	if slices.ContainsFunc(left, func(e Exchange) bool { return !e.Reads && e.mayBear(s.HTML.URL()) && e.names(in, &s.Page) }) {
+		return false
+	}
 	p.Around.add(surveyOf(in.only(htmlRoot), s.Now))
 	v := in.only(addressRoot, recordRoot, repliesRoot)
 	p.Model.learn(shape, v, surveyOfPage(v, s.Now), s.Data, &s.Page)
@@ -137,7 +145,7 @@ func (p *Proof) learn(shape *task.Shape, s *Sample) bool {
 
 func (e Exchange) json() (any, bool) {
 	if !e.Reads || e.Reply == nil || acknowledgement.Match(e.Reply) {
-		return nil, false
+		return nil, e.Reads && e.Empty
 	}
 	return decode(e.Reply)
 }
@@ -149,7 +157,20 @@ func (e Exchange) mayBear(page string) bool {
 }
 
 // acknowledgement matches the answer to a request that tells the site something, such as that a page was seen.
-var acknowledgement = regexp.MustCompile(`(?i)^\W*(ok|success|status|result)\W*(true|ok|success|1)?\W*$`)
+var acknowledgement = regexp.MustCompile(`(?i)^\W*((ok|success|status|result)\W+)?(true|ok|success)\W*$`)
+
+// names reports whether a request that JSON answers holds a part of the page's address, or a value of another reply.
+func (e Exchange) names(in inputs, p *Page) bool {
+	_, values, _ := apart(e.Request)
+	if _, isJSON := decode(e.Reply); !isJSON {
+		return false
+	}
+	return slices.ContainsFunc(values, func(value string) bool {
+		return slices.ContainsFunc(spansIn(value, forRequest, in.only(addressRoot, repliesRoot), p), func(s *span) bool {
+			return digits.MatchString(value[s.from:s.to]) || s.to-s.from > len("products")
+		})
+	})
+}
 
 // SameSite reports whether two addresses have one registered domain.
 func SameSite(a, b string) bool {
@@ -195,6 +216,7 @@ func (c *call) follow(in inputs, exchanges *[]Exchange, p *Page) bool {
 			if c.Next == nil {
 				return false
 			}
+			c.Parts++
 			list.add(part)
 		}
 		c.First, in.replies()[c.Name], *exchanges = first, list.whole(), left
@@ -237,11 +259,24 @@ func (p *Proof) uses(c *call) bool {
 			sources = append(sources, (&way{Reading: &r}).sources()...)
 		}
 	}
-	return slices.ContainsFunc(sources, func(s source) bool { return len(s) > 1 && s[0].Key == repliesRoot && s[1].Key == c.Name })
+	return slices.ContainsFunc(sources, c.holds)
 }
 
-// forget takes a call's reply out of what the guard expects, and out of the conditions.
+// holds reports whether a source leads into the call's reply.
+func (c *call) holds(s source) bool {
+	return len(s) > 1 && s[0].Key == repliesRoot && s[1].Key == c.Name
+}
+
+// forget takes a call's reply out of the ways to read a field, out of what the guard expects, and out of the conditions.
 func (p *Proof) forget(c *call) {
+	for name, f := range p.Model.Fields {
+		for _, w := range f.Ways {
+			w.Lost = w.Lost || slices.ContainsFunc(w.sources(), c.holds)
+		}
+		for _, s := range p.Model.Samples {
+			s.Fits[name] = slices.DeleteFunc(s.Fits[name], func(i int) bool { return f.Ways[i].Lost })
+		}
+	}
 	within := func(name string) bool {
 		rest, ok := strings.CutPrefix(name, "\x1f"+repliesRoot+"\x1f"+c.Name)
 		return ok && (rest == "" || strings.ContainsAny(rest[:1], "\x1f[ "))

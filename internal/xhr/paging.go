@@ -89,3 +89,54 @@ func (p *parts) whole() any {
 	}
 	return put(p.first, p.list)
 }
+
+// load returns a call's reply, with all parts of its list. It is nil if the site says that there is nothing.
+func (c *call) load(request Request, in inputs, page *Page, send Send) (any, error) {
+	get := func(r Request) (any, error) {
+		body, err := send(r, !c.Used && c.First.constant() && c.Next == nil)
+		reply, ok := decode(body)
+		if err == nil && !ok && len(body) > 0 {
+			err = Doubt("the answer to " + r.String() + " is not JSON")
+		}
+		return reply, err
+	}
+	first, err := get(request)
+	if err != nil || c.Next == nil {
+		return first, err
+	}
+	// Seen once, a cursor that cannot be made looks like a constant.
+	if c.Parts < 2 || !c.Next.from(previousRoot, pagingRoot) {
+		return nil, Doubt("it is not plain how the page asks for the rest of its list")
+	}
+	list := newParts(first)
+	for more := len(list.items) > 0; more; {
+		request, ended, doubt := c.Next.request(list.inputs(in), page)
+		if len(list.seen) > maxParts || len(list.items) > maxItems {
+			doubt = "the list is too long"
+		}
+		if doubt != "" {
+			return nil, Doubt(doubt)
+		} else if ended {
+			break
+		}
+		part, err := get(request)
+		if err != nil {
+			return nil, err
+		} else if part == nil && c.Next.from(pagingRoot) { // a page past the last
+			break
+		}
+		var isList bool
+		if isList, more = list.add(part); !isList || !more && c.goesOn(list, part, request, in, page) {
+			return nil, Doubt("the answer to " + request.String() + " holds no part of the list")
+		}
+	}
+	return list.whole(), nil
+}
+
+// goesOn reports whether a reply that brought nothing new names another request than the one that it answers.
+func (c *call) goesOn(list *parts, reply any, answered Request, in inputs, page *Page) bool {
+	after := *list
+	after.last = reply
+	next, ended, doubt := c.Next.request(after.inputs(in), page)
+	return !ended && (doubt != "" || next.URL+next.Body != answered.URL+answered.Body)
+}

@@ -1,7 +1,6 @@
 package xhr
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,11 +37,8 @@ type Doubt string
 
 func (d Doubt) Error() string { return string(d) }
 
-// ErrNoSuchPart is what a [Send] returns for an address that does not exist. It ends a list that comes in parts.
-var ErrNoSuchPart = errors.New("the site has nothing at that address")
-
-// Send makes a request, and returns the body of an answer that is a success. shared is set for a request that is the
-// same for all pages and gives no value, so that a recent answer will do.
+// Send makes a request, and returns the body of an answer that is a success, or none for a 404. shared is set for a
+// request that is the same for all pages and gives no value, so that a recent answer will do.
 type Send func(r Request, shared bool) ([]byte, error)
 
 // A Reading is a page's record, with where each field came from.
@@ -56,15 +52,9 @@ type Origin struct{ Field, Place string }
 
 // Read makes a page's requests and returns its record. The error is a [Doubt], or that of send.
 func (p *Proof) Read(shape *task.Shape, page *Page, send Send) (Reading, error) {
-	if p.Samples < samplesToTrust {
-		return Reading{}, Doubt("too few pages have been seen")
-	}
-	if p.Scripts.changed(page) || p.Scripts.added(page) {
-		return Reading{}, Doubt("the page's scripts have changed")
-	}
 	in, made := page.inputs(), map[string]Request{}
-	if why := p.Around.novelty(surveyOf(in.only(htmlRoot), page.Now), func(string) bool { return true }); why != "" {
-		return Reading{}, Doubt(why)
+	if doubt := p.doubtOfHTML(page, in); doubt != "" {
+		return Reading{}, Doubt(doubt)
 	}
 	for _, c := range p.Calls {
 		request, _, doubt := c.First.request(in, page)
@@ -88,61 +78,37 @@ func (p *Proof) Read(shape *task.Shape, page *Page, send Send) (Reading, error) 
 	return Reading{data, origins}, nil
 }
 
+func (p *Proof) doubtOfHTML(page *Page, in inputs) string {
+	switch {
+	case p.Samples < samplesToTrust:
+		return "too few pages have been seen"
+	case p.Scripts.changed(page) || p.Scripts.added(page):
+		return "the page's scripts have changed"
+	}
+	return p.Around.novelty(surveyOf(in.only(htmlRoot), page.Now), func(string) bool { return true })
+}
+
 // Covers reports whether the proof is sure of a sample, if the site answers as it answered the browser. Only then is
 // Read worth trying, to confirm it.
 func (p *Proof) Covers(shape *task.Shape, s *Sample) bool {
 	in, left := s.inputs(), slices.Clone(s.Exchanges)
+	if p.doubtOfHTML(&s.Page, in) != "" || p.Rewritten(s.Scripts) {
+		return false
+	}
 	for _, c := range p.Calls {
-		if own := *c; !own.follow(in, &left, &s.Page) {
+		// Following a call narrows it. If that drops a reading, its requests were in doubt.
+		if own := *c; !own.follow(in, &left, &s.Page) || own.Next != nil && c.Parts < 2 ||
+			len(own.First.readings())+len(own.Next.readings()) != len(c.First.readings())+len(c.Next.readings()) {
 			return false
 		}
 	}
 	v := in.only(addressRoot, recordRoot, repliesRoot)
 	data, doubt := p.Model.read(shape, v, surveyOfPage(v, s.Now), &s.Page, nil)
-	return doubt == "" && p.Samples >= samplesToTrust && equal(data, s.Data)
+	return doubt == "" && equal(data, s.Data)
 }
 
 // Same reports whether two records are.
 func Same(a, b any) bool { return equal(a, b) }
-
-// load returns a call's reply, with all parts of its list.
-func (c *call) load(request Request, in inputs, page *Page, send Send) (any, error) {
-	get := func(r Request) (any, error) {
-		body, err := send(r, !c.Used && c.First.constant() && c.Next == nil)
-		reply, ok := decode(body)
-		if err == nil && !ok {
-			err = Doubt("the answer to " + r.String() + " is not JSON")
-		}
-		return reply, err
-	}
-	first, err := get(request)
-	if err != nil || c.Next == nil {
-		return first, err
-	}
-	list := newParts(first)
-	for more := len(list.items) > 0; more; {
-		request, ended, doubt := c.Next.request(list.inputs(in), page)
-		if len(list.seen) > maxParts || len(list.items) > maxItems {
-			doubt = "the list is too long"
-		}
-		if doubt != "" {
-			return nil, Doubt(doubt)
-		} else if ended {
-			break
-		}
-		part, err := get(request)
-		if errors.Is(err, ErrNoSuchPart) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		var isList bool
-		if isList, more = list.add(part); !isList {
-			return nil, Doubt("the answer to " + request.String() + " holds no list")
-		}
-	}
-	return list.whole(), nil
-}
 
 func surveyOfPage(v map[string]any, now time.Time) survey {
 	s := surveyOf(v, now)

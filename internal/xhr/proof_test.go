@@ -113,7 +113,7 @@ func (v visit) send(r xhr.Request, _ bool) ([]byte, error) {
 		}
 		return e.Reply, nil
 	}
-	return nil, xhr.ErrNoSuchPart
+	return nil, nil
 }
 
 const (
@@ -260,6 +260,17 @@ func TestWhatAScriptDoesLaterIsNeverMisread(t *testing.T) {
 				v.exchanges = append(v.exchanges, get(f("/deals/%d", n), `[{"off":20}]`))
 				return v
 			}},
+		"a second request that found nothing": {namePrice,
+			func(n int) visit {
+				v := item(n, plain(n, ""), product(n))
+				v.exchanges = append(v.exchanges, xhr.Exchange{Request: get(f("/deals/%d", n), "").Request, Empty: true, Reads: true})
+				return v
+			},
+			func(n int) visit {
+				v := item(n, plain(n, ""), other(n))
+				v.exchanges = append(v.exchanges, get(f("/deals/%d", n), `{"off":20}`))
+				return v
+			}},
 		"a switch in the HTML": {namePrice,
 			func(n int) visit {
 				v := item(n, plain(n, ""), product(n))
@@ -324,11 +335,47 @@ func TestAValueThatMayComeFromARequestThatIsNotMadeStaysInTheBrowser(t *testing.
 	}
 }
 
+func TestWhatTheSamplesCannotProveIsNeverMisread(t *testing.T) {
+	plain := func(n int) string { return f(`{"title":%q,"price":%s}`, name(n), price(n)) }
+	t.Run("a request that only some pages make", func(t *testing.T) {
+		run(t, namePrice+`, rating: {type: [number, "null"]}`, 40, func(n int) visit {
+			if n != 100 && n < 120 {
+				return item(n, plain(n), product(n))
+			}
+			v := item(n, plain(n), f(`{"name":%q,"price":%s,"rating":4.5}`, name(n), price(n)))
+			v.exchanges = append(v.exchanges, get(f("/reviews/%d", n), `{"rating":4.5}`))
+			return v
+		})
+	})
+	t.Run("a request about the page that must not be made", func(t *testing.T) {
+		run(t, namePrice, 40, func(n int) visit {
+			v, post := item(n, plain(n), product(n)), get("/promotions", `{"discounts":[]}`)
+			if n >= 120 {
+				v.record, post.Reply = f(`{"name":%q,"price":1}`, name(n)), []byte(`{"discounts":[99]}`)
+			}
+			post.Method, post.Body, post.Reads = "POST", f(`{"item":%d}`, n), false
+			v.exchanges = append(v.exchanges, post)
+			return v
+		})
+	})
+	t.Run("a cursor that a script works out", func(t *testing.T) {
+		run(t, list, 40, func(n int) visit {
+			v := item(n, join(n, n+4, entry), `{"items":`+join(n, n+4, product)+`}`)
+			if n == 100 || n >= 120 {
+				v.exchanges = append(v.exchanges, get(f("/api/%d?after=q%dz", n, 977*n), join(n+4, n+6, entry)))
+				v.record = `{"items":` + join(n, n+6, product) + `}`
+			}
+			return v
+		})
+	})
+}
+
 func TestATokenIsTakenFromTheSessionAndNeverStored(t *testing.T) {
 	renders, proof := run(t, namePrice, 40, func(n int) visit {
-		token := f("s3cr3t%d", n/120)
+		token := f("s3cr3t7ab%dcd", n/120)
 		v := item(n, f(`{"title":%q,"price":%s}`, name(n), price(n)), product(n))
-		v.session = map[string]string{"stored auth": f(`{"token":%q}`, token)}
+		v.session = map[string]string{"stored auth": f(`[{"token":%q,"refresh":"s3cr3t"}]`, token)}
+		v.html = "<p>7</p>"
 		v.exchanges[0].Header = http.Header{"Authorization": {"Bearer " + token}}
 		return v
 	})
@@ -355,7 +402,7 @@ func TestAPagesValueCannotChangeTheRequest(t *testing.T) {
 		page := &xhr.Page{HTML: dom.Parse(origin+last.path, `<div id=app></div><script src=/app.js></script><p `+attrs+`>`)}
 		_, err := proof.Read(parsed.Shape(), page, func(r xhr.Request, _ bool) ([]byte, error) {
 			t.Errorf("it sent %s %s", r.URL, r.Body)
-			return nil, xhr.ErrNoSuchPart
+			return nil, nil
 		})
 		if _, isDoubt := errors.AsType[xhr.Doubt](err); !isDoubt {
 			t.Errorf("%s gave %v, want a doubt", attrs, err)

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,10 +20,10 @@ type Request struct {
 	Body   string
 }
 
-// String leaves out the query, which may hold a token.
+// String leaves out the query and whatever looks like a token.
 func (r Request) String() string {
 	path, _, _ := strings.Cut(r.URL, "?")
-	return r.Method + " " + path
+	return r.Method + " " + Masked(path)
 }
 
 // A form is all of a request that is not a value. Requests of one template have the same.
@@ -121,41 +120,29 @@ func newTemplate(r Request, in inputs, p *Page) *template {
 	}
 	t := &template{form: f, Header: map[string][]reading{}}
 	for _, value := range values {
-		if t.Values = append(t.Values, readingsOf(value, in, p)); t.Values[len(t.Values)-1] == nil {
+		if t.Values = append(t.Values, readingsOf(value, false, in, p)); t.Values[len(t.Values)-1] == nil {
 			return nil
 		}
 	}
 	for name := range r.Header {
-		readings := readingsOf(r.Header.Get(name), in, p)
-		if p.SignedIn && name == "Authorization" {
-			readings = slices.DeleteFunc(readings, func(r reading) bool { return r.Holes == nil })
-		}
-		if len(readings) > 0 {
+		if readings := readingsOf(r.Header.Get(name), name == "Authorization", in, p); len(readings) > 0 {
 			t.Header[name] = readings
 		}
 	}
 	return t
 }
 
-var token = regexp.MustCompile(`[\w+=-]{20,}`)
-
-func readingsOf(value string, in inputs, p *Page) []reading {
+func readingsOf(value string, isCredential bool, in inputs, p *Page) []reading {
 	if t, ok := timeOf(value, time.UTC); ok && plainNumber.MatchString(value) && t.Sub(p.Now).Abs() < 10*time.Minute {
 		return []reading{{Texts: []string{"", ""}, Holes: []hole{{From: source{{Key: nowRoot}, {Key: strconv.Itoa(len(value))}}}}}}
 	}
 	all := map[string]any(in)
 	readings := slices.Concat([]reading{{Texts: []string{value}}}, wholeReadings(value, forRequest, all, p),
 		composedReadings(value, forRequest, len(value), all, p))
-	// A recipe is no place for what signs a user in.
-	readings = slices.DeleteFunc(readings, func(r reading) bool {
-		own := strings.Join(r.Texts, " ")
-		secret := slices.ContainsFunc(token.FindAllString(own, -1), digits.MatchString)
-		walk(in[sessionRoot], nil, func(v any, _ trail) {
-			text := textOf(v)
-			secret = secret || len(text) >= len("secret") && strings.Contains(own, text) && digits.MatchString(text)
-		})
-		return secret && p.SignedIn
-	})
+	if p.SignedIn {
+		secrets := secretsIn(value, isCredential, in)
+		readings = slices.DeleteFunc(readings, func(r reading) bool { return r.reveals(secrets, all, p) })
+	}
 	return append([]reading(nil), readings...)
 }
 
@@ -187,7 +174,15 @@ func (t *template) narrowed(r Request, in inputs, p *Page) *template {
 }
 
 func (t *template) readings() []reading {
+	if t == nil {
+		return nil
+	}
 	return slices.Concat(slices.Concat(t.Values...), slices.Concat(slices.Collect(maps.Values(t.Header))...))
+}
+
+// from reports whether a value is made of one of the roots.
+func (t *template) from(roots ...string) bool {
+	return slices.ContainsFunc(t.readings(), func(r reading) bool { return r.from(roots...) })
 }
 
 // constant reports whether the request has been the same for all samples.
@@ -208,7 +203,8 @@ func (t *template) request(in inputs, p *Page) (r Request, ended bool, doubt str
 		moving, first := slices.ContainsFunc(readings, moves), true
 		for _, r := range readings {
 			got, ok := r.text(map[string]any(in), p)
-			if moving && (!moves(r) || ok && got == "") {
+			// A cookie that a script sets, such as a counter's, may have fitted by chance, and plain HTTP lacks it.
+			if moving && !moves(r) || (moving || r.from(sessionRoot)) && ok && got == "" {
 				continue
 			}
 			if !ok || !first && got != value || got == "" && r.Holes != nil && len(r.Texts[0]) > 0 {
@@ -216,7 +212,10 @@ func (t *template) request(in inputs, p *Page) (r Request, ended bool, doubt str
 			}
 			value, first = got, false
 		}
-		ended = ended || first
+		if first && !moving {
+			doubt = "the page's request needs a cookie or a stored entry that is not there"
+		}
+		ended = ended || first && moving
 		return value
 	}
 	values := make([]string, len(t.Values))

@@ -172,7 +172,7 @@ func (h hop) picks(rest trail) []step {
 		var picks []step
 		if _, isFigure := figureOf(by.in(item)); isFigure {
 			picks = []step{{Pick: pickLeast, By: by}, {Pick: pickGreatest, By: by}}
-		} else if text := textOf(by.in(item)); i > 0 && text != "" && len(text) <= maxLabel {
+		} else if text := textOf(by.in(item)); i > 0 && text != "" && len(text) <= maxLabel && Masked(text) == text {
 			picks = []step{{Pick: pickWhere, By: by, Is: text}}
 		}
 		steps = append(steps, slices.DeleteFunc(picks, func(s step) bool { return s.index(h.list) != h.At })...)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,13 +58,15 @@ func (q *Request) Search() bool {
 }
 
 // Reads reports a request that may be made again without its page, since nothing in it speaks of a change: a GET, a
-// GraphQL query, or a POST to an address that is named as a search.
+// GraphQL query, or a POST to an address whose last part is named as a search.
 func (q *Request) Reads() bool {
 	if q.Changes() || q.Method == http.MethodPost && changeWord.MatchString(q.path) || tellWord.MatchString(q.path) {
 		return false
 	}
 	if q.Method == http.MethodPost {
-		return !q.opaque && (q.Search() || MeansSearch(q.path) && !bytes.Contains(q.body, []byte("mutation")))
+		last := path.Base(q.path)
+		named := searchWord.FindString(last) == last || last == "queries" || last == "query" && strings.Contains(q.path, "/indexes/")
+		return !q.opaque && (q.Search() || named && !bytes.Contains(q.body, []byte("mutation")))
 	}
 	return q.Method == http.MethodGet
 }
@@ -105,8 +108,8 @@ func (q *Request) Routine() string {
 
 // SignInRedirect reports an answer that sends a script on to a sign-in page, which it may take for a success.
 func (q *Request) SignInRedirect(header http.Header) bool {
-	path, _, _ := strings.Cut(header.Get("Location"), "?")
-	return !q.Navigates && signInPath.MatchString(path)
+	to, _, _ := strings.Cut(header.Get("Location"), "?")
+	return !q.Navigates && signInPath.MatchString(to)
 }
 
 // A Reply is what the JSON of an answer says of the outcome.

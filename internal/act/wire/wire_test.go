@@ -102,3 +102,16 @@ func TestOnlyTokensMayDifferFromAnApproval(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWhatPlainlyReadsMayBeMadeAgain(t *testing.T) {
+	for request, want := range map[string]bool{
+		"GET /api/items/7": true, "GET /api/items/add-on-kit-7": true, "GET /cart/add?id=7": false, "GET /api/delete/7": false,
+		`POST /graphql {"query":"{ item { name } }"}`: true, `POST /graphql {"query":"mutation { pay }"}`: false,
+		`POST /items/_search {}`: true, `POST /1/indexes/*/queries {}`: true, `POST /search/alerts {}`: false,
+		`POST /api/items {}`: false, `PUT /search {}`: false,
+	} {
+		if got := parse(request).Reads(); got != want {
+			t.Errorf("%s: Reads is %t", request, got)
+		}
+	}
+}

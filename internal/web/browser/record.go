@@ -120,7 +120,7 @@ func (t *tab) recorded(ctx context.Context, d document) (*Traffic, error) {
 		}
 	}
 	traffic.Scripts = slices.DeleteFunc(loaded, func(script string) bool {
-		return !xhr.SameSite(script, d.url) && !slices.Contains(callers, script)
+		return !xhr.SameSite(script, d.url) && !slices.Contains(callers, script) || t.redacted(script) != script
 	})
 	traffic.Cookies, err = t.cookies(ctx)
 	return traffic, err
@@ -140,6 +140,7 @@ func (t *tab) exchange(ctx context.Context, e recordedEvent) (x xhr.Exchange, er
 	if e.Response.Status/100 == 2 {
 		x.Reply, err = t.body(ctx, e.ID)
 	}
+	x.Empty = slices.Contains([]int{http.StatusNoContent, http.StatusNotFound, http.StatusGone}, e.Response.Status)
 	return x, err
 }
 

@@ -72,7 +72,7 @@ func (r *Reader) Read(ctx context.Context, job *queue.Job, t *task.Task, url str
 // without calling seen.
 func (r *Reader) ReadRecord(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page) error,
 ) queue.Outcome {
-	return r.read(ctx, job, t, url, func(p *pageload.Target) { p.Seen, p.NeedsLinks, p.MayKeep = seen, true, true })
+	return r.read(ctx, job, t, url, func(p *pageload.Target) { p.Seen, p.MayKeep = seen, true })
 }
 
 // ReadPage reads a page that a job's steps have led to.

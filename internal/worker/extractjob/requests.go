@@ -20,12 +20,16 @@ import (
 const (
 	queuedSamples = 30
 	eagerSamples  = 100
+	// After maxRequestMisses, the site is taken to answer plain HTTP in another way than it did.
+	maxRequestMisses = 8
 )
 
 // siteRequests is what a worker's jobs share about the requests that a site's pages make.
 type siteRequests struct {
 	// fetches is set if the scripts of the last page that was rendered made any.
 	fetches atomic.Bool
+	// misses counts the pages in a row that the proof reads from the browser's traffic, and not over plain HTTP.
+	misses  atomic.Int64
 	recent  pageload.Recent
 	once    sync.Once
 	visitor string
@@ -85,12 +89,13 @@ func (q *requester) replay(ctx context.Context) (*result, error) {
 		return nil, err
 	}
 	q.site.refusals.Note(false)
+	q.site.requests.misses.Store(0)
 	return r, nil
 }
 
 func isDoubt(err error) bool {
 	_, is := errors.AsType[xhr.Doubt](err)
-	return is || errors.Is(err, xhr.ErrNoSuchPart)
+	return is
 }
 
 func (q *requester) read(ctx context.Context, proof *xhr.Proof, requests *pageload.Requests) (*result, error) {
@@ -154,15 +159,18 @@ func (q *requester) learn(ctx context.Context, data any) error {
 	next, reason := earlier.Failed(now), "a page's requests were held against the browser"
 	if err == nil {
 		sample.Record, sample.Data = q.x.SureFields(latest.Recipe, sample.HTML), data
-		next = earlier.With(shape, sample)
+		if earlier == nil || !earlier.Ready || !earlier.Covers(shape, sample) {
+			next = earlier.With(shape, sample)
+		} else if q.site.requests.misses.Add(1)%maxRequestMisses != 0 {
+			return nil
+		} else {
+			err = xhr.Doubt("the site has stopped answering them as it does the browser")
+		}
 	}
 	if err == nil && !next.Ready && next.Covers(shape, sample) {
-		// The site may answer plain HTTP in another way than it does a browser.
-		var r *result
-		if r, err = q.read(ctx, next, q.page.Requests(&q.site.requests.recent)); err == nil && !xhr.Same(r.data, data) {
-			err = xhr.Doubt("they give other values")
-		}
-		if next = next.Confirmed(); err != nil {
+		if err = q.confirm(ctx, next, data); err == nil {
+			next = next.Confirmed()
+		} else {
 			next = next.Failed(now)
 		}
 	}
@@ -179,6 +187,27 @@ func (q *requester) learn(ctx context.Context, data any) error {
 		}
 	}
 	_, err = q.save(ctx, next, reason, span)
+	return err
+}
+
+// confirm makes the page's requests, since the site may answer plain HTTP in another way than it does a browser.
+func (q *requester) confirm(ctx context.Context, proof *xhr.Proof, data any) error {
+	requests := q.page.Requests(&q.site.requests.recent)
+	if r, err := q.read(ctx, proof, requests); err != nil {
+		return err
+	} else if !xhr.Same(r.data, data) {
+		return xhr.Doubt("they give other values")
+	}
+	if q.job.Task.Login == nil {
+		return nil
+	}
+	// No page is drawn on which the login's check could fail, so the answers themselves must show that it has expired.
+	_, err := q.read(ctx, proof, requests.Anonymous())
+	if err == nil {
+		return xhr.Doubt("their answers would not show that the login has expired")
+	} else if isDoubt(err) {
+		return nil
+	}
 	return err
 }
 

@@ -2,10 +2,9 @@ package pageload
 
 import (
 	"bytes"
+	"context"
 	"sync"
 	"time"
-
-	"github.com/rote/rote/internal/store/queue"
 )
 
 const (
@@ -42,11 +41,20 @@ func (r *Recent) entry(key string) *recentAnswer {
 }
 
 // get has one job call load, while the others wait for it.
-func (r *Recent) get(key string, job *queue.Job, load func() ([]byte, error)) ([]byte, error) {
-	a := r.entry(key)
+func (r *Recent) get(ctx context.Context, key string, by *Requests, load func() ([]byte, error)) ([]byte, error) {
+	a, job := r.entry(key), by.target.Job
+	fresh := func() bool { return a.body != nil && a.batch >= job.Batch && time.Since(a.at) < recentFor }
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.body != nil && a.batch >= job.Batch && time.Since(a.at) < recentFor {
+	if !fresh() && by.visit == nil {
+		// Those who wait here may hold all of the host's slots, so the wait for one comes first.
+		a.mu.Unlock()
+		err := by.begin(ctx)
+		if a.mu.Lock(); err != nil {
+			return nil, err
+		}
+	}
+	if fresh() {
 		return a.body, nil
 	}
 	began := time.Now()

@@ -14,6 +14,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
 	"github.com/rote/rote/internal/web/polite"
@@ -22,7 +23,7 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// Requests makes the requests of one page over plain HTTP, as its scripts would. They count as one load for each host,
+// Requests makes the requests of one page over plain HTTP, as its scripts would. They count as one load of the page,
 // as they do in the browser. Answers are kept, so that reading the page again asks the site nothing.
 type Requests struct {
 	target *Target
@@ -33,7 +34,7 @@ type Requests struct {
 	html    *dom.Page
 	answers map[string][]byte
 	size    int
-	visits  map[string]*polite.Visit
+	visit   *polite.Visit
 }
 
 // MayRequest reports whether the page's own requests are worth making in place of a render.
@@ -43,15 +44,22 @@ func (t *Target) MayRequest() bool {
 
 // Requests returns those of the target. Call Done after each use.
 func (t *Target) Requests(recent *Recent) *Requests {
-	return &Requests{target: t, recent: recent, answers: map[string][]byte{}, visits: map[string]*polite.Visit{}}
+	return &Requests{target: t, recent: recent, answers: map[string][]byte{}}
 }
 
-// Done lets other jobs have the hosts.
+// Anonymous returns the same page's requests as they would be made once its login had expired.
+func (r *Requests) Anonymous() *Requests {
+	other := r.target.Requests(r.recent)
+	other.session, other.jar = &login.Session{State: &page.State{}}, fetch.NewJar(nil)
+	return other
+}
+
+// Done lets other jobs have the host.
 func (r *Requests) Done(ctx context.Context) {
-	for _, v := range r.visits {
-		_ = v.Done(ctx, http.StatusOK, nil) // only a refusal gives an error
+	if r.visit != nil {
+		_ = r.visit.Done(ctx, http.StatusOK, nil) // only a refusal gives an error
 	}
-	clear(r.visits)
+	r.visit = nil
 }
 
 // Page loads the HTML. An error is an [xhr.Doubt] if the browser may fare better.
@@ -137,8 +145,13 @@ func (r *Requests) Sample(ctx context.Context) (*xhr.Sample, error) {
 	for i := range s.Exchanges {
 		s.Exchanges[i].Reads = reads(s.Exchanges[i].Request)
 	}
+	// The addresses are stored, and under a login one may hold a token.
+	scripts := slices.DeleteFunc(slices.Clone(traffic.Scripts), func(address string) bool {
+		at := strings.IndexAny(address, "?;")
+		return s.SignedIn && at >= 0 && xhr.Masked(address[at:]) != address[at:]
+	})
 	var err error
-	s.Scripts, err = r.Scripts(ctx, traffic.Scripts)
+	s.Scripts, err = r.Scripts(ctx, scripts)
 	return s, err
 }
 
@@ -151,7 +164,7 @@ func reads(r xhr.Request) bool {
 func (r *Requests) Scripts(ctx context.Context, addresses []string) (map[string]string, error) {
 	sums := make(map[string]string, len(addresses))
 	for _, address := range addresses {
-		sum, err := r.recent.get(address, r.target.Job, func() (sum []byte, err error) {
+		sum, err := r.recent.get(ctx, address, r, func() (sum []byte, err error) {
 			script := xhr.Request{Method: http.MethodGet, URL: address, Header: http.Header{"Accept": {"*/*"}}}
 			err = r.send(ctx, script, func(response *fetch.Response) error {
 				sum = []byte(xhr.Sum(response.Body))
@@ -182,17 +195,18 @@ func (r *Requests) Send(ctx context.Context, request xhr.Request, shared bool) (
 			body = bytes.Clone(response.Body)
 			return nil
 		})
+		if fault.Is(err, fault.NotFound) {
+			return []byte{}, nil
+		}
 		return body, err
 	}
 	if shared && r.target.Job.Task.Login == nil { // under a login, such an answer may be what tells that it has expired
-		body, err = r.recent.get(key, r.target.Job, load)
+		body, err = r.recent.get(ctx, key, r, load)
 	} else {
 		body, err = load()
 	}
 	if r.size += len(body); r.size > fetch.MaxBytes {
 		return nil, xhr.Doubt("the answers are too large")
-	} else if fault.Is(err, fault.NotFound) {
-		return nil, xhr.ErrNoSuchPart
 	} else if err != nil {
 		return nil, r.doubt(ctx, err)
 	}
@@ -204,8 +218,8 @@ func (r *Requests) Send(ctx context.Context, request xhr.Request, shared bool) (
 func (r *Requests) asBrowser(request xhr.Request) http.Header {
 	from, _, _ := strings.Cut(r.html.URL(), "#")
 	header := http.Header{"Accept": {"*/*"}, "Referer": {from}}
-	if page, err := url.Parse(from); err == nil {
-		origin := page.Scheme + "://" + page.Host
+	if u, err := url.Parse(from); err == nil {
+		origin := u.Scheme + "://" + u.Host
 		own := strings.HasPrefix(request.URL, origin+"/")
 		if !own {
 			header.Set("Referer", origin+"/")
@@ -226,45 +240,52 @@ func (r *Requests) doubt(ctx context.Context, err error) error {
 	if isRefusal(err) && r.target.Job.Task.Login == nil {
 		r.target.Refusals.Note(true)
 	}
-	return xhr.Doubt(err.Error())
+	return xhr.Doubt(xhr.Masked(err.Error()))
 }
 
-// send calls use if the request succeeds.
+// begin waits until the page's host may be visited.
+func (r *Requests) begin(ctx context.Context) (err error) {
+	if r.visit == nil {
+		r.visit, err = r.target.Loader.begin(ctx, r.target.Job, r.target.URL)
+	}
+	return err
+}
+
+// send calls use if the request succeeds. As in the browser, it goes by the settings of the page's host.
 func (r *Requests) send(ctx context.Context, request xhr.Request, use func(*fetch.Response) error) error {
-	l, host := r.target.Loader, task.Host(request.URL)
 	to, err := url.Parse(request.URL)
 	if err != nil {
-		return fault.New(fault.BadInput, "%w", err)
+		return fault.New(fault.BadInput, "the page asks for an address that is no URL")
 	}
-	v := r.visits[host]
-	if v == nil {
-		v, err = l.begin(ctx, r.target.Job, request.URL)
-	} else if allowed := v.Follow(ctx); allowed != nil {
-		err = allowed(to)
-	}
-	if err != nil {
+	if err := r.begin(ctx); err != nil {
 		return err
 	}
-	r.visits[host] = v
-	out := v.Request(ctx)
-	header := http.Header{}
+	out, header := r.visit.Request(ctx), http.Header{}
+	if out.Follow != nil && request.URL != r.target.URL {
+		if err := out.Follow(to); err != nil {
+			return err
+		}
+	}
 	maps.Copy(header, request.Header)
-	// As in the browser, the task's headers go to the page's own host alone.
-	if page, err := url.Parse(r.target.URL); err == nil && guard.SameAudience(page, to) {
+	if own, err := url.Parse(r.target.URL); err == nil && guard.SameAudience(own, to) {
 		maps.Copy(header, out.Header)
 	}
 	out.URL, out.Header, out.Jar, out.Raw = request.URL, header, r.jar, true
 	if request.Method == http.MethodPost {
 		out.Body, out.ContentType = append([]byte{}, request.Body...), header.Get("Content-Type")
 	}
-	response, err := l.client.Get(ctx, out)
+	response, err := r.target.Loader.client.Get(ctx, out)
 	if err != nil {
 		return err
 	}
 	defer response.Release()
-	if response.Status >= http.StatusMultipleChoices {
-		delete(r.visits, host)
+	if response.Status == http.StatusTooManyRequests || response.Status == http.StatusServiceUnavailable {
+		v := r.visit
+		r.visit = nil
 		return done(ctx, v, response.Status, response.Header)
+	}
+	if err := statusFault(response.Status, response.Header); err != nil {
+		return err
 	}
 	return use(response)
 }
