@@ -143,7 +143,8 @@ func completeData(page *dom.Page, l *leaf, data any) (list []any, ok bool) {
 		return true
 	}}).object(page.Root(), "", 0)
 	list, _ = got.value.([]any)
-	return list, p.Guard.doubt(start.trail, o.reader.scope, false) == ""
+	// Any long list has items with a key more, which matters only if the task chooses among them.
+	return list, p.Guard.doubt(start.trail, o.reader.scope, !l.intent.filters) == ""
 }
 
 // reviewData is Extractor.Review. An example teaches again where a key has been renamed or moved, and nothing else is new

@@ -108,15 +108,19 @@ func (p *pathPool) align(items []place, o dataObservation) []place {
 }
 
 func (p *pathPool) subsequence(items []place, want []any) (aligned []place) {
+	converted := 0 // how many of a record's values its item need not hold, as the first one shows
 	for i, record := range want {
 		keys, best, most := valueKeys(nil, record), -1, 0
-		for at := 0; at <= len(items)-(len(want)-i) && most < len(keys); at++ {
+		for at := 0; at <= len(items)-(len(want)-i) && most < max(len(keys)-converted, 1); at++ {
 			if shared := p.shared(items[at], keys); shared > most {
 				best, most = at, shared
 			}
 		}
 		if best < 0 {
 			return nil
+		}
+		if i == 0 {
+			converted = len(keys) - most
 		}
 		aligned, items = append(aligned, items[best]), items[best+1:]
 	}

@@ -18,7 +18,8 @@ const maxDataOccurrences = 64
 // dataOccurrences returns where a value stands at a place, likeliest first. If an item does not hold it, it is looked for
 // in what lies around the item's list.
 func dataOccurrences(l *leaf, want any, at place, r *dataReader, loosely bool) (all []dataOccurrence) {
-	if _, isList := want.([]any); isList && (!loosely || l.isRecords()) {
+	// A list of plain values may be written as one text, which only shows if it has several.
+	if list, isList := want.([]any); isList && (!loosely || l.isRecords() || len(list) < 2) {
 		return nil
 	}
 	var search func(n, inner dom.Node)

@@ -242,6 +242,9 @@ func TestALongListOfDataIsCompletedFromItsStart(t *testing.T) {
 	if whole, ok := s.x.Complete(s.parse(reply), start); !ok || encode(whole.Data) != encode(decode(t, items(300, record))) {
 		t.Errorf("completed: %v, %.200s", ok, encode(whole.Data))
 	}
+	if _, ok := s.x.Complete(s.parse(strings.Replace(reply, `null}]`, `null,"gift":true}]`, 1)), start); !ok {
+		t.Error("a key that says nothing about the fields kept the list from being completed")
+	}
 	if _, ok := s.x.Complete(s.parse(strings.Replace(reply, `null}]`, `1.5}]`, 1)), start); ok {
 		t.Error("an item with a sale price was read like the others")
 	}
