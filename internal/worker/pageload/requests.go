@@ -6,7 +6,6 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
 	"github.com/rote/rote/internal/web/polite"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/internal/worker/login"
 	"github.com/rote/rote/internal/xhr"
 	"github.com/rote/rote/task"
@@ -85,7 +85,7 @@ func (r *Requests) Page(ctx context.Context) (*xhr.Page, error) {
 		r.html = p.Page
 	}
 	cookies := map[string]string{}
-	if address, err := url.Parse(r.html.URL()); err == nil {
+	if address, err := weburl.Parse(r.html.URL()); err == nil {
 		for _, c := range r.jar.Cookies(address) {
 			cookies[c.Name] = c.Value
 		}
@@ -156,7 +156,7 @@ func (r *Requests) Sample(ctx context.Context) (*xhr.Sample, error) {
 }
 
 func reads(r xhr.Request) bool {
-	address, err := url.Parse(r.URL)
+	address, err := weburl.Parse(r.URL)
 	return err == nil && wire.Parse(&http.Request{Method: r.Method, URL: address, Header: r.Header}, []byte(r.Body), true).Reads()
 }
 
@@ -218,7 +218,7 @@ func (r *Requests) Send(ctx context.Context, request xhr.Request, shared bool) (
 func (r *Requests) asBrowser(request xhr.Request) http.Header {
 	from, _, _ := strings.Cut(r.html.URL(), "#")
 	header := http.Header{"Accept": {"*/*"}, "Referer": {from}}
-	if u, err := url.Parse(from); err == nil {
+	if u, err := weburl.Parse(from); err == nil {
 		origin := u.Scheme + "://" + u.Host
 		own := strings.HasPrefix(request.URL, origin+"/")
 		if !own {
@@ -253,7 +253,7 @@ func (r *Requests) begin(ctx context.Context) (err error) {
 
 // send calls use if the request succeeds. As in the browser, it goes by the settings of the page's host.
 func (r *Requests) send(ctx context.Context, request xhr.Request, use func(*fetch.Response) error) error {
-	to, err := url.Parse(request.URL)
+	to, err := weburl.Parse(request.URL)
 	if err != nil {
 		return fault.New(fault.BadInput, "the page asks for an address that is no URL")
 	}
@@ -267,7 +267,7 @@ func (r *Requests) send(ctx context.Context, request xhr.Request, use func(*fetc
 		}
 	}
 	maps.Copy(header, request.Header)
-	if own, err := url.Parse(r.target.URL); err == nil && guard.SameAudience(own, to) {
+	if own, err := weburl.Parse(r.target.URL); err == nil && guard.SameAudience(own, to) {
 		maps.Copy(header, out.Header)
 	}
 	out.URL, out.Header, out.Jar, out.Raw = request.URL, header, r.jar, true
