@@ -27,7 +27,7 @@ type Layout struct {
 
 // Layouts lists the recipe's layouts by part, and then by field.
 func (r *Recipe) Layouts() (all []Layout) {
-	all = r.pinMemory().describe()
+	all = append(r.pinMemory().describe(), r.shared().describe()...)
 	for part, title := &r.r, ""; part != nil; part, title = part.Imported, "imported, " {
 		for _, f := range part.Families {
 			all = f.Rendered.describe(all, title+"in the browser", "")
@@ -134,6 +134,12 @@ func (lay *layout) locators(bits uint) (lines []string) {
 // raw.
 func (r *Recipe) Locators(evidence []Evidence, raw bool) [][]string {
 	locators := make([][]string, len(evidence))
+	if len(evidence) > 0 && evidence[0].Shared != "" {
+		for i, e := range evidence {
+			locators[i] = append([]string{e.Shared}, e.Seconded...)
+		}
+		return locators
+	}
 	describes := func(r *recipe) bool {
 		if len(evidence) == 0 || evidence[0].Family >= len(r.Families) {
 			return false
@@ -177,6 +183,9 @@ type Evidence struct {
 	Agreed uint `json:"agreed,omitempty"`
 	// Pin is the selector of a field that the task pins. Such fields come last.
 	Pin string `json:"pin,omitempty"`
+	// Shared names the locator of a shared recipe that gave the value, and Seconded those that agreed.
+	Shared   string   `json:"shared,omitempty"`
+	Seconded []string `json:"seconded,omitempty"`
 }
 
 // split returns the list that the field is in, as "offers[]" or "", and its name there.

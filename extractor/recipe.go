@@ -34,6 +34,8 @@ type recipe struct {
 	Requests map[string]*xhr.Proof `json:"requests,omitempty"`
 	// Imported came without its samples. It reads what the rest cannot.
 	Imported *recipe `json:"imported,omitempty"`
+	// Shared stands alone, in the recipe for a task's sites in general.
+	Shared *sharedRecipe `json:"shared,omitempty"`
 }
 
 // MarshalJSON writes the recipe with its format version.
@@ -64,6 +66,9 @@ func (r *Recipe) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return fmt.Errorf("not a recipe: %w", err)
 	}
+	if err := r.shared().validate(); err != nil {
+		return fmt.Errorf("the recipe is damaged: %w", err)
+	}
 	for f := range r.families() {
 		if f == nil {
 			return errors.New("the recipe is damaged: a family is empty")
@@ -78,6 +83,9 @@ func (r *Recipe) UnmarshalJSON(data []byte) error {
 // Imported returns r as a recipe whose samples are elsewhere. Learning then adds to it, where it would otherwise start
 // over. It brings no requests along, so a file cannot make rote send any.
 func (r *Recipe) Imported() *Recipe {
+	if r.r.Shared != nil { // it rests on no samples
+		return &Recipe{recipe{Format: recipeFormat, Shared: r.r.Shared}}
+	}
 	return &Recipe{recipe{Format: recipeFormat, Imported: &r.WithoutRequests().r}}
 }
 
