@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/store/pg"
 )
 
@@ -111,6 +112,8 @@ type Span struct {
 	ByPerson bool
 	// Finder is the job that is going to narrow the span down and apply it, if any.
 	Finder int64
+	// RestingOn, if set, narrows it to the results whose evidence names one of the same shared locators.
+	RestingOn []extractor.Evidence
 }
 
 // Narrow stores a span whose beginning has been found to be later.

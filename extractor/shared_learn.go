@@ -70,6 +70,25 @@ func (x *Extractor) LearnShared(r *Recipe, lesson Lesson) (_ *Recipe, failed []E
 	return &Recipe{recipe{Format: recipeFormat, Shared: sh}}, failed
 }
 
+// TeachShared is LearnShared for people's examples, and never returns nil. overturned is set if the new recipe reads the
+// page of a discarded example otherwise than that had it, so that all earlier results are in doubt.
+func (x *Extractor) TeachShared(r *Recipe, examples, discarded []Sample) (_ *Recipe, failed []Evidence, overturned bool) {
+	r = &Recipe{recipe{Format: recipeFormat, Shared: r.shared()}}
+	for _, s := range examples {
+		page := cmp.Or(s.Rendered, s.Raw)
+		scheme, _, _ := strings.Cut(page.URL(), "://")
+		var wrong []Evidence
+		r, wrong = x.LearnShared(r, Lesson{scheme + "://" + task.Host(page.URL()), NewSurface(page), s.Data, true})
+		failed = append(failed, wrong...)
+	}
+	return r, failed, slices.ContainsFunc(discarded, func(s Sample) bool {
+		reading, doubt := x.ReplayShared(r, NewSurface(cmp.Or(s.Rendered, s.Raw)))
+		return doubt == nil && slices.ContainsFunc(x.leaves, func(l *leaf) bool {
+			return !similar(l.of(reading.Data), l.of(s.Data)) && !beginsWith(l.of(reading.Data), l.of(s.Data))
+		})
+	})
+}
+
 // restingOn returns what all evidence from the same locators has in common.
 func restingOn(evidence []Evidence) (named []Evidence) {
 	for _, e := range evidence {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/rote/rote/cache"
@@ -55,7 +56,7 @@ func (a *App) Correct(ctx context.Context, id int64, right json.RawMessage, keep
 	if len(c.Mistakes) > 0 && !keepOthers {
 		span = &cache.Span{FromJob: story.Batch * pg.BatchSpan, ByPerson: true}
 	}
-	if err := a.Recipes.Correct(ctx, story.Recipe, c, span); err != nil {
+	if err := a.storeCorrection(ctx, story, c, span); err != nil {
 		return done, err
 	}
 	if err := a.Queue.MarkSuspect(ctx, id); err != nil {
@@ -88,6 +89,26 @@ func unpinned(t *task.Task, mistakes []extractor.Mistake) (task.Example, error) 
 		}
 	}
 	return rest.Examples[0], nil
+}
+
+// storeCorrection saves a correction with the job's recipe, or with its site's if the recipe is shared by sites.
+func (a *App) storeCorrection(ctx context.Context, story Story, c cache.Correction, span *cache.Span) error {
+	about, err := a.Recipes.Get(ctx, story.Recipe)
+	if err != nil {
+		return err
+	}
+	if about.Site != cache.AnySite {
+		return a.Recipes.Correct(ctx, story.Recipe, c, span)
+	}
+	var wrong []extractor.Evidence
+	for _, e := range story.Evidence {
+		if slices.ContainsFunc(c.Mistakes, func(m extractor.Mistake) bool { return m.Field == e.Name }) {
+			for _, locator := range e.Locators {
+				wrong = append(wrong, extractor.Evidence{Field: e.Name, Shared: locator})
+			}
+		}
+	}
+	return a.Recipes.CorrectShared(ctx, story.Recipe, c, wrong, span)
 }
 
 // Withdraw takes back the correction of a page, and the results that rested on it. It reports whether there was one.

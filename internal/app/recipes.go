@@ -151,6 +151,9 @@ func (a *App) ImportRecipe(ctx context.Context, f RecipeFile) (cache.Summary, er
 		return cache.Summary{}, BadInput.errorf("that is not what `rote recipes export` writes: it has no \"recipe\"")
 	}
 	about := cache.Summary{Task: f.Task, Instruction: f.Instruction, Site: cache.SiteOf(f.Site), Digest: f.Digest}
+	if f.Site == cache.AnySite {
+		about.Site = f.Site
+	}
 	id, err := a.Recipes.Import(ctx, about, f.Recipe)
 	if err != nil {
 		return about, blameInput(err)

@@ -110,14 +110,14 @@ func (e *extraction) try(ctx context.Context) (*result, error) {
 		}
 	}
 	if !e.hasModel {
-		return nil, e.withoutModel(ctx)
+		return e.shareOrFail(ctx)
 	}
 	if !e.site.unlearnable() {
 		if locked, err := e.recipe.lock(ctx); !locked {
 			return nil, err
 		}
 	}
-	return e.askAndLearn(ctx)
+	return e.shareOrAsk(ctx)
 }
 
 // probe keeps a page that is no HTML from the browser, on a site that has not yet been seen to need one.
@@ -260,8 +260,6 @@ func (e *extraction) askOnly(ctx context.Context) (*result, error) {
 // askWithoutBrowser tries a site's only page over plain HTTP. It returns neither a
 // result nor an error if the browser is needed after all.
 func (e *extraction) askWithoutBrowser(ctx context.Context) (*result, error) {
-	// A page with scripts and less text than this is taken for one that they have yet to fill.
-	const minText = 300
 	p, known := e.page, e.recipe.known
 	if !p.MayRender() || !p.MayFetch() || p.Rendered != nil || known != nil && known.Recipe.HasRendered() || !e.isLone(ctx) {
 		return nil, nil
@@ -270,7 +268,7 @@ func (e *extraction) askWithoutBrowser(ctx context.Context) (*result, error) {
 		return nil, err
 	}
 	scripted := len(p.Raw.ScriptShapes()) > 0
-	if scripted && len(p.Raw.Root().Text()) < minText {
+	if isShell(p.Raw) {
 		return nil, nil
 	}
 	r, err := e.asker.ask(ctx, p.Raw, known)
@@ -280,6 +278,12 @@ func (e *extraction) askWithoutBrowser(ctx context.Context) (*result, error) {
 		}
 	}
 	return r, err
+}
+
+// isShell reports whether a page has so little text that its scripts may have yet to fill it.
+func isShell(raw *pageload.Page) bool {
+	const minText = 300
+	return len(raw.ScriptShapes()) > 0 && len(raw.Root().Text()) < minText
 }
 
 // addJudged adds the fields that take judgement to a record that was replayed.
@@ -325,6 +329,9 @@ func (e *extraction) outcome(r *result, err error) queue.Outcome {
 			o.Evidence = stored.JSON()
 		}
 		return o
+	}
+	if r.by != nil {
+		o.Recipe, o.RecipeVersion = r.by.ID, r.by.Version
 	}
 	r.evidence.Partial = e.salvage(partial, err)
 	o.Source, o.Engine, o.Evidence = r.source, r.page.Engine(), r.evidence.JSON()

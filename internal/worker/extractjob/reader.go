@@ -168,6 +168,7 @@ type spec struct {
 	allJudged bool
 	redirects redirects
 	bases     bases
+	sharing   sharing
 }
 
 func (r *Reader) specOf(t *task.Task) *spec {

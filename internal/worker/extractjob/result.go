@@ -42,6 +42,8 @@ type result struct {
 	kept string
 	// requested is set if it was read from the page's requests.
 	requested bool
+	// by is the recipe that read it, if that is not its site's.
+	by *cache.Known
 }
 
 // sample returns what a page's result teaches. A replay, which was in the browser, teaches how to read the HTML.

@@ -31,6 +31,8 @@ type site struct {
 	servesHTML atomic.Bool
 	// badExamples holds a badExample by its URL.
 	badExamples sync.Map
+	// sharedReplays counts its pages that the task's shared recipe has read. After many, it learns its own.
+	sharedReplays atomic.Int64
 
 	mu sync.Mutex
 	// misses counts the pages that could not be replayed, less a share of those that could,
