@@ -43,6 +43,14 @@
 // data_lists.go), data_rules.go orders them, and data_replay.go runs them. data_trail.go describes the keys and values
 // beside them, and data_guard.go notices those that are new.
 //
+// # Across sites
+//
+// A shared recipe (shared.go) is for sites that have no recipe of their own. It keeps no samples, but a tally for each
+// convention that sites may follow, such as a path in schema.org data or a plug-in's class, and for each sign of something
+// unusual. A [Surface] (shared_page.go, shared_data.go) indexes a page, and applies a convention to it (shared_values.go,
+// shared_context.go, shared_lists.go, shared_whole.go, shared_choices.go). [Extractor.LearnShared] counts hits and misses,
+// and [Extractor.ReplayShared] answers where a trusted convention finds nothing unfamiliar and no other disputes it.
+//
 // # The rest
 //
 //   - answer_*.go check the model's answer against the page, reconcile two answers, and complete long lists.

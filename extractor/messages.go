@@ -74,6 +74,8 @@ var sentences = map[string]string{
 	// Signs, which shared recipes store, and what they are made of.
 	":wrapped":        "it stands between %q and %q",
 	":alone":          "no locator with a better record finds it",
+	":alone_and":      "no locator with a better record finds it, and %s",
+	":in_parts":       "its text has several parts",
 	":runs_together":  "two pieces of its text touch",
 	":several_lines":  "it has several lines",
 	":stands_as":      "it stands as in %q",
@@ -89,7 +91,6 @@ var sentences = map[string]string{
 	":stray":          "something else stands among the items: %s",
 	":mixed_items":    "its items are of several kinds, or in several lists",
 	":sections":       "the page's data has its items in sections with names",
-	":microdata":      "only microdata marks its items",
 	":groups":         "its items are in groups with names",
 	":lesser_heading": "a heading other than the headline",
 	":heading":        "a heading",

@@ -30,21 +30,25 @@ type convention struct {
 
 // The kinds of convention.
 const (
-	byData     = "data"     // a path in JSON-LD, or a meta tag, says what to look for in the visible text
-	byItemprop = "itemprop" // a path in microdata
-	byClass    = "class"    // ".name" or "#name"
-	byTerm     = "label"
-	byHeading  = "heading"
-	byHeadline = "h1"
-	byWords    = "words"  // what the page says about a boolean or an enum
-	byAbsence  = "absent" // nothing is found, in markup that is known to have no value
+	byData        = "data"     // a path in JSON-LD, or a meta tag, says what to look for in the visible text
+	byItemprop    = "itemprop" // a path in microdata
+	byClassName   = "class"    // ".name" or "#name"
+	byTerm        = "label"
+	byHeading     = "heading"
+	byNextHeading = "next_heading" // the section that follows that of a heading
+	byHeadline    = "h1"
+	byWords       = "words"  // what the page says about a boolean or an enum
+	byAbsence     = "absent" // nothing is found, in markup that is known to have no value
 )
+
+// isSection reports whether it goes by a heading, under which a site may put anything.
+func (c convention) isSection() bool { return c.Kind == byHeading || c.Kind == byNextHeading }
 
 // sitesToTrust is the run of sites on which a locator or a sign must have been right. Data that the page bears out is
 // two witnesses. Markup alone is one, and needs more, the more so the less it says about what it holds.
 func sitesToTrust(kind string) int {
 	switch kind {
-	case byClass, byTerm, byHeading, byAbsence:
+	case byClassName, byTerm, byHeading, byNextHeading, byAbsence:
 		return 4
 	case byHeadline:
 		return 8
@@ -53,10 +57,14 @@ func sitesToTrust(kind string) int {
 }
 
 // sitesToKnow is the run of sites on which a sign must have been harmless. It is longer where the sign leaves a value
-// with less to stand on, or leaves it to the reader's taste whether the names of sections are items.
-func sitesToKnow(sign string) int {
-	if sign == ":alone" || sign == ":sections" {
+// with less to stand on, or leaves it to taste whether the names of sections are items. It is shorter where the value
+// has been found twice, by the page's data and by a plug-in's markup, unless the sign is about its own text.
+func sitesToKnow(sign string, twice bool) int {
+	switch {
+	case sign == ":alone" || sign == ":sections":
 		return 3
+	case twice && sign != ":several_lines" && sign != ":runs_together":
+		return 1
 	}
 	return 2
 }
@@ -74,8 +82,8 @@ type tally struct {
 // reaches reports whether there have been enough hits. One miss, which may be the model's slip, is outweighed by a dozen.
 // Each further one doubles the run that must follow, so what is wrong now and then is soon trusted no more.
 func (t tally) reaches(hits int) bool {
-	const hitsPerMiss = 12
-	return t.Hits >= hits+hitsPerMiss*t.Misses && t.Run >= hits<<min(max(t.Misses-1, 0), 20)
+	const perMiss = 12
+	return t.Hits >= hits+perMiss*t.Misses && t.Run >= hits<<min(max(t.Misses-1, 0), 20)
 }
 
 // A sharedLocator is a convention with its record.
@@ -99,8 +107,8 @@ func (loc *sharedLocator) risk() float64 {
 }
 
 // unfamiliar returns those signs that have yet to prove harmless.
-func (loc *sharedLocator) unfamiliar(signs []string) []string {
-	return except(signs, func(sign string) bool { return loc.Signs[sign].reaches(sitesToKnow(sign)) })
+func (loc *sharedLocator) unfamiliar(g sharedMatch) []string {
+	return except(g.signs, func(sign string) bool { return loc.Signs[sign].reaches(sitesToKnow(sign, g.twice)) })
 }
 
 // String names the convention for people. Results are taken back by this name.
@@ -108,9 +116,10 @@ func (c convention) String() string {
 	var words phrases
 	words.add(c.Kind == byData, "the visible text that %s gives", c.Name)
 	words.add(c.Kind == byItemprop, "microdata %s", c.Name)
-	words.add(c.Kind == byClass, "%s", c.Name)
+	words.add(c.Kind == byClassName, "%s", c.Name)
 	words.add(c.Kind == byTerm, "after the label %q", c.Name)
 	words.add(c.Kind == byHeading, "under the heading %q", c.Name)
+	words.add(c.Kind == byNextHeading, "in the section after %q", c.Name)
 	words.add(c.Kind == byHeadline, "h1")
 	words.add(c.Kind == byWords, "the words %q, meaning %s", c.Name, c.As)
 	words.add(c.Kind == byAbsence, "absent, where nothing is found and nothing is new")

@@ -68,12 +68,12 @@ func (s *Surface) wordsAbout(l *leaf) (words string, nodes []dom.Node) {
 
 // sightChoice gives a value only where the page says just what it did on the sites that had that value. What its data
 // says is a sign, and so is a button that cannot be pressed.
-func (s *Surface) sightChoice(l *leaf, c convention) (g sighting) {
+func (s *Surface) sightChoice(l *leaf, c convention) (g sharedMatch) {
 	words, nodes := s.wordsAbout(l)
 	decoder := json.NewDecoder(strings.NewReader(c.As))
 	decoder.UseNumber()
 	if words == "" || words != c.Name || decoder.Decode(&g.value) != nil {
-		return sighting{}
+		return sharedMatch{}
 	}
 	g.found, g.nodes = true, nodes
 	stems := stemsOf(l)
@@ -99,7 +99,7 @@ func (s *Surface) sightChoice(l *leaf, c convention) (g sighting) {
 
 // sightAbsence makes a sign of all else that stands in the record, whose values are in nodes, and of each mention of the
 // field. So a field counts as absent only in markup that several sites share, with nothing in it that they lacked.
-func (s *Surface) sightAbsence(l *leaf, nodes []dom.Node) (g sighting) {
+func (s *Surface) sightAbsence(l *leaf, nodes []dom.Node) (g sharedMatch) {
 	const maxSigns = maxLocatorSigns / 2
 	if g.found = true; len(nodes) == 0 {
 		g.spoil(":unlike_others")
@@ -145,7 +145,7 @@ func (s *Surface) vouchForAbsence(l *leaf, locators []sharedLocator, others []do
 		return "", ":nothing_shared"
 	}
 	g := s.sightAbsence(l, others)
-	if unfamiliar := locators[at].unfamiliar(g.signs); len(unfamiliar) > 0 {
+	if unfamiliar := locators[at].unfamiliar(g); len(unfamiliar) > 0 {
 		return "", message(":absent_but", unfamiliar[0])
 	} else if g.flaw != "" {
 		return "", message(":absent_but", g.flaw)

@@ -80,7 +80,7 @@ func (s *Surface) isApart(n dom.Node) bool {
 }
 
 // signRivals notes each other price, or date, that could be taken for the record's.
-func (s *Surface) signRivals(w witness, as string, g *sighting) {
+func (s *Surface) signRivals(w witness, as string, g *sharedMatch) {
 	var own []any
 	for _, q := range quantitiesIn(w.node, as) {
 		if q.before == w.before || own == nil {

@@ -43,7 +43,7 @@ func (x *Extractor) LearnShared(r *Recipe, lesson Lesson) (_ *Recipe, failed []E
 	sh := r.shared().clone()
 	sh.Lessons++
 	t := tallying{Lesson: lesson, number: sh.Lessons, confirms: sh.note(lesson)}
-	sightings := make([][]sighting, len(x.leaves))
+	matches := make([][]sharedMatch, len(x.leaves))
 	for i, l := range x.leaves {
 		want := l.of(lesson.Data)
 		for _, c := range lesson.Page.propose(l, want) {
@@ -51,15 +51,15 @@ func (x *Extractor) LearnShared(r *Recipe, lesson Lesson) (_ *Recipe, failed []E
 				sh.Fields[l.name] = append(sh.Fields[l.name], sharedLocator{convention: c})
 			}
 		}
-		sightings[i], t.values = lesson.Page.sightAll(l, sh.Fields[l.name]), append(t.values, want)
+		matches[i], t.values = lesson.Page.sightAll(l, sh.Fields[l.name]), append(t.values, want)
 	}
 	for i, l := range x.leaves {
 		locators := sh.Fields[l.name]
-		for j, g := range sightings[i] {
+		for j, g := range matches[i] {
 			loc := &locators[j]
 			if loc.Kind == byAbsence {
-				g = lesson.Page.sightAbsence(l, t.nodesBesides(i, sightings))
-				g.found = !anyFound(sightings[i], locators)
+				g = lesson.Page.sightAbsence(l, t.nodesBesides(i, matches))
+				g.found = !anyFound(matches[i], locators)
 			}
 			if t.count(loc, g, i) {
 				failed = append(failed, Evidence{Field: l.name, Shared: loc.String()})
@@ -121,24 +121,24 @@ type tallying struct {
 }
 
 // count reports whether the locator would have given a wrong value.
-func (t *tallying) count(loc *sharedLocator, g sighting, leaf int) (failed bool) {
+func (t *tallying) count(loc *sharedLocator, g sharedMatch, leaf int) (failed bool) {
 	want, record := t.values[leaf], slices.Clone(t.values)
 	if record[leaf] = g.value; !g.usable() || t.Page.leftOut(g, record) != "" {
 		return false
 	}
 	hit := equal(g.value, want)
-	slip := similar(g.value, want) && len(loc.unfamiliar(g.signs)) == 0
+	slip := similar(g.value, want) && len(loc.unfamiliar(g)) == 0
 	if hit && !t.confirms || !hit && (slip || t.Example && beginsWith(g.value, want)) {
 		return false
 	}
 	loc.Signs = maps.Clone(loc.Signs)
-	switch unfamiliar := loc.unfamiliar(g.signs); {
+	switch unfamiliar := loc.unfamiliar(g); {
 	case hit:
 		loc.tally = t.hit(loc.tally)
 		for _, sign := range g.signs {
 			put(&loc.Signs, sign, t.hit(loc.Signs[sign]))
 		}
-	case g.dispute != "" && len(except(unfamiliar, func(sign string) bool { return sign == ":alone" })) == 0:
+	case g.dispute != "" && !slices.ContainsFunc(unfamiliar, func(sign string) bool { return !strings.HasPrefix(sign, ":alone") }):
 		loc.Overruled++
 	case len(unfamiliar) > 0: // it would not have answered
 		t.blame(loc, unfamiliar)
@@ -169,6 +169,9 @@ func (t *tallying) miss(to tally) tally { return tally{to.Hits, 0, to.Misses + 1
 // blame counts a miss against the signs that have had one before, or against the only one. If it could be any of
 // several, each must be confirmed anew.
 func (t *tallying) blame(loc *sharedLocator, signs []string) {
+	if len(signs) > 1 {
+		signs = except(signs, func(sign string) bool { return sign == ":alone" })
+	}
 	known := except(signs, func(sign string) bool { return loc.Signs[sign].Misses == 0 })
 	for _, sign := range signs {
 		switch record := loc.Signs[sign]; {
@@ -187,9 +190,9 @@ func beginsWith(list, start any) bool {
 }
 
 // nodesBesides returns where the values of the other leaves were found.
-func (t *tallying) nodesBesides(leaf int, sightings [][]sighting) (nodes []dom.Node) {
-	for i, all := range sightings {
-		at := slices.IndexFunc(all, func(g sighting) bool { return g.usable() && similar(g.value, t.values[i]) })
+func (t *tallying) nodesBesides(leaf int, matches [][]sharedMatch) (nodes []dom.Node) {
+	for i, all := range matches {
+		at := slices.IndexFunc(all, func(g sharedMatch) bool { return g.usable() && similar(g.value, t.values[i]) })
 		if i != leaf && at >= 0 {
 			nodes = append(nodes, all[at].nodes...)
 		}
@@ -197,7 +200,7 @@ func (t *tallying) nodesBesides(leaf int, sightings [][]sighting) (nodes []dom.N
 	return nodes
 }
 
-func anyFound(all []sighting, locators []sharedLocator) bool {
+func anyFound(all []sharedMatch, locators []sharedLocator) bool {
 	for i, g := range all {
 		if g.found && locators[i].Kind != byAbsence {
 			return true

@@ -27,9 +27,11 @@ type Surface struct {
 	marksOf   map[dom.Node][]convention
 	// headline is the h1 that the page's title agrees with, or else its first. There may be none.
 	headline dom.Node
-	sighted  map[sightKey]sighting
-	notices  []dom.Node
-	figures  []dom.Node // the short pieces of text that have digits
+	sighted  map[sightKey]sharedMatch
+	// lastHeadings holds, by rank, those that indexing has passed.
+	lastHeadings [6]string
+	notices      []dom.Node
+	figures      []dom.Node // the short pieces of text that have digits
 }
 
 // NewSurface indexes a page.
@@ -70,10 +72,10 @@ func (s *Surface) index(n dom.Node) {
 		return
 	}
 	for class := range strings.FieldsSeq(n.Attr("class")) {
-		s.mark(n, byClass, "."+class)
+		s.mark(n, byClassName, "."+class)
 	}
 	if id := n.Attr("id"); id != "" {
-		s.mark(n, byClass, "#"+id)
+		s.mark(n, byClassName, "#"+id)
 	}
 	if n.Tag() == "h1" {
 		s.mark(n, byHeadline, "")
@@ -91,6 +93,10 @@ func (s *Surface) index(n dom.Node) {
 func (s *Surface) markSection(heading dom.Node) {
 	const maxParts = 64
 	name := strings.ToLower(labelText(heading.Text()))
+	rank := int(heading.Tag()[1] - '1')
+	before := s.lastHeadings[rank]
+	clear(s.lastHeadings[rank:])
+	s.lastHeadings[rank] = name
 	ends := func(n dom.Node) bool { return isHeading(n) && n.Tag() <= heading.Tag() && s.words(n) != "" }
 	from := s.outermost(heading)
 	// A heading may share its wrapper with a few controls.
@@ -99,7 +105,9 @@ func (s *Surface) markSection(heading dom.Node) {
 		from = s.outermost(from.Parent())
 	}
 	for n, parts := neighbour(from, dom.Node.Next), 0; n.OK() && parts < maxParts && !anyOf(n.All(), ends); parts++ {
-		s.mark(n, byHeading, name)
+		if s.mark(n, byHeading, name); before != "" {
+			s.mark(n, byNextHeading, before)
+		}
 		n = neighbour(n, dom.Node.Next)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/rote/rote/dom"
 )
 
-// A sighting is what a convention finds on a page.
-type sighting struct {
+// A sharedMatch is what a convention finds on a page.
+type sharedMatch struct {
 	// found is set if it finds anything at all.
 	found bool
 	value any
@@ -21,22 +21,24 @@ type sighting struct {
 	dispute string
 	// signs are what is out of the ordinary. Each must be familiar to the locator.
 	signs []string
+	// twice is set if both the page's data and a trusted class lead to the value.
+	twice bool
 	// outside holds the words of elements that are like a list's items, and must belong to another field.
 	outside []string
 }
 
-func (g *sighting) usable() bool { return g.found && g.flaw == "" }
+func (g *sharedMatch) usable() bool { return g.found && g.flaw == "" }
 
-func (g *sighting) sign(code string, args ...string) {
+func (g *sharedMatch) sign(code string, args ...string) {
 	g.signs = appendNew(g.signs, message(code, args...))
 }
 
-func (g *sighting) spoil(code string, args ...string) {
+func (g *sharedMatch) spoil(code string, args ...string) {
 	g.flaw = cmp.Or(g.flaw, message(code, args...))
 }
 
 // sight applies a convention other than byAbsence.
-func (s *Surface) sight(l *leaf, c convention) (g sighting) {
+func (s *Surface) sight(l *leaf, c convention) (g sharedMatch) {
 	const maxSigns = 24
 	if g, ok := s.sighted[sightKey{l, c}]; ok {
 		return g
@@ -67,8 +69,8 @@ type sightKey struct {
 }
 
 // sightAll applies each of a field's locators, and marks those that another contradicts.
-func (s *Surface) sightAll(l *leaf, locators []sharedLocator) []sighting {
-	all := make([]sighting, len(locators))
+func (s *Surface) sightAll(l *leaf, locators []sharedLocator) []sharedMatch {
+	all := make([]sharedMatch, len(locators))
 	var found []int
 	for i := range locators {
 		if all[i] = s.sight(l, locators[i].convention); all[i].found {
@@ -81,20 +83,27 @@ func (s *Surface) sightAll(l *leaf, locators []sharedLocator) []sighting {
 			continue
 		}
 		// A value is as good as the best locator that finds it, and the page's data answers only to other data.
-		best, bestData := -1, -1
+		best, bestData, marked := -1, -1, false
 		for _, j := range slices.Backward(found) {
 			if all[j].usable() && equal(all[j].value, all[i].value) {
 				if best = j; locators[j].Kind == byData && locators[j].Hits > 0 {
 					bestData = j
 				}
+				marked = marked || locators[j].Kind == byClassName && locators[j].trusted()
 			}
 		}
+		all[i].twice = marked && bestData >= 0 && !s.microdata[locators[bestData].Name]
 		if bestData >= 0 && slices.Contains(all[bestData].signs, ":sections") {
 			all[i].sign(":sections")
 		}
-		if bestData < 0 && (locators[i].Kind == byHeading || locators[i].Kind == byHeadline) ||
+		if bestData < 0 && (locators[i].isSection() || locators[i].Kind == byHeadline) ||
 			locators[best].Overruled*hitsPerMiss*2 > locators[best].Hits {
-			all[i].sign(":alone")
+			// What is harmless where another locator vouches for a value need not be so without.
+			signs := []string{":alone"}
+			for _, sign := range all[i].signs {
+				signs = append(signs, message(":alone_and", sign))
+			}
+			all[i].signs = signs
 		}
 		for _, j := range found {
 			against := &locators[best]
@@ -114,7 +123,7 @@ func (s *Surface) sightAll(l *leaf, locators []sharedLocator) []sighting {
 // disputes reports whether what a locator finds puts another's value in doubt. It does if it has the longer record, even
 // with nothing that could be used, such as data that is out of date. Many locators go with a field only on some sites,
 // so one with a shorter record must be sure of itself, and nearly as good or else spotless markup.
-func (loc *sharedLocator) disputes(own sighting, other *sharedLocator, theirs sighting) bool {
+func (loc *sharedLocator) disputes(own sharedMatch, other *sharedLocator, theirs sharedMatch) bool {
 	const fewSites = 2
 	nearlyAsGood := loc.risk() <= 2*other.risk()
 	switch {
@@ -127,7 +136,7 @@ func (loc *sharedLocator) disputes(own sighting, other *sharedLocator, theirs si
 	case loc.Hits >= other.Hits && nearlyAsGood:
 		return true
 	}
-	return own.usable() && len(own.outside) == 0 && len(loc.unfamiliar(own.signs)) == 0 &&
+	return own.usable() && len(own.outside) == 0 && len(loc.unfamiliar(own)) == 0 &&
 		(nearlyAsGood || loc.Kind != byData && loc.Misses+loc.Overruled == 0 && loc.trusted())
 }
 
@@ -143,7 +152,7 @@ func isTitleOf(text, value any) bool {
 // value is the page's visible text. The caller still has to validate the data against the task's schema.
 func (x *Extractor) ReplayShared(r *Recipe, s *Surface) (Reading, *Doubt) {
 	sh := r.shared()
-	chosen, values, evidence := make([]sighting, len(x.leaves)), make([]any, len(x.leaves)), make([]Evidence, len(x.leaves))
+	chosen, values, evidence := make([]sharedMatch, len(x.leaves)), make([]any, len(x.leaves)), make([]Evidence, len(x.leaves))
 	var nodes []dom.Node
 	for i, l := range x.leaves {
 		var why string
@@ -173,7 +182,7 @@ func (x *Extractor) ReplayShared(r *Recipe, s *Surface) (Reading, *Doubt) {
 
 // choose returns a field's value if a trusted locator finds it with nothing unfamiliar, and no credible one finds
 // another. If no locator finds anything, it returns no value and no doubt.
-func (s *Surface) choose(l *leaf, locators []sharedLocator) (_ sighting, e Evidence, why string) {
+func (s *Surface) choose(l *leaf, locators []sharedLocator) (_ sharedMatch, e Evidence, why string) {
 	all, best, nearest := s.sightAll(l, locators), -1, -1
 	for i, g := range all {
 		loc := &locators[i]
@@ -188,7 +197,7 @@ func (s *Surface) choose(l *leaf, locators []sharedLocator) (_ sighting, e Evide
 		why = cmp.Or(locators[nearest].objection(all[nearest]), all[nearest].dispute)
 	}
 	if best < 0 {
-		return sighting{}, Evidence{Field: l.name}, why
+		return sharedMatch{}, Evidence{Field: l.name}, why
 	}
 	got := all[best]
 	if text, ok := got.value.(string); ok && locators[best].Lines && text == got.nodes[0].Text() {
@@ -205,8 +214,8 @@ func (s *Surface) choose(l *leaf, locators []sharedLocator) (_ sighting, e Evide
 }
 
 // objection says why the locator may not give what it has found, or returns "".
-func (loc *sharedLocator) objection(g sighting) string {
-	switch unfamiliar := loc.unfamiliar(g.signs); {
+func (loc *sharedLocator) objection(g sharedMatch) string {
+	switch unfamiliar := loc.unfamiliar(g); {
 	case !loc.trusted():
 		return message(":few_sites", loc.String())
 	case g.flaw != "":
@@ -218,7 +227,7 @@ func (loc *sharedLocator) objection(g sighting) string {
 }
 
 // leftOut says if an element that is like a list's items is not among the record's values.
-func (s *Surface) leftOut(g sighting, values []any) string {
+func (s *Surface) leftOut(g sharedMatch, values []any) string {
 	if len(g.outside) == 0 {
 		return ""
 	}
@@ -276,5 +285,7 @@ func isAboutForm(notice dom.Node, values []dom.Node) bool {
 			return true
 		}
 	}
-	return anyOf(box.Find("input"), func(input dom.Node) bool { return input.Attr("type") == "email" })
+	return anyOf(box.Find("input"), func(input dom.Node) bool {
+		return strings.Contains(strings.ToLower(input.Attr("type")+input.Attr("name")), "email")
+	})
 }

@@ -113,7 +113,7 @@ const (
 	goodsType = `"name":` + aText + `,"price":{"type":["number","null"]}`
 )
 
-func offer(name, price string) string {
+func productData(name, price string) string {
 	return fmt.Sprintf(`{"@graph":[{"@type":"WebSite","name":"Shop"},{"@type":["Product"],"name":%q,"offers":{"price":%q}}]}`, name, price)
 }
 
@@ -121,14 +121,14 @@ func goods(i int) (html, data string) {
 	name, price := "Kettle "+word(i), fmt.Sprintf("%d.50", 1000+7*i)
 	shown := []string{"$" + price[:1] + "," + price[1:], strings.Replace(price, ".", ",", 1) + " €", "CHF " + price}[i%3]
 	content := fmt.Sprintf(`<h1>%s</h1><p class="p%s">%s</p><p>A kettle that boils.</p>`, name, word(i), shown)
-	return theme(i, offer(name, price), content), fmt.Sprintf(`{"name":%q,"price":%s}`, name, price)
+	return theme(i, productData(name, price), content), fmt.Sprintf(`{"name":%q,"price":%s}`, name, price)
 }
 
 func TestSitesShareTheirDataAsFarAsThePageBearsItOut(t *testing.T) {
 	w := newWeb(t, goodsType)
 	w.visit(40, goods)
 	w.wantAsked(3)
-	page := func(content string) string { return theme(99, offer("Pan", "20"), content) }
+	page := func(content string) string { return theme(99, productData("Pan", "20"), content) }
 	teaser := `<div class="card"><a href="/x"><img src="x.png"></a><h3>%s</h3><p>%s</p></div>`
 	teasers := fmt.Sprintf("<div>"+teaser+teaser+"</div>", "Pan", "$20.00", "Pot", "$31.00")
 	w.wantReplay(page(`<h1>Pan</h1><p>$20.00</p>`+teasers), `{"name":"Pan","price":20}`)
@@ -147,12 +147,12 @@ func TestSitesShareTheirDataAsFarAsThePageBearsItOut(t *testing.T) {
 		"another product's page":     page(`<h1>Pot</h1><p>$20.00</p><p>Pan</p>`),
 		"a notice":                   page(`<p role="alert">This offer has ended.</p><h1>Pan</h1><p>$20.00</p>`),
 		"nothing but the data":       page(``),
-		"two products in the data":   theme(99, "["+offer("Pan", "20")+","+offer("Pot", "31")+"]", `<h1>Pan</h1><p>$20.00</p>`),
+		"two products in the data":   theme(99, "["+productData("Pan", "20")+","+productData("Pot", "31")+"]", `<h1>Pan</h1><p>$20.00</p>`),
 		"no data and unknown markup": theme(99, "", `<h1>Pan</h1><p>$20.00</p>`),
 	})
 }
 
-func listOf(tag string, items []string) string {
+func tagged(tag string, items []string) string {
 	return "<" + tag + ">" + strings.Join(items, "</"+tag+"><"+tag+">") + "</" + tag + ">"
 }
 
@@ -168,7 +168,7 @@ func vacancy(title string, listed []string) string {
 func TestAListFromOtherSitesIsWhole(t *testing.T) {
 	w := newWeb(t, `"title":`+aText+`,"responsibilities":`+aList)
 	w.visit(30, func(i int) (html, data string) {
-		title, items := "Baker "+word(i), []string{"<ul>" + listOf("li", duties(i)) + "</ul>", listOf("p", duties(i))}[i%2]
+		title, items := "Baker "+word(i), []string{"<ul>" + tagged("li", duties(i)) + "</ul>", tagged("p", duties(i))}[i%2]
 		return theme(i, vacancy(title, duties(i)), fmt.Sprintf(`<h1>%s</h1><div class="d%s">%s</div>`, title, word(i), items)),
 			vacancy(title, duties(i))
 	})
@@ -177,14 +177,14 @@ func TestAListFromOtherSitesIsWhole(t *testing.T) {
 	page := func(listed []string, content string) string {
 		return theme(99, vacancy("Cook", listed), "<h1>Cook</h1>"+content)
 	}
-	ul := func(items []string) string { return "<ul>" + listOf("li", items) + "</ul>" }
+	ul := func(items []string) string { return "<ul>" + tagged("li", items) + "</ul>" }
 	w.wantReplay(page(all, ul(all)), vacancy("Cook", all))
 	w.wantDoubts(map[string]string{
 		"data that stops early":       page(all[:3], ul(all)),
 		"data that starts late":       page(all[1:], ul(all)),
 		"data that skips an item":     page([]string{all[0], all[2], all[3]}, ul(all)),
 		"data with one item":          page(all[:1], ul(all)),
-		"paragraphs that it lacks":    page(all[:3], "<div>"+listOf("p", all)+"</div>"),
+		"paragraphs that it lacks":    page(all[:3], "<div>"+tagged("p", all)+"</div>"),
 		"a second group":              page(all[:2], ul(all[:2])+"<h2>Also</h2>"+ul(all[2:])),
 		"a second group, wrapped":     page(all[:2], "<div>"+ul(all[:2])+"</div><div><h2>Also</h2>"+ul(all[2:])+"</div>"),
 		"the rest behind a summary":   page(all[:2], ul(all[:2])+"<details><summary>More</summary>"+ul(all[2:])+"</details>"),
@@ -210,7 +210,7 @@ func event(i int) (html, data string) {
 	}
 	acts, _ := json.Marshal(duties(i))
 	card := fmt.Sprintf(`<h1>Blog</h1><p>Our news.</p><div class="evt"><h2 class="evt-name">%s</h2><p class="evt-day">%d March 2031</p>%s
-		<p class="evt-seats">%s</p><ul class="evt-acts">%s</ul></div>`, name, 1+i%28, host, seats, listOf("li", duties(i)))
+		<p class="evt-seats">%s</p><ul class="evt-acts">%s</ul></div>`, name, 1+i%28, host, seats, tagged("li", duties(i)))
 	return theme(i, "", card),
 		fmt.Sprintf(`{"name":%q,"day":"2031-03-%02d","host":%s,"seats":%q,"acts":%s}`, name, 1+i%28, hostValue, seatsValue, acts)
 }

@@ -106,7 +106,7 @@ func (q quantity) shows(value any) bool {
 }
 
 // sightClaimed finds the one value that the page's data has at a path, in its visible text.
-func (s *Surface) sightClaimed(l *leaf, c convention) (g sighting) {
+func (s *Surface) sightClaimed(l *leaf, c convention) (g sharedMatch) {
 	claims := s.claims[c.Name]
 	if g.found = len(claims) > 0; !g.found {
 		return g
@@ -152,7 +152,7 @@ func (s *Surface) rank(l *leaf, c convention, w witness) []int {
 }
 
 // sightMarked reads the one value of the elements that have a mark.
-func (s *Surface) sightMarked(l *leaf, c convention) (g sighting) {
+func (s *Surface) sightMarked(l *leaf, c convention) (g sharedMatch) {
 	nodes := s.markedBy(c)
 	if g.found = len(nodes) > 0; !g.found {
 		return g
@@ -173,6 +173,10 @@ func (s *Surface) sightMarked(l *leaf, c convention) (g sighting) {
 				w = q.witness
 			}
 		}
+	}
+	if text, ok := g.value.(string); ok && c.As == "" && len(text) <= 3*maxLabelLen &&
+		(strings.ContainsAny(text, ":"+lineDividers) || strings.Contains(text, " - ")) {
+		g.sign(":in_parts")
 	}
 	if runsTogether(nodes[0]) {
 		g.sign(":runs_together")
@@ -224,7 +228,7 @@ func runsTogether(n dom.Node) bool {
 }
 
 // examine notes what could make a single value mean something else, or be another thing's.
-func (s *Surface) examine(l *leaf, c convention, w witness, g *sighting) {
+func (s *Surface) examine(l *leaf, c convention, w witness, g *sharedMatch) {
 	n, heading := w.node, s.headingAt(w.node)
 	g.nodes = []dom.Node{n}
 	isQuantity := c.As == asNumber || c.As == asDate || c.As == asTime
