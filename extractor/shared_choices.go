@@ -100,7 +100,6 @@ func (s *Surface) sightChoice(l *leaf, c convention) (g sharedMatch) {
 // sightAbsence makes a sign of all else that stands in the record, whose values are in nodes, and of each mention of the
 // field. So a field counts as absent only in markup that several sites share, with nothing in it that they lacked.
 func (s *Surface) sightAbsence(l *leaf, nodes []dom.Node) (g sharedMatch) {
-	const maxSigns = maxLocatorSigns / 2
 	if g.found = true; len(nodes) == 0 {
 		g.spoil(":unlike_others")
 		return g
@@ -130,10 +129,9 @@ func (s *Surface) sightAbsence(l *leaf, nodes []dom.Node) (g sharedMatch) {
 		} else {
 			g.sign(":also_has", holderName(n))
 		}
-		if len(g.signs) > maxSigns {
-			g.spoil(":unlike_others")
-			break
-		}
+	}
+	if len(g.signs) > maxSigns {
+		g.spoil(":unlike_others")
 	}
 	return g
 }

@@ -115,7 +115,7 @@ func (sh *sharedRecipe) note(lesson Lesson) bool {
 type tallying struct {
 	Lesson
 	number int
-	// confirms is set if a hit counts. A miss always does.
+	// confirms is set for a new site and record. Of any other, only a wrong value that would have been stored counts.
 	confirms bool
 	values   []any // by leaf
 }
@@ -128,7 +128,8 @@ func (t *tallying) count(loc *sharedLocator, g sharedMatch, leaf int) (failed bo
 	}
 	hit := equal(g.value, want)
 	slip := similar(g.value, want) && len(loc.unfamiliar(g)) == 0
-	if hit && !t.confirms || !hit && (slip || t.Example && beginsWith(g.value, want)) {
+	answers := loc.objection(g) == "" && g.dispute == ""
+	if !t.confirms && (hit || !answers) || !hit && (slip || t.Example && beginsWith(g.value, want)) {
 		return false
 	}
 	loc.Signs = maps.Clone(loc.Signs)

@@ -140,8 +140,9 @@ func (s *Surface) isLabel(n dom.Node) bool {
 }
 
 func (s *Surface) mark(n dom.Node, kind, name string) {
-	const maxName = 100
-	if c := (convention{Kind: kind, Name: name}); len(name) <= maxName && !slices.Contains(s.marksOf[n], c) {
+	const maxName, maxMarks = 100, 64
+	if c := (convention{Kind: kind, Name: name}); len(name) <= maxName && len(s.marksOf[n]) < maxMarks &&
+		!slices.Contains(s.marksOf[n], c) {
 		s.marked[c], s.marksOf[n] = append(s.marked[c], n), append(s.marksOf[n], c)
 	}
 }

@@ -27,10 +27,16 @@ type sharedMatch struct {
 	outside []string
 }
 
+// maxSigns is how much may be unusual about a value that is still of use.
+const maxSigns = maxLocatorSigns / 2
+
 func (g *sharedMatch) usable() bool { return g.found && g.flaw == "" }
 
 func (g *sharedMatch) sign(code string, args ...string) {
-	g.signs = appendNew(g.signs, message(code, args...))
+	const maxSign = 160
+	if len(g.signs) <= maxSigns {
+		g.signs = appendNew(g.signs, shorten(message(code, args...), maxSign))
+	}
 }
 
 func (g *sharedMatch) spoil(code string, args ...string) {
@@ -39,7 +45,6 @@ func (g *sharedMatch) spoil(code string, args ...string) {
 
 // sight applies a convention other than byAbsence.
 func (s *Surface) sight(l *leaf, c convention) (g sharedMatch) {
-	const maxSigns = 24
 	if g, ok := s.sighted[sightKey{l, c}]; ok {
 		return g
 	}

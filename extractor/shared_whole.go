@@ -20,6 +20,7 @@ func (s *Surface) examineList(marks []dom.Node, g *sharedMatch) {
 	if box == items[0] {
 		box = s.outermost(box).Parent()
 	}
+	strays := 0
 	var walk func(n dom.Node)
 	walk = func(n dom.Node) {
 		for child := range n.Children() {
@@ -27,7 +28,11 @@ func (s *Surface) examineList(marks []dom.Node, g *sharedMatch) {
 			case isAmong(child, items):
 			case holdsAny(child, items):
 				walk(child)
-			case s.words(child) != "":
+			case s.words(child) == "":
+			case strays == 2*maxSharedItems:
+				g.spoil(":unlike_others")
+			default:
+				strays++
 				s.examineStray(child, box, g)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // A sharedReading is one job's use of its task's shared recipe, on a site that has no recipe of its own yet. It stands in
-// for a question to the model, on the very form of the page that the model would be shown. See docs/extraction.md.
+// for a question to the model, on the very form of the page that the model would be shown. See docs/many-sites.md.
 type sharedReading struct {
 	*extraction
 	entry *cache.Entry
@@ -46,7 +46,7 @@ func (e *extraction) shareOrAsk(ctx context.Context) (*result, error) {
 		}
 	}
 	e.sharing.gate.noteQuestion()
-	if r, err = e.askAndLearn(ctx); err == nil && r.incomplete == "" {
+	if r, err = e.askAndLearn(ctx); err == nil && r.incomplete == "" && r.kept == "" {
 		_, failure := s.learn(ctx, r, r.evidence.Asked, nil)
 		e.recipe.warn(ctx, failure)
 	}
@@ -77,7 +77,7 @@ func (e *extraction) tryShared(ctx context.Context) (s *sharedReading, r *result
 	if s.form, err = firstLook(ctx, e.page, e.isLone(ctx) && !e.recipe.known.Recipe.HasRendered()); err != nil {
 		return nil, nil, err
 	}
-	if e.page.NotHTML() || s.form.CutShort != "" {
+	if e.page.NotHTML() || s.form.CutShort != "" || s.form.Root().Size() > maxSharedNodes {
 		return nil, nil, nil
 	}
 	if s.known, err = entry.Current(ctx); err == nil && e.job.Attempt > 1 { // its result may have been taken back
@@ -111,6 +111,9 @@ func firstLook(ctx context.Context, t *pageload.Target, plain bool) (*pageload.P
 
 // replay returns nil, and says why in the job's doubt, unless the shared recipe is sure of the page.
 func (s *sharedReading) replay() *result {
+	if s.recipe.known.Recipe != nil { // the site has been in doubt before, and may be unlike others in ways that do not show
+		return nil
+	}
 	reading, unsure := s.x.ReplayShared(s.known.Recipe, s.surfaceOf(s.form))
 	r, d := s.accept(s.form, reading, unsure)
 	if r, d = s.doubtIfUnsound(s.form, r, d); r == nil {
@@ -161,6 +164,10 @@ func (s *sharedReading) review(ctx context.Context, r *result) (*result, error) 
 		audit.Result, audit.Differences = cache.AuditRetired, listed(s.x.Differences(r.data, checked.data))
 		reason = "an audit found " + audit.Differences
 		checked.evidence.Asked, r = reason, checked
+		if s.recipe.tryLock(ctx) { // so that the site is not read by other sites' locators again
+			s.auditor.learnAndLookBack(ctx, checked.sample(s.page), reason)
+			s.recipe.unlock()
+		}
 	}
 	if audit.Flagged, err = s.learn(ctx, checked, reason, wrong); err != nil {
 		return nil, storageFault(err)

@@ -20,6 +20,8 @@ const (
 	fewPages = 10
 	// severalSites, among a batch's rows and its task's examples, start a shared recipe.
 	severalSites = 4
+	// maxSharedNodes is the size of the largest page that takes part.
+	maxSharedNodes = 100_000
 )
 
 // sharing is what a worker's jobs have in common about a task's shared recipe. Its zero value is ready.
