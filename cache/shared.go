@@ -99,7 +99,7 @@ func (l *Learner) TeachShared(
 // locators returns what rote.in_span looks for in a result's evidence, or nil for any result.
 func (s *Span) locators() (parts []string) {
 	for _, e := range s.RestingOn {
-		part, _ := json.Marshal([]map[string]string{{"field": e.Field, "shared": e.Shared}}) // it holds only strings
+		part, _ := json.Marshal([]extractor.Evidence{{Field: e.Field, Shared: e.Shared, Unusual: e.Unusual}}) // it cannot fail
 		parts = append(parts, string(part))
 	}
 	return parts

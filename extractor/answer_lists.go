@@ -32,11 +32,28 @@ func (x *Extractor) Shortfall(page *dom.Page, data any) *Shortfall {
 		if l.intent.filters && len(keys) < 2*minShortList {
 			continue
 		}
-		if len(keys) > len(list) && (page.IsData() || !startsNewList(keys, len(list))) {
+		if len(keys) > len(list) && (page.IsData() || !startsNewList(keys, len(list))) &&
+			!x.otherListBetween(l, data, keys[len(list)-1], keys[len(list)]) {
 			return &Shortfall{l.name, len(list), len(keys), itemAt(keys, len(list)), itemAt(keys, len(keys)-1)}
 		}
 	}
 	return nil
+}
+
+// otherListBetween reports whether another of data's lists begins after one node, and no later than a second. The
+// list of l has then ended, however much the page goes on in its markup.
+func (x *Extractor) otherListBetween(l *leaf, data any, last, next dom.Node) bool {
+	const maxItemSize = 50 // nodes
+	return slices.ContainsFunc(x.leaves, func(other *leaf) bool {
+		items, _ := other.of(data).([]any)
+		if other == l || other.isRecords() || len(items) < 2 {
+			return false
+		}
+		return anyOf(commonAncestor([]dom.Node{last, next}).All(), func(n dom.Node) bool {
+			return last.Order()+last.Size() <= n.Order() && n.Order() <= next.Order() && !n.Hidden() &&
+				n.Size() <= maxItemSize && similar(items[0], n.Text())
+		})
+	})
 }
 
 // shortestRun returns a node for each item of the run that a leaf's list in data is the start of.

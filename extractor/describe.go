@@ -186,6 +186,8 @@ type Evidence struct {
 	// Shared names the locator of a shared recipe that gave the value, and Seconded those that agreed.
 	Shared   string   `json:"shared,omitempty"`
 	Seconded []string `json:"seconded,omitempty"`
+	// Unusual is set if that locator saw signs around the value, which it knew to be harmless.
+	Unusual bool `json:"unusual,omitempty"`
 }
 
 // split returns the list that the field is in, as "offers[]" or "", and its name there.

@@ -159,12 +159,13 @@ func (sh *sharedRecipe) clone() *sharedRecipe {
 	return next
 }
 
-// Distrusting returns a shared recipe in which the locators that gave some evidence have had a miss.
+// Distrusting returns a shared recipe in which the trusted locators that gave some evidence have had a miss.
 func (r *Recipe) Distrusting(wrong []Evidence) *Recipe {
 	next := r.shared().clone()
 	for _, e := range wrong {
 		for i := range next.Fields[e.Field] {
-			if loc := &next.Fields[e.Field][i]; loc.String() == e.Shared || slices.Contains(e.Seconded, loc.String()) {
+			if loc := &next.Fields[e.Field][i]; loc.trusted() &&
+				(loc.String() == e.Shared || slices.Contains(e.Seconded, loc.String())) {
 				loc.Run, loc.Misses = 0, loc.Misses+1
 			}
 		}

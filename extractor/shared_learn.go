@@ -31,12 +31,12 @@ type Lesson struct {
 }
 
 // LearnShared returns a shared recipe, which may be nil, with one more lesson. It also returns the trusted locators
-// that were wrong on that page, each as the Field and Shared of the evidence that it has given.
+// that were wrong on that page, each as the Field, Shared and Unusual of the evidence that is now in doubt.
 func (x *Extractor) LearnShared(r *Recipe, lesson Lesson) (_ *Recipe, failed []Evidence) {
 	if x.isEmpty(lesson.Data) {
 		// Any page has a heading. Locators are at fault only if they would have made a whole record of it.
 		if reading, doubt := x.ReplayShared(r, lesson.Page); doubt == nil {
-			return r.Distrusting(reading.Evidence), restingOn(reading.Evidence)
+			return r.Distrusting(reading.Evidence), RestingOn(reading.Evidence)
 		}
 		return r, nil
 	}
@@ -62,7 +62,7 @@ func (x *Extractor) LearnShared(r *Recipe, lesson Lesson) (_ *Recipe, failed []E
 				g.found = !anyFound(matches[i], locators)
 			}
 			if t.count(loc, g, i) {
-				failed = append(failed, Evidence{Field: l.name, Shared: loc.String()})
+				failed = append(failed, Evidence{Field: l.name, Shared: loc.String(), Unusual: len(g.signs) > 0})
 			}
 		}
 		sh.Fields[l.name] = worthiest(locators, max(minSharedLocators, maxSharedLocators/len(x.leaves)))
@@ -89,8 +89,8 @@ func (x *Extractor) TeachShared(r *Recipe, examples, discarded []Sample) (_ *Rec
 	})
 }
 
-// restingOn returns what all evidence from the same locators has in common.
-func restingOn(evidence []Evidence) (named []Evidence) {
+// RestingOn returns what all evidence from the same shared locators has in common.
+func RestingOn(evidence []Evidence) (named []Evidence) {
 	for _, e := range evidence {
 		for _, name := range append([]string{e.Shared}, e.Seconded...) {
 			named = append(named, Evidence{Field: e.Field, Shared: name})
@@ -127,9 +127,8 @@ func (t *tallying) count(loc *sharedLocator, g sharedMatch, leaf int) (failed bo
 		return false
 	}
 	hit := equal(g.value, want)
-	slip := similar(g.value, want) && len(loc.unfamiliar(g)) == 0
 	answers := loc.objection(g) == "" && g.dispute == ""
-	if !t.confirms && (hit || !answers) || !hit && (slip || t.Example && beginsWith(g.value, want)) {
+	if !t.confirms && (hit || !answers) || !hit && (similar(g.value, want) || t.Example && beginsWith(g.value, want)) {
 		return false
 	}
 	loc.Signs = maps.Clone(loc.Signs)
@@ -143,8 +142,8 @@ func (t *tallying) count(loc *sharedLocator, g sharedMatch, leaf int) (failed bo
 		loc.Overruled++
 	case len(unfamiliar) > 0: // it would not have answered
 		t.blame(loc, unfamiliar)
-	case len(g.signs) > 0: // it answers again where those signs are absent, once it has been confirmed anew
-		failed, loc.Run = loc.trusted(), 0
+	case len(g.signs) > 0: // nothing speaks against it where there are none
+		failed = loc.trusted()
 		for _, sign := range g.signs {
 			loc.Signs[sign] = t.miss(loc.Signs[sign])
 		}

@@ -135,7 +135,7 @@ func (loc *sharedLocator) disputes(own sharedMatch, other *sharedLocator, theirs
 	case loc.Hits < fewSites || equal(own.value, theirs.value):
 		return false
 	case similar(own.value, theirs.value):
-		return own.usable() // the page spells it in two ways
+		return own.usable() && nearlyAsGood // the page spells it in two ways
 	case own.flaw != "" && isTitleOf(own.value, theirs.value):
 		return false
 	case loc.Hits >= other.Hits && nearlyAsGood:
@@ -181,7 +181,7 @@ func (x *Extractor) ReplayShared(r *Recipe, s *Surface) (Reading, *Doubt) {
 	if notice := s.noticeNear(nodes); notice.OK() {
 		return Reading{}, &Doubt{Reason: message(":new_notice", describe(notice), quote(notice.Text()))}
 	}
-	data, _ := assemble(x.shape, values)
+	data, _ := x.shape.Assemble(values)
 	return Reading{Data: data, Evidence: evidence}, nil
 }
 
@@ -209,7 +209,7 @@ func (s *Surface) choose(l *leaf, locators []sharedLocator) (_ sharedMatch, e Ev
 		got.value = got.nodes[0].Lines(false)
 	}
 	e = appendEvidence(nil, l, result{match: match{nodes: got.nodes, text: got.nodes[0].Text(), value: all[best].value}})[0]
-	e.Shared = locators[best].String()
+	e.Shared, e.Unusual = locators[best].String(), len(got.signs) > 0
 	for i, g := range all {
 		if i != best && g.usable() && locators[i].trusted() && equal(g.value, got.value) {
 			e.Seconded = append(e.Seconded, locators[i].String())

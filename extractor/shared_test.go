@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -297,6 +298,21 @@ func TestTasksThatChooseOrListRecordsAreNotShared(t *testing.T) {
 			if s[i].x.Shareable() != want {
 				t.Errorf("task %d: Shareable is not %t", i, want)
 			}
+		}
+	}
+}
+
+func TestAListHasEndedWhereAnotherBegins(t *testing.T) {
+	w := newWeb(t, `"tools":`+aList+`,"steps":`+aList)
+	tools, steps := slices.Concat(duties(0), duties(10), duties(20)), duties(30)
+	list := func(tag string, items []string) string { return "<" + tag + ">" + tagged("li", items) + "</" + tag + ">" }
+	data, _ := json.Marshal(map[string][]string{"tools": tools, "steps": steps})
+	for html, short := range map[string]bool{
+		list("ul", tools) + list("ol", steps) + list("ul", duties(40)): false,
+		list("ul", tools) + list("ul", duties(40)) + list("ol", steps): true,
+	} {
+		if got := w.x.Shortfall(dom.Parse("https://a.example/", html), w.values(string(data))); (got != nil) != short {
+			t.Errorf("%+v in %s", got, html)
 		}
 	}
 }

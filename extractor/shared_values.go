@@ -122,6 +122,12 @@ func (s *Surface) sightClaimed(l *leaf, c convention) (g sharedMatch) {
 		return g
 	}
 	w := slices.MinFunc(witnesses, func(a, b witness) int { return slices.Compare(s.rank(l, c, a), s.rank(l, c, b)) })
+	// Of two headings that spell it differently, the data says which is meant.
+	if at := slices.IndexFunc(witnesses, func(other witness) bool {
+		return s.headingAt(other.node) != "" && other.node.Text() == claims[0]
+	}); at >= 0 && c.As == "" && w.node.Text() != claims[0] {
+		w = witnesses[at]
+	}
 	if text := w.node.Text(); c.As == "" && !hasWord(w.before+w.after) {
 		// Punctuation that the data lacks may be the value's, or may stand around it.
 		if at := strings.Index(text, claims[0]); at >= 0 && text != claims[0] {
@@ -130,7 +136,7 @@ func (s *Surface) sightClaimed(l *leaf, c convention) (g sharedMatch) {
 		} else {
 			g.value = text
 		}
-		if slices.ContainsFunc(witnesses, func(other witness) bool {
+		if text != claims[0] && slices.ContainsFunc(witnesses, func(other witness) bool {
 			return other.before+other.after == "" && s.headingAt(other.node) != "" && other.node.Text() != text
 		}) {
 			g.spoil(":two_spellings")

@@ -155,9 +155,12 @@ func (s *sharedReading) review(ctx context.Context, r *result) (*result, error) 
 	}
 	audit := cache.Audit{Version: s.known.Version, Job: s.job.ID, At: began, Result: cache.AuditPassed}
 	fields, reason := s.x.Differing(r.data, checked.data), "an audit agreed"
-	wrong := slices.DeleteFunc(slices.Clone(r.evidence.Fields), func(e extractor.Evidence) bool {
-		return !slices.Contains(fields, e.Field)
-	})
+	var wrong []extractor.Evidence
+	for _, e := range r.evidence.Fields {
+		if slices.Contains(fields, e.Field) {
+			wrong = append(wrong, e)
+		}
+	}
 	if len(fields) == 0 {
 		r.evidence.Audited = true
 	} else {

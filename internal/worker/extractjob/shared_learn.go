@@ -2,6 +2,7 @@ package extractjob
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -43,7 +44,12 @@ func (s *sharedReading) learn(ctx context.Context, r *result, reason string, wro
 	if next == learner.Recipe && wrong == nil {
 		return 0, nil
 	}
-	span, err := s.spanOf(ctx, learner.Known, append(failed, wrong...))
+	if wrong != nil {
+		next, failed = next.Distrusting(wrong), append(failed, extractor.RestingOn(wrong)...)
+	} else if failed != nil {
+		reason = fmt.Sprintf("the model read %s otherwise than %s", failed[0].Field, failed[0].Shared)
+	}
+	span, err := s.spanOf(ctx, learner.Known, failed)
 	if err == nil {
 		err = learner.SaveShared(ctx, next, lesson.Site+": "+reason, span)
 	}
@@ -74,7 +80,7 @@ func (s *sharedReading) takeBack(ctx context.Context, span *cache.Span, why stri
 	if span == nil {
 		return 0, nil
 	}
-	return s.auditor.takeBack(ctx, span, nil, "a locator from other sites has failed: "+why)
+	return s.auditor.takeBack(ctx, span, nil, "what other sites taught does not hold here: "+why)
 }
 
 // untaught returns the examples that the shared recipe has yet to be taught, and the addresses of those that are gone.
