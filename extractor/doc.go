@@ -49,7 +49,8 @@
 // convention that sites may follow, such as a path in schema.org data or a plug-in's class, and for each sign of something
 // unusual. A [Surface] (shared_page.go, shared_data.go) indexes a page, and applies a convention to it (shared_values.go,
 // shared_context.go, shared_lists.go, shared_whole.go, shared_choices.go). [Extractor.LearnShared] counts hits and misses,
-// and [Extractor.ReplayShared] answers where a trusted convention finds nothing unfamiliar and no other disputes it.
+// and [Extractor.ReplayShared] answers where a trusted convention finds nothing unfamiliar and no other disputes it
+// (shared_weigh.go).
 //
 // # The rest
 //

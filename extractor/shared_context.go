@@ -1,10 +1,13 @@
 package extractor
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/literal"
@@ -35,7 +38,7 @@ func (s *Surface) context(w witness, as string) string {
 	if end := strings.IndexAny(after, lineDividers); end >= 0 && as != asNumber {
 		after = after[:end]
 	}
-	first, last := tokensOf(before), tokensOf(after)
+	first, last := tokensOf(s.maskValues(before)), tokensOf(s.maskValues(after))
 	if as == asDate || as == asTime {
 		last = nil // a time of day, mostly
 	}
@@ -47,10 +50,67 @@ func (s *Surface) context(w witness, as string) string {
 	return strings.Join(slices.Concat(first, []string{"…"}, last), " ")
 }
 
+// maskValues puts "*" for each date in a text, and for each name that the page's data has. They differ on every site.
+func (s *Surface) maskValues(text string) string {
+	const maxText = 200
+	if len(text) > maxText || !hasWord(text) {
+		return text
+	}
+	for _, date := range slices.Backward(literal.Dates(text)) {
+		text = text[:date.From] + " * " + text[date.To:]
+	}
+	if s.names == nil {
+		s.names = []string{}
+		for claims := range maps.Values(s.claims) {
+			s.names = append(s.names, except(claims, func(claim string) bool {
+				first, _ := utf8.DecodeRuneInString(claim)
+				return len(claim) < len("Ann") || len(claim) > maxLabelLen || !unicode.IsLetter(first) || unicode.IsLower(first)
+			})...)
+		}
+		slices.SortFunc(s.names, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	}
+	for _, name := range s.names {
+		if at := indexWord(text, name); at >= 0 {
+			text = text[:at] + " * " + text[at+len(name):]
+		}
+	}
+	return text
+}
+
+// introducesOther returns a short text that starts with words which have introduced a locator's values on other sites,
+// such as "By" or "Location:", if no such text goes on with the value that was found.
+func (s *Surface) introducesOther(loc *sharedLocator, g sharedMatch) (other dom.Node) {
+	value, isText := g.value.(string)
+	if !isText || loc.Kind != byData || loc.As != "" || s.headingAt(g.nodes[0]) != "" {
+		return other
+	}
+	var leads []string
+	for sign, record := range loc.Signs {
+		said, ok := strings.CutPrefix(sign, message(":stands_as", ""))
+		if lead, _, _ := strings.Cut(said, "…"); ok && record.Hits > 0 && hasWord(lead) && !strings.Contains(lead, "*") {
+			leads = append(leads, strings.TrimSpace(lead))
+		}
+	}
+	for n := range s.root.Find(dom.TextTag) {
+		if words := s.words(n); words == "" || len(words) > maxLabelLen || !slices.ContainsFunc(leads, func(lead string) bool {
+			return strings.HasPrefix(words, fold(lead)) && indexWord(strings.ToLower(n.Text()), lead) == 0
+		}) || s.isAside(n) {
+			continue
+		}
+		if rest := s.folded[s.starts[n.Order()]:]; slices.ContainsFunc(leads, func(lead string) bool {
+			return strings.HasPrefix(rest, fold(lead+value))
+		}) {
+			return dom.Node{}
+		}
+		other = cmp.Or(other, n)
+	}
+	return other
+}
+
 // tokensOf returns the words of a text, and the marks that join values, less its currency.
 func tokensOf(text string) (tokens []string) {
 	for word := range strings.FieldsFuncSeq(maskNumbers(strings.ToValidUTF8(text, "")), func(r rune) bool {
-		return !unicode.IsLetter(r) && !strings.ContainsRune("#&+%", r)
+		return !unicode.IsLetter(r) && !strings.ContainsRune("#&+%*", r)
 	}) {
 		if literal.Currency("1.00 "+word) == "" {
 			tokens = append(tokens, shorten(strings.ToLower(word), maxLabelLen/2))

@@ -30,8 +30,10 @@ type Surface struct {
 	sighted  map[sightKey]sharedMatch
 	// lastHeadings holds, by rank, those that indexing has passed.
 	lastHeadings [6]string
-	notices      []dom.Node
-	figures      []dom.Node // the short pieces of text that have digits
+	// names holds the short claims, the longest first, once they have been needed.
+	names   []string
+	notices []dom.Node
+	figures []dom.Node // the short pieces of text that have digits
 }
 
 // NewSurface indexes a page.

@@ -305,7 +305,9 @@ func TestTasksThatChooseOrListRecordsAreNotShared(t *testing.T) {
 func TestAListHasEndedWhereAnotherBegins(t *testing.T) {
 	w := newWeb(t, `"tools":`+aList+`,"steps":`+aList)
 	tools, steps := slices.Concat(duties(0), duties(10), duties(20)), duties(30)
-	list := func(tag string, items []string) string { return "<" + tag + ">" + tagged("li", items) + "</" + tag + ">" }
+	list := func(tag string, items []string) string {
+		return "<" + tag + ">" + tagged("li", items) + "</" + tag + ">"
+	}
 	data, _ := json.Marshal(map[string][]string{"tools": tools, "steps": steps})
 	for html, short := range map[string]bool{
 		list("ul", tools) + list("ol", steps) + list("ul", duties(40)): false,
@@ -315,4 +317,25 @@ func TestAListHasEndedWhereAnotherBegins(t *testing.T) {
 			t.Errorf("%+v in %s", got, html)
 		}
 	}
+}
+
+func TestANameFromTheDataMustBeTheOneThatThePageIntroduces(t *testing.T) {
+	w := newWeb(t, `"headline":`+aText+`,"author":`+aText+`,"day":{"type":"string","format":"date"}`)
+	article := func(i int, author, content string) string {
+		const data = `{"@type":"NewsArticle","headline":"On %s","author":{"name":%q},"datePublished":"2031-03-04T23:00:00-05:00"}`
+		return theme(i, fmt.Sprintf(data, word(i), author), "<h1>On "+word(i)+"</h1>"+content)
+	}
+	w.visit(40, func(i int) (html, data string) {
+		author := "Ann " + word(i)
+		byline := []string{"<p>By %s on 4 March 2031</p>", "<p>%s</p><p>03/04/2031</p>"}[i%2]
+		return article(i, author, fmt.Sprintf(byline, author)),
+			fmt.Sprintf(`{"headline":"On %s","author":%q,"day":"2031-03-04"}`, word(i), author)
+	})
+	w.wantAsked(5)
+	w.wantDoubts(map[string]string{
+		"a name that is not the byline's": article(99, "Bo Ek", "<p>By Al Ash</p><p>4 March 2031</p><p>Bo Ek</p>"),
+		"a second author":                 article(99, "Bo Ek", "<p>By Bo Ek and Al Ash on 4 March 2031</p>"),
+		"a photographer":                  article(99, "Bo Ek", "<p>4 March 2031</p><p>Photo: Bo Ek</p>"),
+		"the day of an update":            article(99, "Bo Ek", "<p>Bo Ek</p><p>1 March 2031</p><p>Updated 4 March 2031</p>"),
+	})
 }
