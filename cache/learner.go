@@ -117,7 +117,8 @@ func (l *Learner) save(ctx context.Context, recipe *extractor.Recipe, reason str
 func addVersion(ctx context.Context, tx pgx.Tx, id int64, recipe *extractor.Recipe, reason string, span *Span) error {
 	if span != nil {
 		err := tx.QueryRow(ctx, `INSERT INTO rote.bad_spans (recipe_id, version, since, from_job, by_person, finder, locators)
-			SELECT id, version, $2, $3, $4, nullif($5::bigint, 0), $6::text[]::jsonb[] FROM rote.recipes WHERE id = $1 RETURNING id`,
+			SELECT id, version, $2, $3, $4, nullif($5::bigint, 0), $6::text[]::jsonb[]
+			FROM rote.recipes WHERE id = $1 RETURNING id`,
 			id, span.Since, span.FromJob, span.ByPerson, span.Finder, span.locators()).Scan(&span.ID)
 		if err != nil {
 			return err

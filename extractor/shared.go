@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // sharedRecipe is what a task's sites have taught about sites in general. It keeps no samples, only a tally for each
@@ -123,13 +124,12 @@ func (c convention) String() string {
 	words.add(c.Kind == byHeadline, "h1")
 	words.add(c.Kind == byWords, "the words %q, meaning %s", c.Name, c.As)
 	words.add(c.Kind == byAbsence, "absent, where nothing is found and nothing is new")
-	words.add(c.Item != "", " %s", c.Item)
-	words.add(c.As != "" && c.Kind != byWords, " → as %s", c.As)
-	name := ""
-	for _, part := range words {
-		name += part
+	if len(words) == 0 {
+		return ""
 	}
-	return name
+	words.add(c.Item != "", "%s", c.Item)
+	words.add(c.As != "" && c.Kind != byWords, "→ as %s", c.As)
+	return strings.Join(words, " ")
 }
 
 // Shareable reports whether one site can teach the task to another. It cannot if the task has a list of records or
@@ -182,8 +182,9 @@ func (sh *sharedRecipe) describe() (all []Layout) {
 			all = append(all, Layout{Part: "on any site", Field: name, Note: "is not learned"})
 		}
 		for _, loc := range locators {
-			all = append(all,
-				Layout{Part: "on any site", Field: name, Hits: loc.Hits, Trusted: loc.trusted(), Locators: []string{loc.String()}})
+			lay := Layout{Part: "on any site", Field: name, Hits: loc.Hits, Trusted: loc.trusted()}
+			lay.Locators = []string{loc.String()}
+			all = append(all, lay)
 		}
 	}
 	return all

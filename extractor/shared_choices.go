@@ -120,7 +120,8 @@ func (s *Surface) sightAbsence(l *leaf, nodes []dom.Node) (g sharedMatch) {
 	}
 	g.sign(":stands_in", holderName(box))
 	for n := range box.Find(dom.TextTag) {
-		if s.words(n) == "" || slices.ContainsFunc(nodes, func(value dom.Node) bool { return value.Contains(n) }) || s.isAside(n) {
+		holds := func(value dom.Node) bool { return value.Contains(n) }
+		if s.words(n) == "" || slices.ContainsFunc(nodes, holds) || s.isAside(n) {
 			continue
 		}
 		// Running text differs on every page. Where it has a class, that says what it is.
@@ -130,7 +131,7 @@ func (s *Surface) sightAbsence(l *leaf, nodes []dom.Node) (g sharedMatch) {
 			g.sign(":also_has", holderName(n))
 		}
 	}
-	if len(g.signs) > maxSigns {
+	if len(g.signs) > maxValueSigns {
 		g.spoil(":unlike_others")
 	}
 	return g

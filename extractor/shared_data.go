@@ -149,7 +149,8 @@ func (s *Surface) readMicrodata(n dom.Node, path string, linked map[string][]str
 func (s *Surface) partsOf(n dom.Node) []dom.Node {
 	var parts []dom.Node
 	for part := range n.All() {
-		if (part.Tag() == "li" || part.Tag() == "p") && s.words(part) != "" && (parts == nil || !parts[len(parts)-1].Contains(part)) {
+		if (part.Tag() == "li" || part.Tag() == "p") && s.words(part) != "" &&
+			(parts == nil || !parts[len(parts)-1].Contains(part)) {
 			parts = append(parts, part)
 		}
 	}

@@ -76,9 +76,8 @@ func (x *Extractor) TeachShared(r *Recipe, examples, discarded []Sample) (_ *Rec
 	r = &Recipe{recipe{Format: recipeFormat, Shared: r.shared()}}
 	for _, s := range examples {
 		page := cmp.Or(s.Rendered, s.Raw)
-		scheme, _, _ := strings.Cut(page.URL(), "://")
 		var wrong []Evidence
-		r, wrong = x.LearnShared(r, Lesson{scheme + "://" + task.Host(page.URL()), NewSurface(page), s.Data, true})
+		r, wrong = x.LearnShared(r, Lesson{task.Host(page.URL()), NewSurface(page), s.Data, true})
 		failed = append(failed, wrong...)
 	}
 	return r, failed, slices.ContainsFunc(discarded, func(s Sample) bool {
@@ -102,7 +101,7 @@ func RestingOn(evidence []Evidence) (named []Evidence) {
 // note remembers a lesson's site and record, and reports whether both are new.
 func (sh *sharedRecipe) note(lesson Lesson) bool {
 	record, _ := json.Marshal(lesson.Data) // it holds only what JSON gave
-	_, host, _ := strings.Cut(lesson.Site, "://")
+	host := lesson.Site[strings.LastIndexByte(lesson.Site, '/')+1:]
 	hashes := []uint32{dom.Hash(strings.TrimPrefix(host, "www.")), dom.Hash(record)}
 	if slices.Contains(sh.Recent, hashes[0]) || slices.Contains(sh.Recent, hashes[1]) {
 		return false
@@ -138,7 +137,7 @@ func (t *tallying) count(loc *sharedLocator, g sharedMatch, leaf int) (failed bo
 		for _, sign := range g.signs {
 			put(&loc.Signs, sign, t.hit(loc.Signs[sign]))
 		}
-	case g.dispute != "" && !slices.ContainsFunc(unfamiliar, func(sign string) bool { return !strings.HasPrefix(sign, ":alone") }):
+	case g.dispute != "" && (len(unfamiliar) == 0 || g.signs[0] == ":alone"):
 		loc.Overruled++
 	case len(unfamiliar) > 0: // it would not have answered
 		t.blame(loc, unfamiliar)

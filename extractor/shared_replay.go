@@ -27,14 +27,14 @@ type sharedMatch struct {
 	outside []string
 }
 
-// maxSigns is how much may be unusual about a value that is still of use.
-const maxSigns = maxLocatorSigns / 2
+// maxValueSigns is how much may be unusual about a value that is still of use.
+const maxValueSigns = maxLocatorSigns / 2
 
 func (g *sharedMatch) usable() bool { return g.found && g.flaw == "" }
 
 func (g *sharedMatch) sign(code string, args ...string) {
 	const maxSign = 160
-	if len(g.signs) <= maxSigns {
+	if len(g.signs) <= maxValueSigns {
 		g.signs = appendNew(g.signs, shorten(message(code, args...), maxSign))
 	}
 }
@@ -61,7 +61,7 @@ func (s *Surface) sight(l *leaf, c convention) (g sharedMatch) {
 	default:
 		g = s.sightMarked(l, c)
 	}
-	if len(g.signs) > maxSigns {
+	if len(g.signs) > maxValueSigns {
 		g.spoil(":unlike_others")
 	}
 	g.signs = slices.Clip(g.signs)

@@ -43,7 +43,8 @@ func (s *Surface) examineList(marks []dom.Node, g *sharedMatch) {
 	}
 	s.examineCousins(marks, box, g)
 	// What comes straight after the list may be the rest of it.
-	if next := neighbour(s.outermost(box), dom.Node.Next); next.OK() && (next.Tag() == "details" || isList(next) && isList(box)) {
+	next := neighbour(s.outermost(box), dom.Node.Next)
+	if next.OK() && (next.Tag() == "details" || isList(next) && isList(box)) {
 		s.addOutside(next, items[0].Tag(), g)
 	}
 }
@@ -104,7 +105,8 @@ func (s *Surface) examineStray(n, box dom.Node, g *sharedMatch) {
 	among := items[0].Order() < n.Order() && n.Order() < items[len(items)-1].Order()
 	withItem := n.Parent() != box && countWithin(n.Parent(), items) == 1 && !isList(neighbourOr(n, dom.Node.Next)) || !n.Block()
 	switch {
-	case s.isControls(n), short && isAdvert(n), withItem && isNumbering(n.Text(), items, n), short && withItem && s.goesWithAll(n, box, items):
+	case s.isControls(n), short && isAdvert(n), withItem && isNumbering(n.Text(), items, n),
+		short && withItem && s.goesWithAll(n, box, items):
 	case s.isLikeItems(n, items) && s.headingAt(n) == "" && !(short && isSetApart(n, items)):
 		s.addOutside(n, items[0].Tag(), g)
 	case slices.ContainsFunc(s.sameWords(n), func(n dom.Node) bool { return n.Tag() == "figcaption" }):
@@ -204,8 +206,8 @@ func countWithin(n dom.Node, items []dom.Node) int {
 // isLikeItems reports whether n is of the kind of its siblings that are items, or that hold some.
 func (s *Surface) isLikeItems(n dom.Node, items []dom.Node) bool {
 	return anyOf(n.Parent().Children(), func(sibling dom.Node) bool {
-		return holdsAny(sibling, items) && (sibling.Tag() == n.Tag() && (n.Tag() != "div" || signature(n) == signature(sibling)) ||
-			isList(sibling) && isList(n))
+		sameKind := sibling.Tag() == n.Tag() && (n.Tag() != "div" || signature(n) == signature(sibling))
+		return holdsAny(sibling, items) && (sameKind || isList(sibling) && isList(n))
 	})
 }
 

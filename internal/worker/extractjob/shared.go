@@ -61,8 +61,8 @@ func (e *extraction) shareOrFail(ctx context.Context) (*result, error) {
 	case r != nil || err != nil:
 		return r, err
 	case s != nil && s.known.Recipe != nil && e.recipe.known.Recipe == nil:
-		return nil, fault.New(fault.Undecided, "none of the task's examples is from %s, and other sites do not decide its page "+
-			"(%s): add this page as one, or set OPENAI_API_KEY", e.site.name, e.doubt.reason)
+		return nil, fault.New(fault.Undecided, "none of the task's examples is from %s, and other sites do not "+
+			"decide its page (%s): add this page as one, or set OPENAI_API_KEY", e.site.name, e.doubt.reason)
 	}
 	return nil, e.withoutModel(ctx)
 }

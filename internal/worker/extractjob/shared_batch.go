@@ -40,7 +40,7 @@ type sharing struct {
 // sharedEntry returns the task's shared recipe, or nil if the job's page is neither to be read by it nor to teach it.
 func (e *extraction) sharedEntry(ctx context.Context) *cache.Entry {
 	own := e.recipe.known
-	if e.job.Batch == 0 || e.page.Given || e.job.Task.Crawl != nil || !e.x.Shareable() ||
+	if e.job.Batch == 0 || e.page.Given || e.job.Task.Crawl != nil || len(e.job.Task.Pins) > 0 || !e.x.Shareable() ||
 		own.Recipe.ReadsRaw() || own.Recipe.ReadsRendered() || len(e.recipe.examples()) > 0 ||
 		e.site.sharedReplays.Load() >= 2*fewPages || isPrivate(e.job.Task, e.page.URL) || isPrivate(e.task, e.page.URL) {
 		return nil
