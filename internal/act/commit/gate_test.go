@@ -322,3 +322,40 @@ func TestAGoalStaysOnItsHosts(t *testing.T) {
 	wantFault(t, s.load("GET /list"), "", "")
 	s.want(t, "GET /list")
 }
+
+func TestEachCommitHasAnIntentOfItsOwn(t *testing.T) {
+	s := newSite(Rules{})
+	for range 2 {
+		s.commitStep(t, "name")
+		wantFault(t, s.script(save), "", "")
+		s.EndStep()
+	}
+	s.intentErr = fault.New(fault.Internal, "the job was given to another worker")
+	s.click("name")
+	wantFault(t, s.script(save), fault.Internal, "another worker")
+	if s.want(t, "intent", save, "intent", save, "intent"); s.Close() {
+		t.Error("a job that has saved twice is taken for harmless")
+	}
+}
+
+func TestARefusalUndoesOnlyItsOwnCommit(t *testing.T) {
+	for _, c := range []struct {
+		refused  []bool
+		harmless bool
+	}{{[]bool{true, true}, true}, {[]bool{true, false}, false}, {[]bool{false, true}, false}} {
+		s := newSite(Rules{})
+		for _, refused := range c.refused {
+			before := s.Mark()
+			s.commitStep(t, "name")
+			wantFault(t, s.script(save), "", "")
+			if s.EndStep(); refused {
+				if s.Refuse(before); !s.goOn(before) {
+					t.Fatal("the job cannot go on")
+				}
+			}
+		}
+		if s.Close() != c.harmless {
+			t.Errorf("with refusals %v, harmless is not %t", c.refused, c.harmless)
+		}
+	}
+}
