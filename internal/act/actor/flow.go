@@ -152,11 +152,10 @@ func (a *Actor) runBody(ctx context.Context, s *task.Step, number string) error 
 	return a.gather(len(items), func(i int) error {
 		before := a.gate.Mark()
 		a.Row = a.Row.With(item, items[i])
-		// A step after the loop may still confirm the last commit.
-		if err := a.runSteps(ctx, s.Steps, fmt.Sprintf("%s[%d]", number, i+1)); err != nil || i == len(items)-1 {
+		if err := a.runSteps(ctx, s.Steps, fmt.Sprintf("%s[%d]", number, i+1)); err != nil {
 			return err
 		}
-		return a.judge.EndRound(ctx, before)
+		return a.judge.EndRound(ctx, before, i == len(items)-1)
 	})
 }
 
@@ -207,7 +206,7 @@ func (a *Actor) repeat(ctx context.Context, s *task.Step, number string) error {
 		if err := a.runSteps(ctx, s.Repeat, fmt.Sprintf("%s[%d]", number, round)); err != nil {
 			return err
 		}
-		if err := a.judge.EndRound(ctx, before); err != nil {
+		if err := a.judge.EndRound(ctx, before, false); err != nil {
 			return err
 		}
 	}

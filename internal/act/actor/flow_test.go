@@ -157,6 +157,10 @@ func TestEachCommitOfALoopNeedsItsOwnEvidence(t *testing.T) {
 	s.want(t, "n=1", "n=2")
 	r.fail(t, what, `{"list":["A","D","B"]}`, jobs.InDoubt, fault.Unconfirmed, "was not sent")
 	s.want(t, "n=1")
+	r.fail(t, s.task(t, `steps:
+		- {for_each: list, steps: [{click: "{{item}}", commit: true, timeout: 1s}]}
+		- {click: A, commit: true, expect: Done}`), `{"list":["D"]}`, jobs.Failed, fault.Unexpected, "was not sent")
+	s.want(t)
 	r.fail(t, what, `{"list":["A","C","B"]}`, jobs.InDoubt, fault.UnknownOutcome, "Talk to your manager")
 	s.want(t, "n=1", "n=3")
 }

@@ -50,7 +50,7 @@ func (a *Actor) forEachMatch(ctx context.Context, s *task.Step, number string) e
 			before := a.gate.Mark()
 			l.begin(i, name, record)
 			if err = a.runSteps(ctx, s.Steps, round); err == nil {
-				err = a.judge.EndRound(ctx, before)
+				err = a.judge.EndRound(ctx, before, false)
 			}
 		}
 		if known, ok := errors.AsType[*fault.Error](err); ok {

@@ -155,11 +155,12 @@ func (j *Judge) End(ctx context.Context, acted error) error {
 }
 
 // EndRound has the commit of a loop's round judged, so that the next round neither begins on top of it nor vouches for it.
-func (j *Judge) EndRound(ctx context.Context, began Mark) error {
+// If last is set, a commit that has been sent is left for a step after the loop to confirm.
+func (j *Judge) EndRound(ctx context.Context, began Mark, last bool) error {
 	if j.gate.Mark().commits == began.commits {
 		return nil
 	}
-	if j.refusedStep = nil; j.pending == nil || !j.pending.marked {
+	if j.refusedStep = nil; j.pending == nil || !j.pending.marked || last && !j.gate.owes() {
 		return nil
 	}
 	return j.closePending(ctx, nil)
