@@ -158,7 +158,7 @@ func (a *API) file(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if f.Kind == files.Screenshot {
+	if f.Kind == files.Screenshot && f.Name != files.StepsName {
 		w.Header().Set("Content-Type", "image/png")
 	} else {
 		(&attachment{w: w, name: f.Name, contentType: "application/octet-stream"}).begin()

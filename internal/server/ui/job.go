@@ -41,7 +41,9 @@ type input struct {
 
 // Downloads are the job's files, less its screenshot.
 func (d jobData) Downloads() []views.File {
-	return slices.DeleteFunc(slices.Clone(d.Files), func(f views.File) bool { return f.Kind == files.Screenshot })
+	return slices.DeleteFunc(slices.Clone(d.Files), func(f views.File) bool {
+		return f.Kind == files.Screenshot && f.Name != files.StepsName
+	})
 }
 
 const maxRecords = 200

@@ -16,9 +16,12 @@ import (
 // The kinds of file.
 const (
 	Download = "download"
-	// A Screenshot is a PNG of the page on which a job failed or was held.
+	// A Screenshot is a PNG of the page on which a job failed or was held, or else the file called StepsName.
 	Screenshot = "screenshot"
 )
+
+// StepsName is that of the HTML file which shows the page before each step of a job that failed.
+const StepsName = "steps.html"
 
 // A File belongs to a job's last attempt.
 type File struct {

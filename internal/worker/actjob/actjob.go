@@ -209,7 +209,7 @@ func (a *attempt) complete(ctx context.Context, o queue.Outcome) queue.Outcome {
 		kept = append(kept, files.File{Kind: files.Screenshot, Name: "screenshot.png", Data: a.screenshot})
 	}
 	if o.Err != nil && len(a.record.steps) > 0 {
-		kept = append(kept, files.File{Kind: files.Download, Name: "steps.html", Data: a.record.html(a.redactor.redact)})
+		kept = append(kept, files.File{Kind: files.Screenshot, Name: files.StepsName, Data: a.record.html(a.redactor.redact)})
 	}
 	if len(kept) > 0 || a.job.Attempt > 1 {
 		o = o.Also(a.keep(ctx, kept))
