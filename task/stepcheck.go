@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rote/rote/internal/selector"
 )
 
 const maxGoalSteps = 500
@@ -78,8 +80,13 @@ func (l *Login) check(t *Task) error {
 		return p.errorf("needs a `name` of letters, digits, dashes and underscores")
 	case len(l.Steps) > 0 && (l.URL == "" || l.Check == nil):
 		return p.errorf("needs the `url` at which its steps begin, and a `check` that holds once they have signed in")
-	case l.Check != nil && (l.Check.CSS != "" || l.Check.XPath != "" || l.Check.Value+l.Check.Test+l.Check.Of != ""):
-		return p.at("check").errorf("must go by text, url, role, name or label, which also work without a browser")
+	case l.Check != nil && l.Check.Value+l.Check.Test+l.Check.Of != "":
+		return p.at("check").errorf("must go by what the page shows: a text, url, role, name, label, css or xpath")
+	}
+	if l.Check != nil && l.Check.CSS+l.Check.XPath != "" { // it is also tried on pages that no browser has opened
+		if _, err := selector.Compile(selector.Source{CSS: l.Check.CSS, XPath: l.Check.XPath}); err != nil {
+			return p.at("check").errorf("%w", err)
+		}
 	}
 	if l.URL != "" {
 		if _, err := cleanURL(l.URL); err != nil {

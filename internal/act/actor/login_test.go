@@ -228,3 +228,13 @@ func TestAJobLeavesNoDraftInItsLogin(t *testing.T) {
 		t.Errorf("saved %q", got)
 	}
 }
+
+func TestALoginIsCheckedByASelector(t *testing.T) {
+	r, o := newLoginRig(t, password)
+	add := o.task(t, strings.NewReplacer("EXTRA", "", "check: Log out", `check: {css: "a[href='/out']"}`).Replace(login)+addStep)
+	for round := 1; round <= 2; round++ {
+		if r.succeed(t, add, `{"n":1}`); o.expire() != round {
+			t.Errorf("round %d took %d sign-ins", round, o.expire())
+		}
+	}
+}

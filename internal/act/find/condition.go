@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/internal/selector"
 	"github.com/rote/rote/task"
 )
 
@@ -42,13 +44,35 @@ func (f *Finder) Holds(ctx context.Context, c *task.Condition, dialogs []string)
 	return met != c.Not, err
 }
 
-// Holds judges a condition without variables or selectors, such as a login's check, on any page.
+// Holds judges a condition without variables, such as a login's check, on any page.
 func Holds(c *task.Condition, page *dom.Page) bool {
 	met := hasURL(page, c.URL) && (c.Text == "" || outline.Mentions(page.Root().Text(), c.Text))
 	if target := c.Element(); target != nil && met {
-		met = len(outline.Read(page).Match(*target, nil)) > 0
+		met = shows(page, *target)
 	}
 	return met != c.Not
+}
+
+// shows reports whether a page has a target, with no browser to run its selector.
+func shows(page *dom.Page, t task.Target) bool {
+	source := selector.Source{CSS: t.CSS, XPath: t.XPath}
+	if source == (selector.Source{}) {
+		return len(outline.Read(page).Match(t, nil)) > 0
+	}
+	query, err := selector.Compile(source)
+	if err != nil {
+		return false // the task's check has refused it
+	}
+	document := selector.NewDocument(page)
+	selected, _ := query.Find(document, document.Root()) // one that fails picks nothing
+	selected = slices.DeleteFunc(selected, func(m selector.Match) bool { return !m.Node.OK() || m.Node.Hidden() })
+	if t.CSS, t.XPath = "", ""; t == (task.Target{}) || len(selected) == 0 {
+		return len(selected) > 0
+	}
+	o := outline.Read(page)
+	return slices.ContainsFunc(selected, func(m selector.Match) bool {
+		return slices.ContainsFunc(o.MatchIn(m.Node, t, nil), func(e outline.Element) bool { return e.Node == m.Node })
+	})
 }
 
 func hasURL(page *dom.Page, part string) bool {
