@@ -169,7 +169,9 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.wantText(c.call("GET /batches/{batch}/fields", nil, first).text, `{"name":"price","filled":39}`)
 	c.wantText(c.call("GET /batches/{batch}/task", nil, first).text, "kettles")
 	for _, format := range c.operations["GET /batches/{batch}/results"].Get("parameters.1.schema.enum").Array() {
-		if got := c.call("GET /batches/{batch}/results?format="+format.Str, nil, first); format.Str != "xlsx" {
+		if got := c.call("GET /batches/{batch}/results?format="+format.Str, nil, first); format.Str == "parquet" {
+			c.wantText(got.text, "PAR1", "page_url")
+		} else if format.Str != "xlsx" {
 			c.wantText(got.text, productName(40))
 		}
 	}

@@ -111,7 +111,9 @@ var errPageSize = errors.New("a page is larger than its header says")
 
 var boundedCodecs = []compress.Codec{
 	boundedCodec{&parquet.Lz4Raw, func(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst) }},
-	boundedCodec{&parquet.Brotli, func(dst, src []byte) (int, error) { return fill(dst, brotli.NewReader(bytes.NewReader(src))) }},
+	boundedCodec{&parquet.Brotli, func(dst, src []byte) (int, error) {
+		return fill(dst, brotli.NewReader(bytes.NewReader(src)))
+	}},
 	boundedCodec{&parquet.Snappy, func(dst, src []byte) (int, error) {
 		if n, err := snappy.DecodedLen(src); err == nil && n > len(dst) {
 			return 0, errPageSize

@@ -71,7 +71,8 @@ func (u *Upload) sendPart() (err error) {
 			return err
 		}
 	}
-	body, number, options := bytes.NewReader(u.part.Bytes()), len(u.parts)+1, minio.PutObjectPartOptions{DisableContentSha256: true}
+	body, number := bytes.NewReader(u.part.Bytes()), len(u.parts)+1
+	options := minio.PutObjectPartOptions{DisableContentSha256: true}
 	options.Md5Base64, options.Sha256Hex = u.checksums()
 	sent, err := u.store.PutObjectPart(ctx, u.bucket, u.key, u.id, number, body, body.Size(), options)
 	if err == nil {

@@ -35,8 +35,8 @@ const earlierColumns = `j.id, j.evidence->'fields', j.memo, coalesce(j.source, '
 	coalesce(j.incomplete, ''), coalesce(j.recipe_id, 0), coalesce(j.recipe_version, 0),
 	coalesce(j.error_code, ''), coalesce(j.error_message, '')`
 
-// reading is a job's data as it was read, which a task that refines its records has in its evidence.
-const reading = `coalesce(j.reading, j.evidence->'read', j.data)`
+// asRead is a job's data as it was read, which a task that refines its records has in its evidence.
+const asRead = `coalesce(j.reading, j.evidence->'read', j.data)`
 
 // scan reads earlierColumns, the data, and then any further columns into more.
 func (e *Earlier) scan(row pgx.Row, more ...any) error {
@@ -101,7 +101,7 @@ func (j *Job) Earlier(ctx context.Context) *Earlier {
 // is forgotten, found wrong on any page, or replaced by an import. Only its last hundred versions can show the latter.
 const findEarlier = `
 SELECT ` + earlierColumns + `,
-	CASE WHEN octet_length(` + reading + `::text) <= $4 THEN ` + reading + ` END,
+	CASE WHEN octet_length(` + asRead + `::text) <= $4 THEN ` + asRead + ` END,
 	coalesce(r.false_validators, false), wanted.job
 FROM unnest($1::bigint[], $2::bytea[]) AS wanted(job, key)
 CROSS JOIN LATERAL (SELECT * FROM rote.jobs WHERE page_key = wanted.key AND id < $3 ORDER BY id DESC LIMIT 1) j

@@ -65,7 +65,7 @@ func (r *runner) readFirst(ctx context.Context, id int64) (*firstRow, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queryTimeout)
 		defer cancel()
 		f := new(firstRow)
-		return f, f.scan(r.db.QueryRow(ctx, `SELECT `+earlierColumns+`, `+reading+`, j.url, j.input,
+		return f, f.scan(r.db.QueryRow(ctx, `SELECT `+earlierColumns+`, `+asRead+`, j.url, j.input,
 				CASE WHEN j.suspect THEN 'suspect' ELSE j.state::text END, coalesce(j.started_at, 'epoch'),
 				greatest(j.run_at - now(), '0')
 			FROM rote.jobs j WHERE j.id = $1`, id), &f.url, (*[]byte)(&f.input), (*string)(&f.state), &f.startedAt, &f.dueIn)
