@@ -213,6 +213,7 @@ func (r *dataReader) rule(rule *pathRule, l *leaf, at place) result {
 	switch form := main.Reader.formOf(got.nodes[0]); {
 	case slices.Contains(rule.Disputed, shorten(got.text, maxLiteral)):
 		got.doubt = message(":disputed", quote(got.text))
+	case form == formPlaceholder && r.noModel: // "NA" is also Namibia, and is given as the reply has it
 	case form != "" && !slices.Contains(rule.Forms, form):
 		got.doubt, got.novel = message(":new_form", got.nodes[0].Path(), quote(got.text), form), true
 	case !r.noModel && sizeOf(got.value) > largestGrowth*rule.Largest:

@@ -298,6 +298,8 @@ func isBlankClass(class string) bool {
 	return class == classAbsent || class == classNull || class == classEmpty
 }
 
+const formPlaceholder = "a placeholder"
+
 // formOf says what must stay alike about a text for its reader to be right, or "".
 func (v *valueReader) formOf(n dom.Node) string {
 	text := n.Value()
@@ -313,7 +315,7 @@ func (v *valueReader) formOf(n dom.Node) string {
 	case strings.HasPrefix(text, "0001-01-01") || strings.HasPrefix(text, "1970-01-01") || strings.HasPrefix(text, "0000-00-00"):
 		return "the first of all dates"
 	case len(text) <= maxLiteral && isPlaceholder(text):
-		return "a placeholder"
+		return formPlaceholder
 	}
 	return ""
 }
