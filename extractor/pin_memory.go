@@ -112,6 +112,7 @@ var blankets = map[string]string{currencySign: allowMoney, lowerSign: allowLower
 // judge fails the reading over a new sign, or else reports whether that is to be remembered.
 func (r *PinReading) judge(g pinGuard, h pinHit, sign pinSign, baseline bool) (remember bool) {
 	f, firstPage := h.field, len(g.Pages) == 0
+	name := strings.Join(wordsOf(f.shape.Name), " ")
 	switch {
 	case sign.kind == classSign:
 		r.newClass = r.newClass || !g.varies(classSign)
@@ -119,10 +120,12 @@ func (r *PinReading) judge(g pinGuard, h pinHit, sign pinSign, baseline bool) (r
 	case f.allows(cmp.Or(blankets[sign.kind], allowLabels)) || f.allows(sign.words):
 		return false
 	case sign.kind == lowerSign && sign.grave: // a sale price is one on the first page too
+	case firstPage && sign.kind == labelSign && f.byPosition && !strings.Contains(sign.words, name) &&
+		r.stillHas(h, []string{name}):
+		r.changed(h, fmt.Sprintf("has the label %s, though the page also has the label %q", quote(sign.shown), name), sign.words)
+		return false
 	case firstPage || sign.kind == lowerSign && sign.shown == "":
 		return baseline
-	case sign.kind == labelSign && !f.byPosition && !h.isQuantity() && extendsAny(sign.words, g.Signs[labelSign]):
-		return false
 	case g.varies(sign.kind) && (!sign.grave || sign.kind == currencySign || sign.kind == unitSign):
 		return false
 	case !baseline || sign.grave || sign.kind == lowerSign:
@@ -144,16 +147,6 @@ func (r *PinReading) judge(g pinGuard, h pinHit, sign pinSign, baseline bool) (r
 		hiddenSign:   "a reader does not see, unlike those of earlier pages",
 	}[sign.kind], sign.words)
 	return false
-}
-
-// extendsAny reports whether a label is a known one with a word more or less, as "edited by" is of "by".
-func extendsAny(label string, known []string) bool {
-	words := wordsOf(label)
-	return slices.ContainsFunc(known, func(other string) bool {
-		others := wordsOf(other)
-		fewer := min(len(words), len(others))
-		return fewer > 0 && len(union(words, others...)) == fewer+1 && len(words) != len(others)
-	})
 }
 
 func (r *PinReading) changed(h pinHit, what, allow string) {

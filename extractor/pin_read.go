@@ -177,7 +177,7 @@ func (r *PinReading) readValues(f *pinned, matches []pinMatch, in pinMatch, reco
 		}
 		if !f.isList() && len(hits) > 0 && !equal(hit.value, hits[0].value) {
 			r.fail(PinFailed, f, record, "%s matches several values, %s in %s and %s in %s. Narrow it, or add `pick: first`",
-				f.query, quote(hits[0].text), hits[0].place(), quote(hit.text), hit.place())
+				f.query, quote(hits[0].text), hits[0].placeWithin(), quote(hit.text), hit.placeWithin())
 			return nil
 		}
 		hits = append(hits, hit)
@@ -285,6 +285,14 @@ func (h pinHit) place() string {
 		return describe(h.Node) + "[" + h.Attr + "]"
 	}
 	return describe(h.Node)
+}
+
+// placeWithin is place with the element around it, which may tell two matches apart.
+func (h pinHit) placeWithin() string {
+	if n := h.element(); n.OK() && n.Parent().Order() > 0 {
+		return describe(n.Parent()) + " > " + h.place()
+	}
+	return h.place()
 }
 
 // Matched reports whether any pin has a match.

@@ -135,7 +135,7 @@ func TestAPinNoticesChange(t *testing.T) {
 		{pinnedNumber, ".price", buy, price(`$100.00`, `£100.00`), `fails: allow: ["£"]`},
 		{pinnedNumber, `{css: .price, allow: ["£"]}`, buy, price(`$100.00`, `£100.00`), "100"},
 		{pinnedNumber, `{regex: '^\D+(\d+)'}`, buy, price(`$100.00`, `<s>$100.00</s>`), "fails: crossed out"},
-		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Replaces", 1), `fails: label "Replaces"`},
+		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Old code", 1), `fails: label "Old code"`},
 		{pinnedText, "'tr:first-child td'", specs, `<table><tr><th>Brand<td>Norvik<tr><th>Code<td>K1</table>`, `fails: label "Brand"`},
 		{"{type: [string, null]}", "{css: .code, allow: []}", specs, strings.Replace(specs, `class="code"`, "", 1), "fails: matches nothing"},
 		{pinnedNumber, "$.price", data, `<script>x = {"price": 100, "salePrice": 80}</script><p>$100</p>`, "fails: salePrice"},
@@ -145,7 +145,6 @@ func TestAPinNoticesChange(t *testing.T) {
 		{pinnedNumber, ".price", buy, price(`<button>`, `<i>Save $40.00</i><button>`), "100"},
 		{pinnedNumber, ".price", buy, price(`$100.00`, `$6.00`), "6"},
 		{pinnedNumber, ".price", buy, `<p>Winter sale</p><div class="new">` + price("Kettle", "Pot") + `</div>`, "100"},
-		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Item code", 1), `"K1"`},
 		{pinnedNumber, "s", "<s>$5</s> $4", "<s>$6</s> $3", "6"},
 		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Codes:", 1), `"K1"`},
 	} {
@@ -163,6 +162,12 @@ func TestAPinNoticesChange(t *testing.T) {
 
 func TestASalePriceIsNoticedOnASitesFirstPage(t *testing.T) {
 	newPinnedSite(t, pinnedNumber, ".price").want(1, `<p><b class="price">$100</b> <b class="special">$80</b>`, "fails: lower price")
+}
+
+func TestAPinThatCountsRowsIsDoubtedIfAnotherRowHasItsFieldsName(t *testing.T) {
+	s := newPinnedSite(t, pinnedText, "'tr:first-child td'")
+	s.want(1, "<table><tr><th>Colour<td>Red<tr><th>V<td>1</table>", `fails: also has the label "v"`)
+	s.want(1, "<table><tr><th>V<td>1<tr><th>Colour<td>Red</table>", `"1"`)
 }
 
 func TestWordsThatDifferOnTheFirstPagesAreNoLabels(t *testing.T) {
