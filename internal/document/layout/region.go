@@ -59,7 +59,7 @@ func (r *region) headerAt(rest []*line) (n int) {
 	if !named {
 		return 0
 	}
-	if distance, samePage := rest[n].below(rest[n-1]); !samePage || distance > 4.5 {
+	if distance, samePage := rest[n].below(rest[n-1]); !samePage || distance > max(4.5, 1.2*r.pitch) {
 		return 0
 	}
 	return n
@@ -94,7 +94,10 @@ func (r *region) takes(rest []*line) bool {
 	switch {
 	case !samePage:
 		return l.page.number == last.page.number+1 && r.goesOnWith(rest)
-	case distance > max(4.5, 1.2*r.pitch), l.size > 1.25*r.rows[0].size && len(l.cells) == 1 && !r.resumes(rest):
+	case distance > max(4.5, 1.2*r.pitch):
+		// Rows with pictures stand far apart.
+		return distance < 10 && len(l.cells) == r.widest && l.figures() > 0 && r.linedUp(l)
+	case l.size > 1.25*r.rows[0].size && len(l.cells) == 1 && !r.resumes(rest):
 		return false
 	case len(l.cells) == 1:
 		// Either the rest of a cell, or a heading between rows.
