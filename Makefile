@@ -21,7 +21,7 @@ test:
 test-quick:
 	go test -vet=off ./task ./dom ./extractor ./internal/fault ./internal/literal ./internal/settings ./internal/draft ./internal/clock \
 		./internal/act/commit ./internal/act/outline ./internal/act/outcome ./internal/act/wire ./internal/crawl ./internal/watch \
-		./internal/llm/small/... ./internal/llm/gguf ./internal/xhr
+		./internal/markdown ./internal/document/layout ./internal/llm/small/... ./internal/llm/gguf ./internal/xhr
 
 # test-race: the packages that share state between goroutines. It needs a C compiler, and builds everything anew.
 test-race: deps

@@ -7,7 +7,8 @@ import (
 
 // markdownSchema is that of every task that asks for Markdown. It is not stored with the task.
 var markdownSchema = sync.OnceValues(func() (*schema, error) {
-	return compile(json.RawMessage(`{"type": "object", "required": ["title", "author", "date", "markdown", "links"], "properties": {
+	return compile(json.RawMessage(`{"type": "object", "required": ["title", "author", "date", "markdown", "links"],
+		"properties": {
 		"title": {"type": ["string", "null"]},
 		"author": {"type": ["string", "null"]},
 		"date": {"type": ["string", "null"], "format": "date"},

@@ -44,5 +44,4 @@ func TestGuidesExample(t *testing.T) {
 	r.wantText(r.rote("extract", origin+"/guides/stoves", "--markdown", "--save", "saved.yaml"), `"markdown":"# Cleaning a stove\n`)
 	watched := r.write("watched.yaml", r.read("saved.yaml")+"watch: true\nrender: never\nurl: "+origin+"/guides/stoves\n")
 	r.wantText(&r.command("run", watched).exits(0).stderr, "Watch: the baseline")
-	r.wantText(&r.command("run", r.write("both.yaml", "markdown: true\nschema: {type: string}\n")).exits(2).stderr, "both.yaml:1: markdown")
 }

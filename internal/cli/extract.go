@@ -34,7 +34,8 @@ func (f *draftFlags) mount(cmd *cobra.Command) {
 		"the `FIELDS` to read, as name,price:number,tags[]; the types are "+
 			strings.Join(draft.Types, ", ")+". Unset, the model proposes them")
 	cmd.Flags().BoolVar(&f.list, "list", false, "the page holds many records, each with the fields")
-	cmd.Flags().BoolVar(&f.markdown, "markdown", false, "read the page's main text as Markdown, which takes no wish and no model")
+	cmd.Flags().BoolVar(&f.markdown, "markdown", false,
+		"read the page's main text as Markdown, which takes no wish and no model")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "fields")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "list")
 }

@@ -109,7 +109,8 @@ func Read(ctx context.Context, url string, data []byte, redact func(string) stri
 		case bytes.HasPrefix(data, oleMark):
 			err = oleFault(data)
 		default:
-			err = fault.New(fault.DocumentDamaged, "the file's %d bytes do not start as a PDF, a docx or an xlsx does", len(data))
+			err = fault.New(fault.DocumentDamaged, "the file's %d bytes do not start as a PDF, a docx or an xlsx does",
+				len(data))
 		}
 		if err == nil {
 			d.Page, err = build(url, c, redact)

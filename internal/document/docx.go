@@ -68,7 +68,8 @@ func (d *docx) addPart(blocks []block.Block, kind string, root *element) []block
 		return d.blocks(root.child("body"))
 	case "header", "footer":
 		b := block.Block{Tag: kind, Children: d.blocks(root)}
-		if text := b.Text(); text != "" && !slices.ContainsFunc(blocks, func(other block.Block) bool { return other.Text() == text }) {
+		text := b.Text()
+		if text != "" && !slices.ContainsFunc(blocks, func(other block.Block) bool { return other.Text() == text }) {
 			return append(blocks, b)
 		}
 	default:

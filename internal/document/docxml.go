@@ -88,7 +88,8 @@ func (d *docx) parse(ctx context.Context, name string) (*element, error) {
 			}
 			top.children, open = append(top.children, e), append(open, e)
 			if d.elements++; d.elements > maxElements || len(open) > maxNesting {
-				return nil, fault.New(fault.DocumentTooLarge, "the file's XML has more than %d elements, or nests deeper than %d",
+				return nil, fault.New(fault.DocumentTooLarge,
+					"the file's XML has more than %d elements, or nests deeper than %d",
 					maxElements, maxNesting)
 			} else if ctx.Err() != nil {
 				return nil, context.Cause(ctx)

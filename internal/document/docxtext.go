@@ -170,7 +170,8 @@ func (d *docx) textBoxes(p *paragraph, e *element) {
 
 // columns returns the cells of a paragraph that tabs part into several, or nil.
 func (p *paragraph) columns() block.Row {
-	if p.Tag != "p" || p.list != "" || !slices.ContainsFunc(p.Spans, func(s block.Span) bool { return strings.Contains(s.Text, "\t") }) {
+	if p.Tag != "p" || p.list != "" || !slices.ContainsFunc(p.Spans,
+		func(s block.Span) bool { return strings.Contains(s.Text, "\t") }) {
 		return nil
 	}
 	row := block.Row{{}}

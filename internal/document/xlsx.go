@@ -71,9 +71,11 @@ func runsOf(rows []input.ShownRow) (runs [][]input.ShownRow) {
 			// A title above a table, unless the table is a single column with a few notes beside it.
 			starts = afterGap || len(cells) > 1 && i-from <= 5
 		case cells.Names():
-			starts = len(cells) > widest && (afterGap || widest == 2 && i-from <= 20 && (figures || i-from > 1)) || afterGap && figures
+			starts = len(cells) > widest && (afterGap || widest == 2 && i-from <= 20 && (figures || i-from > 1)) ||
+				afterGap && figures
 		case len(cells) == 1:
-			starts = afterGap && (widest == 2 || i+1 == len(rows) || len(textsOf(rows[i+1])) == 1 || textsOf(rows[i+1]).Names() && figures)
+			starts = afterGap && (widest == 2 || i+1 == len(rows) || len(textsOf(rows[i+1])) == 1 ||
+				textsOf(rows[i+1]).Names() && figures)
 		}
 		if starts {
 			runs, from, widest, figures = append(runs, rows[from:i]), i, 0, false

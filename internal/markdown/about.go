@@ -63,8 +63,8 @@ func titleOf(p *dom.Page, main *html.Node, guessed string) string {
 }
 
 // unnamed matches what programs write where their user gave no title or name.
-var unnamed = regexp.MustCompile(`(?i)^(\(?(anonymous|untitled|unknown|unspecified)\)?|python-docx|openpyxl|xuri|word document|` +
-	`microsoft word - .*|about:blank|https?://.*|.*\.(docx?|xlsx?|pdf|dvi|html?|odt))$`)
+var unnamed = regexp.MustCompile(`(?i)^(\(?(anonymous|untitled|unknown|unspecified)\)?|python-docx|openpyxl|xuri|` +
+	`word document|microsoft word - .*|about:blank|https?://.*|.*\.(docx?|xlsx?|pdf|dvi|html?|odt))$`)
 
 func named(text string) string {
 	if unnamed.MatchString(text) {
@@ -103,7 +103,8 @@ func authorOf(p *dom.Page, byline string) string {
 		byline = ""
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return named(name) == "" })
-	return cmp.Or(strings.Join(names, ", "), named(meta(p, "author", "article:author", "dc.creator", "citation_author")), named(byline))
+	return cmp.Or(strings.Join(names, ", "), named(meta(p, "author", "article:author", "dc.creator", "citation_author")),
+		named(byline))
 }
 
 func dateOf(p *dom.Page, main *html.Node) string {
@@ -138,7 +139,8 @@ func day(text string) string {
 			return date.Format(time.DateOnly)
 		}
 	}
-	for _, layout := range []string{"January 2, 2006", "Jan 2, 2006", "2 January 2006", "2 Jan 2006", time.RFC1123, time.RFC1123Z} {
+	for _, layout := range []string{"January 2, 2006", "Jan 2, 2006", "2 January 2006", "2 Jan 2006", time.RFC1123,
+		time.RFC1123Z} {
 		if date, err := time.Parse(layout, text); err == nil {
 			return date.Format(time.DateOnly)
 		}

@@ -82,12 +82,13 @@ func isNamedFurniture(n *html.Node) bool {
 	if !is(n, "div", "section", "aside", "ul", "ol", "form", "table", "header", "footer", "p", "span") {
 		return false
 	}
-	if is(n, "span", "p") && !strings.Contains(attr(n, "class"), "editsection") && !strings.Contains(attr(n, "class"), "breadcrumb") {
+	if is(n, "span", "p") && !strings.Contains(attr(n, "class"), "editsection") &&
+		!strings.Contains(attr(n, "class"), "breadcrumb") {
 		return false
 	}
 	// A manual names each section after its heading, which may be "Navigation" or "Comments".
 	id := attr(n, "id")
-	if is(n, "section") || slices.ContainsFunc(strings.Fields(attr(n, "class")), func(c string) bool { return strings.HasPrefix(c, "sect") }) {
+	if is(n, "section") || strings.Contains(" "+attr(n, "class"), " sect") {
 		id = ""
 	}
 	return furnitureName.MatchString(modifier.ReplaceAllString(attr(n, "class")+" "+id, " "))
@@ -108,7 +109,8 @@ func isConsent(n *html.Node, a amount) bool {
 	for control := range n.Descendants() {
 		if is(control, "button", "a") && consentAnswer.MatchString(textOf(control)) && measure(control).letters < 30 {
 			// It is the smallest element that has both, so nothing beside the notice goes with it.
-			return named || !slices.ContainsFunc(slices.Collect(n.ChildNodes()), func(c *html.Node) bool { return isConsent(c, measure(c)) })
+			holdsIt := func(child *html.Node) bool { return isConsent(child, measure(child)) }
+			return named || !slices.ContainsFunc(slices.Collect(n.ChildNodes()), holdsIt)
 		}
 	}
 	return named && a.letters < maxNotice && around(n, isContent) == nil && first(n, "h1", "main", "article") == nil
@@ -117,7 +119,8 @@ func isConsent(n *html.Node, a amount) bool {
 var (
 	botCheck = regexp.MustCompile(`(?i)checking (if the site|your browser)|verify(ing)? (that )?you are (a )?human|` +
 		`are you a robot|unusual traffic|^just a moment|(complete|solve) the (captcha|security check)|^access denied`)
-	notYet = regexp.MustCompile(`(?i)(enable|turn on|requires?|needs?) javascript|javascript (is|must be) (required|disabled|enabled)|` +
+	notYet = regexp.MustCompile(`(?i)(enable|turn on|requires?|needs?) javascript|` +
+		`javascript (is|must be) (required|disabled|enabled)|` +
 		`^(loading|please wait|redirecting)\b[^.]{0,30}\W*$`)
 	notFound = regexp.MustCompile(`(?i)^(error )?(404\b|(page )?not found)`)
 )
@@ -141,7 +144,8 @@ func checkText(p *dom.Page, main *html.Node) error {
 		code, what = fault.Blocked, "the page is a bot check"
 	case brief && hasPassword && (a.prose() < short/2 || first(main, "form") != nil):
 		code, what = fault.LoginWall, "the page asks for a login"
-	case brief && !isIndex && (notYet.MatchString(text) || notFound.MatchString(text) || a.headed == 0 && consentText.MatchString(text)):
+	case brief && !isIndex && (notYet.MatchString(text) || notFound.MatchString(text) ||
+		a.headed == 0 && consentText.MatchString(text)):
 	case a.prose() >= fewest, isIndex:
 		return nil
 	}

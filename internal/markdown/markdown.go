@@ -88,7 +88,8 @@ var converters = sync.Pool{New: func() any {
 			commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip)),
 		strikethrough.NewStrikethroughPlugin(),
 		table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithHeaderPromotion(false),
-			table.WithSpanCellBehavior(table.SpanBehaviorMirror), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
+			table.WithSpanCellBehavior(table.SpanBehaviorMirror),
+			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
 	))
 }}
 
@@ -138,5 +139,6 @@ func (a *Article) Agrees(rendered *Article) bool {
 		}
 	}
 	isFigure := func(word string) bool { return strings.ContainsAny(word, "0123456789") }
-	return len(differing) <= few && !slices.ContainsFunc(differing, isFigure) && a.Author == rendered.Author && a.Date == rendered.Date
+	return len(differing) <= few && !slices.ContainsFunc(differing, isFigure) && a.Author == rendered.Author &&
+		a.Date == rendered.Date
 }

@@ -30,7 +30,8 @@ func simplify(root *html.Node) error {
 		case is(n, "table"):
 			c, r := flattenCells(n)
 			if cells, repeated = cells+c, repeated+r; cells > maxCells || repeated > maxRepeated {
-				return fault.New(fault.PageTooLarge, "the page's tables are too large for Markdown, with their merged cells repeated")
+				return fault.New(fault.PageTooLarge,
+					"the page's tables are too large for Markdown, with their merged cells repeated")
 			}
 		case is(n, "dt", "dd", "summary", "figcaption"):
 			rename(n, "div")

@@ -62,7 +62,8 @@ func HeaderRows(rows []Row) int {
 }
 
 var total = regexp.MustCompile(`(?i)^((grand|sub|net|invoice|order)[ -]?)?(totals?|sum|(zwischen|gesamt)?summe|gesamt|` +
-	`gesamtbetrag|(sous-)?total|(sub)?totale|(sub)?totaal|итого|合計|小計|合计)( (due|amount|net|gross|ht|ttc|to pay))?( ?\(.*\))?:?$`)
+	`gesamtbetrag|(sous-)?total|(sub)?totale|(sub)?totaal|итого|合計|小計|合计)` +
+	`( (due|amount|net|gross|ht|ttc|to pay))?( ?\(.*\))?:?$`)
 
 // footerStart returns the first of the last few rows that is a total, or len(rows).
 func footerStart(rows []Row) int {

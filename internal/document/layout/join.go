@@ -8,8 +8,9 @@ import (
 )
 
 var (
-	continued = regexp.MustCompile(`(?i)^.{0,80}\b(continued|cont\.|cont'd|fortsetzung|suite|continuación|segue|vervolg)(\W.{0,40})?$`)
-	carried   = regexp.MustCompile(`(?i)^((balance|total|subtotal) )?((carried|brought) (forward|over)|[bc]/f|übertrag|` +
+	continued = regexp.MustCompile(`(?i)^.{0,80}\b(continued|cont\.|cont'd|fortsetzung|suite|continuación|segue|vervolg)` +
+		`(\W.{0,40})?$`)
+	carried = regexp.MustCompile(`(?i)^((balance|total|subtotal) )?((carried|brought) (forward|over)|[bc]/f|übertrag|` +
 		`à reporter|report|suma y sigue|riporto)\W*$`)
 )
 

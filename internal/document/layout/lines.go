@@ -275,7 +275,8 @@ var (
 // attachMarker keeps the bullet of an item, or the number of a heading, from being a column.
 func (l *line) attachMarker(usual float64) {
 	first := l.cells[0]
-	at, _ := slices.BinarySearchFunc(l.page.Dots, l.baseline-0.7*l.size, func(p Point, y float64) int { return cmp.Compare(p.Y, y) })
+	byHeight := func(p Point, y float64) int { return cmp.Compare(p.Y, y) }
+	at, _ := slices.BinarySearchFunc(l.page.Dots, l.baseline-0.7*l.size, byHeight)
 	for _, dot := range l.page.Dots[at:] {
 		if dot.Y > l.baseline {
 			break

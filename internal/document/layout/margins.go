@@ -102,7 +102,8 @@ func shared(a, b *line) int {
 
 // sameTable reports whether two neighbouring lines look like rows of one table.
 func sameTable(a, b *line) bool {
-	return len(a.cells) > 1 && near(a.baseline, b.baseline, 3.5*a.size) && (len(b.cells) > 1 && shared(a, b) > 1 || len(a.cells) > 3)
+	return len(a.cells) > 1 && near(a.baseline, b.baseline, 3.5*a.size) &&
+		(len(b.cells) > 1 && shared(a, b) > 1 || len(a.cells) > 3)
 }
 
 // twin reports whether a page that is some way on has the line in the same place, but for the page's number.

@@ -101,7 +101,8 @@ func (r *region) takes(rest []*line) bool {
 		return false
 	case len(l.cells) == 1:
 		// Either the rest of a cell, or a heading between rows.
-		return distance < 1.7 && r.columns.spanning(l) == 0 && r.within(l) || r.resumes(rest) || r.isOnlyHeader() && r.inColumn(l)
+		return distance < 1.7 && r.columns.spanning(l) == 0 && r.within(l) || r.resumes(rest) ||
+			r.isOnlyHeader() && r.inColumn(l)
 	case r.startsAnother(l, distance):
 		return false
 	case r.linedUp(l):
@@ -149,7 +150,8 @@ func (r *region) resumes(rest []*line) bool {
 		}
 		if len(l.cells) > 1 {
 			return (r.widest > 2 && (2*len(l.cells) > r.widest || headings == 0) || l.interleaved(above) || leadsTo(above, l) ||
-				headings == 0 && i > 0 && distance < 1.5 && len(above.cells[0].words) > 3 && l.cells[0].linedUp(above.cells[0])) &&
+				headings == 0 && i > 0 && distance < 1.5 && len(above.cells[0].words) > 3 &&
+					l.cells[0].linedUp(above.cells[0])) &&
 				(r.linedUp(l) || len(r.rows) == 1 && r.columns.spanning(l) == 0) &&
 				!r.startsAnother(l, 2) && (l.figures() > 0 || !l.bold())
 		}

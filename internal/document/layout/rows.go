@@ -31,7 +31,8 @@ func (r *reader) tableOf(g *grid) (t *table, used int) {
 		t.rows = append(t.rows, r.rowOf(g, lines))
 	}
 	t.header = block.HeaderRows(t.rows)
-	if t.header == 0 && len(rows) > 1 && len(g.columns) > 2 && t.rows[0].Names() && g.ruled(rows[0][len(rows[0])-1], rows[1][0]) {
+	if t.header == 0 && len(rows) > 1 && len(g.columns) > 2 && t.rows[0].Names() &&
+		g.ruled(rows[0][len(rows[0])-1], rows[1][0]) {
 		t.header = 1
 	}
 	if first := max(t.header, 1); first < len(rows) {
@@ -166,7 +167,8 @@ func (g *grid) unruled(lines []*line, pitch float64) (rows [][]*line) {
 			return slices.ContainsFunc(l.cells, func(c *cell) bool { return startsSmall(c.text) })
 		}
 		complete := g.complete(group)
-		if complete <= mostWrapped && !g.areSeveralRows(group) && (complete < len(group) || slices.ContainsFunc(group[1:], goesOn)) {
+		if complete <= mostWrapped && !g.areSeveralRows(group) &&
+			(complete < len(group) || slices.ContainsFunc(group[1:], goesOn)) {
 			rows = append(rows, group)
 			continue
 		}
@@ -201,8 +203,11 @@ func (g *grid) begins(lines, row []*line, before [][]*line) bool {
 		return true
 	}
 	if len(lines) > 1 || len(l.cells) > 1 || next == nil || next.first != c.last+1 || distance > 1.5 || c.bold != next.bold ||
-		len(c.words) < 2 || g.columns[column].numeric() || !wouldNotFit(c, next, g.columns[column].right) {
+		len(c.words) < 2 || g.columns[column].numeric() {
 		return false
+	}
+	if !wouldNotFit(c, next, g.columns[column].right) {
+		return startsSmall(next.text) && !startsSmall(c.text) && len(c.words) > 3
 	}
 	if len(before) == 0 || startsSmall(next.text) {
 		return true
@@ -235,7 +240,8 @@ func (g *grid) continues(row, lines []*line, pitch float64) bool {
 	if distance > 1.7 || len(filled) >= len(above) && len(filled) > 1 || g.columns.spanning(l) > 0 || l.bold() && !last.bold() {
 		return false
 	}
-	if len(lines) > 1 && len(filled) > 1 && (filled[0] || slices.ContainsFunc(lines, func(l *line) bool { return l.figures() > 0 })) {
+	hasFigure := func(l *line) bool { return l.figures() > 0 }
+	if len(lines) > 1 && len(filled) > 1 && (filled[0] || slices.ContainsFunc(lines, hasFigure)) {
 		return false // cells that were drawn as a row of their own
 	}
 	tight, wrapped := distance < 0.9*pitch, true

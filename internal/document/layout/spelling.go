@@ -40,7 +40,8 @@ func spellingOf(pages []Page) spelling {
 // isBreak reports whether two halves are one word without the hyphen between them.
 func (s spelling) isBreak(start, end string) bool {
 	last, _ := utf8.DecodeLastRuneInString(start)
-	return unicode.IsLetter(last) && startsSmall(end) && !s.words[bare(start+"-"+end)] && (s.hyphenates || s.words[bare(start+end)])
+	return unicode.IsLetter(last) && startsSmall(end) && !s.words[bare(start+"-"+end)] &&
+		(s.hyphenates || s.words[bare(start+end)])
 }
 
 // extend adds a cell's words to a text, as its next line.

@@ -125,5 +125,6 @@ func (d *drawing) isScan() bool {
 		}
 	}
 	share := d.pictured / (d.page.Width * d.page.Height)
-	return share > 0.5 && letters < stamp || (share > 0.05 || d.curved > manyShapes || d.seen > maxPageObjects) && letters < caption
+	return share > 0.5 && letters < stamp || (share > 0.05 || d.curved > manyShapes || d.seen > maxPageObjects) &&
+		letters < caption
 }

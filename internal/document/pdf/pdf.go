@@ -8,11 +8,13 @@ import (
 	"image"
 	"image/draw"
 	"image/jpeg"
+	"runtime/debug"
 
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/requests"
 
 	"github.com/rote/rote/internal/document/layout"
+	"github.com/rote/rote/internal/fault"
 )
 
 // Limits of one file.
@@ -57,6 +59,9 @@ func Read(ctx context.Context, data []byte) (*Document, error) {
 		}
 		d.Title, d.Author, d.Created = property("Title"), property("Author"), property("CreationDate")
 	})
+	if fault.Is(err, fault.DocumentTooLarge) {
+		debug.FreeOSMemory() // or several such files in a row would add up
+	}
 	return d, err
 }
 

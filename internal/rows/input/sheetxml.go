@@ -96,7 +96,8 @@ func (a *archive) spans(sheet string) (merges, links []span, err error) {
 			return nil, nil, err
 		}
 		if a.maxSpans > 0 && len(merges)+len(links) > a.maxSpans {
-			return nil, nil, fault.New(fault.DocumentTooLarge, "the sheet %q has more than %d merged cells and links", sheet, a.maxSpans)
+			return nil, nil, fault.New(fault.DocumentTooLarge, "the sheet %q has more than %d merged cells and links",
+				sheet, a.maxSpans)
 		}
 		e, _ := token.(xml.StartElement)
 		switch s, ok := parseSpan(ooxml.Attr(e, "ref")); {

@@ -39,7 +39,8 @@ func (a *attempt) extractFile(ctx context.Context, step *task.Step, f page.File)
 	if !document.IsText(f.Name, f.Data) {
 		return nil, nil
 	} else if step.Reader() == nil {
-		return nil, fault.New(fault.DownloadFailed, "%s is no table, so the step needs a `schema` that lists the fields to read", f.Name)
+		return nil, fault.New(fault.DownloadFailed,
+			"%s is no table, so the step needs a `schema` that lists the fields to read", f.Name)
 	}
 	shown, err := a.window.Read(ctx, false)
 	if err != nil {
