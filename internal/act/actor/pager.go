@@ -40,7 +40,8 @@ type pager struct {
 }
 
 func newPager(a *Actor, s *task.Step, number string) *pager {
-	return &pager{Actor: a, step: s, number: number, turning: &task.Step{Repeatable: true, Timeout: s.Timeout}, levels: math.MaxInt}
+	turning := &task.Step{Repeatable: true, Timeout: s.Timeout}
+	return &pager{Actor: a, step: s, number: number, turning: turning, levels: math.MaxInt}
 }
 
 // address returns that of the page, or "" if loading it would send something again or may not show the same.
@@ -67,7 +68,8 @@ func (p *pager) records(ctx context.Context) ([]outline.Record, error) {
 	target := p.step.ForEachMatch
 	matches, err := p.finder.ByTarget(target).Pick(ctx)
 	if len(matches) >= mostSelected && target.CSS+target.XPath != "" {
-		return nil, fault.New(fault.LimitReached, "a selector gives at most %d matches on a page: pick them by role", mostSelected)
+		return nil, fault.New(fault.LimitReached,
+			"a selector gives at most %d matches on a page: pick them by role", mostSelected)
 	}
 	records := p.Outline.Records(matches, p.levels)
 	if len(records) > 1 && p.levels == math.MaxInt {
@@ -165,7 +167,8 @@ func (p *pager) scroll(ctx context.Context, last dom.Node, way string) error {
 			last = n
 		}
 	}
-	if err := p.performer.Send(ctx, page.Input{Method: page.Scroll, Node: last, Text: page.Plain(way)}, false); !page.NotSent(err) {
+	in := page.Input{Method: page.Scroll, Node: last, Text: page.Plain(way)}
+	if err := p.performer.Send(ctx, in, false); !page.NotSent(err) {
 		return err
 	}
 	return p.Pause(ctx, tab.Poll)

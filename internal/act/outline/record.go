@@ -146,7 +146,8 @@ func (o *Outline) Records(matches []Element, levels int) (records []Record) {
 		}
 		// A control such as "Approve" stands for the card around it.
 		n, up := e.Node, 0
-		for e.Control() && up < levels && !isRow(n) && !o.hasPlainText(n) && holds[n.Parent()] == 1 && n.Parent().Tag() != "body" {
+		for e.Control() && up < levels && !isRow(n) && !o.hasPlainText(n) &&
+			holds[n.Parent()] == 1 && n.Parent().Tag() != "body" {
 			n, up = n.Parent(), up+1
 		}
 		r := o.RecordAt(e, n)

@@ -52,7 +52,8 @@ func (w *Window) PDF(ctx context.Context) ([]byte, error) {
 		} else if secret {
 			return fault.New(fault.SecretRefused, "the page holds a secret, which a PDF would keep: take a `screenshot`")
 		}
-		return t.call(ctx, cdppage.CommandPrintToPDF, map[string]any{"printBackground": true, "preferCSSPageSize": true}, &printed)
+		params := map[string]any{"printBackground": true, "preferCSSPageSize": true}
+		return t.call(ctx, cdppage.CommandPrintToPDF, params, &printed)
 	})
 	return printed.Data, err
 }

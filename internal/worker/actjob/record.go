@@ -49,12 +49,14 @@ func (a *attempt) noteStep(ctx context.Context, name string, shown *outline.Outl
 func (r *stepRecord) html(redact func(string) string) []byte {
 	var b bytes.Buffer
 	b.WriteString(`<!doctype html><meta charset="utf-8"><title>The page before each step</title>` +
-		`<style>body { font-family: sans-serif } img { max-width: 100%; border: 1px solid } pre { white-space: pre-wrap }</style>`)
+		`<style>body { font-family: sans-serif } ` +
+		`img { max-width: 100%; border: 1px solid } pre { white-space: pre-wrap }</style>`)
 	text := func(s string) string { return html.EscapeString(redact(s)) }
 	for _, s := range r.steps {
 		fmt.Fprintf(&b, "\n<h2>Before %s</h2><p>%s</p>", text(s.name), text(s.outline.Page.URL()))
 		if s.picture != nil {
-			fmt.Fprintf(&b, `<img alt="A screenshot" src="data:image/png;base64,%s">`, base64.StdEncoding.EncodeToString(s.picture))
+			encoded := base64.StdEncoding.EncodeToString(s.picture)
+			fmt.Fprintf(&b, `<img alt="A screenshot" src="data:image/png;base64,%s">`, encoded)
 		}
 		fmt.Fprintf(&b, "<details><summary>Outline</summary><pre>%s</pre></details>", text(s.outline.Write(outline.Options{})))
 	}

@@ -3,6 +3,7 @@ package actjob
 import (
 	"testing"
 
+	"github.com/rote/rote/internal/act/actor"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
@@ -23,12 +24,15 @@ func TestWhichTasksAConfirmPageCanSettle(t *testing.T) {
 		save + `, {expect: {text: Saved}}`: {true, false},
 		save + `, {click: Next}`:           {false, false},
 		save + `, ` + save:                 {false, true},
+		`{if: A, steps: [` + save + `], else: [` + save + `]}`: {true, false},
+		`{until: A, repeat: [` + save + `]}`:                   {false, true},
+		`{for_each_match: A, steps: [{click: Save}]}`:          {false, true},
 	} {
 		parsed, err := task.Parse("task.yaml", []byte("name: test\nurl: https://erp.example\nsteps: ["+steps+"]"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if ends, many := endsWithItsCommit(parsed), commitsMoreThanOnce(parsed.Steps); ends != want.ends || many != want.many {
+		if ends, many := actor.EndsWithItsCommit(parsed), actor.CommitsMoreThanOnce(parsed); ends != want.ends || many != want.many {
 			t.Errorf("%s: ends with its commit is %t, and commits more than once %t", steps, ends, many)
 		}
 	}
