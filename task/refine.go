@@ -89,6 +89,9 @@ type rule struct {
 // Refines reports whether the task filters, computes or checks.
 func (r *Refining) Refines() bool { return len(r.Compute)+len(r.Filter)+len(r.Checks) > 0 }
 
+// FiltersRecords reports whether a filter leaves out records of a list, and not only whole pages.
+func (t *Task) FiltersRecords() bool { return t.rules != nil && len(t.rules.each.filter) > 0 }
+
 // ResultShape is [Task.Shape] with the computed fields. Callers must not change it.
 func (t *Task) ResultShape() *Shape {
 	if t.rules != nil && t.Refines() {

@@ -30,6 +30,15 @@ const (
 	eachMark = "#!each"
 )
 
+// WithoutBody returns an address less the mark that would have a task's body posted to it.
+func WithoutBody(address string) string {
+	if at := strings.IndexByte(address, '#'); at >= 0 &&
+		(strings.HasPrefix(address[at:], postMark) || strings.HasPrefix(address[at:], eachMark)) {
+		return address[:at]
+	}
+	return address
+}
+
 func (r *Request) posts() bool {
 	return len(r.Body) > 0 || strings.EqualFold(r.Method, http.MethodPost)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/task"
 	"github.com/rote/rote/internal/page"
 )
 
@@ -110,8 +111,8 @@ func (v *visit) nextButton(p *dom.Page, links bool) (best dom.Node) {
 }
 
 func (v *visit) leadsAway(n dom.Node) bool {
-	u := parse(n.Resolve(n.Attr("href")))
-	return n.Tag() == "a" && u != nil && identify(u) != identifyText(n.Page().URL())
+	u := parseLink(n.Resolve(n.Attr("href")))
+	return n.Tag() == "a" && u != nil && identify(u) != identifyText(task.WithoutBody(n.Page().URL()))
 }
 
 func placeOf(n dom.Node) (inPager, inWidget bool) {

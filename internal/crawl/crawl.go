@@ -93,6 +93,8 @@ type role struct {
 	Scripted bool `json:"scripted,omitempty"`
 	// Shown is the page itself, packed, if only a button leads to it.
 	Shown []byte `json:"shown,omitempty"`
+	// CutShort says why that is not all of its list.
+	CutShort string `json:"cut_short,omitempty"`
 	// Position is set on a page that the crawl's paging has led to.
 	Position *position `json:"position,omitempty"`
 }
@@ -172,7 +174,7 @@ func (v *visit) run(ctx context.Context) queue.Outcome {
 		v.reader = shownReader{v.reader, v.job.URL, v.Shown}
 	}
 	o := v.read(ctx, u)
-	if errors.Is(o.Err, errElsewhere) {
+	if o.Incomplete = cmp.Or(o.Incomplete, v.CutShort); errors.Is(o.Err, errElsewhere) {
 		o.Err, o.Incomplete, v.Read, v.links, v.tooDeep = nil, "", false, nil, nil
 	} else if err := v.goOn(ctx, u, &o); err != nil {
 		o.Data, o.Err, v.links, v.tooDeep, v.cut = nil, err, nil, nil, nil
@@ -204,7 +206,7 @@ func (v *visit) goOn(ctx context.Context, u *url.URL, o *queue.Outcome) error {
 	if err := v.turnPages(ctx, o); err != nil {
 		return err
 	}
-	return v.prune(u, o)
+	return v.prune(ctx, u, o)
 }
 
 func (v *visit) read(ctx context.Context, u *url.URL) queue.Outcome {

@@ -37,7 +37,8 @@ func (v *visit) add(u *url.URL, r role) {
 // addNext adds a page that has the same role as this one.
 func (v *visit) addNext(address string) {
 	// A page that a button has led to was not the last that it showed, so the next is queued already.
-	if u, here := parse(address), parse(v.page.URL()); u != nil && v.Shown == nil && (here == nil || v.id(u) != v.id(here)) {
+	u, here := parseLink(address), parseLink(v.page.URL())
+	if u != nil && v.Shown == nil && (here == nil || v.id(u) != v.id(here)) {
 		next := v.role
 		v.hasNext, next.Trail = true, trail{List: v.list()}
 		v.add(u, next)
@@ -48,7 +49,7 @@ func (v *visit) addNext(address string) {
 func (v *visit) addListed(data gjson.Result) {
 	for _, item := range data.Get("links").Array() {
 		v.offered++
-		u := parse(item.Get(v.LinkField()).Str)
+		u := parseLink(item.Get(v.LinkField()).Str)
 		if u == nil || len(v.match) > 0 && !v.match.match(u) {
 			continue
 		}
@@ -95,7 +96,7 @@ func anchors(page *dom.Page) iter.Seq2[dom.Node, *url.URL] {
 			if target == "" {
 				continue
 			}
-			if u := parse(n.Resolve(target)); u != nil && !yield(n, u) {
+			if u := parseLink(n.Resolve(target)); u != nil && !yield(n, u) {
 				return
 			}
 		}

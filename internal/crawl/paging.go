@@ -195,7 +195,7 @@ func (v *visit) content(o *queue.Outcome) (content string, count int, known bool
 		for _, link := range v.links {
 			out.WriteString(link.URL + "\n")
 		}
-	case o.Err == nil && listsAnything(gjson.ParseBytes(o.Data)):
+	case o.Err == nil && (v.task.Markdown || listsAnything(gjson.ParseBytes(o.Data))):
 		out.Write(o.Data)
 	}
 	return out.String(), 0, o.Err == nil || fault.Is(o.Err, fault.NoRecord)
@@ -253,7 +253,7 @@ func (v *visit) addNextPage(r role, here *position, next position, count int) (e
 		}
 	} else if address == "" {
 		return nil
-	} else if address = v.page.Root().Resolve(address); posts {
+	} else if address = task.WithoutBody(v.page.Root().Resolve(address)); posts {
 		_, body, _ := strings.Cut(v.job.URL, "#") // the next page is asked for as this one was
 		address, _, _ = strings.Cut(address, "#")
 		address += "#" + body

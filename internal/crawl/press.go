@@ -36,9 +36,12 @@ func (v *visit) turnPages(ctx context.Context, o *queue.Outcome) error {
 		return nil
 	}
 	hasButton := v.nextButton(v.page, false).OK()
-	if v.task.Render == task.RenderNever {
-		if hasButton {
-			o.Incomplete = cmp.Or(o.Incomplete, "the next page is behind a button or a script, and the task has render: never")
+	if _, posts := v.task.PostAt(v.job.URL); posts || v.task.Render == task.RenderNever {
+		if why := "the task has render: never"; hasButton {
+			if posts {
+				why = "a browser cannot send the task's body; use crawl.paging"
+			}
+			o.Incomplete = cmp.Or(o.Incomplete, "the next page is behind a button or a script, and "+why)
 		}
 		return nil
 	}
@@ -52,6 +55,12 @@ func (v *visit) turnPages(ctx context.Context, o *queue.Outcome) error {
 	err := v.reader.Open(ctx, v.job.URL, t.gate.intercept, func(p Pager) error { return t.run(ctx, p) })
 	if v.page = own; err != nil {
 		return err
+	}
+	// A list that has grown says for itself that it is not whole. If this job failed, its retry would store the list again.
+	if last := len(t.copies) - 1; v.repeats && last >= 0 {
+		grown, _ := t.copies[last].Meta.(role)
+		grown.CutShort, o.Incomplete = o.Incomplete, ""
+		t.copies[last].Meta = grown
 	}
 	v.hasNext = v.hasNext || len(t.copies) > 0
 	v.links = append(v.links, t.copies...)

@@ -65,7 +65,7 @@ func (v *visit) widen(final string) {
 
 // addSitemap adds a sitemap, which a site may keep on another host. The pages that it lists must still be in scope.
 func (v *visit) addSitemap(address string) {
-	if u := parse(address); u != nil && !v.seen[identify(u)] && !v.exclude.match(u) {
+	if u := parseLink(address); u != nil && !v.seen[identify(u)] && !v.exclude.match(u) {
 		v.seen[identify(u)] = true
 		v.links = append(v.links, crawls.Link{Page: identify(u), URL: weburl.String(u), Meta: role{Sites: v.Sites, Leads: true}})
 	}
@@ -82,7 +82,7 @@ func (v *visit) readSitemap(ctx context.Context, u *url.URL) error {
 		v.offered++
 		if isSitemap {
 			further = append(further, address)
-		} else if page := parse(address); page != nil && (!isFile(page) || v.wantsDocument(page)) &&
+		} else if page := parseLink(address); page != nil && (!isFile(page) || v.wantsDocument(page)) &&
 			(len(v.match) == 0 || v.match.match(page)) {
 			v.add(page, role{Depth: 1, Read: true})
 		}

@@ -1,7 +1,9 @@
 package crawl
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/hex"
 	"net/url"
 	"slices"
@@ -10,9 +12,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/weburl"
 	"github.com/rote/rote/task"
 )
 
@@ -72,13 +76,13 @@ func (v *visit) isFirst(key ...string) (bool, error) {
 }
 
 // prune leaves out a page that repeats another, and the links that could only lead to more such pages.
-func (v *visit) prune(u *url.URL, o *queue.Outcome) error {
+func (v *visit) prune(ctx context.Context, u *url.URL, o *queue.Outcome) error {
 	if v.page == nil || o.Err != nil && !fault.Is(o.Err, fault.NoRecord) {
 		return nil
 	}
 	u = withoutSlots(cmp.Or(parse(v.page.URL()), u), v.Sessions...)
 	if !v.Leads {
-		return v.pruneRecord(u, o)
+		return v.pruneRecord(ctx, u, o)
 	}
 	if v.repeats { // a longer form of the page has taken its place
 		return nil
@@ -100,32 +104,37 @@ func (v *visit) prune(u *url.URL, o *queue.Outcome) error {
 }
 
 // pruneRecord finds a record's page that was reached again with another ?ref= or the like.
-func (v *visit) pruneRecord(u *url.URL, o *queue.Outcome) error {
+func (v *visit) pruneRecord(ctx context.Context, u *url.URL, o *queue.Outcome) error {
 	if o.Err != nil || v.start || u.RawQuery == "" && !strings.Contains(u.Path, ";") {
 		return nil
 	}
-	bare := identify(without(u, func(place, _ string) bool { return doubtful.MatchString(place) }))
+	plain := without(u, func(place, _ string) bool { return doubtful.MatchString(place) })
+	bare := identify(plain)
 	if bare == identify(u) {
 		return nil
 	}
-	key := hash(string(bare[:]), v.contentOf(v.page).ofRecords(o.Data))
-	for link := range v.page.Root().Find("link") {
-		if link.Attr("rel") == "canonical" && identifyText(link.Resolve(link.Attr("href"))) == bare && !hasToken(u) {
-			key = bare
+	first, err := v.claim(hash(string(bare[:]), v.contentOf(v.page).ofRecords(o.Data)))
+	// Sites give one canonical address to pages with different records too, so the page at that address is read to see.
+	if first && err == nil && v.isCanonical(bare) {
+		there := v.reader.Extract(ctx, v.tasks.Record, weburl.String(plain), func(*dom.Page) error { return nil })
+		o.ModelCalls += there.ModelCalls
+		o.PromptTokens += there.PromptTokens
+		o.CompletionTokens += there.CompletionTokens
+		if there.Err == nil && bytes.Equal(there.Data, o.Data) {
+			first, err = v.claim(bare)
 		}
 	}
-	first, err := v.claim(key)
 	v.repeats = !first
 	return err
 }
 
-// hasToken reports whether a doubtful parameter could be a record's id, whatever the page says of itself.
-func hasToken(u *url.URL) (has bool) {
-	without(u, func(place, value string) bool {
-		has = has || doubtful.MatchString(place) && strings.ContainsAny(value, "0123456789")
-		return false
-	})
-	return has
+func (v *visit) isCanonical(id pageID) bool {
+	for link := range v.page.Root().Find("link") {
+		if link.Attr("rel") == "canonical" && identifyText(link.Resolve(link.Attr("href"))) == id {
+			return true
+		}
+	}
+	return false
 }
 
 func (v *visit) review(u *url.URL, o *queue.Outcome) (r review, err error) {

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -249,5 +250,24 @@ func TestPagesWithEqualValuesAreKept(t *testing.T) {
 		if got, cut := s.crawl(t, schema, "{next: {text: Next}}", "/list"); len(got) != want || cut {
 			t.Errorf("%d records of %d, cut %t", len(got), want, cut)
 		}
+	}
+}
+
+func TestACanonicalAddressHidesOnlyWhatItShowsToo(t *testing.T) {
+	s := &madeUpSite{html: func(u *url.URL) string {
+		if u.Path == "/list" {
+			return linksTo("/quote?s=AAPL", "/quote?s=MSFT", "/quote", "/quote?ref=home")
+		}
+		return `<link rel="canonical" href="/quote"><b>` + cmp.Or(u.Query().Get("s"), "index") + "</b>"
+	}}
+	if got, _ := s.crawl(t, anyRecord, "{match: /quote*}", "/list"); strings.Join(got, " ") != "AAPL MSFT index" {
+		t.Errorf("the records are %q", got)
+	}
+}
+
+func TestALinkCannotHaveTheTasksBodyPosted(t *testing.T) {
+	s := &fakeSite{pages: map[string]string{"/": linksTo("/p/close#!post&q=x")}}
+	if v, _ := s.visit(t, "{match: /p/*}", "/", ""); queued(v) != "/p/close:1r" {
+		t.Errorf("it queued %s", queued(v))
 	}
 }

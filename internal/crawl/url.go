@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rote/rote/internal/weburl"
+	"github.com/rote/rote/task"
 )
 
 func site(u *url.URL) string {
@@ -38,6 +39,9 @@ func parse(link string) *url.URL {
 	}
 	return u
 }
+
+// parseLink is parse for an address that a page gives, which must not choose where the task's body is sent.
+func parseLink(link string) *url.URL { return parse(task.WithoutBody(weburl.Clean(link))) }
 
 var fileExtensions = strings.Fields(`.pdf .zip .gz .tgz .bz2 .xz .7z .rar .exe .dmg .iso .apk
 	.jpg .jpeg .png .gif .webp .avif .svg .ico .mp3 .mp4 .mov .webm

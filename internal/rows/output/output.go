@@ -42,7 +42,7 @@ func NewBatchWriter(ctx context.Context, db *pgxpool.Pool, batch int64, w io.Wri
 				maxInputColumns)
 		}
 		columns = newTable(inputs, shapeOf(t))
-		columns.filters = len(t.Filter) > 0
+		columns.filters, columns.filtersRecords = len(t.Filter) > 0, t.FiltersRecords()
 	}
 	b := new(BatchWriter)
 	if b.encoder, err = format.Info().start(bufio.NewWriterSize(w, 64<<10), columns); err != nil {

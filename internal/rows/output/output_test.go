@@ -182,3 +182,18 @@ func TestEveryFormatIsDescribedAndWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageThatPassesItsFilterHasARowThoughItsListIsEmpty(t *testing.T) {
+	const schema = "schema: {properties: {price: {type: number}, reviews: {items: {properties: {stars: {type: number}}}}}}\n"
+	for filter, rows := range map[string]int{"price < 100": 1, "stars > 3": 0} {
+		parsed, err := task.Parse("t.yaml", []byte(schema+"filter: ["+filter+"]"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		columns := newTable(nil, parsed.Shape())
+		columns.filters, columns.filtersRecords = true, parsed.FiltersRecords()
+		if got := write(t, "csv", columns, result(`{"price":20,"reviews":[]}`)); strings.Count(got, "\n") != 1+rows {
+			t.Errorf("with the filter %s, want %d rows:\n%s", filter, rows, got)
+		}
+	}
+}

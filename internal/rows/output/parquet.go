@@ -33,7 +33,7 @@ type parquetWriter struct {
 
 func newParquet(out *bufio.Writer, flat *table) (encoder, error) {
 	w := &parquetWriter{out: out, table: layOut(flat.inputs, flat.shape, true), maxHeld: groupBytes}
-	w.table.filters = flat.filters
+	w.table.filters, w.table.filtersRecords = flat.filters, flat.filtersRecords
 	taken := map[string]bool{}
 	for i, name := range w.table.header {
 		shape := &task.Shape{}

@@ -18,8 +18,8 @@ type table struct {
 	data   []column
 	// list is the gjson path of the records within a result, or empty.
 	list string
-	// filters is set if the task has a filter.
-	filters bool
+	// filters is set if the task has a filter, and filtersRecords if that is about the records of its list.
+	filters, filtersRecords bool
 	// shape is that of the data. nested gives a record within a row one column, and not one for each of its fields.
 	shape  *task.Shape
 	nested bool
@@ -88,7 +88,7 @@ func (t *table) addColumns(shape *task.Shape, c column) {
 func (t *table) eachRow(line []byte, write func([]gjson.Result) error) error {
 	result := gjson.ParseBytes(line)
 	if t.filters && result.Get("status").Str == "succeeded" && !result.Get("incomplete").Exists() &&
-		(result.Get("data").Raw == "null" || t.list != "" && result.Get(t.list).Raw == "[]") {
+		(result.Get("data").Raw == "null" || t.filtersRecords && t.list != "" && result.Get(t.list).Raw == "[]") {
 		return nil
 	}
 	records := []gjson.Result{{}}

@@ -91,7 +91,7 @@ func (l *Loader) fetchSince(ctx context.Context, job *queue.Job, url string, sin
 			}
 			if p, err = parse(ctx, url, r); err == nil {
 				p.Validators = x.got
-				p.SetNextLink(nextLink(r.Header))
+				p.SetNextLink(r.Redact(nextLink(r.Header)))
 			}
 			return err
 		})
