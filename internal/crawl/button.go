@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/task"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/task"
 )
 
 const (
