@@ -100,5 +100,5 @@ func oleFault(data []byte) error {
 	if bytes.Contains(data, []byte("E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e\x00")) {
 		return fault.New(fault.DocumentEncrypted, "the file is encrypted, and needs a password")
 	}
-	return fault.New(fault.NotAPage, "the file is in a format of Office before 2007, such as doc or xls; rote reads docx and xlsx")
+	return fault.New(fault.NotAPage, "the file is of Office before 2007, such as a doc or an xls; rote reads docx and xlsx")
 }

@@ -105,7 +105,7 @@ func (w *workbook) eachRecord(sheet string, f func(record) bool) error {
 			}
 		}
 		if s.merges.overlaps(row.line) || s.links.overlaps(row.line) {
-			return &lineError{row.line, errors.New("merged cells or links lie on top of each other; open the workbook and save it again")}
+			return &lineError{row.line, errors.New("merged cells or links overlap; open the workbook and save it again")}
 		}
 		if r, own := s.record(row, cells); own && !f(r) {
 			return nil

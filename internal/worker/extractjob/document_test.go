@@ -146,6 +146,7 @@ func TestADownloadIsWhatATaskWithStepsReads(t *testing.T) {
 	if gjson.GetBytes(result.Data, "invoice").Raw != values(2) {
 		t.Errorf("a step gave %s, %+v", result.Data, result.Error)
 	}
+	r.wantFailure(r.runTask(download+products+"\npins: {name: {css: h1}}", s.origin+"/page/9")[0], fault.DocumentScanned, "page 2")
 	result = r.runTask(download+"markdown: true", s.origin+"/page/2")[0]
 	if !strings.Contains(gjson.GetBytes(result.Data, "markdown").Str, "| Total due | "+price(2)) {
 		t.Errorf("as Markdown it gave %s, %+v", result.Data, result.Error)

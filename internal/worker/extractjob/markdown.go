@@ -61,9 +61,6 @@ const thinText = 200
 // in it could change what a reader sees, or if such HTML has agreed with the browser on this site.
 func (e *extraction) article(ctx context.Context, r *result) (*markdown.Article, error) {
 	p := e.page
-	if p.Failed != nil {
-		return nil, p.Failed
-	}
 	if err := p.LoadRaw(ctx); err != nil {
 		return nil, err
 	}

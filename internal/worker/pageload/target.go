@@ -132,8 +132,8 @@ func isRefusal(err error) bool {
 
 // LoadRendered leaves Rendered nil, with no error, if the task forbids the browser or the page is NotHTML.
 func (t *Target) LoadRendered(ctx context.Context) error {
-	if t.Rendered != nil || !t.MayRender() {
-		return nil
+	if t.Rendered != nil || !t.MayRender() || t.Failed != nil {
+		return t.Failed
 	}
 	p, err := t.Loader.renderWith(ctx, t.Job, t.URL, renderOptions{t.Task.Scroll, t.Record})
 	if err != nil {
