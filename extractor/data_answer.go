@@ -106,20 +106,22 @@ func startOfList(page *dom.Page, data any) dataObservation {
 		confidence: confidence{partial: true, example: true}}
 }
 
-// dataItems returns the shortest run of like items that a leaf's list in data is the start of.
+// dataItems returns the shortest run of like items that a leaf's list in data is the start of. One that
+// picks items counts only if there is no other, since the first items are alike in many ways by chance.
 func dataItems(page *dom.Page, l *leaf, data any) (run []dom.Node) {
 	o := startOfList(page, l.of(data))
 	p := &pathPool{leaf: l, all: []dataObservation{o}}
 	p.proposeLists(o)
+	fewest := 0
 	for _, c := range p.candidates {
 		nodes, _ := o.reader.find(c.Path, o.at)
 		nodes = except(nodes, func(n dom.Node) bool { return n.Size() == 1 })
 		// Members of an object are items only if they are all of one kind.
 		mixed := slices.ContainsFunc(nodes, func(n dom.Node) bool { return n.Kind() != nodes[0].Kind() })
 		picks := c.Path.count(func(s dataStep) bool { return s.Pick != pick{} })
-		if c.Keep == nil && c.hits.Any() && !mixed && (picks == 0 || len(nodes) > len(asList(o.want))) &&
-			(run == nil || len(nodes) < len(run)) {
-			run = nodes
+		if c.Keep == nil && c.hits.Any() && !mixed &&
+			(run == nil || picks < fewest || picks == fewest && len(nodes) < len(run)) {
+			run, fewest = nodes, picks
 		}
 	}
 	return run

@@ -238,6 +238,7 @@ func TestALongListOfDataIsCompletedFromItsStart(t *testing.T) {
 	}
 	const record = `{"name":"$N","price":$P}`
 	reply := `{"rows":` + items(300, `{"t":"$N","p":$P,"sale":null}`) + `}`
+	reply = strings.Replace(strings.ReplaceAll(reply, `{"t"`, `{"kind":"a","t"`), `"a"`, `"b"`, 100)
 	start := extractor.Answer{Data: decode(t, items(20, record))}
 	if whole, ok := s.x.Complete(s.parse(reply), start); !ok || encode(whole.Data) != encode(decode(t, items(300, record))) {
 		t.Errorf("completed: %v, %.200s", ok, encode(whole.Data))
