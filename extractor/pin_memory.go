@@ -85,7 +85,7 @@ func (r *PinReading) checkForChange() {
 			if how := h.struck(); how != "" && !f.former && !f.allows(allowStruck) {
 				r.changed(h, "is "+how, allowStruck)
 			}
-			first := i == 0 || !f.isList() || r.hits[f][i-1].in != h.in
+			first := i == 0 || !f.isList() || r.hits[f][i-1].Node.Parent() != h.Node.Parent()
 			for _, sign := range r.signsOf(h, first) {
 				if !g.knows(sign) && r.judge(g, h, sign, seen.values > 0) {
 					seen.signs = append(seen.signs, sign)

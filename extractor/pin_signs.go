@@ -127,7 +127,7 @@ func (h pinHit) struck() string {
 	return ""
 }
 
-// signsOf returns the signs of a value. An item of a list after its first has no label of its own.
+// signsOf returns the signs of a value. Of a run of items in one element, only the first has a label.
 func (r *PinReading) signsOf(h pinHit, first bool) (signs []pinSign) {
 	n, quantity := h.element(), h.isQuantity()
 	number, isNumber := h.value.(json.Number)

@@ -136,6 +136,7 @@ func TestAPinNoticesChange(t *testing.T) {
 		{pinnedNumber, `{css: .price, allow: ["£"]}`, buy, price(`$100.00`, `£100.00`), "100"},
 		{pinnedNumber, `{regex: '^\D+(\d+)'}`, buy, price(`$100.00`, `<s>$100.00</s>`), "fails: crossed out"},
 		{pinnedText, ".code", specs, strings.Replace(specs, "Code", "Old code", 1), `fails: label "Old code"`},
+		{"{type: array}", "a", "<p>By: <a>Jo</a>, <a>Al</a>", "<p>By: <a>Jo</a><p>Edited by: <a>Al</a>", `fails: label "Edited by:"`},
 		{pinnedText, "'tr:first-child td'", specs, `<table><tr><th>Brand<td>Norvik<tr><th>Code<td>K1</table>`, `fails: label "Brand"`},
 		{"{type: [string, null]}", "{css: .code, allow: []}", specs, strings.Replace(specs, `class="code"`, "", 1), "fails: matches nothing"},
 		{pinnedNumber, "$.price", data, `<script>x = {"price": 100, "salePrice": 80}</script><p>$100</p>`, "fails: salePrice"},
