@@ -206,7 +206,7 @@ func TestTheManualsTasksRun(t *testing.T) {
 	}
 	for place, batch := range batches {
 		p := r.command("results", batch, "--wait")
-		acts := regexp.MustCompile(`(steps|goal)"?:`).MatchString(tasks[place])
+		acts := regexp.MustCompile(`(steps|goal)"?:`).MatchString(tasks[place]) && !strings.Contains(tasks[place], "\nrepeatable: true")
 		if sent := forms[place].String; p.Run() != nil || p.stdout.String() == "" || acts && strings.Count(sent(), "\n") != 1 {
 			t.Errorf("%s sent %q, and gave:\n%s", place, sent(), &p.stdout)
 		}

@@ -67,7 +67,15 @@ func manualSites(forms *transcript) http.Handler {
 		_ = r.ParseForm()
 		fmt.Fprintln(forms, r.PostForm.Encode())
 		fmt.Fprint(w, `<!doctype html><a href="/logout">Log out</a><p>It was added. Booked as <b class="reference">R-7</b></p>`)
+		fmt.Fprint(w, `<p>It was saved, and was approved.</p>`)
 	})
+	page("GET /suppliers", `<p>No results</p><a href="/suppliers/new">New supplier</a>`)
+	page("GET /customers", `<form><label>Search <input name="q"></label></form><p>No results</p>`)
+	page("GET /exports", `<p>Export is ready</p><a href="/exports">Refresh</a>`)
+	page("GET /order", `<h1>Order 7</h1><a href="/7.pdf">Invoice</a><table><tr><th>Item<th>Total<tr><td>Kettle<td>20.00</table>`)
+	page("GET /orders", `<form method="post" action="/saved"><table><tr><th>Order<th>Status<th>Total<th>
+		<tr><td>A-1<td>Open<td>120.00<td><button name="order" value="A-1">Approve</button>
+		<tr><td>A-2<td>Paid<td>80.00<td><button name="order" value="A-2">Approve</button></table></form>`)
 	page("GET /login", `<form method="post"><label>User <input name="user"></label>
 		<label>Password <input name="password" type="password"></label><button>Sign in</button></form>`)
 	page("POST /login", `<form method="post" action="/verify"><label>Code <input name="code"></label><button>Verify</button></form>`)
