@@ -92,7 +92,7 @@ var sentences = map[string]string{
 	":mixed_items":    "its items are of several kinds, or in several lists",
 	":sections":       "the page's data has its items in sections with names",
 	":groups":         "its items are in groups with names",
-	":lesser_heading": "a heading other than the headline",
+	":lesser_heading": "a heading below the first rank",
 	":heading":        "a heading",
 	":data_says":      "the page's data has %s",
 	":disabled":       "a button is disabled",

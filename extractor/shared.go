@@ -57,14 +57,14 @@ func sitesToTrust(kind string) int {
 	return 3
 }
 
-// sitesToKnow is the run of sites on which a sign must have been harmless. It is longer where the sign leaves a value
-// with less to stand on, or leaves it to taste whether the names of sections are items. It is shorter where the value
-// has been found twice, by the page's data and by a plug-in's markup, unless the sign is about its own text.
+// sitesToKnow is the run of sites on which a sign must have been harmless. It is longer where it is a matter of taste
+// whether the names of sections are items. It is shorter where the value has been found twice, by the page's data and by
+// a plug-in's markup, unless the sign is about its own text.
 func sitesToKnow(sign string, twice bool) int {
 	switch {
-	case sign == ":alone" || sign == ":sections":
+	case sign == ":sections":
 		return 3
-	case twice && sign != ":several_lines" && sign != ":runs_together":
+	case twice && !strings.HasPrefix(sign, ":alone") && sign != ":several_lines" && sign != ":runs_together":
 		return 1
 	}
 	return 2

@@ -252,7 +252,7 @@ func (s *Surface) examine(l *leaf, c convention, w witness, g *sharedMatch) {
 		g.sign(":stands_in", holderName(n))
 	}
 	if heading != "" && !isQuantity {
-		if c.Kind == byData && (!s.headline.OK() || !n.Contains(s.headline)) {
+		if c.Kind == byData && heading != "h1" {
 			g.sign(":stands_in", ":lesser_heading")
 		}
 		return
