@@ -87,7 +87,8 @@ CREATE TABLE rote.bad_spans (
     by_person boolean NOT NULL,
     finder bigint,
     created_at timestamp with time zone DEFAULT now() NOT NULL,
-    applied boolean DEFAULT false NOT NULL
+    applied boolean DEFAULT false NOT NULL,
+    locators jsonb[]
 );
 CREATE FUNCTION rote.distrust(s rote.bad_spans, first bigint, last bigint, ids bigint[], again boolean) RETURNS bigint
     LANGUAGE plpgsql
@@ -151,6 +152,12 @@ CREATE TABLE rote.jobs (
     error_message text,
     closes boolean DEFAULT false NOT NULL,
     canceled_attempt integer,
+    same_as integer,
+    rerun boolean DEFAULT false NOT NULL,
+    kept text,
+    page_key bytea,
+    memo json,
+    reading json,
     CONSTRAINT job_state_rules CHECK ((((state = 'running'::rote.job_state) = (worker_id IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finished_at IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finish_order IS NOT NULL)) AND ((state <= 'succeeded'::rote.job_state) OR (error_code IS NOT NULL)) AND ((state = 'succeeded'::rote.job_state) OR (NOT (suspect OR hidden))) AND ((intent_at IS NULL) OR (state = ANY (ARRAY['running'::rote.job_state, 'succeeded'::rote.job_state, 'in_doubt'::rote.job_state])))))
 )
 WITH (autovacuum_vacuum_scale_factor='0.05');
@@ -159,6 +166,7 @@ CREATE FUNCTION rote.in_span(j rote.jobs, s rote.bad_spans) RETURNS boolean
     AS $$
     SELECT j.recipe_id = s.recipe_id AND coalesce(j.recipe_version, 0) <= s.version AND j.finished_at >= s.since AND j.id >= s.from_job
        AND NOT j.hidden AND (j.state = 'succeeded' AND s.by_person OR j.state IN ('succeeded', 'failed') AND j.source = 'replay')
+       AND (s.locators IS NULL OR (j.evidence->'fields')::jsonb @> ANY (s.locators))
 $$;
 CREATE FUNCTION rote.lock_batches(ids bigint[]) RETURNS boolean
     LANGUAGE plpgsql
@@ -173,7 +181,7 @@ CREATE FUNCTION rote.read_again(ids bigint[], to_close boolean) RETURNS void
 BEGIN
     UPDATE rote.jobs SET state = 'queued', run_at = now(), finished_at = NULL, finish_order = NULL, retries = 0, closes = to_close,
         suspect = false, data = NULL, evidence = NULL, incomplete = NULL, source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL,
-        error_code = NULL, error_message = NULL
+        error_code = NULL, error_message = NULL, kept = NULL
     WHERE id = ANY (ids);
 END $$;
 CREATE FUNCTION rote.restore_id() RETURNS text
@@ -316,6 +324,7 @@ CREATE TABLE rote.batches (
     request bytea,
     resend boolean DEFAULT false NOT NULL,
     paused_for_restore text,
+    repeats boolean DEFAULT false NOT NULL,
     CONSTRAINT batches_priority_check CHECK ((priority = ANY (ARRAY['high'::text, 'normal'::text, 'low'::text])))
 )
 WITH (fillfactor='70');
@@ -507,7 +516,8 @@ CREATE TABLE rote.recipes (
     next_audit bigint DEFAULT 25 NOT NULL,
     vouched_at timestamp with time zone DEFAULT now() NOT NULL,
     updated_at timestamp with time zone DEFAULT now() NOT NULL,
-    examples_batch bigint DEFAULT 0 NOT NULL
+    examples_batch bigint DEFAULT 0 NOT NULL,
+    false_validators boolean DEFAULT false NOT NULL
 );
 ALTER TABLE rote.recipes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME rote.recipes_id_seq
@@ -550,7 +560,8 @@ CREATE VIEW rote.results AS
         CASE
             WHEN (j.state = 'failed'::rote.job_state) THEN (j.evidence -> 'partial'::text)
             ELSE NULL::json
-        END AS partial
+        END AS partial,
+    j.kept
    FROM (rote.jobs j
      JOIN rote.batches b ON ((b.id = j.batch_id)))
   WHERE ((j.finish_order IS NOT NULL) AND (NOT j.hidden));
@@ -669,7 +680,8 @@ CREATE TABLE rote.tokens (
 );
 CREATE TABLE rote.too_deep (
     batch_id bigint NOT NULL,
-    page uuid NOT NULL
+    page uuid NOT NULL,
+    kept_out_by text DEFAULT 'max_depth'::text NOT NULL
 );
 CREATE TABLE rote.unknown_outcomes (
     job_id bigint NOT NULL,
@@ -703,57 +715,60 @@ ALTER TABLE rote.workers ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
-INSERT INTO rote.attempts VALUES (2000000001, 1, 'vm:8415', '2026-12-31 05:44:54.435395+00', '2026-12-31 05:44:55.131864+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":42},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":105},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":139}]');
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\xd2cddc82a6918c57144c9abcefb219ae33f0250ad434666c7347ff99b1ef683f', NULL, '2026-12-31 05:44:54.241756+00', '2026-12-31 05:44:54.308308+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\xd2cddc82a6918c57144c9abcefb219ae33f0250ad434666c7347ff99b1ef683f', false, NULL);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\x7688de4bf3f7f187b0a98d37f99f22f347d84fa157a9af9838629c4b1afa5b5b', NULL, '2026-12-31 05:44:54.412475+00', '2026-12-31 05:44:55.131864+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\x7688de4bf3f7f187b0a98d37f99f22f347d84fa157a9af9838629c4b1afa5b5b', false, NULL);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\xd2cddc82a6918c57144c9abcefb219ae33f0250ad434666c7347ff99b1ef683f', NULL, '2026-12-31 05:44:55.352659+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\xd2cddc82a6918c57144c9abcefb219ae33f0250ad434666c7347ff99b1ef683f', false, NULL);
-INSERT INTO rote.jobs VALUES (1000000006, 1, '2026-12-31 05:44:54.241756+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 05:44:54.267579+00', NULL, '2026-12-31 05:44:54.308308+00', 1, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'model', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$26.50"}]}', NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (1000000001, 1, '2026-12-31 05:44:54.241756+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 05:44:54.267579+00', NULL, '2026-12-31 05:44:54.308308+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (1000000002, 1, '2026-12-31 05:44:54.241756+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 05:44:54.267579+00', NULL, '2026-12-31 05:44:54.308308+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (1000000004, 1, '2026-12-31 05:44:54.241756+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 05:44:54.267579+00', NULL, '2026-12-31 05:44:54.308308+00', 4, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (1000000005, 1, '2026-12-31 05:44:54.241756+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 05:44:54.267579+00', NULL, '2026-12-31 05:44:54.308308+00', 5, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (1000000003, 1, '2026-12-31 05:44:54.241756+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 05:44:54.267579+00', NULL, '2026-12-31 05:44:54.308308+00', 6, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'replay', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$23.50","agreed":7}]}', NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (2000000001, 2, '2026-12-31 05:44:54.412475+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 05:44:54.435395+00', '2026-12-31 05:44:55.023094+00', '2026-12-31 05:44:55.131864+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (3000000001, 3, '2026-12-31 05:44:55.352659+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (3000000002, 3, '2026-12-31 05:44:55.352659+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (3000000003, 3, '2026-12-31 05:44:55.352659+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (3000000004, 3, '2026-12-31 05:44:55.352659+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (3000000005, 3, '2026-12-31 05:44:55.352659+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.jobs VALUES (3000000006, 3, '2026-12-31 05:44:55.352659+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL);
-INSERT INTO rote.logins VALUES ('office', 1, '\xe85db2224be52d69b2ce828346c5caa78344d077a1d819015791dd9f23f812e1275c0ddfcd0ac00a1bc0396e872b77ca8033d752958b8148b35791ef491fb1eb2832b8ed79189e250ecd60656954a9a0fc83e188975c48d6ff485bde72dd83dcac60d683671042f28ff04f8b5f3006cbe8abc7ffd605acb9b0c52c9261617615f85d8234d3f163867177599e52e4c75bcd6dee7c1ffc5deaa11e24b9e2377e0433c6343c969d80ded4320a8bf3f5242afc022d7388280e6406d8b04f41db403fce8a', '2026-12-31 05:44:54.139347+00', NULL, '{}', NULL, NULL);
-INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 05:44:53.924063+00');
-INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 05:44:53.7802');
-INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 05:44:53.804149');
-INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 05:44:53.829244');
-INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 05:44:53.840442');
-INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 05:44:53.848841');
-INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 05:44:53.870015');
-INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 05:44:53.874049');
-INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 05:44:53.883178');
-INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 05:44:53.917604');
-INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 05:44:53.918185');
-INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 05:44:53.919831');
+INSERT INTO rote.attempts VALUES (2000000001, 1, 'vm:23425', '2026-12-31 08:14:34.673858+00', '2026-12-31 08:14:36.135274+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":177},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":138},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":191}]');
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', NULL, '2026-12-31 08:14:34.438111+00', '2026-12-31 08:14:34.510427+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', false, NULL, false);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\x2c5268a4dd7ee596a46059f7024035f10cd3933abdfda051521fefdf71ca5138', NULL, '2026-12-31 08:14:34.648729+00', '2026-12-31 08:14:36.135274+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\x2c5268a4dd7ee596a46059f7024035f10cd3933abdfda051521fefdf71ca5138', false, NULL, false);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', NULL, '2026-12-31 08:14:36.407267+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', false, NULL, false);
+INSERT INTO rote.jobs VALUES (1000000006, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 1, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'model', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$26.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x245a6a878c653929124bd0ddee926f898b8e4f88', '{"view":"_NByOWR97mzpzuoW","basis":"YtMjz5eCwiRI4yM2"}', NULL);
+INSERT INTO rote.jobs VALUES (1000000001, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x245a6a878c653929e67f3f5d964eff893bb3f372', '{"view":"4a_8HoUYPa8oraMn","basis":"YtMjz5eCwiRI4yM2"}', NULL);
+INSERT INTO rote.jobs VALUES (1000000002, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x245a6a878c653929c7ca43fff2f7ba5a9ddbc6dd', '{"view":"61DiBNq7ge24LpI_","basis":"YtMjz5eCwiRI4yM2"}', NULL);
+INSERT INTO rote.jobs VALUES (1000000004, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 4, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (1000000003, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 5, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'replay', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$23.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (1000000005, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 6, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (2000000001, 2, '2026-12-31 08:14:34.648729+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 08:14:34.673858+00', '2026-12-31 08:14:36.013565+00', '2026-12-31 08:14:36.135274+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000001, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000002, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000003, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000004, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000005, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000006, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
+INSERT INTO rote.logins VALUES ('office', 1, '\x9484a6b643c67419e4f8a5278c940c570d900f84c9c65dc004cd96b474d29148775bf73b5d478f9442cf375b4d6ec24fe942b0c164a0c20bd333b71e9a97b8a07102d2e60c516f38cf6c860305a210d2bf0fa8a5019f9c8e018368e08d3e1f26cf739143a0e82f3ea03c28ba778a6d4ec96d86440ed8ea083754f522c8360819e6e7597e5f5b65679605199ab793a8f8bb5d4b5d4bd471dfea1e267aad8a4da726a9c05eb8fa1d701bb87774d7afd23e21cf3e369fe2636020e004effb010cab80a7', '2026-12-31 08:14:34.335161+00', NULL, '{}', NULL, NULL);
+INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 08:14:34.045999+00');
+INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 08:14:33.91519');
+INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 08:14:33.931835');
+INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 08:14:33.955111');
+INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 08:14:33.965561');
+INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 08:14:33.973129');
+INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 08:14:33.992976');
+INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 08:14:33.995808');
+INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 08:14:34.00382');
+INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 08:14:34.034085');
+INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 08:14:34.034754');
+INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 08:14:34.036225');
+INSERT INTO rote.migrations VALUES (12, 11, true, '2026-12-31 08:14:34.038468');
+INSERT INTO rote.migrations VALUES (13, 12, true, '2026-12-31 08:14:34.042841');
+INSERT INTO rote.migrations VALUES (14, 13, true, '2026-12-31 08:14:34.043969');
 INSERT INTO rote.origin VALUES ('736/16909');
-INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 05:44:54.864313+00');
-INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 05:44:54.285255+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3516398079],[489394144]],"price":[[3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 05:44:54.292726+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3466065222,3516398079],[489394144]],"price":[[1414960297,3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 05:44:54.299757+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3449287603,3466065222,3516398079],[489394144]],"price":[[1414960297,2536673516,3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 05:44:54.274962+00', '2026-12-31 05:44:54.299757+00', 0);
+INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 08:14:35.781529+00');
+INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 08:14:34.483478+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3516398079],[489394144]],"price":[[3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 08:14:34.495147+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3466065222,3516398079],[489394144]],"price":[[1414960297,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 08:14:34.503505+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3449287603,3466065222,3516398079],[489394144]],"price":[[1414960297,2536673516,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 08:14:34.468723+00', '2026-12-31 08:14:34.503505+00', 0, false);
 INSERT INTO rote.reports VALUES (1, NULL, '{}', '', false, '{"added":0,"removed":0,"changed":0,"gone":0,"baseline":true}', false);
 INSERT INTO rote.reports VALUES (3, NULL, '{}', '', true, NULL, false);
 INSERT INTO rote.row_marks VALUES (2000000001, '0666b9f6-5e1f-81d2-d992-b17dcd8b258f', 1, 1, 1, NULL);
 INSERT INTO rote.row_marks VALUES (2000000001, 'bf2d13c0-9ca7-976e-4d70-bdf0bd16d6a2', 1, 1, 1, '\x2284f5c4bae453bcd23af6be7533afe8bcd4327d55306b9f5b15499745c17be2');
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 05:44:54.285255+00', 'model', 'http://127.0.0.1:8711/p/6', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428baa6d484ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd331d9d5674d11de87b504078e3523c6f42941bb3daa9cb2f8ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c8d701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffffe7cde40c48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 05:44:54.292726+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 05:44:54.299757+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 08:14:34.483478+00', 'model', 'http://127.0.0.1:8711/p/6', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428baa6d484ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd331d9d5674d11de87b504078e3523c6f42941bb3daa9cb2f8ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c8d701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffffe7cde40c48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 08:14:34.495147+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 08:14:34.503505+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
 INSERT INTO rote.schedule_rows VALUES ('kettles', 1, '{"n":"1"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 2, '{"n":"2"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 3, '{"n":"3"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 4, '{"n":"4"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 5, '{"n":"5"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 6, '{"n":"6"}');
-INSERT INTO rote.schedules VALUES ('kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', '{"cron":"0 7 * * *","time_zone":"Europe/Oslo","queue":"default","priority":"normal"}', false, '2026-12-31 06:00:00+00');
-INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\xcbd8cda0784b492826f12c38a9c09711e1e3da99d0718b0a9b092025acc81bf67f2b71406f7688', '2026-12-31 05:44:54.070024+00', NULL);
+INSERT INTO rote.schedules VALUES ('kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', '{"cron":"0 7 * * *","time_zone":"Europe/Oslo","queue":"default","priority":"normal"}', false, '2027-01-01 06:00:00+00');
+INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\xcc39bf6b06055cf315dbaacaddb6c01207d10252749f9f62d3d3f81ed7587535bd008fdc4cdb97', '2026-12-31 08:14:34.247109+00', NULL);
 INSERT INTO rote.seen_records VALUES (1, '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', 'b35dea1d-c1f6-4c6d-e827-1ac5abecb9f1', false, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', '{"name":"Kettle no. 4","price":24.5}');
 INSERT INTO rote.seen_records VALUES (1, '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', 'fb743046-4bb6-a3ed-a9f5-a55ad0de4a12', false, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', '{"name":"Kettle no. 6","price":26.5}');
 INSERT INTO rote.seen_records VALUES (1, '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '0abb5b32-2f7a-3f8d-3ee0-27b575197511', false, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', '{"name":"Kettle no. 5","price":25.5}');
@@ -762,9 +777,9 @@ INSERT INTO rote.seen_records VALUES (1, 'e67f3f5d-964e-ff89-3bb3-f372e0f09f87',
 INSERT INTO rote.seen_records VALUES (1, 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', '5f74dd94-0877-ab28-85f0-8659e889fca7', false, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', '{"name":"Kettle no. 3","price":23.5}');
 INSERT INTO rote.series OVERRIDING SYSTEM VALUE VALUES (1, 'task kettles', 1, '5de426c5-68ea-4539-4b40-c635a697b5fd', '{"filled":["name","price"]}');
 INSERT INTO rote.task_names OVERRIDING SYSTEM VALUE VALUES (1, 'form', '\x933394e66320a7ddda858e8868f3f349578d492bc4382f8ea6dda0ae0bc9f4ce', false, 'form');
-INSERT INTO rote.throughput VALUES (1, '2026-12-31 05:44:50+00', 6, 0, 0, 3, 3, 663);
-INSERT INTO rote.throughput VALUES (2, '2026-12-31 05:44:50+00', 1, 0, 0, 0, 1, 728);
-INSERT INTO rote.webhook_keys VALUES ('\x6bf32c44eed57c5df3a16563993f8f8f0ea5ab62894945c2a57e2d0437ab2c2e', NULL);
+INSERT INTO rote.throughput VALUES (1, '2026-12-31 08:14:30+00', 6, 0, 0, 3, 3, 663);
+INSERT INTO rote.throughput VALUES (2, '2026-12-31 08:14:30+00', 1, 0, 0, 0, 1, 728);
+INSERT INTO rote.webhook_keys VALUES ('\xe5b7c4068fab60dc32e5323e8f1496912beda0e0aab3b541c8c0987d528e00f1', NULL);
 SELECT pg_catalog.setval('rote.approvals_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.audits_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.bad_spans_id_seq', 1, false);
@@ -772,7 +787,7 @@ SELECT pg_catalog.setval('rote.batches_id_seq', 3, true);
 SELECT pg_catalog.setval('rote.changes_n_seq', 1, false);
 SELECT pg_catalog.setval('rote.files_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.finish_order', 7, true);
-SELECT pg_catalog.setval('rote.migrations_id_seq', 11, true);
+SELECT pg_catalog.setval('rote.migrations_id_seq', 14, true);
 SELECT pg_catalog.setval('rote.outcomes_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.plans_id_seq', 1, true);
 SELECT pg_catalog.setval('rote.recipes_id_seq', 1, true);
@@ -875,6 +890,7 @@ CREATE INDEX files_job ON rote.files USING btree (batch_id, job_id, id);
 CREATE INDEX jobs_attention ON rote.jobs USING btree (batch_id, state, error_code) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
 CREATE INDEX jobs_attention_order ON rote.jobs USING btree (id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
 CREATE INDEX jobs_finished ON rote.jobs USING btree (batch_id, finish_order) WHERE (finish_order IS NOT NULL);
+CREATE INDEX jobs_pages ON rote.jobs USING btree (page_key, id) WHERE (page_key IS NOT NULL);
 CREATE INDEX jobs_queued ON rote.jobs USING btree (batch_id, run_at, id) WHERE (state = 'queued'::rote.job_state);
 CREATE INDEX jobs_running ON rote.jobs USING btree (worker_id) WHERE (state = 'running'::rote.job_state);
 CREATE INDEX jobs_suspect ON rote.jobs USING btree (id) WHERE suspect;
