@@ -131,7 +131,8 @@ func (r *PinReading) number(f *pinned, m pinMatch, text string) (any, string) {
 	} else if m.Node.Kind() == dom.Number && !m.HasText {
 		return json.Number(literal.Canonical(text)), ""
 	}
-	if !m.HasText && m.Path == "" && m.Node.Size() > 2 {
+	isData := m.Path != "" || m.Node.OK() && m.Node.Page().IsData()
+	if !m.HasText && !isData && m.Node.Size() > 2 {
 		text = m.Node.Join(" ", seam)
 	}
 	text = raisedCents.ReplaceAllStringFunc(text, func(cents string) string { return seam + norm.NFKC.String(cents) })
@@ -166,7 +167,7 @@ func (r *PinReading) number(f *pinned, m pinMatch, text string) (any, string) {
 		}
 	}
 	if grouping := strings.Trim(text[found[0].From:found[0].To], "0123456789"); len(readings) == 2 && power == 0 &&
-		(f.value.Kind == task.Integer || pointMoney.MatchString(text)) {
+		(f.value.Kind == task.Integer && !isData || pointMoney.MatchString(text)) {
 		delete(readings, grouping)
 	}
 	value, problem := r.settle(f, readings, "number", "Add `decimal: \".\"` or `decimal: \",\"` to the pin")

@@ -122,6 +122,10 @@ func (r *PinReading) read(f *pinned, in pinMatch, record int) any {
 		r.fail(PinFailed, f, record, "%s %v", f.query, err)
 		return nil
 	}
+	if f.isList() && len(f.fields) > 0 && len(matches) == 0 && record == 0 && f.shape.Required && !f.shape.Nullable &&
+		!f.allows(allowEmpty) {
+		r.fail(PinFailed, f, 0, "%s matches nothing. If the list may be empty, add `allow: [%s]` to the pin", f.query, allowEmpty)
+	}
 	if f.isList() && len(matches) > 0 && matches[0].Path != "" {
 		r.matched = true // even by an empty list
 		var items []pinMatch

@@ -177,3 +177,34 @@ func TestWordsThatDifferOnTheFirstPagesAreNoLabels(t *testing.T) {
 		s.want(int64(1+i/9), "<p><i>"+brand+`</i> <b class="price">$5</b>`, "5")
 	}
 }
+
+func TestPinsOnAWholeRecord(t *testing.T) {
+	read := func(yaml string, page *dom.Page) string {
+		parsed, err := task.Parse("t.yaml", []byte(yaml))
+		if err != nil {
+			t.Fatal(err)
+		}
+		pins, err := extractor.NewPins(parsed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reading := pins.Read(nil, page, 1)
+		if reading.Fault != 0 {
+			return reading.Why
+		}
+		data, _ := json.Marshal(reading.Data)
+		return string(data)
+	}
+	xml, err := dom.ParseXML("https://a.example/1", `<item><price currency="978">125.00</price></item>`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := read("schema: {properties: {v: {type: number}}}\npins: {v: {xpath: //price}}", xml); got != `{"v":125}` {
+		t.Errorf("a number beside an attribute gave %s", got)
+	}
+	const listing = "schema: {required: [title, items], properties: {title: {}, items: {items: {properties: {n: {}}}}}}\n" +
+		"pins: {title: h1, items: {css: li.card, fields: {n: b}}}"
+	if got := read(listing, dom.Parse("https://a.example/", "<h1>Kettles</h1><li class=tile><b>One</b>")); !strings.Contains(got, "matches nothing") {
+		t.Errorf("a list that has moved gave %s", got)
+	}
+}

@@ -100,10 +100,22 @@ func endsInString(start string) (inside bool) {
 	return inside
 }
 
+// inForm matches the start of a form, up to some point in a value.
+var inForm = regexp.MustCompile(`^([\w.\[\]-]+=[^&\s]*&)*[\w.\[\]-]+=[^&\s]*$`)
+
 // fillValue fills the texts in JSON. One that is a variable and nothing else takes the type of its value.
 func fillValue(v gjson.Result, values Row) (out []byte, err error) {
 	if v.Type == gjson.String {
-		text, err := values.Fill(v.Str)
+		text, err := values.fill(v.Str, func(done, _, value, _ string) (string, error) {
+			switch { // the text may be a form or JSON itself
+			case inForm.MatchString(done) && strings.Contains(v.Str, "&"):
+				return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
+			case strings.HasPrefix(done, `{"`) && endsInString(done):
+				quoted := quote(value)
+				return string(quoted[1 : len(quoted)-1]), nil
+			}
+			return value, nil
+		})
 		if before, name, after := cutVariable(v.Str); err == nil && before == "" && name != "" && after == "" {
 			raw, _ := values.Value(name)
 			return raw, nil

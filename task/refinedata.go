@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -101,7 +102,14 @@ func (r refinement) apply(data any, row Row) (any, int, error) {
 
 func (r refinement) applyToEach(items []any, page scope) (all, kept []any, err error) {
 	kept = make([]any, 0, len(items))
+	// An expression that goes over the whole list for each record is within its own limit every time.
+	const limit = time.Minute
+	began := time.Now()
 	for i, item := range items {
+		if i%64 == 0 && time.Since(began) > limit {
+			return all, kept, fault.New(fault.ExpressionFailed, "the expressions take over a minute for %d records; "+
+				"compute what is about the whole list once, as a field of the page", len(items))
+		}
 		s := scope{maps.Clone(page.values), maps.Clone(page.unknown)}
 		for _, field := range r.each.fields.Fields {
 			delete(s.values, field.Name)

@@ -12,7 +12,7 @@ func apiTask(keys string) (*task.Task, error) {
 }
 
 func TestValuesAreEscapedForTheirBody(t *testing.T) {
-	row := task.Row(`{"q":"a \"b\" & <c> {{secret.key}}","n":3,"cell":"7","tags":["x","y"]}`)
+	row := task.Row(`{"q":"a \"b\" & <c> {{secret.key}}","n":3,"key":"a & \"b","cell":"7","tags":["x","y"]}`)
 	const form = "headers: {Content-Type: application/x-www-form-urlencoded}\n"
 	for keys, want := range map[string]string{
 		`body: {q: "{{q}}", n: "{{n}}", s: "no. {{n}}", t: "{{tags}}", key: "{{secret.key}}"}`: `application/json ` +
@@ -21,7 +21,9 @@ func TestValuesAreEscapedForTheirBody(t *testing.T) {
 			`{"q": "a \"b\" & <c> {{secret.key}}", "size": 7, "n": "3"}`,
 		`body: n={{n}}&key={{secret.key}}`:          `application/x-www-form-urlencoded n=3&key=s%26%221`,
 		form + `body: {t: "{{tags}}", n: "{{n}} "}`: `application/x-www-form-urlencoded t=x&t=y&n=3+`,
-		`body: <find>{{q}}</find>`:                  `text/xml; charset=utf-8 <find>a &#34;b&#34; &amp; &lt;c&gt; {{secret.key}}</find>`,
+		`body: {params: "query={{key}}&n=2", inner: '{"k":"{{key}}"}'}`: `application/json ` +
+			`{"params":"query=a%20%26%20%22b&n=2","inner":"{\"k\":\"a & \\\"b\"}"}`,
+		`body: <find>{{q}}</find>`: `text/xml; charset=utf-8 <find>a &#34;b&#34; &amp; &lt;c&gt; {{secret.key}}</find>`,
 		`body: {query: "query($mutation: Int) { mutation(a: \"} mutation\") }", variables: {mutation: "{{n}}"}}`: `application/json ` +
 			`{"query":"query($mutation: Int) { mutation(a: \"} mutation\") }","variables":{"mutation":3}}`,
 	} {

@@ -281,3 +281,14 @@ func FuzzDocx(f *testing.F) {
 		}
 	})
 }
+
+func TestADocxsCheckBoxesAreReadAndWhatItEmbedsIsNamed(t *testing.T) {
+	box := func(state string) string {
+		return `<r><fldChar fldCharType="begin"><ffData><checkBox>` + state + `</checkBox></ffData></fldChar></r>` +
+			`<r><fldChar fldCharType="end"/></r>`
+	}
+	d := read(t, docxOf(`<p>`+box(`<checked/>`)+run("Yes")+`</p><p>`+box(`<default val="0"/>`)+run("No")+`</p><altChunk id="a"/>`))
+	if wantView(t, d, "☒ Yes", "☐ No"); d.Lacks == "" {
+		t.Error("it does not say that a part is missing")
+	}
+}

@@ -22,14 +22,16 @@ type docx struct {
 	fields  []field
 	// notes numbers the footnotes and endnotes in the order in which the text refers to them.
 	notes map[string]int
+	// lacks says what has been left out.
+	lacks string
 }
 
-// readDocx returns the page headers, the text, the notes, and the page footers.
-func readDocx(ctx context.Context, archive ooxml.Archive, main string) ([]block.Block, error) {
+// readDocx returns the page headers, the text, the notes, and the page footers, and says what they lack.
+func readDocx(ctx context.Context, archive ooxml.Archive, main string) (_ []block.Block, lacks string, _ error) {
 	d := &docx{archive: archive, styles: map[string]*element{}, notes: map[string]int{}}
 	relations, err := archive.Relations(main)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	parts := map[string][]string{"document": {main}}
 	for _, id := range slices.Sorted(maps.Keys(relations)) {
@@ -44,15 +46,15 @@ func readDocx(ctx context.Context, archive ooxml.Archive, main string) ([]block.
 		for _, name := range parts[kind] {
 			root, err := d.parse(ctx, name)
 			if err != nil {
-				return nil, err
+				return nil, "", err
 			}
 			if d.links, err = archive.Relations(name); err != nil {
-				return nil, err
+				return nil, "", err
 			}
 			found[kind] = d.addPart(found[kind], kind, root)
 		}
 	}
-	return slices.Concat(found["header"], found["document"], found["footnotes"], found["endnotes"], found["footer"]), nil
+	return slices.Concat(found["header"], found["document"], found["footnotes"], found["endnotes"], found["footer"]), d.lacks, nil
 }
 
 func (d *docx) addPart(blocks []block.Block, kind string, root *element) []block.Block {
@@ -114,6 +116,8 @@ func (d *docx) blocks(holder *element) (blocks []block.Block) {
 	}
 	for _, e := range unwrapped(holder) {
 		switch e.name {
+		case "altChunk":
+			d.lacks = "the file embeds another document, which was not read"
 		case "tbl":
 			endTabbed()
 			blocks = append(blocks, d.table(e))

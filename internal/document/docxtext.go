@@ -126,6 +126,10 @@ func (d *docx) run(p *paragraph, r *element, link string) {
 			n := len(d.notes) + 1
 			d.notes[strings.TrimSuffix(c.name, "Reference")+c.id], s.Text = n, " ["+strconv.Itoa(n)+"]"
 		case "fldChar", "instrText":
+			if box := c.child("ffData", "checkBox"); box != nil {
+				ticked := cmp.Or(box.child("checked"), box.child("default")).on()
+				p.Spans = block.Append(p.Spans, block.Span{Text: map[bool]string{false: "☐ ", true: "☒ "}[ticked]})
+			}
 			d.advanceField(c)
 		case "drawing", "pict", "object":
 			d.textBoxes(p, c)

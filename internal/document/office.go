@@ -34,7 +34,7 @@ func (d *Document) readOffice(ctx context.Context, data []byte) (c content, err 
 	case unnamed != nil:
 		err = unnamed
 	case strings.HasPrefix(main, "word/"):
-		c.blocks, err = readDocx(ctx, archive, main)
+		c.blocks, d.Lacks, err = readDocx(ctx, archive, main)
 	case strings.HasPrefix(main, "xl/") && path.Ext(main) == ".xml":
 		c.blocks, d.Lacks, err = readXlsx(ctx, data)
 	default:

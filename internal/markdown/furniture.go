@@ -62,6 +62,8 @@ func removeFurniture(body *html.Node) {
 			return false
 		case isLandmark(n):
 			return true
+		case strings.Contains(strings.ToLower(attr(n, "class")+" "+attr(n, "id")), "menu") && a.linked == 0 && a.letters >= 10:
+			return false // a restaurant's
 		}
 		return isNamedFurniture(n) && (2*a.prose() < all[body].prose() || a.prose() < maxNotice/4)
 	})

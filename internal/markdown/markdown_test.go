@@ -48,6 +48,10 @@ func TestTheTextIsKeptAndWhatSurroundsItIsNot(t *testing.T) {
 			`<div class="with-sidebar"><h1>Kettles</h1>` + prose + `<div class="share">Share this with a friend</div></div><div class="sidebar">Our newest products, every day</div>`,
 			"# Kettles\n\n" + said,
 		},
+		"a restaurant's menu": {
+			`<h1>Kettles</h1>` + prose + `<div class="menu-item">Margherita, with basil</div>`,
+			"# Kettles\n\n" + said + "\n\nMargherita, with basil",
+		},
 		"a text about cookies": {
 			`<h1>Sessions</h1><p>Servers use cookies to accept a visitor again.</p><section id="navigation"><h2>Navigation</h2><p>A link keeps them.</p></section>`,
 			"# Sessions\n\nServers use cookies to accept a visitor again.\n\n## Navigation\n\nA link keeps them.",

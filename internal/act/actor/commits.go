@@ -108,3 +108,14 @@ func CommitsMoreThanOnce(t *task.Task) bool {
 	}
 	return false
 }
+
+// CommitsInALoop reports a task whose confirm page may show what only its first rounds have done.
+func CommitsInALoop(t *task.Task) bool {
+	presumed := presumedCommits(t)
+	for s := range task.AllSteps(t.Steps) {
+		if after, _ := task.Following(t.Steps, s); (s.Commit || slices.Contains(presumed, s)) && slices.Contains(after, s) {
+			return true
+		}
+	}
+	return false
+}

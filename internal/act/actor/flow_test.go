@@ -33,6 +33,10 @@ func register(t *testing.T) *site {
 				fmt.Fprint(w, "It is locked")
 			case "newC3":
 				fmt.Fprint(w, "It exists already")
+			case "newE5":
+				fmt.Fprint(w, "It was saved. Its contact exists already")
+			case "newF6":
+				fmt.Fprint(w, "One like it is there. Go on?")
 			case "newD4":
 				fmt.Fprint(w, "It could not be saved")
 			default:
@@ -90,6 +94,22 @@ func TestAJobGoesOnAfterARefusalThatItForesees(t *testing.T) {
 	s.want(t, "op=new vat=A1", "op=edit vat=A1", "op=new vat=B2")
 	r.fail(t, updates, `{"vat":"C3"}`, jobs.Failed, fault.Rejected, "locked")
 	r.fail(t, updates, `{"vat":"D4"}`, jobs.InDoubt, fault.Unexpected, "could not be saved")
+	r.fail(t, skips, `{"vat":"E5"}`, jobs.InDoubt, fault.Unconfirmed, "exists already")
+}
+
+func TestAQuestionThatNoCommitAnswersIsNoSuccess(t *testing.T) {
+	r, s := newRig(t, nil), register(t)
+	r.fail(t, s.task(t, `
+		url: SITE/new
+		steps:
+		- {fill: VAT, value: "{{vat}}"}
+		- click: Save
+		  commit: true
+		  first_of:
+		  - {if: was saved, means: saved}
+		  - if: Go on?
+		    steps: [{if: {value: "{{force}}"}, click: "Yes", commit: true, expect: was saved}]`),
+		`{"vat":"F6","force":"no"}`, jobs.InDoubt, fault.Stopped, "question")
 }
 
 func TestARowThatHasSavedSomethingIsNeitherSkippedNorFailed(t *testing.T) {

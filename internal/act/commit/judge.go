@@ -57,6 +57,8 @@ type Judge struct {
 	pending  *pending
 	// chosen is the outcome that a commit with first_of has come to.
 	chosen *task.Step
+	// asked counts the commits up to the last one that the site answered with a question.
+	asked int
 	// refusedStep is the last commit step, if the job has gone on from its refusal.
 	refusedStep *task.Step
 }
@@ -141,7 +143,8 @@ func (j *Judge) End(ctx context.Context, acted error) error {
 	} else if j.kind.IsInput() {
 		j.CommittedFrom = nil
 	}
-	j.Awaited = j.Awaited || err == nil && b.expect != nil
+	// A page whose refresh has failed after a commit still shows what was there before it.
+	j.Awaited = j.Awaited || err == nil && b.expect != nil && (!j.Committing || j.gate.FailedRequest() == "")
 	if j.Committing && j.refusedStep != nil {
 		if j.refusedStep != j.Step { // another way to the same end, as against the next round of a loop
 			j.Refused = j.Refused[:len(j.Refused)-1]
@@ -169,6 +172,9 @@ func (j *Judge) EndRound(ctx context.Context, began Mark, last bool) error {
 // Finish returns what the job has come to, given the error of its steps. PageFault is set if
 // that error only says that the page was not as a step needed it.
 func (j *Judge) Finish(ctx context.Context, err error, pageFault bool) error {
+	if err == nil && j.asked > 0 && j.asked == j.gate.Mark().commits {
+		err = fault.New(fault.Stopped, "the site asked a question that no commit answered")
+	}
 	if err == nil {
 		err = j.closePending(ctx, nil)
 	} else if p := j.pending; p != nil && p.step != j.Step && p.marked && !j.gate.owes() && pageFault {

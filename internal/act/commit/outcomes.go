@@ -42,11 +42,12 @@ func (j *Judge) awaitOutcome(ctx context.Context, b *baseline) error {
 		if err := j.Peek(ctx); err != nil {
 			return err
 		}
-		if j.refusal(*b) != "" {
-			return j.errNoOutcome()
-		}
+		// A page that shows another outcome beside a refusal leaves the job in doubt, so that is looked for first.
 		if err := j.chooseOutcome(ctx, b, false); err != nil || j.chosen != nil {
 			return err
+		}
+		if j.refusal(*b) != "" {
+			return j.errNoOutcome()
 		}
 		// An outcome that held before counts only once the page has taken in the answer, and has shown no other.
 		if !waiting && j.gate.Sent(b.Mark) && slices.Contains(b.outcomesMet, true) {
@@ -104,13 +105,19 @@ func (j *Judge) settleOutcome(b baseline, verdict error) error {
 		if o.Means != task.MeansRefused || !fault.Is(verdict, fault.Rejected) {
 			continue
 		}
-		only := b
-		if only.reject = []string{j.Fill(o.If.Text)}; j.refusal(only) != "" && j.gate.goOn(b.Mark) {
+		only, since := b, b.Mark
+		if b.owed && j.pending != nil { // this step only confirmed the commit that the one before it began
+			since = j.pending.before.Mark
+		}
+		if only.reject = []string{j.Fill(o.If.Text)}; j.refusal(only) != "" && j.gate.goOn(since) {
 			j.Note("%v", verdict)
 			j.Refused, j.refusedStep = append(j.Refused, fault.From(verdict).Message), j.Step
 			j.chosen, j.pending, j.refusedTexts = o, nil, append(j.refusedTexts, only.reject...)
 			return nil
 		}
+	}
+	if verdict == nil && j.chosen != nil && j.chosen.Means == "" && j.gate.Sent(b.Mark) {
+		j.asked = j.gate.Mark().commits
 	}
 	switch {
 	case verdict != nil || j.chosen != nil || j.isDryCommit(b):

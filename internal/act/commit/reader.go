@@ -209,10 +209,11 @@ func (r *pageReader) repeats(text string, b baseline) bool {
 		!slices.ContainsFunc(r.newLines(b), func(l outcome.Line) bool { return !slices.Contains(known, outline.Blur(l.Text)) }))
 }
 
-// redrawn reports whether the page shows a text in a document or a node that is new since before a step.
+// redrawn reports whether the page shows a text in a document or a node that is new since before a step. One in
+// a table's row does not count, since an earlier commit may have left it there.
 func (r *pageReader) redrawn(text string, b baseline) bool {
 	for n := range r.Outline.Page.Root().All() {
-		if n.IsText() && !n.Hidden() && outline.Mentions(n.Text(), text) &&
+		if n.IsText() && !n.Hidden() && outline.Mentions(n.Text(), text) && !outline.Around(n, "row").OK() &&
 			(r.View.Load != b.Load || !b.Outline.ByHandle(cmp.Or(n.Handle(), n.Parent().Handle())).OK()) {
 			return true
 		}

@@ -113,7 +113,11 @@ func (s *Items) twins() int {
 func (s *Items) Find(i int, records []outline.Record) (found []outline.Record) {
 	var changed []outline.Record
 	for _, r := range records {
-		if s.agree(s.all[i], TraitsOf(r)) {
+		traits := TraitsOf(r)
+		if owner, known := s.owners[marks][traits[marks]]; known && owner != i {
+			continue // it has another item's link, though by now it may show what this one did
+		}
+		if s.agree(s.all[i], traits) {
 			found = append(found, r)
 		} else if own, others := s.Resembles(i, r); own > 0 && 2*own >= len(s.unique) && !others {
 			changed = append(changed, r)

@@ -8,8 +8,9 @@ import (
 )
 
 var (
-	continued = regexp.MustCompile(`(?i)^.{0,80}\b(continued|cont\.|cont'd|fortsetzung|suite|continuación|segue|vervolg)` +
-		`(\W.{0,40})?$`)
+	continued = regexp.MustCompile(`(?i)^.{0,80}\b(continued|cont\.|cont'd|fortsetzung|continuación|segue|vervolg)` +
+		`(\W.{0,40})?$|^(.{0,80}[(–-] ?)?suite\W*$`)
+	year    = regexp.MustCompile(`^(19|20)\d\d$`)
 	carried = regexp.MustCompile(`(?i)^((balance|total|subtotal) )?((carried|brought) (forward|over)|[bc]/f|übertrag|` +
 		`à reporter|report|suma y sigue|riporto)\W*$`)
 )
@@ -54,7 +55,7 @@ func (p part) text() string {
 func isFiller(p part, earlier []part) bool {
 	const reach = 12
 	text := p.text()
-	return continued.MatchString(text) || pageNumber.MatchString(text) ||
+	return continued.MatchString(text) || pageNumber.MatchString(text) && !year.MatchString(text) ||
 		p.table != nil && len(p.table.rows) == 1 && isCarried(p.table.rows[0]) ||
 		slices.ContainsFunc(earlier[max(0, len(earlier)-reach):], func(other part) bool { return other.text() == text })
 }

@@ -305,3 +305,11 @@ func FuzzBlocks(f *testing.F) {
 		}
 	})
 }
+
+func TestAHeadingBetweenTwoTablesIsNoFiller(t *testing.T) {
+	for text, want := range map[string]bool{"2025": false, "Junior Suite": false, "12": true, "Prix (suite)": true} {
+		if got := isFiller(part{block: block.Plain("h2", text)}, nil); got != want {
+			t.Errorf("%q: filler is %t", text, got)
+		}
+	}
+}

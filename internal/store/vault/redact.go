@@ -29,6 +29,14 @@ func (r *Redactor) Hide(s *Secret) { r.HideText(s.value) }
 // Len returns the length of a secret's value, in bytes.
 func (s *Secret) Len() int { return len(s.value) }
 
+// How Gson, System.Text.Json and XML writers escape more than Go does.
+var (
+	javaJSON   = strings.NewReplacer("=", `\u003d`, "'", `\u0027`)
+	dotNetJSON = strings.NewReplacer("+", `\u002B`, "&", `\u0026`, "'", `\u0027`, `"`, `\u0022`, "<", `\u003C`, ">", `\u003E`,
+		`\`, `\\`)
+	xmlQuotes = strings.NewReplacer("&#34;", "&quot;", "&#39;", "&apos;")
+)
+
 // HideText adds a value, as it is and as a URL, JSON or XML would spell it.
 func (r *Redactor) HideText(value string) {
 	r.mu.Lock()
@@ -40,6 +48,7 @@ func (r *Redactor) HideText(value string) {
 	for _, spelling := range []string{
 		value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), form,
 		string(quoted[1 : len(quoted)-1]), escaped, strings.ReplaceAll(escaped, "/", `\/`), html.EscapeString(value),
+		javaJSON.Replace(string(quoted[1 : len(quoted)-1])), dotNetJSON.Replace(value), xmlQuotes.Replace(html.EscapeString(value)),
 	} {
 		if spelling != "" && !slices.Contains(r.spellings, spelling) {
 			r.spellings = append(r.spellings, spelling)

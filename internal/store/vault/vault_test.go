@@ -124,11 +124,13 @@ func TestRedaction(t *testing.T) {
 	r.Hide(&Secret{value: "p@ss word~*"})
 	r.HideText("admin")
 	r.HideText("")
+	r.HideText("a2V5+b'64=")
 	for text, want := range map[string]string{
-		"xp@ss word~*x":            "x[secret]x",
-		"?pw=p%40ss+word~%2A":      "?pw=[secret]",
-		"?pw=p%40ss%20word~%2A":    "?pw=[secret]",
-		"pw=p%40ss+word%7E*":       "pw=[secret]",
+		"xp@ss word~*x":         "x[secret]x",
+		"?pw=p%40ss+word~%2A":   "?pw=[secret]",
+		"?pw=p%40ss%20word~%2A": "?pw=[secret]",
+		"pw=p%40ss+word%7E*":    "pw=[secret]",
+		`a2V5+b\u002764\u003d a2V5\u002Bb\u002764= a2V5+b&apos;64=`: "[secret] [secret] [secret]",
 		"/p@ss%20word~%2A/":        "/[secret]/",
 		"Hello admin, user=admin":  "Hello [secret], user=[secret]",
 		"administrator at /admin/": "administrator at /admin/",

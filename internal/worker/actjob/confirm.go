@@ -143,7 +143,7 @@ func (c *Confirmer) ResolveDoubts(ctx context.Context, target queue.Target) (cou
 	}
 	for _, job := range doubtful {
 		done, err := c.Confirm(ctx, job)
-		settled := done
+		settled := done && !actor.CommitsInALoop(t)
 		if err == nil && !done && !actor.CommitsMoreThanOnce(t) {
 			settled, err = c.provesAbsence(ctx, job)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
@@ -258,23 +260,27 @@ func (p *pinning) retract(ctx context.Context, next *extractor.Recipe, raw, rend
 	return p.site.RecordAudit(ctx, p.recipe.known, audit)
 }
 
+// isLaterListing reports whether a crawl's paging has led to the job's page.
+func isLaterListing(job *queue.Job) bool { return gjson.GetBytes(job.Meta, "position").Exists() }
+
 // outcome joins the pinned fields to the outcome for the others.
 func (p *pinning) outcome(o queue.Outcome, reading *extractor.PinReading, page *pageload.Page) queue.Outcome {
 	if o.Err != nil && (reading.Fault != 0 || !reading.Matched()) {
 		return o
 	}
 	var evidence views.Evidence
-	_ = json.Unmarshal(o.Evidence, &evidence)                                                             // there is none if every field is pinned
-	learned := slices.DeleteFunc(evidence.Fields, func(e extractor.Evidence) bool { return e.Pin != "" }) // of a kept result
+	_ = json.Unmarshal(o.Evidence, &evidence) // there is none if every field is pinned
+	// A result that was kept has the evidence of its pins too.
+	learned := slices.DeleteFunc(evidence.Fields, func(e extractor.Evidence) bool { return e.Pin != "" })
 	evidence.Fields, evidence.Audited = slices.Concat(learned, reading.Evidence), evidence.Audited || p.audited
 	if p.other == nil || o.Engine == "" {
 		o.Engine = page.Engine()
 	}
 	o.Incomplete = cmp.Or(o.Incomplete, page.CutShort)
 	data, err := reading.Join(decode(o.Data))
-	switch {
-	case reading.Fault == extractor.PinsMatchNothing && p.job.Task.Crawl != nil && len(p.job.Task.Crawl.Look) > 0:
-		err = noRecord(page.Page, "") // the crawl looks further
+	switch c := p.job.Task.Crawl; {
+	case reading.Fault == extractor.PinsMatchNothing && c != nil && (len(c.Look) > 0 || c.Paging != nil && isLaterListing(p.job)):
+		err = noRecord(page.Page, "") // the crawl looks further, or is past its last page
 	case reading.Fault == extractor.PinsMatchNothing && p.other == nil:
 		guess := fault.From(noRecord(page.Page, "")).Message
 		err = fault.New(fault.PinFailed, "%s. No other pin matches, so perhaps %s", reading.Why, guess)
@@ -287,6 +293,8 @@ func (p *pinning) outcome(o queue.Outcome, reading *extractor.PinReading, page *
 	default:
 		if err = p.validate(data); err != nil && o.Err != nil {
 			return o
+		} else if o.Err != nil { // a loose pin matches on any page
+			o.Incomplete = cmp.Or(o.Incomplete, "only the pinned fields were found: "+fault.From(o.Err).Message)
 		}
 	}
 	if o.Data, o.Err = nil, err; err == nil {

@@ -114,6 +114,9 @@ func isPrivate(t *task.Task, address string) bool {
 			return true
 		}
 	}
+	if post, posts := t.PostAt(address); posts && len(post.Secrets()) > 0 {
+		return true
+	}
 	u, err := url.Parse(address)
 	return t.Login != nil || identifies(t.HostOptions) || slices.ContainsFunc(task.Variables(t.URL), task.IsSecret) ||
 		err != nil || u.User != nil
