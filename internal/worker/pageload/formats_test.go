@@ -28,7 +28,7 @@ func TestTheParserIsChosenByTypeAndBytes(t *testing.T) {
 		{"text/xml", `<?xml version="1.0"?><!DOCTYPE html><html><body>x</body></html>`, " x"},
 		{"text/html", `<?xml version="1.0"?><p>x<br>`, " x"},
 	} {
-		p, err := parse(t.Context(), &fetch.Response{Header: http.Header{"Content-Type": {c[0]}}, Body: []byte(c[1])})
+		p, err := parse(t.Context(), "https://a.example/", &fetch.Response{Header: http.Header{"Content-Type": {c[0]}}, Body: []byte(c[1])})
 		var got string
 		if err != nil && isFinal(err) {
 			got = string(fault.From(err).Code)
