@@ -50,7 +50,7 @@ linters:
         store:
           files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,clock,draft,markdown,store}/**", "!$test"]
           deny:
-            - {pkg: github.com/rote/rote/internal/web, desc: a higher layer}
+            - {pkg: github.com/rote/rote/internal/web/, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/llm, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/rows, desc: a higher layer}
         outside:

@@ -52,7 +52,7 @@ func (s *pinnedSite) read(batch int64, html string) string {
 func (s *pinnedSite) want(batch int64, html, want string) {
 	s.Helper()
 	got := s.read(batch, html)
-	if words, fails := strings.CutPrefix(want, "fails: "); got != want && !(fails && strings.HasPrefix(got, "fails: ") && strings.Contains(got, words)) {
+	if words, fails := strings.CutPrefix(want, "fails: "); got != want && (!fails || !strings.HasPrefix(got, "fails: ") || !strings.Contains(got, words)) {
 		s.Errorf("%s\n gave %s\n want %s", html, got, want)
 	}
 }

@@ -127,11 +127,13 @@ func (s *Surface) readMicrodata(n dom.Node, path string, linked map[string][]str
 			if child.Hidden() {
 				said = cmp.Or(said, child.Attr("href"))
 			}
-			if scoped {
+			switch {
+			case scoped:
 				within = own
-			} else if linked[own] == nil && (said != "" || child.Hidden()) {
+			case linked[own] != nil:
+			case said != "" || child.Hidden():
 				s.addClaim(own, said)
-			} else if linked[own] == nil {
+			default:
 				put(&s.microdata, own, true)
 				for _, part := range s.partsOf(child) {
 					s.addClaim(own, part.Text())

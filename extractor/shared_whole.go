@@ -107,7 +107,7 @@ func (s *Surface) examineStray(n, box dom.Node, g *sharedMatch) {
 	switch {
 	case s.isControls(n), short && isAdvert(n), withItem && isNumbering(n.Text(), items, n),
 		short && withItem && s.goesWithAll(n, box, items):
-	case s.isLikeItems(n, items) && s.headingAt(n) == "" && !(short && isSetApart(n, items)):
+	case s.isLikeItems(n, items) && s.headingAt(n) == "" && (!short || !isSetApart(n, items)):
 		s.addOutside(n, items[0].Tag(), g)
 	case slices.ContainsFunc(s.sameWords(n), func(n dom.Node) bool { return n.Tag() == "figcaption" }):
 		g.sign(":stray", "figcaption")

@@ -91,9 +91,10 @@ func (r *Request) fill(kind bodyKind, values Row) (string, error) {
 // endsInString reports whether the start of some JSON breaks off inside a string.
 func endsInString(start string) (inside bool) {
 	for i := 0; i < len(start); i++ {
-		if start[i] == '\\' {
+		switch start[i] {
+		case '\\':
 			i++
-		} else if start[i] == '"' {
+		case '"':
 			inside = !inside
 		}
 	}

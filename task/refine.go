@@ -109,7 +109,7 @@ func (r *Refining) variables() (names []string) {
 	return Variables(strings.Join(sources, "\n"))
 }
 
-func (r *Refining) checkRow(row Row) error {
+func (r *Refining) checkInputs(row Row) error {
 	if r.rules == nil {
 		return nil
 	}
@@ -121,7 +121,7 @@ func (r *Refining) checkRow(row Row) error {
 	return nil
 }
 
-func (r *Refining) compile(t *Task) error {
+func (r *Refining) compileRules(t *Task) error {
 	if !r.Refines() {
 		return nil // a task that is derived from another keeps that one's rules
 	}

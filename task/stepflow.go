@@ -83,7 +83,8 @@ func (s *Step) leavesOutcomeOpen() bool {
 // checkItems reports an `of` that names no loop around the step, or two.
 func (s *Step) checkItems(p path, in stepScope) error {
 	if _, item := s.List(); s.ForEachMatch != nil && slices.Contains(in.items, item) {
-		return p.at("for_each_match").errorf("a loop around this one has an item called %q: give this one another with `as`", item)
+		return p.at("for_each_match").errorf("a loop around this one has an item called %q: give this one another with `as`",
+			item)
 	}
 	verb, target := s.Verb()
 	if verb == "press" {

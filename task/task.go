@@ -120,7 +120,7 @@ func (t *Task) Check() error {
 	if err := t.checkExtraction(); err != nil {
 		return err
 	}
-	if err := t.Refining.compile(t); err != nil {
+	if err := t.compileRules(t); err != nil {
 		return err
 	}
 	if err := t.checkRequest(); err != nil {
@@ -194,7 +194,7 @@ func (t *Task) CheckRow(row Row) error {
 			return err
 		}
 	}
-	if err := t.Refining.checkRow(row); err != nil {
+	if err := t.checkInputs(row); err != nil {
 		return err
 	}
 	if _, err := t.PageURL(row); err != nil || !t.acts() {

@@ -88,16 +88,18 @@ func IsSecret(variable string) bool {
 
 // variablesIn lists the {{variables}} in all the texts of v, and the names in its expressions.
 func variablesIn(v any) (names []string) {
-	var walk func(_, value gjson.Result) bool
-	walk = func(key, value gjson.Result) bool {
-		if value.Type == gjson.JSON {
-			value.ForEach(walk)
-		} else if key.Str == "test" || key.Str == "compute" {
+	var walk func(key, value gjson.Result)
+	walk = func(key, value gjson.Result) {
+		switch {
+		case value.Type == gjson.JSON:
+			for key, item := range value.ForEach {
+				walk(key, item)
+			}
+		case key.Str == "test" || key.Str == "compute":
 			names = append(names, namesOf(value.Str)...)
-			return true
+		default:
+			names = append(names, Variables(value.Str)...)
 		}
-		names = append(names, Variables(value.Str)...)
-		return true
 	}
 	encoded, _ := json.Marshal(v) // it was read from JSON
 	walk(gjson.Result{}, gjson.ParseBytes(encoded))

@@ -35,7 +35,7 @@ func TestOnlyRequestsThatReadFollowAPress(t *testing.T) {
 	send := func(line string) (sent bool) {
 		parts := append(strings.SplitN(line, " ", 3), "")
 		r := httptest.NewRequest(parts[0], home+parts[1], strings.NewReader(parts[2]))
-		_, _ = g.intercept(r, func(r *http.Request) (*http.Response, error) {
+		_, _ = g.intercept(r, func(r *http.Request) (*http.Response, error) { //nolint:bodyclose // it has none
 			body, _ := io.ReadAll(r.Body)
 			sent = string(body) == parts[2]
 			return &http.Response{StatusCode: http.StatusOK}, nil

@@ -89,7 +89,8 @@ func tagsIn(f *zip.File) (tags int) {
 		return 0
 	}
 	defer part.Close()
-	for piece, n := make([]byte, 64<<10), 0; err == nil; {
+	for piece := make([]byte, 64<<10); err == nil; {
+		var n int
 		n, err = part.Read(piece)
 		tags += bytes.Count(piece[:n], []byte("<"))
 	}

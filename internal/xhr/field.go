@@ -53,12 +53,13 @@ func (w *way) read(l leaf, v any, p *Page) (value any, doubt string) {
 	case w.Reading == nil:
 		value = w.From.in(v)
 	default:
-		text, ok := w.Reading.text(v, p)
-		if !ok {
+		switch text, ok := w.Reading.text(v, p); {
+		case !ok:
 			return nil, w.Reading.String() + " is written in a new way"
-		} else if isNumeric(l.shape) && text != "" {
+		case text == "":
+		case isNumeric(l.shape):
 			value = json.Number(text)
-		} else if text != "" {
+		default:
 			value = text
 		}
 	}

@@ -108,11 +108,12 @@ func (p *Proof) learn(shape *task.Shape, s *Sample) bool {
 	p.Scripts.add(s, p.Samples == 0)
 	var kept []*call
 	for _, c := range p.Calls {
-		if c.follow(in, &left, &s.Page) {
+		switch {
+		case c.follow(in, &left, &s.Page):
 			kept = append(kept, c)
-		} else if p.Ready && c.Used {
+		case p.Ready && c.Used:
 			return false
-		} else {
+		default:
 			p.forget(c)
 			p.Blind = p.Blind || !c.First.constant()
 		}

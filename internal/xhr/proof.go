@@ -33,7 +33,7 @@ func (p *Proof) Stalled(now time.Time) bool {
 }
 
 // A Doubt says why a page has to be rendered.
-type Doubt string
+type Doubt string //nolint:errname // as in extractor, where a doubt is no error
 
 func (d Doubt) Error() string { return string(d) }
 

@@ -113,7 +113,8 @@ func composedReadings(want string, u use, maxText int, v any, p *Page) (readings
 		for _, s := range spans {
 			for _, h := range s.holes[:min(len(s.holes), maxSources/(len(r.Holes)+holes)/(len(r.Holes)+holes))] {
 				if s.from >= at && len(readings) < maxReadings && len(strings.Join(r.Texts, ""))+s.from-at <= maxText {
-					compose(holes-1, s.to, reading{append(slices.Clip(r.Texts), want[at:s.from]), append(slices.Clip(r.Holes), h)})
+					texts := append(slices.Clip(r.Texts), want[at:s.from])
+					compose(holes-1, s.to, reading{texts, append(slices.Clip(r.Holes), h)})
 				}
 			}
 		}

@@ -62,12 +62,12 @@ func apart(r Request) (f form, values []string, ok bool) {
 		end := 0
 		var split func(v gjson.Result)
 		split = func(v gjson.Result) {
-			switch {
-			case v.Type == gjson.JSON:
+			switch v.Type {
+			case gjson.JSON:
 				for _, item := range v.ForEach {
 					split(item)
 				}
-			case v.Type == gjson.String || v.Type == gjson.Number:
+			case gjson.String, gjson.Number:
 				f.JSON, f.Quoted = append(f.JSON, body[end:v.Index]), append(f.Quoted, v.Type == gjson.String)
 				values, end = append(values, v.String()), v.Index+len(v.Raw)
 			}
@@ -134,7 +134,8 @@ func newTemplate(r Request, in inputs, p *Page) *template {
 
 func readingsOf(value string, isCredential bool, in inputs, p *Page) []reading {
 	if t, ok := timeOf(value, time.UTC); ok && plainNumber.MatchString(value) && t.Sub(p.Now).Abs() < 10*time.Minute {
-		return []reading{{Texts: []string{"", ""}, Holes: []hole{{From: source{{Key: nowRoot}, {Key: strconv.Itoa(len(value))}}}}}}
+		now := source{{Key: nowRoot}, {Key: strconv.Itoa(len(value))}}
+		return []reading{{Texts: []string{"", ""}, Holes: []hole{{From: now}}}}
 	}
 	all := map[string]any(in)
 	readings := slices.Concat([]reading{{Texts: []string{value}}}, wholeReadings(value, forRequest, all, p),

@@ -128,7 +128,8 @@ func (j *Judge) answerTo(b baseline, earlier []outcome.Line) outcome.Answer {
 func (j *Judge) caseOf(p *pending) Case {
 	const few = 6
 	said := p.answer.Said()
-	c := Case{Step: find.DescribeStep(p.step), Answer: p.answer, Said: "nothing new", Expected: p.step.Expect != nil || len(p.step.FirstOf) > 0}
+	c := Case{Step: find.DescribeStep(p.step), Answer: p.answer, Said: "nothing new"}
+	c.Expected = p.step.Expect != nil || len(p.step.FirstOf) > 0
 	if len(said) > 0 {
 		c.Said = fmt.Sprintf("%.400q", j.Spell(strings.Join(said[:min(len(said), few)], " | ")))
 	}

@@ -65,7 +65,8 @@ func (q *Request) Reads() bool {
 	}
 	if q.Method == http.MethodPost {
 		last := path.Base(q.path)
-		named := searchWord.FindString(last) == last || last == "queries" || last == "query" && strings.Contains(q.path, "/indexes/")
+		named := searchWord.FindString(last) == last || last == "queries" ||
+			last == "query" && strings.Contains(q.path, "/indexes/")
 		return !q.opaque && (q.Search() || named && !bytes.Contains(q.body, []byte("mutation")))
 	}
 	return q.Method == http.MethodGet

@@ -16,7 +16,7 @@ func serveDocuments(w http.ResponseWriter, r *http.Request) bool {
 	var n int
 	if _, err := fmt.Sscanf(r.URL.Path, "/invoices/R-%d.pdf", &n); err == nil && n > 7000 && n <= 7000+Invoices {
 		w.Header().Set("Content-Type", "application/pdf")
-		_, _ = w.Write(invoice(n - 7000)) //nolint:gosec // it is a PDF, made from a number
+		_, _ = w.Write(invoice(n - 7000))
 		return true
 	}
 	content := guides[r.URL.Path]
@@ -32,7 +32,7 @@ func serveDocuments(w http.ResponseWriter, r *http.Request) bool {
 	}
 	title, _, _ := strings.Cut(strings.TrimPrefix(content, "<h1>"), "<")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	fmt.Fprintf(w, guidePage, title, content) //nolint:gosec // both are constants of this file
+	fmt.Fprintf(w, guidePage, title, content)
 	return true
 }
 

@@ -281,7 +281,7 @@ func appendDecimal(text []byte, v parquet.Value, scale int32) ([]byte, error) {
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 		n.SetInt64(integer(v))
 	} else if b := v.ByteArray(); n.SetBytes(b).BitLen() == 8*len(b) && len(b) > 0 { // two's complement
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(n.BitLen()))) //nolint:gosec // a length is not negative
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(n.BitLen())))
 	}
 	if scale < 0 || scale > maxDigits || n.BitLen() > 4*maxDigits {
 		return nil, refusal{fmt.Errorf("a decimal can have at most %d digits", maxDigits)}

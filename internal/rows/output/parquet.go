@@ -24,7 +24,7 @@ const (
 type parquetWriter struct {
 	out     *bufio.Writer
 	table   *table
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any]
 	columns []*field
 	row     shredder
 	// held is the size of the row group so far.
@@ -48,7 +48,8 @@ func newParquet(out *bufio.Writer, flat *table) (encoder, error) {
 		w.columns = append(w.columns, w.row.newField(name, shape))
 	}
 	// Pages of the first version, plain values and Snappy are what every reader knows.
-	w.file = parquet.NewWriter(out, parquet.NewSchema("results", newGroup(w.columns)), parquet.Compression(&parquet.Snappy),
+	w.file = parquet.NewGenericWriter[any](out, parquet.NewSchema("results", newGroup(w.columns)),
+		parquet.Compression(&parquet.Snappy),
 		parquet.DataPageVersion(1), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
 		parquet.PageBufferSize(min(max(groupBytes/len(w.row.leaves), 1<<10), 256<<10)))
 	return w, nil

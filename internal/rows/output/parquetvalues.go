@@ -115,7 +115,7 @@ func plainType(shape *task.Shape) (parquet.Node, func(gjson.Result) (parquet.Val
 	case shape.Format == "date":
 		return parquet.Date(), func(v gjson.Result) (parquet.Value, bool) {
 			day, err := time.Parse(time.DateOnly, v.Str)
-			return parquet.Int32Value(int32(day.Unix() / (24 * 60 * 60))), err == nil //nolint:gosec // a year has four digits
+			return parquet.Int32Value(int32(day.Unix() / (24 * 60 * 60))), err == nil
 		}
 	case shape.Format == "date-time":
 		return parquet.TimestampAdjusted(parquet.Microsecond, false), toTimestamp

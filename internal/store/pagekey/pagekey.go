@@ -118,6 +118,6 @@ func (r *Repeats) Add(n int64, url string, row task.Row) *int32 {
 	if len(r.first) == maxRemembered {
 		clear(r.first)
 	}
-	r.first[short] = int32(n) //nolint:gosec // a batch has under a billion rows
+	r.first[short] = int32(n)
 	return nil
 }

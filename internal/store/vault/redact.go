@@ -48,7 +48,8 @@ func (r *Redactor) HideText(value string) {
 	for _, spelling := range []string{
 		value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), form,
 		string(quoted[1 : len(quoted)-1]), escaped, strings.ReplaceAll(escaped, "/", `\/`), html.EscapeString(value),
-		javaJSON.Replace(string(quoted[1 : len(quoted)-1])), dotNetJSON.Replace(value), xmlQuotes.Replace(html.EscapeString(value)),
+		javaJSON.Replace(string(quoted[1 : len(quoted)-1])), dotNetJSON.Replace(value),
+		xmlQuotes.Replace(html.EscapeString(value)),
 	} {
 		if spelling != "" && !slices.Contains(r.spellings, spelling) {
 			r.spellings = append(r.spellings, spelling)

@@ -120,7 +120,8 @@ func (q *requester) read(ctx context.Context, proof *xhr.Proof, requests *pagelo
 	for i, origin := range reading.Origins {
 		evidence[i] = extractor.Evidence{Field: origin.Field, Element: origin.Place, Layout: -1}
 	}
-	r, doubt := q.accept(&pageload.Page{Page: page.HTML, Raw: true}, extractor.Reading{Data: reading.Data, Evidence: evidence}, nil)
+	html := &pageload.Page{Page: page.HTML, Raw: true}
+	r, doubt := q.accept(html, extractor.Reading{Data: reading.Data, Evidence: evidence}, nil)
 	if r == nil {
 		return nil, xhr.Doubt(doubt.reason)
 	}
@@ -159,11 +160,12 @@ func (q *requester) learn(ctx context.Context, data any) error {
 	next, reason := earlier.Failed(now), "a page's requests were held against the browser"
 	if err == nil {
 		sample.Record, sample.Data = q.x.SureFields(latest.Recipe, sample.HTML), data
-		if earlier == nil || !earlier.Ready || !earlier.Covers(shape, sample) {
+		switch {
+		case earlier == nil || !earlier.Ready || !earlier.Covers(shape, sample):
 			next = earlier.With(shape, sample)
-		} else if q.site.requests.misses.Add(1)%maxRequestMisses != 0 {
+		case q.site.requests.misses.Add(1)%maxRequestMisses != 0:
 			return nil
-		} else {
+		default:
 			err = xhr.Doubt("the site has stopped answering them as it does the browser")
 		}
 	}

@@ -75,11 +75,12 @@ func (r *Requests) Page(ctx context.Context) (*xhr.Page, error) {
 			p, err = parse(ctx, response.URL, response)
 			return err
 		})
-		if err != nil && (fault.Is(err, fault.NotFound) && t.Job.Task.Login == nil || fault.Is(err, fault.RobotsDisallowed)) {
+		switch {
+		case fault.Is(err, fault.NotFound) && t.Job.Task.Login == nil || fault.Is(err, fault.RobotsDisallowed):
 			return nil, err
-		} else if err != nil {
+		case err != nil:
 			return nil, r.doubt(ctx, err)
-		} else if p.NotHTML {
+		case p.NotHTML:
 			return nil, xhr.Doubt("it is no HTML")
 		}
 		r.html = p.Page
@@ -111,7 +112,8 @@ func (r *Requests) signIn(ctx context.Context) (err error) {
 func (r *Requests) page(html *dom.Page, cookies map[string]string) *xhr.Page {
 	t := r.target.Job.Task
 	options := t.OptionsFor(task.Host(r.target.URL))
-	p := &xhr.Page{HTML: html, Session: map[string]string{}, SignedIn: t.Login != nil || len(options.Headers) > 0, Now: time.Now()}
+	p := &xhr.Page{HTML: html, Session: map[string]string{}, Now: time.Now()}
+	p.SignedIn = t.Login != nil || len(options.Headers) > 0
 	if zone, err := time.LoadLocation(cmp.Or(options.TimeZone, "Local")); err == nil {
 		p.Now = p.Now.In(zone)
 	}
