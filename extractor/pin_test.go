@@ -202,7 +202,7 @@ func TestPinsOnAWholeRecord(t *testing.T) {
 	if got := read("schema: {properties: {v: {type: number}}}\npins: {v: {xpath: //price}}", xml); got != `{"v":125}` {
 		t.Errorf("a number beside an attribute gave %s", got)
 	}
-	const listing = "schema: {required: [title, items], properties: {title: {}, items: {items: {properties: {n: {}}}}}}\n" +
+	const listing = "schema: {required: [title, items], properties: {title: {}, items: {type: array, items: {properties: {n: {}}}}}}\n" +
 		"pins: {title: h1, items: {css: li.card, fields: {n: b}}}"
 	if got := read(listing, dom.Parse("https://a.example/", "<h1>Kettles</h1><li class=tile><b>One</b>")); !strings.Contains(got, "matches nothing") {
 		t.Errorf("a list that has moved gave %s", got)

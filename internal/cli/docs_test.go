@@ -140,7 +140,7 @@ func manualTasks(t *testing.T) map[string]string {
 		switch {
 		case has("scrape_configs", "services"):
 			continue
-		case has("url") && has("schema", "steps", "goal"):
+		case has("url") && has("schema", "steps", "goal", "markdown"):
 			tasks[place] = text
 			continue
 		case has("steps", "key", "confirm", "login", "approve"):
@@ -188,7 +188,7 @@ func TestTheManualsTasksRun(t *testing.T) {
 	r.setSecret("proxy", "a-password")
 	r.setSecret("totp.erp", "JBSWY3DPEHPK3PXP")
 	r.start("worker")
-	rows := r.write("row.jsonl", `{"sku":"K3","id":"K3","page":"sql-vacuum.html","name":"Norvik","vat":"NO123","country":"Norway",`+
+	rows := r.write("row.jsonl", `{"sku":"K3","cost":"10","page":"sql-vacuum.html","name":"Norvik","vat":"NO123","country":"Norway",`+
 		`"invoice":"A-1","invoice_number":"A-1","item":"Kettle","channel":"letter"}`)
 	host := regexp.MustCompile(`https://(shop\.example|erp\.example|hooks\.example\.com)|http://127\.0\.0\.1:\d+`)
 	tasks, batches, forms := manualTasks(t), map[string]string{}, map[string]*transcript{}

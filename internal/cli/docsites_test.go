@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rote/rote/internal/app/demo"
 	"github.com/rote/rote/internal/llm/llmtest"
 )
 
@@ -41,17 +42,32 @@ func manualSites(forms *transcript) http.Handler {
 		})
 	}
 	card := func(sku string) string {
-		return fmt.Sprintf(`<li><a href="/p/%s">%s</a> <b>$%.2f</b></li>`, sku, manualProducts[sku]["name"], manualProducts[sku]["price"])
+		return fmt.Sprintf(`<li class="card"><h3><a href="/p/%s">%s</a></h3> <b class="price">$%.2f</b></li>`, sku, manualProducts[sku]["name"], manualProducts[sku]["price"])
 	}
 	page("GET /kettles", `<h1>Norvik</h1><ul>`+card("K1")+card("K2")+`</ul><a href="/kettles/2">Next</a>`)
 	page("GET /kettles/2", `<h1>Norvik</h1><ul>`+card("K3")+`</ul>`)
 	for sku, p := range manualProducts {
-		body := fmt.Sprintf(`<h1>%s</h1><p class="price">$%.2f</p>`, p["name"], p["price"])
+		body := fmt.Sprintf(`<h1>%s</h1><div id="buy"><p class="price">$%.2f</p></div>`, p["name"], p["price"])
 		if p["brand"] != nil {
 			body += fmt.Sprintf(`<p>Brand: <span>%s</span></p>`, p["brand"])
 		}
 		page("GET /p/"+sku, body)
 	}
+	data := func(pattern, body string) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprint(w, body)
+		})
+	}
+	const compass = `{"id":"K3","name":"Maple Compass","price":31.25}`
+	data("GET /api/products/K3", compass)
+	data("GET /api/products", `{"results":[`+compass+`],"meta":{"next":null}}`)
+	data("POST /graphql", `{"data":{"product":`+compass+`}}`)
+	page("GET /manual/", `<main><h1>Kettles</h1><p>Fill the kettle with fresh water, and bring it to the boil on a low flame.</p></main>`)
+	mux.HandleFunc("GET /invoices/A-1.pdf", func(w http.ResponseWriter, r *http.Request) {
+		r.URL.Path = "/invoices/R-7001.pdf"
+		new(demo.Shop).ServeHTTP(w, r)
+	})
 	for name, c := range manualCommands {
 		page("GET /"+name, fmt.Sprintf(`<h2>%s</h2><p>%s</p>`, c["command"], c["purpose"]))
 	}
@@ -92,11 +108,17 @@ func manualModel(q llmtest.Request) llmtest.Reply {
 		return manualActions(q)
 	}
 	u, _ := url.Parse(q.Line("Page URL"))
+	if u.Path == "/api/products" {
+		return llmtest.JSON(map[string]any{"found": true, "data": []any{map[string]any{"name": "Maple Compass"}}})
+	}
 	link := func(sku string) any {
 		return map[string]any{"url": "http://" + u.Host + "/p/" + sku, "price": manualProducts[sku]["price"]}
 	}
 	known := map[string]map[string]any{
 		"/kettles":                {"name": "Norvik", "links": []any{link("K1"), link("K2")}, "next_page": "http://" + u.Host + "/kettles/2"},
+		"/api/products/K3":        manualProducts["K3"],
+		"/graphql":                manualProducts["K3"],
+		"/invoices/A-1.pdf":       {"number": "R-7001", "total": 5834.2},
 		"/kettles/2":              {"links": []any{link("K3")}},
 		"/p/" + path.Base(u.Path): manualProducts[path.Base(u.Path)],
 		"/sql-" + strings.TrimPrefix(u.Path, "/sql-"): manualCommands[path.Base(u.Path)],

@@ -27,7 +27,7 @@ func TestShopExamples(t *testing.T) {
 	example := func(name string) string { return r.example(name, "http://"+demo.Address, origin) }
 	rows := example("skus.csv")
 	r.wantText(r.rote("run", example("products.yaml"), "-i", rows), `{"name":"Juniper Meadow Kettle","price":737.21,"brand":null}`)
-	r.wantText(r.rote("run", example("pins.yaml"), "-i", rows), `"price":737.21,"was":null,"brand":null,"in_stock":true,"percent_off":null}`)
+	r.wantText(r.rote("run", example("pins.yaml"), "-i", rows), `"price":499.64,"was":519.64,"brand":"Oakes & Söhne","in_stock":true,"percent_off":4}`)
 	if n := len(r.results(r.rote("run", example("catalogue.yaml")))); n != demo.Size {
 		t.Errorf("the catalogue has %d products", n)
 	}
