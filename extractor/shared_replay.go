@@ -105,6 +105,15 @@ func (x *Extractor) ReplayShared(r *Recipe, s *Surface) (Reading, *Doubt) {
 	return Reading{Data: data, Evidence: evidence}, nil
 }
 
+// MayComeToShare reports whether a page that is in doubt lacks only evidence from other sites: each field has a
+// locator that finds it without a flaw.
+func (x *Extractor) MayComeToShare(r *Recipe, s *Surface) bool {
+	sound := func(g sharedMatch) bool { return g.found && g.flaw == "" }
+	return !slices.ContainsFunc(x.leaves, func(l *leaf) bool {
+		return !slices.ContainsFunc(s.sightAll(l, r.shared().Fields[l.name]), sound)
+	})
+}
+
 // choose returns a field's value if a trusted locator finds it with nothing unfamiliar, and no credible one finds
 // another. If no locator finds anything, it returns no value and no doubt.
 func (s *Surface) choose(l *leaf, locators []sharedLocator) (_ sharedMatch, e Evidence, why string) {

@@ -29,28 +29,39 @@ func (e *extraction) shareOrAsk(ctx context.Context) (*result, error) {
 	} else if s == nil {
 		return e.askAndLearn(ctx)
 	}
-	leave, err := e.sharing.gate.enter(ctx, e.job, s.known.Recipe.Lessons())
+	leave, r, err := s.awaitTurn(ctx)
 	if err != nil {
 		return nil, err
+	} else if r != nil {
+		return s.review(ctx, r)
 	}
 	defer leave()
-	// The answers that it has waited for may have taught this page.
-	earlier := s.known
-	if s.known, err = s.entry.Current(ctx); err != nil {
-		return nil, storageFault(err)
-	}
-	if s.known != earlier {
-		if r := s.replay(); r != nil {
-			leave()
-			return s.review(ctx, r)
-		}
-	}
 	e.sharing.gate.noteQuestion()
 	if r, err = e.askAndLearn(ctx); err == nil && r.incomplete == "" && r.kept == "" {
 		_, failure := s.learn(ctx, r, r.evidence.Asked, nil)
 		e.recipe.warn(ctx, failure)
 	}
 	return r, err
+}
+
+// awaitTurn waits for a place at the gate, unless the answers that come meanwhile teach the page. A page that lacks only
+// evidence lets the others go first once, since those that must be asked about anyway may bring it.
+func (s *sharedReading) awaitTurn(ctx context.Context) (leave func(), r *result, err error) {
+	for yielded := false; ; yielded = true {
+		if leave, err = s.sharing.gate.enter(ctx, s.job, s.known.Recipe.Lessons()); err != nil {
+			return nil, nil, err
+		}
+		earlier := s.known
+		if s.known, err = s.entry.Current(ctx); err == nil && s.known != earlier {
+			r = s.replay()
+		}
+		if err == nil && r == nil && (yielded || !s.x.MayComeToShare(s.known.Recipe, s.surfaceOf(s.form))) {
+			return leave, nil, nil
+		}
+		if leave(); err != nil || r != nil {
+			return nil, r, storageFault(err)
+		}
+	}
 }
 
 // shareOrFail is shareOrAsk for a worker with no model. It returns neither a result nor an error if the site's recipe
