@@ -21,6 +21,9 @@ type model struct {
 	Samples []*sample `json:"samples,omitempty"`
 	// Compared are the keys whose order among their neighbours matters: those that are read.
 	Compared []string `json:"compared,omitempty"`
+	// NewKeys counts, by an object's path, the samples that brought it new keys. Dictionaries are those that no longer count.
+	NewKeys      map[string]int `json:"new_keys,omitempty"`
+	Dictionaries []string       `json:"dictionaries,omitempty"`
 	// Guesses is set if a value is not in the replies, and has only been the same so far.
 	Guesses bool `json:"guesses,omitempty"`
 }
@@ -60,6 +63,8 @@ func leavesOf(shape *task.Shape, path source) (leaves []leaf) {
 
 // learn takes one more sample. Call conclude after the last.
 func (m *model) learn(shape *task.Shape, v any, seen survey, want any, p *Page) {
+	m.dropDictionaries(seen)
+	m.noteNewKeys(seen)
 	if m.Guard.add(seen); m.Fields == nil {
 		m.Fields, m.Base = map[string]*field{}, seen.conditions()
 	}
@@ -126,6 +131,7 @@ func distance(a, b *sample) (n int) {
 // conclude works out each field's rules. With blind, the page has inputs that the model is not given.
 func (m *model) conclude(shape *task.Shape, blind bool) {
 	m.Compared, m.Guesses = nil, false
+	var read []source
 	for _, l := range leavesOf(shape, nil) {
 		f := m.Fields[l.name]
 		if f == nil {
@@ -139,13 +145,15 @@ func (m *model) conclude(shape *task.Shape, blind bool) {
 		f.Rules = m.rulesFor(l.name, blind)
 		for w := range f.used() {
 			m.Guesses = m.Guesses || w.Constant != nil
-			for _, s := range w.sources() {
-				if len(s) > 0 && !slices.Contains(m.Compared, s[len(s)-1].Key) {
-					m.Compared = append(m.Compared, s[len(s)-1].Key)
-				}
-			}
+			read = append(read, w.sources()...)
 		}
 	}
+	for _, s := range read {
+		if len(s) > 0 && !slices.Contains(m.Compared, s[len(s)-1].Key) {
+			m.Compared = append(m.Compared, s[len(s)-1].Key)
+		}
+	}
+	m.findDictionaries(read)
 }
 
 func (m *model) matters(trait string) bool {
@@ -168,6 +176,7 @@ func (m *model) viable() bool {
 
 // read returns the record, or why it is unsure. note, unless nil, is told where each field came from.
 func (m *model) read(shape *task.Shape, v any, seen survey, p *Page, note func(leaf, *way)) (record any, doubt string) {
+	m.dropDictionaries(seen)
 	if doubt = m.Guard.novelty(seen, m.matters); doubt != "" {
 		return nil, doubt
 	}

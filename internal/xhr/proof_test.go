@@ -201,6 +201,9 @@ func TestPagesAreReadFromTheirRequests(t *testing.T) {
 				exchanges: []xhr.Exchange{query, get(f("/offers?id=o%d&lang=en", 3*n), f(`{"amount":"%s"}`, price(n)))},
 			}
 		}},
+		"a dictionary whose keys are new on every page": {namePrice, 6, func(n int) visit {
+			return item(n, f(`{"title":%q,"price":%s,"needs":{"a":1,%q:"yes"}}`, name(n), price(n), name(n)), product(n))
+		}},
 		"a list with a cursor": {list, 14, func(n int) visit {
 			return lazy(n, func(at, total int, items string) xhr.Exchange {
 				url, next := f("/api/list?c=%d", n), "null"
@@ -356,6 +359,13 @@ func TestWhatTheSamplesCannotProveIsNeverMisread(t *testing.T) {
 			post.Method, post.Body, post.Reads = "POST", f(`{"item":%d}`, n), false
 			v.exchanges = append(v.exchanges, post)
 			return v
+		})
+	})
+	t.Run("a key of a dictionary that a flag hangs on", func(t *testing.T) {
+		run(t, namePrice+`, pool: {type: boolean}`, 40, func(n int) visit {
+			key := map[bool]string{false: name(n), true: "pool"}[n >= 130]
+			return item(n, f(`{"title":%q,"price":%s,"has":{%q:true}}`, name(n), price(n), key),
+				f(`{"name":%q,"price":%s,"pool":%t}`, name(n), price(n), n >= 130))
 		})
 	})
 	t.Run("a cursor that a script works out", func(t *testing.T) {

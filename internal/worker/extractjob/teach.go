@@ -165,6 +165,9 @@ func (t *teacher) load(ctx context.Context, example task.Example) (loadedExample
 		return loadedExample{}, err
 	}
 	p := from.Best()
+	if from.Rendered != nil {
+		t.site.requests.fetches.Store(from.Rendered.Fetches)
+	}
 	answer := t.x.Ground(p.Page, dom.JoinLines(p.View(t.whole.View)), decode(example.Data), nil)
 	return loadedExample{p, sampleOf(from, extractor.FromExample, answer.Data), answer.Invented()}, nil
 }
