@@ -28,7 +28,7 @@ func (m *model) noteNewKeys(seen survey) {
 	}
 }
 
-// findDictionaries sets Dictionaries, given the sources that are read, and has the guard forget what is in them.
+// findDictionaries sets Dictionaries, given the sources that are read, and has the guard forget what no longer counts.
 func (m *model) findDictionaries(read []source) {
 	holders := map[string]bool{}
 	for _, s := range read {
@@ -39,6 +39,10 @@ func (m *model) findDictionaries(read []source) {
 			} else {
 				path += "[]"
 			}
+		}
+		// A name that has been shown as it is on a few pages, such as a brand, is content too.
+		if v := m.Guard.Values[path]; v != nil && v.Free && len(v.Hashes) >= samplesToTrust && m.Guard.isPlainText(path) {
+			*v = values{Varied: true}
 		}
 		holders[path] = true
 	}

@@ -285,3 +285,5 @@ func isLabel(text string) bool {
 func readable(trait string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(trait, "\x1f", "."), ".")
 }
+
+func (g *guard) isPlainText(path string) bool { return slices.Equal(g.Traits[path], []string{"text"}) }

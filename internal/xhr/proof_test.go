@@ -204,6 +204,10 @@ func TestPagesAreReadFromTheirRequests(t *testing.T) {
 		"a dictionary whose keys are new on every page": {namePrice, 6, func(n int) visit {
 			return item(n, f(`{"title":%q,"price":%s,"needs":{"a":1,%q:"yes"}}`, name(n), price(n), name(n)), product(n))
 		}},
+		"a brand that repeats among the first pages": {`brand: {type: string}, price: {type: number}`, 5, func(n int) visit {
+			brand := name(n / 10 % 6)
+			return item(n, f(`{"maker":%q,"price":%s}`, brand, price(n)), f(`{"brand":%q,"price":%s}`, brand, price(n)))
+		}},
 		"a list with a cursor": {list, 14, func(n int) visit {
 			return lazy(n, func(at, total int, items string) xhr.Exchange {
 				url, next := f("/api/list?c=%d", n), "null"
