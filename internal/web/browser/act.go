@@ -35,7 +35,7 @@ func (p *Pool) Open(ctx context.Context, v Visit, hooks Hooks) (*Window, error) 
 		return nil, explain(err)
 	}
 	b := full
-	if hooks.Visible {
+	if hooks.Visible || p.config.Show {
 		b = visible
 	}
 	w, err := p.newWindow(b, v, &hooks)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,25 +36,43 @@ var (
 	}
 )
 
+// hasScreen reports whether a window could be shown. A Mac always has a screen.
+func hasScreen() bool {
+	return runtime.GOOS == "darwin" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""
+}
+
+// CanShow returns why no window can be shown here: there is no screen, or only a headless shell.
+func (c Config) CanShow() error {
+	_, err := visible.binary(c.Binary)
+	return err
+}
+
 func (b build) binary(configured string) (string, error) {
+	if b == visible && !hasScreen() {
+		return "", fault.New(fault.NoBrowser, "there is no screen to show a browser on: DISPLAY is not set")
+	}
 	if configured != "" {
 		path, err := exec.LookPath(configured)
 		if err != nil {
 			return "", fault.New(fault.NoBrowser, "ROTE_BROWSER: %w", err)
 		}
+		if b == visible && strings.Contains(strings.ReplaceAll(filepath.Base(path), "_", "-"), "headless-shell") {
+			return "", fault.New(fault.NoBrowser, "ROTE_BROWSER is a headless shell, which cannot show a window: "+
+				"set it to a full Chromium or Chrome")
+		}
 		return path, nil
 	}
-	names, debian := slices.Concat(headlessShells, desktopBrowsers), "chromium-headless-shell"
+	names, debian, what := slices.Concat(headlessShells, desktopBrowsers), "chromium-headless-shell", "browser"
 	if b == visible {
-		names, debian = desktopBrowsers, "chromium"
+		names, debian, what = desktopBrowsers, "chromium", "browser that can show a window"
 	}
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", fault.New(fault.NoBrowser, "no browser found: install Chromium (on Debian, `apt install %s`) or "+
-		"set ROTE_BROWSER to its path", debian)
+	return "", fault.New(fault.NoBrowser, "no %s found: install Chromium (on Debian, `apt install %s`) or "+
+		"set ROTE_BROWSER to its path", what, debian)
 }
 
 func (b build) flags(profile string) []string {

@@ -38,6 +38,9 @@ type Config struct {
 	NoSandbox bool
 	// Tabs is how many jobs may use the browser at once. The default is three for each core.
 	Tabs int
+	// Show draws the windows that jobs act in on the screen. Unlike with Hooks.Visible, the job still answers their
+	// dialogs and file choosers. See CanShow.
+	Show bool
 }
 
 // A Pool shares Chromium between jobs. It starts the browser at first need and
