@@ -52,7 +52,8 @@ const Suspect State = "suspect"
 // Skipped is the status of a result whose row a `skip` step has ended, with nothing saved. A [Status] counts it as succeeded.
 const Skipped State = "skipped"
 
-// A Result is a job in a final state. As JSON, it is one line of `rote results`.
+// A Result is a job in a final state, or what one that is being read again still holds.
+// As JSON, it is one line of `rote results`.
 type Result struct {
 	// ID orders a batch's jobs as their rows were given.
 	ID     int64    `json:"id,string"`
@@ -67,7 +68,7 @@ type Result struct {
 	Partial *Partial `json:"partial,omitempty"`
 	// Skipped is the reason of a row that was skipped.
 	Skipped string `json:"skipped,omitempty"`
-	// Error is set unless the job succeeded, is suspect or was skipped.
+	// Error is set unless the job succeeded or was skipped. A suspect result has one only if reading it again failed.
 	Error *Error `json:"error,omitempty"`
 	// Incomplete says why a list in Data was cut short.
 	Incomplete string `json:"incomplete,omitempty"`

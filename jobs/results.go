@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -15,7 +14,7 @@ import (
 )
 
 // A Query chooses which results to read. The zero value reads those that are
-// there now, in the order in which they finished.
+// there now, in the order in which they finished, or in input order while some are being read again.
 type Query struct {
 	// Wait goes on until every job is in a final state, also through a restart of Postgres. From the first
 	// replayed result on, they come when the batch has finished, since an audit may yet take one back.
@@ -37,15 +36,24 @@ const (
 	// maxOutage is how long a Wait tolerates a database that is down.
 	maxOutage = 5 * time.Minute
 
-	selectResults = `SELECT id, finish_order, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
-		coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''), suspect, coalesce(source, ''),
-		coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
+	// rereading is true of a job that is not finished, and holds a result from before. That is suspect meanwhile,
+	// unless the job is only back to close its batch with an audit.
+	rereading = `(earlier_at IS NOT NULL AND finished_at IS NULL)`
+	isSuspect = `(suspect OR ` + rereading + ` AND earlier <> 'closing')`
+
+	selectResults = `SELECT id, coalesce(finish_order, 0), input, url,
+		CASE WHEN ` + isSuspect + ` THEN 'suspect' WHEN finished_at IS NULL THEN 'succeeded' ELSE state::text END, data,
+		CASE WHEN finished_at IS NULL THEN '' ELSE coalesce(error_code, '') END,
+		coalesce(error_message, ''), coalesce(incomplete, ''), ` + isSuspect + `, coalesce(source, ''),
+		coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, coalesce(finished_at, earlier_at),
 		CASE WHEN state = 'failed' THEN evidence->'partial' END, coalesce(kept, ''),
 		recipe_id IS NOT NULL AND source IS NOT DISTINCT FROM 'replay' FROM rote.jobs WHERE NOT hidden AND `
 	byFinish  = selectResults + `batch_id = $1 AND finish_order > $2 ORDER BY finish_order LIMIT $3`
 	inBatch   = `id > $2 AND id < ($1::bigint + 1) * 1000000000 ORDER BY id LIMIT $3`
-	byInput   = selectResults + `finished_at IS NOT NULL AND ` + inBatch
+	byInput   = selectResults + `(finished_at IS NOT NULL OR earlier_at IS NOT NULL) AND ` + inBatch
 	bySuspect = selectResults + `suspect AND ` + inBatch
+	// byAnySuspect has no index of its own, so it is only for a batch that is being read again.
+	byAnySuspect = selectResults + isSuspect + ` AND ` + inBatch
 )
 
 // Results streams a batch's results, a page at a time. Each job comes once, unless it is retried, resolved or read
@@ -107,20 +115,35 @@ func (r *reader) stream(ctx context.Context, yield func(Result, error) bool) err
 	}
 }
 
+// look finds out whether the batch has more to give later, and whether its finish order leaves results out.
+func (r *reader) look(ctx context.Context) error {
+	stopped := clock.Closed(r.query.Stop)
+	var found, finished, reread bool
+	err := pg.Indexed(ctx, r.client.db, pg.Into(&found, &r.name, &finished, &reread), `SELECT true, name,
+		finished_at IS NOT NULL, EXISTS (SELECT FROM rote.jobs WHERE batch_id = $1 AND `+rereading+`)
+		FROM rote.batches WHERE id = $1`, r.batch)
+	if err != nil {
+		return fmt.Errorf("read batch %d: %w", r.batch, err)
+	} else if !found {
+		return noBatch(r.batch)
+	}
+	r.last = finished || stopped || !r.query.Wait
+	if reread && !r.query.Wait {
+		if r.sql, r.after = byInput, r.batch*pg.BatchSpan; r.query.Suspect {
+			r.sql = byAnySuspect
+		}
+	}
+	return nil
+}
+
 // read fills page, and reports whether another is ready.
 func (r *reader) read(ctx context.Context) (more bool, err error) {
 	r.page = r.page[:0]
 	if !r.last {
 		// Asked before the page is read, so that no result can slip in between.
-		stopped, finished := clock.Closed(r.query.Stop), false
-		err := r.client.db.QueryRow(ctx, `SELECT name, finished_at IS NOT NULL FROM rote.batches WHERE id = $1`, r.batch).
-			Scan(&r.name, &finished)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return false, noBatch(r.batch)
-		} else if err != nil {
-			return false, fmt.Errorf("read batch %d: %w", r.batch, err)
+		if err := r.look(ctx); err != nil {
+			return false, err
 		}
-		r.last = finished || stopped || !r.query.Wait
 	}
 	if !r.last && (r.sql != byFinish || r.query.Whole) {
 		return false, nil
@@ -144,7 +167,7 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 		}
 		if next.Status == Succeeded && next.Source == string(Skipped) {
 			next.Status, next.Skipped, next.Incomplete = Skipped, next.Incomplete, ""
-		} else if next.Status != Succeeded && next.Status != Suspect {
+		} else if problem.Code != "" && next.Status != Succeeded {
 			next.Error = new(problem)
 		}
 		next.FinishedAt = next.FinishedAt.UTC()

@@ -37,6 +37,9 @@ type Status struct {
 	// FailedByCode splits Failed by error code.
 	FailedByCode map[string]int64 `json:"failed_by_code,omitempty"`
 
+	// Rereading counts the jobs that are not finished, and hold a suspect result until they have a new one.
+	Rereading int64 `json:"rereading,omitempty"`
+
 	// Replayed and Hidden are parts of [Status.Read]. A hidden job, such
 	// as a crawl's listing, only led to others and gives no result.
 	Hidden           int64 `json:"hidden,omitempty"`
@@ -63,6 +66,7 @@ SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, 
 	(SELECT json_object_agg(error_code, n) FROM (
 		SELECT error_code, count(*) AS n FROM rote.jobs WHERE batch_id = b.id AND state = 'failed'
 			GROUP BY error_code) codes),
+	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND ` + rereading + ` AND earlier <> 'closing'),
 	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens
 FROM rote.batches b WHERE b.id < $1 ORDER BY b.id DESC LIMIT $2`
 
@@ -90,7 +94,7 @@ func (c *Client) Batches(ctx context.Context, before int64, limit int) ([]Status
 		var finished *time.Time
 		err := row.Scan(&s.Batch, &s.Task, &s.Queue, &s.Priority, &s.PauseReason, &s.CreatedAt, &finished, &s.Total,
 			&s.Running, &s.Waiting, &s.Paused, &s.Succeeded, &s.Failed, &s.InDoubt, &s.Canceled, &s.FailedByCode,
-			&s.Hidden, &s.Replayed, &s.Suspect, &s.ModelCalls, &s.PromptTokens, &s.CompletionTokens)
+			&s.Rereading, &s.Hidden, &s.Replayed, &s.Suspect, &s.ModelCalls, &s.PromptTokens, &s.CompletionTokens)
 		if finished != nil {
 			s.FinishedAt = finished.UTC()
 		}

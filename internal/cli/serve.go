@@ -32,7 +32,7 @@ func dashboardCommand(a *program) *cobra.Command {
 		Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
 			return a.withDashboard(ctx, c, address, func(ctx context.Context, _ *health.Monitor) error {
-				<-ctx.Done()
+				c.Queue.Reap(ctx, a.log)
 				return nil
 			})
 		}),

@@ -47,7 +47,7 @@ func statusCommand(a *program) *cobra.Command {
 			}
 			writeSummary(a.stdout, status, digest{}, cost)
 			a.warnOfCrawlLimit(ctx, c, batch)
-			if status.Queued > 0 && status.PauseReason == "" {
+			if status.Queued+status.Running > 0 && status.PauseReason == "" {
 				a.warnIfNoWorker(ctx, c, status.Queue, batch)
 			}
 			return nil

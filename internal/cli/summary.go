@@ -104,6 +104,7 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	line(s.Paused, "paused")
 	line(s.Running, "running")
 	line(s.Queued, "queued")
+	line(s.Rereading, "of the unfinished jobs keep a suspect result until they have been read again")
 	fmt.Fprintf(&b, "\n%9s %s", grouped(s.ModelCalls), strings.SplitN(counted(s.ModelCalls, "model call"), " ", 2)[1])
 	if tokens := s.PromptTokens + s.CompletionTokens; tokens > 0 {
 		fmt.Fprintf(&b, ", %s", counted(tokens, "token"))

@@ -106,16 +106,7 @@ func (t *table) eachRow(line []byte, write func([]gjson.Result) error) error {
 		}
 		row = append(row, cell)
 	}
-	problem := result.Get("error")
-	reason := gjson.Result{Type: gjson.String, Str: problem.Get("code").Str + ": " + problem.Get("message").Str}
-	if !problem.IsObject() {
-		if reason = result.Get("incomplete"); reason.Str != "" {
-			reason.Str = "incomplete: " + reason.Str
-		} else {
-			reason = result.Get("skipped")
-		}
-	}
-	row = append(row, result.Get("url"), result.Get("status"), reason)
+	row = append(row, result.Get("url"), result.Get("status"), remark(result))
 	for _, record := range records {
 		for i, c := range t.data {
 			if c.inRecord {
@@ -127,6 +118,28 @@ func (t *table) eachRow(line []byte, write func([]gjson.Result) error) error {
 		}
 	}
 	return nil
+}
+
+// remark is a result's job_error: all that keeps its row from being taken as it stands.
+func remark(result gjson.Result) gjson.Result {
+	var parts []string
+	problem := result.Get("error")
+	failure := problem.Get("code").Str + ": " + problem.Get("message").Str
+	switch suspect := result.Get("status").Str == "suspect"; {
+	case suspect && problem.IsObject():
+		parts = append(parts, "suspect: these values may be wrong, and reading them again failed with "+failure)
+	case suspect:
+		parts = append(parts, "suspect: these values may be wrong, as their recipe was later found wrong or corrected")
+	case problem.IsObject():
+		parts = append(parts, failure)
+	}
+	if why := result.Get("incomplete").Str; why != "" && (!problem.IsObject() || result.Get("suspect").Bool()) {
+		parts = append(parts, "incomplete: "+why)
+	}
+	if parts == nil {
+		return result.Get("skipped")
+	}
+	return gjson.Result{Type: gjson.String, Str: strings.Join(parts, "; ")}
 }
 
 // text returns a cell as text. A list of plain values is joined with semicolons, unless that would blur where one ends.

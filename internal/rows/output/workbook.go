@@ -20,10 +20,20 @@ type workbook struct {
 	sheet *excelize.StreamWriter
 	// sheets so far, rows in the current one, and the most that one takes
 	sheets, rows, maxRows int
+	// tints holds the style of a row by its job_status, for those that must not be taken as they stand.
+	tints map[string]int
 }
 
 func newWorkbook(out *bufio.Writer, t *table) (encoder, error) {
 	w := &workbook{out: out, table: t, file: excelize.NewFile(), maxRows: excelize.TotalRows}
+	w.tints = map[string]int{}
+	for _, t := range [][2]string{{"suspect", "FFE699"}, {"in_doubt", "FFE699"}, {"failed", "F8CBCB"}} {
+		style, err := w.file.NewStyle(&excelize.Style{Fill: excelize.Fill{Type: "pattern", Pattern: 1, Color: t[1:]}})
+		if err != nil {
+			return w, err
+		}
+		w.tints[t[0]] = style
+	}
 	return w, w.addSheet()
 }
 
@@ -61,9 +71,11 @@ func (w *workbook) write(result []byte) error {
 				return err
 			}
 		}
-		cells := make([]any, len(row))
+		cells, tint := make([]any, len(row)), w.tints[row[len(row)-2].Str]
 		for i, cell := range row {
-			cells[i] = cellValue(cell)
+			if cells[i] = cellValue(cell); tint != 0 {
+				cells[i] = excelize.Cell{StyleID: tint, Value: cells[i]}
+			}
 		}
 		w.rows++
 		return w.sheet.SetRow(fmt.Sprint("A", w.rows), cells)

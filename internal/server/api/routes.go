@@ -33,7 +33,7 @@ var filtering = []parameter{
 	{name: "status", about: "Only jobs in this state, or suspect results.", enum: views.Statuses},
 	{name: "code", about: "Only jobs with this error code."},
 	{name: "source", about: "Only results from this source, such as model or replay."},
-	{name: "q", about: "Only jobs whose URL, row, data or error holds this text, in any letter case."},
+	{name: "q", about: "Only jobs whose URL, row, data or error holds this text, whatever its letter case, accents and spacing."},
 }
 
 func (a *API) batchRoutes() []route {

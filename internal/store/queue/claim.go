@@ -27,7 +27,7 @@ WHERE ctid = ANY (ARRAY(
 		ORDER BY run_at, id LIMIT $5 FOR NO KEY UPDATE SKIP LOCKED))
 	AND EXISTS (SELECT FROM rote.batches WHERE id = $2 AND paused IS NULL)
 	AND EXISTS (SELECT FROM rote.workers WHERE id = $1 AND lease_until > now())
-RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta, same_as, rerun,
+RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta, same_as, rerun, coalesce(earlier, ''),
 	(SELECT host IS NOT NULL FROM rote.batches WHERE id = $2)`
 
 // rewindAfter is how long a worker goes on from its last claim before it looks at the front of the queue again. The
@@ -60,7 +60,7 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 	err = pg.Indexed(query, r.db, func(row pgx.Rows) error {
 		j := &Job{Batch: b.id, Task: b.task, runner: r, batch: b, lookup: earlier}
 		err := row.Scan(&j.ID, &j.runAt, &j.Attempt, &j.retries, &j.crashes, &j.Approved, &j.Closes, &j.URL,
-			(*[]byte)(&j.Input), (*[]byte)(&j.Meta), &j.sameAs, &j.rerun, &j.OneHost)
+			(*[]byte)(&j.Input), (*[]byte)(&j.Meta), &j.sameAs, &j.rerun, &j.earlier, &j.OneHost)
 		if cmp.Or(j.runAt.Compare(lastTime), cmp.Compare(j.ID, lastID)) > 0 {
 			lastTime, lastID = j.runAt, j.ID
 		}

@@ -102,21 +102,28 @@ func (r *runner) commit(ctx context.Context, group []*transition) {
 	}
 }
 
+// finishJobs stores outcomes, and finishKeeping those that leave an earlier result in place.
+const (
+	finishJobs    = `WITH stored AS (UPDATE rote.jobs j SET ` + replaceResult + endAttempts
+	finishKeeping = `WITH stored AS (UPDATE rote.jobs j SET ` + keepResult + endAttempts
+)
+
+const replaceResult = `
+		state = o.state::rote.job_state, finished_at = CASE WHEN o.state NOT IN ('queued', 'waiting') THEN now() END,
+		data = o.data::json, evidence = o.evidence::json, hidden = o.hidden,
+		incomplete = nullif(o.incomplete, ''), source = nullif(o.source, ''), engine = nullif(o.engine, ''),
+		recipe_id = nullif(o.recipe, 0), recipe_version = nullif(o.version, 0),
+		kept = nullif(o.kept, ''), page_key = o.page_key, memo = o.memo::json, reading = o.reading::json,`
+
 // The fence is the worker and the attempt. It leaves out the state, which
 // follows from them, so that only the primary key can serve the join.
-const finishJobs = `
-WITH stored AS (
-	UPDATE rote.jobs j SET state = o.state::rote.job_state, worker_id = NULL, retries = o.retries, crashes = o.crashes,
+const endAttempts = `
+		worker_id = NULL, retries = o.retries, crashes = o.crashes, meta = coalesce(o.meta::json, j.meta),
 		run_at = CASE WHEN o.delay > 0 THEN now() + o.delay * interval '1 microsecond' ELSE j.run_at END,
 		intent_at = CASE WHEN o.state IN ('succeeded', 'in_doubt') THEN j.intent_at END,
-		finished_at = CASE WHEN o.state NOT IN ('queued', 'waiting') THEN now() END,
 		finish_order = CASE WHEN o.state NOT IN ('queued', 'waiting') THEN nextval('rote.finish_order') END,
-		data = o.data::json, evidence = o.evidence::json, meta = coalesce(o.meta::json, j.meta), hidden = o.hidden,
-		incomplete = nullif(o.incomplete, ''), source = nullif(o.source, ''), engine = nullif(o.engine, ''),
-		error_code = nullif(o.code, ''), error_message = nullif(o.message, ''), recipe_id = nullif(o.recipe, 0),
-		recipe_version = nullif(o.version, 0), model_calls = j.model_calls + o.calls,
+		error_code = nullif(o.code, ''), error_message = nullif(o.message, ''), model_calls = j.model_calls + o.calls,
 		prompt_tokens = j.prompt_tokens + o.prompt, completion_tokens = j.completion_tokens + o.completion,
-		kept = nullif(o.kept, ''), page_key = o.page_key, memo = o.memo::json, reading = o.reading::json,
 		rerun = j.rerun OR o.state NOT IN ('queued', 'waiting')
 	FROM unnest($4::bigint[], $5::int[], $6::text[], $7::int[], $8::int[], $9::bigint[], $10::text[], $11::text[],
 			$12::text[], $13::text[], $14::text[], $15::text[], $16::text[], $17::text[], $18::bigint[], $19::int[],
@@ -126,11 +133,12 @@ WITH stored AS (
 			source, engine, code, message, recipe, version, calls, prompt, completion, recorded, trace, hidden,
 			kept, page_key, memo, reading)
 	WHERE (SELECT rote.lock_batches($3)) AND j.id = o.id AND j.attempt = o.attempt AND j.worker_id = $1
-	RETURNING j.id, j.attempt, j.started_at, j.state, j.source, j.engine, o.calls, o.code, o.message, o.recorded, o.trace
+	RETURNING j.id, j.attempt, j.started_at, o.state, o.source, o.engine, o.calls, o.code, o.message, o.recorded, o.trace
 ), recorded AS (
 	INSERT INTO rote.attempts
 		(job_id, attempt, worker, started_at, state, source, engine, model_calls, error_code, error_message, trace)
-	SELECT id, attempt, $2, started_at, state, source, engine, calls, nullif(code, ''), nullif(message, ''), trace::json
+	SELECT id, attempt, $2, started_at, state::rote.job_state, nullif(source, ''), nullif(engine, ''), calls,
+		nullif(code, ''), nullif(message, ''), trace::json
 	FROM stored WHERE recorded
 )
 SELECT id, attempt FROM stored WHERE $26`
@@ -143,7 +151,20 @@ func column[T any](group []*transition, field func(*transition) T) pgtype.FlatAr
 	return values
 }
 
+// write stores a group. Nearly always, none of it keeps an earlier result, and that takes one statement.
 func (r *runner) write(ctx context.Context, group []*transition) error {
+	keeps := func(s *transition) bool { return s.keeps }
+	if !slices.ContainsFunc(group, keeps) {
+		return r.writeWith(ctx, finishJobs, group)
+	}
+	keeping := slices.DeleteFunc(slices.Clone(group), func(s *transition) bool { return !s.keeps })
+	if err := r.writeWith(ctx, finishKeeping, keeping); err != nil || len(keeping) == len(group) {
+		return err
+	}
+	return r.writeWith(ctx, finishJobs, slices.DeleteFunc(slices.Clone(group), keeps))
+}
+
+func (r *runner) writeWith(ctx context.Context, finish string, group []*transition) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	type S = *transition
@@ -174,7 +195,7 @@ func (r *runner) write(ctx context.Context, group []*transition) error {
 	review := reviewArgs(batches, group)
 	if !followed {
 		// One round trip: a worker that freezes cannot be left holding the batch's lock.
-		both := pg.IndexedBatch(nil, finishJobs, args...)
+		both := pg.IndexedBatch(nil, finish, args...)
 		both.Queue(reviewJobs, review...)
 		return r.db.SendBatch(ctx, both).Close()
 	}
@@ -185,7 +206,7 @@ func (r *runner) write(ctx context.Context, group []*transition) error {
 			err := row.Scan(&id.job, &id.attempt)
 			stored[id] = true
 			return err
-		}, finishJobs, args...)
+		}, finish, args...)
 		for _, s := range group {
 			if err == nil && s.Then != nil && stored[attemptID{s.job.ID, s.job.Attempt}] {
 				err = s.Then(ctx, tx)

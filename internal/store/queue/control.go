@@ -88,8 +88,11 @@ func (q *Queue) changeThen(ctx context.Context, t Target, set, where, then strin
 var (
 	setFinished = `finished_at = now(), finish_order = nextval('rote.finish_order')`
 	setQueued   = `state = 'queued', run_at = now(), error_code = NULL, error_message = NULL`
-	setCanceled = `state = 'canceled', worker_id = NULL, error_code = '` + string(fault.Canceled) + `',
-		error_message = 'the job was canceled', ` + setFinished
+	// A job that was being read again ends with its earlier result, as suspect.
+	setCanceled = `state = CASE WHEN ` + rereading + ` THEN 'succeeded' ELSE 'canceled' END::rote.job_state,
+		suspect = ` + rereading + `, finished_at = CASE WHEN ` + rereading + ` THEN earlier_at ELSE now() END,
+		finish_order = nextval('rote.finish_order'), worker_id = NULL,
+		error_code = '` + string(fault.Canceled) + `', error_message = 'the job was canceled'`
 )
 
 // Cancel ends the target's unfinished jobs, and returns how many. Running ones
@@ -151,12 +154,11 @@ type Selection struct {
 }
 
 // Retry queues finished jobs again with all their retries, and returns how
-// many. Rows that were invalid at the enqueue stay failed.
+// many. Rows that were invalid at the enqueue stay failed. A suspect result stays until another replaces it.
 func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error) {
 	s.Failed = s.Failed || !s.InDoubt && !s.Canceled && !s.Suspect
 	return q.change(ctx, t, setQueued+`, finished_at = NULL, finish_order = NULL, intent_at = NULL, retries = 0, crashes = 0,
-		suspect = false, hidden = false, approved = false, data = NULL, evidence = NULL, incomplete = NULL,
-		source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL, kept = NULL`,
+		suspect = false, hidden = false, approved = false, `+setEarlier,
 		`(state = 'failed' AND $4 OR state = 'in_doubt' AND $5 OR state = 'canceled' AND $6 OR suspect AND $7)
 		AND (intent_at IS NULL OR $5) AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`,
 		s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)

@@ -51,6 +51,8 @@ type Job struct {
 	rerun  bool
 	first  *Earlier
 	lookup *lookup
+	// earlier says what the job still holds from before it was queued again, if anything.
+	earlier string
 
 	// Guarded by runner.mu.
 	idle      int       // waits in progress

@@ -150,6 +150,7 @@ WITH found AS (
 ), taken AS (
 	UPDATE rote.jobs j SET worker_id = NULL,
 		state = CASE WHEN intent_at IS NULL THEN 'queued' ELSE 'in_doubt' END::rote.job_state,
+		data = CASE WHEN intent_at IS NULL THEN data END,
 		crashes = CASE WHEN $3 AND crashes < $4 THEN crashes + 1 ELSE crashes END,
 		finished_at = CASE WHEN intent_at IS NOT NULL THEN now() END,
 		finish_order = CASE WHEN intent_at IS NOT NULL THEN nextval('rote.finish_order') END,

@@ -122,7 +122,7 @@ func (q *Queue) Replays(ctx context.Context, recipe int64, since time.Time) ([]R
 	return replays, err
 }
 
-// Stored returns the address of a job, and its data as that was read. The data is nil if it has none any more.
+// Stored returns the address of a job, and its data as that was read. The data is nil if it has none.
 func (q *Queue) Stored(ctx context.Context, job int64) (url string, data []byte, err error) {
 	err = q.db.QueryRow(ctx, `SELECT url, coalesce(evidence->'read', data) FROM rote.jobs WHERE id = $1`, job).
 		Scan(&url, &data)

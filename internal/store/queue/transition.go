@@ -39,6 +39,8 @@ type transition struct {
 	recorded bool
 	// pageKey finds the outcome in a later run.
 	pageKey []byte
+	// keeps leaves what the job had read before in place.
+	keeps bool
 }
 
 func (s *transition) size() int { return len(s.Data) + len(s.Reading) + len(s.Evidence) + len(s.Trace) }
@@ -83,6 +85,7 @@ func (r *runner) nextState(j *Job, o Outcome, stopped bool) *transition {
 	default:
 		s.state = jobs.Failed
 	}
+	s.keepEarlier()
 	return s
 }
 

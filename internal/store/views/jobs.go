@@ -3,9 +3,9 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -62,6 +62,7 @@ type Job struct {
 	Error            *jobs.Error     `json:"error,omitempty" doc:"In a job that will run again, that of its last attempt."`
 	Incomplete       string          `json:"incomplete,omitempty" doc:"Why a list in data was cut short."`
 	Suspect          bool            `json:"suspect,omitempty" doc:"Read with a recipe that then failed an audit or was corrected."`
+	Rereading        bool            `json:"rereading,omitempty" doc:"The job is being read again, and data is what it had read before."`
 	Source           string          `json:"source,omitempty"`
 	Engine           string          `json:"engine,omitempty"`
 	Kept             string          `json:"kept,omitempty" doc:"Why the data came from an earlier job, if it did."`
@@ -74,17 +75,23 @@ type Job struct {
 // Row is the job's place in its batch, from 1.
 func (j Job) Row() int64 { return j.ID % pg.BatchSpan }
 
+const (
+	// rereading is true of a job that is not finished, and holds a result from before.
+	rereading = `(earlier_at IS NOT NULL AND finished_at IS NULL)`
+	isSuspect = `(suspect OR ` + rereading + ` AND earlier <> 'closing')`
+)
+
 const jobColumns = `id, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
 	coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''),
-	suspect, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, finished_at,
-	CASE WHEN state = 'failed' THEN evidence->'partial' END, coalesce(kept, '')`
+	` + isSuspect + `, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens,
+	finished_at, CASE WHEN state <> 'succeeded' THEN evidence->'partial' END, coalesce(kept, ''), ` + rereading
 
 // scan reads jobColumns, and then any further columns into more.
 func (j *Job) scan(row pgx.Row, more ...any) error {
 	var e jobs.Error
 	err := row.Scan(append([]any{&j.ID, (*[]byte)(&j.Input), &j.URL, (*string)(&j.Status), (*[]byte)(&j.Data), &e.Code,
 		&e.Message, &j.Incomplete, &j.Suspect, &j.Source, &j.Engine, &j.ModelCalls, &j.PromptTokens, &j.CompletionTokens,
-		&j.FinishedAt, &j.Partial, &j.Kept}, more...)...)
+		&j.FinishedAt, &j.Partial, &j.Kept, &j.Rereading}, more...)...)
 	if j.Batch = j.ID / pg.BatchSpan; e != (jobs.Error{}) {
 		j.Error = &e
 	}
@@ -99,23 +106,24 @@ type Filter struct {
 	// Status is a state, or "suspect".
 	Status       string
 	Code, Source string
-	// Text is looked for in the URL, the row, the data and the error, in any letter case.
+	// Text is looked for in the URL, the row, the data and the error, whatever its letter case, accents and spacing.
 	Text string
 }
 
 // Statuses are the values of [Filter.Status].
 var Statuses = []string{"succeeded", "failed", "in_doubt", "suspect", "waiting", "running", "queued", "paused", "canceled"}
 
-// where is the filter as SQL, over the arguments $5 to $7. The status is
-// written out, since only then can Postgres use the indexes that depend on it.
-func (f Filter) where() (string, error) {
-	sql := `$5 IN ('', error_code) AND $6 IN ('', source)
-		AND ($7 = '' OR strpos(lower(concat_ws(' ', url, input, data, error_message)), lower($7)) > 0)`
+// where is the filter as SQL, less its Text, over the arguments $5 and $6. The status is written out, since only then
+// can Postgres use the indexes that depend on it. reread says that some of the batch's jobs are being read again.
+func (f Filter) where(reread bool) (string, error) {
+	sql := `$5 IN ('', error_code) AND $6 IN ('', source)`
 	switch all := f.Code + f.Source + f.Text; {
 	case pg.Text(all) != all:
 		return "", fault.New(fault.BadInput, "a filter must be text in UTF-8")
 	case f.Status == "":
 		return sql + ` AND NOT hidden`, nil
+	case f.Status == "suspect" && reread:
+		return sql + ` AND ` + isSuspect, nil
 	case f.Status == "suspect":
 		return sql + ` AND suspect`, nil
 	case slices.Contains(Statuses, f.Status):
@@ -137,34 +145,38 @@ const (
 // A search of a large batch can return a page that is short, or empty, and has a cursor.
 func (r Reader) Jobs(ctx context.Context, batch int64, f Filter, c Cursor) (Page[Job], error) {
 	page := Page[Job]{Items: []Job{}}
-	where, err := f.where()
-	if err != nil {
-		return page, err
-	}
 	var name string
 	var total int64
-	err = r.db.QueryRow(ctx, `SELECT name, total FROM rote.batches WHERE id = $1`, batch).Scan(&name, &total)
-	if errors.Is(err, pgx.ErrNoRows) {
+	var reread bool
+	err := pg.Indexed(ctx, r.db, pg.Into(&name, &total, &reread), `SELECT name, total,
+		EXISTS (SELECT FROM rote.jobs WHERE batch_id = $1 AND `+rereading+`) FROM rote.batches WHERE id = $1`, batch)
+	where, bad := f.where(reread)
+	if err != nil || bad != nil {
+		return page, cmp.Or(bad, pg.Wrap(fmt.Sprint("read batch ", batch), err))
+	} else if name == "" && total == 0 {
 		return page, fmt.Errorf("batch %d: %w", batch, jobs.ErrNotFound)
-	} else if err != nil {
-		return page, fmt.Errorf("read batch %d: %w", batch, err)
 	}
-	sql := `SELECT ` + jobColumns + `, upto FROM (
-		SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS upto FROM (
-			SELECT *, pg_column_size(input) + coalesce(pg_column_size(data), 0) AS size FROM rote.jobs
-			WHERE id > $1 AND id <= $2 AND ` + where + ` ORDER BY id LIMIT $3) found) sized
-		WHERE upto - size < $4::bigint`
-
+	search := NewSearch(f.Text)
 	after, last := max(c.From, batch*pg.BatchSpan), batch*pg.BatchSpan+total
 	chunk, bytesLeft := int64(firstChunk), int64(pageBytes)
 	for deadline := time.Now().Add(searchTime); after < last; {
 		began, to, used := time.Now(), min(after+chunk, last), int64(0)
+		wanted, within := c.Limit+1-len(page.Items), `id > $1 AND id <= $2 AND `+where
+		args := []any{after, to, wanted, bytesLeft, f.Code, f.Source}
+		if search != nil {
+			var ids []int64
+			if ids, to, err = r.find(ctx, search, f, within, after, to); err != nil {
+				return page, fmt.Errorf("search the jobs of batch %d: %w", batch, err)
+			}
+			within = `id = ANY ($7) AND id + 0 > $1 AND id + 0 <= $2 AND ` + where // only the list uses the index
+			args = append(args, ids[:min(len(ids), wanted)])
+		}
 		err := pg.Indexed(ctx, r.db, func(row pgx.Rows) error {
 			j := Job{Task: name}
 			err := j.scan(row, &used)
 			page.Items = append(page.Items, j)
 			return err
-		}, sql, after, to, c.Limit+1-len(page.Items), bytesLeft, f.Code, f.Source, f.Text)
+		}, sized(jobColumns, within), args...)
 		if err != nil {
 			return page, fmt.Errorf("read the jobs of batch %d: %w", batch, err)
 		}
@@ -183,6 +195,15 @@ func (r Reader) Jobs(ctx context.Context, batch int64, f Filter, c Cursor) (Page
 		}
 	}
 	return page, nil
+}
+
+// sized selects columns of up to $3 jobs in order, and stops after $4 bytes. A last column has the bytes so far.
+func sized(columns, where string) string {
+	return `SELECT ` + columns + `, upto FROM (
+		SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS upto FROM (
+			SELECT *, pg_column_size(input) + coalesce(pg_column_size(data), 0) AS size FROM rote.jobs
+			WHERE ` + where + ` ORDER BY id LIMIT $3) found) sized
+		WHERE upto - size < $4::bigint`
 }
 
 // Fill says how often each field of a batch's records has a value.

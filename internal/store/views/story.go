@@ -105,7 +105,7 @@ func ReadStory[Trace any](ctx context.Context, r Reader, id int64) (s Story[Trac
 	// An attempt that is under way, or that simply succeeded, has no row of its own.
 	recorded := len(s.Attempts) > 0 && s.Attempts[0].Number == latest.Number
 	slices.Reverse(s.Attempts)
-	if !recorded && started != nil && (s.Status == jobs.Running || s.Status == jobs.Succeeded || s.Suspect) {
+	if !recorded && started != nil && (s.Status == jobs.Running || s.Status == jobs.Succeeded || s.Status == jobs.Suspect) {
 		latest.StartedAt, latest.Status = *started, s.Status
 		if s.Status != jobs.Running {
 			latest.FinishedAt, latest.Source, latest.Engine, latest.ModelCalls = s.FinishedAt, s.Source, s.Engine, s.ModelCalls
@@ -201,7 +201,7 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 	var data []byte
 	err := r.db.QueryRow(ctx, `SELECT url, CASE WHEN suspect THEN 'suspect' ELSE state::text END,
 		coalesce(error_code || ': ' || error_message, ''), coalesce(source, ''), coalesce(engine, ''),
-		coalesce(recipe_id, 0), coalesce(recipe_version, 0), suspect, data, coalesce(evidence, '{}'),
+		coalesce(recipe_id, 0), coalesce(recipe_version, 0), `+isSuspect+`, data, coalesce(evidence, '{}'),
 		(SELECT trace FROM rote.attempts WHERE job_id = $1 ORDER BY attempt DESC LIMIT 1), coalesce(kept, '')
 		FROM rote.jobs WHERE id = $1`, job).
 		Scan(&e.URL, &e.Status, &e.Error, &e.Source, &e.Engine, &e.Recipe, &e.Version, &e.Suspect, &data, &stored, &e.Steps,

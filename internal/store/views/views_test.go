@@ -36,7 +36,7 @@ func TestAValueIsFoundInTheFirstRecordOfAList(t *testing.T) {
 
 func TestAFilterTakesOnlyKnownStatusesAndText(t *testing.T) {
 	for _, f := range []Filter{{Status: "done"}, {Status: "failed'"}, {Text: "a\x00"}, {Code: "\xff"}} {
-		if _, err := f.where(); !fault.Is(err, fault.BadInput) {
+		if _, err := f.where(false); !fault.Is(err, fault.BadInput) {
 			t.Errorf("%+v: %v", f, err)
 		}
 	}
