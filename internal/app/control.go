@@ -66,7 +66,7 @@ func (a *App) Prune(ctx context.Context, olderThan string, dryRun bool) (p queue
 			return p, BadInput.errorf("the age %v", err)
 		}
 	} else if age == 0 {
-		return p, Malformed.errorf("say how old a batch must be, as in --older-than 30d, or set ROTE_RETENTION")
+		return p, Malformed.errorf("say how old a batch must be, such as 30d, or set ROTE_RETENTION")
 	}
 	if dryRun {
 		return a.Queue.Prunable(ctx, age)

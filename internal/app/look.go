@@ -54,7 +54,7 @@ func (a *App) Batch(ctx context.Context, id int64) (b Batch, err error) {
 	b.Failures, err = a.Failures(ctx, b.Status)
 	for i, f := range b.Failures {
 		m := Meaning(f.Code)
-		b.Failures[i].Meaning, b.Failures[i].Remedy = m.What, m.Remedy
+		b.Failures[i].Meaning, b.Failures[i].Remedy = m.What, Remedy(f.Code)
 	}
 	return b, err
 }
@@ -75,7 +75,7 @@ type Story = views.Story[tab.Trace]
 func (a *App) Story(ctx context.Context, id int64) (Story, error) {
 	s, err := views.ReadStory[tab.Trace](ctx, a.Reader, id)
 	if s.Error != nil {
-		s.Remedy = Meaning(s.Error.Code).Remedy
+		s.Remedy = Remedy(s.Error.Code)
 	}
 	return s, err
 }

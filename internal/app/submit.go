@@ -58,9 +58,7 @@ func Acts(t *task.Task) bool { return len(t.Steps) > 0 || t.Goal != "" }
 // Rows returns the checked rows of source's file, of list or of urls, whichever
 // is there, without their date variables. With urls, it drops t's own url.
 func Rows(t *task.Task, source input.Source, list []json.RawMessage, urls []string) (RowSeq, error) {
-	if source.Reader == nil && list != nil {
-		source.Name, source.Reader = "rows", linePerRow(list)
-	}
+	source = WithList(source, list)
 	if source.Reader != nil && len(urls) > 0 {
 		return nil, Malformed.errorf("give either rows or urls")
 	}
@@ -77,6 +75,14 @@ func Rows(t *task.Task, source input.Source, list []json.RawMessage, urls []stri
 	return rows, nil
 }
 
+// WithList makes a list of rows the file of a source that has none.
+func WithList(source input.Source, list []json.RawMessage) input.Source {
+	if source.Reader == nil && list != nil {
+		source.Name, source.Reader = "rows", linePerRow(list)
+	}
+	return source
+}
+
 // linePerRow writes a JSON list so that the line of a mistake is the number of its row.
 func linePerRow(rows []json.RawMessage) io.Reader {
 	list := bytes.NewBufferString("[")
@@ -87,7 +93,7 @@ func linePerRow(rows []json.RawMessage) io.Reader {
 		_ = json.Compact(list, row) // it has just been decoded
 	}
 	list.WriteString("]")
-	return list
+	return bytes.NewReader(list.Bytes())
 }
 
 // blameFile marks an unreadable file as the client's doing. It is no fault of
@@ -96,7 +102,7 @@ func blameFile(rows RowSeq) RowSeq {
 	return func(yield func(task.Row, error) bool) {
 		for row, err := range rows {
 			if err != nil && !fault.Is(err, fault.BadInput) {
-				err = BadInput.errorf("%v", err)
+				err = BadInput.errorf("%w", err)
 			}
 			if !yield(row, err) {
 				return
@@ -115,7 +121,7 @@ func (a *App) Submit(ctx context.Context, t *task.Task, rows RowSeq, options job
 func (a *App) Try(ctx context.Context, t *task.Task, url, key string) (jobs.Receipt, error) {
 	if Acts(t) {
 		return jobs.Receipt{}, BadTask.errorf("a trial would carry out this task's steps; " +
-			"see what they would do with `rote run --dry-run`")
+			"see what they would do in a dry run")
 	}
 	var urls []string
 	if url != "" {

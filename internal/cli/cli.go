@@ -76,7 +76,7 @@ func Main(command ...string) int {
 	if status, said := errors.AsType[exitError](err); said || err == nil {
 		return int(status)
 	}
-	if fault.Is(err, fault.NoModel) && !app.HasModel(a.settings) {
+	if err = withFlags(err); fault.Is(err, fault.NoModel) && !app.HasModel(a.settings) {
 		err = fmt.Errorf("%w\nNo key is needed: %s", err, app.FreeModel(ctx, a.settings))
 	}
 	switch {

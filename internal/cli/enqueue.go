@@ -92,6 +92,7 @@ func (a *program) enqueue(ctx context.Context, c *app.App, t *task.Task, rows ap
 // sourceFlags say where a task's rows come from, and how they are queued.
 type sourceFlags struct {
 	urls, set []string
+	columns   []string
 	file      input.Source
 	options   jobs.Options
 }
@@ -105,6 +106,11 @@ func (f *sourceFlags) mount(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.set, "set", nil, "give every row a variable, as `NAME=VALUE`; can be repeated")
 	flags.StringVar(&f.file.Encoding, "encoding", "", "the encoding of an input file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&f.file.Sheet, "sheet", "", "the sheet of a workbook that holds the rows")
+	flags.StringVar(&f.file.Separator, "separator", "", "comma, semicolon, tab or bar, if rote takes another for the file's")
+	flags.StringArrayVar(&f.columns, "column", nil,
+		"take a variable from a column of another name, as `VARIABLE=COLUMN`; can be repeated")
+	flags.StringVar(&f.file.DateOrder, "date-order", "",
+		"read dates such as 03/04/2026 in the `ORDER` dmy or mdy, and give them to the task as 2026-04-03")
 	flags.StringVar(&f.file.HiddenRows, "hidden-rows", "",
 		"skip or read the rows that a sheet hides or filters out; a task that sends forms needs one of the two")
 	flags.StringVar(&f.options.Queue, "queue", "default", "the queue whose workers take the jobs")
@@ -139,6 +145,14 @@ func (f *sourceFlags) open(ctx context.Context, a *program, taskFile string) (*s
 	}
 	file := f.file
 	file.KeepInvalid, file.Note = f.options.SkipInvalid, a.say
+	if file.HiddenRows == "" {
+		file.Note = func(format string, args ...any) {
+			a.say(format+" To leave them out, pass --hidden-rows skip.", args...)
+		}
+	}
+	if file.Matches, err = input.ParseMatches(f.columns); err != nil {
+		return nil, err
+	}
 	for _, pair := range f.set {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {

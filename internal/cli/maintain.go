@@ -87,6 +87,9 @@ func pruneCommand(a *program) *cobra.Command {
 		Example: "  rote prune --older-than 30d --dry-run",
 		Args:    arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
+			if olderThan == "" && settings.Retention.Get(a.settings) == 0 {
+				return errors.New("say how old a batch must be, as in --older-than 30d, or set ROTE_RETENTION")
+			}
 			verb := "Removed"
 			if dryRun {
 				verb = "Would remove"

@@ -141,7 +141,7 @@ func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch
 	a.adviseOnModel(ctx, status)
 	switch {
 	case !finished && status.PauseReason != "":
-		a.say("The batch is paused: %s. To carry on: rote resume %d && %s", status.PauseReason, batch,
+		a.say("The batch is paused: %s. To carry on: rote resume %d && %s", pauseText(status.PauseReason), batch,
 			resumeCommand(batch, req.to))
 		return errNotDone
 	case !finished:

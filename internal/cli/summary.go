@@ -75,7 +75,7 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	if !s.FinishedAt.IsZero() {
 		fmt.Fprintf(&b, " in %v", s.FinishedAt.Sub(s.CreatedAt).Round(100*time.Millisecond))
 	} else if s.PauseReason != "" {
-		fmt.Fprintf(&b, ": %s", s.PauseReason)
+		fmt.Fprintf(&b, ": %s", pauseText(s.PauseReason))
 	}
 	line := func(n int64, format string, args ...any) {
 		if n > 0 {
@@ -98,7 +98,7 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 		m := app.Meaning(code)
 		line(s.FailedByCode[code], "failed, %s: %s", code, cmp.Or(d.examples[code], strings.TrimSpace(m.What+" "+m.Remedy)))
 	}
-	line(s.InDoubt, "in doubt; check the site, then `rote resolve JOB`")
+	line(s.InDoubt, "in doubt; check the site, then `rote resolve JOB --done` or `--not-done`")
 	line(s.Canceled, "canceled")
 	line(s.Waiting, "waiting for `rote approve %d`", s.Batch)
 	line(s.Paused, "paused")
@@ -202,7 +202,7 @@ func (a *program) showProgress(s jobs.Status) {
 		a.log.Info().Int64("batch", s.Batch).Int64("finished", s.Finished()).Int64("total", s.Total).
 			Int64("failed", s.Failed).Int64("waiting", s.Waiting).Int64("model_calls", s.ModelCalls).Msg("progress")
 		if s.PauseReason != "" {
-			a.log.Warn().Int64("batch", s.Batch).Msgf("the batch is paused: %s", s.PauseReason)
+			a.log.Warn().Int64("batch", s.Batch).Msgf("the batch is paused: %s", pauseText(s.PauseReason))
 		}
 		return
 	}

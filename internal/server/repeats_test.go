@@ -25,7 +25,7 @@ func TestAPersonDecidesOnHiddenRowsAndRowsThatWereSent(t *testing.T) {
 	r.check(chromedp.Do(v.tab, chromedp.SetUploadFiles(chromedp.CSS("[name=rows]"), []string{file})))
 	v.press("#go")
 	v.sees("#start .problem", "hides or filters out")
-	v.fill("[name=hidden_rows]", "Skip")
+	v.fill("[name=hidden_rows]", "L")
 	v.press("#go")
 	v.sees("#start .problem", "1 of the 2 rows")
 	v.fill("[name=sent]", "Pass")

@@ -207,7 +207,7 @@ func (r *rig) finish(t *testing.T, d *drawnSite, batch int64, begin func() conte
 			if once := slices.Equal(saved, []string{amount}); len(saved) > 0 && (!once || result.Status == jobs.Failed) || result.Status == jobs.Succeeded && !once {
 				t.Fatalf("%s is %s (%+v), and was saved as %q by %+v", name, result.Status, result.Error, saved, d)
 			}
-			if now.PauseReason != "" && result.Status == jobs.InDoubt && strings.Contains(result.Error.Message, "rote resolve") {
+			if now.PauseReason != "" && result.Status == jobs.InDoubt && strings.Contains(result.Error.Message, "resolve the job") {
 				_, err := r.queue.Resolve(t.Context(), queue.Target(result.ID), len(saved) > 0)
 				check(t, err)
 			}

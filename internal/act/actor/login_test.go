@@ -135,7 +135,7 @@ func TestALoginIsSharedAndRenewedOnce(t *testing.T) {
 
 	// Another login has nothing of this one's.
 	batch := r.enqueue(t, o.task(t, "login: other\n"+addStep), `{"n":1}`)
-	if len(r.work(t, batch)) != 0 || !strings.Contains(r.text(t, `SELECT paused FROM rote.batches`), "rote login other") {
+	if len(r.work(t, batch)) != 0 || !strings.Contains(r.text(t, `SELECT paused FROM rote.batches`), "the login other is not signed in") {
 		t.Error("the batch was not paused")
 	}
 	state, err := vault.ParseState([]byte("#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\ts\t" + o.token))

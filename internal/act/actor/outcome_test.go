@@ -69,7 +69,7 @@ func TestAPersonTeachesAnOutcomeAfterOneRow(t *testing.T) {
 		t.Errorf("once it was taught: %s", got)
 	}
 
-	unknown := r.fail(t, s.task(t, unexpecting), `{"name":"Bolt"}`, jobs.InDoubt, fault.UnknownOutcome, "rote resolve")
+	unknown := r.fail(t, s.task(t, unexpecting), `{"name":"Bolt"}`, jobs.InDoubt, fault.UnknownOutcome, "resolve the job")
 	_, err := r.queue.ResolveOnce(t.Context(), queue.Target(unknown.ID), false)
 	check(t, err)
 	resolve(r.fail(t, s.task(t, unexpecting), `{"name":"Birch"}`, jobs.InDoubt, fault.UnknownOutcome, "Varattu").Batch, false)

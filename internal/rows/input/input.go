@@ -5,6 +5,7 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +34,13 @@ type Options struct {
 	Encoding string
 	// Sheet names the sheet of a workbook.
 	Sheet string
+	// Separator names that of a table in text. Without it, the one that fits best is taken.
+	Separator string
 
+	// matched are those of Columns that a person has picked, and linked those of them that should hold an address.
+	matched, linked []string
+	// found is told what the file turns out to be.
+	found *findings
 	// addresses are those of Columns that should hold an address.
 	addresses []string
 	// packed allows Parquet and gzip, whose rows may be too many to hold at once. unpacked is set within gzip.
@@ -51,6 +58,9 @@ type Row struct {
 	// These mark a row that its sheet hides, and say why one may not be data. Read yields both; a [Source] checks them.
 	hidden     bool
 	suspicious error
+	// links holds where the cells of linked columns lead. own is the row before a [Source] gave it variables.
+	links map[string]string
+	own   task.Row
 }
 
 // emit passes a row on, and reports whether more are wanted.
@@ -61,6 +71,7 @@ type emit func(Row) bool
 func Read(name string, r io.Reader, options Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		rows, more := 0, true
+		options.found = cmp.Or(options.found, new(findings))
 		pass := func(row Row) bool {
 			rows++
 			more = yield(row, nil)
@@ -92,6 +103,7 @@ func read(ext string, r io.Reader, options Options, emit emit) error {
 		return errors.New("this is an old .xls workbook or one with a password; save it as .xlsx or CSV")
 	}
 	named := encoding.Nop
+	options.found.text = true
 	if options.Encoding != "" {
 		var err error
 		if named, err = htmlindex.Get(options.Encoding); err != nil {
@@ -114,8 +126,6 @@ func read(ext string, r io.Reader, options Options, emit emit) error {
 	}
 	return readText(text, string(sample), ext, options, emit)
 }
-
-var errEncoding = errors.New("the text is not UTF-8; save it as UTF-8, or name its encoding, as in --encoding windows-1252")
 
 // isText reports whether s is UTF-8 without NUL.
 func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }

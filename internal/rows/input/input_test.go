@@ -165,7 +165,7 @@ func TestWorkbook(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 	fill("June")
-	if got := read(skuAndName); !strings.Contains(got, "choose one with --sheet") {
+	if got := read(skuAndName); !strings.Contains(got, "could each hold the rows") {
 		t.Errorf("with two sheets: %s", got)
 	}
 	if got := read(Options{Columns: skuAndName.Columns, Sheet: "june"}); got != want {

@@ -17,6 +17,8 @@ const (
 	maxExpansion = 200
 )
 
+const gzipMagic = "\x1f\x8b"
+
 var errExpands = fmt.Errorf("it unpacks to more than %d MB and %d times its own size; "+
 	"if that is right, give the rows as plain JSON Lines or CSV", freeBytes>>20, maxExpansion)
 
@@ -35,7 +37,7 @@ func readPacked(name string, r io.Reader, options Options, emit emit) error {
 		return errors.New("this Parquet file is encrypted; save it without a key")
 	case string(magic) == "PAR1" && filepath.Ext(name) != ".csv" && filepath.Ext(name) != ".tsv":
 		return readParquet(r, raw, emit)
-	case !strings.HasPrefix(string(magic), "\x1f\x8b"):
+	case !strings.HasPrefix(string(magic), gzipMagic):
 		return read(filepath.Ext(strings.TrimSuffix(name, ".gz")), raw, options, emit) // a download may have unpacked it
 	case options.unpacked:
 		return errors.New("it is compressed twice; unpack it once")

@@ -18,8 +18,12 @@ import (
 type Source struct {
 	Name string
 	io.Reader
-	// Encoding and Sheet are as in [Options].
-	Encoding, Sheet string
+	// Encoding, Sheet and Separator are as in [Options].
+	Encoding, Sheet, Separator string
+	// Matches holds variables, each with the column of another name that it takes its values from.
+	Matches [][2]string
+	// DateOrder is "dmy" or "mdy" to give dates such as 03/04/2026 to the task as 2026-04-03.
+	DateOrder string
 	// Set holds names and values that are given to every row.
 	Set [][2]string
 	// KeepInvalid yields each bad row with its fault, for jobs.Options.SkipInvalid.
@@ -30,6 +34,8 @@ type Source struct {
 	HiddenRows string
 	// Note, if set, is told how many rows were hidden.
 	Note func(format string, args ...any)
+
+	found *findings
 }
 
 // Rows yields the rows as they were given. Each has been checked against the task, with its date variables as of now.
@@ -46,11 +52,7 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 				yield(nil, errors.Join(append(bad.errors(s.Name), err)...))
 				return
 			}
-			if err = cmp.Or(row.Err, row.suspicious); err == nil {
-				row.Row = s.set(row.Row)
-				err = t.CheckRow(addDates(row.Row))
-			}
-			if err != nil && !s.KeepInvalid {
+			if err = s.check(t, &row, addDates); err != nil && !s.KeepInvalid {
 				if bad.add(row.Line, err); len(bad) == maxReported {
 					break
 				}
@@ -64,22 +66,79 @@ func (s Source) Rows(t *task.Task, now time.Time) iter.Seq2[task.Row, error] {
 	})
 }
 
-var errHidden = errors.New("the sheet hides or filters out this row; " +
-	"pass --hidden-rows skip to leave such rows out, or --hidden-rows read to send them")
+// check gives a row the values of Set, and returns why the task could not run on it.
+func (s Source) check(t *task.Task, row *Row, addDates func(task.Row) task.Row) error {
+	if err := cmp.Or(row.Err, row.suspicious); err != nil {
+		return err
+	}
+	row.Row = s.set(row.Row)
+	return t.CheckRow(addDates(row.Row))
+}
+
+func sendsForms(t *task.Task) bool { return (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable }
+
+// isGiven reports whether a variable needs no column.
+func (s Source) isGiven(name string) bool {
+	return task.IsDate(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
+}
+
+// variables lists those that the file must give, with the task's key.
+func (s Source) variables(t *task.Task) []string {
+	names := t.Variables()
+	if t.Key != "" && !slices.Contains(names, t.Key) {
+		names = append(names, t.Key)
+	}
+	return slices.DeleteFunc(names, s.isGiven)
+}
+
+// options has the reader look for the columns that the task's variables are matched with.
+func (s Source) options(t *task.Task) (Options, error) {
+	o := Options{Encoding: s.Encoding, Sheet: s.Sheet, Separator: s.Separator, found: s.found, packed: true}
+	for _, name := range slices.DeleteFunc(t.Variables(), s.isGiven) {
+		column, matched := s.columnOf(name)
+		if o.Columns = append(o.Columns, column); matched {
+			o.matched = append(o.matched, column)
+		}
+	}
+	for _, name := range slices.DeleteFunc(addressVariables(t), s.isGiven) {
+		if column, matched := s.columnOf(name); matched {
+			o.linked = append(o.linked, column)
+		} else {
+			o.addresses = append(o.addresses, name)
+		}
+	}
+	switch {
+	case !slices.Contains([]string{"", "skip", "read"}, s.HiddenRows):
+		return o, fmt.Errorf("for hidden rows, choose skip or read, not %q", s.HiddenRows)
+	case s.DateOrder != "" && dateLayouts[s.DateOrder] == "":
+		return o, fmt.Errorf("the order of dates is dmy or mdy, not %q", s.DateOrder)
+	}
+	return o, nil
+}
+
+// shaper returns the function that gives a row its matched variables, and puts its dates in order.
+func (s Source) shaper(t *task.Task) func(*Row) {
+	variables, addresses := s.variables(t), addressVariables(t)
+	return func(row *Row) {
+		if row.Err != nil {
+			return
+		}
+		row.own = row.Row
+		if row.Row, row.Err = s.match(*row, addresses); row.Err == nil && s.DateOrder != "" {
+			row.Row, row.Err = s.orderDates(row.Row, variables)
+		}
+	}
+}
 
 // read yields the file's rows, and skips or refuses hidden ones.
 func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		if !slices.Contains([]string{"", "skip", "read"}, s.HiddenRows) {
-			yield(Row{}, fmt.Errorf("for hidden rows, choose skip or read, not %q", s.HiddenRows))
+		options, err := s.options(t)
+		if err != nil {
+			yield(Row{}, err)
 			return
 		}
-		isGiven := func(name string) bool {
-			return task.IsDate(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
-		}
-		options := Options{Encoding: s.Encoding, Sheet: s.Sheet, Columns: slices.DeleteFunc(t.Variables(), isGiven),
-			addresses: slices.DeleteFunc(addressVariables(t), isGiven), packed: true}
-		refuse := s.HiddenRows == "" && (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable
+		refuse, shape := s.HiddenRows == "" && sendsForms(t), s.shaper(t)
 		var all, hidden int
 		for row, err := range Read(s.Name, s.Reader, options) {
 			if all++; row.hidden {
@@ -89,7 +148,7 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 					row.Err = errHidden
 				}
 			}
-			if !yield(row, err) || err != nil {
+			if shape(&row); !yield(row, err) || err != nil {
 				return
 			}
 		}
@@ -100,8 +159,7 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 		case s.HiddenRows == "skip":
 			s.Note("%s hides or filters out %d of its %d rows, which are left out.", s.Name, hidden, all)
 		case s.HiddenRows == "":
-			s.Note("%s hides or filters out %d of its %d rows, which are read too. "+
-				"To leave them out, pass --hidden-rows skip.", s.Name, hidden, all)
+			s.Note("%s hides or filters out %d of its %d rows, which are read too.", s.Name, hidden, all)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type table struct {
 	// links are the columns that give their cells' addresses. urlFrom is the one that is also given as "url", or -1.
 	links   []int
 	urlFrom int
+	// linked are the columns whose addresses are given beside their texts.
+	linked []int
 	// unitsLine is that of a row of units, or 0.
 	unitsLine int
 
@@ -45,11 +48,11 @@ func newTable(l layout, options Options, emit emit) (*table, error) {
 		return nil, problem("the table has no header; add a first row that names its columns (the task uses %s)",
 			strings.Join(columns, ", "))
 	case len(l.addresses) > 1:
-		first, second := clean(l.header.cell(l.addresses[0])), clean(l.header.cell(l.addresses[1]))
-		return nil, problem(`the columns %q and %q both hold addresses; `+
-			`call one of them url, or add url: "{{%[1]s}}" to the task`, first, second)
+		both := []string{columnName(l.header, l.addresses[0]), columnName(l.header, l.addresses[1])}
+		return nil, problem("%w", &ChoiceError{ChooseColumn, both,
+			fmt.Sprintf("the columns %q and %q both hold addresses, and neither is called url", both[0], both[1])})
 	case len(l.addresses) == 1:
-		t.urlFrom = l.addresses[0]
+		t.urlFrom, options.found.urlColumn = l.addresses[0], columnName(l.header, l.addresses[0])
 	}
 	seen := map[string]int{}
 	for i, cell := range l.header.cells {
@@ -61,8 +64,11 @@ func newTable(l layout, options Options, emit emit) (*table, error) {
 		if slices.ContainsFunc(options.addresses, func(variable string) bool { return sameName(cell, variable) }) {
 			t.links = append(t.links, i)
 		}
+		if slices.ContainsFunc(options.linked, func(column string) bool { return sameName(columnName(l.header, i), column) }) {
+			t.linked = append(t.linked, i)
+		}
 		if seen[name]++; seen[name] > 1 && name != "" {
-			if used {
+			if used && !slices.Contains(options.matched, name) {
 				return nil, problem("two columns are named %q; rename one", name)
 			}
 			name = fmt.Sprint(name, "_", seen[name])
@@ -81,6 +87,11 @@ func newTable(l layout, options Options, emit emit) (*table, error) {
 		}
 	}
 	return t, nil
+}
+
+// columnName is the name under which rows hold a column's cells, unless an earlier column has it too.
+func columnName(header record, column int) string {
+	return cmp.Or(clean(header.cell(column)), fmt.Sprint("column_", column+1))
 }
 
 // isHeader reports whether a record is above the header or part of it, or repeats it,
@@ -109,6 +120,14 @@ func (t *table) add(r record) bool {
 	if row.Row, err = t.row(r); err != nil {
 		row = badRow(r.line, strings.Join(r.cells, ","), err)
 		row.hidden = r.hidden
+	}
+	for _, i := range t.linked {
+		if r.detail(i).link != "" {
+			if row.links == nil {
+				row.links = map[string]string{}
+			}
+			row.links[cmp.Or(t.names[i], columnName(t.header, i))] = r.address(i)
+		}
 	}
 	return t.emit(row)
 }
@@ -142,7 +161,7 @@ func (t *table) row(r record) (task.Row, error) {
 		}
 	}
 	for _, i := range t.used {
-		if r.detail(i).uncalculated && cells[i] == "" {
+		if d := r.detail(i); d.uncalculated && cells[i] == "" && (d.link == "" || !slices.Contains(t.linked, i)) {
 			return nil, fmt.Errorf("%q holds %w", t.names[i], errUncalculated)
 		}
 		if err := corrupted(cells[i]); err != nil {

@@ -21,23 +21,29 @@ var (
 
 // readText reads a table with any usual separator, or one value a line.
 func readText(r io.Reader, sample, ext string, options Options, emit emit) error {
-	separators := ",;\t|"
-	if m := separatorLine.FindStringSubmatch(sample); m != nil {
-		separators = m[1]
+	candidates, err := separatorsToTry(options.Separator)
+	if err != nil {
+		return err
+	}
+	if m := separatorLine.FindStringSubmatch(sample); m != nil && options.Separator == "" {
+		candidates = m[1]
 	}
 	var best layout
 	var separator rune
-	for i, candidate := range separators {
+	for i, candidate := range candidates {
 		var head headRecords
 		_ = eachRecord(strings.NewReader(sample), candidate, false, head.add) // the sample may end mid-row
 		if l := findLayout(head, options); i == 0 || l.better(best) {
-			best, separator = l, candidate
+			best, separator, options.found.rivalSeparator = l, candidate, false
+		} else if l.width() > 1 && !best.better(l) {
+			options.found.rivalSeparator = true
 		}
 	}
 	isList := best.width() == 1 || isURL(best.header.cells...) && ext != ".csv" && separator != '\t'
 	if isList && best.matches == 0 && wantsOnlyURL(options.Columns) {
 		return readList(r, newList(emit))
 	}
+	options.found.separator = string(separator)
 	t, err := newTable(best, options, emit)
 	if err != nil {
 		return err

@@ -81,20 +81,24 @@ func (w *workbook) pickSheet(options Options) (string, layout, error) {
 		return "", layout{}, errors.New("not an .xlsx workbook; save it as .xlsx or CSV")
 	}
 	isChosen := func(sheet string) bool { return strings.EqualFold(sheet, options.Sheet) }
+	options.found.sheets = slices.DeleteFunc(slices.Clone(sheets), func(sheet string) bool {
+		visible, _ := w.file.GetSheetVisible(sheet)
+		return !visible && !isChosen(sheet)
+	})
 	if options.Sheet != "" && !slices.ContainsFunc(sheets, isChosen) {
 		return "", layout{}, fmt.Errorf("there is no sheet %q, only %q", options.Sheet, sheets)
 	}
 	var fitting []string
 	var best layout
-	for _, sheet := range sheets {
-		visible, _ := w.file.GetSheetVisible(sheet)
-		if options.Sheet == "" && !visible || options.Sheet != "" && !isChosen(sheet) {
+	for _, sheet := range options.found.sheets {
+		if options.Sheet != "" && !isChosen(sheet) {
 			continue
 		}
 		var head headRecords
 		if err := w.eachRecord(sheet, head.add); err != nil {
 			return "", best, err
 		}
+		options.found.filledSheets += min(len(head), 1)
 		switch l := findLayout(head, options); {
 		case len(head) == 0:
 		case fitting == nil || l.matches > best.matches || l.matches == best.matches && l.fit() > best.fit():
@@ -104,9 +108,10 @@ func (w *workbook) pickSheet(options Options) (string, layout, error) {
 		}
 	}
 	if len(fitting) > 1 {
-		return "", best, fmt.Errorf("the sheets %q could each hold the rows; choose one with --sheet", fitting)
+		return "", best, &ChoiceError{ChooseSheet, fitting, fmt.Sprintf("the sheets %q could each hold the rows", fitting)}
 	}
-	return strings.Join(fitting, ""), best, nil
+	options.found.sheet = strings.Join(fitting, "")
+	return options.found.sheet, best, nil
 }
 
 // format returns the number format of a cell's style.

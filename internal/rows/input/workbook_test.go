@@ -114,7 +114,7 @@ func TestHiddenRowsAreNotSentWithoutAWord(t *testing.T) {
 		task, choice, note string
 		want               []string
 	}{
-		{payTask, "", "", []string{alder, "a.xlsx:4: the sheet hides or filters out this row; pass --hidden-rows"}},
+		{payTask, "", "", []string{alder, "a.xlsx:4: the sheet hides or filters out this row; choose"}},
 		{payTask, "skip", "1 of its 2 rows, which are left out", []string{alder}},
 		{payTask, "read", "", []string{alder, birch}},
 		{payTask, "all", "", []string{"for hidden rows, choose skip or read"}},

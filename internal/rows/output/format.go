@@ -95,7 +95,7 @@ func choosePlain(name, path string) (Format, error) {
 	case slices.Contains(Names(), word):
 		return Format(word), nil
 	case name == "":
-		return "", fmt.Errorf("cannot tell the format of %s: end its name in %s, or give --format", path, Choices())
+		return "", fmt.Errorf("cannot tell the format of %s: end its name in %s, or name the format", path, Choices())
 	}
 	return "", fmt.Errorf("the format must be %s, not %q", Choices(), name)
 }

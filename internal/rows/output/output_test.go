@@ -164,7 +164,7 @@ func TestAnAddressMakesNoFolder(t *testing.T) {
 func TestChoose(t *testing.T) {
 	for _, c := range [][3]string{
 		{"", "", "jsonl"}, {"", "out", "jsonl"}, {"", "a.NDJSON", "jsonl"}, {"", "a.b/out.CSV", "csv"}, {"TSV", "a.csv", "tsv"},
-		{"", "a.pdf", "cannot tell the format of a.pdf: end its name in " + Choices() + ", or give --format"},
+		{"", "a.pdf", "cannot tell the format of a.pdf: end its name in " + Choices() + ", or name the format"},
 		{"pdf", "a.csv", "the format must be " + Choices() + `, not "pdf"`},
 		{"csv", "a.gz", "csv.gz"}, {"jsonl.gz", "", "jsonl.gz"}, {"", "a.parquet.gz", "parquet is compressed already; leave out .gz"},
 	} {

@@ -71,8 +71,8 @@ type route struct {
 	parameters                []parameter
 	// body and reply are the types of the JSON, or nil.
 	body, reply reflect.Type
-	// creates marks a route that answers 201, and takes a form with files as well as JSON.
-	creates bool
+	// creates marks a route that answers 201, and form one that takes a form with files as well as JSON.
+	creates, form bool
 	// files are the media types of a reply that is not JSON.
 	files []string
 	serve func(http.ResponseWriter, *http.Request) error
@@ -226,10 +226,15 @@ const (
 	formMemory = 8 << 20
 )
 
-// create makes a route that answers 201. It takes JSON, or the same fields as a
-// multipart form, in which the task may be a file and the rows are one.
+// create is acceptForm for a route that answers 201.
 func create[Body, Reply any](pattern, id, summary string, f func(*http.Request, Body) (Reply, error)) route {
-	rt := answerWith(http.StatusCreated, pattern, id, summary, func(r *http.Request) (reply Reply, err error) {
+	return acceptForm(http.StatusCreated, pattern, id, summary, f)
+}
+
+// acceptForm makes a route that takes JSON, or the same fields as a
+// multipart form, in which the task may be a file and the rows are one.
+func acceptForm[Body, Reply any](status int, pattern, id, summary string, f func(*http.Request, Body) (Reply, error)) route {
+	rt := answerWith(status, pattern, id, summary, func(r *http.Request) (reply Reply, err error) {
 		var body Body
 		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "multipart/form-data" {
 			err = readJSON(r, &body)
@@ -246,7 +251,7 @@ func create[Body, Reply any](pattern, id, summary string, f func(*http.Request, 
 		}
 		return f(r, body)
 	})
-	rt.body = reflect.TypeFor[Body]()
+	rt.body, rt.form = reflect.TypeFor[Body](), true
 	return rt
 }
 

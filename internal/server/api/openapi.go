@@ -11,6 +11,7 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/server/problem"
 	"github.com/rote/rote/internal/store/outbox"
@@ -79,7 +80,7 @@ func (s schemas) operation(rt route) object {
 	}}
 	if rt.body != nil && rt.body.NumField() > 0 {
 		content, form := s.content(rt.body), s.describe(rt.body)
-		if properties := form["properties"].(object); rt.creates {
+		if properties := form["properties"].(object); rt.form {
 			for _, name := range []string{"task", "rows"} {
 				if property, ok := properties[name].(object); ok {
 					properties[name] = object{"type": "string", "format": "binary", "description": property["description"]}
@@ -106,6 +107,8 @@ var names = map[reflect.Type]string{
 	reflect.TypeFor[cache.Summary]():  "RecipeSummary",
 	reflect.TypeFor[series.Summary](): "ChangeSummary",
 	reflect.TypeFor[views.Field]():    "Evidence",
+	reflect.TypeFor[input.Preview]():  "RowsPreview",
+	reflect.TypeFor[input.Choice]():   "FileChoice",
 }
 
 func schemaName(t reflect.Type) string {

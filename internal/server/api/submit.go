@@ -8,7 +8,6 @@ import (
 	"net/http"
 
 	"github.com/rote/rote/internal/app"
-	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/worker/actjob"
@@ -18,21 +17,17 @@ import (
 
 // work is a task and its rows, as a client sends them.
 type work struct {
-	Task       json.RawMessage   `json:"task" doc:"The task as an object, or the text of a task file."`
-	Rows       []json.RawMessage `json:"rows,omitempty" doc:"One object for each job. In a form, a file: CSV, TSV, xlsx, JSON, JSON Lines or a list of URLs."`
-	URLs       []string          `json:"urls,omitempty" doc:"Pages to work on, in place of rows and of the task's own url."`
-	Encoding   string            `json:"encoding,omitempty" doc:"Of a file of rows that is not UTF-8, such as windows-1252."`
-	Sheet      string            `json:"sheet,omitempty" doc:"The sheet of a workbook that holds the rows."`
-	HiddenRows string            `json:"hidden_rows,omitempty" enum:"skip,read" doc:"For rows that the sheet hides. Without it, they are bad rows for a task that sends forms."`
-	Queue      string            `json:"queue,omitempty"`
-	Priority   string            `json:"priority,omitempty" enum:"high,normal,low"`
+	upload
+	Task     json.RawMessage `json:"task" doc:"The task as an object, or the text of a task file."`
+	URLs     []string        `json:"urls,omitempty" doc:"Pages to work on, in place of rows and of the task's own url."`
+	Queue    string          `json:"queue,omitempty"`
+	Priority string          `json:"priority,omitempty" enum:"high,normal,low"`
 }
 
 type newBatch struct {
 	work
-	SkipInvalid bool `json:"skip_invalid,omitempty" doc:"Record bad rows as failed jobs. Without it, one bad row refuses the batch."`
-	SkipSent    bool `json:"skip_sent,omitempty" doc:"Pass over rows that this task has already sent. Without it or resend, they are a conflict."`
-	Resend      bool `json:"resend,omitempty" doc:"Send such rows again."`
+	SkipSent bool `json:"skip_sent,omitempty" doc:"Pass over rows that this task has already sent. Without it or resend, they are a conflict."`
+	Resend   bool `json:"resend,omitempty" doc:"Send such rows again."`
 }
 
 type trial struct {
@@ -72,7 +67,7 @@ func (a *API) submitRoutes() []route {
 			"it is a conflict."}
 	return []route{
 		create("POST /batches", "enqueue", "Queue one job for each row", func(r *http.Request, b newBatch) (receipt, error) {
-			t, rows, err := b.open(r, b.SkipInvalid)
+			t, rows, err := b.open(r)
 			if err != nil {
 				return receipt{}, err
 			}
@@ -104,17 +99,16 @@ func (a *API) submitRoutes() []route {
 func received(done jobs.Receipt, err error) (receipt, error) { return receipt(done), err }
 
 // open checks the task, and returns its rows without their date variables.
-func (w work) open(r *http.Request, keepInvalid bool) (*task.Task, app.RowSeq, error) {
+func (w work) open(r *http.Request) (*task.Task, app.RowSeq, error) {
 	t, err := app.ParseRemoteTask(w.Task)
 	if err != nil {
 		return nil, nil, err
 	}
-	source := input.Source{Encoding: w.Encoding, Sheet: w.Sheet, HiddenRows: w.HiddenRows, KeepInvalid: keepInvalid}
-	if file, header, err := r.FormFile("rows"); err == nil {
-		context.AfterFunc(r.Context(), func() { file.Close() })
-		source.Name, source.Reader = header.Filename, file
+	source, err := w.source(r)
+	if err != nil {
+		return nil, nil, err
 	}
-	rows, err := app.Rows(t, source, w.Rows, w.URLs)
+	rows, err := app.Rows(t, source, nil, w.URLs)
 	return t, rows, err
 }
 
@@ -160,9 +154,12 @@ func (a *API) scheduleRoutes() []route {
 }
 
 func (a *API) addSchedule(r *http.Request, s newSchedule) (app.History, error) {
-	t, rows, err := s.open(r, false)
+	t, rows, err := s.open(r)
 	if err != nil {
 		return app.History{}, err
+	}
+	if s.SkipInvalid {
+		rows = app.GoodRows(rows)
 	}
 	name := cmp.Or(s.Name, t.Name)
 	plan := schedule.Spec{Cron: s.Cron, Every: s.Every, TimeZone: s.TimeZone, Overlap: s.Overlap, Queue: s.Queue,

@@ -12,6 +12,7 @@ import (
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/schedules"
@@ -89,9 +90,24 @@ func From(err error) *Error {
 	return Internal.New("rote failed to answer; its log says why")
 }
 
-// Logged is From, and logs the words that it withholds.
+// PageHeader marks a request whose error a page will show. Its remedy then names no field of the API.
+const PageHeader = "Rote-Page"
+
+// worded is From with the remedy in the terms of whoever will read it.
+func worded(r *http.Request, err error) *Error {
+	p, onPage := From(err), r.Header.Get(PageHeader) != ""
+	if e, ok := errors.AsType[*jobs.SentError](err); ok && onPage {
+		return AlreadySent.New("%s", e.Explain("“Pass them over”", "“Send them again”"))
+	}
+	if e, ok := errors.AsType[*input.ChoiceError](err); ok && !onPage {
+		return p.New("%s; choose with the field %s, for which POST /rows/preview lists the options", p.Message, e.Choice)
+	}
+	return p
+}
+
+// Logged is From for the reader of a request's answer, and logs the words that it withholds.
 func Logged(log zerolog.Logger, r *http.Request, err error) *Error {
-	p := From(err)
+	p := worded(r, err)
 	if p.Status >= http.StatusInternalServerError && r.Context().Err() == nil {
 		log.Error().Err(err).Str("path", r.URL.Path).Msg("cannot answer a request")
 	}

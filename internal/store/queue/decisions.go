@@ -29,8 +29,7 @@ type UnknownOutcome struct {
 // NoteUnknown keeps the answer that is leaving a job in doubt, so that resolving the job records
 // its meaning. It pauses a batch that has more to send, once enough of its jobs have had such an answer.
 func (q *Queue) NoteUnknown(ctx context.Context, j *Job, u UnknownOutcome) error {
-	reason := fmt.Sprintf("%s. It answered job %d with %s. "+
-		"Look at the site, then run `rote resolve %[2]d --done` or `--not-done`", unknownPause, j.ID, u.Said)
+	reason := fmt.Sprintf("%s. It answered job %d with %s", unknownPause, j.ID, u.Said)
 	return pg.Exec(ctx, q.db, `WITH noted AS (
 			INSERT INTO rote.unknown_outcomes VALUES ($1, $2, $3, $4, $5, $6, $7::text::json)
 			ON CONFLICT (job_id) DO UPDATE SET attempt = $2, site = $5, step = $6, answer = excluded.answer

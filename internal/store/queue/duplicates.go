@@ -52,7 +52,7 @@ func (r *runner) holdRow(ctx context.Context, j *Job) (*Outcome, error) {
 }
 
 const restoredReason = "the database was restored from a backup, and does not know which forms were sent since; " +
-	"look at the site before you resume it. `rote resume --after-restore` stops this for new batches"
+	"look at the site before you resume it"
 
 // pauseAfterRestore pauses the job's batch once after a backup is restored, and puts the job back while it is paused.
 func (r *runner) pauseAfterRestore(ctx context.Context, j *Job) error {

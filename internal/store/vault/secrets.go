@@ -92,7 +92,7 @@ func (v *Vault) Secret(ctx context.Context, variable string) (*Secret, error) {
 		Scan(&s.Hosts, &s.UpdatedAt, &sealed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, fault.New(fault.SecretRefused,
-			"there is no {{%s}}; store it with `rote secrets set %[1]s --host HOST`", variable)
+			"there is no {{%s}}; store it for its host with `rote secrets set`", variable)
 	} else if err != nil {
 		return nil, err
 	}

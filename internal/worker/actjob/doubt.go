@@ -77,8 +77,8 @@ func (r *Runner) leaveToPerson(ctx context.Context, a *attempt, doubt error) err
 		r.c.Log.Warn().Err(err).Int64("job", a.job.ID).Msg("could not keep the site's answer")
 		return doubt
 	}
-	return reword(doubt, "%s. Look at the site, then run `rote resolve %d --done` or `--not-done`, "+
-		"which also settles such answers from now on%s", a.job.ID, hint)
+	return reword(doubt, "%s. Look at the site, then resolve the job as done or not done, "+
+		"which also settles such answers from now on%s", hint)
 }
 
 // lockFirstRow lets a batch send one row at a time until one of its site's answers is known to mean saved.

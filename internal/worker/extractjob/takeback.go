@@ -43,7 +43,7 @@ func (a *auditor) takeBack(ctx context.Context, span *cache.Span, s *search, why
 		}
 		if d.Flagged > 0 {
 			said = append(said, fmt.Sprintf("%d in finished batches are suspect: `rote status` shows which, "+
-				"and `rote retry --suspect BATCH` reads them again", d.Flagged))
+				"and how to read them again", d.Flagged))
 		}
 		a.log.Warn().Str("site", a.site.name).Msg(strings.Join(said, ". "))
 	}

@@ -210,10 +210,9 @@ func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session) (s 
 	switch {
 	case s.stored.Failure != "":
 		return nil, m.pause(ctx, job, "the login %s failed: %s. It is not tried again until one of its secrets is set, "+
-			"or you run `rote login %[1]s --retry`", login.Name, s.stored.Failure)
+			"or a person allows it", login.Name, s.stored.Failure)
 	case len(login.Steps) == 0:
-		return nil, m.pause(ctx, job, "the login %s is not signed in: run `rote login %[1]s --url URL`, "+
-			"or give it a browser's state with --import", login.Name)
+		return nil, m.pause(ctx, job, "the login %s is not signed in, and has no steps to sign in by itself", login.Name)
 	}
 	if err := m.signIn(ctx, job); err != nil {
 		return nil, err
@@ -222,6 +221,7 @@ func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session) (s 
 }
 
 // pause pauses a job's batch and puts the job back, so that nothing fails for want of a login.
+// The reason must be one that [queue.PauseCause] knows.
 func (m *Manager) pause(ctx context.Context, job *queue.Job, format string, args ...any) error {
 	reason := fault.New(fault.LoginFailed, format, args...)
 	if job.Batch == 0 {

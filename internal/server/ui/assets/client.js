@@ -9,7 +9,7 @@
  * @returns {Promise<any>}
  */
 export async function call(method, path, body, headers) {
-  const response = await fetch("/api/v1" + path, { method, body, headers }).catch(() => {
+  const response = await fetch("/api/v1" + path, { method, body, headers: { ...headers, "Rote-Page": "1" } }).catch(() => {
     throw new Error("The dashboard is not answering.");
   });
   const reply = await response.json().catch(() => ({}));
@@ -41,6 +41,32 @@ export function find(selector, kind, within = document) {
   if (!(element instanceof kind)) throw new Error(`The page has no ${selector}.`);
   return element;
 }
+
+/**
+ * Makes an element. Texts among its children stay text.
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Partial<HTMLElementTagNameMap[K]>} properties
+ * @param {...(Node | string)} children
+ */
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/**
+ * Writes "1 row" or "1,200 rows".
+ * @param {number} n
+ * @param {string} noun
+ */
+export const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+/**
+ * Makes a sentence of one of the API's messages, unless it begins with a name such as a file's.
+ * @param {string} text
+ */
+export const sentence = (text) => text.replace(/^\p{Ll}(?=[\p{L}']*[ ,])/u, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");
 
 /**
  * @param {string} text

@@ -1,5 +1,6 @@
 // The page that makes a task, tries it on one page and starts it.
 import { busy, call, find, load } from "./client.js";
+import { mountUpload } from "./upload.js";
 
 const describe = find("#describe", HTMLFormElement);
 const start = find("#start", HTMLFormElement);
@@ -156,6 +157,16 @@ describe.addEventListener("submit", (event) => {
   });
 });
 
+/** Gives a preview of the file what it needs to know of the task, which may have no fields yet. */
+function taskForPreview() {
+  const byFields = entry(describe, "mode") === "fields";
+  return byFields ? JSON.stringify({ url: entry(start, "pattern") || undefined, markdown: true }) : taskText(false);
+}
+
+let previewed = "";
+const upload = mountUpload((form) => form.set("task", (previewed = taskForPreview())));
+document.addEventListener("change", () => previewed !== taskForPreview() && upload.refresh());
+
 /** The same for every click on an unchanged form, so that a lost reply cannot start two batches. */
 let key = "";
 document.addEventListener("input", () => (key = ""));
@@ -167,12 +178,12 @@ start.addEventListener("submit", (event) => {
     const when = entry(start, "when");
     const form = new FormData();
     form.set("task", taskText(when !== ""));
-    const file = find("[name=rows]", HTMLInputElement).files?.[0];
+    const file = upload.file();
     const pages = entry(start, "urls");
     if (file && pages) throw new Error("Give either a file or pages, not both.");
-    if (file || pages) form.set("rows", file ?? new File([pages], "pages.txt"));
+    if (file) await upload.addTo(form);
+    else if (pages) form.set("rows", new File([pages], "pages.txt"));
     else if (entry(describe, "url")) form.set("urls", entry(describe, "url"));
-    if (entry(start, "hidden_rows")) form.set("hidden_rows", entry(start, "hidden_rows"));
     if (!when) {
       if (entry(start, "sent")) form.set(entry(start, "sent"), "true");
       key ||= crypto.getRandomValues(new BigUint64Array(2)).join("-");
@@ -193,7 +204,6 @@ function arrange() {
   show("#by-fields", !byFile);
   show("#by-file", byFile);
   show("#by-pattern", !byFile && Boolean(find("[name=rows]", HTMLInputElement).value));
-  show("#by-hidden", /\.xls[xm]$/i.test(find("[name=rows]", HTMLInputElement).value));
   show("#by-sent", byFile && !entry(start, "when"));
   show("#by-cron", entry(start, "when") === "cron");
   find("#go", HTMLElement).textContent = entry(start, "when") ? "Add the schedule" : "Start the batch";
