@@ -69,6 +69,15 @@ func (o *Outline) labelText(n dom.Node) string {
 	return dom.Squeeze(strings.Join(parts, " "))
 }
 
+// BareLabel returns a field's label less the links and buttons in it, such as "Clear" or "Forgot it?". It is "" for
+// a box, whose label is a sentence that needs them.
+func (o *Outline) BareLabel(e Element) string {
+	if len(o.labels[e.Node]) != 1 || e.Role == "checkbox" || e.Role == "radio" {
+		return ""
+	}
+	return textWithout(o.labels[e.Node][0], func(inner dom.Node) bool { return inner.Tag() == "a" || controlRoles[o.role(inner)] })
+}
+
 // aliases returns what a field without a label may be called.
 func (o *Outline) aliases(n dom.Node, role string) []string {
 	return []string{dom.Squeeze(n.Attr("placeholder")), dom.Squeeze(n.Attr("title")), o.beside(n, role)}

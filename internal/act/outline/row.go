@@ -29,7 +29,7 @@ func (o *Outline) findRows(alike []Element, text, column string, loose bool) row
 	}
 	text = escapeBraces(dom.Squeeze(text))
 	for n := range o.Page.Root().All() {
-		if !o.says(n, text, loose) || column != "" && Fold(o.columnOf(n).Name) != Fold(column) {
+		if !o.says(n, text, loose) || !o.identifies(n, text, column) {
 			continue
 		}
 		for child, up := n, n; up.OK() && !f.holders[up].OK(); child, up = up, up.Parent() {
@@ -37,6 +37,27 @@ func (o *Outline) findRows(alike []Element, text, column string, loose bool) row
 		}
 	}
 	return f
+}
+
+// HeadingColumn is the one column that cards have.
+const HeadingColumn = "heading"
+
+// identifies reports whether a text, where n has it, tells which record that is. It does not in another column than the
+// one that is asked for, nor in a card that is headed by another of its kind: that of Sprint 12 may mention Sprint 4.
+func (o *Outline) identifies(n dom.Node, text, column string) bool {
+	isHeading := func(n dom.Node) bool { return !n.IsText() && markupRole(n) == "heading" }
+	if column != "" {
+		name := o.columnOf(n).Name
+		return Fold(name) == Fold(column) || name == "" && column == HeadingColumn && Closest(n, isHeading).OK()
+	}
+	if card := rowOf(n); card.OK() && markupRole(card) != "row" && strings.ContainsFunc(text, unicode.IsLetter) {
+		for inner := range card.All() {
+			if isHeading(inner) {
+				return Fold(inner.Text()) == Fold(text) || Blur(inner.Text()) != Blur(text)
+			}
+		}
+	}
+	return true
 }
 
 func (o *Outline) says(n dom.Node, text string, loose bool) bool {

@@ -85,6 +85,7 @@ func (o *Outline) called(elements []Element, name string) []Element {
 			return e.Field() && slices.ContainsFunc(append(o.aliases(e.Node, e.Role), o.labelText(e.Node)),
 				func(alias string) bool { return Fold(alias) == folded })
 		},
+		func(e Element) bool { return Fold(o.BareLabel(e)) == folded },
 	} {
 		if found := filter(elements, fits); len(found) > 0 {
 			return found
