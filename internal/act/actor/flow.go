@@ -58,7 +58,7 @@ func (a *Actor) applies(ctx context.Context, s *task.Step, chosen bool) (bool, e
 	if err := s.CheckValues(a.Row); err != nil || s.If == nil || chosen {
 		return true, err
 	}
-	return a.decide(ctx, s.If)
+	return a.decideInResults(ctx, s)
 }
 
 // decide judges a condition, on a page that has finished what the last action began.
