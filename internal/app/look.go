@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/store/crawls"
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
@@ -26,6 +27,9 @@ type Batch struct {
 	Failures    []views.Failure `json:"failures" doc:"Failed jobs by cause, most first."`
 	Cost        *Cost           `json:"cost,omitempty" doc:"It needs ROTE_MODEL_PRICE, and the price of any stronger model."`
 	Schedule    string          `json:"schedule,omitempty" doc:"The schedule that made the batch."`
+	Removed     bool            `json:"schedule_removed,omitempty" doc:"That schedule has since been removed."`
+	Standing    string          `json:"standing" enum:"queued,running,no_worker,waiting,paused,in_doubt,suspect,canceled,failed,partial,succeeded" doc:"The batch in one word. It is partial if only some of its jobs gave a result."`
+	CrawlLimit  string          `json:"crawl_limit,omitempty" enum:"max_pages,max_depth,max_empty" doc:"The key of the task's crawl that kept pages out."`
 	Changes     *series.Summary `json:"changes,omitempty" doc:"How the run differs from the ones before, if its task watches."`
 }
 
@@ -40,10 +44,19 @@ func (a *App) Batch(ctx context.Context, id int64) (b Batch, err error) {
 	if b.Status, err = a.Status(ctx, id); err != nil {
 		return b, err
 	}
-	if b.Rate, b.Schedule, err = a.Pace(ctx, b.Status, &b.Changes); err != nil {
+	if b.Rate, b.Schedule, b.Removed, err = a.Pace(ctx, b.Status, &b.Changes); err != nil {
 		return b, fmt.Errorf("read batch %d: %w", id, err)
 	}
-	if !b.FinishedAt.IsZero() {
+	stall, err := a.Stall(ctx, id)
+	if err != nil {
+		return b, err
+	}
+	b.Standing = Standing(b.Status, stall)
+	b.Changes.Cover(resultsOf(b.Status), unreadOf(b.Status))
+	if b.CrawlLimit, err = crawls.LimitReached(ctx, a.DB, id); err != nil {
+		return b, err
+	}
+	if !b.FinishedAt.IsZero() || stall.Jobs > 0 {
 		b.Rate = 0
 	} else if b.Rate > 0 && b.PauseReason == "" {
 		b.SecondsLeft = int64(math.Ceil(float64(b.Queued+b.Running) / b.Rate))
@@ -99,11 +112,13 @@ func (a *App) File(ctx context.Context, job, id int64) (files.File, error) {
 
 // An Overview is the whole system now, and over a span that ends now.
 type Overview struct {
-	Concerns []views.Concern `json:"concerns" doc:"What needs a person, most urgent first."`
-	Backlog  int64           `json:"backlog" doc:"Jobs that are not in a final state."`
-	Activity views.Activity  `json:"activity"`
-	Workers  []views.Worker  `json:"workers"`
-	Hosts    []Host          `json:"hosts" doc:"Hosts that workers are leaving alone."`
+	Concerns []views.Concern      `json:"concerns" doc:"What needs a person, most urgent first."`
+	Backlog  int64                `json:"backlog" doc:"Jobs that are not in a final state."`
+	Activity views.Activity       `json:"activity"`
+	Workers  []views.Worker       `json:"workers"`
+	Hosts    []Host               `json:"hosts" doc:"Hosts that workers are leaving alone."`
+	Sites    []views.TroubledSite `json:"sites" doc:"Hosts that were down, in error or unwilling during the span."`
+	Models   []views.Model        `json:"models"`
 	// RedisDown leaves Hosts unknown.
 	RedisDown bool `json:"redis_down,omitempty"`
 }
@@ -120,10 +135,12 @@ func (a *App) Overview(ctx context.Context, spanName string) (o Overview, err er
 	if err != nil {
 		return o, err
 	}
-	var errs [3]error
+	var errs [5]error
 	o.Concerns, errs[0] = a.Concerns(ctx)
 	o.Activity, errs[1] = a.Activity(ctx, span)
 	o.Workers, errs[2] = a.Workers(ctx)
+	o.Sites, errs[3] = a.TroubledSites(ctx, span)
+	o.Models, errs[4] = a.Models(ctx, o.Workers)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return o, err
 	}

@@ -21,6 +21,7 @@ type Recipe struct {
 	RecentReplayed int64              `json:"recent_replayed" doc:"Those of them that were replayed."`
 	Versions       []cache.Version    `json:"versions" doc:"Newest first."`
 	Checks         []cache.Audit      `json:"latest_audits" doc:"Up to fifty, newest first."`
+	Pruned         map[int64]bool     `json:"-"` // the audited jobs that are no longer stored
 	Corrections    []cache.Correction `json:"corrections" doc:"The right values of pages, from people."`
 }
 
@@ -51,11 +52,16 @@ func (a *App) Recipe(ctx context.Context, id int64) (r Recipe, err error) {
 	if r.Summary, err = a.Recipes.Get(ctx, id); err != nil {
 		return r, err
 	}
-	var errs [4]error
+	var errs [5]error
 	r.Versions, errs[0] = a.Recipes.Versions(ctx, id)
 	r.Checks, errs[1] = a.Recipes.Audits(ctx, id, 50)
 	r.Corrections, errs[2] = a.Recipes.Corrections(ctx, id)
 	r.RecentJobs, r.RecentReplayed, errs[3] = a.HitRate(ctx, r.Task, id)
+	audited := make([]int64, len(r.Checks))
+	for i, check := range r.Checks {
+		audited[i] = check.Job
+	}
+	r.Pruned, errs[4] = a.Gone(ctx, audited)
 	return r, cmp.Or(errs[:]...)
 }
 

@@ -21,7 +21,8 @@ import (
 // A Schedule is a schedule, and how it is doing.
 type Schedule struct {
 	schedule.Schedule
-	Problem string `json:"trouble,omitempty" doc:"What is wrong with its runs."`
+	Problem string     `json:"trouble,omitempty" doc:"What is wrong with its runs."`
+	LastRun *views.Run `json:"last_finished,omitempty" doc:"The latest run that has finished."`
 }
 
 // A History is a schedule with its latest runs.
@@ -51,11 +52,18 @@ func (a *App) ListSchedules(ctx context.Context) ([]Schedule, error) {
 	for i, s := range stored {
 		all[i].Schedule, names[i], ofSeries[i] = s, s.Name, series.OfSchedule(s.Name)
 	}
+	last, err := a.LastRuns(ctx)
+	if err != nil {
+		return nil, err
+	}
 	states, err := views.ScheduleStates[watch.Failures](ctx, a.Reader, names, ofSeries)
 	for i, state := range states {
-		switch s := &all[i]; {
+		s := &all[i]
+		switch s.LastRun = last[s.Name]; {
 		case !s.Paused && time.Since(s.NextAt) > overdue:
 			s.Problem = "it is overdue, and no worker has fired it"
+		case s.LastRun != nil && s.LastRun.Standing == "failed":
+			s.Problem = "failing: every job of its last run failed"
 		case state.Health.Any():
 			s.Problem = "failing: " + state.Health.String()
 		default:

@@ -52,7 +52,7 @@ var groups = []struct {
 	{"Get started:", []builder{demoCommand, extractCommand, initCommand, observeCommand}},
 	{"Do work:", []builder{enqueueCommand, mcpCommand, runCommand, scheduleCommand, upCommand, workerCommand}},
 	{"See what happened:", []builder{dashboardCommand, diffCommand, explainCommand, jobsCommand, notificationsCommand,
-		overviewCommand, recipesCommand, resultsCommand, statusCommand, stepsCommand}},
+		overviewCommand, recipesCommand, resultsCommand, reviewCommand, statusCommand, stepsCommand}},
 	{"Steer jobs:", []builder{approveCommand, cancelCommand, correctCommand, pauseCommand, resolveCommand,
 		resumeBatchCommand, retryCommand}},
 	{"Set up and maintain:", []builder{backupCommand, doctorCommand, loginCommand, modelCommand, pruneCommand,

@@ -145,6 +145,9 @@ func writeExplanation(w io.Writer, e views.Explanation[tab.Trace]) {
 	line := func(format string, args ...any) { fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) }
 	line("Job %d %s: %s", e.Job, strings.Replace(e.Status, "suspect", "is suspect", 1), e.URL)
 	engine := map[string]string{"http": " over plain HTTP", "browser": " in the browser"}[e.Engine]
+	if e.Requested {
+		engine = " from the page's own requests"
+	}
 	switch {
 	case e.Source == "replay" && e.Recipe != 0:
 		line("Replayed%s by recipe %d, version %d.", engine, e.Recipe, e.Version)

@@ -57,6 +57,8 @@ type Worker struct {
 	reader  *extractjob.Reader
 	crawls  *lru.Cache[*task.Task, *crawl.Crawler]
 	heap    *heap
+	// models names those that it may ask.
+	models []string
 }
 
 // New returns a Worker. It starts a browser only when a job needs one.
@@ -68,6 +70,9 @@ func New(c Config) (*Worker, error) {
 	secrets, model := vault.New(c.DB, c.Settings), llm.New(c.Settings)
 	panel := exam.NewPanel(model, c.DB, c.Settings, c.Log)
 	w := &Worker{db: c.DB, model: model, client: fetch.NewClient(g), heap: newHeap()}
+	for _, m := range panel.Models(&task.Task{}) {
+		w.models = append(w.models, m.Identity())
+	}
 	w.browser = browser.NewPool(browser.Configured(g, c.Settings))
 	w.crawls, _ = lru.New[*task.Task, *crawl.Crawler](cachedCrawls) // it fails only for a size below 1
 	w.logins = login.New(c.DB, secrets, c.Log)
@@ -116,7 +121,7 @@ func (w *Worker) dispatch(ctx context.Context, job *queue.Job) queue.Outcome {
 
 // Report is what the worker says of itself with each heartbeat, for the dashboard.
 func (w *Worker) Report() any {
-	var r views.Report
+	r := views.Report{Models: w.models}
 	r.Browsers, r.Tabs, r.MaxTabs = w.browser.Usage()
 	return r
 }

@@ -108,6 +108,8 @@ func (r *report) finished(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	unread := r.status.Failed + r.status.InDoubt + r.status.Canceled
+	outcome.Cover(r.status.Total-unread-r.status.Hidden, unread)
 	if err := cmp.Or(r.postFinish(ctx), r.postChanges(ctx, outcome.Summary, first), r.postHealth(ctx, outcome)); err != nil {
 		return err
 	}
@@ -115,7 +117,7 @@ func (r *report) finished(ctx context.Context) error {
 	entry := zerolog.Ctx(ctx).Info().Int64("batch", r.Batch).Str("task", r.task.Name).
 		Int64("succeeded", r.status.Succeeded).Int64("failed", r.status.Failed)
 	if r.task.Watch != nil {
-		summary = &outcome.Summary
+		summary = new(outcome.After(r.Earlier)) // the changes that were stored then are still there
 		entry.Stringer("watch", summary)
 	}
 	entry.Msg("finished")

@@ -18,7 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/internal/app"
-	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/task"
 )
 
@@ -26,13 +26,14 @@ import (
 var functions = template.FuncMap{
 	"number": number, "compact": compact, "counted": counted, "percent": percent, "share": share,
 	"relative": relative, "span": span, "took": took, "sentence": sentence, "clip": clip, "indented": indented,
-	"label":    func(state any) string { return sentence(strings.ReplaceAll(fmt.Sprint(state), "_", " ")) },
+	"label":    label,
 	"seconds":  func(n int64) time.Duration { return time.Duration(n) * time.Second },
 	"address":  address,
 	"segment":  url.PathEscape,
 	"join":     strings.Join,
 	"list":     func(items ...any) []any { return items },
-	"standing": standing, "progress": progress, "cell": rawCell, "members": members, "ticked": ticked, "steps": steps,
+	"row":      func(job int64) int64 { return job % pg.BatchSpan },
+	"progress": progress, "cell": rawCell, "members": members, "ticked": ticked, "steps": steps,
 	"baseStyle": func() template.CSS { return template.CSS(baseStyle) }, //nolint:gosec // it is embedded
 }
 
@@ -134,33 +135,6 @@ func indented(data json.RawMessage) string {
 	var out bytes.Buffer
 	_ = json.Indent(&out, data, "", "  ") // Postgres has checked it
 	return out.String()
-}
-
-// standing sums a batch up as one state.
-func standing(s jobs.Status) string {
-	switch {
-	case s.FinishedAt.IsZero() && s.PauseReason != "":
-		return "paused"
-	case s.Running > 0 || s.Queued > 0 && s.Finished() > 0:
-		return "running"
-	case s.Queued > 0:
-		return "queued"
-	case s.InDoubt > 0:
-		return "in_doubt"
-	case s.Waiting > 0:
-		return "waiting"
-	case s.Paused > 0:
-		return "paused"
-	case s.Canceled > 0:
-		return "canceled"
-	case s.Failed > 0 && s.Read() == 0:
-		return "failed"
-	case s.Suspect > 0:
-		return "suspect"
-	case s.Failed > 0:
-		return "finished"
-	}
-	return "succeeded"
 }
 
 // A cell is a JSON value as text. Kind is null, number, boolean, text or many.

@@ -32,6 +32,8 @@ type screen struct {
 	Live bool
 	Data any
 
+	// Stall is the work that waits for a worker, of which every page warns.
+	Stall    views.Stall
 	ReadOnly bool
 	query    url.Values
 	path     string
@@ -77,12 +79,17 @@ func New(a *app.App, gate auth.Gate) http.Handler {
 		"GET /recipes":                 listing("recipes", "recipes", "Recipes", a.ListRecipes),
 		"GET /recipes/{recipe}":        s.recipe,
 		"GET /plans":                   listing("plans", "recipes", "Learned steps", a.ListPlans),
+		"GET /outcomes":                listing("outcomes", "recipes", "Known outcomes", a.ListAnswers),
 		"GET /schedules":               s.schedules,
 		"GET /schedules/{schedule}":    s.schedule,
 		"GET /new":                     s.newTask,
 	} {
 		guarded.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if page, err := build(r); err != nil {
+			page, err := build(r)
+			if err == nil {
+				page.Stall, err = s.stall(r)
+			}
+			if err != nil {
 				s.refuse(w, r, err)
 			} else {
 				s.draw(w, r, http.StatusOK, page)

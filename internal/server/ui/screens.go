@@ -6,10 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/app"
@@ -104,7 +101,14 @@ func (s *site) schedule(r *http.Request) (screen, error) {
 
 type batchData struct {
 	app.Batch
-	Fill    views.Fill
+	// Review is nil on a page that only looks for jobs.
+	Review *app.Review
+	// Downloads are the first files that jobs have saved, and one more than is shown if there are others.
+	Downloads []views.Download
+	// Stale is why a suspect result could not be read again, if that was tried.
+	Stale *jobs.Error
+	// Key is the column by which the task knows a row that it has sent.
+	Key     string
 	Formats []output.FormatInfo
 	// Tabs are the states that some job is in.
 	Tabs []stretch
@@ -117,6 +121,16 @@ type batchData struct {
 	Next  string
 	// Searched is how many jobs a search has been through, if it stopped for time.
 	Searched int64
+}
+
+const shownDownloads = 8
+
+// MoreDownloads reports whether the batch has files that the page does not list.
+func (d batchData) MoreDownloads() bool { return len(d.Downloads) > shownDownloads }
+
+// FirstDownloads are the files that the page lists.
+func (d batchData) FirstDownloads() []views.Download {
+	return d.Downloads[:min(len(d.Downloads), shownDownloads)]
 }
 
 type jobRow struct {
@@ -132,18 +146,30 @@ func (s *site) batch(r *http.Request) (page screen, err error) {
 		return page, err
 	}
 	filter := params.Filter(r)
-	var errs [2]error
+	var errs [3]error
 	d.Batch, errs[0] = s.app.Batch(ctx, id)
-	d.Fill, errs[1] = s.app.Fill(ctx, id)
+	if filter == (views.Filter{}) && c.From == 0 {
+		d.Review, errs[1] = s.app.Review(ctx, id, false)
+		d.Downloads, errs[2] = s.app.Downloads(ctx, id, shownDownloads+1)
+	}
 	t, noTask := s.app.Task(ctx, id)
 	found, err := s.app.Jobs(ctx, id, filter, c)
-	if err := cmp.Or(errs[0], noTask, errs[1], err); err != nil {
+	if err := cmp.Or(errs[0], noTask, errs[1], errs[2], err); err != nil {
 		return page, err
 	}
+	if d.Suspect > 0 && d.Rereading == 0 {
+		first, err := s.app.Jobs(ctx, id, views.Filter{Status: "suspect"}, views.Cursor{Limit: 1})
+		if err != nil {
+			return page, err
+		} else if len(first.Items) > 0 {
+			d.Stale = first.Items[0].Error
+		}
+	}
 	d.Columns, d.Lists, d.Next = columns(t.ResultShape()), listsRecords(t.ResultShape()), found.Next
-	d.Acts, d.Tabs = app.Acts(t), progress(d.Status)
+	d.Acts, d.Tabs, d.Key = app.Acts(t), progress(d.Status), t.Key
+	search := views.NewSearch(filter.Text)
 	for _, job := range found.Items {
-		d.Rows = append(d.Rows, newJobRow(job, t.ResultShape(), d.Columns, filter.Text))
+		d.Rows = append(d.Rows, newJobRow(job, t.ResultShape(), d.Columns, search))
 	}
 	if next, _ := strconv.ParseInt(found.Next, 10, 64); next > 0 && len(d.Rows) < c.Limit && filter != (views.Filter{}) {
 		d.Searched = next % pg.BatchSpan
@@ -154,16 +180,14 @@ func (s *site) batch(r *http.Request) (page screen, err error) {
 }
 
 // newJobRow shows the job's first record, or the first that holds what was searched for.
-func newJobRow(job views.Job, shape *task.Shape, columns []column, search string) jobRow {
+func newJobRow(job views.Job, shape *task.Shape, columns []column, search *views.Search) jobRow {
 	row := jobRow{Job: job}
 	if shape == nil {
 		return row
 	}
 	records := views.Records(shape, job.Data)
 	if row.Records = len(records); row.Records > 0 {
-		at := slices.IndexFunc(records,
-			func(r gjson.Result) bool { return strings.Contains(strings.ToLower(r.Raw), strings.ToLower(search)) })
-		row.Cells = cells(columns, records[max(at, 0)])
+		row.Cells = cells(columns, records[max(slices.IndexFunc(records, search.In), 0)])
 	}
 	return row
 }

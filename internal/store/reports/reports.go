@@ -41,18 +41,20 @@ type Report struct {
 	Exports          []outbox.Target
 	// Pending is set until the batch's finish has been reported, and Suspect while there are suspect results to report.
 	Pending, Suspect bool
+	// Earlier is what comparing the batch came to before it was retried, if it was.
+	Earlier series.Summary
 }
 
 // Lock calls f in a transaction, unless the batch has nothing to report. Without wait, it skips one that is locked.
 func Lock(ctx context.Context, db *pgxpool.Pool, batch int64, wait bool, f func(*Report) error) error {
-	query := `SELECT coalesce(schedule, ''), exports, format, pending, doubted FROM rote.reports
-		WHERE batch_id = $1 AND (pending OR doubted) FOR UPDATE`
+	query := `SELECT coalesce(schedule, ''), exports, format, pending, doubted, coalesce(summary, '{}')
+		FROM rote.reports WHERE batch_id = $1 AND (pending OR doubted) FOR UPDATE`
 	if !wait {
 		query += ` SKIP LOCKED`
 	}
 	return pgx.BeginTxFunc(ctx, db, pg.Unattended, func(tx pgx.Tx) error {
 		r := &Report{Tx: tx, Batch: batch}
-		err := tx.QueryRow(ctx, query, batch).Scan(&r.Schedule, &r.Exports, &r.Format, &r.Pending, &r.Suspect)
+		err := tx.QueryRow(ctx, query, batch).Scan(&r.Schedule, &r.Exports, &r.Format, &r.Pending, &r.Suspect, &r.Earlier)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {

@@ -75,14 +75,39 @@ type Summary struct {
 	Baseline bool `json:"baseline,omitempty"`
 	// Partial says why removals were not looked for.
 	Partial string `json:"partial,omitempty"`
+	// Unread counts the jobs that gave no result, so that nothing is known of their changes. Failed is set if none gave one.
+	Unread int64 `json:"unread,omitempty"`
+	Failed bool  `json:"failed,omitempty"`
+}
+
+// Cover notes how many of the run's jobs gave a result, and how many did not. A nil Summary stays nil.
+func (s *Summary) Cover(results, unread int64) {
+	if s != nil {
+		s.Unread, s.Failed = unread, unread > 0 && results == 0
+	}
+}
+
+// After returns the summary of a run that is compared again, after a retry, with what the first comparison found.
+func (s Summary) After(first Summary) Summary {
+	s.Added, s.Removed = s.Added+first.Added, s.Removed+first.Removed
+	s.Changed, s.Gone = s.Changed+first.Changed, s.Gone+first.Gone
+	s.Baseline = (s.Baseline || first.Baseline) && s.Total() == 0
+	return s
 }
 
 // Total counts the changes.
 func (s Summary) Total() int64 { return s.Added + s.Removed + s.Changed + s.Gone }
 
 func (s Summary) String() string {
-	if s.Baseline {
-		return "the baseline for later runs"
+	unread := ""
+	if s.Unread > 0 {
+		unread = fmt.Sprintf("; %d of its pages could not be read", s.Unread)
+	}
+	switch {
+	case s.Failed && s.Total() == 0:
+		return "the run failed: no page could be read, so nothing was compared"
+	case s.Baseline:
+		return "the baseline for later runs" + unread
 	}
 	var parts []string
 	for i, n := range []int64{s.Added, s.Removed, s.Changed, s.Gone} {
@@ -90,7 +115,7 @@ func (s Summary) String() string {
 			parts = append(parts, fmt.Sprint(n, " ", []Kind{Added, Removed, Changed, Gone}[i]))
 		}
 	}
-	text := cmp.Or(strings.Join(parts, ", "), "no changes")
+	text := cmp.Or(strings.Join(parts, ", "), "no changes") + unread
 	if s.Partial != "" {
 		text += "; removals were not looked for, because " + s.Partial
 	}

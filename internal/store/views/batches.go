@@ -10,20 +10,20 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/store/pg"
-	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/jobs"
 )
 
 // Pace returns a batch's jobs per second over about the last minute, and the schedule that made it, if any.
-// It decodes into summary how the run differs from those before.
-func (r Reader) Pace(ctx context.Context, s jobs.Status, summary any) (rate float64, schedule string, err error) {
+// removed says that the schedule is no more. It decodes into summary how the run differs from those before.
+func (r Reader) Pace(ctx context.Context, s jobs.Status, summary any) (rate float64, schedule string, removed bool, err error) {
 	err = r.db.QueryRow(ctx, `SELECT
 		coalesce((SELECT sum(succeeded + failed) / greatest(extract(epoch FROM now() - greatest(min(at), $2)), 1)
 			FROM rote.throughput WHERE batch_id = $1 AND at > now() - interval '1 minute'), 0),
 		coalesce((SELECT schedule FROM rote.reports WHERE batch_id = $1), ''),
-		(SELECT summary FROM rote.reports WHERE batch_id = $1)`, s.Batch, s.CreatedAt).Scan(&rate, &schedule, summary)
-	return rate, schedule, err
+		NOT EXISTS (SELECT FROM rote.ticks WHERE batch_id = $1),
+		(SELECT summary FROM rote.reports WHERE batch_id = $1)`, s.Batch, s.CreatedAt).Scan(&rate, &schedule, &removed, summary)
+	return rate, schedule, removed && schedule != "", err
 }
 
 // A Failure is the failed jobs that share an error code.
@@ -136,25 +136,6 @@ func ScheduleStates[Health any](ctx context.Context, r Reader, names, series []s
 			WHERE schedule = s.name ORDER BY at DESC LIMIT 1), '')
 		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS s (name, series, n) ORDER BY n`, names, series)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[ScheduleState[Health]])
-}
-
-// A Run is one tick of a schedule. If it made no batch, its note says why.
-type Run struct {
-	schedules.Tick
-	Total     int64           `json:"total"`
-	Succeeded int64           `json:"succeeded"`
-	Failed    int64           `json:"failed" doc:"Or in doubt."`
-	Finished  bool            `json:"finished"`
-	Changes   *series.Summary `json:"changes,omitempty"`
-}
-
-// Runs lists a schedule's latest fifty ticks, newest first.
-func (r Reader) Runs(ctx context.Context, schedule string) ([]Run, error) {
-	rows, _ := r.db.Query(ctx, `SELECT at, coalesce(t.batch_id, 0), coalesce(note, ''), coalesce(total, 0),
-			coalesce(succeeded - suspect, 0), coalesce(failed + in_doubt, 0), finished_at IS NOT NULL, summary
-		FROM rote.ticks t LEFT JOIN rote.batches b ON b.id = t.batch_id LEFT JOIN rote.reports r ON r.batch_id = t.batch_id
-		WHERE t.schedule = $1 ORDER BY at DESC LIMIT 50`, schedule)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Run])
 }
 
 // StoredChanges lists the records in which a batch differs from the runs before it.

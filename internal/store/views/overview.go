@@ -78,6 +78,7 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 	// Each batch comes with its steps, newest first, so its backlog can be worked backwards.
 	rows, _ := r.db.Query(ctx, `
 		SELECT b.id, b.created_at, b.total, b.total - b.succeeded - b.failed - b.in_doubt - b.canceled,
+			b.succeeded - b.suspect, b.failed + b.in_doubt,
 			coalesce(step, 0), coalesce(t.succeeded, 0), coalesce(t.failed, 0), coalesce(t.canceled, 0),
 			coalesce(t.replayed, 0), coalesce(t.model_calls, 0), coalesce(tokens, 0)
 		FROM rote.batches b LEFT JOIN (
@@ -91,21 +92,25 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 		batch, last, total, open, canceled, backlog int64
 		created, lastCreated                        time.Time
 		at, next                                    int
-		c                                           Counts
+		c, now, left                                Counts
 	)
 	fillDownTo := func(first int) {
 		for ; next >= first && a.Points[next].At.Add(step).After(lastCreated); next-- {
 			a.Points[next].Backlog += backlog
 		}
 	}
-	_, err = pgx.ForEachRow(rows, []any{&batch, &created, &total, &open, &at, &c.Succeeded, &c.Failed, &canceled,
-		&c.Replayed, &c.ModelCalls, &c.Tokens}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&batch, &created, &total, &open, &now.Succeeded, &now.Failed, &at,
+		&c.Succeeded, &c.Failed, &canceled, &c.Replayed, &c.ModelCalls, &c.Tokens}, func() error {
 		if batch != last {
 			fillDownTo(0)
-			last, lastCreated, backlog, next = batch, created, open, points-1
+			last, lastCreated, backlog, next, left = batch, created, open, points-1, now
 		}
 		fillDownTo(at)
 		backlog = min(total, backlog+c.Succeeded+c.Failed+canceled)
+		// A job that was retried or read again has finished more than once. Only its last time counts.
+		c.Succeeded, c.Failed = min(c.Succeeded, left.Succeeded), min(c.Failed, left.Failed)
+		left.Succeeded, left.Failed = left.Succeeded-c.Succeeded, left.Failed-c.Failed
+		c.Replayed = min(c.Replayed, c.Succeeded)
 		a.Points[at].add(c)
 		a.add(c)
 		return nil
@@ -181,6 +186,8 @@ type Report struct {
 	Browsers int `json:"browsers" doc:"Chromium processes."`
 	Tabs     int `json:"tabs" doc:"Tabs that jobs are using."`
 	MaxTabs  int `json:"max_tabs"`
+	// Models are named as in [Model].
+	Models []string `json:"models,omitempty" doc:"Those that it may ask, weakest first."`
 }
 
 // Workers lists the live workers, oldest first.

@@ -27,7 +27,12 @@ type Story[Trace any] struct {
 	RunAt      *time.Time       `json:"run_at,omitempty" doc:"When a job that is waiting for a retry may start."`
 	IntentAt   *time.Time       `json:"intent_at,omitempty" doc:"When it began a step that cannot be undone."`
 	Recipe     int64            `json:"recipe,string,omitempty"`
+	Forgotten  bool             `json:"recipe_forgotten,omitempty" doc:"The recipe has since been forgotten."`
+	Shared     bool             `json:"recipe_shared,omitempty" doc:"The recipe is the one that the task's sites share."`
 	Version    int              `json:"recipe_version,omitempty"`
+	Requested  bool             `json:"requested,omitempty" doc:"It was read from the page's own requests."`
+	KeptFrom   int64            `json:"kept_from,string,omitempty" doc:"The job whose result was kept, unless that has been pruned."`
+	Filtered   int              `json:"filtered,omitempty" doc:"The records that the task's filter left out."`
 	Asked      string           `json:"asked,omitempty" doc:"Why the model was asked."`
 	Audited    bool             `json:"audited,omitempty" doc:"The replay was checked, and found right."`
 	Read       json.RawMessage  `json:"read,omitempty" doc:"The data as it was read, before the filter and computed fields. A correction starts from it."`
@@ -86,7 +91,13 @@ func ReadStory[Trace any](ctx context.Context, r Reader, id int64) (s Story[Trac
 		return s, err
 	}
 	s.Recipe, s.Version, s.Asked, s.Audited, s.Evidence = e.Recipe, e.Version, e.Asked, e.Audited, e.Fields
-	s.Read = e.Read
+	s.Read, s.Requested, s.Filtered = e.Read, e.Requested, e.Filtered
+	err = r.db.QueryRow(ctx, `SELECT $1::bigint <> 0 AND NOT EXISTS (SELECT FROM rote.recipes WHERE id = $1),
+		EXISTS (SELECT FROM rote.recipes WHERE id = $1 AND site = $2), coalesce((SELECT id FROM rote.jobs WHERE id = $3), 0)`,
+		e.Recipe, cache.AnySite, e.KeptFrom).Scan(&s.Forgotten, &s.Shared, &s.KeptFrom)
+	if err != nil {
+		return s, fmt.Errorf("read what job %d rests on: %w", id, err)
+	}
 	stored, err := files.List(ctx, r.db, s.Batch, id)
 	if err != nil {
 		return s, fmt.Errorf("read the files of job %d: %w", id, err)
@@ -125,6 +136,8 @@ type Evidence struct {
 	Asked   string               `json:"asked,omitempty"`
 	Audited bool                 `json:"audited,omitempty"`
 	Fields  []extractor.Evidence `json:"fields,omitempty"`
+	// Requested is set if the values came from the page's own requests.
+	Requested bool `json:"requested,omitempty"`
 	// KeptFrom is the job whose result, or whose judged fields, were kept.
 	KeptFrom int64 `json:"kept_from,omitempty"`
 	// Partial is part of a failed job's result.
@@ -156,6 +169,8 @@ type Explanation[Trace any] struct {
 	Asked   string  `json:"asked,omitempty"`
 	Audited bool    `json:"audited,omitempty"`
 	Fields  []Field `json:"fields"`
+	// Requested is as in Evidence.
+	Requested bool `json:"requested,omitempty"`
 	// Kept says why the result came from the job KeptFrom.
 	Kept     string `json:"kept,omitempty"`
 	KeptFrom int64  `json:"kept_from,string,omitempty"`
@@ -213,7 +228,7 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 		return e, fmt.Errorf("read job %d: %w", job, err)
 	}
 	e.Asked, e.Audited, e.Partial, e.KeptFrom = stored.Asked, stored.Audited, stored.Partial, stored.KeptFrom
-	if e.Read, e.Filtered = stored.Read, stored.Filtered; e.Read != nil {
+	if e.Read, e.Filtered, e.Requested = stored.Read, stored.Filtered, stored.Requested; e.Read != nil {
 		data = e.Read
 	}
 	var recipe *extractor.Recipe

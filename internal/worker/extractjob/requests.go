@@ -125,7 +125,7 @@ func (q *requester) read(ctx context.Context, proof *xhr.Proof, requests *pagelo
 	if r == nil {
 		return nil, xhr.Doubt(doubt.reason)
 	}
-	r.requested = true
+	r.evidence.Requested = true
 	return r, nil
 }
 
@@ -227,7 +227,7 @@ func (q *requester) save(ctx context.Context, proof *xhr.Proof, reason string, s
 // the recipe reads the rendered page rightly, so that the requests alone are at fault.
 func (a *auditor) overruleRequests(ctx context.Context, replayed, checked *result) (_ cache.AuditResult, n int64, _ error) {
 	q, rendered := &requester{auditor: a}, a.replay(a.recipe.known, a.page.Rendered)
-	if !replayed.requested || rendered == nil || a.x.Differing(rendered.data, checked.data) != nil {
+	if !replayed.evidence.Requested || rendered == nil || a.x.Differing(rendered.data, checked.data) != nil {
 		return "", 0, nil
 	}
 	// A page may differ between two loads, as a live price does.

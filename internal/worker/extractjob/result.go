@@ -40,8 +40,6 @@ type result struct {
 	rawOnly bool
 	// kept is as in jobs.Result.
 	kept string
-	// requested is set if it was read from the page's requests.
-	requested bool
 	// by is the recipe that read it, if that is not its site's.
 	by *cache.Known
 }
