@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-model test-pgbouncer test-s3 bench generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-pgbouncer test-s3 screenshots bench generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -40,6 +40,11 @@ test-pgbouncer: deps
 # test-s3: the commands against a real S3 server. It needs SeaweedFS's `weed` on PATH.
 test-s3: deps
 	go test -vet=off -tags s3 -run S3 ./internal/cli
+
+# screenshots: every page of the dashboard at desk and phone size, light and dark, into bin/screenshots.
+# PAGES=batch takes only those whose name matches.
+screenshots: deps
+	go test -vet=off -tags screenshots -count=1 -run Screenshots ./internal/server
 
 # bench: the figures of docs/performance.md that need no outside pages. Run it on a quiet machine.
 bench: deps

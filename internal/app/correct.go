@@ -24,7 +24,7 @@ type Corrected struct {
 // that acts or crawls need not come from the page at its URL, and pinned fields learn nothing.
 func Correctable(s Story, t *task.Task) bool {
 	rest, _ := t.Unpinned() // the task has been checked
-	return s.Recipe != 0 && s.FinishedAt != nil && !Acts(t) && t.Crawl == nil && rest != nil
+	return s.Recipe != 0 && !s.Forgotten && s.FinishedAt != nil && !Acts(t) && t.Crawl == nil && rest != nil
 }
 
 // Correct teaches a job's recipe all the right values of its page, and queues the page again.

@@ -37,10 +37,7 @@ func BenchmarkMillion(b *testing.B) {
 	r.work("")
 	r.settled(r.enqueue(r.productTask(), products(1, 40)...))
 	r.api("POST /schedules", object{"task": r.productTask(), "rows": products(1, 100), "cron": "0 0 1 1 *"})
-	exec := func(sql string, args ...any) {
-		_, err := r.db.Exec(b.Context(), sql, args...)
-		r.check(err)
-	}
+	exec := r.exec
 	exec(copyBatches)
 	exec(`UPDATE rote.batches SET queue = 'idle' WHERE id > 1`)
 	exec(copyJobs, pg.BatchSpan, 2, 2001, 100)

@@ -167,6 +167,8 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.refused("bad_input", "GET /batches/"+second+"/diff?key=colour&from="+first, nil)
 	c.wantText(c.call("GET /batches/{batch}", nil, first).get("failures").Raw, "not_found")
 	c.wantText(c.call("GET /batches/{batch}/fields", nil, first).text, `{"name":"price","filled":39}`)
+	c.wantText(c.call("GET /batches/{batch}/review", nil, first).text, `"looked_at":39`, `"element":"h1"`)
+	c.call("GET /outcomes", nil)
 	c.wantText(c.call("GET /batches/{batch}/task", nil, first).text, "kettles")
 	for _, format := range c.operations["GET /batches/{batch}/results"].Get("parameters.1.schema.enum").Array() {
 		if got := c.call("GET /batches/{batch}/results?format="+format.Str, nil, first); format.Str == "parquet" {

@@ -110,6 +110,8 @@ type rig struct {
 	origin string // of the shop
 	url    string // of the dashboard
 	token  string
+	// model answers for the workers. It is the shop's, unless a test gives another.
+	model func(llmtest.Request) llmtest.Reply
 }
 
 // failOnError fails the test for each line that is logged.
@@ -123,6 +125,7 @@ func (f failOnError) Write(line []byte) (int, error) {
 func newRig(tb testing.TB) *rig {
 	tb.Helper()
 	r := &rig{TB: tb, shop: new(shop), token: tokens.NewSecret()}
+	r.model = r.shop.answer
 	r.db, _ = testenv.Database(tb)
 	r.redis, _ = testenv.Redis(tb)
 	r.origin = r.serve(r.shop)
@@ -148,7 +151,7 @@ func (r *rig) check(err error) {
 
 // work starts a worker, which may upload from uploadDir.
 func (r *rig) work(uploadDir string) {
-	all := settings.UploadDir.With(llmtest.New(r, r.shop.answer).Settings(), uploadDir)
+	all := settings.UploadDir.With(llmtest.New(r, r.model).Settings(), uploadDir)
 	w, err := worker.New(worker.Config{DB: r.db, Redis: r.redis, Settings: settings.Browser.With(all, chromium(r))})
 	r.check(err)
 	done := make(chan error)
