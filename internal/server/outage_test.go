@@ -160,10 +160,8 @@ func TestAScheduledRunSaysWhatItCouldNotRead(t *testing.T) {
 	r.settled(grown)
 	r.compare()
 	v.open("/batches/" + grown)
-	v.sees("#changes", "added")
-	if summary := r.api("GET /batches/"+grown, nil).get("changes"); summary.Get("added").Int() != r.api("GET /batches/"+grown+"/changes", nil).get("items.#").Int() {
-		t.Errorf("the summary %s does not count the changes that are listed", summary)
-	}
+	v.sees("#changes", "2 added")
+	v.sees("#changes", "1 gone")
 }
 
 func TestWithTheOnlyWorkerKilledNothingSeemsToRun(t *testing.T) {

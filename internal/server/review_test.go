@@ -59,8 +59,9 @@ func TestABatchIsReviewedBeforeItIsTrusted(t *testing.T) {
 		r.api("GET /overview", nil).get("models.0.name").Str)
 	v.sees("#models", "Failed the exam in lists")
 
-	// The jobs are copied until the batch is too large to look at whole. One, outside the sample, is odd.
-	r.exec(`INSERT INTO rote.jobs (id, batch_id, url, input) SELECT $1::bigint * 1000000000 + n, $1, 'u', '{}' FROM generate_series(42, 6000) n`, batch)
+	// Results are added until the batch is too large to look at whole.
+	r.exec(`INSERT INTO rote.jobs (id, batch_id, url, input, run_at)
+		SELECT $1::bigint * 1000000000 + n, $1, 'u', '{}', now() + '1 day' FROM generate_series(42, 6000) n`, batch)
 	r.exec(`UPDATE rote.jobs SET state = 'succeeded', finished_at = now(), finish_order = nextval('rote.finish_order'), source = 'replay',
 		data = json_build_object('name', 'Oak Kettle 12', 'price', CASE WHEN id % 10000 = 5000 THEN 0.01 ELSE 12 + id % 30 END) WHERE state = 'queued'`)
 	v.open("/batches/" + batch)

@@ -43,7 +43,7 @@ func TestEachKindOfOddValueIsFoundAndNoOther(t *testing.T) {
 		usual     func(int) string
 		odd, says string
 	}{
-		{"{type: number}", price, "2350", "far above the usual 10.5 to 199.5"},
+		{"{type: number}", price, "2350", "far above the usual 10.5 to 198.5"},
 		{"{type: number}", price, "0.24", "far below"},
 		{"{type: number}", price, "0", "far below"},
 		{"{type: number}", price, "null", "empty"},

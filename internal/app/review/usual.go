@@ -155,9 +155,11 @@ func (f *field) oddSize(size float64) OddValue {
 	if size >= f.floor && size <= f.ceiling {
 		return OddValue{}
 	}
-	side, far := "above", (size-f.high)/max(f.high-f.low, math.Abs(f.high)/100, 1e-9)
+	const tiny = 1e-9
+	spread := max(f.high-f.low, math.Abs(f.high)/100, tiny)
+	side, far := "above", (size-f.high)/spread
 	if size < f.floor {
-		side, far = "below", max((f.low-size)/max(f.high-f.low, math.Abs(f.low)/100, 1e-9), f.low/max(size, f.low/1000))
+		side, far = "below", max((f.low-size)/spread, f.low/max(size, tiny))
 	}
 	usual := f.words(f.low)
 	if high := f.words(f.high); high != usual {
