@@ -13,9 +13,9 @@ func unsure(format string, args ...any) error {
 	return fault.New(fault.ModelUnsure, format+advice, args...)
 }
 
-// objection refuses a value that has won, and that the page speaks against. Where a small model cannot find a value, it
-// gives the heading or another field's, and does so however it is asked.
-func (p *poll) objection(value, record any) error {
+// objection refuses a value that has won, and that the page does not bear out. Where a small model cannot find a value, it
+// gives the heading, words from a menu or another field's value. It does so however it is asked, and on every page alike.
+func (r *reading) objection(p *poll, value, record any) error {
 	if p.labelled || p.judged {
 		return nil
 	}
@@ -23,11 +23,18 @@ func (p *poll) objection(value, record any) error {
 		return unsure("the model gave %.200s for %s, where the page's own data says %s",
 			quoted(value), p.name(), quoted(p.declared))
 	}
+	text, _ := value.(string)
+	if text == "" || !p.isText() || p.declared != nil {
+		return nil
+	}
 	fields, _ := record.(map[string]any)
 	for name, other := range fields {
-		if text, _ := value.(string); p.isText() && p.declared == nil && len(strings.Fields(text)) > 2 && same(value, other) {
+		if len(strings.Fields(text)) > 2 && same(value, other) {
 			return unsure("the model gave %.200s for both %s and %s", quoted(value), name, p.name())
 		}
+	}
+	if !same(value, r.expected[p.key()]) && !r.excerpt.Marks(p.signs(), r.task.Extract, text) {
+		return unsure("the model gave %.200s for %s, but nothing on the page marks it as that", quoted(value), p.name())
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func Read(ctx context.Context, ask llm.Ask, t *task.Task, shape *task.Shape, pag
 				value = nil
 			}
 		}
-		if err := p.objection(value, record); err != nil {
+		if err := r.objection(p, value, record); err != nil {
 			return llm.Extracted{}, err
 		}
 		record = with(record, p.path, value)

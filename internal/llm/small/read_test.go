@@ -164,8 +164,47 @@ func TestAValueThatThePageSpeaksAgainstIsNotBelieved(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			page := dom.Parse("https://shop.example/1", fmt.Sprintf(data, c.declared)+"<h1>Norvik Arc Lamp</h1>")
+			page := dom.Parse("https://shop.example/1", fmt.Sprintf(data, c.declared)+"<h1>Norvik Arc Lamp</h1><p>Maker: Norvik Arc Lamp")
 			got, err := Read(t.Context(), ask, parsed, parsed.Shape(), Page{Page: page, Lines: page.View(dom.ViewOptions{})})
+			if c.believed && (err != nil || quoted(got.Data) != reply) || !c.believed && !fault.Is(err, fault.ModelUnsure) {
+				t.Errorf("got %s, %v", quoted(got.Data), err)
+			}
+		})
+	}
+}
+
+func TestATextIsBelievedOnlyIfSomethingMarksItAsTheField(t *testing.T) {
+	const (
+		top   = `<title>Ash Dale - Fine Gardens</title><nav><a href="/">Day Trips</a></nav><h1>Ash Dale</h1>`
+		plain = "kind: {type: string}"
+	)
+	for name, c := range map[string]struct {
+		task, body, text string
+		expected         any
+		believed         bool
+	}{
+		"it has a label of another name": {plain, "<p>Sort: Walled", "Walled", nil, true},
+		"its label stands above it":      {plain, "<dl><dt>Sort<dd>Walled</dl>", "Walled", nil, true},
+		"its markup names it":            {plain, `<p class="garden-kind">Walled`, "Walled", nil, true},
+		"the field's name leads to it":   {plain, "<p>Few are left of this kind of walled plot", "walled plot", nil, true},
+		"the task describes it":          {"kind: {type: string, description: How it is fenced}", "<p>Walled", "Walled", nil, true},
+		"a recipe reads it too":          {plain, "<p>Walled", "Walled", "Walled", true},
+		"nothing marks it":               {plain, "<p>Open daily", "Open daily", nil, false},
+		"it is the heading":              {plain, "<p>Sort: Walled", "Ash Dale", nil, false},
+		"it is from the title":           {plain, "<p>Sort: Walled", "Fine Gardens", nil, false},
+		"it is from a menu":              {"kind: {type: string, description: Its sort}", "<p>Walled", "Day Trips", nil, false},
+		"it cuts a word":                 {plain, "<p>Sort: Walled", "Wall", nil, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			parsed, err := task.Parse("t.yaml", []byte("extract: A garden\nschema: {type: object, properties: {"+c.task+"}}"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			reply := quoted(map[string]string{"kind": c.text})
+			model := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Reply{Content: reply} })
+			page := dom.Parse("https://gardens.example/1", top+c.body)
+			got, err := Read(t.Context(), llm.New(model.Settings()).Ask, parsed, parsed.Shape(),
+				Page{Page: page, Lines: page.View(dom.ViewOptions{}), Expected: map[string]any{"kind": c.expected}})
 			if c.believed && (err != nil || quoted(got.Data) != reply) || !c.believed && !fault.Is(err, fault.ModelUnsure) {
 				t.Errorf("got %s, %v", quoted(got.Data), err)
 			}
