@@ -100,7 +100,8 @@ func (p *Page) findHeading() (best int) {
 		if score *= min(1, 12/float64(len(own)+1)); l.level > 0 {
 			score += 1 + 3/float64(l.level)
 		}
-		if l.chrome {
+		// A site's logo is often the first heading.
+		if isLogo := share(own, start) == 0 && startsInLink(l.At); l.chrome || isLogo {
 			score /= 3
 		}
 		if score > bestScore {
@@ -108,6 +109,21 @@ func (p *Page) findHeading() (best int) {
 		}
 	}
 	return best
+}
+
+// startsInLink reports whether the first text of a node is that of a link.
+func startsInLink(n dom.Node) bool {
+	for n.OK() && !n.IsText() && n.Tag() != "a" {
+		var first dom.Node
+		for child := range n.Children() {
+			if child.Text() != "" {
+				first = child
+				break
+			}
+		}
+		n = first
+	}
+	return n.OK() && (n.Tag() == "a" || n.Parent().Tag() == "a")
 }
 
 func (p *Page) findLead() (lead []int) {

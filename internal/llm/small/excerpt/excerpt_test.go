@@ -87,3 +87,12 @@ func TestAValueCopiedUpToACutIsMadeWhole(t *testing.T) {
 		t.Errorf("%q becomes %q", shown, page.Whole(shown))
 	}
 }
+
+func TestASitesLogoIsNotThePagesHeading(t *testing.T) {
+	html := `<title>Ida Vance Scores, News - Rowing Weekly</title><h1><a href="/">RW</a> <a href="/crews">Crews</a></h1>` +
+		strings.Repeat("<p>Subscribe to our letter, and hear of every regatta first.", 20) + `<div>Ida Vance #4</div><p>Seat: bow`
+	lead := New(dom.Parse("https://rowing.example/4", html).View(dom.ViewOptions{})).Lead()
+	if !strings.Contains(lead, "Ida Vance #4\nSeat: bow") {
+		t.Errorf("the lead is\n%s", lead)
+	}
+}
