@@ -22,6 +22,7 @@ import (
 // A Batch is a batch's counts, and what follows from them.
 type Batch struct {
 	jobs.Status
+	AsOf        string          `json:"as_of" doc:"Give it to a command, to keep that from the jobs that finish or come to wait after this reply."`
 	Rate        float64         `json:"jobs_per_second" doc:"Over about the last minute. It is 0 once the batch is finished."`
 	SecondsLeft int64           `json:"seconds_left,omitempty" doc:"At that rate."`
 	Failures    []views.Failure `json:"failures" doc:"Failed jobs by cause, most first."`
@@ -41,6 +42,9 @@ func (a *App) ListBatches(ctx context.Context, c views.Cursor) (views.Page[jobs.
 
 // Batch reads one batch.
 func (a *App) Batch(ctx context.Context, id int64) (b Batch, err error) {
+	if b.AsOf, err = a.Queue.Moment(ctx, id); err != nil {
+		return b, fmt.Errorf("read batch %d: %w", id, err)
+	}
 	if b.Status, err = a.Status(ctx, id); err != nil {
 		return b, err
 	}

@@ -42,6 +42,19 @@ func ParseRemoteTask(raw json.RawMessage) (*task.Task, error) {
 	if err != nil {
 		return nil, err
 	}
+	return forRemote(t)
+}
+
+// ParseRemoteFile is ParseRemoteTask for the text of a file, whose name a task without one takes.
+func ParseRemoteFile(name string, text []byte) (*task.Task, error) {
+	t, err := task.Parse(name, text)
+	if err != nil {
+		return nil, BadTask.errorf("%v", err)
+	}
+	return forRemote(t)
+}
+
+func forRemote(t *task.Task) (*task.Task, error) {
 	for step := range task.AllSteps(t.Steps) {
 		if step.Upload != nil {
 			return nil, BadTask.errorf("a task that is sent over HTTP cannot upload the workers' files; " +

@@ -51,10 +51,10 @@ var groups = []struct {
 }{
 	{"Get started:", []builder{demoCommand, extractCommand, initCommand, observeCommand}},
 	{"Do work:", []builder{enqueueCommand, mcpCommand, runCommand, scheduleCommand, upCommand, workerCommand}},
-	{"See what happened:", []builder{dashboardCommand, diffCommand, explainCommand, jobsCommand, notificationsCommand,
-		overviewCommand, recipesCommand, resultsCommand, reviewCommand, statusCommand, stepsCommand}},
-	{"Steer jobs:", []builder{approveCommand, cancelCommand, correctCommand, pauseCommand, resolveCommand,
-		resumeBatchCommand, retryCommand}},
+	{"See what happened:", []builder{dashboardCommand, diffCommand, explainCommand, inboxCommand, jobsCommand,
+		notificationsCommand, overviewCommand, recipesCommand, resultsCommand, reviewCommand, statusCommand, stepsCommand}},
+	{"Steer jobs:", []builder{approveCommand, cancelCommand, correctCommand, pauseCommand, rejectCommand,
+		resolveCommand, resumeBatchCommand, retryCommand}},
 	{"Set up and maintain:", []builder{backupCommand, doctorCommand, loginCommand, modelCommand, pruneCommand,
 		restoreCommand, schemaCommand, secretsCommand, tokenCommand, versionCommand}},
 }

@@ -23,16 +23,17 @@ func (a *program) steering(steer func(context.Context, *app.App, queue.Target) e
 		if len(args) == 0 {
 			return fmt.Errorf("usage: %s", cmd.UseLine())
 		}
-		targets := make([]queue.Target, len(args))
+		targets, shown := make([]queue.Target, len(args)), make([]app.Shown, len(args))
 		for i, arg := range args {
 			var err error
-			if targets[i], err = queue.ParseTarget(arg); err != nil {
+			if targets[i], shown[i], err = shownTarget(arg); err != nil {
 				return err
 			}
 		}
 		return a.connect(cmd.Context(), func(c *app.App) error {
-			for _, target := range targets {
-				if err := steer(queue.WithCaller(cmd.Context(), caller()), c, target); err != nil {
+			do := func(ctx context.Context, t queue.Target) (int64, error) { return 0, steer(ctx, c, t) }
+			for i, target := range targets {
+				if _, err := shown[i].Steer(queue.WithCaller(cmd.Context(), caller()), target, do); err != nil {
 					return err
 				}
 			}
@@ -182,7 +183,7 @@ func approveCommand(a *program) *cobra.Command {
 		Use:   "approve BATCH|JOB...",
 		Short: "Let jobs that wait before their commit go on",
 		Long: "Let the jobs of a task with `approve: true` send their commit. Each fills in its form anew,\n" +
-			"and waits again if its request has changed. Turn one down with `rote cancel`.",
+			"and waits again if its request has changed. Turn one down with `rote reject`.",
 		Example: "  rote approve 7 --list\n  rote approve 7000000002",
 		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 			if list || log {

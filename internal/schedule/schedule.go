@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"regexp"
 	"time"
 
@@ -125,15 +126,25 @@ func (s *Scheduler) fire(ctx context.Context, l *locked, timing *timing) (schedu
 // RunNow starts a run at once, even of a paused schedule, and leaves its ticks
 // as they are. While a run is unfinished it starts none, and returns that one.
 func (s *Scheduler) RunNow(ctx context.Context, name string) (batch int64, repeated bool, err error) {
+	return s.RunAfter(ctx, name, math.MaxInt64)
+}
+
+const byHand = "run by hand"
+
+// RunAfter is RunNow for a caller who saw that batch as the schedule's last. If a run has been started by hand since,
+// it returns that one, even if it has finished.
+func (s *Scheduler) RunAfter(ctx context.Context, name string, last int64) (batch int64, repeated bool, err error) {
 	err = s.Lock(ctx, name, timed(func(l *locked, timing *timing) (err error) {
-		_, _, batch, err = l.Runs(ctx, l.Now)
+		if _, _, batch, err = l.Runs(ctx, l.Now); err == nil && batch == 0 {
+			batch, err = l.RunNotedAfter(ctx, last, byHand)
+		}
 		if repeated = batch != 0; err != nil || repeated {
 			return err
 		}
 		if batch, err = s.enqueue(ctx, l, l.Now.In(timing.zone)); err != nil {
 			return err
 		}
-		return l.AddTick(ctx, schedules.Tick{At: l.Now, Batch: batch, Note: "run by hand"})
+		return l.AddTick(ctx, schedules.Tick{At: l.Now, Batch: batch, Note: byHand})
 	}))
 	return batch, repeated, err
 }

@@ -1,5 +1,5 @@
 // Package server joins the web pages, the HTTP API and the metrics behind
-// one gate. It queues work and does none, and opens a page only when asked to observe one.
+// one gate. It queues work and does none, and opens a page only to observe it or for a dry run.
 package server
 
 import (

@@ -24,6 +24,11 @@ const (
 			error_message = CASE WHEN j.id % 20 = 7 THEN 'the site answered 404' END, data = CASE WHEN j.id % 20 <> 7 THEN one.data END,
 			source = one.source, engine = one.engine, evidence = one.evidence, recipe_id = one.recipe_id, recipe_version = one.recipe_version
 		FROM (SELECT * FROM rote.jobs WHERE batch_id = 1 AND source = 'replay' LIMIT 1) one WHERE j.batch_id > 1 AND j.id % $1::bigint <= 640000`
+	// A hundred thousand of the queued jobs wait for approval.
+	holdJobs = `WITH held AS (UPDATE rote.jobs SET state = 'waiting', attempt = 1, error_message = 'step 2 would send POST /save'
+			WHERE id > 2002000700000 RETURNING id)
+		INSERT INTO rote.approvals (batch_id, job_id, shown, request)
+		SELECT 2002, id, 'step 2 would send POST /save', '{"request": {"method": "POST", "url": "https://shop.example/save"}}' FROM held`
 	// Work was done in every ten seconds of a week.
 	spreadWork = `INSERT INTO rote.throughput SELECT 2002, now() - n * interval '10 seconds', 10, 1, 0, 10, 0, 0 FROM generate_series(6, 60480) n`
 	addTicks   = `INSERT INTO rote.ticks SELECT 'kettles', created_at, id FROM rote.batches WHERE id > 1`
@@ -43,7 +48,7 @@ func BenchmarkMillion(b *testing.B) {
 	exec(copyJobs, pg.BatchSpan, 2, 2001, 100)
 	exec(copyJobs, pg.BatchSpan, 2002, 2002, 800_000)
 	exec(finishJobs, pg.BatchSpan)
-	for _, sql := range []string{spreadWork, addTicks, addChanges, `VACUUM ANALYZE`} {
+	for _, sql := range []string{holdJobs, spreadWork, addTicks, addChanges, `VACUUM ANALYZE`} {
 		exec(sql)
 	}
 
@@ -52,6 +57,7 @@ func BenchmarkMillion(b *testing.B) {
 		"/", "/?span=7d", "/batches", "/batches?cursor=100", large, large + "?cursor=2002000500000", large + "?q=nowhere", large + "?source=model",
 		large + "?status=failed&code=blocked", large + "?status=in_doubt", large + "?status=queued", large + "?status=running", large + "?status=suspect",
 		large + "/changes", "/jobs/2002000500000", "/recipes", "/recipes/1", "/plans", "/schedules", "/schedules/kettles", "/new", "/metrics",
+		"/inbox", "/inbox?kind=approval", "/inbox?q=nowhere", "/inbox?batch=1000", "/forms",
 	} {
 		b.Run(strings.ReplaceAll(path, "/", "_"), func(b *testing.B) {
 			var times []time.Duration

@@ -131,6 +131,7 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.shop.closed.Store(true)
 	forms := c.enqueue(c.formTask(), object{"name": "silent"}, object{"name": "silent"})
 	held := c.enqueue(c.formTask()+"approve: true\n", object{"name": "A"}, object{"name": "B"})
+	c.tryDecisions()
 
 	idle := c.call("POST /batches", object{"task": c.productTask(), "rows": products(1, 3), "queue": "idle", "priority": "low"}).get("batch").Str
 	job := c.call("GET /batches/{batch}/jobs?limit=2", nil, idle).get("items.0.id").Str

@@ -28,7 +28,7 @@ func (r *rig) routes() (routes []string) {
 	} {
 		routes = append(routes, "GET "+path)
 	}
-	return append(routes, "POST /sign-in", "POST /sign-out", "POST /metrics")
+	return append(routes, "POST /sign-in", "GET /sign-out", "GET /inbox", "GET /forms", "POST /metrics")
 }
 
 func TestEveryRouteButTheChecksWantsAToken(t *testing.T) {

@@ -39,6 +39,8 @@ type Job struct {
 	Secret  widget.Secret
 	Conceal widget.Conceal
 	Judge   commit.Classifier
+	// BeforeInput, if set, is called just before each input, and told whether that is likely to send a commit.
+	BeforeInput func(ctx context.Context, mayCommit bool)
 	// UploadDir is the only folder whose files may be uploaded.
 	UploadDir string
 	// Login is set for a login's steps.
@@ -72,6 +74,7 @@ func New(job Job) *Actor {
 	finder, form := find.New(t, columnMemory{job.Memory}), commit.NewForm(t, job.Gate, job.Dialogs)
 	judge := commit.NewJudge(form, finder, job.Judge, presumedCommits(job.Task))
 	p := &performer{Tab: t, gate: job.Gate, form: form, finder: finder, uploadDir: job.UploadDir, undismissed: map[string]bool{}}
+	p.beforeInput = job.BeforeInput
 	pl := &planner{
 		Tab: t, gate: job.Gate, dialogs: job.Dialogs, judge: judge, finder: finder, performer: p,
 		memory: job.Memory, ask: job.Ask, doubted: map[StepKey]bool{},

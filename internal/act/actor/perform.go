@@ -39,6 +39,7 @@ type performer struct {
 	// askToDismiss has the model close a layer, and undismissed holds the layers that it knows no way past.
 	askToDismiss func(context.Context, layer) error
 	undismissed  map[string]bool
+	beforeInput  func(ctx context.Context, mayCommit bool)
 }
 
 // Perform waits until the move's element can take it, clears the way if need be, and carries it out.
@@ -214,6 +215,11 @@ func (p *performer) Send(ctx context.Context, in page.Input, commits bool) error
 }
 
 func (p *performer) sendAs(ctx context.Context, in page.Input, cause commit.InputKind, commits bool) error {
+	if p.beforeInput != nil {
+		// Where no step is marked, any button or key may turn out to commit.
+		pressed := cause == commit.Submitted && !p.Step.Repeatable && (!in.Node.OK() || in.Node.Tag() != "a")
+		p.beforeInput(ctx, commits || pressed && !p.Task.MarksCommit())
+	}
 	in.Before = func() error { return p.form.BeforeInput(in, cause, p.picking, commits) }
 	err := p.Page.Do(ctx, in)
 	if !page.NotSent(err) {
@@ -272,6 +278,9 @@ func (p *performer) navigate(ctx context.Context, m widget.Move) error {
 	address := m.Value
 	if !strings.Contains(address, "://") && !strings.HasPrefix(address, "{{") {
 		address = relativeTo(p.View.Page.URL(), address)
+	}
+	if p.beforeInput != nil {
+		p.beforeInput(ctx, m.Commit)
 	}
 	address, err := p.Row.FillURL(address)
 	if err == nil {

@@ -169,6 +169,11 @@ func (g *Gate) admit(q *wire.Request, own bool, contentType string) (*pass, erro
 	case read:
 		p.record, r.address, g.reads = r, q.Routine(), append(g.reads, r)
 	}
+	// A commit step that posts nothing may be the first of its GETs.
+	const firstReads = 3
+	if g.rules.Sending != nil && (kind == write || kind == read && len(g.requests) == 0 && len(g.reads) <= firstReads) {
+		p.tell = g.rules.Sending(q)
+	}
 	// What a repeatable step posts, such as a file, is with the site as well.
 	for _, v := range carried {
 		v.sent = v.sent || kind == write || !q.Safe() && v.File != nil

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
@@ -40,6 +41,8 @@ type Rules struct {
 	Approval Approval
 	// Intend is called before each commit leaves. Its error keeps the commit in.
 	Intend func() error
+	// Sending, if set, is told of each request of a commit before it leaves. What it returns is told of the answer.
+	Sending func(*wire.Request) (answered func(string))
 	// MayOpen, if set, limits the pages that a tab can go to.
 	MayOpen func(*url.URL) bool
 }
@@ -161,6 +164,9 @@ func (g *Gate) Intercept(r *http.Request, send page.Send) (*http.Response, error
 	if err == nil && (p.record != nil || p.upload) {
 		reply = readReply(q, resp)
 	}
+	if p.tell != nil {
+		p.tell(answerText(resp, reply, err))
+	}
 	g.answered(q, p, resp, reply, err)
 	return resp, err
 }
@@ -171,6 +177,19 @@ type pass struct {
 	record *request
 	// watched is set for a script's request to the site that follows an input.
 	watched, upload, connected bool
+	// tell is what [Rules.Sending] has returned, or nil.
+	tell func(answer string)
+}
+
+// answerText words what came back for a request.
+func answerText(resp *http.Response, reply wire.Reply, err error) string {
+	if err != nil {
+		return "none: " + reason(err)
+	}
+	if said := cmp.Or(reply.Refusal, reply.Flags); said != "" {
+		return tab.StatusText(resp.StatusCode) + ", with " + said
+	}
+	return tab.StatusText(resp.StatusCode)
 }
 
 // peekBody returns the start of a body, and a body that still gives all of it. An error shows when that is read.

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -87,20 +86,13 @@ func (s Source) survey(t *task.Task, now time.Time) *survey {
 			}
 		}
 		v.note(row)
-		if err := cmp.Or(s.check(t, &row, addDates), checkKey(t, row.Row)); err == nil {
+		if err := s.check(t, &row, addDates); err == nil {
 			v.Rows++
 		} else if v.Bad++; len(v.faults) < maxReported {
 			v.faults.add(row.Line, err)
 		}
 	}
 	return v
-}
-
-func checkKey(t *task.Task, row task.Row) error {
-	if key, _ := row.Text(t.Key); t.Key != "" && strings.TrimSpace(key) == "" {
-		return fmt.Errorf("the row has no value for %q, which is the task's key", t.Key)
-	}
-	return nil
 }
 
 // note keeps what is to be shown of a row.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rote/rote/internal/fault"
@@ -72,7 +73,14 @@ func (s Source) check(t *task.Task, row *Row, addDates func(task.Row) task.Row) 
 		return err
 	}
 	row.Row = s.set(row.Row)
-	return t.CheckRow(addDates(row.Row))
+	dated := addDates(row.Row)
+	if err := t.CheckRow(dated); err != nil || t.Key == "" || t.GroupBy != "" {
+		return err
+	}
+	if key, _ := dated.Text(t.Key); strings.TrimSpace(key) == "" {
+		return fmt.Errorf("the row has no value for %q, which is the task's key", t.Key)
+	}
+	return nil
 }
 
 func sendsForms(t *task.Task) bool { return (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable }

@@ -282,7 +282,7 @@ func readForm(r *http.Request, into any) error {
 			return problem.BadRequest.New("this route takes no field %q", name)
 		case name == "rows":
 			return problem.BadRequest.New("in a form, rows is a file, as with curl -F rows=@skus.csv")
-		case t.Kind() == reflect.Bool:
+		case t.Kind() == reflect.Bool, t == reflect.TypeFor[*bool]():
 			on, err := strconv.ParseBool(given[0])
 			if body[name] = on; err != nil {
 				return problem.BadRequest.New("%s must be true or false", name)
@@ -297,5 +297,5 @@ func readForm(r *http.Request, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(text, into)
+	return badBody(json.Unmarshal(text, into))
 }

@@ -22,6 +22,7 @@ type Effect struct {
 }
 
 type retry struct {
+	app.Shown
 	Failed   bool     `json:"failed,omitempty" doc:"The default, if no other kind is named."`
 	InDoubt  bool     `json:"in_doubt,omitempty" doc:"These may then act a second time."`
 	Canceled bool     `json:"canceled,omitempty"`
@@ -30,11 +31,18 @@ type retry struct {
 }
 
 type resolution struct {
+	app.Shown
 	TookEffect *bool `json:"took_effect" doc:"True makes the job succeed. False makes it fail, after which it can be retried."`
 	Once       bool  `json:"once,omitempty" doc:"Do not settle later jobs that get the same answer from the site."`
 }
 
+type resumption struct {
+	app.Shown
+	PausedFor *string `json:"paused_for,omitempty" doc:"The pause_reason that you saw. A batch that has another by now stays paused."`
+}
+
 type pause struct {
+	app.Shown
 	Reason string `json:"reason,omitempty" doc:"Shown with a paused batch."`
 }
 
@@ -43,20 +51,32 @@ func (a *API) controlRoutes() (routes []route) {
 	for _, kind := range []string{"batch", "job"} {
 		routes = append(routes,
 			command(kind, "cancel", "Cancel what has not finished or begun its commit step",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Queue.Cancel(ctx, t) }),
+				func(ctx context.Context, t queue.Target, _ app.Shown) (int64, error) {
+					return a.app.Queue.Cancel(ctx, t)
+				}),
 			command(kind, "pause", "Keep queued jobs from starting",
 				func(ctx context.Context, t queue.Target, p pause) (int64, error) {
 					return a.app.Pause(ctx, t, cmp.Or(p.Reason, "somebody paused it"))
 				}),
 			command(kind, "resume", "Undo a pause",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) { return a.app.Resume(ctx, t) }),
+				func(ctx context.Context, t queue.Target, r resumption) (int64, error) {
+					if r.PausedFor != nil {
+						return a.app.ResumeIfPausedFor(ctx, t, *r.PausedFor)
+					}
+					return a.app.Resume(ctx, t)
+				}),
 			command(kind, "retry", "Queue finished jobs again",
 				func(ctx context.Context, t queue.Target, r retry) (int64, error) {
-					return a.app.Retry(ctx, t, queue.Selection(r))
+					return a.app.Retry(ctx, t, queue.Selection{
+						Failed: r.Failed, InDoubt: r.InDoubt, Canceled: r.Canceled, Suspect: r.Suspect, Codes: r.Codes})
 				}),
 			command(kind, "approve", "Let waiting jobs go on to their commit",
-				func(ctx context.Context, t queue.Target, _ nothing) (int64, error) {
+				func(ctx context.Context, t queue.Target, _ app.Shown) (int64, error) {
 					return a.app.Queue.Approve(ctx, t)
+				}),
+			command(kind, "reject", "Turn down waiting jobs, which end as canceled",
+				func(ctx context.Context, t queue.Target, _ app.Shown) (int64, error) {
+					return a.app.Queue.Reject(ctx, t)
 				}),
 			command(kind, "resolve", "Settle jobs in doubt",
 				func(ctx context.Context, t queue.Target, r resolution) (int64, error) {
@@ -71,14 +91,24 @@ func (a *API) controlRoutes() (routes []route) {
 	return routes
 }
 
-func command[Body any](kind, verb, summary string, do func(context.Context, queue.Target, Body) (int64, error)) route {
+// steered is the body of a command, which embeds [app.Shown].
+type steered interface {
+	Steer(context.Context, queue.Target, func(context.Context, queue.Target) (int64, error)) (int64, error)
+}
+
+func command[Body steered](kind, verb, summary string, do func(context.Context, queue.Target, Body) (int64, error)) route {
 	path := map[string]string{"batch": "/batches/{batch}/", "job": "/jobs/{job}/"}[kind] + verb
 	name := verb + strings.ToUpper(kind[:1]) + kind[1:]
 	return acceptOnID("POST "+path, name, summary, func(r *http.Request, id int64, body Body) (Effect, error) {
-		// A command goes through a large batch in parts, and must not stop halfway if the client leaves.
-		ctx := queue.WithCaller(context.WithoutCancel(r.Context()), "token "+auth.Caller(r.Context()).Name)
-		return effect(do(ctx, queue.Target(id), body))
+		return effect(body.Steer(asCaller(r), queue.Target(id),
+			func(ctx context.Context, t queue.Target) (int64, error) { return do(ctx, t, body) }))
 	})
+}
+
+// asCaller is the context of a command, which names its token. A command goes through a large batch in parts, and
+// must not stop halfway if the client leaves.
+func asCaller(r *http.Request) context.Context {
+	return queue.WithCaller(context.WithoutCancel(r.Context()), "token "+auth.Caller(r.Context()).Name)
 }
 
 func effect(n int64, err error) (Effect, error) { return Effect{n}, err }

@@ -14,6 +14,7 @@ import (
 	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/server/problem"
+	"github.com/rote/rote/internal/store/intents"
 	"github.com/rote/rote/internal/store/outbox"
 	"github.com/rote/rote/internal/store/series"
 	"github.com/rote/rote/internal/store/views"
@@ -109,6 +110,9 @@ var names = map[reflect.Type]string{
 	reflect.TypeFor[views.Field]():    "Evidence",
 	reflect.TypeFor[input.Preview]():  "RowsPreview",
 	reflect.TypeFor[input.Choice]():   "FileChoice",
+	reflect.TypeFor[views.Item]():     "InboxItem",
+	reflect.TypeFor[intents.Step]():   "StepTaken",
+	reflect.TypeFor[intents.Field]():  "RequestField",
 }
 
 func schemaName(t reflect.Type) string {

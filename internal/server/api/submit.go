@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"math"
 	"net/http"
 
 	"github.com/rote/rote/internal/app"
@@ -123,9 +124,13 @@ type newSchedule struct {
 	Replace  bool   `json:"replace,omitempty" doc:"Replace a schedule of that name, keeping its history."`
 }
 
+type lastRun struct {
+	After *int64 `json:"after,string,omitempty" doc:"The last_batch that you saw, or 0. With it, sending the request twice starts one run."`
+}
+
 type started struct {
 	Batch    int64 `json:"batch,string"`
-	Repeated bool  `json:"repeated" doc:"This run was unfinished, and no other was started."`
+	Repeated bool  `json:"repeated" doc:"This run was unfinished, or was started by hand since the one named by after, and no other was started."`
 }
 
 func (a *API) scheduleRoutes() []route {
@@ -145,9 +150,10 @@ func (a *API) scheduleRoutes() []route {
 			a.app.Schedules.Remove),
 		steer("POST /schedules/{schedule}/pause", "pauseSchedule", "Stop new runs", a.app.Schedules.Pause),
 		steer("POST /schedules/{schedule}/resume", "resumeSchedule", "Carry on from the next tick", a.app.Schedules.Resume),
-		answer("POST /schedules/{schedule}/run", "runSchedule", "Start a run now",
-			func(r *http.Request) (s started, err error) {
-				s.Batch, s.Repeated, err = a.app.Schedules.RunNow(r.Context(), pathName(r, "schedule"))
+		accept("POST /schedules/{schedule}/run", "runSchedule", "Start a run now",
+			func(r *http.Request, seen lastRun) (s started, err error) {
+				last := *cmp.Or(seen.After, new(int64(math.MaxInt64)))
+				s.Batch, s.Repeated, err = a.app.Schedules.RunAfter(r.Context(), pathName(r, "schedule"), last)
 				return s, err
 			}),
 	}

@@ -38,20 +38,15 @@ func (u upload) source(r *http.Request) (input.Source, error) {
 	return app.WithList(source, u.Rows), nil
 }
 
-type rowsToPreview struct {
-	Task json.RawMessage `json:"task,omitempty" doc:"The task as an object, or the text of a task file. Without one, a row needs only a url."`
-	upload
-}
-
 func (a *API) uploadRoutes() []route {
 	return []route{
 		acceptForm(http.StatusOK, "POST /rows/preview", "previewRows",
-			"Show how a file would be read and what can be chosen about it, and queue nothing",
-			func(r *http.Request, b rowsToPreview) (input.Preview, error) {
+			"Show how a file would be read and what can be chosen about it, and queue nothing. With no task, a row needs only a url",
+			func(r *http.Request, b forms) (input.Preview, error) {
 				var t *task.Task
 				source, err := b.source(r)
-				if err == nil && b.Task != nil {
-					t, err = app.ParseRemoteTask(b.Task)
+				if err == nil && (b.Task != nil || b.TaskOf != 0) {
+					t, err = a.taskOf(r, b)
 				}
 				if err != nil {
 					return input.Preview{}, err

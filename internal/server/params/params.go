@@ -53,3 +53,16 @@ func Filter(r *http.Request) views.Filter {
 	q := r.URL.Query()
 	return views.Filter{Status: q.Get("status"), Code: q.Get("code"), Source: q.Get("source"), Text: q.Get("q")}
 }
+
+// Inbox reads which items of the inbox a request wants, and which page of them.
+func Inbox(r *http.Request) (f views.InboxFilter, c views.Cursor, err error) {
+	q := r.URL.Query()
+	if f.Kind, f.Text = q.Get("kind"), q.Get("q"); q.Get("batch") != "" {
+		batch, err := queue.ParseTarget(q.Get("batch"))
+		if f.Batch = int64(batch); err != nil || batch.IsJob() {
+			return f, c, problem.BadRequest.New("%q is not the id of a batch", q.Get("batch"))
+		}
+	}
+	c, err = Cursor(r)
+	return f, c, err
+}

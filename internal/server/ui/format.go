@@ -19,6 +19,7 @@ import (
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/task"
 )
 
@@ -34,6 +35,7 @@ var functions = template.FuncMap{
 	"list":     func(items ...any) []any { return items },
 	"row":      func(job int64) int64 { return job % pg.BatchSpan },
 	"progress": progress, "cell": rawCell, "members": members, "ticked": ticked, "steps": steps,
+	"capped": capped, "body": body, "brief": actjob.Brief,
 	"baseStyle": func() template.CSS { return template.CSS(baseStyle) }, //nolint:gosec // it is embedded
 }
 

@@ -26,6 +26,8 @@ type jobData struct {
 	Count   int
 	// Inputs are those of the form that corrects the values, if they can be.
 	Inputs []input
+	// Waits holds the job as the inbox has it, if it waits for a person.
+	Waits []views.Item
 	// Previous and Next are the jobs of the rows beside this one, or 0.
 	Previous, Next int64
 }
@@ -71,6 +73,10 @@ func (s *site) job(r *http.Request) (page screen, err error) {
 	if app.Correctable(d.Story, t) {
 		d.Inputs = inputs(t.Shape(), d.Reading())
 	}
+	if d.Waits, err = s.app.Items(r.Context(), id); err != nil {
+		return page, err
+	}
+	d.Waits = slices.DeleteFunc(d.Waits, func(i views.Item) bool { return i.Attempt != d.Attempt })
 	if d.Row() > 1 {
 		d.Previous = id - 1
 	}

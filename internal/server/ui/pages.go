@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/rote/rote/internal/app"
@@ -35,8 +36,10 @@ type screen struct {
 	// Stall is the work that waits for a worker, of which every page warns.
 	Stall    views.Stall
 	ReadOnly bool
-	query    url.Values
-	path     string
+	// Waiting counts the inbox, for the menu.
+	Waiting int64
+	query   url.Values
+	path    string
 }
 
 // Param returns one of the page's query parameters.
@@ -72,6 +75,8 @@ func New(a *app.App, gate auth.Gate) http.Handler {
 	guarded := http.NewServeMux()
 	for pattern, build := range map[string]builder{
 		"GET /{$}":                     s.overview,
+		"GET /inbox":                   s.inbox,
+		"GET /forms":                   s.forms,
 		"GET /batches":                 listing("batches", "batches", "Batches", a.ListBatches),
 		"GET /batches/{batch}":         s.batch,
 		"GET /batches/{batch}/changes": s.changes,
@@ -130,6 +135,10 @@ func parseTemplates() map[string]*template.Template {
 
 func (s *site) draw(w http.ResponseWriter, r *http.Request, status int, page screen) {
 	page.ReadOnly, page.query, page.path = auth.Caller(r.Context()).ReadOnly, r.URL.Query(), r.URL.EscapedPath()
+	if auth.Caller(r.Context()).Name != "" && status < http.StatusInternalServerError {
+		counts, _ := s.app.CountInbox(r.Context()) // the page will do without
+		page.Waiting = counts.Of("")
+	}
 	var html bytes.Buffer
 	if err := s.templates[page.Template].ExecuteTemplate(&html, "document", page); err != nil {
 		s.app.Log.Error().Err(err).Str("path", r.URL.Path).Msg("cannot draw a page")
@@ -203,10 +212,16 @@ func (s *site) withSessions(guarded http.Handler) http.Handler {
 	})
 	mux.HandleFunc("POST /sign-out", func(w http.ResponseWriter, r *http.Request) {
 		auth.SignOut(w, r)
-		s.refuse(w, r, auth.ErrNoToken)
+		http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
 	})
+	// These stay in the address bar and the history, from where they are opened again.
+	for _, path := range sessionPaths {
+		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { s.refuse(w, r, auth.ErrNoToken) })
+	}
 	return mux
 }
+
+var sessionPaths = []string{"/sign-in", "/sign-out"}
 
 // onward is the page of this site at which a visitor who signs in wants to be.
 func onward(r *http.Request) string {
@@ -215,7 +230,7 @@ func onward(r *http.Request) string {
 		wanted = r.PostForm.Get("next")
 	}
 	u, err := url.Parse(wanted)
-	if err != nil || !strings.HasPrefix(u.Path, "/") || strings.HasPrefix(u.Path, "//") {
+	if err != nil || !strings.HasPrefix(u.Path, "/") || strings.HasPrefix(u.Path, "//") || slices.Contains(sessionPaths, u.Path) {
 		return "/"
 	}
 	query := u.Query()

@@ -60,7 +60,8 @@ func (q *Queue) change(ctx context.Context, t Target, set, where string, args ..
 // changeThen is change with a further statement, which finds the id and the attempt of each job in "changed".
 func (q *Queue) changeThen(ctx context.Context, t Target, set, where, then string, args ...any) (changed int64, err error) {
 	sql := `WITH changed AS (UPDATE rote.jobs SET ` + set + `
-		WHERE (SELECT rote.lock_batches(ARRAY[$1::bigint])) AND id BETWEEN $2 AND $3 AND (` + where + `) RETURNING id, attempt),
+		WHERE (SELECT rote.lock_batches(ARRAY[$1::bigint])) AND id BETWEEN $2 AND $3 AND ` + onlyShown(ctx, t, where) + `
+		RETURNING id, attempt),
 		followed AS (` + then + `) SELECT count(*) FROM changed`
 	base := t.Batch() * pg.BatchSpan
 	from, last := base+1, base+pg.BatchSpan-1

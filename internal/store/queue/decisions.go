@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/intents"
 	"github.com/rote/rote/internal/store/pg"
 )
 
@@ -62,7 +63,10 @@ func (q *Queue) resolve(ctx context.Context, t Target, tookEffect, remember bool
 	}
 	n, err := q.changeThen(ctx, t, set+setFinished, `state = 'in_doubt'`,
 		`INSERT INTO rote.outcomes (task, site, step, answer, meaning) SELECT task, site, step, answer, $4
-		FROM rote.unknown_outcomes u JOIN changed c ON c.id = u.job_id AND c.attempt = u.attempt WHERE $5`, meaning, remember)
+		FROM rote.unknown_outcomes u JOIN changed c ON c.id = u.job_id AND c.attempt = u.attempt WHERE $5
+		), logged AS (
+			INSERT INTO rote.resolutions (batch_id, job_id, took_effect, decided_by) SELECT $1, id, $6, $7 FROM changed
+		), dropped AS (`+intents.DropChanged, meaning, remember, tookEffect, caller(ctx))
 	if err != nil || n == 0 {
 		return n, err
 	}
@@ -83,7 +87,7 @@ func (q *Queue) Progress(ctx context.Context, batch int64) (paused string, succe
 
 type callerKey struct{}
 
-// WithCaller names the person or the token whose approvals and refusals are recorded under ctx.
+// WithCaller names the person or the token whose approvals, refusals and resolutions are recorded under ctx.
 func WithCaller(ctx context.Context, name string) context.Context {
 	return context.WithValue(ctx, callerKey{}, name)
 }
@@ -137,4 +141,11 @@ func caller(ctx context.Context) string {
 // Approve lets the target's waiting jobs run again, with [Job.Approved] set, and returns how many.
 func (q *Queue) Approve(ctx context.Context, t Target) (int64, error) {
 	return q.changeThen(ctx, t, setQueued+`, approved = true`, `state = 'waiting'`, decide("approved"), caller(ctx))
+}
+
+// Reject cancels the target's waiting jobs and no others, and returns how many.
+func (q *Queue) Reject(ctx context.Context, t Target) (int64, error) {
+	return q.changeThen(ctx, t, `state = 'canceled', error_code = '`+string(fault.Canceled)+`',
+		error_message = 'the job was rejected, and sent nothing', `+setFinished,
+		`state = 'waiting'`, decide("refused"), caller(ctx))
 }

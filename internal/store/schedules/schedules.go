@@ -187,6 +187,12 @@ func (l *Locked[S]) Runs(ctx context.Context, at time.Time) (ticked bool, oldest
 	return ticked, oldest, newest, err
 }
 
+// RunNotedAfter returns the newest batch after a given one whose tick has a note, or 0.
+func (l *Locked[S]) RunNotedAfter(ctx context.Context, batch int64, note string) (int64, error) {
+	return pg.Value[int64](ctx, l.Tx, `SELECT coalesce(max(batch_id), 0) FROM rote.ticks
+		WHERE schedule = $1 AND batch_id > $2 AND note = $3`, l.Name, batch, note)
+}
+
 // AddTick records a tick. One with a batch goes when that is pruned, and others are kept for a week.
 func (l *Locked[S]) AddTick(ctx context.Context, tick Tick) error {
 	return pg.Exec(ctx, l.Tx, `

@@ -27,6 +27,8 @@ type Login struct {
 	// Failure is why the last sign-in failed. While it is set, none may be tried.
 	Failure   string `json:"failure,omitempty"`
 	WantsCode bool   `json:"wants_code"`
+	// Failures counts all that there have been.
+	Failures int `json:"-"`
 
 	Session *Session `json:"-" db:"-"`
 }
@@ -38,7 +40,7 @@ type Session struct {
 	Home string `json:"home,omitempty"`
 }
 
-const loginColumns = `name, version, signed_in_at, coalesce(failure, ''), coalesce(code_until > now(), false)`
+const loginColumns = `name, version, signed_in_at, coalesce(failure, ''), coalesce(code_until > now(), false), failures`
 
 func loginLabel(name string) string { return "the login " + name }
 
@@ -52,7 +54,7 @@ func (v *Vault) Login(ctx context.Context, name string) (*Login, error) {
 	l := &Login{Name: name}
 	var sealed []byte
 	err := v.db.QueryRow(ctx, `SELECT `+loginColumns+`, sealed FROM rote.logins WHERE name = $1`, name).
-		Scan(&l.Name, &l.Version, &l.SignedInAt, &l.Failure, &l.WantsCode, &sealed)
+		Scan(&l.Name, &l.Version, &l.SignedInAt, &l.Failure, &l.WantsCode, &l.Failures, &sealed)
 	if errors.Is(err, pgx.ErrNoRows) || err == nil && sealed == nil {
 		return l, nil
 	} else if err != nil {
@@ -92,13 +94,24 @@ func (v *Vault) Refresh(ctx context.Context, name string, version int64, s Sessi
 
 // Failed keeps a login from being tried again, until one of the secrets that it used is set anew or Retry is called.
 func (v *Vault) Failed(ctx context.Context, name, reason string, used []string) error {
-	return pg.Exec(ctx, v.db, `INSERT INTO rote.logins (name, failure, used) VALUES ($1, $2, coalesce($3, '{}'::text[]))
-		ON CONFLICT (name) DO UPDATE SET failure = $2, used = excluded.used`, name, pg.Text(reason), used)
+	return pg.Exec(ctx, v.db, `INSERT INTO rote.logins AS l (name, failure, used, failures)
+		VALUES ($1, $2, coalesce($3, '{}'::text[]), 1)
+		ON CONFLICT (name) DO UPDATE SET failure = $2, used = excluded.used, failures = l.failures + 1`, name, pg.Text(reason), used)
 }
 
 // Retry lets a failed login be tried once more, and reports whether it had failed.
 func (v *Vault) Retry(ctx context.Context, name string) (bool, error) {
 	return pg.Changed(ctx, v.db, `UPDATE rote.logins SET failure = NULL WHERE name = $1 AND failure IS NOT NULL`, name)
+}
+
+// RetryAfter is Retry for a login that has failed so many times. It reports refused for one that has failed again since.
+func (v *Vault) RetryAfter(ctx context.Context, name string, failures int) (retried, refused bool, err error) {
+	err = v.db.QueryRow(ctx, `WITH cleared AS (
+			UPDATE rote.logins SET failure = NULL WHERE name = $1 AND failure IS NOT NULL AND failures = $2::bigint RETURNING name)
+		SELECT EXISTS (SELECT FROM cleared),
+			EXISTS (SELECT FROM rote.logins WHERE name = $1 AND failure IS NOT NULL AND failures <> $2)`, name, failures).
+		Scan(&retried, &refused)
+	return retried, refused, err
 }
 
 // Forget drops a login's session, and reports whether there was one.

@@ -63,6 +63,7 @@ type Job struct {
 	Source           string          `json:"source,omitempty"`
 	Engine           string          `json:"engine,omitempty"`
 	Kept             string          `json:"kept,omitempty" doc:"Why the data came from an earlier job, if it did."`
+	Attempt          int             `json:"attempt" doc:"How often it has started. Give it under shown, so that a command acts only on what you saw."`
 	ModelCalls       int             `json:"model_calls"`
 	PromptTokens     int             `json:"prompt_tokens,omitempty"`
 	CompletionTokens int             `json:"completion_tokens,omitempty"`
@@ -78,7 +79,7 @@ const (
 	isSuspect = `(suspect OR ` + rereading + ` AND earlier <> 'closing')`
 )
 
-const jobColumns = `id, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
+const jobColumns = `id, attempt, input, url, CASE WHEN suspect THEN 'suspect' ELSE state::text END, data,
 	coalesce(error_code, ''), coalesce(error_message, ''), coalesce(incomplete, ''),
 	` + isSuspect + `, coalesce(source, ''), coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens,
 	finished_at, CASE WHEN state <> 'succeeded' THEN evidence->'partial' END, coalesce(kept, ''), ` + rereading
@@ -86,7 +87,8 @@ const jobColumns = `id, input, url, CASE WHEN suspect THEN 'suspect' ELSE state:
 // scan reads jobColumns, and then any further columns into more.
 func (j *Job) scan(row pgx.Row, more ...any) error {
 	var e jobs.Error
-	err := row.Scan(append([]any{&j.ID, (*[]byte)(&j.Input), &j.URL, (*string)(&j.Status), (*[]byte)(&j.Data), &e.Code,
+	err := row.Scan(append([]any{&j.ID, &j.Attempt,
+		(*[]byte)(&j.Input), &j.URL, (*string)(&j.Status), (*[]byte)(&j.Data), &e.Code,
 		&e.Message, &j.Incomplete, &j.Suspect, &j.Source, &j.Engine, &j.ModelCalls, &j.PromptTokens, &j.CompletionTokens,
 		&j.FinishedAt, &j.Partial, &j.Kept, &j.Rereading}, more...)...)
 	if j.Batch = j.ID / pg.BatchSpan; e != (jobs.Error{}) {

@@ -38,6 +38,7 @@ type Story[Trace any] struct {
 	Read       json.RawMessage  `json:"read,omitempty" doc:"The data as it was read, before the filter and computed fields. A correction starts from it."`
 	Evidence   []Field          `json:"evidence" doc:"Where each value came from. For a list, those of its first record."`
 	Attempts   []Attempt[Trace] `json:"attempts" doc:"The last fifty, oldest first. One that only waited for a host is left out."`
+	Decisions  []Decision       `json:"decisions,omitempty" doc:"Who approved, rejected or resolved it, oldest first."`
 	Files      []File           `json:"files" doc:"Of the last attempt."`
 }
 
@@ -98,6 +99,10 @@ func ReadStory[Trace any](ctx context.Context, r Reader, id int64) (s Story[Trac
 	if err != nil {
 		return s, fmt.Errorf("read what job %d rests on: %w", id, err)
 	}
+	if s.Decisions, err = r.Decisions(ctx, id, 50); err != nil {
+		return s, err
+	}
+	slices.Reverse(s.Decisions)
 	stored, err := files.List(ctx, r.db, s.Batch, id)
 	if err != nil {
 		return s, fmt.Errorf("read the files of job %d: %w", id, err)

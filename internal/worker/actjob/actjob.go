@@ -84,6 +84,9 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 			return queue.Outcome{Err: err}
 		}
 		defer release()
+		if job.Batch != 0 && !job.Task.Repeatable {
+			a.witness = &witness{a: a}
+		}
 	}
 	smooth, _ := r.smooth.Get(job.Batch)
 	a.record = &stepRecord{pictures: !smooth || job.Attempt > 1}
@@ -109,7 +112,7 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 	default:
 		o.Data = a.data()
 	}
-	return a.complete(ctx, o)
+	return a.witness.end(a.complete(ctx, o))
 }
 
 // skipped is the outcome of a row that a step has skipped. One that has saved something has succeeded, in part.

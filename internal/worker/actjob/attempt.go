@@ -11,6 +11,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/actor"
 	"github.com/rote/rote/internal/act/commit"
+	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm/exam"
 	"github.com/rote/rote/internal/page"
@@ -49,6 +50,8 @@ type attempt struct {
 	screenshot []byte
 	// record is nil for an attempt that keeps no files.
 	record *stepRecord
+	// witness is nil for an attempt that can send no commit of a stored job.
+	witness *witness
 	// harmless is set, once the window is closed, if no commit can have taken effect.
 	harmless bool
 }
@@ -99,6 +102,13 @@ func (a *attempt) enter(ctx context.Context) error {
 	}
 	rules := commit.Rules{Site: site, Repeatable: t.Repeatable, Unmarked: !t.Repeatable && !t.MarksCommit(), Hold: a.hold}
 	rules.Intend = func() error { return job.Intend(ctx) }
+	if w := a.witness; w != nil {
+		rules.Intend = func() error {
+			w.save(ctx, func() {})
+			return job.Intend(ctx)
+		}
+		rules.Sending = func(q *wire.Request) func(string) { return w.sending(ctx, q) }
+	}
 	if a.approval != nil {
 		rules.Approval = a.approval
 	}
@@ -170,6 +180,8 @@ func (a *attempt) open(ctx context.Context, address string, state *page.State, r
 	plans.site = siteOf(address)
 	o.Opened = func(window *browser.Window) {
 		a.window, a.actor = window, actor.New(actor.Job{
+			BeforeInput: a.witness.beforeInput,
+
 			Task: a.job.Task, Row: a.job.Input, Page: window, Gate: a.gate, Dialogs: dialogs, Memory: plans,
 			Ask: a.model.ask, Judge: a.model.judge, Extract: a.extract, Secret: a.secret, Conceal: a.redactor.conceal,
 			ExtractFile: a.extractFile, UploadDir: a.UploadDir, Login: a.signingIn, BeforeStep: a.noteStep,

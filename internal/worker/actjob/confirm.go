@@ -187,6 +187,7 @@ func (c *Confirmer) provesAbsence(ctx context.Context, job *queue.Job) (bool, er
 // ConfirmAbandoned looks at the confirm page, once, for each job of some queues that a lost worker has left in doubt.
 // One that the page does not show stays in doubt, as its worker may only be frozen, and may yet send it.
 func (c *Confirmer) ConfirmAbandoned(ctx context.Context, queues []string) error {
+	ctx = queue.WithCaller(ctx, "the task's confirm page")
 	for {
 		job, err := c.queue.TakeAbandoned(ctx, queues)
 		if job == nil || err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/intents"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/task"
@@ -39,7 +40,29 @@ type Preview struct {
 	Error   string    `json:"error,omitempty"`
 	Trace   tab.Trace `json:"trace"`
 
+	// Screenshot is a PNG of the page where the job stopped, or nil.
+	Screenshot []byte `json:"-"`
+
 	request *wire.Request
+}
+
+// Sends returns what would be sent, or nil if the job came to no commit. It has only fields if no request was seen.
+func (r Preview) Sends() *intents.Request {
+	if r.Step == "" {
+		return nil
+	}
+	q := new(intents.Request)
+	if r.request != nil {
+		q = requestOf(r.request)
+	} else {
+		for _, f := range r.Fields {
+			q.Fields = append(q.Fields, intents.Field{Name: f[0], Value: f[1]})
+		}
+	}
+	for i, f := range q.Fields {
+		q.Fields[i].Value = Brief(f.Value)
+	}
+	return q
 }
 
 // DryRun runs a job up to its first commit, which it does not send. What it learns on the way is kept.
@@ -51,7 +74,7 @@ func (r *Runner) DryRun(ctx context.Context, job *queue.Job) Preview {
 
 // preview says what an attempt that has ended with err would have sent.
 func (a *attempt) preview(err error) Preview {
-	r := Preview{Input: a.redactor.row(a.job.Input)}
+	r := Preview{Input: a.redactor.row(a.job.Input), Screenshot: a.screenshot}
 	if a.actor != nil {
 		r.Trace, r.Skipped = a.redactor.trace(a.actor.Trace), a.redactor.redact(a.actor.Skipped)
 	}
@@ -148,6 +171,7 @@ func (r *Runner) awaitApproval(ctx context.Context, a *attempt, err error) queue
 	if held, _ := a.gate.Held(); a.approval != nil && held != nil {
 		wanted.Varying = a.approval.Varying
 		shown = fmt.Sprintf("it has changed since it was approved: %s. Now %s", held.Difference, shown)
+		p.Notes = slices.Insert(p.Notes, 0, "it has changed since it was approved: "+held.Difference)
 	}
 	if p.request != nil {
 		// A second load shows which fields differ every time.
@@ -156,7 +180,10 @@ func (r *Runner) awaitApproval(ctx context.Context, a *attempt, err error) queue
 		wanted.Vary(again.preview(err).request)
 		a.model.meter.Add(again.model.meter.Usage)
 	}
-	request, _ := json.Marshal(wanted) // plain values
+	request, _ := json.Marshal(struct { // plain values
+		wire.Approval
+		Notes []string `json:"notes,omitempty"`
+	}{wanted, p.Notes})
 	show := func(ctx context.Context, tx pg.Tx) error { return a.job.RequestApproval(ctx, tx, shown, request) }
 	return queue.Outcome{Await: shown, Then: show}
 }

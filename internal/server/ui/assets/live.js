@@ -39,25 +39,34 @@ function morph(old, fresh) {
 }
 
 /**
+ * Says what pressing an element would do, and to which job. It is empty for all but a command's button.
+ * @param {Element} element
+ */
+export const actionOf = (element) => ["data-do", "data-shown"].map((name) => element.getAttribute(name) ?? "").join("");
+
+/**
  * Finds the old node that a fresh one stands for: the one with its id, or else the next if it is alike.
+ * A button never comes to stand for another, so the focus cannot pass to one that does something else.
  * @param {Node} fresh
  * @param {ChildNode | null} next
  */
 function twinOf(fresh, next) {
   /** @param {Node} node */
-  const id = (node) => (node instanceof Element && node.getAttribute("id")) || "";
+  const id = (node) => (node instanceof Element ? (node.getAttribute("id") ?? "") + actionOf(node) : "");
   while (next && id(fresh) && id(next) !== id(fresh)) next = next.nextSibling;
   return next?.nodeName === fresh.nodeName && id(next) === id(fresh) ? next : null;
 }
 
 /**
+ * Removes nodes. A job stays, out of use, while the pointer is in its list: the next one must not move under that.
  * @param {ChildNode | null} node
  * @param {ChildNode | null} end
  */
 function removeUntil(node, end) {
   while (node && node !== end) {
     const after = node.nextSibling;
-    node.remove();
+    if (node instanceof HTMLElement && "job" in node.dataset && node.parentElement?.matches(":hover")) node.inert = true;
+    else node.remove();
     node = after;
   }
 }
@@ -73,8 +82,16 @@ export async function refresh() {
   find("#offline", HTMLElement).hidden = page !== null;
   if (!page) return;
   const focused = main.contains(document.activeElement);
+  const item = document.activeElement?.closest("[data-job]");
+  const following = item?.nextElementSibling;
+  document.dispatchEvent(new Event("refreshing"));
   morph(main, find("main", HTMLElement, page));
-  if (focused && !main.contains(document.activeElement)) main.focus({ preventScroll: true });
+  morph(find("#inbox-count", HTMLElement), find("#inbox-count", HTMLElement, page));
+  if (focused && !main.contains(document.activeElement)) {
+    // The focus goes on to the next item itself, and never to one of its buttons.
+    if (following instanceof HTMLElement && !item?.isConnected) following.focus();
+    if (!main.contains(document.activeElement)) main.focus({ preventScroll: true });
+  }
   document.dispatchEvent(new Event("refreshed"));
   await finishSearch();
 }

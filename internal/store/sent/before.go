@@ -1,0 +1,99 @@
+package sent
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/task"
+)
+
+// A Tally compares rows that are not queued yet with those that their task has had before.
+type Tally struct {
+	// Of all the Rows, Sent were or may have been sent, and Pending have a job that has yet to send them.
+	Rows, Sent, Pending int64
+	// FirstUnsent is nil if all have been sent.
+	FirstUnsent task.Row
+}
+
+// Before tallies checked rows, and changes nothing.
+func Before(ctx context.Context, db pg.Sender, t *task.Task, rows iter.Seq2[task.Row, error]) (Tally, error) {
+	stored, err := json.Marshal(t)
+	if err != nil {
+		return Tally{}, err
+	}
+	c := &counter{marker: newMarker(t), copies: map[digest]int32{}}
+	c.lineage, err = pg.Value[string](ctx, db, `SELECT coalesce(
+		(SELECT lineage FROM rote.task_names WHERE name = $1 ORDER BY id LIMIT 1),
+		(SELECT lineage FROM rote.task_names WHERE steps = rote.steps_digest($2) AND NOT (chosen AND $3)
+			ORDER BY id DESC LIMIT 1), $1)`, t.Name, string(stored), !t.NamedAfterFile())
+	if err != nil {
+		return Tally{}, pg.Wrap("look up the task's sent rows", err)
+	}
+	var page []task.Row
+	for row, err := range rows {
+		if page = append(page, row); err == nil && len(page) == pageJobs {
+			page, err = nil, c.add(ctx, db, page)
+		}
+		if err != nil {
+			return Tally{}, err
+		}
+	}
+	err = c.add(ctx, db, page)
+	return c.Tally, err
+}
+
+type counter struct {
+	Tally
+
+	marker  *marker
+	lineage string
+	// copies counts the rows so far that have each mark, as [Ledger.Record] would.
+	copies map[digest]int32
+}
+
+func (c *counter) add(ctx context.Context, db pg.Sender, rows []task.Row) error {
+	var places, copies []int32
+	var digests []pgtype.UUID
+	for i, row := range rows {
+		url, err := c.marker.task.PageURL(row)
+		if err != nil {
+			return err
+		}
+		for _, m := range c.marker.marks(row, url) {
+			if c.copies[m.digest]++; m.contents != nil {
+				c.copies[m.digest] = 1
+			}
+			places, copies = append(places, int32(i)), append(copies, c.copies[m.digest])
+			digests = append(digests, pgtype.UUID{Bytes: m.digest, Valid: true})
+		}
+	}
+	isSent := map[int]bool{} // it is false for a row that is pending
+	err := pg.Indexed(ctx, db, func(found pgx.Rows) error {
+		var place int
+		var sent bool
+		err := found.Scan(&place, &sent)
+		isSent[place] = isSent[place] || sent
+		return err
+	}, `SELECT own.place, j.id IS NULL OR `+wasSent+`
+		FROM unnest($1::int[], $2::uuid[], $3::int[]) AS own (place, digest, copy)
+			JOIN rote.row_marks m ON m.digest = own.digest AND m.copy = own.copy LEFT JOIN rote.jobs j ON j.id = m.job_id
+		WHERE (SELECT lineage FROM rote.task_names WHERE id = m.task_id) = $4 AND (j.finished_at IS NULL OR `+wasSent+`)`,
+		places, digests, copies, c.lineage)
+	for i, row := range rows {
+		sent, known := isSent[i]
+		if c.Rows++; sent {
+			c.Sent++
+		} else if known {
+			c.Pending++
+		}
+		if !sent && c.FirstUnsent == nil {
+			c.FirstUnsent = row
+		}
+	}
+	return pg.Wrap("look for rows that were sent", err)
+}
