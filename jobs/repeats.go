@@ -60,7 +60,8 @@ func (l *loader) checkRepeats(ctx context.Context, tx pgx.Tx, t *task.Task) erro
 		return err
 	}
 	o, err := ledger.Overlap(ctx, l.receipt.Batch)
-	if o.Sent+o.Pending > 0 {
+	// The rows that the task was recorded with are expected in its file, and their jobs pass them over.
+	if o.Sent+o.Pending > o.ByHand || o.Sent > 0 && o.Sent == l.receipt.Jobs {
 		return &SentError{Rows: l.receipt.Jobs, Sent: o.Sent, Pending: o.Pending, SentBy: o.SentBy, PendingIn: o.PendingIn}
 	}
 	return err

@@ -1,7 +1,8 @@
 #!/bin/sh
 # Installs whichever of Postgres, Redis and Chromium is missing, on Debian and
 # Ubuntu. Elsewhere it says what to install. It changes nothing if all are there.
-# With the argument "test", it adds Django, on which the tests run an example.
+# With the argument "test", it adds Django, on which the tests run an example, and
+# a full Chromium with a screen and a mouse, on which they record.
 set -eu
 
 have() {
@@ -30,6 +31,11 @@ have postgres /usr/lib/postgresql/*/bin/initdb /usr/pgsql-*/bin/initdb \
 	/opt/homebrew/opt/postgresql@*/bin/initdb /usr/local/opt/postgresql@*/bin/initdb || missing="$missing postgresql"
 have redis-server || missing="$missing redis-server"
 [ "${1:-}" != test ] || have django-admin || missing="$missing python3-django"
+if [ "${1:-}" = test ]; then
+	have Xvfb || missing="$missing xvfb"
+	have xdotool || missing="$missing xdotool"
+	have chromium chromium-browser google-chrome || missing="$missing chromium fonts-liberation"
+fi
 packages=$missing
 have_browser || missing="$missing chromium"
 [ -n "$missing" ] || exit 0
@@ -41,7 +47,7 @@ rote needs:$missing. Install them and try again.
   Fedora:  dnf install postgresql-server redis chromium
   Arch:    pacman -S postgresql redis chromium
   macOS:   brew install postgresql@17 redis && brew install --cask google-chrome
-The tests also need Django: pipx install django
+The tests also need Django (pipx install django), a full Chromium, Xvfb and xdotool.
 END
 	exit 1
 fi
@@ -49,6 +55,8 @@ fi
 echo "Installing:$missing" >&2
 export LC_ALL=C
 as_root apt-get update -qq || echo "Some package lists could not be updated; trying with the rest." >&2
+# Ubuntu offers no package of a full Chromium.
+offered chromium || packages=$(echo "$packages" | sed 's/ chromium / /')
 if ! have_browser; then
 	if offered chromium-headless-shell; then
 		packages="$packages chromium-headless-shell fonts-liberation"

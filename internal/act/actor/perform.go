@@ -126,6 +126,9 @@ func (p *performer) locate(ctx context.Context, m widget.Move, deadline time.Tim
 }
 
 func (p *performer) applyAndNote(ctx context.Context, m widget.Move, e outline.Element) error {
+	if m.Method == page.Fill && e.Node.OK() && e.Node.Tag() == "select" {
+		m.Method = page.Select // an imported recording does not tell a list from a text field
+	}
 	var g *widget.Filled
 	if m.SetsField() && !m.Commit && e.Field() {
 		g = p.filler.Track(m, e)

@@ -118,6 +118,8 @@ type Overlap struct {
 	Sent, Pending int64
 	// SentBy and PendingIn are the newest batches with such a row.
 	SentBy, PendingIn int64
+	// ByHand counts those of Sent that a person sent while recording the task. Only their jobs succeed with no attempt.
+	ByHand int64
 }
 
 // Overlap compares a recorded batch with the task's others.
@@ -127,12 +129,15 @@ func (l *Ledger) Overlap(ctx context.Context, batch int64) (o Overlap, err error
 	if err != nil {
 		return o, err
 	}
-	err = pg.Indexed(ctx, tx, pg.Into(&o.Sent, &o.Pending, &o.SentBy, &o.PendingIn), `
+	err = pg.Indexed(ctx, tx, pg.Into(&o.Sent, &o.Pending, &o.SentBy, &o.PendingIn, &o.ByHand), `
 		SELECT count(*) FILTER (WHERE sent), count(*) FILTER (WHERE NOT sent),
-			coalesce(max(other) FILTER (WHERE sent) / $4, 0), coalesce(max(other) FILTER (WHERE NOT sent) / $4, 0)
+			coalesce(max(other) FILTER (WHERE sent) / $4, 0), coalesce(max(other) FILTER (WHERE NOT sent) / $4, 0),
+			count(*) FILTER (WHERE by_hand)
 		FROM (
-			SELECT bool_or(o.sent) AS sent, max(o.job_id) AS other FROM rote.row_marks own, LATERAL (
-				SELECT m.job_id, j.id IS NULL OR `+wasSent+` AS sent
+			SELECT bool_or(o.sent) AS sent, bool_and(o.by_hand) AS by_hand, max(o.job_id) AS other
+			FROM rote.row_marks own, LATERAL (
+				SELECT m.job_id, j.id IS NULL OR `+wasSent+` AS sent,
+						coalesce(j.state = 'succeeded' AND j.attempt = 0 AND j.intent_at IS NOT NULL, false) AS by_hand
 					FROM rote.row_marks m LEFT JOIN rote.jobs j ON j.id = m.job_id
 				WHERE m.digest = own.digest AND m.copy = own.copy AND m.job_id NOT BETWEEN $1 AND $2
 					AND (SELECT lineage FROM rote.task_names WHERE id = m.task_id) = $3

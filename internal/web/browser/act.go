@@ -27,6 +27,8 @@ type Hooks struct {
 	HasSecrets func() bool
 	// Visible opens a window that a person can use.
 	Visible bool
+	// Observe is told what that person does, in order. It must not block.
+	Observe func(page.Event)
 }
 
 // Open returns a blank window to act in. It holds one of the pool's tabs until it is closed.

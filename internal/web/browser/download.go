@@ -37,6 +37,9 @@ func (w *Window) beginDownload(e cdpbrowser.EventDownloadWillBegin) {
 	if w.frames[e.FrameID] { // it is, or was, one of the window's
 		w.downloads = append(w.downloads, &download{id: e.GUID, name: e.SuggestedFilename,
 			state: "inProgress", moved: time.Now()})
+		if w.hooks != nil && w.hooks.Observe != nil {
+			w.hooks.Observe(page.Event{Kind: page.Downloaded, At: time.Now(), Value: e.SuggestedFilename})
+		}
 	}
 }
 

@@ -80,6 +80,8 @@ type tab struct {
 	traffic           traffic
 	// recorder is nil unless the visit records.
 	recorder *recorder
+	// observer is nil unless the window reports what a person does.
+	observer *observer
 }
 
 type document struct {
@@ -113,6 +115,9 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	}
 	prepare(network.CommandEnable, kept)
 	const addScript = page.CommandAddScriptToEvaluateOnNewDocument
+	if w.hooks != nil && w.hooks.Observe != nil {
+		t.observe(prepare, w.hooks.Observe)
+	}
 	prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript, RunImmediately: new(true)})
 	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
 		prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State.Origins, false)})
@@ -166,6 +171,9 @@ type frameEvent struct {
 }
 
 func (t *tab) handle(method string, params jsonv2.Value) {
+	if t.observer != nil && t.observer.handle(method, params) {
+		return
+	}
 	if method == page.FrameAttached.Method && t.window.hooks != nil {
 		t.window.mu.Lock()
 		t.window.frames[event[frameEvent](params).FrameID] = true
