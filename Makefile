@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-model test-pgbouncer test-s3 screenshots bench generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 screenshots bench generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -21,7 +21,7 @@ test:
 test-quick:
 	go test -vet=off ./task ./dom ./extractor ./internal/fault ./internal/literal ./internal/settings ./internal/draft ./internal/clock \
 		./internal/act/commit ./internal/act/outline ./internal/act/outcome ./internal/act/wire ./internal/crawl ./internal/watch \
-		./internal/markdown ./internal/document/layout ./internal/llm/small/... ./internal/llm/gguf ./internal/xhr
+		./internal/act/widget ./internal/markdown ./internal/document/layout ./internal/llm/small/... ./internal/llm/gguf ./internal/xhr
 
 # test-race: the packages that share state between goroutines. It needs a C compiler, and builds everything anew.
 test-race: deps
@@ -32,6 +32,10 @@ test-race: deps
 # unless TEST_MODEL_HOME names a folder that has kept them.
 test-model: deps
 	go test -vet=off -tags model -count=1 -p 1 -timeout 60m -run 'RealLlama|Real.*Model' ./internal/llm ./internal/cli
+
+# test-widgets: jobs on forms built from Ant Design, MUI and other libraries. It needs npm, and keeps 300 MB in the user's cache.
+test-widgets: deps
+	go test -vet=off -tags widgets -parallel 4 -timeout 20m -run Libraries ./internal/act/widget
 
 # test-pgbouncer: behind a tag, since users need no PgBouncer. The tag changes one test file, so little is compiled again.
 test-pgbouncer: deps

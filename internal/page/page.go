@@ -46,6 +46,7 @@ type Window interface {
 	Do(ctx context.Context, in Input) error
 	Field(ctx context.Context, n dom.Node) (Field, error)
 	Blur(ctx context.Context, n dom.Node) error
+	Seek(ctx context.Context, option dom.Node, text string, first bool) (Sought, error)
 	Screenshot(ctx context.Context, boxes map[int]dom.Node) ([]byte, error)
 	Picture(ctx context.Context) ([]byte, error)
 	PDF(ctx context.Context) ([]byte, error)
@@ -95,13 +96,21 @@ const (
 	Wait        Method = "wait"
 )
 
+// The methods that only serve others, and that no task can name.
+const (
+	// ClickBeside clicks next to an element, on nothing that takes a click. That closes a menu, and no dialog around it.
+	ClickBeside Method = "click_beside"
+	// Tap is a Press that only scripts hear, so that Enter sends no form.
+	Tap Method = "tap"
+)
+
 // An Input is one thing that a person's hands would do.
 type Input struct {
 	Method Method
 	// Node is the target. Without one, a key goes to the focused element, and the mouse to Point.
 	Node  dom.Node
 	Point image.Point
-	// To is where a drag ends.
+	// To is where a drag ends. Without it, a drag goes as far as Point says.
 	To dom.Node
 	// Text returns what to enter, the key to press, the option to select or the
 	// way to scroll. It is given the host of the target's frame. Nil means none.
@@ -124,6 +133,9 @@ func NotSent(err error) bool {
 	_, blocked := errors.AsType[*ObstacleError](err)
 	return blocked || errors.Is(err, ErrStale)
 }
+
+// Moving is the Reason of an obstacle that will pass by itself.
+const Moving = "still moving"
 
 // An ObstacleError is why an element cannot take input now. None was sent to it.
 type ObstacleError struct {

@@ -165,7 +165,7 @@ func TestAFailureSaysWhyAndSendsNothing(t *testing.T) {
 		"cut short":       {`<form method=post><input aria-label=A maxlength=3>` + save, `- {fill: A, value: abcd}`, fault.ValueRefused, `holds "abc", not "abcd"`},
 		"no such option":  {`<form method=post><select aria-label=A><option>x</select>` + save, `- {select: A, value: "y"}`, fault.ValueRefused, `no option "y"; it offers ["x"]`},
 		"a day not given": {strings.Replace(calendar, "ATTRIBUTES", "readonly", 1), `- {fill: Due, value: 2027-01-03}`, fault.ValueRefused, "does not offer 2027-01-03"},
-		"an unclear date": {strings.Replace(calendar, "ATTRIBUTES", "readonly", 1), `- {fill: Due, value: 03/04/2027}`, fault.ValueRefused, `holds ""`},
+		"an unclear date": {strings.Replace(calendar, "ATTRIBUTES", "readonly", 1), `- {fill: Due, value: 03/04/2027}`, fault.ValueRefused, "may be 3 April or 4 March"},
 		"required":        {`<form method=post><label>VAT <input required></label>` + save, "", fault.Rejected, "the form was not sent: VAT:"},
 		"a path outside":  {upload, `- {upload: File, value: "` + outside + `"}`, fault.UploadRefused, "ROTE_UPLOAD_DIR"},
 		"a link outside":  {upload, `- {upload: File, value: link.txt}`, fault.UploadRefused, "ROTE_UPLOAD_DIR"},

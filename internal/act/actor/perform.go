@@ -76,7 +76,7 @@ func (p *performer) Perform(ctx context.Context, m widget.Move) error {
 			if why = "covered by " + layer.what; tries > 0 && dismissed < mostDismissals {
 				dismissed++
 				began := time.Now()
-				if err := p.dismiss(ctx, layer); err != nil {
+				if err := p.dismiss(ctx, layer, e); err != nil {
 					return err
 				}
 				deadline = deadline.Add(time.Since(began))
@@ -116,7 +116,7 @@ func (p *performer) locate(ctx context.Context, m widget.Move, deadline time.Tim
 	e, err := p.finder.Await(ctx, m.Find, deadline)
 	// A field's suggestions would go away with its focus.
 	if field, editing := p.filler.Editing(); err != nil || !editing || e.Node.Handle() == field.Node.Handle() ||
-		!e.Field() && e.Role != "button" || outline.Around(e.Node, "listbox", "menu").OK() {
+		!e.Field() && e.Role != "button" && !m.Enters() || outline.Around(e.Node, "listbox", "menu").OK() {
 		return e, err
 	}
 	if err := p.filler.LeaveField(ctx); err != nil {
@@ -130,12 +130,18 @@ func (p *performer) applyAndNote(ctx context.Context, m widget.Move, e outline.E
 		m.Method = page.Select // an imported recording does not tell a list from a text field
 	}
 	var g *widget.Filled
-	if m.SetsField() && !m.Commit && e.Field() {
+	if m.Method == page.Fill || m.Method == page.Select {
+		e = p.filler.FieldFor(e)
+	}
+	if m.SetsField() && !m.Commit && e.Node.OK() {
 		g = p.filler.Track(m, e)
 	}
 	if m.Own {
-		p.picking, p.entering = cmp.Or(m.Find, &find.Query{}).What, m.SetsField()
-		defer func() { p.entering = false }()
+		p.picking = cmp.Or(m.Find, &find.Query{}).What
+	}
+	if m.Own || m.Enters() {
+		defer func(was bool) { p.entering = was }(p.entering)
+		p.entering = m.Enters()
 	}
 	if err := p.apply(ctx, m, e); err != nil {
 		return err
@@ -184,9 +190,13 @@ func (p *performer) apply(ctx context.Context, m widget.Move, e outline.Element)
 	case page.Drag:
 		view := p.View
 		target, err := p.finder.One(ctx, m.To)
-		if in.To = target.Node; err != nil || p.View != view {
+		if err != nil || p.View != view {
 			return cmp.Or(err, page.ErrStale)
 		}
+		if e.Node.OK() {
+			return p.filler.Drag(ctx, m, e, target)
+		}
+		in.To = target.Node
 	}
 	if focus := p.Focused(); m.Method == page.Press && m.Find == nil && focus.OK() {
 		e = p.Outline.At(focus)

@@ -167,9 +167,9 @@ func (p *performer) layerOf(cover int64, covered outline.Element) layer {
 	return l
 }
 
-// dismiss tries to make a layer go away: by a button that plainly says so, by
-// Escape if it has no such thing as a button, or else as the model says.
-func (p *performer) dismiss(ctx context.Context, l layer) error {
+// dismiss tries to make a layer go away: by a button that plainly says so, as
+// a menu is closed if it is one, or else as the model says.
+func (p *performer) dismiss(ctx context.Context, l layer, covered outline.Element) error {
 	if p.dismissing {
 		return nil
 	}
@@ -193,12 +193,10 @@ func (p *performer) dismiss(ctx context.Context, l layer) error {
 			return p.Settle(ctx, false)
 		}
 	}
-	// A list of suggestions or a calendar that the last field has left open.
-	if widget.IsCalendar(inside) || slices.ContainsFunc(inside, func(e outline.Element) bool { return e.Role == "option" }) {
-		if err := p.Send(ctx, page.Input{Method: page.Press, Text: page.Plain("Escape")}, false); !page.NotSent(err) {
+	for _, n := range slices.Backward(l.nodes) {
+		if isMenu, err := p.filler.CloseMenu(ctx, n, covered); isMenu || err != nil {
 			return err
 		}
-		return nil
 	}
 	if !slices.ContainsFunc(inside, outline.Element.Control) || p.undismissed[l.what] {
 		return nil

@@ -23,13 +23,19 @@ func (o *Outline) byID(id string, from dom.Node) dom.Node {
 // labelled returns the field that a label names, or no node.
 func (o *Outline) labelled(label dom.Node) dom.Node {
 	if id := label.Attr("for"); id != "" {
-		if field := o.byID(id, label); field.OK() && markupRole(field) != "" {
+		switch field := o.byID(id, label); {
+		case !field.OK():
+			return field
+		case Proxy(field):
+			return StandIn(field)
+		case markupRole(field) == "":
+			return soleField(field)
+		default:
 			return field
 		}
-		return dom.Node{}
 	}
 	for n := range label.All() {
-		if !n.IsText() && (fieldRoles[markupRole(n)] || inputType(n) == "file") {
+		if !n.IsText() && (fieldRoles[markupRole(n)] && !Proxy(n) || inputType(n) == "file") {
 			return n
 		}
 	}
@@ -144,7 +150,7 @@ func (o *Outline) columnHeader(cell dom.Node) string {
 }
 
 func (o *Outline) containerName(n dom.Node, role string) string {
-	if name := o.ariaName(n); name != "" || role == "row" || role == "listitem" {
+	if name := cmp.Or(o.ariaName(n), o.labelText(n)); name != "" || role == "row" || role == "listitem" {
 		return name
 	}
 	for child := range n.Children() {

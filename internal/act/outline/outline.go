@@ -120,7 +120,8 @@ func escapeBraces(text string) string { return strings.ReplaceAll(text, "{{", "{
 // shown also holds for the hidden native controls that styled ones stand for.
 func (o *Outline) shown(n dom.Node, role string) bool {
 	if !n.Hidden() {
-		return true
+		// A list may keep a few options for screen readers, beside those that it draws.
+		return !Proxy(n) && (!n.HasAttr(page.Clipped) || role != "option" && role != "listbox" || n.Tag() == "select")
 	}
 	if inputType(n) == "file" {
 		return !n.Parent().Hidden()

@@ -175,7 +175,9 @@ func (o *Outline) gridOf(n dom.Node) *grid {
 	g := &grid{}
 	if o.grids[n] = g; n.Tag() == "table" {
 		table := dom.NewTable(n)
-		g.headers = table.Headers()
+		if g.headers = table.Headers(); len(g.headers) == 0 {
+			g.headers = headersAbove(n)
+		}
 		for row, end := table.Body(); row < end; row++ {
 			var cells []dom.Node
 			for column := 0; table.Cell(row, column).OK() || column < len(g.headers); column++ {
@@ -196,6 +198,28 @@ func (o *Outline) gridOf(n dom.Node) *grid {
 		}
 	}
 	return g
+}
+
+// headersAbove returns the headers of a table whose body scrolls, and which has them in another table just before it.
+func headersAbove(table dom.Node) []string {
+	const levels = 5
+	for n, level := table, 0; n.OK() && level < levels; n, level = n.Parent(), level+1 {
+		before := n.Prev()
+		for before.OK() && !before.HasText() {
+			before = before.Prev()
+		}
+		if !before.OK() {
+			continue
+		}
+		for head := range before.Find("table") {
+			t := dom.NewTable(head)
+			if first, end := t.Body(); first == end {
+				return t.Headers()
+			}
+		}
+		break
+	}
+	return nil
 }
 
 func (g *grid) name(index int) string {

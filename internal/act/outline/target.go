@@ -10,6 +10,9 @@ import (
 	"github.com/rote/rote/task"
 )
 
+// mostParts is how many elements of one widget may have its name.
+const mostParts = 4
+
 // Match returns the elements that a target picks, once its variables are
 // filled. For a target with CSS or XPath, selected holds the handles that those pick.
 func (o *Outline) Match(t task.Target, selected []int64) []Element {
@@ -47,6 +50,9 @@ func (o *Outline) MatchIn(part dom.Node, t task.Target, selected []int64) []Elem
 			found = o.called(found, name)
 		}
 	}
+	if len(found) == 0 && t.Label != "" && t == (task.Target{Label: t.Label, In: t.In, Column: t.Column, Nth: t.Nth}) {
+		found = o.captioned(part, t.Label)
+	}
 	if len(found) == 0 && t == (task.Target{Text: t.Text, In: t.In, Column: t.Column, Nth: t.Nth}) {
 		// Part of a line will do, but not part of a button, as in "<b>Save</b> and delete".
 		for n := range part.All() {
@@ -71,6 +77,9 @@ func (o *Outline) MatchIn(part dom.Node, t task.Target, selected []int64) []Elem
 	if t.Nth != 0 {
 		return nth(found, t.Nth)
 	}
+	if len(found) > 1 && len(found) <= mostParts && t.Name+t.Label+t.Text != "" {
+		found = o.withoutParts(found)
+	}
 	return distinct(found)
 }
 
@@ -82,7 +91,7 @@ func (o *Outline) called(elements []Element, name string) []Element {
 		func(e Element) bool { return e.Name == name },
 		func(e Element) bool { return Fold(e.Name) == folded },
 		func(e Element) bool {
-			return e.Field() && slices.ContainsFunc(append(o.aliases(e.Node, e.Role), o.labelText(e.Node)),
+			return (e.Field() || len(o.labels[e.Node]) > 0) && slices.ContainsFunc(append(o.aliases(e.Node, e.Role), o.labelText(e.Node)),
 				func(alias string) bool { return Fold(alias) == folded })
 		},
 		func(e Element) bool { return Fold(o.BareLabel(e)) == folded },

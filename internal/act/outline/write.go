@@ -174,6 +174,8 @@ func (e Element) Value() string {
 		return n.Attr("value")
 	case e.Role == "listbox":
 		return ""
+	case e.Role == "slider":
+		return n.Attr("aria-valuenow")
 	}
 	return e.Node.Text()
 }

@@ -8,29 +8,98 @@ import (
 	"strings"
 
 	"github.com/rote/rote/dom"
-	"github.com/rote/rote/internal/act/find"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 )
 
-// Choose picks an option of a native list, a group of radio buttons or a dropdown that a script draws.
+// Choose picks an option of a native list, a group of buttons or a dropdown that a script draws.
 func (f *Filler) Choose(ctx context.Context, m Move, e outline.Element, option string) error {
 	switch {
+	case isCell(e):
+		return f.editCell(ctx, m, e, option)
+	case e.Role == "slider":
+		return f.slide(ctx, m, e, option)
+	case len(f.sectionsOf(e)) > 0:
+		return f.Enter(ctx, m, e)
 	case e.Node.Tag() == "select":
-		return f.chooseNative(ctx, m, e, option)
-	case e.Role == "radio" || e.Role == "radiogroup" || e.Role == "group":
-		radios := f.Outline.Where(func(other outline.Element) bool { return other.Role == "radio" && sameGroup(e, other) })
-		if option == "" && !slices.ContainsFunc(radios, outline.Element.Checked) {
-			return nil
-		}
-		radio, err := f.option(radios, option)
-		if err != nil {
+		if face, ok := f.faceOf(e, option); ok {
+			err := f.chooseCustom(ctx, m, face, cmp.Or(nativeLabel(e.Node, option), option))
+			f.holds = nil // the native list says what is chosen
 			return err
 		}
-		return f.Toggle(ctx, m, radio, true)
+		return f.chooseNative(ctx, m, e, option)
+	case len(f.buttonsOf(e)) > 0:
+		return f.chooseButtons(ctx, m, e, option)
 	}
-	return f.chooseCustom(ctx, m, e, option)
+	return f.chooseCustom(ctx, m, f.dropdownIn(e), option)
+}
+
+// dropdownIn returns the dropdown that a group is wrapped around, or else e.
+func (f *Filler) dropdownIn(e outline.Element) outline.Element {
+	inside := f.Outline.Where(func(other outline.Element) bool { return other.Role == "combobox" && e.Node.Contains(other.Node) })
+	if e.Field() || len(inside) == 0 {
+		return e
+	}
+	return inside[0]
+}
+
+// nativeLabel returns the label of the option of a native list that a text names, or "".
+func nativeLabel(list dom.Node, text string) (label string) {
+	for option := range list.Find("option") {
+		if sameLabel(option.Text(), text) {
+			return option.Text()
+		}
+		if text != "" && option.Attr("value") == text {
+			label = option.Text()
+		}
+	}
+	return label
+}
+
+// faceOf returns the dropdown that a script draws in place of a native list, which it keeps out of sight. One with no
+// role is used only if the native list lacks the option.
+func (f *Filler) faceOf(list outline.Element, option string) (outline.Element, bool) {
+	if !list.Node.Hidden() && !list.Node.HasAttr(page.Clipped) {
+		return outline.Element{}, false
+	}
+	next := list.Node.Next()
+	for next.OK() && next.IsText() {
+		next = next.Next()
+	}
+	for _, e := range f.Outline.Elements {
+		around := e.Node.Contains(list.Node) && (e.Node == list.Node.Parent() || e.Node == list.Node.Parent().Parent())
+		if e.Node.Tag() != "select" && (around || next.OK() && next.Contains(e.Node) && !f.labelledElse(e, list)) &&
+			(e.Role == "combobox" || e.Control() && (e.Node.HasAttr("aria-haspopup") || nativeLabel(list.Node, option) == "")) {
+			return e, true
+		}
+	}
+	return outline.Element{}, false
+}
+
+// labelledElse reports a field with a label of its own, which is not that of the list.
+func (f *Filler) labelledElse(e, list outline.Element) bool {
+	return e.Node.Tag() == "select" || e.Node.HasAttr("name") && e.Name != list.Name
+}
+
+// buttonsOf returns the radio buttons, boxes or buttons that stay pressed, which e is one of or is the group of.
+func (f *Filler) buttonsOf(e outline.Element) []outline.Element {
+	if e.Role != "radio" && (e.Control() || f.dropdownIn(e) != e) {
+		return nil
+	}
+	for _, fits := range []func(outline.Element) bool{
+		func(other outline.Element) bool { return other.Role == "radio" },
+		func(other outline.Element) bool { return other.Role == "checkbox" || other.Role == "switch" },
+		func(other outline.Element) bool { return other.Node.HasAttr("aria-pressed") },
+	} {
+		buttons := f.Outline.Where(func(other outline.Element) bool {
+			return fits(other) && sameGroup(e, other) && !fits(f.Outline.At(other.Node.Parent()))
+		})
+		if len(buttons) > 0 {
+			return buttons
+		}
+	}
+	return nil
 }
 
 func sameGroup(e, radio outline.Element) bool {
@@ -42,8 +111,63 @@ func sameGroup(e, radio outline.Element) bool {
 		outline.Around(e.Node, around...) == outline.Around(radio.Node, around...)
 }
 
+// chooseButtons presses those buttons of a group that a cell names, and releases the others.
+func (f *Filler) chooseButtons(ctx context.Context, m Move, group outline.Element, cell string) error {
+	buttons := f.buttonsOf(group)
+	if cell == "" && !slices.ContainsFunc(buttons, outline.Element.Checked) {
+		return nil
+	}
+	wanted := []string{cell}
+	if buttons[0].Role != "radio" {
+		wanted = choicesIn(cell, func(text string) bool { return len(named(buttons, text, byLabel, byValue)) > 0 }, true)
+	}
+	want := make([]bool, len(buttons))
+	for _, choice := range wanted {
+		button, err := f.only(named(buttons, choice, byLabel, byValue, f.byCaption()), choice, names(buttons))
+		if err != nil {
+			return err
+		}
+		want[slices.Index(buttons, button)] = true
+	}
+	p := f.popupOf(m, group)
+	// Where only one can be pressed, pressing it has released the other.
+	for _, state := range []bool{true, false} {
+		for i := range want {
+			if buttons = f.buttonsOf(f.Outline.At(p.control())); len(buttons) != len(want) {
+				return nil // the choice has led on to something else
+			}
+			if want[i] != state || buttons[i].Checked() == state {
+				continue
+			}
+			if err := cmp.Or(f.Toggle(ctx, m, buttons[i], state), p.look(ctx)); err != nil || p.gone() && !group.Node.Hidden() ||
+				!p.control().OK() {
+				return err
+			}
+			m.Commit = false
+		}
+	}
+	f.holds = func(e outline.Element) bool {
+		return slices.EqualFunc(f.buttonsOf(e), want, func(button outline.Element, on bool) bool { return button.Checked() == on })
+	}
+	if !f.holds(f.Outline.At(p.control())) {
+		return fault.New(fault.ValueRefused, "%s does not keep %q", group, wanted)
+	}
+	return nil
+}
+
+// byCaption is byHeading for a button whose label has a second line.
+func (f *Filler) byCaption() []fit {
+	return []fit{func(e outline.Element, text string) bool {
+		label := outline.Closest(e.Node, func(n dom.Node) bool { return n.Tag() == "label" })
+		return sameLabel(heading(cmp.Or(label, e.Node), true), text)
+	}}
+}
+
 func (f *Filler) chooseNative(ctx context.Context, m Move, e outline.Element, option string) error {
 	load := f.View.Load
+	if e.Node.HasAttr("multiple") {
+		option = strings.Join(choicesIn(option, func(text string) bool { return nativeLabel(e.Node, text) != "" }, true), "\n")
+	}
 	if err := f.driver.Send(ctx, page.Input{Method: page.Select, Node: e.Node, Text: page.Plain(option)}, m.Commit); err != nil {
 		// Its options may be on their way, as those of a list that depends on another.
 		if fault.Is(err, fault.ValueRefused) && f.waited != f.Step {
@@ -60,136 +184,6 @@ func (f *Filler) chooseNative(ctx context.Context, m Move, e outline.Element, op
 		return nil
 	}
 	return cmp.Or(err, error(fault.New(fault.ValueRefused, "%s went back to %q", e, field.Value)))
-}
-
-// option returns the one of several elements that is called by a text, or has it as its value.
-func (f *Filler) option(options []outline.Element, text string) (outline.Element, error) {
-	text = dom.Squeeze(text)
-	for _, fits := range []func(outline.Element) bool{
-		func(e outline.Element) bool { return e.Name == text },
-		func(e outline.Element) bool { return strings.EqualFold(e.Name, text) },
-		func(e outline.Element) bool {
-			return text != "" && (e.Node.Attr("value") == text || e.Node.Attr("data-value") == text)
-		},
-	} {
-		found := slices.DeleteFunc(slices.Clone(options), func(e outline.Element) bool { return !fits(e) })
-		// An option and the text inside it are one.
-		found = slices.CompactFunc(found, func(x, y outline.Element) bool {
-			return x.Node.Contains(y.Node) || y.Node.Contains(x.Node)
-		})
-		if len(found) > 1 {
-			return outline.Element{}, f.finder.Ambiguous("the option", found)
-		} else if len(found) == 1 {
-			return found[0], nil
-		}
-	}
-	const most = 30
-	var names []string
-	for _, e := range options[:min(len(options), most)] {
-		names = append(names, e.Name)
-	}
-	return outline.Element{}, fault.New(fault.ValueRefused, "the list has no option %q; it offers %q", text, names)
-}
-
-// shownNow returns a test for the elements that the page does not show yet.
-func (f *Filler) shownNow() (isNew func(outline.Element) bool) {
-	old := map[int64]string{}
-	for _, e := range f.Outline.Elements {
-		old[e.Node.Handle()] = e.Name + "\x00"
-	}
-	return func(e outline.Element) bool { return old[e.Node.Handle()] != e.Name+"\x00" }
-}
-
-// chooseCustom opens a dropdown, looks for the option wherever it appears, and searches or scrolls for it if need be.
-func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, text string) error {
-	isNew, handle := f.shownNow(), e.Node.Handle()
-	open := e.Role == "listbox" || e.Node.Attr("aria-expanded") == "true"
-	offered := func(other outline.Element) bool {
-		list := f.Outline.ByHandle(handle)
-		return other.Name != "" && !other.Field() && (isNew(other) ||
-			open && other.Role == "option" && (e.Role != "listbox" || list.OK() && list.Contains(other.Node)))
-	}
-	if !open {
-		if err := f.driver.Send(ctx, page.Input{Method: page.Click, Node: e.Node}, false); err != nil {
-			return err
-		}
-	}
-	option, err := f.searchOption(ctx, offered, text)
-	if err != nil {
-		return err
-	}
-	query := &find.Query{What: option.String(), Pick: func(context.Context) ([]outline.Element, error) {
-		if e, err := f.option(f.Outline.Where(offered), text); err == nil {
-			return []outline.Element{e}, nil
-		}
-		return nil, nil
-	}}
-	load, name := f.View.Load, option.Name
-	if err := f.driver.Perform(ctx, Move{Method: page.Click, Find: query, Commit: m.Commit}); err != nil {
-		return err
-	}
-	for _, look := range []func(context.Context) error{f.Look, f.LookFully} {
-		if err := look(ctx); err != nil || f.View.Load != load || showsChoice(f.Outline.ByHandle(handle), name, text) {
-			return err
-		}
-	}
-	return fault.New(fault.ValueRefused, "%s does not show %q after it was chosen", e, name)
-}
-
-func (f *Filler) searchOption(ctx context.Context, offered func(outline.Element) bool,
-	text string) (option outline.Element, err error) {
-	const mostScrolls = 200
-	searched, seen := false, ""
-	for range mostScrolls {
-		if err := f.Look(ctx); err != nil {
-			return option, err
-		}
-		options := f.Outline.Where(offered)
-		if option, err = f.option(options, text); !fault.Is(err, fault.ValueRefused) {
-			return option, err
-		}
-		var next page.Input
-		switch focus := f.Focused(); {
-		case !searched && focus.OK() && focus.Tag() == "input" && !focus.HasAttr("readonly"):
-			searched, next = true, page.Input{Method: page.Fill, Node: focus, Text: page.Plain(text)}
-		case !f.SettledFully:
-			if err := f.Settle(ctx, true); err != nil {
-				return option, err
-			}
-			continue
-		case len(options) > 0 && seen != options[len(options)-1].Name:
-			seen = options[len(options)-1].Name
-			next = page.Input{Method: page.Scroll, Node: options[len(options)-1].Node, Text: page.Plain("")}
-		default:
-			return option, err
-		}
-		if err := f.driver.Send(ctx, next, false); err != nil && !page.NotSent(err) {
-			return option, err
-		}
-		f.View = nil
-	}
-	return option, err
-}
-
-// showsChoice reports whether a dropdown, or what is close around it, now shows one of the texts.
-func showsChoice(n dom.Node, texts ...string) bool {
-	const levels = 3
-	if !n.OK() {
-		return true // it was drawn anew, which a refused choice would not have caused
-	}
-	for level := 0; level < levels && n.Parent().OK() && n.Tag() != "form" && n.Tag() != "body"; level++ {
-		n = n.Parent()
-	}
-	for inner := range n.All() {
-		says := inner.Attr("value")
-		if inner.IsText() && !inner.Hidden() {
-			says = inner.Text()
-		}
-		if slices.ContainsFunc(texts, func(text string) bool { return outline.HasWords(says, text) }) {
-			return true
-		}
-	}
-	return false
 }
 
 // Toggle brings a checkbox, switch or radio button into a state, and clicks only if it is not in it.

@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,6 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
@@ -40,8 +40,52 @@ func (f *Filler) reveal(ctx context.Context, template, host string) (string, err
 	return row.Fill(template)
 }
 
-// Enter types or fills a value. A fill is read back, and tried by keys and then by calendar before it fails.
-func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) (err error) {
+// FieldFor returns the widget that a label or a hidden input stands for, or else e.
+func (f *Filler) FieldFor(e outline.Element) outline.Element {
+	if e.Node.OK() && outline.Proxy(e.Node) {
+		return f.Outline.At(cmp.Or(outline.StandIn(e.Node), e.Node))
+	}
+	if e.Role == "text" && !isCell(e) {
+		if field, ok := f.Outline.Captioned(e.Node); ok {
+			return field
+		}
+	}
+	return e
+}
+
+// Enter types a value, or fills it into whatever kind of field the element is.
+func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) error {
+	if m.Method == page.Type || !e.Node.OK() || e.Password() || slices.ContainsFunc(task.Variables(m.Value), f.IsSecret) {
+		return f.enterText(ctx, m, e)
+	}
+	value, err := f.Row.Fill(m.Value)
+	if err != nil {
+		return err
+	}
+	switch {
+	case isCell(e) && !outline.Editor(e.Node):
+		return f.editCell(ctx, m, e, value)
+	case e.Role == "slider":
+		return f.slide(ctx, m, e, value)
+	}
+	view, handle := f.View, e.Node.Handle()
+	if handled, err := f.enterMoment(ctx, m, e, value); handled || err != nil {
+		return err
+	}
+	if f.View != view {
+		if e.Node = f.Outline.ByHandle(handle); !e.Node.OK() {
+			return page.ErrStale
+		}
+	}
+	if e.Role == "combobox" && !takesText(e.Node) && e.Node.Tag() != "textarea" && !e.Node.HasAttr("contenteditable") &&
+		(value != "" || e.Node.Tag() != "input") || e.Role == "radiogroup" {
+		return f.Choose(ctx, m, f.Outline.At(e.Node), value)
+	}
+	return f.enterText(ctx, m, e)
+}
+
+// enterText types or fills a text. A fill is read back, and tried by keys before it fails.
+func (f *Filler) enterText(ctx context.Context, m Move, e outline.Element) (err error) {
 	in := page.Input{Method: m.Method, Node: e.Node, Secret: slices.ContainsFunc(task.Variables(m.Value), f.IsSecret)}
 	field := e
 	if !e.Node.OK() && f.Focused().OK() {
@@ -67,11 +111,12 @@ func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) (err erro
 		return want, nil
 	}
 	load := f.View.Load
-	m.isNew = f.shownNow()
 	if err := f.driver.Send(ctx, in, m.Commit); err != nil || m.Method == page.Type {
 		return err
 	}
-	f.editing = &edit{e, load, m, want}
+	if f.editing = (&edit{e, load, m, want}); e.Role == "combobox" {
+		f.typedBefore[e.Node.Handle()] = true
+	}
 	if _, taken, err := f.readBack(ctx); err != nil || taken {
 		return err
 	}
@@ -89,7 +134,7 @@ func (f *Filler) Enter(ctx context.Context, m Move, e outline.Element) (err erro
 	if err != nil || taken {
 		return err
 	}
-	return f.tryCalendar(ctx, held)
+	return f.tryList(ctx, held)
 }
 
 // findAgain finds a move's element on the page as it is now.
@@ -114,7 +159,20 @@ func (f *Filler) readBack(ctx context.Context) (held string, taken bool, err err
 		edit.field = found[0]
 		field, err = f.Page.Field(ctx, edit.field.Node)
 	}
-	return field.Value, literal.SameValue(edit.want, field.Value), err
+	if outline.Editor(edit.field.Node) && lineCount(edit.want) != lineCount(field.Value) {
+		return field.Value, false, err
+	}
+	return field.Value, sameEntry(edit.want, field.Value), err
+}
+
+// lineCount leaves out empty lines, which stand between the paragraphs of an editor.
+func lineCount(text string) (count int) {
+	for line := range strings.Lines(text) {
+		if dom.Squeeze(line) != "" {
+			count++
+		}
+	}
+	return count
 }
 
 // LeaveField takes the focus from the field that was last filled, and reads
@@ -142,32 +200,38 @@ func (f *Filler) LeaveField(ctx context.Context) error {
 		f.editing = nil
 		return err
 	}
-	return f.tryCalendar(ctx, held)
+	return f.tryList(ctx, held)
 }
 
-// tryCalendar is the last try for a field that has not taken its text: if that is a date, it is picked from a calendar.
-func (f *Filler) tryCalendar(ctx context.Context, held string) error {
+// tryList is the last try for a field that has not kept its text: one that takes only its own options is given that one.
+func (f *Filler) tryList(ctx context.Context, held string) error {
 	edit := f.editing
 	f.editing = nil
 	if slices.ContainsFunc(task.Variables(edit.move.Value), f.IsSecret) || edit.field.Password() {
 		return fault.New(fault.ValueRefused, "%s did not take the secret", edit.field)
 	}
-	if day, ok := literal.Day(edit.want); ok {
-		if err := f.pickDate(ctx, edit.move, day); !errors.Is(err, errNoCalendar) {
-			return err
-		}
+	if edit.field.Role == "combobox" && edit.want != "" {
+		f.filled = slices.DeleteFunc(f.filled, func(g *Filled) bool { return g.move.Find == edit.move.Find })
+		edit.move.Method, edit.move.Commit = page.Select, false
+		return f.driver.Perform(ctx, edit.move)
 	}
 	return fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", edit.field, held, edit.want)
 }
 
-// forInput writes a date as a native date field wants it, where it can be read in only one way.
+// forInput writes a date or a time as a native field for one wants it, where it can be read in only one way.
 // It refuses a text of several lines for a field of one, which would run them together or send its form.
 func forInput(e outline.Element, value string, secret bool) (string, error) {
 	if !e.Node.OK() || e.Node.Tag() != "input" {
 		return value, nil
 	}
-	if day, ok := literal.Day(value); ok && e.Node.Attr("type") == "date" {
-		return day.Format(time.DateOnly), nil
+	switch m, ok := readMoment(value); {
+	case !ok:
+	case e.Node.Attr("type") == "date" && m.dated() && !m.needsClock():
+		return m.day.Format(time.DateOnly), nil
+	case e.Node.Attr("type") == "time" && !m.dated():
+		return m.String(), nil
+	case e.Node.Attr("type") == "datetime-local" && m.dated() && m.timed:
+		return m.time().Format(m.clockLayout("2006-01-02T15:04")), nil
 	}
 	if value = strings.Trim(value, "\r\n"); !strings.ContainsAny(value, "\r\n") {
 		return value, nil

@@ -1,5 +1,6 @@
-// Package widget gives fields their values: it types, picks from lists and calendars, ticks boxes, reads each value
-// back, and sets it again if the page undoes it.
+// Package widget gives fields their values: it types, picks from lists, calendars and clocks, ticks boxes, moves
+// sliders and edits cells. It reads each value back, and sets it again if the page undoes it. It goes by roles, layout
+// and what a click brings up, never by the class names of one library.
 package widget
 
 import (
@@ -14,7 +15,6 @@ import (
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
@@ -30,13 +30,14 @@ type Move struct {
 	Commit bool
 	// Own is set for a move that the task asks for, as against one that serves another, such as opening a list.
 	Own bool
-	// isNew picks what has appeared since a fill began, such as the field's calendar.
-	isNew func(outline.Element) bool
 }
 
 // SetsField reports a move of the task that gives a field its value.
-func (m Move) SetsField() bool {
-	return m.Own && (m.Method == page.Fill || m.Method == page.Select || m.Method == page.Check || m.Method == page.Uncheck)
+func (m Move) SetsField() bool { return m.Own && m.Enters() }
+
+// Enters reports any move that gives a field its value.
+func (m Move) Enters() bool {
+	return m.Method == page.Fill || m.Method == page.Select || m.Method == page.Check || m.Method == page.Uncheck
 }
 
 // MaySubmit reports a move that may send the page's values, or rightly change them.
@@ -75,11 +76,18 @@ type Filler struct {
 	filled  []*Filled
 	// waited is the last step that has waited for a list's options.
 	waited *task.Step
+	// holds is set by a widget that has just taken a value. It tells later whether the widget still has it.
+	holds func(outline.Element) bool
+	// left is a range's picker that is left open for the step that gives its end.
+	left *picker
+	// typedBefore holds the handles of the dropdowns that were given a text, which is then no choice.
+	typedBefore map[int64]bool
 }
 
 // New returns a Filler on a finder's tab.
 func New(finder *find.Finder, driver Driver, secret Secret, conceal Conceal) *Filler {
-	return &Filler{Tab: finder.Tab, finder: finder, driver: driver, secret: secret, conceal: conceal}
+	return &Filler{Tab: finder.Tab, finder: finder, driver: driver, secret: secret, conceal: conceal,
+		typedBefore: map[int64]bool{}}
 }
 
 // Editing returns the field that was last filled, if it still has the focus.
@@ -91,7 +99,7 @@ func (f *Filler) Editing() (field outline.Element, ok bool) {
 func (f *Filler) Forget() { f.filled = nil }
 
 // Reset is Forget for a page that is loaded anew, on which no field is being edited either.
-func (f *Filler) Reset() { f.editing, f.filled = nil, nil }
+func (f *Filler) Reset() { f.editing, f.filled, f.left = nil, nil, nil }
 
 // A Filled is a field that has taken a value since the last click or key. A page may undo the value long after it
 // was read back: it draws the form anew, or fills one field from another. So Restore checks each before it may be sent.
@@ -104,7 +112,9 @@ type Filled struct {
 	// To find it again once it is redrawn: the page had lookAlikes fields with its role and name, and it was at index.
 	index, lookAlikes int
 	// state is what it showed once it was set.
-	state    string
+	state string
+	// holds stands in for that with a widget that shows more than a value.
+	holds    func(outline.Element) bool
 	restored bool
 }
 
@@ -126,6 +136,7 @@ func (f *Filler) address() string {
 
 // Track notes which field a move is about to set.
 func (f *Filler) Track(m Move, e outline.Element) *Filled {
+	f.holds = nil
 	alike := f.Outline.LookAlikes(e)
 	return &Filled{move: m, row: f.Row, field: e, load: f.View.Load, address: f.address(),
 		index: slices.Index(alike, e), lookAlikes: len(alike)}
@@ -134,7 +145,10 @@ func (f *Filler) Track(m Move, e outline.Element) *Filled {
 // fieldOf returns a filled field as the page shows it now, and whether it has been drawn anew.
 func (f *Filler) fieldOf(g *Filled) (found []outline.Element, redrawn bool) {
 	if n := f.Outline.ByHandle(g.field.Node.Handle()); f.View.Load == g.load && n.OK() {
-		return f.Outline.Where(func(e outline.Element) bool { return e.Node == n }), false
+		if e := f.Outline.At(n); e.Ref > 0 || !n.Hidden() {
+			found = append(found, e)
+		}
+		return found, false
 	}
 	if alike := f.Outline.LookAlikes(g.field); g.index >= 0 && len(alike) == g.lookAlikes && f.address() == g.address {
 		return alike[g.index : g.index+1], true
@@ -147,12 +161,12 @@ func (f *Filler) Remember(ctx context.Context, g *Filled) error {
 	if err := f.Look(ctx); err != nil {
 		return err
 	}
-	if found, _ := f.fieldOf(g); len(found) == 1 {
+	if found, _ := f.fieldOf(g); len(found) == 1 && (f.holds != nil || found[0].Field()) {
 		f.filled = slices.DeleteFunc(f.filled, func(older *Filled) bool {
 			same, _ := f.fieldOf(older)
 			return slices.Equal(same, found)
 		})
-		g.state, f.filled = State(found[0]), append(f.filled, g)
+		g.state, g.holds, f.filled = State(found[0]), f.holds, append(f.filled, g)
 	}
 	return nil
 }
@@ -169,14 +183,14 @@ func (f *Filler) undone() (*Filled, outline.Element) {
 
 func (g *Filled) lostIn(e outline.Element, redrawn bool) bool {
 	switch {
-	case literal.SameValue(g.state, State(e)), strings.Contains(State(e), page.Redacted):
+	case strings.Contains(State(e), page.Redacted):
+		return false
+	case g.holds != nil:
+		return !g.holds(e)
+	case sameEntry(g.state, State(e)):
 		return false
 	case g.move.Method == page.Fill || e.Node.Tag() == "select":
 		return true
-	case g.move.Method == page.Select && e.Role != "radio":
-		// A dropdown that a script draws says more than its choice, and that may change.
-		choice, _ := g.row.Fill(g.move.Value)
-		return outline.HasWords(g.state, choice) && !outline.HasWords(State(e), choice)
 	}
 	// One box may rightly tick or clear another, as "Select all" does.
 	return redrawn && e.Node.HasAttr("name")
@@ -186,18 +200,35 @@ func (g *Filled) lostIn(e outline.Element, redrawn bool) bool {
 // page has changed, and a key that was meant for the focused field is aimed at that field.
 func (f *Filler) Restore(ctx context.Context, m *Move) (changed bool, err error) {
 	editing := f.editing != nil && len(f.filled) > 0
-	if changed, err = f.restore(ctx); changed && m.Find == nil && m.Method == page.Press && editing {
-		m.Find = f.byFilled(f.filled[len(f.filled)-1])
+	// A dropdown or a picker has been left, to see whether it keeps its value.
+	blurred := len(f.filled) > 0 && f.filled[len(f.filled)-1].holds != nil && f.filled[len(f.filled)-1].field.Field() &&
+		!f.Focused().OK()
+	changed, err = f.restore(ctx)
+	if m.Find == nil && m.Method == page.Press && len(f.filled) > 0 && (changed && editing || blurred) {
+		m.Find, changed = f.byFilled(f.filled[len(f.filled)-1]), true
 	}
 	return changed, err
+}
+
+// closeLeft closes the picker of a range whose end no step has given, and reports whether there was one.
+func (f *Filler) closeLeft(ctx context.Context) (bool, error) {
+	left := f.left
+	if f.left = nil; left == nil {
+		return false, nil
+	}
+	return true, left.finish(ctx)
 }
 
 // restore enters again, once each, the values that the page has undone, and reports whether there were any.
 func (f *Filler) restore(ctx context.Context) (restored bool, err error) {
 	defer func(row task.Row) { f.Row = row }(f.Row)
+	if restored, err = f.closeLeft(ctx); err != nil {
+		return true, err
+	}
 	for g, e := f.undone(); g != nil; g, e = f.undone() {
 		if g.restored {
-			return true, fault.New(fault.ValueRefused, "the page keeps changing %s to %.80q", e, State(e))
+			return true, fault.New(fault.ValueRefused, "the page keeps changing %s to %.80q", e,
+				cmp.Or(State(e), strings.Join(frameOf(f.Outline, e.Node).texts(), " ")))
 		}
 		f.Note("the page has undone %s; setting it again", e)
 		m := g.move
@@ -207,6 +238,9 @@ func (f *Filler) restore(ctx context.Context) (restored bool, err error) {
 			return true, err
 		}
 		if err := f.LeaveField(ctx); err != nil {
+			return true, err
+		}
+		if _, err := f.closeLeft(ctx); err != nil {
 			return true, err
 		}
 		if err := f.Look(ctx); err != nil {

@@ -6,6 +6,7 @@
   const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "contextmenu"];
   /** Inputs whose value is picked, not typed. */
   const PICKED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
+  const CONTROL = "a,button,[role=button],[role=option]";
 
   /** @type {Element | null} What lay over the element that was last aimed at. */
   let covering = null;
@@ -30,8 +31,16 @@
     for (; e; e = parentOf(e)) yield e;
   }
 
-  /** @returns {Element[]} The element with its labels, a click on which is as good. */
-  const faces = (/** @type {Element} */ e) => [e, ...(Reflect.get(e, "labels") ?? [])];
+  /** Returns what is drawn around the input of a dropdown or a slider, which is itself often tiny or out of sight. */
+  function shell(/** @type {Element} */ e) {
+    if (!e.matches("input[role=combobox],input[type=range]")) return [];
+    const close = [...lineage(e)].slice(1, e.matches("[type=range]") ? 2 : 3);
+    return close.filter((around) => !around.matches("form,body,td,li,dialog") && around.clientHeight < 120 &&
+      !around.querySelector("label") && around.querySelectorAll("input:not([type=hidden]),select,textarea").length === 1);
+  }
+
+  /** @returns {Element[]} The element with its shell and its labels, a click on which is as good. */
+  const faces = (/** @type {Element} */ e) => [e, ...shell(e), ...(Reflect.get(e, "labels") ?? [])];
 
   const boxOf = (/** @type {Element} */ e) =>
     [...(e.checkVisibility({ visibilityProperty: true }) ? e.getClientRects() : [])].find((r) => r.width > 1 && r.height > 1);
@@ -42,10 +51,54 @@
     return hit;
   }
 
-  const lands = (/** @type {Element | null} */ hit, /** @type {Element} */ e) =>
-    [...lineage(hit)].some((above) => faces(e).includes(above)) ||
+  function lands(/** @type {Element | null} */ hit, /** @type {Element} */ e) {
+    const [path, good] = [[...lineage(hit)], faces(e)];
+    const at = path.findIndex((above) => good.includes(above));
     // Text that is slotted into a control reports the control's host.
-    (hit !== null && shadowOf(hit) && [...lineage(e)].includes(hit));
+    if (at < 0) return hit !== null && shadowOf(hit) && [...lineage(e)].includes(hit);
+    return !shell(e).includes(path[at]) || !path.slice(0, at).some((inner) => inner.matches(CONTROL));
+  }
+
+  /** Returns a point near an element at which a click does nothing but close a menu. It lies in the element's dialog. */
+  function pointBeside(/** @type {Element} */ e) {
+    const around = [...lineage(e)].slice(1);
+    const dialog = around.find((up) => up.matches("dialog,[role$=dialog],[aria-modal=true]"));
+    const floats = dialog || around.some((up) => getComputedStyle(up).position === "fixed");
+    const fillsWindow = (/** @type {Element} */ layer) =>
+      layer.clientWidth > innerWidth - 30 && layer.clientHeight > innerHeight - 30;
+    // What lies over the element and fills the window is a menu's backdrop. What lies around it may be the dialog's.
+    const inert = (/** @type {Element} */ hit) => !around.includes(hit) && !hit.matches("h1,h2,h3,h4,h5,h6") ?
+      !e.contains(hit) && fillsWindow(hit) && /fixed|absolute/.test(getComputedStyle(hit).position) && !clearPoint(e) :
+      hit !== dialog && !(floats && fillsWindow(hit)) && (dialog ?? document).contains(hit) &&
+        !hit.closest(`${CONTROL},label,tr,[role=row],[onclick]`) && getComputedStyle(hit).cursor !== "pointer";
+    for (const up of around.slice(0, dialog ? around.indexOf(dialog) + 1 : undefined).slice(0, -1).concat(dialog ?? [])) {
+      const box = up.getBoundingClientRect();
+      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+      const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+      for (const down of [0.02, 0.25, 0.5, 0.75, 0.98]) {
+        for (const across of [0.98, 0.02, 0.5]) {
+          const point = { x: left + width * across, y: top + height * down };
+          const hit = topmost(point.x, point.y);
+          if (hit && inert(hit)) return point;
+        }
+      }
+    }
+    return undefined;
+  }
+
+  /** Returns the handle by which an item of a list is dragged, or else the item. */
+  function gripOf(/** @type {Element} */ e) {
+    const grips = (/** @type {Element} */ part) => /grab|move/.test(getComputedStyle(part).cursor) ||
+      part.matches("[aria-roledescription=sortable],[aria-roledescription=draggable]");
+    if (grips(e)) return e;
+    for (const item of [...lineage(e)].slice(0, 4)) {
+      const all = [...item.querySelectorAll("*")].filter(grips);
+      const outer = all.filter((part) => !all.some((other) => other !== part && other.contains(part)));
+      if (outer.length === 1 && boxOf(outer[0]) && !/\p{L}/u.test(outer[0].textContent ?? "")) return outer[0];
+      if (outer.length > 0 || item.matches("li,tr,[role=row],[draggable=true]")) break;
+    }
+    return e;
+  }
 
   /** Returns a point at which the element is on top, trying its middle first. */
   function clearPoint(/** @type {Element} */ e) {
@@ -110,6 +163,12 @@
       covering = null;
       complaint = "";
       if (!e.isConnected) return blocked("gone");
+      if (method === "click_beside") {
+        const beside = pointBeside(e);
+        covering = null;
+        return beside ? { ...beside, host } : blocked("no room beside it");
+      }
+      if (method === "drag") e = gripOf(e);
       const disabled = e.matches(":disabled") || e.closest("[aria-disabled=true]");
       if (disabled && method !== "hover" && method !== "scroll") return blocked("disabled");
       // A styled button or list often stands for a native one that is hidden.
@@ -161,6 +220,7 @@
       };
       for (const type of PRESS) addEventListener(type, judge, { capture: true, signal: press.stop.signal });
     },
+    drawn,
     pressed: () => press.hit,
     unguard: () => press.stop.abort(),
 
@@ -183,6 +243,13 @@
 
     blur: (/** @type {Element} */ e) => fieldOf(e).blur(),
 
+    /** Offers a text as if it were pasted, and reports whether a script has taken it. */
+    paste(/** @type {Element} */ e, /** @type {string} */ text) {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", text);
+      return !e.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
+    },
+
     /** Sets an input that takes no text, and reports whether it is one. */
     set(/** @type {Element} */ e, /** @type {string} */ value) {
       const field = fieldOf(e);
@@ -198,7 +265,7 @@
       const field = fieldOf(e);
       const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
       const value = field instanceof HTMLSelectElement ? [...field.selectedOptions].map((o) => o.label).join("\n") :
-        typed ? field.value : field.innerText;
+        typed ? field.value : e.matches("[role=slider]") ? e.ariaValueNow : field.innerText;
       const checked = field.matches(":checked,[aria-checked=true],[aria-pressed=true]") || e.matches("[aria-checked=true]");
       const submits = /^(submit|image)$/.test(Reflect.get(e, "type")) || typed;
       return { value: value ?? "", checked, chosen: chosen.every((o) => o.selected), complaint: submits ? complaint : "" };

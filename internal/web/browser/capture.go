@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -50,14 +51,14 @@ type opened struct {
 	node int32
 	tag  string
 	// faded is set below an element that is not seen, whatever its children's styles say.
-	hidden, faded, pointer bool
+	hidden, faded, pointer, clipped bool
 	// folded is set in a tab or a section that a reader could open, which counts as seen.
 	folded bool
 }
 
 func (g *treeBuilder) addDocument(d *snapshotDocument, faded bool) {
 	g.tree.Base(g.text(d.BaseURL))
-	boxes, nodes := boxesOf(d), &d.Nodes
+	boxes, nodes := boxesOf(d, g.acting), &d.Nodes
 	skipped := make([]bool, len(nodes.Parent))
 	stack := []opened{{faded: faded}}
 	for i := int32(1); int(i) < len(nodes.Parent); i++ {
@@ -121,6 +122,7 @@ func (g *treeBuilder) open(d *snapshotDocument, i int32, b box, parent opened) o
 	if g.acting {
 		state.Handle = d.Nodes.ID[i]
 		g.liveAttributes(d, i, e, parent)
+		e.clipped = g.layoutAttributes(b, e.tag, parent.clipped)
 	}
 	g.tree.Open(e.tag, g.attrs, state)
 	return e
@@ -182,6 +184,8 @@ const (
 	styleOpacity
 	styleContent
 	styleCursor
+	stylePosition
+	styleOverflow
 	styleAnimation
 	styleTransition
 	styleTransform
@@ -189,7 +193,7 @@ const (
 
 var styleNames = []string{
 	"display", "visibility", "text-decoration-line", "opacity", "content-visibility",
-	"cursor", "animation-name", "transition-duration", "transform",
+	"cursor", "position", "overflow-x", "animation-name", "transition-duration", "transform",
 }
 
 const elementNode, textNode, cdataNode = 1, 3, 4
@@ -223,6 +227,8 @@ type snapshotDocument struct {
 	Layout struct {
 		Node   []int32   `json:"nodeIndex"`
 		Styles [][]int32 `json:"styles"`
+		// Bounds is decoded only for acting.
+		Bounds json.RawMessage `json:"bounds"`
 	} `json:"layout"`
 }
 
@@ -329,13 +335,21 @@ type box struct {
 	styles []int32 // nil for a node with no box of its own
 	// holds is set when the node or anything below it has a box.
 	holds bool
+	// bounds are its left edge, top edge, width and height.
+	bounds [4]float32
 }
 
-func boxesOf(d *snapshotDocument) []box {
+func boxesOf(d *snapshotDocument, placed bool) []box {
 	boxes := make([]box, len(d.Nodes.Parent))
+	var bounds [][4]float32
+	if placed {
+		_ = json.Unmarshal(d.Layout.Bounds, &bounds) // without them, the boxes are empty
+	}
 	for i, node := range d.Layout.Node {
 		if len(boxes[node].styles) == 0 {
-			boxes[node].styles = d.Layout.Styles[i]
+			if boxes[node].styles = d.Layout.Styles[i]; i < len(bounds) {
+				boxes[node].bounds = bounds[i]
+			}
 		}
 		for ; node >= 0 && !boxes[node].holds; node = d.Nodes.Parent[node] {
 			boxes[node].holds = true

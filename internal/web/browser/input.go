@@ -76,6 +76,10 @@ func (e element) send(ctx context.Context, in page.Input, text string, at point)
 		return e.click(ctx, at, 2)
 	case page.RightClick:
 		return e.click(ctx, at, rightButton)
+	case page.ClickBeside:
+		return element{tab: t}.click(ctx, at, 1)
+	case page.Tap:
+		return t.tap(ctx, text)
 	case page.Hover:
 		return t.mouse(ctx, "mouseMoved", at, 0)
 	case page.Fill, page.Type:
@@ -183,8 +187,27 @@ func (e element) enter(ctx context.Context, in page.Input, text string) error {
 	if err := e.call(ctx, &set, "set", text); err != nil || set {
 		return err
 	}
+	if editable, edits := e.node.LookupAttr("contenteditable"); edits && editable != "false" {
+		return e.rewrite(ctx, text)
+	}
 	if text == "" {
 		return t.press(ctx, "Backspace")
+	}
+	return t.insert(ctx, unidentified, text)
+}
+
+// rewrite replaces the text of an editor. That has a selection of its own, would give the new text the style of the
+// old, and may drop the line breaks of what is not pasted.
+func (e element) rewrite(ctx context.Context, text string) (err error) {
+	t, pasted := e.tab, false
+	if e.node.HasText() || text == "" {
+		err = cmp.Or(t.press(ctx, selectAll()), e.call(ctx, nil, "drawn"), t.press(ctx, "Backspace"), e.call(ctx, nil, "drawn"))
+	}
+	if err == nil && strings.Contains(text, "\n") {
+		err = e.call(ctx, &pasted, "paste", text)
+	}
+	if err != nil || pasted || text == "" {
+		return err
 	}
 	return t.insert(ctx, unidentified, text)
 }
@@ -213,33 +236,6 @@ func (e element) choose(ctx context.Context, option string) error {
 		return err
 	}
 	return nil
-}
-
-func (e element) drag(ctx context.Context, from point, in page.Input) error {
-	const moves = 6
-	t := e.tab
-	target, err := t.element(ctx, in.To)
-	if err != nil {
-		return err
-	}
-	// The drag begins before the page is scrolled to where it ends.
-	err = cmp.Or(t.mouse(ctx, "mouseMoved", from, 0), t.mouse(ctx, "mousePressed", from, 1),
-		t.mouse(ctx, "mouseMoved", point{X: from.X + 6, Y: from.Y + 6}, 1))
-	if err != nil {
-		return err
-	}
-	to, err := target.aim(ctx, page.Drag)
-	if obstacle, ok := errors.AsType[*page.ObstacleError](err); ok && obstacle.Reason == "covered" {
-		err = nil // by what is being dragged
-	}
-	if err != nil {
-		return cmp.Or(t.press(ctx, "Escape"), t.mouse(ctx, "mouseReleased", from, 1), err)
-	}
-	for i := 1.0; i <= moves+1 && err == nil; i++ {
-		part := min(i/moves, 1)
-		err = t.mouse(ctx, "mouseMoved", point{X: from.X + (to.X-from.X)*part, Y: from.Y + (to.Y-from.Y)*part}, 1)
-	}
-	return cmp.Or(err, t.mouse(ctx, "mouseReleased", to, 1))
 }
 
 // upload gives files to a file input, or to the one that a click on the element opens.

@@ -3,6 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"strings"
 	"unicode/utf8"
 
@@ -58,6 +59,23 @@ func (t *tab) press(ctx context.Context, chord string) error {
 		return err
 	}
 	return t.stroke(ctx, key, modifiers)
+}
+
+// tap presses a key without the character that it would enter, so that the browser does nothing of its own with it.
+func (t *tab) tap(ctx context.Context, chord string) error {
+	key, modifiers, err := parseKey(chord)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(t.key(ctx, "rawKeyDown", key, modifiers), t.key(ctx, "keyUp", key, modifiers))
+}
+
+// selectAll returns the keys by which an editor selects all of its text.
+func selectAll() string {
+	if runtime.GOOS == "darwin" {
+		return "Meta+A"
+	}
+	return "Control+A"
 }
 
 func (t *tab) stroke(ctx context.Context, key *kb.Key, modifiers int) error {

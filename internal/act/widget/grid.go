@@ -1,0 +1,142 @@
+package widget
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/act/find"
+	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/internal/page"
+)
+
+// isCell reports a cell of a table or a grid that shows its value as text, until it is opened.
+func isCell(e outline.Element) bool {
+	return e.Node.OK() && !e.Field() && (e.Role == "gridcell" || e.Node.Tag() == "td" || e.Node.Attr("role") == "cell")
+}
+
+// editCell opens a cell's editor, gives it a value, ends the editing, and reads the cell back.
+func (f *Filler) editCell(ctx context.Context, m Move, cell outline.Element, value string) error {
+	p := f.popupOf(m, cell)
+	if sameLabel(cell.Node.Text(), value) && cell.Node.Text() == dom.Squeeze(value) || !cell.Node.HasText() && value == "" {
+		p.watchCell()
+		return nil
+	}
+	editor, err := p.openEditor(ctx)
+	if err != nil {
+		return err
+	}
+	inner := Move{Method: m.Method, Value: m.Value, Find: &find.Query{What: "the editor of " + m.Find.What}}
+	inner.Find.Pick = func(context.Context) ([]outline.Element, error) {
+		return f.Outline.Where(func(e outline.Element) bool { return e.Node.Handle() == editor.Node.Handle() }), nil
+	}
+	typed := editor.Role != "combobox" && editor.Role != "checkbox"
+	switch yes, _ := literal.YesNo(value); {
+	case editor.Role == "checkbox":
+		inner.Commit = m.Commit
+		err = f.Toggle(ctx, inner, editor, yes)
+	case typed:
+		f.driver.NoteText(m, cell, value)
+		inner.Method = page.Fill
+		err = f.Enter(ctx, inner, editor)
+	default:
+		inner.Method, inner.Commit = page.Select, m.Commit
+		err = f.Choose(ctx, inner, editor, value)
+	}
+	f.editing, f.holds, p.commit = nil, nil, m.Commit && typed
+	if err = cmp.Or(err, p.look(ctx)); err != nil || p.gone() {
+		return err
+	}
+	if err := p.closeEditor(ctx, editor.Node, typed); err != nil {
+		return err
+	}
+	for _, look := range []func(context.Context) error{p.look, p.lookFully} {
+		if err := look(ctx); err != nil || p.gone() {
+			return err
+		}
+		held := p.control().Text()
+		if !p.editorOpen(editor.Node) && (editor.Role == "checkbox" || sameEntry(value, held) || !typed && sameLabel(held, value)) {
+			p.watchCell()
+			return nil
+		}
+	}
+	if p.editorOpen(editor.Node) {
+		return fault.New(fault.ValueRefused, "%s stays open, and has not taken %.80q", m.Find.What, value)
+	}
+	return fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", f.Spell(m.Find.What), p.control().Text(), value)
+}
+
+func (p *popup) watchCell() {
+	text := p.control().Text()
+	p.holds = func(e outline.Element) bool { return e.Node.Text() == text }
+}
+
+// openEditor returns the field that a click or a double click brings up, in the cell or over it.
+func (p *popup) openEditor(ctx context.Context) (outline.Element, error) {
+	ways := []page.Method{page.Click, page.DoubleClick}
+	if p.control().Attr("role") == "gridcell" {
+		ways = []page.Method{page.DoubleClick, page.Click} // in a grid, one click selects the row
+	}
+	for _, way := range ways {
+		// What takes the click may fill only a part of the cell.
+		target := p.control()
+		if inside := p.Outline.Where(func(e outline.Element) bool { return e.Node != target && target.Contains(e.Node) }); len(inside) == 1 {
+			target = inside[0].Node
+		}
+		if err := cmp.Or(p.driver.Send(ctx, page.Input{Method: way, Node: target}, false), p.look(ctx)); err != nil {
+			return outline.Element{}, err
+		}
+		if p.gone() {
+			break
+		}
+		cell := p.control()
+		editors := p.Outline.Where(func(e outline.Element) bool {
+			return e.Field() && e.Role != "listbox" && (cell.Contains(e.Node) || e.Node == p.Focused() && touches(e.Node, cell) ||
+				p.isNew(e) && touches(cmp.Or(p.layerOf(e.Node, cell), e.Node), cell) && p.layerOf(e.Node, cell).OK())
+		})
+		if len(editors) > 0 {
+			return editors[max(slices.IndexFunc(editors, func(e outline.Element) bool { return cell.Contains(e.Node) }), 0)], nil
+		}
+	}
+	return outline.Element{}, fault.New(fault.ValueRefused, "%s cannot be edited: no click opens a field in it", p.Spell(p.move.Find.What))
+}
+
+func (p *popup) editorOpen(editor dom.Node) bool {
+	n := p.same(editor)()
+	return !p.gone() && n.OK() && !n.Hidden() && !n.HasAttr(page.Clipped) && (p.control().Contains(n) || touches(n, p.control()))
+}
+
+// closeEditor ends the editing by Enter, or else by leaving. Enter sends no form but the editor's own.
+func (p *popup) closeEditor(ctx context.Context, editor dom.Node, typed bool) error {
+	if n := p.same(editor)(); typed && p.editorOpen(editor) && n.Tag() != "textarea" {
+		in := page.Input{Method: page.Tap, Text: page.Plain("Enter")}
+		if form := outline.Around(n, "form"); !form.OK() || !form.Contains(p.control()) {
+			in.Method = page.Press
+		}
+		if err := p.send(ctx, in, true, p.same(editor)); err != nil {
+			return err
+		}
+	}
+	if p.editorOpen(editor) {
+		if err := cmp.Or(p.blur(ctx, editor), p.look(ctx)); err != nil {
+			return err
+		}
+	}
+	if !p.editorOpen(editor) {
+		return nil
+	}
+	grid := func() dom.Node {
+		return outline.Closest(p.control(), func(n dom.Node) bool {
+			return n.Tag() == "table" || strings.HasSuffix(n.Attr("role"), "grid")
+		})
+	}
+	if err := p.send(ctx, page.Input{Method: page.ClickBeside}, true, grid); !errors.Is(err, errBarred) {
+		return err
+	}
+	return nil
+}
