@@ -107,6 +107,8 @@
         const e = /** @type {Element} */ (node);
         const secret = isElement && isSecret(e);
         const attributes = isElement ? [...e.attributes].flatMap((a) => (secret && a.name === "type" ? [] : [a.name, a.value])) : [];
+        // A selector on the value attribute does not see what a script has put into the field.
+        if (isElement && e.localName === "input" && get(e, "value") !== get(e, "defaultValue")) attributes.push("rote-changed", "");
         nodes.nodeType.push(node.nodeType);
         nodes.nodeName.push(intern(node.nodeName));
         nodes.nodeValue.push(intern(node.nodeValue ?? ""));
@@ -299,7 +301,8 @@
     dblclick: (_, e) => report("double_click", e, {}, false),
     mouseover: (_, e) => (hovered = { element: e, at: now() }),
     keydown: keyDown,
-    beforeinput: (event, e) => editable(e) && input(event, e),
+    // Enter in a field of one line is announced as a line break, and enters nothing.
+    beforeinput: (event, e) => editable(e) && !(e.matches("input") && event.inputType === "insertLineBreak") && input(event, e),
     paste: (event, e) => editable(e) && input(event, e),
     input,
     focusout: endTyping,
