@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 screenshots bench generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 screenshots bench bench-form generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -55,6 +55,10 @@ bench: deps
 	go test -vet=off -run '^$$' -bench Replay ./extractor
 	go test -vet=off -run '^$$' -bench Start -benchtime 20x ./cmd/rote
 	go test -vet=off -run '^$$' -bench Latency -benchtime 1x -timeout 30m ./cmd/rote
+
+# bench-form: a warm row on a plain form, against a Playwright script. It needs Node.js, and fetches playwright-core with npm.
+bench-form: deps
+	go test -vet=off -run '^$$' -bench Form -benchtime 1x -timeout 30m ./cmd/rote
 
 # generate: the references, the schema of task files, the public surface and this version's stored data
 generate:

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"io"
 	"iter"
 	"regexp"
 	"slices"
@@ -41,10 +42,17 @@ type Options struct {
 	// CarryOn returns the batch that the same request left unfinished within the last day, in place of a new one. For a
 	// task that sends forms, that is done without CarryOn and at any age. An idempotency key turns both off.
 	CarryOn bool
+	// Attended keeps the batch from ordinary workers, for a process in which a person watches it.
+	Attended bool
+	// Recurring is Resend for a run of a schedule. In a chain, it leaves out the tasks whose rows were read from a site.
+	Recurring bool
+	// MaxHandedOn limits the rows of each later task of a chain. Zero means no limit.
+	MaxHandedOn int
 }
 
 // A Receipt says what an enqueue did.
 type Receipt struct {
+	// Batch is, for a chain, that of the last task. It is finished when the whole chain is.
 	Batch int64
 	// Jobs counts every row, and Invalid those that were stored as failed.
 	Jobs, Invalid int64
@@ -130,6 +138,9 @@ func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task
 	}
 	l.digest.Write(stored)
 	l.request.Write(stored)
+	if t.Then != nil && options.MaxHandedOn > 0 { // a sample must not pass for the whole
+		fmt.Fprint(io.MultiWriter(l.digest, l.request), options.MaxHandedOn)
+	}
 	l.dates, l.repeats = dateVariables(l.task), pagekey.NewRepeats(l.task)
 	var stop func()
 	l.next, stop = iter.Pull2(rows)
@@ -138,10 +149,10 @@ func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		// A second request with the same key waits here for the first to end.
 		err := tx.QueryRow(ctx, `INSERT INTO rote.batches
-			(name, task, queue, priority, browser, idempotency_key, resend, finished_at)
-			VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, now()) ON CONFLICT (idempotency_key) DO NOTHING RETURNING id`,
+			(name, task, queue, priority, browser, idempotency_key, resend, attended, finished_at)
+			VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8, now()) ON CONFLICT (idempotency_key) DO NOTHING RETURNING id`,
 			t.Name, string(stored), options.Queue, options.Priority, l.task.NeedsBrowser(), options.IdempotencyKey,
-			options.Resend).Scan(&l.receipt.Batch)
+			options.Resend || options.Recurring, options.Attended).Scan(&l.receipt.Batch)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return l.repeat(ctx, tx)
 		} else if err != nil {
@@ -150,7 +161,14 @@ func enqueue(ctx context.Context, db beginner, t *task.Task, rows iter.Seq2[task
 		if err := l.store(ctx, tx); err != nil {
 			return err
 		}
-		return l.checkRepeats(ctx, tx, t)
+		last, err := l.storeChain(ctx, tx, t)
+		if err == nil {
+			err = l.checkRepeats(ctx, tx, t)
+		}
+		if err == nil {
+			l.receipt.Batch = last
+		}
+		return err
 	})
 	if err != nil && !errors.Is(err, errCarriedOn) {
 		return Receipt{}, err
@@ -196,8 +214,8 @@ func (l *loader) repeat(ctx context.Context, tx pgx.Tx) error {
 		return l.err
 	}
 	var digest []byte
-	err := tx.QueryRow(ctx, `SELECT id, digest FROM rote.batches WHERE idempotency_key = $1`, l.options.IdempotencyKey).
-		Scan(&l.receipt.Batch, &digest)
+	err := tx.QueryRow(ctx, `SELECT coalesce(chain[cardinality(chain)], id), digest FROM rote.batches
+		WHERE idempotency_key = $1`, l.options.IdempotencyKey).Scan(&l.receipt.Batch, &digest)
 	if err == nil && !bytes.Equal(digest, l.digest.Sum(nil)) {
 		return fmt.Errorf("%w, for batch %d", ErrKeyReused, l.receipt.Batch)
 	}
@@ -243,18 +261,7 @@ func (l *loader) Next() bool {
 }
 
 func (l *loader) check(row task.Row) (string, error) {
-	if !wellFormed(row) {
-		return "", fault.New(fault.BadInput, "a row must be a JSON object in UTF-8, of at most %d MB", task.MaxRowBytes>>20)
-	}
-	if err := l.task.CheckRow(row); err != nil {
-		return "", fault.New(fault.BadInput, "%w", err)
-	}
-	if key := l.task.Key; key != "" {
-		if value, _ := row.Text(key); strings.TrimSpace(value) == "" {
-			return "", fault.New(fault.BadInput, "the row has no value for %q, which is the task's key", key)
-		}
-	}
-	url, err := l.task.PageURL(row)
+	url, err := l.task.JobURL(row)
 	if err != nil {
 		return "", err
 	}

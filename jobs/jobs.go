@@ -49,7 +49,7 @@ const (
 // found wrong or corrected. It keeps its data until it is read again.
 const Suspect State = "suspect"
 
-// Skipped is the status of a result whose row a `skip` step has ended, with nothing saved. A [Status] counts it as succeeded.
+// Skipped is the status of a result whose row a `skip` step has ended, with nothing saved.
 const Skipped State = "skipped"
 
 // A Result is a job in a final state, or what one that is being read again still holds.

@@ -45,7 +45,7 @@ var errCarriedOn = errors.New("the same request has an unfinished batch")
 // the caller's task, which knows where its name came from.
 func (l *loader) checkRepeats(ctx context.Context, tx pgx.Tx, t *task.Task) error {
 	if !sent.Tracks(t) {
-		return l.carryOn(ctx, tx, false)
+		return l.carryOn(ctx, tx, t.ChainSends())
 	}
 	ledger, err := sent.Open(ctx, tx, t)
 	if err != nil {
@@ -56,7 +56,7 @@ func (l *loader) checkRepeats(ctx context.Context, tx pgx.Tx, t *task.Task) erro
 	}
 	// A key says by itself what becomes of a repeated row.
 	err = ledger.Record(ctx, l.receipt.Batch, l.receipt.Jobs)
-	if err != nil || t.Key != "" || l.options.SkipSent || l.options.Resend {
+	if err != nil || t.Key != "" || l.options.SkipSent || l.options.Resend || l.options.Recurring {
 		return err
 	}
 	o, err := ledger.Overlap(ctx, l.receipt.Batch)
@@ -73,11 +73,14 @@ func (l *loader) carryOn(ctx context.Context, tx pgx.Tx, sends bool) error {
 	if l.options.IdempotencyKey != "" || !sends && !l.options.CarryOn {
 		return nil
 	}
-	err := tx.QueryRow(ctx, `SELECT b.id FROM rote.batches b, rote.batches own
-		WHERE own.id = $1 AND b.id <> $1 AND b.finished_at IS NULL AND b.queue = own.queue AND b.idempotency_key IS NULL
+	err := tx.QueryRow(ctx, `SELECT coalesce(b.chain[cardinality(b.chain)], b.id)
+		FROM rote.batches unfinished, rote.batches b, rote.batches own
+		WHERE unfinished.finished_at IS NULL AND b.id = coalesce(unfinished.chain[1], unfinished.id)
+			AND own.id = $1 AND b.id <> $1 AND b.queue = own.queue AND b.idempotency_key IS NULL
 			AND (b.digest = own.digest OR $2 AND b.request = own.request) AND b.resend >= own.resend
 			AND ($2 OR b.created_at > now() - interval '1 day'
-				AND NOT EXISTS (SELECT FROM rote.workers WHERE batch_id = b.id AND lease_until > now()))
+				AND NOT EXISTS (SELECT FROM rote.workers
+					WHERE batch_id = ANY (b.chain || b.id) AND lease_until > now()))
 		ORDER BY b.id DESC LIMIT 1`, l.receipt.Batch, sends).Scan(&l.receipt.Batch)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil
@@ -90,8 +93,8 @@ func (l *loader) carryOn(ctx context.Context, tx pgx.Tx, sends bool) error {
 
 // dateVariables lists those that are written into the rows of a task that sends them.
 func dateVariables(t *task.Task) []string {
-	return slices.DeleteFunc(t.Variables(), func(name string) bool {
-		return !sent.Tracks(t) || !task.IsDate(name) || name == t.Key
+	return slices.DeleteFunc(t.ChainVariables(), func(name string) bool {
+		return !sent.Tracks(t) && !t.ChainSends() || !task.IsDate(name) || name == t.Key
 	})
 }
 

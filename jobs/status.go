@@ -13,7 +13,7 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// A Status is a batch at one moment. Total is the sum of the eight states and Suspect.
+// A Status is a batch at one moment. Total is the sum of the eight states, Suspect and Skipped.
 type Status struct {
 	Batch    int64  `json:"batch,string"`
 	Task     string `json:"task"`
@@ -24,6 +24,14 @@ type Status struct {
 	CreatedAt   time.Time `json:"created_at"`
 	// FinishedAt is zero until every job is in a final state.
 	FinishedAt time.Time `json:"finished_at,omitzero"`
+	// Attended means that only a `rote run` takes the batch's jobs, since a person was watching them.
+	Attended bool `json:"attended,omitempty"`
+
+	// In a chain, Source is the batch whose results are this one's rows, and Next the one that gets its results.
+	Source int64 `json:"source_batch,string,omitempty"`
+	Next   int64 `json:"next_batch,string,omitempty"`
+	// Handover is set if there is a Source. While it is [HandoverPending], no job starts and the batch does not finish.
+	Handover string `json:"handover,omitempty"`
 
 	Total     int64 `json:"total"`
 	Queued    int64 `json:"queued"`
@@ -34,6 +42,8 @@ type Status struct {
 	Failed    int64 `json:"failed"`
 	InDoubt   int64 `json:"in_doubt"`
 	Canceled  int64 `json:"canceled"`
+	// Skipped rows were ended by a `skip` step, and saved nothing.
+	Skipped int64 `json:"skipped"`
 	// FailedByCode splits Failed by error code.
 	FailedByCode map[string]int64 `json:"failed_by_code,omitempty"`
 
@@ -54,7 +64,7 @@ type Status struct {
 func (s Status) Read() int64 { return s.Succeeded + s.Suspect }
 
 // Finished counts the jobs that are in a final state.
-func (s Status) Finished() int64 { return s.Read() + s.Failed + s.InDoubt + s.Canceled }
+func (s Status) Finished() int64 { return s.Read() + s.Skipped + s.Failed + s.InDoubt + s.Canceled }
 
 const selectStatus = `
 SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, b.finished_at, b.total,
@@ -62,12 +72,13 @@ SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, 
 		THEN (SELECT count(*) FILTER (WHERE batch_id = b.id) FROM rote.jobs WHERE state = 'running') ELSE 0 END,
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'waiting'),
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'paused'),
-	b.succeeded - b.suspect, b.failed, b.in_doubt, b.canceled,
+	b.succeeded - b.suspect - b.skipped, b.failed, b.in_doubt, b.canceled,
 	(SELECT json_object_agg(error_code, n) FROM (
 		SELECT error_code, count(*) AS n FROM rote.jobs WHERE batch_id = b.id AND state = 'failed'
 			GROUP BY error_code) codes),
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND ` + rereading + ` AND earlier <> 'closing'),
-	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens
+	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens, b.skipped, b.attended,
+	coalesce(b.source_batch, 0), coalesce(b.chain[array_position(b.chain, b.id) + 1], 0), coalesce(b.handover, '')
 FROM rote.batches b WHERE b.id < $1 ORDER BY b.id DESC LIMIT $2`
 
 // Status returns a batch's counts. Its cost grows with the jobs that failed, not with the batch.
@@ -94,7 +105,8 @@ func (c *Client) Batches(ctx context.Context, before int64, limit int) ([]Status
 		var finished *time.Time
 		err := row.Scan(&s.Batch, &s.Task, &s.Queue, &s.Priority, &s.PauseReason, &s.CreatedAt, &finished, &s.Total,
 			&s.Running, &s.Waiting, &s.Paused, &s.Succeeded, &s.Failed, &s.InDoubt, &s.Canceled, &s.FailedByCode,
-			&s.Rereading, &s.Hidden, &s.Replayed, &s.Suspect, &s.ModelCalls, &s.PromptTokens, &s.CompletionTokens)
+			&s.Rereading, &s.Hidden, &s.Replayed, &s.Suspect, &s.ModelCalls, &s.PromptTokens, &s.CompletionTokens,
+			&s.Skipped, &s.Attended, &s.Source, &s.Next, &s.Handover)
 		if finished != nil {
 			s.FinishedAt = finished.UTC()
 		}

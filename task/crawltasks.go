@@ -52,7 +52,7 @@ func (t *Task) CrawlTasks() (CrawlTasks, error) {
 	if record.ofCrawl = true; c.Each != nil {
 		record.Request = c.Each.Request // which tells its recipe apart
 	}
-	record.Crawl, record.Watch, record.Notify = nil, nil, nil
+	record.Crawl, record.Watch, record.Notify, record.Then = nil, nil, nil, nil
 	record.Refining = Refining{rules: t.rules}
 	if len(c.Look) > 0 { // a field that one page lacks may be on the next
 		record.rules = nil

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,14 @@ func (p path) errorf(format string, args ...any) error {
 // onLine returns a mistake whose line is known, and whose path is not.
 func onLine(line int, format string, args ...any) error {
 	return &mistake{line: line, err: fmt.Errorf(format, args...)}
+}
+
+// within moves a mistake to its place under a key.
+func within(key string, err error) error {
+	if m, ok := errors.AsType[*mistake](err); ok {
+		m.path = append(at(key), m.path...)
+	}
+	return err
 }
 
 // A mistake is an error at a known place in a task or a result.

@@ -201,6 +201,7 @@ func (t *Task) Unpinned() (*Task, error) {
 		return nil, nil
 	}
 	rest := *t
+	rest.Then = nil
 	rest.Pins, rest.Crawl, rest.Watch, rest.Notify, rest.Examples = nil, nil, nil, nil, nil
 	rest.Refining, rest.Schema = Refining{rules: t.rules}, shape.schema()
 	for _, example := range t.Examples {

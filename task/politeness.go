@@ -210,6 +210,9 @@ func (t *Task) Masked() *Task {
 	for host, o := range t.Hosts {
 		masked.Hosts[host] = o.masked()
 	}
+	if t.Then != nil {
+		masked.Then = t.Then.Masked()
+	}
 	return &masked
 }
 

@@ -146,8 +146,9 @@ func (s *Step) check(p path, in stepScope) error {
 		return p.errorf("does nothing: give it `act`, `click`, `fill` or another action")
 	}
 	v := s.verb()
-	if err := cmp.Or(s.checkKeys(p, v), s.checkSecrets(p), v.target.check(p.at(v.key)), s.To.check(p.at("to")),
-		s.If.check(p.at("if")), s.Expect.check(p.at("expect")), s.checkFlow(p, in), s.checkReading(p)); err != nil {
+	if err := cmp.Or(s.checkKeys(p, v), s.checkBraces(p), s.checkSecrets(p), v.target.check(p.at(v.key)),
+		s.To.check(p.at("to")), s.If.check(p.at("if")), s.Expect.check(p.at("expect")),
+		s.checkFlow(p, in), s.checkReading(p)); err != nil {
 		return err
 	}
 	switch {
@@ -172,6 +173,20 @@ func (s *Step) check(p path, in stepScope) error {
 		if m, ok := errors.AsType[*mistake](s.reader.Check()); ok {
 			return p.at(m.path...).errorf("%w", m.err)
 		}
+	}
+	return nil
+}
+
+// halfClosed finds {{name}, which would be typed or looked for as it stands.
+var halfClosed = regexp.MustCompile(`\{\{ *[\pL_][\pL\d_. -]*\}[^}]`)
+
+func (s *Step) checkBraces(p path) error {
+	own := s.alone()
+	own.Schema, own.Pattern = nil, ""
+	text, _ := encode(own) // it was read from JSON
+	if found := halfClosed.Find(text); found != nil {
+		name, _, _ := strings.Cut(string(found), "}")
+		return p.errorf("a variable is written as %s}}, with both pairs of braces", name)
 	}
 	return nil
 }

@@ -11,8 +11,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/rote/rote/internal/fault"
 )
 
 // Limits. Past one, a task or row is refused before any job is queued.
@@ -60,6 +63,8 @@ type Task struct {
 	Watch *Watch `json:"watch,omitempty"`
 	// Notify says who hears about a batch.
 	Notify []Notice `json:"notify,omitempty"`
+	// Then is the task whose rows are this one's results. In a task file, it may be the path of another.
+	Then *Task `json:"then,omitempty"`
 
 	Refining
 	Request
@@ -71,6 +76,10 @@ type Task struct {
 	ofCrawl bool
 	// fileName is the name that the task took from its file, for want of its own.
 	fileName string
+	// origin is nil unless the task was parsed from a text, and handover unless another follows it.
+	origin   *origin
+	handover *handover
+	checked  bool
 }
 
 // NamedAfterFile reports whether the task has no name of its own, so that renaming its file renames it.
@@ -105,7 +114,7 @@ func (t *Task) UnmarshalJSON(data []byte) error {
 
 // Check reports the task's first mistake and compiles its schema. Call it again after changing a field.
 func (t *Task) Check() error {
-	t.compiled = nil
+	t.compiled, t.checked = nil, false
 	switch {
 	case strings.TrimSpace(t.Name) == "":
 		return at("name").errorf("the task needs a name")
@@ -132,7 +141,9 @@ func (t *Task) Check() error {
 	if err := t.Acting.check(t); err != nil {
 		return err
 	}
-	return cmp.Or(t.Crawl.check(t), t.Watch.check(t), checkNotices(t.Notify))
+	err := cmp.Or(t.Crawl.check(t), t.Watch.check(t), checkNotices(t.Notify), t.checkChain())
+	t.checked = err == nil
+	return err
 }
 
 func (t *Task) checkExtraction() error {
@@ -194,13 +205,29 @@ func (t *Task) CheckRow(row Row) error {
 			return err
 		}
 	}
-	if err := t.checkInputs(row); err != nil {
+	if err := cmp.Or(t.checkInputs(row), t.checkHandover(row)); err != nil {
 		return err
 	}
 	if _, err := t.PageURL(row); err != nil || !t.acts() {
 		return err
 	}
 	return t.checkStepsFit(row)
+}
+
+// JobURL checks a row as it is queued, and returns the address that its job opens.
+func (t *Task) JobURL(row Row) (string, error) {
+	if len(row) == 0 || len(row) > MaxRowBytes || row[0] != '{' || !utf8.Valid(row) || !json.Valid(row) {
+		return "", fault.New(fault.BadInput, "a row must be a JSON object in UTF-8, of at most %d MB", MaxRowBytes>>20)
+	}
+	if err := t.CheckRow(row); err != nil {
+		return "", fault.New(fault.BadInput, "%w", err)
+	}
+	if t.Key != "" {
+		if value, _ := row.Text(t.Key); strings.TrimSpace(value) == "" {
+			return "", fault.New(fault.BadInput, "the row has no value for %q, which is the task's key", t.Key)
+		}
+	}
+	return t.PageURL(row)
 }
 
 // Render says when a task's pages are opened in a browser.

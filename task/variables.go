@@ -182,7 +182,7 @@ func DateAdder(now time.Time, names []string) (func(Row) Row, error) {
 // stored with the job, so one that runs late or again still sees the same day.
 func (t *Task) WithDates(rows iter.Seq2[Row, error], now time.Time) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		addDates, err := DateAdder(now, t.Variables())
+		addDates, err := DateAdder(now, t.ChainVariables())
 		if err != nil {
 			yield(nil, err)
 			return

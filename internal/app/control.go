@@ -11,17 +11,30 @@ import (
 	"github.com/rote/rote/internal/store/views"
 )
 
+// For a batch, Pause, Resume, Cancel and Retry apply to its whole chain.
+
 // Pause keeps a batch's jobs, or one queued job, from starting. It returns 1 if it did. Only a batch shows the reason.
 func (a *App) Pause(ctx context.Context, t queue.Target, reason string) (int64, error) {
 	if t.IsJob() {
 		return Count(a.Queue.PauseJob(ctx, int64(t)))
 	}
-	return 1, a.Queue.PauseBatch(ctx, t.Batch(), reason)
+	return 1, a.Queue.PauseChain(ctx, t.Batch(), reason)
 }
 
 // Resume undoes a pause, and returns 1 if there was one.
 func (a *App) Resume(ctx context.Context, t queue.Target) (int64, error) {
-	return Count(a.Queue.Resume(ctx, t))
+	if t.IsJob() {
+		return Count(a.Queue.Resume(ctx, t))
+	}
+	return Count(a.Queue.ResumeChain(ctx, t.Batch()))
+}
+
+// Cancel ends the unfinished jobs of the target, and counts them.
+func (a *App) Cancel(ctx context.Context, t queue.Target) (int64, error) {
+	if t.IsJob() {
+		return a.Queue.Cancel(ctx, t)
+	}
+	return a.Queue.CancelChain(ctx, t.Batch())
 }
 
 // Retry queues finished jobs again, and counts them.
@@ -29,7 +42,10 @@ func (a *App) Retry(ctx context.Context, t queue.Target, which queue.Selection) 
 	if codes := strings.Join(which.Codes, ""); pg.Text(codes) != codes {
 		return 0, BadInput.errorf("an error code is plain text, such as not_found")
 	}
-	return a.Queue.Retry(ctx, t, which)
+	if t.IsJob() {
+		return a.Queue.Retry(ctx, t, which)
+	}
+	return a.Queue.RetryChain(ctx, t.Batch(), which)
 }
 
 // Approvals lists the commits that wait for a person or, with decided, who approved or refused which.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"iter"
 	"slices"
@@ -37,10 +38,20 @@ func ParseTask(raw json.RawMessage) (*task.Task, error) {
 }
 
 // ParseRemoteTask is ParseTask for a caller who has no right to the workers' files. The task can upload nothing.
-func ParseRemoteTask(raw json.RawMessage) (*task.Task, error) {
+// then holds the texts of the tasks that follow it in a chain.
+func ParseRemoteTask(raw json.RawMessage, then ...string) (*task.Task, error) {
 	t, err := ParseTask(raw)
 	if err != nil {
 		return nil, err
+	}
+	for i, text := range then {
+		next, err := task.Parse(fmt.Sprint("then-", i+1), []byte(text))
+		if err == nil {
+			err = t.Append(next)
+		}
+		if err != nil {
+			return nil, BadTask.errorf("%v", err)
+		}
 	}
 	return forRemote(t)
 }
@@ -55,13 +66,15 @@ func ParseRemoteFile(name string, text []byte) (*task.Task, error) {
 }
 
 func forRemote(t *task.Task) (*task.Task, error) {
-	for step := range task.AllSteps(t.Steps) {
-		if step.Upload != nil {
-			return nil, BadTask.errorf("a task that is sent over HTTP cannot upload the workers' files; " +
-				"queue it with `rote enqueue`")
+	for link := range t.Chain() {
+		for step := range task.AllSteps(link.Steps) {
+			if step.Upload != nil {
+				return nil, BadTask.errorf("a task that is sent over HTTP cannot upload the workers' files; " +
+					"queue it with `rote enqueue`")
+			}
 		}
+		link.NoUploads = Acts(link) || link.Login != nil
 	}
-	t.NoUploads = Acts(t) || t.Login != nil
 	return t, nil
 }
 
@@ -136,6 +149,7 @@ func (a *App) Try(ctx context.Context, t *task.Task, url, key string) (jobs.Rece
 		return jobs.Receipt{}, BadTask.errorf("a trial would carry out this task's steps; " +
 			"see what they would do in a dry run")
 	}
+	t.Then = nil
 	var urls []string
 	if url != "" {
 		urls = []string{url}

@@ -33,6 +33,11 @@ type Worker struct {
 
 // WithWorker runs f with a worker, which takes no jobs until it is told to, and then closes its browser.
 func (a *App) WithWorker(ctx context.Context, f func(*Worker) error) error {
+	return a.WithWatchedWorker(ctx, worker.Watching{}, f)
+}
+
+// WithWatchedWorker is WithWorker for a worker whose jobs a person follows.
+func (a *App) WithWatchedWorker(ctx context.Context, watch worker.Watching, f func(*Worker) error) error {
 	if err := a.ConnectRedis(ctx); err != nil {
 		return err
 	}
@@ -40,7 +45,7 @@ func (a *App) WithWorker(ctx context.Context, f func(*Worker) error) error {
 	if err != nil {
 		return err
 	}
-	w, err := worker.New(worker.Config{DB: a.DB, Redis: a.Redis, Settings: a.settings, Log: a.Log})
+	w, err := worker.New(worker.Config{DB: a.DB, Redis: a.Redis, Settings: a.settings, Log: a.Log, Watching: watch})
 	if err != nil {
 		return err
 	}
@@ -151,6 +156,7 @@ func (w *Worker) startChores(ctx context.Context, batch int64, queues []string) 
 	repeat(500*time.Millisecond, func() error { return w.sender.StartDue(ctx, batch) })
 	if batch == 0 {
 		repeat(5*time.Second, func() error { return w.ConfirmAbandoned(running, queues) }) // slow, so stop cuts it short
+		repeat(250*time.Millisecond, func() error { return a.Queue.HandOver(running, 0) })
 		repeat(250*time.Millisecond, func() error {
 			return a.Schedules.FireDue(ctx, func(name string, tick schedules.Tick) {
 				entry := a.Log.Info().Str("schedule", name).Time("tick", tick.At)

@@ -28,6 +28,8 @@ type console struct {
 	terminal bool
 	// prose is set if messages are plain lines, and not JSON.
 	prose bool
+	// prompting is set if a person is asked questions, so that progress is not reported.
+	prompting bool
 
 	mu  sync.Mutex
 	bar *progressbar.ProgressBar

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/jobs"
 )
 
 // steering makes the RunE of a command whose arguments are ids of batches or jobs.
@@ -59,7 +60,7 @@ func cancelCommand(a *program) *cobra.Command {
 		Long: "Cancel jobs that have not finished. Running ones stop within about a second.\n" +
 			"A job that has begun its commit step is left to finish, so that its outcome is known.",
 		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
-			n, err := c.Queue.Cancel(ctx, t)
+			n, err := c.Cancel(ctx, t)
 			if err != nil {
 				return err
 			}
@@ -171,7 +172,7 @@ func (a *program) warnIfStuck(ctx context.Context, c *app.App, batch int64) erro
 	s, err := c.Status(ctx, batch)
 	if s.PauseReason != "" {
 		a.log.Warn().Msgf("the batch is paused; go on with `rote resume %d`", batch)
-	} else if s.Queued > 0 {
+	} else if s.Queued > 0 || s.Handover == jobs.HandoverPending {
 		a.warnIfNoWorker(ctx, c, s.Queue, batch)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,9 +23,10 @@ import (
 func enqueueCommand(a *program) *cobra.Command {
 	var from sourceFlags
 	cmd := &cobra.Command{
-		Use:     "enqueue TASK [--url URL | --inputs FILE]",
-		Short:   "Queue a batch for workers, and print its id",
-		Long:    "Queue one job for each row, or none if any row is bad. The batch's id is all that goes to stdout.",
+		Use:   "enqueue TASK [--url URL | --inputs FILE]",
+		Short: "Queue a batch for workers, and print its id",
+		Long: "Queue one job for each row, or none if any row is bad. The batch's id is all that goes to stdout.\n" +
+			"For a chain, that is the id of its last batch.",
 		Example: "  batch=$(rote enqueue products.yaml --inputs skus.csv)\n  rote results $batch --wait --out products.xlsx",
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -40,7 +42,11 @@ func enqueueCommand(a *program) *cobra.Command {
 					return err
 				}
 				if !receipt.Repeated {
-					a.say("Queued %s as batch %d.", counted(receipt.Jobs-receipt.Invalid, "job"), receipt.Batch)
+					queued := "Queued %s as batch %d."
+					if s.task.Then != nil {
+						queued = "Queued %s, in a chain that ends with batch %d."
+					}
+					a.say(queued, counted(receipt.Jobs-receipt.Invalid, "job"), receipt.Batch)
 					a.warnIfNoWorker(ctx, c, from.options.Queue, receipt.Batch)
 				}
 				return a.printLine(receipt.Batch, nil)
@@ -53,7 +59,9 @@ func enqueueCommand(a *program) *cobra.Command {
 
 // warnIfUnmarked says what follows from a task that acts and marks no commit.
 func (a *program) warnIfUnmarked(t *task.Task) {
-	if app.Acts(t) && !t.Repeatable && !t.MarksCommit() {
+	a.warnIfKeyless(t)
+	unmarked := func(link *task.Task) bool { return link.Sends() && !link.MarksCommit() }
+	if slices.ContainsFunc(slices.Collect(t.Chain()), unmarked) {
 		a.say("No step is marked `commit`, so whatever an action sends that may change something counts as one: " +
 			"a job that fails after it ends in doubt. Set `repeatable: true` if doing it twice would do no harm.")
 	}
@@ -93,8 +101,10 @@ func (a *program) enqueue(ctx context.Context, c *app.App, t *task.Task, rows ap
 type sourceFlags struct {
 	urls, set []string
 	columns   []string
-	file      input.Source
-	options   jobs.Options
+	// then names the files of the tasks that follow.
+	then    []string
+	file    input.Source
+	options jobs.Options
 }
 
 func (f *sourceFlags) mount(cmd *cobra.Command) {
@@ -104,6 +114,7 @@ func (f *sourceFlags) mount(cmd *cobra.Command) {
 		"a `FILE` of rows, s3://BUCKET/KEY or - for stdin: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or a list of URLs, "+
 			"also within gzip")
 	flags.StringArrayVar(&f.set, "set", nil, "give every row a variable, as `NAME=VALUE`; can be repeated")
+	flags.StringArrayVar(&f.then, "then", nil, "a further `TASK`, whose rows are the results of the one before; can be repeated")
 	flags.StringVar(&f.file.Encoding, "encoding", "", "the encoding of an input file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&f.file.Sheet, "sheet", "", "the sheet of a workbook that holds the rows")
 	flags.StringVar(&f.file.Separator, "separator", "", "comma, semicolon, tab or bar, if rote takes another for the file's")
@@ -142,6 +153,15 @@ func (f *sourceFlags) open(ctx context.Context, a *program, taskFile string) (*s
 	t, err := task.Load(taskFile)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range f.then {
+		next, err := task.Load(name)
+		if err == nil {
+			err = t.Append(next)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	file := f.file
 	file.KeepInvalid, file.Note = f.options.SkipInvalid, a.say

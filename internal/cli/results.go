@@ -21,6 +21,7 @@ import (
 	"github.com/rote/rote/internal/rows/output"
 	"github.com/rote/rote/internal/rows/s3"
 	"github.com/rote/rote/internal/store/files"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/task"
 )
@@ -62,7 +63,7 @@ func resultsCommand(a *program) *cobra.Command {
 				if _, judged := errors.AsType[exitError](verdict); verdict != nil && !judged {
 					return verdict
 				}
-				return cmp.Or(a.saveFiles(cmd.Context(), c, batch, dir), verdict)
+				return cmp.Or(a.saveFiles(cmd.Context(), c, queue.Target(batch), dir), verdict)
 			})
 		},
 	}
@@ -70,7 +71,7 @@ func resultsCommand(a *program) *cobra.Command {
 	cmd.Flags().StringVar(&dir, "files", "", filesUsage)
 	cmd.Flags().BoolVar(&query.Wait, "wait", false, "go on until every job has finished")
 	cmd.Flags().StringSliceVar(&only, "status", nil,
-		"only results of this `STATUS`: succeeded, suspect, failed, in_doubt or canceled; can be repeated")
+		"only results of this `STATUS`: succeeded, suspect, skipped, failed, in_doubt or canceled; can be repeated")
 	cmd.Flags().BoolVar(&query.Suspect, "suspect", false, "only results whose recipe was later found wrong, or corrected")
 	return cmd
 }
@@ -81,13 +82,19 @@ func (a *program) writeResults(ctx context.Context, c *app.App, batch int64, que
 	if err != nil {
 		return err
 	}
+	waits := query.Wait && status.FinishedAt.IsZero()
+	if waits {
+		defer time.AfterFunc(3*time.Second, func() { a.warnIfNoWorker(ctx, c, status.Queue, batch) }).Stop()
+		if err := c.AwaitRows(ctx, batch); err != nil { // a table's columns go by the rows
+			return err
+		}
+	}
 	if err := s.start(ctx, c, batch); err != nil {
 		return err
 	}
 	stop := func() {}
-	if query.Wait && status.FinishedAt.IsZero() {
+	if waits {
 		stop = a.follow(ctx, c, batch, s)
-		defer time.AfterFunc(3*time.Second, func() { a.warnIfNoWorker(ctx, c, status.Queue, batch) }).Stop()
 	}
 	for result, failed := range c.Results(ctx, batch, query) {
 		if err = failed; err == nil {
@@ -112,7 +119,9 @@ func (a *program) writeResults(ctx context.Context, c *app.App, batch int64, que
 	}
 	a.summarize(ctx, c, status, s.digest)
 	a.warnOfCrawlLimit(ctx, c, batch)
-	if status.FinishedAt.IsZero() {
+	if status.Handover == jobs.HandoverPending {
+		a.log.Warn().Msgf("batch %d has yet to hand on its results, so these are not all; pass --wait for the rest", status.Source)
+	} else if status.FinishedAt.IsZero() {
 		a.log.Warn().Msgf("%s not finished, so these results are not all; pass --wait for the rest",
 			counted(status.Total-status.Finished(), "job"))
 	}
@@ -123,12 +132,16 @@ const filesUsage = "save the jobs' downloads and screenshots under `DIR`, in a f
 
 var unsafeInName = regexp.MustCompile(`[/\\:\x00-\x1f\x7f]|^\.`)
 
-// saveFiles writes a batch's downloads and screenshots under dir, unless that is empty.
-func (a *program) saveFiles(ctx context.Context, c *app.App, batch int64, dir string) error {
+// saveFiles writes the downloads and screenshots of a batch or a job under dir, unless that is empty.
+func (a *program) saveFiles(ctx context.Context, c *app.App, of queue.Target, dir string) error {
 	if dir == "" {
 		return nil
 	}
-	list, err := files.List(ctx, c.DB, batch, 0)
+	var job int64
+	if of.IsJob() {
+		job = int64(of)
+	}
+	list, err := files.List(ctx, c.DB, of.Batch(), job)
 	if err != nil {
 		return err
 	}

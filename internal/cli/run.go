@@ -24,11 +24,12 @@ type runRequest struct {
 	options jobs.Options
 	resume  int64
 
-	to    sinkFlags
-	queue queue.Options
+	to     sinkFlags
+	queue  queue.Options
+	attend attendFlags
 	// files, if set, is the folder in which to save the jobs' files.
 	files string
-	// after, if set, runs when the batch has finished and its summary is out.
+	// after, if set, runs when the batch, or the first of a chain, has finished and its summary is out.
 	after func(context.Context, *app.App, jobs.Status) error
 }
 
@@ -47,6 +48,10 @@ func runCommand(a *program) *cobra.Command {
 			"  rote run products.yaml --inputs skus.xlsx --out products.csv",
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if req.attend.step || req.attend.show && !cmd.Flags().Changed("browser-concurrency") {
+				req.queue.BrowserConcurrency = 1
+			}
+			req.queue.Attended = req.attend.any()
 			switch {
 			case req.resume != 0 && len(args) > 0:
 				return errors.New("--resume takes no task: the batch keeps its own")
@@ -55,7 +60,7 @@ func runCommand(a *program) *cobra.Command {
 			case len(args) == 0:
 				return arguments(1, 1)(cmd, args)
 			}
-			if err := spare(req.to.out, args[0], from.file.Name); err != nil {
+			if err := spare(req.to.out, append(from.then, args[0], from.file.Name)...); err != nil {
 				return err
 			}
 			s, err := from.open(cmd.Context(), a, args[0])
@@ -64,20 +69,26 @@ func runCommand(a *program) *cobra.Command {
 			}
 			defer s.Close()
 			req.task, req.rows, req.options = s.task, s.rows, from.options
-			req.options.CarryOn = true
+			req.options.CarryOn, req.options.Attended = true, req.attend.any()
+			if err := req.attend.check(s.task, from.file.Name); err != nil {
+				return err
+			}
 			if sampleSize > 0 {
 				if err := a.runSample(&req, int(sampleSize)); err != nil {
 					return err
 				}
 			}
-			if dryRun {
-				return a.dryRun(cmd.Context(), req.task, req.rows)
+			if dryRun && req.task.Then != nil {
+				return a.dryRunChain(cmd.Context(), &req)
+			} else if dryRun {
+				return a.dryRun(cmd.Context(), &req)
 			}
 			return a.run(cmd.Context(), &req)
 		},
 	}
 	from.mountBatch(cmd)
 	req.to.mount(cmd)
+	req.attend.mount(cmd)
 	mountConcurrency(cmd, &req.queue)
 	cmd.Flags().Int64Var(&req.resume, "resume", 0, "carry on with a `BATCH`, and print all its results")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false,
@@ -85,7 +96,7 @@ func runCommand(a *program) *cobra.Command {
 	cmd.Flags().Uint32Var(&sampleSize, "sample", 0,
 		"run only `N` rows, picked at random, and forecast the model's use for all of them")
 	cmd.Flags().StringVar(&req.files, "files", "", filesUsage)
-	for _, name := range []string{"url", "inputs", "set", "dry-run"} {
+	for _, name := range []string{"url", "inputs", "set", "dry-run", "then"} {
 		cmd.MarkFlagsMutuallyExclusive("resume", name)
 	}
 	return cmd
@@ -101,7 +112,7 @@ func (a *program) run(ctx context.Context, req *runRequest) error {
 		return err
 	}
 	defer s.close()
-	return a.withWorker(ctx, func(c *app.App, w *app.Worker) error {
+	return req.attend.withWorker(ctx, a, func(ctx context.Context, c *app.App, w *app.Worker) error {
 		batch := req.resume
 		if batch == 0 {
 			receipt, err := a.enqueue(ctx, c, req.task, req.rows, req.options)
@@ -109,7 +120,17 @@ func (a *program) run(ctx context.Context, req *runRequest) error {
 				return err
 			}
 			batch = receipt.Batch
-		} else if _, err := c.Status(ctx, batch); err != nil {
+		}
+		chain, err := c.Chain(ctx, batch)
+		if err != nil {
+			return err
+		}
+		batch = chain[len(chain)-1]
+		if err := c.Queue.Attend(ctx, batch, req.attend.any()); err != nil {
+			return err
+		}
+		defer context.AfterFunc(ctx, func() { a.say("Stopping. Press Ctrl-C again to leave at once.") })()
+		if err := a.runSources(ctx, c, w, batch, req); err != nil {
 			return err
 		}
 		return a.runBatch(ctx, c, w, batch, req, s)
@@ -124,7 +145,6 @@ func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch
 	if !a.console.prose {
 		a.log.Info().Int64("batch", batch).Msg("started")
 	}
-	defer context.AfterFunc(ctx, func() { a.say("Stopping. Press Ctrl-C again to leave at once.") })()
 	stop := a.follow(lasting, c, batch, s)
 	err := w.RunBatch(ctx, batch, req.queue, jobs.Query{InputOrder: req.to.inputOrder, Whole: s.file != nil}, s.add)
 	stop()
@@ -139,20 +159,34 @@ func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch
 	}
 	a.summarize(lasting, c, status, s.digest)
 	a.adviseOnModel(ctx, status)
-	switch {
-	case !finished && status.PauseReason != "":
-		a.say("The batch is paused: %s. To carry on: rote resume %d && %s", pauseText(status.PauseReason), batch,
-			resumeCommand(batch, req.to))
-		return errNotDone
-	case !finished:
-		a.say("Nothing is lost. To carry on: %s", resumeCommand(batch, req.to))
-		return errNotDone
-	case s.path != "":
+	if !finished {
+		return a.leaveUnfinished(status, batch, req)
+	} else if s.path != "" {
 		a.say("Wrote %s.", s.path)
 	}
 	if status.Failed > 0 && a.console.prose {
 		a.say("To run the failed jobs again: rote retry %d && %s", batch, resumeCommand(batch, req.to))
 	}
+	if err := a.afterBatch(ctx, c, w, status, req); err != nil {
+		return err
+	}
+	return a.verdictOn(status, s)
+}
+
+// leaveUnfinished says how to carry on with a batch. last is that batch, or the last of its chain.
+func (a *program) leaveUnfinished(status jobs.Status, last int64, req *runRequest) error {
+	if status.PauseReason != "" {
+		a.say("The batch is paused: %s. To carry on: rote resume %d && %s", pauseText(status.PauseReason), status.Batch,
+			resumeCommand(last, req.to))
+	} else {
+		a.say("Nothing is lost. To carry on: %s", resumeCommand(last, req.to))
+	}
+	return errNotDone
+}
+
+// afterBatch does what follows from a batch that has finished.
+func (a *program) afterBatch(ctx context.Context, c *app.App, w *app.Worker, status jobs.Status, req *runRequest) error {
+	batch := status.Batch
 	a.warnOfCrawlLimit(ctx, c, batch)
 	changes, err := w.FinishBatch(ctx, batch)
 	if changes != nil && changes.Total() > 0 {
@@ -163,15 +197,10 @@ func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch
 	if err != nil {
 		return err
 	}
-	if err := a.saveFiles(ctx, c, batch, req.files); err != nil {
+	if err := a.saveFiles(ctx, c, queue.Target(batch), req.files); err != nil || req.after == nil || status.Source != 0 {
 		return err
 	}
-	if req.after != nil {
-		if err := req.after(ctx, c, status); err != nil {
-			return err
-		}
-	}
-	return a.verdictOn(status, s)
+	return req.after(ctx, c, status)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:-]+$`)

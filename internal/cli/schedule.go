@@ -67,7 +67,7 @@ func scheduleAddCommand(a *program) *cobra.Command {
 			if err := plan.Check(); err != nil {
 				return err
 			}
-			if err := spare(plan.Out, args[0], from.file.Name); err != nil {
+			if err := spare(plan.Out, append(from.then, args[0], from.file.Name)...); err != nil {
 				return err
 			}
 			s, err := from.open(ctx, a, args[0])

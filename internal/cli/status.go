@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/rows/output"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
 )
@@ -45,9 +48,12 @@ func statusCommand(a *program) *cobra.Command {
 					Cost *app.Cost `json:"cost,omitempty"`
 				}{status, cost}, err)
 			}
-			writeSummary(a.stdout, status, digest{}, cost)
+			if err := writeChainStatus(ctx, a.stdout, c, batch); err != nil {
+				return err
+			}
 			a.warnOfCrawlLimit(ctx, c, batch)
-			if status.Queued+status.Running > 0 && status.PauseReason == "" {
+			pending := status.Queued+status.Running > 0 || status.Handover == jobs.HandoverPending
+			if pending && status.PauseReason == "" && !status.Attended {
 				a.warnIfNoWorker(ctx, c, status.Queue, batch)
 			}
 			return nil
@@ -68,6 +74,12 @@ func (a *program) listBatches(ctx context.Context, c *app.App, list listing) err
 			succeeded := grouped(s.Succeeded)
 			if s.Suspect > 0 {
 				succeeded += " (+" + grouped(s.Suspect) + " suspect)"
+			}
+			if s.Skipped > 0 {
+				succeeded += " (+" + grouped(s.Skipped) + " skipped)"
+			}
+			if s.Source != 0 {
+				s.Task += fmt.Sprintf(" (after %d)", s.Source)
 			}
 			return []any{s.Batch, s.Task, batchState(s), grouped(s.Total), succeeded, grouped(s.Failed), grouped(s.InDoubt),
 				grouped(s.ModelCalls), s.CreatedAt}
@@ -120,6 +132,7 @@ func overviewCommand(a *program) *cobra.Command {
 
 func explainCommand(a *program) *cobra.Command {
 	var asJSON bool
+	var dir string
 	cmd := &cobra.Command{
 		Use:   "explain JOB",
 		Short: "Show where each of a job's values came from, or why the model was asked",
@@ -130,14 +143,20 @@ func explainCommand(a *program) *cobra.Command {
 				return err
 			}
 			e, err := c.Explain(ctx, job)
+			if err = cmp.Or(err, output.CheckPath(dir)); err == nil {
+				err = a.saveFiles(ctx, c, queue.Target(job), dir)
+			}
 			if err != nil || asJSON {
 				return a.printJSON(e, err)
 			}
-			writeExplanation(a.stdout, e)
+			if writeExplanation(a.stdout, e); e.Error != "" && e.Steps != nil && dir == "" {
+				a.say("To see the page before each step: rote explain %d --files DIR", job)
+			}
 			return nil
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&dir, "files", "", "save the job's files under `DIR`; steps.html shows the page before each step")
 	return cmd
 }
 

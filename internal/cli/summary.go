@@ -23,7 +23,8 @@ type digest struct {
 	incomplete int64
 	// filtered counts the pages whose own record the task's filter left out.
 	filtered int64
-	skipped  int64
+	// duplicates counts the rows that an earlier job had sent.
+	duplicates int64
 	// results counts them all. A job that was read again after its result had come counts twice.
 	results int64
 }
@@ -35,8 +36,8 @@ func (d *digest) add(result jobs.Result) {
 	if string(result.Data) == "null" {
 		d.filtered++
 	}
-	if result.Status == jobs.Skipped {
-		d.skipped++
+	if result.Source == "duplicate" {
+		d.duplicates++
 	}
 	if result.Error != nil && d.examples[result.Error.Code] == "" {
 		d.examples[result.Error.Code] = fmt.Sprintf("%.400s\n%10sfirst: job %d, %.200s", result.Error.Message, "",
@@ -61,11 +62,17 @@ func (a *program) summarize(ctx context.Context, c *app.App, s jobs.Status, d di
 	if cost != nil {
 		entry = entry.Any("cost", cost)
 	}
+	if s.Source != 0 {
+		entry = entry.Int64("source_batch", s.Source)
+	}
+	if s.Next != 0 {
+		entry = entry.Int64("next_batch", s.Next)
+	}
 	entry.Int64("batch", s.Batch).Str("task", s.Task).Str("state", batchState(s)).Int64("total", s.Total).
 		Int64("succeeded", s.Succeeded).Int64("failed", s.Failed).Any("failed_by_code", s.FailedByCode).
 		Int64("in_doubt", s.InDoubt).Int64("canceled", s.Canceled).Int64("incomplete", d.incomplete).
-		Int64("skipped", d.skipped).Int64("suspect", s.Suspect).Int64("replayed", s.Replayed).
-		Int64("model_calls", s.ModelCalls).
+		Int64("skipped", s.Skipped).Int64("duplicates", d.duplicates).Int64("suspect", s.Suspect).
+		Int64("replayed", s.Replayed).Int64("model_calls", s.ModelCalls).
 		Int64("prompt_tokens", s.PromptTokens).Int64("completion_tokens", s.CompletionTokens).Msg("summary")
 }
 
@@ -77,6 +84,7 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	} else if s.PauseReason != "" {
 		fmt.Fprintf(&b, ": %s", pauseText(s.PauseReason))
 	}
+	b.WriteString(describeLinks(s))
 	line := func(n int64, format string, args ...any) {
 		if n > 0 {
 			fmt.Fprintf(&b, "\n%9s %s", grouped(n), fmt.Sprintf(format, args...))
@@ -89,8 +97,9 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	}
 	line(s.Hidden, "of those only led to other pages, and gave no result")
 	line(d.filtered, "of those were left out by the filter")
-	line(d.skipped, "of those were skipped, and saved nothing; their results say why")
+	line(d.duplicates, "of those had been sent before, and were not sent again")
 	line(d.incomplete, "of those are incomplete; their results say why")
+	line(s.Skipped, "skipped, with nothing saved; `rote results %d --status skipped` says why", s.Batch)
 	line(s.Suspect, "suspect, as their recipe was found wrong; `rote retry --suspect %d` reads them again", s.Batch)
 	for _, code := range slices.SortedFunc(maps.Keys(s.FailedByCode), func(x, y string) int {
 		return cmp.Or(cmp.Compare(s.FailedByCode[y], s.FailedByCode[x]), cmp.Compare(x, y))
@@ -103,7 +112,12 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	line(s.Waiting, "waiting for `rote approve %d`", s.Batch)
 	line(s.Paused, "paused")
 	line(s.Running, "running")
-	line(s.Queued, "queued")
+	if s.Attended {
+		line(s.Queued, "queued for `rote run --resume %d`, as they were being watched; `rote resume %[1]d` lets workers take them",
+			s.Batch)
+	} else {
+		line(s.Queued, "queued")
+	}
 	line(s.Rereading, "of the unfinished jobs keep a suspect result until they have been read again")
 	fmt.Fprintf(&b, "\n%9s %s", grouped(s.ModelCalls), strings.SplitN(counted(s.ModelCalls, "model call"), " ", 2)[1])
 	if tokens := s.PromptTokens + s.CompletionTokens; tokens > 0 {
@@ -151,7 +165,7 @@ func (a *program) verdictOn(s jobs.Status, to *sink) error {
 			"`rote results %d` prints each job once", counted(twice, "job"), s.Batch)
 		return errSomeFailed
 	}
-	if s.Succeeded < s.Total {
+	if s.Succeeded+s.Skipped < s.Total || s.Handover != "" && s.Handover != jobs.HandoverDone {
 		return errSomeFailed
 	}
 	return nil
@@ -163,7 +177,7 @@ func (a *program) warnOfCrawlLimit(ctx context.Context, c *app.App, batch int64)
 	}
 }
 
-// follow keeps the sink flushed and shows a batch's progress, until stop is called.
+// follow keeps the sink flushed, if there is one, and shows a batch's progress, until stop is called.
 func (a *program) follow(ctx context.Context, c *app.App, batch int64, s *sink) (stop func()) {
 	every := 10 * time.Second
 	if a.console.terminal {
@@ -179,11 +193,13 @@ func (a *program) follow(ctx context.Context, c *app.App, batch int64, s *sink) 
 			case <-ctx.Done():
 				return
 			case <-flushes:
-				s.flush()
+				if s != nil {
+					s.flush()
+				}
 			case <-reports:
 				// A query that is cut short costs its connection.
 				query, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-				if status, err := c.Status(query, batch); err == nil {
+				if status, err := c.Status(query, batch); err == nil && !a.console.prompting {
 					a.showProgress(status)
 				}
 				cancel()

@@ -17,20 +17,19 @@ import (
 )
 
 // dryRun runs each row up to its first commit, and shows what it would send.
-func (a *program) dryRun(ctx context.Context, t *task.Task, rows app.RowSeq) error {
+func (a *program) dryRun(ctx context.Context, req *runRequest) error {
+	t := req.task
 	if !app.Acts(t) {
 		return errors.New("--dry-run is for a task with steps or a goal; this one only reads")
 	} else if t.Repeatable {
 		return errors.New("--dry-run stops before a commit, and a repeatable task has none")
 	}
-	var all []task.Row
-	for row, err := range t.WithDates(rows, time.Now()) {
-		if err != nil {
-			return err
-		}
-		all = append(all, row)
+	all, err := datedRows(t, req.rows, 0)
+	if err != nil {
+		return err
 	}
-	return a.withWorker(ctx, func(_ *app.App, w *app.Worker) error { return a.rehearse(ctx, w, t, all) })
+	return req.attend.withWorker(ctx, a,
+		func(ctx context.Context, _ *app.App, w *app.Worker) error { return a.rehearse(ctx, w, t, all) })
 }
 
 func (a *program) rehearse(ctx context.Context, w *app.Worker, t *task.Task, all []task.Row) error {
@@ -93,6 +92,7 @@ func (a *program) runSample(req *runRequest, size int) error {
 			}
 		}
 	}
+	req.options.MaxHandedOn = size
 	req.options.IdempotencyKey = "" // it belongs to the whole batch
 	req.after = func(ctx context.Context, c *app.App, status jobs.Status) error { return s.forecast(ctx, a, c, status) }
 	return err
@@ -154,6 +154,9 @@ func (s *sample) forecast(ctx context.Context, a *program, c *app.App, status jo
 		text = "the sample needed no model. With one set up, it takes " + text
 	case s.task.Crawl != nil:
 		text += ". That leaves out the pages that the crawl finds"
+	}
+	if s.task.Then != nil {
+		text += ". That is for " + s.task.Name + " alone"
 	}
 	a.say("Forecast for all %s: %s.", counted(s.total, "row"), text)
 	return nil

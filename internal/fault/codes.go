@@ -50,6 +50,9 @@ var (
 	JobTimeout = define("job_timeout",
 		"An attempt worked for longer than ROTE_JOB_TIMEOUT at a stretch.",
 		"Split the task into smaller jobs, or raise ROTE_JOB_TIMEOUT.")
+	NotHandedOn = define("not_handed_on",
+		"The task before this one in its chain has no sure result for a row, so this job stands in for what it would give.",
+		"See to the job that the message names. Once that has succeeded, its rows take this job's place.")
 	Duplicate = define("duplicate",
 		"Another job has the same row or the same value in the task's `key` column, "+
 			"and is in doubt or was sent with other values.",

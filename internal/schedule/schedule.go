@@ -165,7 +165,8 @@ func (s *Scheduler) enqueue(ctx context.Context, l *locked, at time.Time) (int64
 	}
 	// Each run is new work: its rows are sent again, and its own key keeps it from being taken for an unfinished one.
 	receipt, err := jobs.New(s.DB).EnqueueTx(ctx, l.Tx, t, t.WithDates(l.Rows(ctx), at), jobs.Options{
-		Queue: l.Spec.Queue, Priority: l.Spec.Priority, SkipInvalid: true, Resend: true, IdempotencyKey: "tick " + rand.Text(),
+		Queue: l.Spec.Queue, Priority: l.Spec.Priority, SkipInvalid: true, Recurring: true,
+		IdempotencyKey: "tick " + rand.Text(),
 	})
 	if err != nil {
 		return 0, err

@@ -26,6 +26,7 @@ var owners = map[string]string{
 	"crawls":           "internal/store/crawls",
 	"exams":            "internal/store/exams",
 	"files":            "internal/store/files",
+	"handovers":        "internal/store/queue",
 	"intents":          "internal/store/intents",
 	"jobs":             "internal/store/queue",
 	"leases":           "internal/store/lease",

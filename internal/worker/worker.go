@@ -41,6 +41,15 @@ type Config struct {
 	Redis    redis.UniversalClient
 	Settings settings.Settings
 	Log      zerolog.Logger
+	Watching
+}
+
+// Watching is how a person follows a worker's jobs. The zero value is not at all.
+type Watching struct {
+	// Show draws the windows that jobs act in on the screen.
+	Show bool
+	// Stop, if set, is called before each step, which waits until it returns.
+	Stop func(context.Context, actjob.Stop) error
 }
 
 // A Worker does jobs, any number at once. Dry runs, observing and confirm pages come from the types that it embeds.
@@ -67,13 +76,19 @@ func New(c Config) (*Worker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ROTE_ALLOW_HOSTS: %w", err)
 	}
+	launch := browser.Configured(g, c.Settings)
+	if launch.Show = c.Show; c.Show {
+		if err := launch.CanShow(); err != nil {
+			return nil, err
+		}
+	}
 	secrets, model := vault.New(c.DB, c.Settings), llm.New(c.Settings)
 	panel := exam.NewPanel(model, c.DB, c.Settings, c.Log)
 	w := &Worker{db: c.DB, model: model, client: fetch.NewClient(g), heap: newHeap()}
 	for _, m := range panel.Models(&task.Task{}) {
 		w.models = append(w.models, m.Identity())
 	}
-	w.browser = browser.NewPool(browser.Configured(g, c.Settings))
+	w.browser = browser.NewPool(launch)
 	w.crawls, _ = lru.New[*task.Task, *crawl.Crawler](cachedCrawls) // it fails only for a size below 1
 	w.logins = login.New(c.DB, secrets, c.Log)
 	w.pages = pageload.New(polite.New(c.Redis, w.client, secrets, c.Log), w.client, w.browser, w.logins)
@@ -81,7 +96,7 @@ func New(c Config) (*Worker, error) {
 	w.Confirmer = actjob.NewConfirmer(c.DB, w.pages, c.Log)
 	w.Runner = actjob.New(actjob.Config{
 		DB: c.DB, Vault: secrets, Panel: panel, Log: c.Log, UploadDir: settings.UploadDir.Get(c.Settings),
-		Pages: w.pages, Logins: w.logins, Reader: w.reader, Confirmer: w.Confirmer,
+		Pages: w.pages, Logins: w.logins, Reader: w.reader, Confirmer: w.Confirmer, Stop: c.Stop,
 	})
 	// Renewing a session takes a page load and steps, which themselves use the logins.
 	w.logins.Render, w.logins.SignIn = w.pages.RenderAs, w.SignIn

@@ -45,8 +45,10 @@ type Job struct {
 	UploadDir string
 	// Login is set for a login's steps.
 	Login bool
-	// BeforeStep, if set, is told of each step just before its action, with the page as it has settled.
-	BeforeStep func(ctx context.Context, name string, shown *outline.Outline, isInput bool)
+	// BeforeStep, if set, is shown the page before each step. Stop, if set, is told in words of each
+	// action, which waits until it returns. An error from either ends the job.
+	BeforeStep func(context.Context, Moment) error
+	Stop       func(ctx context.Context, next string) error
 }
 
 // An Actor does one job. What it has gathered is in the Progress of its Tab. It is not safe for concurrent use.
@@ -62,7 +64,7 @@ type Actor struct {
 	recovery    *recovery
 	extractPage func(context.Context, *task.Step) (json.RawMessage, error)
 	extractFile func(context.Context, *task.Step, page.File) (json.RawMessage, error)
-	beforeStep  func(context.Context, string, *outline.Outline, bool)
+	beforeStep  func(context.Context, Moment) error
 	// steps are those that are being run, and keys names the instructions among them.
 	steps []task.Step
 	keys  map[*task.Step]StepKey
@@ -80,6 +82,7 @@ func New(job Job) *Actor {
 		memory: job.Memory, ask: job.Ask, doubted: map[StepKey]bool{},
 	}
 	p.filler, p.askToDismiss = widget.New(finder, p, job.Secret, job.Conceal), pl.dismiss
+	p.stop = job.Stop
 	return &Actor{
 		Tab: t, gate: job.Gate, dialogs: job.Dialogs, judge: judge, finder: finder, performer: p, planner: pl,
 		recovery: &recovery{Tab: t, gate: job.Gate, form: form, filler: p.filler}, extractPage: job.Extract,
@@ -190,7 +193,9 @@ func (a *Actor) attempt(ctx context.Context, s *task.Step) (err error) {
 		if err := a.Look(ctx); err != nil {
 			return err
 		}
-		a.beforeStep(ctx, a.Trace.Last().Step, a.Outline, kind.IsInput())
+		if err := a.noteMoment(ctx, a.Trace.Last().Step, kind.IsInput()); err != nil {
+			return err
+		}
 	}
 	if err := a.judge.Begin(ctx, kind); err != nil {
 		return err

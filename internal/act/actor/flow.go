@@ -1,6 +1,7 @@
 package actor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,6 +41,9 @@ func (a *Actor) runStep(ctx context.Context, s *task.Step, number string, chosen
 	defer func() { entry.Millis = time.Since(began).Milliseconds() }()
 
 	run, err := a.applies(ctx, s, chosen)
+	if err = cmp.Or(err, a.noteMoment(ctx, name, false)); err == nil && run {
+		err = a.performer.stopBeforeStep(ctx, s)
+	}
 	switch {
 	case err != nil:
 	case run:

@@ -31,6 +31,8 @@ type performer struct {
 	finder    *find.Finder
 	filler    *widget.Filler
 	uploadDir string
+	// stop is nil unless a person steps through the job.
+	stop func(context.Context, string) error
 
 	// picking is what picks the element of the move under way, with its {{variables}}.
 	picking string

@@ -273,6 +273,9 @@ func (pl *planner) advance(ctx context.Context, in *instruction, plan *Plan) err
 	}
 	m := pl.moveFor(x)
 	m.Commit = in.commit && last && (!plan.partial || x.Method == page.Click || x.Method == page.Press)
+	if err := pl.performer.stopBeforeMove(ctx, m); err != nil {
+		return err
+	}
 	if last && in.unlock != nil && in.questions > 0 && !plan.partial {
 		in.learned = plan
 	}

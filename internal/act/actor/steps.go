@@ -81,6 +81,9 @@ func (a *Actor) input(ctx context.Context, s *task.Step) error {
 	if s.To != nil {
 		m.To = a.finder.ByTarget(s.To)
 	}
+	if err := a.performer.stopBeforeMove(ctx, m); err != nil {
+		return err
+	}
 	return a.performer.Perform(ctx, m)
 }
 

@@ -275,7 +275,10 @@ func (f *Finder) Missing(q *Query) error {
 	}
 	nearest := f.nearest(q)
 	if len(nearest) == 0 || f.FirstError() != "" {
-		return fault.New(fault.NoTarget, "found no %s; %s", what, f.Summary())
+		what += "; " + f.Summary()
+	}
+	if len(nearest) == 0 {
+		return fault.New(fault.NoTarget, "found no %s", what)
 	}
 	return fault.New(fault.NoTarget, "found no %s; the nearest are %s", what, strings.Join(nearest, ", "))
 }

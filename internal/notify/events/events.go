@@ -26,6 +26,9 @@ func (r *report) postFinish(ctx context.Context) error {
 	s, data := r.status, fields{"status": r.status}
 	text := fmt.Sprintf("batch %d finished\n%d succeeded, %d failed, %d in doubt, %d canceled.",
 		r.Batch, s.Succeeded, s.Failed, s.InDoubt, s.Canceled)
+	if s.Skipped > 0 {
+		text += fmt.Sprintf(" %d were skipped.", s.Skipped)
+	}
 	if s.Suspect > 0 {
 		text += fmt.Sprintf(" %d are suspect.", s.Suspect)
 	}

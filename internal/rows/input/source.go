@@ -146,7 +146,7 @@ func (s Source) read(t *task.Task) iter.Seq2[Row, error] {
 			yield(Row{}, err)
 			return
 		}
-		refuse, shape := s.HiddenRows == "" && sendsForms(t), s.shaper(t)
+		refuse, shape := s.HiddenRows == "" && t.ChainSends(), s.shaper(t)
 		var all, hidden int
 		for row, err := range Read(s.Name, s.Reader, options) {
 			if all++; row.hidden {

@@ -52,7 +52,7 @@ func (a *API) controlRoutes() (routes []route) {
 		routes = append(routes,
 			command(kind, "cancel", "Cancel what has not finished or begun its commit step",
 				func(ctx context.Context, t queue.Target, _ app.Shown) (int64, error) {
-					return a.app.Queue.Cancel(ctx, t)
+					return a.app.Cancel(ctx, t)
 				}),
 			command(kind, "pause", "Keep queued jobs from starting",
 				func(ctx context.Context, t queue.Target, p pause) (int64, error) {

@@ -158,10 +158,14 @@ func (a *API) file(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if f.Kind == files.Screenshot && f.Name != files.StepsName {
-		w.Header().Set("Content-Type", "image/png")
-	} else {
+	switch {
+	case f.Kind != files.Screenshot:
 		(&attachment{w: w, name: f.Name, contentType: "application/octet-stream"}).begin()
+	case f.Name == files.StepsName: // rote has written it, with the site's words as text
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'")
+	default:
+		w.Header().Set("Content-Type", "image/png")
 	}
 	_, _ = w.Write(f.Data) // the client has gone
 	return nil

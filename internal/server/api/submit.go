@@ -20,6 +20,7 @@ import (
 type work struct {
 	upload
 	Task     json.RawMessage `json:"task" doc:"The task as an object, or the text of a task file."`
+	Then     []string        `json:"then,omitempty" doc:"The texts of further task files. Each takes the results of the one before as its rows."`
 	URLs     []string        `json:"urls,omitempty" doc:"Pages to work on, in place of rows and of the task's own url."`
 	Queue    string          `json:"queue,omitempty"`
 	Priority string          `json:"priority,omitempty" enum:"high,normal,low"`
@@ -56,7 +57,7 @@ type observed struct {
 }
 
 type receipt struct {
-	Batch    int64 `json:"batch,string"`
+	Batch    int64 `json:"batch,string" doc:"In a chain, that of the last task."`
 	Jobs     int64 `json:"jobs"`
 	Invalid  int64 `json:"invalid" doc:"Rows that were recorded as failed."`
 	Repeated bool  `json:"repeated" doc:"The idempotency key named this batch, or the same forms were still unfinished in it, and nothing was added."`
@@ -101,7 +102,7 @@ func received(done jobs.Receipt, err error) (receipt, error) { return receipt(do
 
 // open checks the task, and returns its rows without their date variables.
 func (w work) open(r *http.Request) (*task.Task, app.RowSeq, error) {
-	t, err := app.ParseRemoteTask(w.Task)
+	t, err := app.ParseRemoteTask(w.Task, w.Then...)
 	if err != nil {
 		return nil, nil, err
 	}

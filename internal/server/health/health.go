@@ -122,7 +122,8 @@ func (c queueCollector) collect(ctx context.Context, gauge func(name, help strin
 	}
 	for _, q := range queues {
 		for state, n := range map[string]float64{
-			"unfinished": q.Total - q.Succeeded - q.Failed - q.InDoubt - q.Canceled, "succeeded": q.Succeeded - q.Suspect,
+			"unfinished": q.Total - q.Succeeded - q.Failed - q.InDoubt - q.Canceled,
+			"succeeded":  q.Succeeded - q.Suspect - q.Skipped, "skipped": q.Skipped,
 			"suspect": q.Suspect, "failed": q.Failed, "in_doubt": q.InDoubt, "canceled": q.Canceled,
 		} {
 			gauge("rote_jobs", "Stored jobs. The state unfinished is all that are not final.", n,

@@ -58,6 +58,14 @@ func (s *server) submit(ctx context.Context, t *task.Task, list []json.RawMessag
 
 // work does a batch's jobs until it is finished or paused, or ctx ends.
 func (s *server) work(ctx context.Context, batch int64) error {
+	err := s.worker.RunSources(ctx, batch, func(source int64) error { return s.workOn(ctx, source) })
+	if err != nil {
+		return err
+	}
+	return s.workOn(ctx, batch)
+}
+
+func (s *server) workOn(ctx context.Context, batch int64) error {
 	err := s.worker.RunBatch(ctx, batch, queue.Options{}, jobs.Query{}, nil)
 	if err == nil && ctx.Err() == nil {
 		_, err = s.worker.FinishBatch(ctx, batch)
@@ -74,13 +82,13 @@ func (s *server) run(ctx context.Context, t *task.Task, list []json.RawMessage, 
 		return nil, err
 	}
 	if err := cmp.Or(s.work(ctx, batch), ctx.Err()); err != nil {
-		_, failed := s.app.Queue.Cancel(context.WithoutCancel(ctx), queue.Target(batch))
+		_, failed := s.app.Cancel(context.WithoutCancel(ctx), queue.Target(batch))
 		return nil, fmt.Errorf("batch %d: %w", batch, errors.Join(err, failed))
 	}
 	r, err := s.report(ctx, batch, views.Filter{}, 0)
 	result, err := reply(r, err)
 	if err == nil {
-		result.IsError = r.Batch.Succeeded == 0
+		result.IsError = r.Batch.Succeeded+r.Batch.Skipped == 0
 	}
 	return result, err
 }

@@ -115,6 +115,7 @@ func progress(s jobs.Status) (parts []stretch) {
 	var x float64
 	for _, p := range []stretch{
 		{State: jobs.Succeeded, Count: s.Succeeded}, {State: jobs.Suspect, Count: s.Suspect},
+		{State: jobs.Skipped, Count: s.Skipped},
 		{State: jobs.Failed, Count: s.Failed}, {State: jobs.InDoubt, Count: s.InDoubt},
 		{State: jobs.Canceled, Count: s.Canceled}, {State: jobs.Waiting, Count: s.Waiting},
 		{State: jobs.Paused, Count: s.Paused},

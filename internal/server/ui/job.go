@@ -41,11 +41,9 @@ type input struct {
 	Hint string
 }
 
-// Downloads are the job's files, less its screenshot.
+// Downloads are the job's files, less what shows where it failed.
 func (d jobData) Downloads() []views.File {
-	return slices.DeleteFunc(slices.Clone(d.Files), func(f views.File) bool {
-		return f.Kind == files.Screenshot && f.Name != files.StepsName
-	})
+	return slices.DeleteFunc(slices.Clone(d.Files), func(f views.File) bool { return f.Kind == files.Screenshot })
 }
 
 const maxRecords = 200

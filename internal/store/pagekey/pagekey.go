@@ -23,7 +23,7 @@ const (
 type Key [taskBytes + 12]byte
 
 // harmless are the keys of a task that change nothing in what is read. Any other key makes it another task.
-var harmless = []string{"rate", "concurrency", "retries", "max_model_calls", "watch", "notify"}
+var harmless = []string{"rate", "concurrency", "retries", "max_model_calls", "watch", "notify", "then"}
 
 // afterReading are the keys whose variables each row applies for itself, to what was read.
 var afterReading = []string{"compute", "filter", "check"}

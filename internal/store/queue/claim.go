@@ -25,7 +25,8 @@ WHERE ctid = ANY (ARRAY(
 		SELECT ctid FROM rote.jobs
 		WHERE state = 'queued' AND batch_id = $2 AND (run_at, id) > ($3, $4) AND run_at <= now()
 		ORDER BY run_at, id LIMIT $5 FOR NO KEY UPDATE SKIP LOCKED))
-	AND EXISTS (SELECT FROM rote.batches WHERE id = $2 AND paused IS NULL)
+	AND EXISTS (SELECT FROM rote.batches WHERE id = $2 AND paused IS NULL AND handover IS DISTINCT FROM 'pending'
+		AND (NOT attended OR $6))
 	AND EXISTS (SELECT FROM rote.workers WHERE id = $1 AND lease_until > now())
 RETURNING id, run_at, attempt, retries, crashes, approved, closes, url, input, meta, same_as, rerun, coalesce(earlier, ''),
 	(SELECT host IS NOT NULL FROM rote.batches WHERE id = $2)`
@@ -66,7 +67,7 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 		}
 		claimed = append(claimed, j)
 		return err
-	}, claimJobs, r.id, b.id, b.afterTime, b.afterID, want)
+	}, claimJobs, r.id, b.id, b.afterTime, b.afterID, want, r.options.Attended)
 	if err != nil {
 		return 0, false, fmt.Errorf("claim jobs of batch %d: %w", b.id, err)
 	}
@@ -130,7 +131,7 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	return b, nil
 }
 
-// serveBatch feeds the worker from one batch, until that is finished or paused.
+// serveBatch feeds the worker from one batch, until that is finished or paused, or waits for the batch before it.
 func (r *runner) serveBatch(ctx context.Context, id int64) error {
 	b, err := r.load(ctx, id)
 	if err != nil {
@@ -147,8 +148,8 @@ func (r *runner) serveBatch(ctx context.Context, id int64) error {
 			idle := len(r.held) == 0
 			r.mu.Unlock()
 			var over bool
-			err = r.db.QueryRow(ctx, `SELECT finished_at IS NOT NULL OR paused IS NOT NULL AND $2 FROM rote.batches
-				WHERE id = $1`, id, idle).Scan(&over)
+			err = r.db.QueryRow(ctx, `SELECT finished_at IS NOT NULL OR $2 AND (paused IS NOT NULL
+				OR handover IS NOT DISTINCT FROM 'pending') FROM rote.batches WHERE id = $1`, id, idle).Scan(&over)
 			if over || errors.Is(err, pgx.ErrNoRows) {
 				return nil
 			}

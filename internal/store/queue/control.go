@@ -96,13 +96,15 @@ var (
 		error_code = '` + string(fault.Canceled) + `', error_message = 'the job was canceled'`
 )
 
+const beingCanceled = "it is being canceled"
+
 // Cancel ends the target's unfinished jobs, and returns how many. Running ones
 // stop within a second or so. One that has begun its commit step is left to
 // finish, since only then is its outcome known, and is canceled if it turns out to have sent nothing.
 func (q *Queue) Cancel(ctx context.Context, t Target) (int64, error) {
 	if !t.IsJob() {
 		// Workers must not start the last jobs while the first are being canceled.
-		if err := q.PauseBatch(ctx, t.Batch(), "it is being canceled"); err != nil {
+		if err := q.PauseBatch(ctx, t.Batch(), beingCanceled); err != nil {
 			return 0, err
 		}
 	}
@@ -168,8 +170,9 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 // Pruned counts what a prune removed, or would remove.
 type Pruned struct{ Batches, Jobs int64 }
 
-// A job in doubt waits for a person, however old it is.
-const prunable = `finished_at < now() - $1::interval AND in_doubt = 0`
+// A job in doubt waits for a person, however old it is. The batches of a chain are kept as long as one of them is.
+const prunable = `finished_at < now() - $1::interval AND in_doubt = 0 AND NOT EXISTS (SELECT FROM rote.batches link
+	WHERE link.id = ANY (batches.chain) AND (link.finished_at < now() - $1::interval AND link.in_doubt = 0) IS NOT TRUE)`
 
 // Prunable counts what [Queue.Prune] would remove.
 func (q *Queue) Prunable(ctx context.Context, age time.Duration) (p Pruned, err error) {

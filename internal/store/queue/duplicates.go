@@ -43,6 +43,9 @@ func (r *runner) holdRow(ctx context.Context, j *Job) (*Outcome, error) {
 		return nil, fault.New(fault.Duplicate, "job %d may have sent %s, and is in doubt", rival.Job, row)
 	case rival.OtherValues:
 		return nil, fault.New(fault.Duplicate, "job %d already sent %s, and other values", rival.Job, row)
+	case rival.OtherRecord:
+		return nil, fault.New(fault.Duplicate, "job %d already sent the same values, for a record that differs in other fields; "+
+			"give the task a `key`, the field by which a record is known", rival.Job)
 	case rival.OtherName != "":
 		// The task may be a copy that now does something else, so this is no success.
 		return nil, fault.New(fault.Duplicate, "job %d already sent %s, when the task was called %q; "+

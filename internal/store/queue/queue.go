@@ -53,6 +53,8 @@ type Options struct {
 	Lease time.Duration
 	// Backoff is the wait before a first retry. Each later one is three times the last. The default is 1 s.
 	Backoff time.Duration
+	// Attended lets [Queue.WorkBatch] take a batch that is kept from other workers. See [Queue.Attend].
+	Attended bool
 }
 
 func (o *Options) fill() {

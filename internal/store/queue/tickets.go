@@ -235,7 +235,8 @@ func (d *dispatcher) ready(ctx context.Context, queues []string) (ready []readyB
 	}, `SELECT b.id, b.priority FROM rote.batches b, LATERAL (
 			SELECT FROM rote.jobs WHERE state = 'queued' AND batch_id = b.id AND run_at <= now()
 				ORDER BY run_at DESC, id DESC LIMIT 1) j
-		WHERE b.finished_at IS NULL AND b.queue = ANY ($1) AND b.browser = $2 AND b.paused IS NULL LIMIT $3`,
+		WHERE b.finished_at IS NULL AND b.queue = ANY ($1) AND b.browser = $2 AND b.paused IS NULL
+			AND NOT b.attended AND b.handover IS DISTINCT FROM 'pending' LIMIT $3`,
 		queues, d.lane == d.browser, maxTickets)
 	return ready, err
 }

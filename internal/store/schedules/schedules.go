@@ -66,10 +66,12 @@ func (s Store[S]) Save(ctx context.Context, name string, t *task.Task, rows iter
 		if err != nil || !saved {
 			return cmp.Or(err, fmt.Errorf("%s: %w", name, ErrExists))
 		}
-		if err := replaceRows(ctx, tx, name, rows); err != nil || !sent.Tracks(t) {
-			return err
+		err = replaceRows(ctx, tx, name, rows)
+		for link := range t.Chain() {
+			if err == nil && sent.Tracks(link) {
+				_, err = sent.Open(ctx, tx, link) // The stored copy will not know that the task was named after its file.
+			}
 		}
-		_, err = sent.Open(ctx, tx, t) // The stored copy will not know that the task was named after its file.
 		return err
 	})
 	return first, err

@@ -21,6 +21,8 @@ type Rival struct {
 	ByKey, OtherValues bool
 	// OtherName is set if its task had both another name and other steps.
 	OtherName string
+	// OtherRecord is set for rows of a chain that agree only in what the task uses, and have no key to tell them apart.
+	OtherRecord bool
 }
 
 // Hold gives an attempt the right to send its row, unless it returns a rival.
@@ -48,7 +50,9 @@ func Hold(ctx context.Context, tx pgx.Tx, t *task.Task, job int64, attempt int, 
 			continue
 		}
 		for _, d := range digests {
-			if rival, err := findRival(ctx, tx, job, m, d); rival != nil || err != nil {
+			if rival, err := findRival(ctx, tx, job, m, d); rival != nil && m.Chained {
+				return compareRecords(ctx, tx, t, job, row, marks, rival)
+			} else if rival != nil || err != nil {
 				return rival, err
 			}
 		}
@@ -57,24 +61,52 @@ func Hold(ctx context.Context, tx pgx.Tx, t *task.Task, job int64, attempt int, 
 	return nil, err
 }
 
+// compareRecords looks closer at the rival of a row that was read from a site, and not written by a person. Such a row
+// may change in fields that do not matter, such as an order's age, and two records may be alike in all that is entered.
+func compareRecords(ctx context.Context, tx pgx.Tx, t *task.Task, job int64, row task.Row, stored []storedMark, rival *Rival,
+) (*Rival, error) {
+	url, err := pg.Value[string](ctx, tx, `SELECT url FROM rote.jobs WHERE id = $1`, job)
+	if err != nil || t.Repeatable {
+		return rival, err
+	}
+	marks := newMarker(t).marks(row, url)
+	if t.Key != "" {
+		same, err := pg.Value[bool](ctx, tx, `SELECT EXISTS (SELECT FROM rote.row_marks WHERE job_id = $1 AND digest = $2)`,
+			rival.Job, marks[len(marks)-1].digest)
+		rival.OtherValues = rival.OtherValues && !same
+		return rival, err
+	}
+	for _, m := range stored {
+		if m.Digest == marks[0].digest {
+			if whole, err := findRival(ctx, tx, job, m, m.Digest); whole != nil || err != nil {
+				return whole, err
+			}
+		}
+	}
+	rival.OtherRecord = true
+	return rival, nil
+}
+
 type storedMark struct {
 	Digest   digest
 	Copy     int32
 	TaskID   int32
 	Contents []byte
 	Resend   bool
+	Chained  bool
 }
 
 // lockMarks returns a job's marks, the key's first. It locks them in the order of their digests, as every job does.
 func lockMarks(ctx context.Context, tx pgx.Tx, job int64) (marks []storedMark, err error) {
 	err = pg.Indexed(ctx, tx, func(row pgx.Rows) error {
 		var m storedMark
-		err := row.Scan(&m.Digest, &m.Copy, &m.TaskID, &m.Contents, &m.Resend, nil)
+		err := row.Scan(&m.Digest, &m.Copy, &m.TaskID, &m.Contents, &m.Resend, &m.Chained, nil)
 		if marks = append(marks, m); m.Contents != nil {
 			marks[0], marks[len(marks)-1] = m, marks[0]
 		}
 		return err
 	}, `SELECT digest, copy, task_id, contents, (SELECT resend FROM rote.batches WHERE id = $2),
+		(SELECT source_batch IS NOT NULL FROM rote.batches WHERE id = $2),
 		pg_advisory_xact_lock($3, hashtext(digest::text))
 		FROM rote.row_marks WHERE job_id = $1 ORDER BY digest`, job, job/pg.BatchSpan, lockMark)
 	return marks, err

@@ -78,17 +78,30 @@ const pageJobs = 10_000
 
 // Record marks the rows of a batch that has so many jobs.
 func (l *Ledger) Record(ctx context.Context, batch, jobs int64) error {
+	return l.Amend(ctx, batch, 0, jobs, nil)
+}
+
+// Amend is Record for a batch whose first rows are marked already, but for the jobs that have been given other rows.
+func (l *Ledger) Amend(ctx context.Context, batch, marked, jobs int64, replaced []int64) error {
+	for _, job := range replaced {
+		if err := pg.Exec(ctx, l.tx, `DELETE FROM rote.row_marks WHERE job_id = $1`, job); err != nil {
+			return err
+		}
+		if err := l.record(ctx, job, job); err != nil {
+			return fmt.Errorf("mark the rows: %w", err)
+		}
+	}
 	first, last := batch*pg.BatchSpan+1, batch*pg.BatchSpan+jobs
-	for from := first; from <= last; from += pageJobs {
+	for from := first + marked; from <= last; from += pageJobs {
 		if err := l.record(ctx, from, min(from+pageJobs-1, last)); err != nil {
 			return fmt.Errorf("mark the rows: %w", err)
 		}
 	}
 	// Planned anew each time, for the table as large as it has just become.
 	return pg.Exec(ctx, l.tx, `UPDATE rote.row_marks m SET copy = c.copy FROM (
-			SELECT job_id, digest, row_number() OVER (PARTITION BY digest ORDER BY job_id) AS copy
+			SELECT job_id, digest, copy AS was, row_number() OVER (PARTITION BY digest ORDER BY job_id) AS copy
 			FROM rote.row_marks WHERE job_id BETWEEN $1 AND $2 AND contents IS NULL) c
-		WHERE c.copy > 1 AND m.job_id = c.job_id AND m.digest = c.digest`, pgx.QueryExecModeExec, first, last)
+		WHERE c.copy <> c.was AND m.job_id = c.job_id AND m.digest = c.digest`, pgx.QueryExecModeExec, first, last)
 }
 
 // record passes over bad rows, which have no URL and never run.

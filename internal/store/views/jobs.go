@@ -53,11 +53,12 @@ type Job struct {
 	Task             string          `json:"task"`
 	Input            json.RawMessage `json:"input"`
 	URL              string          `json:"url"`
-	Status           jobs.State      `json:"status" enum:"queued,running,waiting,paused,succeeded,suspect,failed,in_doubt,canceled"`
+	Status           jobs.State      `json:"status" enum:"queued,running,waiting,paused,succeeded,suspect,skipped,failed,in_doubt,canceled"`
 	Data             json.RawMessage `json:"data,omitempty"`
 	Partial          *jobs.Partial   `json:"partial,omitempty" doc:"In a job that failed over some of its fields, those that were sure."`
 	Error            *jobs.Error     `json:"error,omitempty" doc:"In a job that will run again, that of its last attempt."`
 	Incomplete       string          `json:"incomplete,omitempty" doc:"Why a list in data was cut short."`
+	Skipped          string          `json:"skipped,omitempty" doc:"Why a step skipped the row."`
 	Suspect          bool            `json:"suspect,omitempty" doc:"Read with a recipe that then failed an audit or was corrected."`
 	Rereading        bool            `json:"rereading,omitempty" doc:"The job is being read again, and data is what it had read before."`
 	Source           string          `json:"source,omitempty"`
@@ -94,6 +95,9 @@ func (j *Job) scan(row pgx.Row, more ...any) error {
 	if j.Batch = j.ID / pg.BatchSpan; e != (jobs.Error{}) {
 		j.Error = &e
 	}
+	if j.Status == jobs.Succeeded && j.Source == string(jobs.Skipped) {
+		j.Status, j.Skipped, j.Incomplete = jobs.Skipped, j.Incomplete, ""
+	}
 	if j.FinishedAt != nil {
 		j.FinishedAt = new(j.FinishedAt.UTC())
 	}
@@ -102,7 +106,7 @@ func (j *Job) scan(row pgx.Row, more ...any) error {
 
 // A Filter chooses jobs. Empty fields choose all.
 type Filter struct {
-	// Status is a state, or "suspect".
+	// Status is a state, "suspect" or "skipped".
 	Status       string
 	Code, Source string
 	// Text is looked for in the URL, the row, the data and the error, whatever its letter case, accents and spacing.
@@ -110,7 +114,9 @@ type Filter struct {
 }
 
 // Statuses are the values of [Filter.Status].
-var Statuses = []string{"succeeded", "failed", "in_doubt", "suspect", "waiting", "running", "queued", "paused", "canceled"}
+var Statuses = []string{
+	"succeeded", "skipped", "failed", "in_doubt", "suspect", "waiting", "running", "queued", "paused", "canceled",
+}
 
 // where is the filter as SQL, less its Text, over the arguments $5 and $6. The status is written out, since only then
 // can Postgres use the indexes that depend on it. reread says that some of the batch's jobs are being read again.
@@ -125,6 +131,10 @@ func (f Filter) where(reread bool) (string, error) {
 		return sql + ` AND ` + isSuspect, nil
 	case f.Status == "suspect":
 		return sql + ` AND suspect`, nil
+	case f.Status == "skipped":
+		return sql + ` AND NOT suspect AND state = 'succeeded' AND source = 'skipped'`, nil
+	case f.Status == "succeeded":
+		return sql + ` AND NOT hidden AND NOT suspect AND state = 'succeeded' AND source IS DISTINCT FROM 'skipped'`, nil
 	case slices.Contains(Statuses, f.Status):
 		return sql + ` AND NOT hidden AND NOT suspect AND state = '` + f.Status + `'`, nil
 	}

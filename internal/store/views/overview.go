@@ -204,14 +204,15 @@ func (r Reader) Workers(ctx context.Context) ([]Worker, error) {
 // HasWorker reports whether a live worker would take a batch's jobs, or a new batch's if batch is 0.
 func (r Reader) HasWorker(ctx context.Context, queue string, batch int64) (served bool, err error) {
 	err = r.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM rote.workers
-		WHERE lease_until > now() AND (batch_id = $2 OR batch_id IS NULL AND $1 = ANY (queues)))`, queue, batch).Scan(&served)
+		WHERE lease_until > now() AND (batch_id IS NULL AND $1 = ANY (queues)
+			OR batch_id IN (SELECT unnest(chain || id) FROM rote.batches WHERE id = $2)))`, queue, batch).Scan(&served)
 	return served, err
 }
 
-// QueueTotals sum the stored batches of one queue. Succeeded includes Suspect.
+// QueueTotals sum the stored batches of one queue. Succeeded includes Suspect and Skipped.
 type QueueTotals struct {
-	Queue                                                                              string
-	Total, Succeeded, Failed, InDoubt, Canceled, Replayed, Suspect, ModelCalls, Tokens float64
+	Queue                                                                                       string
+	Total, Succeeded, Failed, InDoubt, Canceled, Replayed, Suspect, Skipped, ModelCalls, Tokens float64
 	// OldestSeconds is the age of the oldest batch that is neither finished nor paused.
 	OldestSeconds float64
 }
@@ -219,7 +220,7 @@ type QueueTotals struct {
 // Queues lists the totals of every queue.
 func (r Reader) Queues(ctx context.Context) ([]QueueTotals, error) {
 	rows, _ := r.db.Query(ctx, `SELECT queue, sum(total), sum(succeeded), sum(failed), sum(in_doubt), sum(canceled),
-		sum(replayed), sum(suspect), sum(model_calls), sum(prompt_tokens + completion_tokens),
+		sum(replayed), sum(suspect), sum(skipped), sum(model_calls), sum(prompt_tokens + completion_tokens),
 		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE finished_at IS NULL AND paused IS NULL)), 0)
 		FROM rote.batches GROUP BY queue`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[QueueTotals])

@@ -219,7 +219,8 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 	e := Explanation[Trace]{Job: job, Fields: []Field{}}
 	var stored Evidence
 	var data []byte
-	err := r.db.QueryRow(ctx, `SELECT url, CASE WHEN suspect THEN 'suspect' ELSE state::text END,
+	err := r.db.QueryRow(ctx, `SELECT url, CASE WHEN suspect THEN 'suspect'
+		WHEN state = 'succeeded' AND source = 'skipped' THEN 'skipped' ELSE state::text END,
 		coalesce(error_code || ': ' || error_message, ''), coalesce(source, ''), coalesce(engine, ''),
 		coalesce(recipe_id, 0), coalesce(recipe_version, 0), `+isSuspect+`, data, coalesce(evidence, '{}'),
 		(SELECT trace FROM rote.attempts WHERE job_id = $1 ORDER BY attempt DESC LIMIT 1), coalesce(kept, '')

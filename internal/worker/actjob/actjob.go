@@ -52,6 +52,8 @@ type Config struct {
 	Confirmer *Confirmer
 	// UploadDir is the only folder whose files may be uploaded.
 	UploadDir string
+	// Stop, if set, is called before each step, which waits until it returns.
+	Stop func(context.Context, Stop) error
 }
 
 // A Runner acts for any number of jobs at once.
@@ -89,7 +91,7 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 		}
 	}
 	smooth, _ := r.smooth.Get(job.Batch)
-	a.record = &stepRecord{pictures: !smooth || job.Attempt > 1}
+	a.record = &stepRecord{pictures: !smooth || job.Attempt > 1 || r.c.Stop != nil}
 	last, err := a.perform(ctx)
 	r.smooth.Add(job.Batch, err == nil || errors.Is(err, commit.ErrHeld) || fault.Is(err, fault.Stopped))
 	if a.harmless {
@@ -111,6 +113,9 @@ func (r *Runner) Act(ctx context.Context, job *queue.Job) queue.Outcome {
 		}
 	default:
 		o.Data = a.data()
+	}
+	if o.Err != nil {
+		r.retakePictures(ctx, a, o.Err)
 	}
 	return a.witness.end(a.complete(ctx, o))
 }
@@ -212,7 +217,8 @@ func (a *attempt) complete(ctx context.Context, o queue.Outcome) queue.Outcome {
 		kept = append(kept, files.File{Kind: files.Screenshot, Name: "screenshot.png", Data: a.screenshot})
 	}
 	if o.Err != nil && len(a.record.steps) > 0 {
-		kept = append(kept, files.File{Kind: files.Screenshot, Name: files.StepsName, Data: a.record.html(a.redactor.redact)})
+		steps := a.record.html(o.Err, a.screenshot, a.redactor.redact)
+		kept = append(kept, files.File{Kind: files.Screenshot, Name: files.StepsName, Data: steps})
 	}
 	if len(kept) > 0 || a.job.Attempt > 1 {
 		o = o.Also(a.keep(ctx, kept))

@@ -178,13 +178,18 @@ func (a *attempt) open(ctx context.Context, address string, state *page.State, r
 	}
 	plans := a.model.memory
 	plans.site = siteOf(address)
+	ask := a.model.ask
+	if a.retaking() {
+		ask = func(context.Context, page.Question) (page.Choice, error) { return page.Choice{}, errRetaken }
+	}
 	o.Opened = func(window *browser.Window) {
 		a.window, a.actor = window, actor.New(actor.Job{
 			BeforeInput: a.witness.beforeInput,
 
 			Task: a.job.Task, Row: a.job.Input, Page: window, Gate: a.gate, Dialogs: dialogs, Memory: plans,
-			Ask: a.model.ask, Judge: a.model.judge, Extract: a.extract, Secret: a.secret, Conceal: a.redactor.conceal,
+			Ask: ask, Judge: a.model.judge, Extract: a.extract, Secret: a.secret, Conceal: a.redactor.conceal,
 			ExtractFile: a.extractFile, UploadDir: a.UploadDir, Login: a.signingIn, BeforeStep: a.noteStep,
+			Stop: a.stopper(),
 		})
 	}
 	return a.Pages.Open(ctx, a.job, o)
