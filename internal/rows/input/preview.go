@@ -69,7 +69,7 @@ func (s Source) survey(t *task.Task, now time.Time) *survey {
 	if v.err = err; err != nil {
 		return v
 	}
-	skipHidden := s.HiddenRows == "skip" || s.HiddenRows == "" && sendsForms(t)
+	skipHidden := s.HiddenRows == "skip" || s.HiddenRows == "" && t.ChainSends()
 	if s.found = &v.findings; skipHidden {
 		s.HiddenRows = "read" // so that they can be counted
 	}

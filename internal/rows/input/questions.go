@@ -126,7 +126,7 @@ func (s Source) rowChoices(t *task.Task, v *survey) (all []Choice) {
 		all = append(all, c)
 	}
 	ask := func(c Choice, proposal string) {
-		if c.Check = c.Chosen == ""; c.Check && !sendsForms(t) {
+		if c.Check = c.Chosen == ""; c.Check && !t.ChainSends() {
 			c.Chosen = proposal
 		}
 		c.open = c.Chosen == ""

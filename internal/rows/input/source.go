@@ -83,8 +83,6 @@ func (s Source) check(t *task.Task, row *Row, addDates func(task.Row) task.Row) 
 	return nil
 }
 
-func sendsForms(t *task.Task) bool { return (len(t.Steps) > 0 || t.Goal != "") && !t.Repeatable }
-
 // isGiven reports whether a variable needs no column.
 func (s Source) isGiven(name string) bool {
 	return task.IsDate(name) || slices.ContainsFunc(s.Set, func(pair [2]string) bool { return pair[0] == name })
