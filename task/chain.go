@@ -46,7 +46,9 @@ func (t *Task) ChainVariables() []string {
 	names := t.Variables()
 	if t.Then != nil && t.handover != nil {
 		for _, v := range t.handover.fromRow {
-			names = append(names, v.name)
+			if !slices.Contains(names, v.name) {
+				names = append(names, v.name)
+			}
 		}
 	}
 	return names

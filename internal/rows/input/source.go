@@ -90,7 +90,7 @@ func (s Source) isGiven(name string) bool {
 
 // variables lists those that the file must give, with the task's key.
 func (s Source) variables(t *task.Task) []string {
-	names := t.Variables()
+	names := t.ChainVariables()
 	if t.Key != "" && !slices.Contains(names, t.Key) {
 		names = append(names, t.Key)
 	}
@@ -100,7 +100,7 @@ func (s Source) variables(t *task.Task) []string {
 // options has the reader look for the columns that the task's variables are matched with.
 func (s Source) options(t *task.Task) (Options, error) {
 	o := Options{Encoding: s.Encoding, Sheet: s.Sheet, Separator: s.Separator, found: s.found, packed: true}
-	for _, name := range slices.DeleteFunc(t.Variables(), s.isGiven) {
+	for _, name := range slices.DeleteFunc(t.ChainVariables(), s.isGiven) {
 		column, matched := s.columnOf(name)
 		if o.Columns = append(o.Columns, column); matched {
 			o.matched = append(o.matched, column)
