@@ -17,7 +17,7 @@ func Standing(s jobs.Status, stall views.Stall) string {
 		return "no_worker"
 	case s.Running > 0 || s.Queued > 0 && s.Finished() > 0:
 		return "running"
-	case s.Queued > 0:
+	case s.Queued > 0 || s.Handover == jobs.HandoverPending:
 		return "queued"
 	case s.InDoubt > 0:
 		return "in_doubt"
