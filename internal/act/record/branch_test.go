@@ -121,3 +121,12 @@ func TestOtherWaysOfParting(t *testing.T) {
 		t.Errorf("two ways that nothing tells apart give %v:\n%s", err, r.File)
 	}
 }
+
+func TestACardIsKnownByItsHeading(t *testing.T) {
+	for _, tag := range []string{"li", "div"} {
+		cards := searchPage + `<div><` + tag + `><h3>NO123</h3><a h=edit href=/9>Edit</a></` + tag + `></div>`
+		p := open("/list", searchPage).fill("q", "NO123").click("go").send("GET /list?q=NO123", "", 200).load("/list?q=NO123", cards)
+		p.click("edit").send("GET /9", "", 200).load("/9", form(field("Name", "name"))).fill("name", "Acme Ltd").save("name=Acme+Ltd")
+		want(t, p.compose(t, acme, birch), `{role: link, name: Edit, in: "{{vat}}", column: heading}`)
+	}
+}

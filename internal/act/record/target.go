@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -213,6 +214,15 @@ type sighting struct {
 	template string
 }
 
+// headingColumn returns the column that keeps a target to a card's heading, if that is where the text stands. Another
+// card may mention it.
+func (s sighting) headingColumn() string {
+	if outline.Around(s.node, "heading").OK() {
+		return outline.HeadingColumn
+	}
+	return ""
+}
+
 // sightings returns the texts in a part of the page by which it can be known as the row's record, the surest first.
 func (c *columns) sightings(part dom.Node) (found []sighting) {
 	for _, whole := range []bool{true, false} {
@@ -283,7 +293,7 @@ func (c *composer) inRecord(a *action, e outline.Element, named, plain []task.Ta
 			}
 		}
 		for _, t := range slices.Concat(forms, plain, []task.Target{{Role: e.Role}}, named) {
-			t.In, t.Column = in.In, in.Column
+			t.In, t.Column = in.In, cmp.Or(in.Column, s.headingColumn())
 			targets = append(targets, t)
 		}
 	}
@@ -312,7 +322,7 @@ func (c *composer) inCard(o *outline.Outline, e outline.Element, named []task.Ta
 		}
 		for _, s := range c.sightings(card) {
 			t := named[0]
-			t.In = s.template
+			t.In, t.Column = s.template, s.headingColumn()
 			// A page that repeats the search would pass for the card's own text.
 			echoed := slices.ContainsFunc(c.sightings(o.Page.Root()), func(other sighting) bool {
 				return other.template == s.template && !card.Contains(other.node)
