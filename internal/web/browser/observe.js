@@ -159,7 +159,8 @@
   function changed() {
     changedAt ||= now();
     clearTimeout(timer);
-    timer = setTimeout(show, Math.max(Math.min(QUIET, changedAt + LONGEST - now()), changedAt + 4 * cost - now()));
+    const pause = Math.min(4 * cost, 3 * LONGEST); // a notice may stay for no more than a few seconds
+    timer = setTimeout(show, Math.max(Math.min(QUIET, changedAt + LONGEST - now()), changedAt + pause - now()));
   }
 
   function show() {
@@ -284,6 +285,7 @@
       endTyping();
       if (e === shared.button) {
         event.stopImmediatePropagation();
+        show(); // the site's answer may have only just come
         report("finished", null, {}, false);
       } else if (event.button <= 2) {
         press = { element: e, x: event.screenX, y: event.screenY };
