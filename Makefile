@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 screenshots bench bench-form generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 test-apps screenshots bench bench-form generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -49,6 +49,11 @@ test-s3: deps
 # PAGES=batch takes only those whose name matches.
 screenshots: deps
 	go test -vet=off -tags screenshots -count=1 -run Screenshots ./internal/server
+
+# test-apps: tasks recorded in Adminer, Gitea and react-admin, each run for 100 rows (or TEST_APPS_ROWS) while a worker
+# is killed. A test says how to install the programs that it lacks.
+test-apps: deps
+	go test -vet=off -tags apps -count=1 -v -timeout 60m ./internal/realapps
 
 # bench: the figures of docs/performance.md that need no outside pages. Run it on a quiet machine.
 bench: deps

@@ -81,7 +81,8 @@ func (o *Outline) BareLabel(e Element) string {
 	if len(o.labels[e.Node]) != 1 || e.Role == "checkbox" || e.Role == "radio" {
 		return ""
 	}
-	return textWithout(o.labels[e.Node][0], func(inner dom.Node) bool { return inner.Tag() == "a" || controlRoles[o.role(inner)] })
+	isControl := func(n dom.Node) bool { return n.Tag() == "a" || controlRoles[o.role(n)] }
+	return textWithout(o.labels[e.Node][0], isControl)
 }
 
 // aliases returns what a field without a label may be called.
