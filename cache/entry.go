@@ -81,6 +81,9 @@ func NewEntry(db *pgxpool.Pool, t *task.Task, site string) *Entry {
 	return &Entry{db: db, digest: digestOf(t), site: site, task: t, block: 1}
 }
 
+// Serves reports whether the recipe is for tasks that ask what t does.
+func (s Summary) Serves(t *task.Task) bool { return s.Digest == hex.EncodeToString(digestOf(t)) }
+
 // digestOf is stored, so what goes into it must stay as it is.
 func digestOf(t *task.Task) []byte {
 	var schema any

@@ -86,7 +86,7 @@ func (x *Extractor) Regressions(earlier, later *Recipe, page *dom.Page, raw bool
 
 // Only returns the sample with every field but the given ones marked as unknown.
 func (x *Extractor) Only(s Sample, fields []string) Sample {
-	s.Unknown = nil
+	s.Unknown = slices.Clip(s.Unknown)
 	for _, l := range x.leaves {
 		if !slices.Contains(fields, l.name) {
 			s.Unknown = append(s.Unknown, l.name)

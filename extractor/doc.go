@@ -57,6 +57,7 @@
 //   - answer_*.go check the model's answer against the page, reconcile two answers, and complete long lists.
 //   - compare.go and drift.go serve audits: they tell when a recipe has been wrong, or may be.
 //   - pin*.go read the fields that a task pins, with guards of their own.
+//   - inspect.go shows a person what a recipe guesses, and takes a correction of only some fields.
 //   - byvalue.go serves tasks that choose by value, such as "the cheapest".
 //   - requests.go keeps what package xhr has proved about a site's own requests.
 //   - recipe.go and upgrade.go store and read recipes. describe.go and messages.go put recipes and doubts in words.

@@ -137,6 +137,7 @@ func (x *Extractor) fit(all []Sample, raw bool) *fields {
 	unknown := func(i int, l *leaf) bool { return slices.Contains(all[i].Unknown, l.name) }
 	fs := fitFields(x.leaves, wholes[:len(samples)], func(i int, l *leaf, o *observation) bool {
 		o.quote, o.certain = samples[i].Quotes[l.name], o.certain || slices.Contains(samples[i].Confirmed, l.name)
+		o.unknown = l.unknownColumns(samples[i].Unknown)
 		return !unknown(i, l)
 	})
 	fs.distrustOrderDependent(x.leaves, wholes[:len(samples)])

@@ -17,6 +17,8 @@ type observation struct {
 	// record is the whole that want is a part of.
 	record any
 	quote  string
+	// unknown lists the leaves of its records that it says nothing about.
+	unknown []string
 	confidence
 }
 

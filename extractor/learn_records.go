@@ -114,7 +114,8 @@ func recordsOf(l *leaf, cov *cover, all []observation) *recordList {
 		learned = append(learned, best.listFeatures(bestScopes[i], len(list), o.scope))
 		o.partial, o.example = false, o.example && o.certain
 		for r, record := range list {
-			wholes = append(wholes, observation{scope: bestScopes[i][r], want: record, confidence: o.confidence})
+			wholes = append(wholes, observation{scope: bestScopes[i][r], want: record, unknown: o.unknown,
+				confidence: o.confidence})
 		}
 	}
 	best.guard = newGuard(learned)
@@ -123,7 +124,10 @@ func recordsOf(l *leaf, cov *cover, all []observation) *recordList {
 	for i := range wholes {
 		wholes[i].scope.whole = !best.Spans
 	}
-	best.fields = fitFields(l.record, wholes, nil)
+	best.fields = fitFields(l.record, wholes, func(i int, inner *leaf, o *observation) bool {
+		o.unknown = inner.unknownColumns(wholes[i].unknown)
+		return !slices.Contains(wholes[i].unknown, inner.name)
+	})
 	return best
 }
 

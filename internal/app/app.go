@@ -49,6 +49,7 @@ type App struct {
 	settings  settings.Settings
 	servers   *connect.Servers
 	observing sync.Mutex
+	teaching  teaching
 }
 
 // New returns the app of a migrated database and the workers' Redis.
@@ -77,6 +78,7 @@ func Open(ctx context.Context, s settings.Settings, log zerolog.Logger, f func(*
 	}()
 	a := New(servers.DB, nil, s, log)
 	a.servers = servers
+	defer a.StopTeaching()
 	return f(a)
 }
 

@@ -49,7 +49,7 @@ var groups = []struct {
 	heading  string
 	commands []builder
 }{
-	{"Get started:", []builder{demoCommand, extractCommand, initCommand, observeCommand, recordCommand}},
+	{"Get started:", []builder{demoCommand, extractCommand, initCommand, discoverCommand, observeCommand, recordCommand}},
 	{"Do work:", []builder{enqueueCommand, mcpCommand, runCommand, scheduleCommand, upCommand, workerCommand}},
 	{"See what happened:", []builder{dashboardCommand, diffCommand, explainCommand, inboxCommand, jobsCommand,
 		notificationsCommand, overviewCommand, recipesCommand, resultsCommand, reviewCommand, statusCommand, stepsCommand}},

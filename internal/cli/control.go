@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -252,34 +251,6 @@ func resolveCommand(a *program) *cobra.Command {
 	cmd.Flags().BoolVar(&look, "look", false, "go by the confirm page of the task")
 	cmd.Flags().BoolVar(&once, "once", false, "learn nothing from it: the same answer may mean something else next time")
 	cmd.MarkFlagsMutuallyExclusive("done", "not-done", "look")
-	return cmd
-}
-
-func correctCommand(a *program) *cobra.Command {
-	var keepOthers bool
-	cmd := &cobra.Command{
-		Use:   "correct JOB DATA",
-		Short: "Teach a recipe the right values of a page, and queue the page again",
-		Long: "Give all the values of a job's page, as JSON that fits the task's schema. If any had been read wrongly,\n" +
-			"the recipe's other results are taken back too. `rote recipes withdraw` undoes it.",
-		Example: `  rote correct 7000000002 '{"name": "Cedar Kettle", "price": 24.5}'`,
-		Args:    arguments(2, 2),
-		RunE: a.connected(func(ctx context.Context, c *app.App, args []string) error {
-			job, err := jobArg(args[0])
-			if err != nil {
-				return err
-			} else if !json.Valid([]byte(args[1])) {
-				return errors.New(`DATA must be JSON, as in '{"price": 24.5}'`)
-			}
-			done, err := c.Correct(ctx, job, json.RawMessage(args[1]), keepOthers)
-			if err != nil {
-				return err
-			}
-			a.say("Corrected job %d. %s", job, takenBack(done))
-			return a.warnIfStuck(ctx, c, queue.Target(job).Batch())
-		}),
-	}
-	cmd.Flags().BoolVar(&keepOthers, "keep-others", false, "only this page was read wrongly: leave other results alone")
 	return cmd
 }
 

@@ -132,6 +132,7 @@ func newRig(tb testing.TB) *rig {
 	all := settings.AllowHosts.With(settings.Home.With(settings.Settings{}, tb.TempDir()), []string{"127.0.0.1"})
 	all = settings.ModelPrice.With(all, &settings.Price{Currency: "$", Prompt: 1000, Completion: 4000})
 	a := app.New(r.db, r.redis, settings.Browser.With(all, chromium(tb)), zerolog.New(failOnError{tb}))
+	r.Cleanup(a.StopTeaching)
 	r.url = r.serve(New(a, health.New(a), r.token))
 	return r
 }

@@ -134,6 +134,9 @@ func (w *Worker) dispatch(ctx context.Context, job *queue.Job) queue.Outcome {
 	return crawler.Visit(ctx, job, crawlReader{w.pages, w.reader, job}, w.db)
 }
 
+// Pages returns what loads the pages of its jobs.
+func (w *Worker) Pages() *pageload.Loader { return w.pages }
+
 // Report is what the worker says of itself with each heartbeat, for the dashboard.
 func (w *Worker) Report() any {
 	r := views.Report{Models: w.models}

@@ -116,8 +116,9 @@ func effect(n int64, err error) (Effect, error) { return Effect{n}, err }
 func changed(did bool, err error) (Effect, error) { return effect(app.Count(did, err)) }
 
 type rightValues struct {
-	Data       json.RawMessage `json:"data" doc:"All of the page's values, as they should have been read. They must fit the task's schema."`
-	KeepOthers bool            `json:"keep_others,omitempty" doc:"Do not flag the recipe's other results, in this batch and later ones, as suspect."`
+	Data       json.RawMessage   `json:"data,omitempty" doc:"Values as they should have been read, with null for one that the page lacks. Fields that are left out, or are as they were read, teach nothing."`
+	Typed      map[string]string `json:"typed,omitempty" doc:"In place of data, values by field as a person types them, such as 1.299,00 €. An empty one means that the page has none."`
+	KeepOthers bool              `json:"keep_others,omitempty" doc:"Do not flag the recipe's other results, in this batch and later ones, as suspect."`
 }
 
 type corrected struct {
@@ -152,7 +153,7 @@ func (a *API) recipeRoutes() []route {
 		acceptOnID("POST /jobs/{job}/correct", "correctJob",
 			"Teach the recipe a page's right values, and read the page again",
 			func(r *http.Request, id int64, right rightValues) (corrected, error) {
-				done, err := a.app.Correct(r.Context(), id, right.Data, right.KeepOthers)
+				done, err := a.correct(r.Context(), id, right)
 				return corrected{Effect{done.Queued}, done.Suspect}, err
 			}),
 		acceptOnID("DELETE /recipes/{recipe}/corrections", "withdrawCorrection", "Take a correction back",

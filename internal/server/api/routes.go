@@ -26,7 +26,7 @@ import (
 
 func (a *API) routes() []route {
 	return slices.Concat(a.submitRoutes(), a.batchRoutes(), a.controlRoutes(), a.recipeRoutes(), a.scheduleRoutes(),
-		a.uploadRoutes(), a.formRoutes(), a.inboxRoutes(), a.reviewRoutes(), a.systemRoutes())
+		a.uploadRoutes(), a.formRoutes(), a.inboxRoutes(), a.reviewRoutes(), a.teachRoutes(), a.systemRoutes())
 }
 
 var filtering = []parameter{

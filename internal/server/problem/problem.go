@@ -11,6 +11,7 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/app/teach"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/rows/input"
 	"github.com/rote/rote/internal/store/files"
@@ -51,13 +52,15 @@ type Error struct {
 	Kind
 
 	Message string
+	// Fields says which values of the request were refused, and why.
+	Fields map[string]string
 }
 
 func (e *Error) Error() string { return e.Message }
 
 // New returns an error of this kind.
 func (k Kind) New(format string, args ...any) *Error {
-	return &Error{k, fmt.Sprintf(format, args...)}
+	return &Error{Kind: k, Message: fmt.Sprintf(format, args...)}
 }
 
 // From says what err means to a client. The words of an error that is not the client's doing are withheld.
@@ -76,12 +79,14 @@ func From(err error) *Error {
 	case errors.Is(err, tokens.ErrUnknown):
 		return Unauthorized.New("%v", err)
 	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, cache.ErrNotFound),
-		errors.Is(err, schedules.ErrNotFound), errors.Is(err, files.ErrGone):
+		errors.Is(err, schedules.ErrNotFound), errors.Is(err, files.ErrGone), errors.Is(err, teach.ErrGone):
 		return NotFound.New("%v", err)
 	case errors.Is(err, jobs.ErrKeyReused), errors.Is(err, schedules.ErrExists):
 		return Conflict.New("%v", err)
 	case isRefused:
-		return byReason[refused.Reason].New("%v", err)
+		e := byReason[refused.Reason].New("%v", err)
+		e.Fields, _ = errors.AsType[app.FieldsError](err)
+		return e
 	case fault.Is(err, fault.BadInput):
 		return BadInput.New("%v", err)
 	case pg.Outage(err):
@@ -116,7 +121,8 @@ func Logged(log zerolog.Logger, r *http.Request, err error) *Error {
 
 // Body is an error as JSON. It has the same form as in a result line.
 type Body struct {
-	Error jobs.Error `json:"error"`
+	Error  jobs.Error        `json:"error"`
+	Fields map[string]string `json:"fields,omitempty" doc:"For a correction, why each value was refused."`
 }
 
 // Write sends the error as JSON.
@@ -126,5 +132,5 @@ func (e *Error) Write(w http.ResponseWriter) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(e.Status)
-	_ = json.NewEncoder(w).Encode(Body{jobs.Error{Code: e.Code, Message: e.Message}}) // the client has gone
+	_ = json.NewEncoder(w).Encode(Body{jobs.Error{Code: e.Code, Message: e.Message}, e.Fields}) // the client has gone
 }

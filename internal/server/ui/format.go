@@ -32,6 +32,7 @@ var functions = template.FuncMap{
 	"address":  address,
 	"segment":  url.PathEscape,
 	"join":     strings.Join,
+	"untaught": untaught,
 	"list":     func(items ...any) []any { return items },
 	"row":      func(job int64) int64 { return job % pg.BatchSpan },
 	"progress": progress, "cell": rawCell, "members": members, "ticked": ticked, "steps": steps,

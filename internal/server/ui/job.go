@@ -1,13 +1,10 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/rote/rote/internal/act/tab"
 	"github.com/rote/rote/internal/app"
@@ -15,7 +12,6 @@ import (
 	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
-	"github.com/rote/rote/task"
 )
 
 type jobData struct {
@@ -25,25 +21,21 @@ type jobData struct {
 	Records [][]cell
 	Count   int
 	// Inputs are those of the form that corrects the values, if they can be.
-	Inputs []input
+	Inputs []app.CorrectionInput
 	// Waits holds the job as the inbox has it, if it waits for a person.
 	Waits []views.Item
 	// Previous and Next are the jobs of the rows beside this one, or 0.
 	Previous, Next int64
 }
 
-// An input edits one top-level field, or with no Name the whole result.
-type input struct {
-	Name, Value string
-	// JSON is set unless Value is plain text.
-	JSON, Nullable bool
-	// Hint says how to write a value that is not plain text.
-	Hint string
-}
-
 // Downloads are the job's files, less what shows where it failed.
 func (d jobData) Downloads() []views.File {
 	return slices.DeleteFunc(slices.Clone(d.Files), func(f views.File) bool { return f.Kind == files.Screenshot })
+}
+
+// Untaught reports whether the job failed for want of an example that can be pointed at.
+func (d jobData) Untaught() bool {
+	return d.Inputs != nil && d.Error != nil && slices.Contains(app.Untaught, d.Error.Code)
 }
 
 const maxRecords = 200
@@ -69,7 +61,9 @@ func (s *site) job(r *http.Request) (page screen, err error) {
 		}
 	}
 	if app.Correctable(d.Story, t) {
-		d.Inputs = inputs(t.Shape(), d.Reading())
+		if d.Inputs, err = s.app.CorrectionForm(r.Context(), id); err != nil {
+			return page, err
+		}
 	}
 	if d.Waits, err = s.app.Items(r.Context(), id); err != nil {
 		return page, err
@@ -107,30 +101,6 @@ func steps(trace tab.Trace) []step {
 			all[i].Number, all[i].Text = m[1], m[2]
 		}
 		before += e.Millis
-	}
-	return all
-}
-
-var hints = map[task.Kind]string{task.Number: "a number, as in 1299.5", task.Integer: "a whole number",
-	task.Boolean: "true or false"}
-
-func inputs(shape *task.Shape, data []byte) (all []input) {
-	if len(shape.Fields) == 0 {
-		return []input{{Value: indented(data), JSON: true, Hint: "as JSON"}}
-	}
-	for _, f := range shape.Fields {
-		in := input{Name: f.Name, JSON: f.Kind != task.Text, Nullable: f.Nullable}
-		value := gjson.GetBytes(data, gjson.Escape(f.Name))
-		switch {
-		case value.Type == gjson.String && !in.JSON:
-			in.Value = value.Str
-		case value.Type != gjson.Null:
-			in.Value = indented([]byte(value.Raw))
-		}
-		if in.JSON {
-			in.Hint = cmp.Or(hints[f.Kind], "as JSON")
-		}
-		all = append(all, in)
 	}
 	return all
 }

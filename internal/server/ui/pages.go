@@ -87,6 +87,9 @@ func New(a *app.App, gate auth.Gate) http.Handler {
 		"GET /outcomes":                listing("outcomes", "recipes", "Known outcomes", a.ListAnswers),
 		"GET /schedules":               s.schedules,
 		"GET /schedules/{schedule}":    s.schedule,
+		"GET /teach":                   s.teach,
+		"GET /jobs/{job}/teach":        s.teachJob,
+		"GET /batches/{batch}/teach":   s.teachBatch,
 		"GET /new":                     s.newTask,
 	} {
 		guarded.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {

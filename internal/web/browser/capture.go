@@ -28,7 +28,7 @@ func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Pa
 		address = hooks.Redact(address)
 		s.redact(hooks.Redact)
 	}
-	g := treeBuilder{snapshot: s, acting: acting, tree: dom.NewBuilder(address)}
+	g := treeBuilder{snapshot: s, acting: acting, handles: acting || t.window.visit.Photograph, tree: dom.NewBuilder(address)}
 	if len(g.Documents) == 0 {
 		return g.tree.Page(), nil
 	}
@@ -41,9 +41,9 @@ func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Pa
 type treeBuilder struct {
 	*snapshot
 
-	acting bool
-	tree   *dom.Builder
-	attrs  []dom.Attr
+	acting, handles bool
+	tree            *dom.Builder
+	attrs           []dom.Attr
 }
 
 // An opened element is one whose children are being added.
@@ -119,8 +119,10 @@ func (g *treeBuilder) open(d *snapshotDocument, i int32, b box, parent opened) o
 		Block:  display != "" && !strings.HasPrefix(display, "inline") && display != "ruby" && display != "math",
 		Struck: strings.Contains(g.style(b, styleDecoration), "line-through"),
 	}
-	if g.acting {
+	if g.handles {
 		state.Handle = d.Nodes.ID[i]
+	}
+	if g.acting {
 		g.liveAttributes(d, i, e, parent)
 		e.clipped = g.layoutAttributes(b, e.tag, parent.clipped)
 	}

@@ -34,6 +34,8 @@ type Rendered struct {
 	// Fetches is set if its scripts made requests. Traffic is nil unless the visit was to record it.
 	Fetches bool
 	Traffic *Traffic
+	// Photo is nil unless the visit was to take it.
+	Photo *Photo
 }
 
 // Render loads a page, waits until it has settled, and captures it. The error
@@ -60,7 +62,7 @@ func (p *Pool) Render(ctx context.Context, v Visit) (*Rendered, error) {
 }
 
 func (p *Pool) windowFor(v Visit) (w *Window, err error) {
-	if v.Scroll {
+	if v.Scroll || v.Photograph {
 		// Some lazy loaders give an image its address only after it has loaded.
 		return p.newWindow(full, v, nil)
 	}
@@ -116,7 +118,9 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 			return nil, false, err
 		}
 	}
-	r, err = t.read(ctx, v.Scroll)
+	if r, err = t.read(ctx, v.Scroll); err == nil && v.Photograph {
+		r.Photo, err = t.photograph(ctx, r.Page)
+	}
 	return r, scripted, err
 }
 

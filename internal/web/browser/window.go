@@ -36,6 +36,8 @@ type Visit struct {
 	Scroll bool
 	// Record keeps the page's Traffic. Such a visit shares no tab, and so nothing comes from a cache.
 	Record bool
+	// Photograph adds a Photo to what Render gives. Such a visit loads images, and shares no tab.
+	Photograph bool
 	// Reuse lets visits with the same key, and the same settings below, share a
 	// tab that is cleared between them. With none, the visit shares nothing.
 	Reuse string

@@ -118,6 +118,7 @@ func (t *teacher) teach(ctx context.Context, examples []task.Example, withdrawn 
 		}
 		return span
 	}
+	var untouched []extractor.Sample
 	for _, example := range examples {
 		e, err := t.load(ctx, example)
 		if err == nil && len(e.invented) > 0 {
@@ -133,11 +134,19 @@ func (t *teacher) teach(ctx context.Context, examples []task.Example, withdrawn 
 			t.log.Warn().Msg(err.Error())
 			continue
 		}
-		if r := t.replay(t.recipe.known, e.page); r != nil && len(t.x.Differences(r.data, e.sample.Data)) > 0 {
+		known := t.recipe.known
+		r := t.replay(known, e.page)
+		misread := r != nil && len(t.x.Differences(r.data, e.sample.Data)) > 0
+		// The model's samples would outvote a correction, even those of which the recipe is not sure yet.
+		if misread || t.hasModel && known.Corrects(example.URL) && t.x.Repeats(known.Recipe, e.sample, known.Mistakes) {
 			update.Retire, update.Reason = true, "an example showed that the recipe was wrong"
+		}
+		if misread && !t.hasModel && len(e.sample.Unknown) > 0 {
+			untouched = append(untouched, asRead(e.sample, known.Mistakes))
 		}
 		update.Samples, update.Examples = append(update.Samples, e.sample), append(update.Examples, example)
 	}
+	update.Samples = append(update.Samples, untouched...)
 	if len(update.Samples)+len(withdrawn) == 0 {
 		return nil
 	}
@@ -146,6 +155,16 @@ func (t *teacher) teach(ctx context.Context, examples []task.Example, withdrawn 
 	}
 	_, err = t.auditor.takeBack(ctx, span, nil, update.Reason)
 	return storageFault(err)
+}
+
+// asRead returns a sample of the fields that nobody has corrected, as the recipe read them. With no model, nothing
+// else might teach them again. Unlike an example, it is retired by the next correction.
+func asRead(correction extractor.Sample, mistakes []extractor.Mistake) extractor.Sample {
+	correction.Origin, correction.Unknown = extractor.FromValues, nil
+	for _, m := range mistakes {
+		correction.Unknown = append(correction.Unknown, m.Field)
+	}
+	return correction
 }
 
 // A loadedExample is an example on its page as that is now.
@@ -168,8 +187,16 @@ func (t *teacher) load(ctx context.Context, example task.Example) (loadedExample
 	if from.Rendered != nil {
 		t.site.requests.fetches.Store(from.Rendered.Fetches)
 	}
-	answer := t.x.Ground(p.Page, dom.JoinLines(p.View(t.whole.View)), decode(example.Data), nil)
-	return loadedExample{p, sampleOf(from, extractor.FromExample, answer.Data), answer.Invented()}, nil
+	var answer extractor.Answer
+	var unknown []string
+	if shown, known := dom.JoinLines(p.View(t.whole.View)), t.recipe.known; known.Corrects(example.URL) {
+		answer, unknown = t.x.GroundCorrection(known.Recipe, p.Page, p.Raw, shown, decode(example.Data))
+	} else {
+		answer = t.x.Ground(p.Page, shown, decode(example.Data), nil)
+	}
+	sample := sampleOf(from, extractor.FromExample, answer.Data)
+	sample.Unknown = unknown
+	return loadedExample{p, sample, answer.Invented()}, nil
 }
 
 // refute is for a worker with no model. If the page's own values prove the recipe wrong, it learns that, has the

@@ -41,6 +41,8 @@ type Page struct {
 	// Fetches is set if its scripts made requests. traffic holds them, if the load was recorded.
 	Fetches bool
 	traffic *browser.Traffic
+	// Photo is set if the load was to take one.
+	Photo *browser.Photo
 	// anonymous is set if it looks signed out, though the session works.
 	anonymous bool
 	// maybeNotHTML is set if what the browser shows may be its own view of another format.
@@ -154,7 +156,7 @@ func (l *Loader) Render(ctx context.Context, job *queue.Job, url string, scroll 
 	return l.renderWith(ctx, job, url, renderOptions{scroll: scroll})
 }
 
-type renderOptions struct{ scroll, record bool }
+type renderOptions struct{ scroll, record, photograph bool }
 
 func (l *Loader) renderWith(ctx context.Context, job *queue.Job, url string, o renderOptions) (*Page, error) {
 	if hasBody(job, url) {
@@ -182,6 +184,7 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	}
 	visit := browserVisit(ctx, job, v, url, s.State)
 	visit.Scroll, visit.Record, visit.Reuse = o.scroll, o.record, job.Task.Name
+	visit.Photograph = o.photograph
 	rendered, err := l.browser.Render(ctx, visit)
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
@@ -192,7 +195,7 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	other := mayBeOtherFormat(rendered.Header.Get("Content-Type"), rendered.Page)
 	return &Page{
 		Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other,
-		Fetches: rendered.Fetches, traffic: rendered.Traffic,
+		Fetches: rendered.Fetches, traffic: rendered.Traffic, Photo: rendered.Photo,
 	}, nil
 }
 

@@ -44,6 +44,8 @@ type Target struct {
 	MayKeep bool
 	// Record has the render keep the page's requests, for [Requests.Sample].
 	Record bool
+	// Photograph has the render take a picture of the page.
+	Photograph bool
 	// Failed is the fault of a page that is Given and has no Rendered form.
 	Failed error
 
@@ -135,7 +137,7 @@ func (t *Target) LoadRendered(ctx context.Context) error {
 	if t.Rendered != nil || !t.MayRender() || t.Failed != nil {
 		return t.Failed
 	}
-	p, err := t.Loader.renderWith(ctx, t.Job, t.URL, renderOptions{t.Task.Scroll, t.Record})
+	p, err := t.Loader.renderWith(ctx, t.Job, t.URL, renderOptions{t.Task.Scroll, t.Record, t.Photograph})
 	if err != nil {
 		return err
 	}

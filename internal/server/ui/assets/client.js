@@ -1,7 +1,7 @@
 // Talking to the server, and telling the user what came of it.
 
 /**
- * Calls the HTTP API. It throws the API's own message if the call is refused.
+ * Calls the HTTP API. It throws the API's own message if the call is refused, with the whole reply as its cause.
  * @param {string} method
  * @param {string} path
  * @param {BodyInit} [body]
@@ -13,7 +13,7 @@ export async function call(method, path, body, headers) {
     throw new Error("The dashboard is not answering.");
   });
   const reply = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(reply.error?.message ?? `The dashboard answered ${response.status}.`);
+  if (!response.ok) throw new Error(reply.error?.message ?? `The dashboard answered ${response.status}.`, { cause: reply });
   return reply;
 }
 
@@ -46,8 +46,9 @@ export function find(selector, kind, within = document) {
  * Makes an element. Texts among its children stay text.
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag
- * @param {Partial<HTMLElementTagNameMap[K]>} properties
+ * @param {NoInfer<Partial<HTMLElementTagNameMap[K]>>} properties
  * @param {...(Node | string)} children
+ * @returns {NoInfer<HTMLElementTagNameMap[K]>}
  */
 export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
