@@ -76,7 +76,9 @@ steps:
 	if r.wantText(r.rote("approve", "1", "--list"), `name="Acme", pin="[secret]"`); saved.Load() != 0 {
 		t.Fatal("a form was sent before its approval")
 	}
-	r.rote("approve", "1")
+	r.wantText(r.rote("inbox", "--search", "acme"), "approval", "1000000001:1")
+	r.wantText(&r.command("reject", "1000000001:2").exits(0).stderr, "Left job 1000000001 alone")
+	r.rote("approve", "1000000001:1", "1")
 	run.exits(1)
 	results := r.results(r.command("results", "1", "--input-order", "--files", "out").exits(1).stdout.String())
 	done, lost := strconv.FormatInt(results[0].ID, 10), strconv.FormatInt(results[1].ID, 10)
@@ -84,7 +86,9 @@ steps:
 	r.wantText(r.read("out/"+done+"/receipt.xlsx")+r.read("out/"+lost+"/screenshot.png"), "xl/workbook.xml", "PNG")
 	r.wantText(r.rote("explain", lost), "in_doubt", "step 1 (Enter {{name}})", `chose fill textbox "Name" with "{{name}}"`)
 
+	r.wantText(r.rote("inbox", "--json"), `"kind":"in_doubt"`, `{"name":"name","value":"Lost"},{"name":"pin","value":"[secret]"}`)
 	r.rote("resolve", lost, "--done")
+	r.wantText(r.rote("inbox", "--decided"), "done", "approved", caller())
 	if r.rote("results", "1"); saved.Load() != 2 || len(model.Requests()) != 1 || strings.Contains(run.stdout.String()+run.stderr.String(), "planted") {
 		t.Errorf("%d forms, %d model calls, and the log:\n%s", saved.Load(), len(model.Requests()), &run.stderr)
 	}

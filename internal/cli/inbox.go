@@ -96,7 +96,10 @@ func rejectCommand(a *program) *cobra.Command {
 		Long:  "Turn down jobs that wait for approval. They end as canceled, and send nothing. Other jobs are left alone.",
 		RunE: a.steering(func(ctx context.Context, c *app.App, t queue.Target) error {
 			n, err := c.Queue.Reject(ctx, t)
-			return a.done(err, "Rejected %s of %v.", counted(n, "job"), t)
+			if t.IsJob() && n == 0 {
+				return a.done(err, "Left %v alone: it does not wait for approval, or has run again since it was listed.", t)
+			}
+			return a.done(err, "Rejected %s of batch %d.", counted(n, "job"), t.Batch())
 		}),
 	}
 }

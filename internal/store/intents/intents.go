@@ -27,6 +27,16 @@ type Request struct {
 	Answer string  `json:"answer,omitempty" doc:"The site's status, or why there was none. It is absent if none had come."`
 }
 
+// Empty lists the names of the fields that have no value, of which a real form has many.
+func (r Request) Empty() (names []string) {
+	for _, f := range r.Fields {
+		if f.Value == "" {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // A Field is one value of a request.
 type Field struct {
 	Name  string `json:"name"`

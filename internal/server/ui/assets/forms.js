@@ -55,11 +55,13 @@ const section = (title, ...children) => element("section", {}, element("h3", {},
 
 /** @param {[string, unknown][]} entries */
 function pairs(entries) {
-  const rows = entries.map(([name, value]) => {
+  const rows = entries.flatMap(([name, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value);
-    return element("div", {}, element("dt", {}, name), element("dd", { className: text ? "" : "faint" }, text || "empty"));
+    return text ? [element("div", {}, element("dt", {}, name), element("dd", {}, text))] : [];
   });
-  return element("dl", { className: "pairs limited", tabIndex: 0 }, ...rows);
+  const empty = entries.flatMap(([name, value]) => (value === "" ? [name] : [])).join(", ");
+  if (empty) rows.push(element("div", {}, element("dt", {}, element("i", {}, "Left empty")), element("dd", { className: "faint" }, empty)));
+  return element("dl", { className: "pairs" }, ...rows);
 }
 
 /**

@@ -29,7 +29,7 @@ function give(form, { name, variable, chosen }) {
  * @param {(chosen: string) => void} choose
  */
 function question(choice, choose) {
-  const select = element("select", { name: keyOf(choice) });
+  const select = Object.assign(document.createElement("select"), { name: keyOf(choice) });
   if (!choice.options.some(({ value }) => value === choice.chosen)) select.append(new Option("Choose…", ""));
   select.append(...choice.options.map(({ value, label }) => new Option(label, value, false, value === choice.chosen)));
   select.addEventListener("change", () => choose(select.value));
