@@ -26,7 +26,6 @@ CREATE TABLE rote.resolutions (
 CREATE INDEX resolutions_job ON rote.resolutions (batch_id, job_id);
 CREATE INDEX resolutions_latest ON rote.resolutions (decided_at);
 CREATE INDEX approvals_latest ON rote.approvals (decided_at) WHERE decided_at IS NOT NULL;
-CREATE INDEX approvals_batch ON rote.approvals (batch_id, id);
 
 CREATE INDEX jobs_inbox ON rote.jobs (state, id) WHERE state IN ('waiting', 'in_doubt');
 

@@ -29,10 +29,11 @@ const momentFormat = "%d.%d.%d"
 // Moment names how far a batch has come, for [AsOf]. Read it before whatever is to be shown.
 func (q *Queue) Moment(ctx context.Context, batch int64) (string, error) {
 	var m moment
+	// Here and below, GROUP BY keeps Postgres from walking all approvals backwards for the greatest id.
 	err := pg.Indexed(ctx, q.db, pg.Into(&m.finished, &m.approvals), `SELECT
 		greatest((SELECT finish_order FROM rote.jobs WHERE batch_id = $1 AND finish_order IS NOT NULL
 			ORDER BY finish_order DESC LIMIT 1), 0),
-		coalesce((SELECT id FROM rote.approvals WHERE batch_id = $1 ORDER BY id DESC LIMIT 1), 0)`, batch)
+		coalesce((SELECT max(id) FROM rote.approvals WHERE batch_id = $1 GROUP BY batch_id), 0)`, batch)
 	return fmt.Sprintf(momentFormat, batch, m.finished, m.approvals), err
 }
 
@@ -53,8 +54,8 @@ func onlyShown(ctx context.Context, t Target, where string) string {
 	}
 	if m, ok := ctx.Value(momentKey{}).(moment); ok && m.batch == t.Batch() {
 		conditions = append(conditions, fmt.Sprintf(`coalesce(finish_order, 0) <= %d AND (state <> 'waiting' OR coalesce((
-			SELECT a.id FROM rote.approvals a WHERE a.batch_id = $1 AND a.job_id = jobs.id
-			ORDER BY a.job_id DESC, a.id DESC LIMIT 1), 0) <= %d)`, m.finished, m.approvals))
+			SELECT max(a.id) FROM rote.approvals a WHERE a.batch_id = $1 AND a.job_id = jobs.id
+			GROUP BY a.job_id), 0) <= %d)`, m.finished, m.approvals))
 	}
 	return strings.Join(conditions, " AND ")
 }

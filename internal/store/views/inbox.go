@@ -56,11 +56,18 @@ func (i Item) Row() int64 { return i.Job % pg.BatchSpan }
 // MostCounted is where the counts of waiting jobs stop, so that every page can afford them.
 const MostCounted = 10_000
 
+// inState ends a query for the first $3 jobs in a state, after $1 and up to $2. Its order is one that only the index
+// jobs_inbox gives. Given a plain condition on the state, Postgres walks all the jobs that went well to find them.
+func inState(state jobs.State) string {
+	return `FROM rote.jobs WHERE state IN ('waiting', 'in_doubt') AND (state, id) > ('` + string(state) + `', $1::bigint)
+		AND (state, id) <= ('` + string(state) + `', $2::bigint) ORDER BY state, id LIMIT $3`
+}
+
 // CountWaiting counts the jobs in doubt, and those that wait for approval.
 func (r Reader) CountWaiting(ctx context.Context) (inDoubt, approvals int64, err error) {
 	err = pg.Indexed(ctx, r.db, pg.Into(&inDoubt, &approvals), `SELECT
-		(SELECT count(*) FROM (SELECT FROM rote.jobs WHERE state = 'in_doubt' ORDER BY id LIMIT $1) j),
-		(SELECT count(*) FROM (SELECT FROM rote.jobs WHERE state = 'waiting' ORDER BY id LIMIT $1) j)`, MostCounted)
+		(SELECT count(*) FROM (SELECT `+inState(jobs.InDoubt)+`) j), (SELECT count(*) FROM (SELECT `+inState(jobs.Waiting)+`) j)`,
+		0, approvalsFrom, MostCounted)
 	return inDoubt, approvals, pg.Wrap("count the inbox", err)
 }
 
@@ -141,7 +148,7 @@ func (r Reader) findWaiting(ctx context.Context, state jobs.State, s *Search, af
 		}
 		return err
 	}, `SELECT id, concat_ws(' ', (SELECT name FROM rote.batches WHERE id = batch_id), url, error_message), input::text
-		FROM rote.jobs WHERE state = '`+string(state)+`' AND id > $1 AND id <= $2 ORDER BY id LIMIT $3`, after, last, limit)
+		`+inState(state), after, last, limit)
 	if seen < limit {
 		reached = last
 	}
@@ -158,8 +165,8 @@ SELECT j.id, j.attempt, j.url, j.input, coalesce(j.error_message, ''), b.name, c
 	CASE WHEN j.state = 'waiting' THEN 'approval'
 		WHEN EXISTS (SELECT FROM rote.unknown_outcomes WHERE job_id = j.id AND attempt = j.attempt) THEN 'unknown_outcome'
 		ELSE 'in_doubt' END,
-	(SELECT request FROM rote.approvals WHERE batch_id = j.batch_id AND job_id = j.id AND j.state = 'waiting'
-		ORDER BY job_id DESC, id DESC LIMIT 1),
+	(SELECT (array_agg(request ORDER BY id DESC))[1] FROM rote.approvals
+		WHERE batch_id = j.batch_id AND job_id = j.id AND j.state = 'waiting'),
 	coalesce((SELECT id FROM rote.files WHERE batch_id = j.batch_id AND job_id = j.id AND kind = 'screenshot'
 		AND name = 'screenshot.png' AND staged IS NULL AND t.trace IS NOT NULL LIMIT 1), 0)
 FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, n) JOIN rote.jobs j USING (id) JOIN rote.batches b ON b.id = j.batch_id
