@@ -29,13 +29,11 @@ type FormTask struct {
 	At    time.Time `json:"ran_at"`
 }
 
-func sendsForms(t *task.Task) bool { return Acts(t) && !t.Repeatable }
-
 // FormTasks lists those that have run before, the latest first.
 func (a *App) FormTasks(ctx context.Context) (all []FormTask, err error) {
 	past, err := a.PastTasks(ctx)
 	for _, p := range past {
-		if t := new(task.Task); json.Unmarshal(p.Task, t) == nil && sendsForms(t) {
+		if t := new(task.Task); json.Unmarshal(p.Task, t) == nil && t.Sends() {
 			all = append(all, FormTask{t.Name, t.URL, p.Batch, p.At})
 		}
 	}
@@ -48,10 +46,12 @@ func (a *App) ReuseTask(ctx context.Context, batch int64) (*task.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	host := task.Host(t.URL)
-	if (host == "" || strings.Contains(host, "{{")) && !reflect.DeepEqual(t.Masked().HostOptions, t.HostOptions) {
-		return nil, BadTask.errorf("this task would send its headers or its proxy's password to any host that a row names; " +
-			"give it as a file")
+	for link := range t.Chain() {
+		host := task.Host(link.URL)
+		if (host == "" || strings.Contains(host, "{{")) && !reflect.DeepEqual(link.Masked().HostOptions, link.HostOptions) {
+			return nil, BadTask.errorf("this task would send its headers or its proxy's password to any host that a row " +
+				"names; give it as a file")
+		}
 	}
 	return forRemote(t)
 }
@@ -100,7 +100,7 @@ func digestOf(t task.Task) hash.Hash {
 // Rehearse counts the rows that a task would send, and makes a dry run of the first in a browser of this process.
 // It queues nothing. With skipInvalid, rows must keep the bad ones.
 func (a *App) Rehearse(ctx context.Context, t *task.Task, rows RowSeq, skipInvalid bool) (r Rehearsal, err error) {
-	if !sendsForms(t) {
+	if !t.Sends() {
 		return r, BadTask.errorf("this task sends no form: it only reads, or is marked repeatable; start it as a new task")
 	}
 	p, digest := preview{at: time.Now().Unix()}, digestOf(*t)

@@ -41,7 +41,8 @@ func (u upload) source(r *http.Request) (input.Source, error) {
 func (a *API) uploadRoutes() []route {
 	return []route{
 		acceptForm(http.StatusOK, "POST /rows/preview", "previewRows",
-			"Show how a file would be read and what can be chosen about it, and queue nothing. With no task, a row needs only a url",
+			"Show how a file would be read and what can be chosen about it, and queue nothing. "+
+				"With no task, a row needs only a url",
 			func(r *http.Request, b forms) (input.Preview, error) {
 				var t *task.Task
 				source, err := b.source(r)

@@ -96,7 +96,8 @@ func (v *Vault) Refresh(ctx context.Context, name string, version int64, s Sessi
 func (v *Vault) Failed(ctx context.Context, name, reason string, used []string) error {
 	return pg.Exec(ctx, v.db, `INSERT INTO rote.logins AS l (name, failure, used, failures)
 		VALUES ($1, $2, coalesce($3, '{}'::text[]), 1)
-		ON CONFLICT (name) DO UPDATE SET failure = $2, used = excluded.used, failures = l.failures + 1`, name, pg.Text(reason), used)
+		ON CONFLICT (name) DO UPDATE SET failure = $2, used = excluded.used, failures = l.failures + 1`,
+		name, pg.Text(reason), used)
 }
 
 // Retry lets a failed login be tried once more, and reports whether it had failed.
@@ -107,7 +108,8 @@ func (v *Vault) Retry(ctx context.Context, name string) (bool, error) {
 // RetryAfter is Retry for a login that has failed so many times. It reports refused for one that has failed again since.
 func (v *Vault) RetryAfter(ctx context.Context, name string, failures int) (retried, refused bool, err error) {
 	err = v.db.QueryRow(ctx, `WITH cleared AS (
-			UPDATE rote.logins SET failure = NULL WHERE name = $1 AND failure IS NOT NULL AND failures = $2::bigint RETURNING name)
+			UPDATE rote.logins SET failure = NULL
+			WHERE name = $1 AND failure IS NOT NULL AND failures = $2::bigint RETURNING name)
 		SELECT EXISTS (SELECT FROM cleared),
 			EXISTS (SELECT FROM rote.logins WHERE name = $1 AND failure IS NOT NULL AND failures <> $2)`, name, failures).
 		Scan(&retried, &refused)
