@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -189,15 +188,14 @@ func (a *program) invite(q app.RecordRequest, signedIn bool, stop chan<- struct{
 		a.say("Recording. %s the job once in the browser. What you save there is really saved.", signIn)
 	} else {
 		a.say("Recording. %s the job once in the browser, with row %d. What you save there is really saved.", signIn, q.Row+1)
-		table, row := tabwriter.NewWriter(a.stderr, 0, 0, 2, ' ', 0), q.Rows[q.Row]
+		row := q.Rows[q.Row]
 		for _, name := range row.Names() {
 			value, _ := row.Text(name)
 			if secretColumn.MatchString(name) {
 				value = "(not shown)"
 			}
-			fmt.Fprintf(table, "  %s\t%s\n", printable(name), printable(value))
+			a.say("  %s: %s", printable(name), printable(value))
 		}
-		_ = table.Flush() // to a terminal
 	}
 	a.say("When the site has answered, click \"Finish recording\", close the window, or press Enter here.")
 	go func() {

@@ -98,7 +98,8 @@ func (c *composer) markCommits(actions []*action) []*action {
 				return q.plainlyChanges() && (q.Method != http.MethodPost && q.Method != wire.Message || q.Status == http.StatusCreated)
 			}):
 			a.commit = true
-		case a.wrote() && asks, !a.wrote() && a.sendsByGet() && !searches(a.element):
+		case a.wrote() && asks,
+			!a.wrote() && a.sendsByGet() && !searches(a.element) && (a.submits() || len(entered(actions, i)) > 0):
 			a.repeatable = a.method != page.Hover
 		case a.wrote() && a.method != page.Upload && i < last:
 			c.note("%s sends %s, which may change something. A dry run stops there, and a row that fails later ends in doubt. "+
