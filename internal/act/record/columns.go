@@ -120,8 +120,8 @@ func (c *composer) chooseRow(address string, actions []*action) {
 	}
 	for _, a := range actions {
 		seen[strings.ToLower(dom.Squeeze(a.value))] = true
-		if a.method == page.Click && outline.InRow(a.element) {
-			for n := range outline.Closest(a.element.Node, isRow).All() {
+		if row := outline.Closest(a.element.Node, isRow); a.method == page.Click && row.OK() {
+			for n := range row.All() {
 				seen[strings.ToLower(n.Text())] = true
 			}
 		}

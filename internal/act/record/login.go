@@ -138,6 +138,9 @@ func (c *composer) code(signingIn bool) string {
 	return variable(seed)
 }
 
+// A password of distinctPassword bytes is in no other text by chance.
+const distinctPassword = 8
+
 // typed returns what a fill enters. A password is replaced by the variable of a secret, wherever it was typed.
 func (c *composer) typed(a *action) string {
 	switch own := c.holding(func(cell string) bool { return cell == a.value }); {
@@ -149,9 +152,8 @@ func (c *composer) typed(a *action) string {
 	default:
 		return c.secret(a, a.value)
 	}
-	const distinct = 8
 	for _, password := range c.passwords {
-		if before, after, found := strings.Cut(a.value, password); found && len(password) >= distinct {
+		if before, after, found := strings.Cut(a.value, password); found && len(password) >= distinctPassword {
 			return before + c.secret(a, password) + strings.ReplaceAll(after, password, c.secret(a, password))
 		}
 	}

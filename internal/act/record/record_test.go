@@ -51,6 +51,7 @@ func TestValuesAreMatchedToColumns(t *testing.T) {
 		{`{"name":"Ada King"}`, "Surname", "King", `{"name":"Bo van Lee"}`, "van Lee", ""},
 		{`{"billing_city":"Oslo","shipCity":"Oslo"}`, "Ship to city", "Oslo", `{"billing_city":"A","shipCity":"B"}`, "B", ""},
 		{`{"from":"Oslo","via":"Oslo"}`, "Town", "Oslo", `{"from":"A","via":"B"}`, "A", `"from", "via" hold the same`},
+		{`{"order":"120"}`, "Text", "Order 120, urgent", `{"order":"7"}`, "Order 7, urgent", ""},
 		{`{"a":"Acme"}`, "Text", "Dear {{x}} of Acme", `{"a":"B"}`, "Dear {{x}} of B", ""},
 	} {
 		r := open("/new", form(field(c.label, "f"))).fill("f", c.typed).save("f="+c.typed).compose(t, c.row, c.other)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
@@ -74,7 +75,10 @@ func (a *action) stands(cell, text string) bool {
 	_, isDay := literal.Day(cell)
 	shortened := searches(a.element) && len(text) > 2 && strings.HasPrefix(strings.ToLower(cell), strings.ToLower(text))
 	file := a.method == page.Upload && strings.HasSuffix(strings.ReplaceAll(cell, `\`, "/"), "/"+text)
-	return !isDay && literal.SameValue(cell, text) || shortened || file || clockTime(cell) != "" && clockTime(cell) == clockTime(text)
+	// A mask adds marks, and no words.
+	masked := !isDay && literal.SameValue(cell, text) &&
+		(strings.ContainsFunc(cell, unicode.IsLetter) || !strings.ContainsFunc(text, unicode.IsLetter))
+	return masked || shortened || file || clockTime(cell) != "" && clockTime(cell) == clockTime(text)
 }
 
 func clockTime(text string) string {

@@ -131,16 +131,19 @@ func generated(text string) bool { return longNumber.MatchString(fixedPart(text)
 
 var longNumber = regexp.MustCompile(`\d{3}|#\d`)
 
+// leaks reports a text of a page that repeats a password. A short one is also part of ordinary words.
 func (c *composer) leaks(text string) bool {
-	return slices.ContainsFunc(c.passwords, func(password string) bool { return strings.Contains(text, password) })
+	return slices.ContainsFunc(c.passwords, func(password string) bool {
+		return strings.Contains(text, password) && (len(password) >= distinctPassword || outline.HasWords(text, password))
+	})
 }
 
 // named returns the targets that go by what an element is called.
 func (c *composer) named(a *action, e outline.Element) (targets []task.Target) {
-	if e.Name == "" || !e.Field() && c.leaks(e.Name) && !passwordWord.MatchString(e.Name) {
+	template := c.nameOf(a, e)
+	if e.Name == "" || !e.Field() && c.leaks(template) && !passwordWord.MatchString(template) {
 		return nil
 	}
-	template := c.nameOf(a, e)
 	names := []string{tidy(template), template}
 	if bare := a.on.BareLabel(e); bare != "" && template == e.Name {
 		names = slices.Insert(names, 0, tidy(bare))
