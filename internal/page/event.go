@@ -45,6 +45,9 @@ const (
 	Finished EventKind = "finished"
 )
 
+// Changed is an attribute of an input in an event's page, whose value is no longer the one in its markup.
+const Changed = "rote-changed"
+
 // An Event is one thing that a person has done, or that has followed from it.
 type Event struct {
 	Kind EventKind

@@ -40,7 +40,7 @@ func (c *composer) steps(address string, actions []*action) (steps []*step) {
 		case c.imported:
 		case tied(target) && !createsWord.MatchString(a.element.Name):
 			search, unsure = nil, false
-		case looksUp:
+		case looksUp && (a.setsField() || !createsWord.MatchString(a.element.Name)):
 			if len(c.sought) > 0 && search == nil {
 				search = a
 			}

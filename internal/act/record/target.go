@@ -10,6 +10,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/selector"
 	"github.com/rote/rote/task"
 )
@@ -350,8 +351,8 @@ func (c *composer) ownRecord(o *outline.Outline) *task.Condition {
 			continue
 		}
 		for _, e := range o.Elements {
-			if field := e.FormName(); e.Node.Tag() == "input" && !searches(e) && e.Value() == c.cell(name) && field != "" &&
-				!strings.ContainsAny(field, `"\{}`) {
+			field, given := e.FormName(), e.Node.Tag() == "input" && !e.Node.HasAttr(page.Changed) && !searches(e)
+			if given && e.Value() == c.cell(name) && field != "" && !strings.ContainsAny(field, `"\{}`) {
 				return &task.Condition{CSS: fmt.Sprintf(`[name="%s"][value="%s"]`, field, variable(name))}
 			}
 		}
