@@ -234,8 +234,8 @@ func (a *program) writeRecorded(f recordFlags, q app.RecordRequest, done *app.Re
 	case done.Sending == record.Sent:
 		a.say("%s counts as sent, and a run will not send it again.", row)
 	case done.Sending == record.MaybeSent && done.Job != 0:
-		a.say("%s may have been sent, so it is in doubt. Look at the site, and then run `rote resolve %d --done` or `--not-done`.",
-			row, done.Job)
+		a.say("%s may have been sent, so it is in doubt. "+
+			"Look at the site, and then run `rote resolve %d --done` or `--not-done`.", row, done.Job)
 	case done.Job != 0:
 		a.say("%s is known already, as job %d.", row, done.Job)
 	}
@@ -243,7 +243,7 @@ func (a *program) writeRecorded(f recordFlags, q app.RecordRequest, done *app.Re
 		return errors.Join(err, fmt.Errorf("%s is unchanged: %w", q.File, done.Unmerged))
 	}
 	if err == nil && done.Task != nil && f.file.Name != "" {
-		a.say("Next: rote run %s --inputs %s --dry-run", file, f.file.Name)
+		a.say("Next: rote run %s --inputs %s --dry-run --sample 5", file, f.file.Name)
 	}
 	return err
 }

@@ -177,7 +177,8 @@ func (c *composer) amend(last *action, e page.Event) bool {
 
 var methods = map[page.EventKind]page.Method{
 	page.Clicked: page.Click, page.RightClicked: page.RightClick, page.Typed: page.Fill, page.Picked: page.Select,
-	page.Toggled: page.Check, page.Attached: page.Upload, page.Keyed: page.Press, page.Opened: page.Goto, page.Returned: page.Back,
+	page.Toggled: page.Check, page.Attached: page.Upload, page.Keyed: page.Press, page.Opened: page.Goto,
+	page.Returned: page.Back,
 }
 
 // begin returns the action that an event begins on the latest view, or nil.

@@ -3,11 +3,8 @@ package record
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -37,7 +34,9 @@ func Add(file []byte, r Recording, o Options) (*Result, error) {
 		return &c.Result, err
 	}
 	written, _ := yaml.Marshal(list) // it was read from YAML or JSON
-	c.computed = slices.DeleteFunc(c.computed, func(s task.Step) bool { return !strings.Contains(string(written), variable(s.As)) })
+	c.computed = slices.DeleteFunc(c.computed, func(s task.Step) bool {
+		return !strings.Contains(string(written), variable(s.As))
+	})
 	list.Content = append(c.computedNodes(), list.Content...)
 	if d.commits {
 		put(root, "repeatable", nil)
@@ -186,7 +185,8 @@ func (m *merger) same(s *task.Step, fresh *step) bool {
 			s.Commit == fresh.Commit && !createsWord.MatchString(a.element.Name) && !outline.InRow(a.element)
 	case fresh.Press == "Enter" && s.Click != nil:
 		found := m.match(a.on, *target)
-		return len(found) == 1 && found[0].Role == "button" && form.OK() && form.Contains(found[0].Node) && s.Commit == fresh.Commit
+		return len(found) == 1 && found[0].Role == "button" && form.OK() && form.Contains(found[0].Node) &&
+			s.Commit == fresh.Commit
 	case s.Press != "":
 		return s.Press == fresh.Press
 	case verb != freshVerb && !(setsField(s) && setsField(&fresh.Step)), freshTarget == nil:
@@ -207,7 +207,8 @@ func (m *merger) run() int {
 // in any order, and pass over a field whose cell is empty.
 func (m *merger) passField(s *task.Step) bool {
 	if at := slices.IndexFunc(m.fresh[:m.run()], func(fresh *step) bool { return m.same(s, fresh) }); at >= 0 {
-		if fresh := m.fresh[at]; s.Value != nil && fresh.Value != nil && !fresh.action.secret && m.fill(*s.Value) != m.fill(*fresh.Value) {
+		if fresh := m.fresh[at]; s.Value != nil && fresh.Value != nil && !fresh.action.secret &&
+			m.fill(*s.Value) != m.fill(*fresh.Value) {
 			m.note("You entered something else into %s than the task would for this row. Its step is left as it was.",
 				fresh.action.label())
 		}
@@ -246,146 +247,4 @@ func (m *merger) pass(s *task.Step, n *yaml.Node) (added []*yaml.Node, passed bo
 // came reports whether a condition held at some time after an action.
 func (m *merger) came(c *task.Condition, a *action) bool {
 	return slices.ContainsFunc(a.after, func(v view) bool { return (&merger{composer: m.composer, last: v.Outline}).holds(c) })
-}
-
-// A way is one side of a fork.
-type way struct {
-	steps []task.Step
-	nodes []*yaml.Node
-	// sign is what its first step needs of the page, and none the words by which its search had found nothing.
-	sign *task.Condition
-	none string
-}
-
-func newWay(steps []task.Step, nodes []*yaml.Node) *way {
-	w := &way{steps: steps, nodes: nodes}
-	if len(steps) > 0 && waits(&steps[0]) {
-		w.steps, w.nodes = steps[1:], nodes[1:]
-		if c := steps[0].Wait.Condition; c != (task.Condition{Text: c.Text}) {
-			w.sign = &c
-			return w
-		}
-		w.none = steps[0].Wait.Text
-	}
-	if at := slices.IndexFunc(w.steps, func(s task.Step) bool { return acts(&s) }); at >= 0 {
-		if _, t := w.steps[at].Verb(); t != nil {
-			// A text would also be found in a longer one, and a name only as a whole.
-			w.sign = &task.Condition{Role: t.Role, Name: t.Name + t.Text, Label: t.Label, CSS: t.CSS, XPath: t.XPath, In: t.In,
-				Column: t.Column, Cell: t.Cell}
-		}
-	}
-	return w
-}
-
-func (w *way) findsRecord() bool {
-	return w.none == "" && w.sign != nil && tied(w.sign.Element()) && !createsWord.MatchString(fixedPart(w.sign.Name))
-}
-
-func (w *way) commits() bool { return (&task.Acting{Steps: w.steps}).MarksCommit() }
-
-// body returns a way's steps, of which there must be one.
-func (w *way) body(otherwise string) *yaml.Node {
-	if len(w.nodes) == 0 {
-		return sequence([]*yaml.Node{node(task.Step{Skip: otherwise})})
-	}
-	return sequence(w.nodes)
-}
-
-// fork adds to a list the branch between the rest of the task's steps and the rest of the recording.
-func (m *merger) fork(list *yaml.Node, steps []task.Step, nodes []*yaml.Node) error {
-	var freshSteps []task.Step
-	for _, s := range m.fresh {
-		freshSteps = append(freshSteps, s.Step)
-	}
-	old, fresh := newWay(steps, nodes), newWay(freshSteps, nodesOf(m.fresh))
-	tail := commonTail(old, fresh)
-	var branch []*yaml.Node
-	switch listed := m.listedRecord(m.page()); {
-	case old.findsRecord() && !m.holds(old.sign):
-		branch = byRecord(old.sign, old, fresh)
-	case fresh.findsRecord():
-		branch = byRecord(fresh.sign, fresh, old)
-	case listed != nil && fresh.none == "" && !old.findsRecord() && (old.none != "" || len(fresh.steps) == 0):
-		branch = byRecord(listed, fresh, old)
-	case old.none != "" && fresh.sign != nil:
-		branch = byOutcome(&task.Condition{Text: old.none}, old, fresh.sign, fresh)
-	case fresh.none != "" && old.sign != nil:
-		branch = byOutcome(&task.Condition{Text: fresh.none}, fresh, old.sign, old)
-	case old.sign != nil && fresh.sign != nil && !m.holds(old.sign):
-		branch = byOutcome(old.sign, old, fresh.sign, fresh)
-	case old.sign != nil && m.cameUp(fresh.sign):
-		branch = byOutcome(fresh.sign, fresh, old.sign, old)
-		m.note("The new branch is taken when the page shows %s. Check that it does not for the other rows.",
-			find.DescribeCondition(fresh.sign))
-	default:
-		return m.errNoSign(steps)
-	}
-	list.Content, m.changed = slices.Concat(list.Content, branch, tail), true
-	return nil
-}
-
-// cameUp reports whether an element has appeared on its page since that was first seen, as the answer to an action.
-func (m *merger) cameUp(sign *task.Condition) bool {
-	if sign == nil {
-		return false
-	}
-	at := slices.IndexFunc(m.views, func(v view) bool { return v.Outline == m.page() })
-	return slices.ContainsFunc(m.views[:max(at, 0)], func(v view) bool {
-		return document(v.Outline) == document(m.page()) && len(m.match(v.Outline, *sign.Element())) == 0
-	})
-}
-
-func (m *merger) errNoSign(steps []task.Step) error {
-	theirs, yours := "ends", "stopped"
-	if len(steps) > 0 {
-		theirs = "goes on with " + find.DescribeStep(&steps[0])
-	}
-	if len(m.fresh) > 0 {
-		yours = "went on with " + m.fresh[0].action.describe()
-	}
-	return fmt.Errorf("where the task %s you %s, and nothing on that page tells which rows go which way. "+
-		"Begin both recordings with the same search for the row", theirs, yours)
-}
-
-// commonTail takes from two ways the steps with which both end, and leaves each its commit.
-func commonTail(a, b *way) (tail []*yaml.Node) {
-	for len(a.steps) > 1 && len(b.steps) > 1 && reflect.DeepEqual(a.steps[len(a.steps)-1], b.steps[len(b.steps)-1]) {
-		shorterA, shorterB := &way{steps: a.steps[:len(a.steps)-1]}, &way{steps: b.steps[:len(b.steps)-1]}
-		if !shorterA.commits() || !shorterB.commits() {
-			break
-		}
-		tail = slices.Insert(tail, 0, a.nodes[len(a.nodes)-1])
-		a.steps, a.nodes = shorterA.steps, a.nodes[:len(a.nodes)-1]
-		b.steps, b.nodes = shorterB.steps, b.nodes[:len(b.nodes)-1]
-	}
-	return tail
-}
-
-// byRecord returns the branch on whether the page shows the row's own record. If the site has words for an empty list,
-// a step first waits for either. A list that has only other records has neither, and is decided on when that time is up.
-func byRecord(record *task.Condition, found, missing *way) (nodes []*yaml.Node) {
-	if missing.none != "" {
-		ready := task.Wait{Pause: task.Duration(time.Second)}
-		if missing.sign != nil {
-			ready = task.Wait{Condition: *missing.sign}
-		}
-		wait := node(task.Step{
-			FirstOf: []task.Step{{If: record}, {If: &task.Condition{Text: missing.none}}}, Else: []task.Step{{Wait: &ready}},
-		})
-		wait.HeadComment = "Wait until the search has answered. `else` is for a list of other records only."
-		nodes = append(nodes, wait)
-	}
-	branch := node(task.Step{If: record})
-	put(branch, "steps", found.body("it is there already"))
-	put(branch, "else", missing.body("it was not found"))
-	return append(nodes, branch)
-}
-
-// byOutcome returns the branch on which of two things the page comes to show. The first wins if it shows both.
-func byOutcome(first *task.Condition, a *way, second *task.Condition, b *way) []*yaml.Node {
-	branch := node(task.Step{FirstOf: []task.Step{{If: first}, {If: second}}})
-	for i, w := range []*way{a, b} {
-		put(child(branch, "first_of").Content[i], "steps", w.body("there is nothing to do"))
-	}
-	return []*yaml.Node{branch}
 }

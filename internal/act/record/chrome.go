@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
-	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/task"
 )
@@ -79,7 +77,8 @@ func parseFlow(data []byte) ([]chromeStep, error) {
 			return nil, fmt.Errorf("step %d: `%s` has the wrong kind of value", i+1, wrong.Field)
 		case s.Type == "":
 			return nil, fmt.Errorf("step %d has no `type`; %s", i+1, advice)
-		case slices.Contains([]string{"click", "doubleClick", "hover", "change", "waitForElement"}, s.Type) && len(s.Selectors) == 0:
+		case slices.Contains([]string{"click", "doubleClick", "hover", "change", "waitForElement"}, s.Type) &&
+			len(s.Selectors) == 0:
 			return nil, fmt.Errorf("step %d (%s) has no `selectors`", i+1, s.Type)
 		case s.Type == "change" && s.Value == nil:
 			return nil, fmt.Errorf("step %d (change) has no `value`", i+1)
@@ -107,8 +106,8 @@ func Import(data []byte, o Options) (*Result, error) {
 	r.findPasswords()
 	result, err := c.compose(steps[first].URL, r.actions)
 	if err == nil {
-		c.note("Chrome's file holds no pages, so no target has been tried, and one in a list of results may not follow the row. " +
-			"See what the task would send with `rote run --dry-run`.")
+		c.note("Chrome's file holds no pages, so no target has been tried, and one in a list of results " +
+			"may not follow the row. See what the task would send with `rote run --dry-run`.")
 		if len(c.Secrets) > 0 {
 			c.note("Chrome's file holds your password as plain text: delete it.")
 		}
@@ -210,7 +209,8 @@ func (r *importer) input(number int, s *chromeStep) {
 	case d.role == "checkbox" || d.role == "switch" || r.namesBox(d):
 		d.role, d.target.Label, d.target.Name, d.target.Role = "checkbox", d.target.Name, "", ""
 		r.push(page.Check, &d).value = "true"
-		r.note("Chrome does not say whether a click ticked the box %s or cleared it. The task takes it as ticked.", r.last().label())
+		r.note("Chrome does not say whether a click ticked the box %s or cleared it. The task takes it as ticked.",
+			r.last().label())
 	default:
 		r.push(page.Click, &d)
 	}
@@ -247,7 +247,8 @@ func (r *importer) key(s *chromeStep) {
 		if r.held = slices.DeleteFunc(r.held, func(k string) bool { return k == modifier }); s.Type == "keyDown" {
 			r.held = append(r.held, modifier)
 		}
-	case s.Type == "keyUp", key == "Enter" && !command && r.last().method == page.Fill && r.last().element.Node.Tag() == "textarea":
+	case s.Type == "keyUp", key == "Enter" && !command && r.last().method == page.Fill &&
+		r.last().element.Node.Tag() == "textarea":
 	case key == "Enter" || key == "Escape" || command && strings.EqualFold(key, "s"):
 		r.push(page.Press, nil).value = strings.Join(append(slices.Clone(r.held), key), "+")
 	}
@@ -258,7 +259,8 @@ func (r *importer) assertion(number int, s *chromeStep) {
 	d := describe(s.Selectors, false)
 	text, _ := cmp.Or(s.Properties["innerText"], s.Properties["textContent"]).(string)
 	t := d.target
-	c := &task.Condition{Text: cmp.Or(text, d.text, t.Name), Not: s.Visible != nil && !*s.Visible || s.Count != nil && *s.Count == 0}
+	c := &task.Condition{Text: cmp.Or(text, d.text, t.Name), Not: s.Visible != nil && !*s.Visible ||
+		s.Count != nil && *s.Count == 0}
 	if c.Text == "" {
 		c.CSS, c.XPath = t.CSS, t.XPath
 	}
@@ -302,7 +304,8 @@ func (c *composer) guessCommit(actions []*action) []*action {
 		// "Add" also opens an empty form, and what follows the commit only gets about.
 		if sends && !asks && (len(fields) > 0 || at < 0 || a.expect != nil ||
 			savesWord.MatchString(a.element.Name) && !createsWord.MatchString(a.element.Name)) {
-			if at >= 0 && savesWord.MatchString(actions[at].element.Name) && len(entered(actions, at)) > 0 && len(actions[at].after) > 0 {
+			if at >= 0 && savesWord.MatchString(actions[at].element.Name) && len(entered(actions, at)) > 0 &&
+				len(actions[at].after) > 0 {
 				actions[at].commit = true
 			}
 			at = i
@@ -338,104 +341,4 @@ func guessCheck(signIn []*action) *task.Condition {
 		}
 	}
 	return &task.Condition{CSS: "input[type=password]", Not: true}
-}
-
-// A described element is what Chrome's selectors tell of one.
-type described struct {
-	target task.Target
-	// name is its accessible name, text a part of what it says, and field what its markup calls it.
-	role, name, text, field, tag string
-	// identity is the same for the steps on one element.
-	identity string
-	fragile  bool
-}
-
-var (
-	ariaAttribute = regexp.MustCompile(`\[\s*(\w+)\s*=\s*["']((?:\\.|[^"'\\])*)["']\s*\]`)
-	lastTag       = regexp.MustCompile(`(?:^|[ >/])([a-z]+)[^ >/]*$`)
-	fieldName     = regexp.MustCompile(`(?:#|name=['"]?)([\w-]+)[^ >]*$`)
-	idIn          = regexp.MustCompile(`#((?:\\.|[\w-])+)|@id="([^"]*)"`)
-	tagRoles      = map[string]string{"a": "link", "button": "button", "select": "combobox", "textarea": "textbox"}
-)
-
-// describe reads an element's selectors, and picks the target that is likeliest to last.
-func describe(selectors []chromeSelector, field bool) (d described) {
-	var stable, fragile []task.Target
-	for _, chain := range selectors {
-		if len(chain) == 0 {
-			continue
-		}
-		last := chain[len(chain)-1]
-		kind, rest, _ := strings.Cut(last, "/")
-		t := task.Target{CSS: last}
-		switch kind {
-		case "aria":
-			d.readAria(chain)
-			continue
-		case "text":
-			d.text = rest
-			continue
-		case "xpath":
-			t = task.Target{XPath: rest}
-		case "pierce":
-			t.CSS = rest
-		}
-		written := t.CSS + t.XPath
-		d.identity = cmp.Or(d.identity, strings.Join(chain, " "))
-		if m := lastTag.FindStringSubmatch(written); m != nil {
-			d.tag = cmp.Or(d.tag, m[1])
-		}
-		if m := fieldName.FindStringSubmatch(t.CSS); m != nil {
-			d.field = cmp.Or(d.field, m[1])
-		}
-		madeUp := slices.ContainsFunc(idIn.FindAllStringSubmatch(written, -1), func(m []string) bool { return random.MatchString(m[1] + m[2]) })
-		switch {
-		case strings.Contains(written, "{{") || t.XPath != "" && len(chain) > 1: // an XPath does not enter a shadow root
-		case madeUp:
-			fragile = append(fragile, t)
-		case t.XPath != "" || strings.Contains(written, ":nth-"):
-			fragile = slices.Insert(fragile, 0, t)
-		default:
-			stable = append(stable, t)
-		}
-	}
-	d.identity, d.role = cmp.Or(d.identity, d.name), cmp.Or(d.role, tagRoles[d.tag])
-	if field {
-		d.role = cmp.Or(d.role, "textbox")
-	} else if d.name == "" && len(stable) == 0 {
-		d.name = d.text // of a field, it is what the field held
-	}
-	d.name = strings.ReplaceAll(dom.Squeeze(d.name), "{{", "{ {")
-	switch {
-	case len(literal.Words(d.name)) > 0 && field:
-		d.target.Label = tidy(d.name)
-	case len(literal.Words(d.name)) > 0:
-		if d.target.Name = tidy(d.name); d.role == "link" || d.role == "button" {
-			d.target.Role = d.role
-		}
-	case len(stable) > 0:
-		d.target = stable[0]
-	case len(fragile) > 0:
-		d.target, d.fragile = fragile[0], true
-	}
-	return d
-}
-
-// readAria takes the name and the role of the innermost element of a chain that has a name.
-func (d *described) readAria(chain chromeSelector) {
-	for _, part := range chain {
-		rest, isAria := strings.CutPrefix(part, "aria/")
-		name, role := ariaAttribute.ReplaceAllString(rest, ""), ""
-		for _, m := range ariaAttribute.FindAllStringSubmatch(rest, -1) {
-			if m[1] == "role" {
-				role = m[2]
-			} else if m[1] == "name" {
-				name = m[2]
-			}
-		}
-		// What is inside a button stands for it, but a control inside a named section does not.
-		if isAria && (name != "" || role != "generic" && role != "image" && role != "img" && role != "none" && role != "paragraph") {
-			d.name, d.role = name, role
-		}
-	}
 }

@@ -12,8 +12,12 @@ import (
 
 // plainlyChanges reports a request that no site sends only to ask.
 func (q *request) plainlyChanges() bool {
-	return q.writes && !q.Prelude() && !q.Reads() &&
-		(q.carries || q.Status == http.StatusCreated || !q.Safe() && q.Method != http.MethodPost && q.Method != wire.Message)
+	return q.writes && !q.Prelude() && !q.Reads() && (q.carries || q.replaces())
+}
+
+// replaces reports a request whose method or answer says by itself that it has changed something.
+func (q *request) replaces() bool {
+	return q.Status == http.StatusCreated || !q.Safe() && q.Method != http.MethodPost && q.Method != wire.Message
 }
 
 // entered returns the fields that were set just before an action, and the action itself if it sets one.
@@ -29,19 +33,19 @@ func entered(actions []*action, at int) []*action {
 // Later says whether a request that may be the commit is yet to come.
 func (c *composer) onlyAsks(actions []*action, at int, later bool) bool {
 	a, fields := actions[at], entered(actions, at)
-	changes := func(q *request) bool {
-		return q.writes && (q.Method != http.MethodPost && q.Method != wire.Message || q.Status == http.StatusCreated)
-	}
+	changes := func(q *request) bool { return q.writes && (q.Safe() || q.replaces()) }
 	if a.sent(changes) || a.announced() || !a.setsField() && savesWord.MatchString(a.element.Name) {
 		return false
 	}
 	named := !a.sent(func(q *request) bool { return q.writes && !q.Reads() && !wire.MeansSearch(q.String()) })
-	if a.suggests || searches(a.element) || a.wrote() && named {
+	// Enter in a field that is called a filter may as well save the form around it.
+	const mostFields = 3
+	if a.suggests || a.wrote() && named || searches(a.element) && (a.method != page.Press || !a.savesForm()) {
 		return true
 	}
 	// Else it must send a small form of its own, which is plainly for searching or stays as it was.
-	const mostFields = 3
-	if len(fields) == 0 || len(fields) > mostFields || !a.submits() || !a.sent(func(q *request) bool { return q.carries }) ||
+	if len(fields) == 0 || len(fields) > mostFields || !a.submits() || a.method == page.Press && a.savesForm() ||
+		!a.sent(func(q *request) bool { return q.carries }) ||
 		outline.Around(a.element.Node, "form") != outline.Around(a.on.ByHandle(fields[0].handle()), "form") ||
 		a.method == page.Click && outline.InRow(a.element) && !outline.Around(a.element.Node, "form").OK() {
 		return false
@@ -54,6 +58,15 @@ func (c *composer) onlyAsks(actions []*action, at int, later bool) bool {
 	})
 	return slices.ContainsFunc(fields, func(f *action) bool { return searches(f.element) }) && (later || answers || !a.wrote()) ||
 		later && answers && !slices.ContainsFunc(fields, func(f *action) bool { return f.method == page.Fill && !stays(f) })
+}
+
+// savesForm reports an action in a form whose first button, which Enter presses, is called as one that saves.
+func (a *action) savesForm() bool {
+	form := outline.Around(a.element.Node, "form")
+	at := slices.IndexFunc(a.on.Elements, func(e outline.Element) bool {
+		return e.Role == "button" && e.Node.Attr("type") != "button" && form.OK() && form.Contains(e.Node)
+	})
+	return at >= 0 && savesWord.MatchString(a.on.Elements[at].Name)
 }
 
 // sendsByGet reports a form that went out in an address. A run takes that for a commit unless its step is repeatable.
@@ -72,7 +85,8 @@ func (a *action) leaves() bool {
 	}
 	changes := a.sent(func(q *request) bool { return q.writes && (q.Safe() || q.Method != http.MethodPost) })
 	return !changes && !a.announced() && !savesWord.MatchString(name) && !a.heard(page.Accepted) &&
-		(!a.submits() && !a.setsField() && !a.presses("Tab") || leavesWord.MatchString(name) && !a.sent((*request).plainlyChanges) ||
+		(!a.submits() && !a.setsField() && !a.presses("Tab") ||
+			leavesWord.MatchString(name) && !a.sent((*request).plainlyChanges) ||
 			outline.Around(a.element.Node, "navigation").OK())
 }
 
@@ -94,9 +108,7 @@ func (c *composer) markCommits(actions []*action) []*action {
 		asks := i != last && c.onlyAsks(actions, i, i < last)
 		switch {
 		case i == last, i < last && !asks && !a.setsField() && (a.wrote() || a.sendsByGet()) && a.announced(),
-			i < last && !a.setsField() && a.sent(func(q *request) bool {
-				return q.plainlyChanges() && (q.Method != http.MethodPost && q.Method != wire.Message || q.Status == http.StatusCreated)
-			}):
+			i < last && !a.setsField() && a.sent(func(q *request) bool { return q.plainlyChanges() && q.replaces() }):
 			a.commit = true
 		case a.wrote() && asks,
 			!a.wrote() && a.sendsByGet() && !searches(a.element) && (a.submits() || len(entered(actions, i)) > 0):

@@ -165,12 +165,14 @@ func (c *composer) expectation(a *action) *task.Condition {
 	}
 	// What a page says while it waits is gone by the end.
 	lasts := func(l line) bool {
-		return !l.listed && !familiar(l) && !outcome.Negative(l.text) && (l.on == nil || strings.Contains(a.last().Text(), l.element.Name))
+		return !l.listed && !familiar(l) && !outcome.Negative(l.text) &&
+			(l.on == nil || strings.Contains(a.last().Text(), l.element.Name))
 	}
 	return cmp.Or(
 		wordsOf(func(l line) bool { return l.notice && l.succeeds() }),
 		wordsOf(func(l line) bool {
-			return l.succeeds() && !l.listed && !familiar(l) && (strings.Contains(l.text, " ") || !a.navigated() || l.element.Role == "heading")
+			return l.succeeds() && !l.listed && !familiar(l) &&
+				(strings.Contains(l.text, " ") || !a.navigated() || l.element.Role == "heading")
 		}),
 		wordsOf(func(l line) bool { return l.notice && lasts(l) }),
 		c.recordShown(a),
@@ -201,9 +203,10 @@ func (c *composer) wordsIn(l line, a *action) string {
 func (c *composer) recordShown(a *action) *task.Condition {
 	for _, name := range c.keys() {
 		value := c.cell(name)
-		if c.used[name] && !outline.Mentions(a.on.Text(), value) && slices.ContainsFunc(a.last().Elements, func(e outline.Element) bool {
-			return !e.Field() && strings.EqualFold(e.Name, value)
-		}) {
+		if c.used[name] && !outline.Mentions(a.on.Text(), value) &&
+			slices.ContainsFunc(a.last().Elements, func(e outline.Element) bool {
+				return !e.Field() && strings.EqualFold(e.Name, value)
+			}) {
 			return &task.Condition{Name: variable(name)}
 		}
 	}

@@ -130,7 +130,8 @@ func (c *composer) code(signingIn bool) string {
 	case signingIn:
 		c.NeedsPerson = true
 		c.note("The sign-in asks for a one-time code. When the session ends, a run waits for `rote login %s --code CODE`. "+
-			"To do without, store the seed with `rote secrets set %[1]s --totp --host HOST`, and write {{%s}} for {{code}}.", c.Login, seed)
+			"To do without, store the seed with `rote secrets set %[1]s --totp --host HOST`, and write {{%s}} for {{code}}.",
+			c.Login, seed)
 		return variable(task.CodeVariable)
 	default:
 		c.note("A step takes a one-time code. Store its seed with `rote secrets set %s --totp --host HOST`.", c.Login)

@@ -208,8 +208,10 @@ func (a *action) pick(opener *action, own bool) (name string, picks bool) {
 	case a.presses("Enter") || a.presses("Tab"):
 		var shown []string
 		for _, option := range a.on.Elements {
-			active := e.Node.OK() && option.Node.Attr("id") != "" && option.Node.Attr("id") == e.Node.Attr("aria-activedescendant")
-			offered := option.Name != "" && !option.Field() && (option.Role == "option" || !shows(opener.on, option.Node.Handle()))
+			active := e.Node.OK() && option.Node.Attr("id") != "" &&
+				option.Node.Attr("id") == e.Node.Attr("aria-activedescendant")
+			offered := option.Name != "" && !option.Field() &&
+				(option.Role == "option" || !shows(opener.on, option.Node.Handle()))
 			if offered && !shows(a.last(), option.Node.Handle()) && displays(a.last(), opener.handle(), option.Name) ||
 				active && a.presses("Enter") && option.Name != "" {
 				shown = append(shown, option.Name)

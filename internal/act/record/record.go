@@ -3,8 +3,8 @@
 // Events become actions (action.go), which are folded into those that mattered (fold.go, pick.go). The sign-in is cut
 // off (login.go), and the requests say which actions commit (commit.go) and what they expect (expect.go). Each action
 // then becomes a step (steps.go), with a target that was tried on its page (target.go) and the row's values as
-// variables (columns.go, spelling.go). branch.go merges a second recording into a task, and chrome.go reads the
-// actions from a file of Chrome's Recorder.
+// variables (columns.go, value.go, spelling.go). branch.go and fork.go merge a second recording into a task, and
+// chrome.go reads the actions from a file of Chrome's Recorder.
 package record
 
 import (

@@ -166,6 +166,17 @@ func TestTheRowIsSentOnlyIfTheSiteTookIt(t *testing.T) {
 	}
 }
 
+func TestEnterInAFieldThatIsCalledAFilterMaySave(t *testing.T) {
+	p := open("/new", form(field("Filter name", "f"))).fill("f", "NO123").event(page.Keyed, "f", "Enter")
+	want(t, p.send("POST /new", "f=NO123", 303).load("/all", "<h1>All").compose(t, acme), "press: Enter\n    commit: true", "!repeatable")
+}
+
+func TestAPickerGetsADateThatCanBeReadInOneWay(t *testing.T) {
+	p := open("/new", form(`<label>Due <input h=f type=date></label>`)).fill("f", "2027-03-04").save("f=2027-03-04")
+	want(t, p.compose(t, `{"due":"03/04/2027"}`), `compute: date(due, "mdy")`, `value: "{{due_day}}"`)
+	want(t, p.compose(t, `{"due":"4 March 2027"}`), `value: "{{due}}"`)
+}
+
 func TestADeferredRequestBelongsToItsButton(t *testing.T) {
 	p := open("/new", `<nav><a h=list href=#l>List</a></nav>`+form(field("VAT", "vat"))).fill("vat", "NO123")
 	p.click("save").change("<form", "<p role=alert>Element updated</p><form").click("list").send("PUT /s/1", `{"vat":"NO123"}`, 200)

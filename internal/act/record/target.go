@@ -39,7 +39,8 @@ func (c *columns) picks(o *outline.Outline, t task.Target, e outline.Element) bo
 	if len(found) != 1 {
 		return false
 	}
-	if found[0].Node == e.Node || !e.Control() && (found[0].Node.Contains(e.Node) && t.Cell != "" || e.Node.Contains(found[0].Node)) {
+	if found[0].Node == e.Node || !e.Control() &&
+		(found[0].Node.Contains(e.Node) && t.Cell != "" || e.Node.Contains(found[0].Node)) {
 		return true
 	}
 	// Several that do the same count as one.
@@ -123,7 +124,8 @@ func (c *composer) counted(a *action, e outline.Element, bare []task.Target) *ta
 			return &t
 		}
 	}
-	c.note("No target picks the element of %s alone. Correct that step by hand: `rote observe` lists the page's controls.", a.describe())
+	c.note("No target picks the element of %s alone. Correct that step by hand: `rote observe` lists the page's controls.",
+		a.describe())
 	return &bare[0]
 }
 
@@ -151,7 +153,8 @@ func (c *composer) named(a *action, e outline.Element) (targets []task.Target) {
 	}
 	for _, name := range slices.Compact(names) {
 		switch {
-		case e.Field() && !strings.Contains(name, "{{"), a.setsField() && (e.Role == "group" || e.Node.Tag() == "input") && !toggles(e):
+		case e.Field() && !strings.Contains(name, "{{"), a.setsField() && (e.Role == "group" || e.Node.Tag() == "input") &&
+			!toggles(e):
 			targets = append(targets, task.Target{Label: name}, task.Target{Role: e.Role, Name: name})
 		case e.Role == "text" || e.Role == "clickable":
 			targets = append(targets, task.Target{Name: name}, task.Target{Role: e.Role, Name: name})
@@ -169,7 +172,9 @@ func (c *composer) nameOf(a *action, e outline.Element) string {
 	}
 	choice := toggles(e) || strings.HasPrefix(e.Role, "menuitem") || e.Role == "option" || e.Role == "treeitem"
 	fixed := outline.Around(e.Node, "navigation").OK() || e.Role == "tab" || e.Role == "button" && !outline.InRow(e)
-	whole := slices.DeleteFunc(c.holding(func(cell string) bool { return strings.EqualFold(cell, e.Name) }), func(name string) bool {
+	whole := slices.DeleteFunc(c.holding(func(cell string) bool {
+		return strings.EqualFold(cell, e.Name)
+	}), func(name string) bool {
 		_, yesOrNo := literal.YesNo(e.Name)
 		return !c.sought[name] && !c.distinctive(name) && (fixed || yesOrNo && !choice && !c.unique[name])
 	})
@@ -182,7 +187,8 @@ func (c *composer) nameOf(a *action, e outline.Element) string {
 }
 
 // random matches a name that a framework has made up, or that holds a record's number.
-var random = regexp.MustCompile(`(?i)^[:«_]|\d{3}|[-_:]\d+([-_:]|$)|^[a-z]+\d+$|[a-z]\d[a-z\d]*\d|\d[a-z]+\d|^(css|sc|jss|mui|rc|radix)[-_]|["\\{}]`)
+var random = regexp.MustCompile(`(?i)^[:«_]|\d{3}|[-_:]\d+([-_:]|$)|^[a-z]+\d+$|[a-z]\d[a-z\d]*\d|\d[a-z]+\d|` +
+	`^(css|sc|jss|mui|rc|radix)[-_]|["\\{}]`)
 
 // selectors returns the targets that go by an element's markup, which leave out all that looks random.
 func selectors(e outline.Element) (targets []task.Target) {
@@ -321,7 +327,9 @@ func (c *composer) inCard(o *outline.Outline, e outline.Element, named []task.Ta
 		return nil
 	}
 	for card := e.Node.Parent(); card.OK() && card.Size() < smallPart && card.Tag() != "body"; card = card.Parent() {
-		if len(o.Where(func(other outline.Element) bool { return other.Field() && !toggles(other) && card.Contains(other.Node) })) > 0 {
+		if len(o.Where(func(other outline.Element) bool {
+			return other.Field() && !toggles(other) && card.Contains(other.Node)
+		})) > 0 {
 			break
 		}
 		for _, s := range c.sightings(card) {

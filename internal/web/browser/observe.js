@@ -106,9 +106,10 @@
         const mark = (/** @type {ReturnType<sparse>} */ set, value = 0) => set.index.push(i) && set.value.push(value);
         const e = /** @type {Element} */ (node);
         const secret = isElement && isSecret(e);
-        const attributes = isElement ? [...e.attributes].flatMap((a) => (secret && a.name === "type" ? [] : [a.name, a.value])) : [];
+        const attributes = [...(isElement ? e.attributes : [])]
+          .flatMap((a) => (secret && a.name === "type" ? [] : [a.name, a.value]));
         // A selector on the value attribute does not see what a script has put into the field.
-        if (isElement && e.localName === "input" && get(e, "value") !== get(e, "defaultValue")) attributes.push("rote-changed", "");
+        if (e.localName === "input" && get(e, "value") !== get(e, "defaultValue")) attributes.push("rote-changed", "");
         nodes.nodeType.push(node.nodeType);
         nodes.nodeName.push(intern(node.nodeName));
         nodes.nodeValue.push(intern(node.nodeValue ?? ""));
@@ -255,8 +256,8 @@
     if ((key === "Enter" || key === " ") && !command && !field && (opens || e.matches(PRESSED)) || key === "ArrowDown" && opens) {
       endTyping();
       report("click", e);
-    } else if (key === "Enter" && (command || !field || field instanceof HTMLInputElement) || /^(Tab|Escape|F[2-46-9])$/.test(key) ||
-      command && /^[sS]$/.test(key)) {
+    } else if (key === "Enter" && (command || !field || field instanceof HTMLInputElement) ||
+      /^(Tab|Escape|F[2-46-9])$/.test(key) || command && /^[sS]$/.test(key)) {
       endTyping();
       const held = [event.ctrlKey && "Control", event.metaKey && "Meta", event.shiftKey && key !== "Tab" && "Shift"];
       report("keyed", e, { value: [...held.filter(Boolean), key].join("+") });
