@@ -137,7 +137,8 @@ func gist(fragment string) string {
 	}
 	plain := func(w string) bool { return w == strings.ToLower(w) }
 	to := from + 1
-	for to < len(words) && plain(words[to]) && (successWord.MatchString(words[to]) || from == 0 && to < 2) {
+	for to < len(words) && plain(words[to]) && !strings.HasSuffix(words[to-1], ",") &&
+		(successWord.MatchString(words[to]) || from == 0 && to < 2) {
 		to++
 	}
 	for lead := 0; from > 0 && lead < 2 && (plain(words[from-1]) || from == 1 && lead == 0); lead++ {

@@ -20,7 +20,7 @@ func (c *composer) fold(actions []*action) []*action {
 	moveDeferred(actions)
 	actions = foldPicks(joinGestures(actions))
 	actions = dropDetours(dropIdle(actions))
-	return addHovers(mergeCorrections(dropFailedTries(actions)))
+	return c.addHovers(mergeCorrections(dropFailedTries(actions)))
 }
 
 // moveDeferred gives a request back to the action that a page had announced as done, and sent only later so that it
@@ -200,8 +200,11 @@ func dropDetours(actions []*action) []*action {
 	for i := 0; i < len(actions); i++ {
 		began := state(actions[i].on)
 		for j := i; j < len(actions) && wanders(actions[j]); j++ {
-			// A page that has been left has lost what was entered there.
-			if j > i && state(actions[j].last()) == began && !actions[i].restyled() {
+			// The last view may have a menu open under the mouse.
+			views := actions[j].after[max(len(actions[j].after)-2, 0):]
+			back := func(v view) bool { return state(v.Outline) == began }
+			if j > i && len(views) > 0 && (back(views[len(views)-1]) || actions[j].method == page.Back && back(views[0])) &&
+				!actions[i].restyled() {
 				actions = slices.Delete(actions, i, j+1)
 				i--
 				break

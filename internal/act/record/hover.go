@@ -9,20 +9,21 @@ import (
 )
 
 // addHovers puts a hover before each click on something that only shows while the mouse is over its menu or its row.
-func addHovers(actions []*action) (all []*action) {
-	for i, a := range actions {
-		if i > 0 && a.element.Node.OK() && !a.setsField() && a.method != page.Press {
-			if hover := a.hoverFor(actions[i-1]); hover != nil {
+func (c *composer) addHovers(actions []*action) (all []*action) {
+	before := &action{}
+	for _, a := range actions {
+		if a.element.Node.OK() && !a.setsField() && a.method != page.Press {
+			if hover := a.hoverFor(before, c.views); hover != nil {
 				all = append(all, hover)
 			}
 		}
-		all = append(all, a)
+		all, before = append(all, a), a
 	}
 	return all
 }
 
-func (a *action) hoverFor(before *action) *action {
-	views := slices.DeleteFunc(slices.Clone(before.after), func(v view) bool { return v.at.After(a.at) })
+func (a *action) hoverFor(before *action, all []view) *action {
+	views := slices.DeleteFunc(slices.Clone(all), func(v view) bool { return !v.at.After(before.at) || v.at.After(a.at) })
 	at := len(views) - 1
 	for at >= 0 && shows(views[at].Outline, a.handle()) {
 		at--

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,9 +20,10 @@ func TestAnObservedPageIsOutlinedAsARunWouldBeforeItsScriptsHearOfTheInput(t *te
 		"/": `<h1>Order</h1><p hidden>Gone</p><div style="display: contents">Here</div><x-a><b>Slotted</b></x-a>
 			<span id=s onpointerdown="this.remove()">Vanish</span><i id=i>Listens</i><details><summary>More</summary>Folded</details>
 			<select><option>A<option selected>B</select><input type=checkbox checked aria-label=Box><iframe src=/inner></iframe>
-			<form action=/inner><input type=password aria-label=Password></form><script>i.addEventListener("click", () => {});
+			<input type=file aria-label=File><form action=/inner><input type=password aria-label=Password></form><script>i.addEventListener("click", () => {});
 			document.querySelector("x-a").attachShadow({mode: "closed"}).innerHTML = "<button><slot></slot></button>"</script>`,
 	}.serve(t)
+	file, _ := filepath.Abs("observe.js")
 	events := make(chan page.Event, 1000)
 	w, err := shared.Open(t.Context(), Visit{URL: site}, Hooks{Observe: func(e page.Event) { events <- e }})
 	if err != nil {
@@ -45,7 +47,7 @@ func TestAnObservedPageIsOutlinedAsARunWouldBeforeItsScriptsHearOfTheInput(t *te
 		kind       page.EventKind
 	}{
 		{page.Click, "Vanish", "", page.Clicked}, {page.Click, "Slotted", "", page.Clicked}, {page.Type, "Memo", "x", page.Typed},
-		{page.Type, "Password", "7", page.Typed}, {page.Press, "Password", "Enter", page.Keyed},
+		{page.Upload, "File", "", page.Attached}, {page.Type, "Password", "7", page.Typed}, {page.Press, "Password", "Enter", page.Keyed},
 	} {
 		if err := w.Settle(t.Context(), true); err != nil {
 			t.Fatal(err)
@@ -55,7 +57,7 @@ func TestAnObservedPageIsOutlinedAsARunWouldBeforeItsScriptsHearOfTheInput(t *te
 			t.Fatal(err)
 		}
 		target := outline.Read(v.Page).Where(func(e outline.Element) bool { return e.Name == c.name })[0]
-		if err := w.Do(t.Context(), page.Input{Method: c.method, Node: target.Node, Text: page.Plain(c.text)}); err != nil {
+		if err := w.Do(t.Context(), page.Input{Method: c.method, Node: target.Node, Text: page.Plain(c.text), Files: []string{file}}); err != nil {
 			t.Fatal(err)
 		}
 		var e page.Event
