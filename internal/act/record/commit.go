@@ -107,6 +107,7 @@ func (c *composer) markCommits(actions []*action) []*action {
 	for i, a := range actions {
 		asks := i != last && c.onlyAsks(actions, i, i < last)
 		switch {
+		case a.method == page.Back:
 		case i == last, i < last && !asks && !a.setsField() && (a.wrote() || a.sendsByGet()) && a.announced(),
 			i < last && !a.setsField() && a.sent(func(q *request) bool { return q.plainlyChanges() && q.replaces() }):
 			a.commit = true
@@ -156,8 +157,8 @@ func (c *composer) lastCommit(actions []*action) int {
 			return a.submits() && (a.announced() || savesWord.MatchString(a.element.Name) && len(entered(actions, at)) > 0)
 		},
 	} {
-		for at := len(actions) - 1; at >= 0; at-- {
-			if fits(at) {
+		for at, a := range slices.Backward(actions) {
+			if a.method != page.Back && fits(at) {
 				return at
 			}
 		}

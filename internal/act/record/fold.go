@@ -27,6 +27,13 @@ func (c *composer) fold(actions []*action) []*action {
 // could be undone.
 func moveDeferred(actions []*action) {
 	for i, a := range actions {
+		// Going back sends nothing of its own.
+		if a.method == page.Back && a.wrote() {
+			if i > 0 && actions[i-1].method != page.Back {
+				actions[i-1].requests = append(actions[i-1].requests, a.writes()...)
+			}
+			a.requests = nil
+		}
 		if !a.submits() || a.wrote() || !a.announced() {
 			continue
 		}

@@ -53,14 +53,15 @@ func TestAnyRecordingMakesAValidTaskWithoutItsPassword(t *testing.T) {
 		if errors.Is(err, ErrNothing) {
 			continue
 		} else if err != nil {
-			t.Fatalf("round %d: %v\n%s", round, err, r.File)
+			t.Errorf("round %d: %v\n%s", round, err, r.File)
+			continue
 		}
 		made++
 		want(t, r, "!sesame")
 		// A second recording may have no place in the task, but must not spoil it.
 		added, err := Add(r.File, wander(random).Recording, options(acme, birch))
 		if want(t, added, "!sesame"); err != nil && strings.Contains(err.Error(), "valid task") {
-			t.Fatalf("round %d: %v\n%s", round, err, added.File)
+			t.Errorf("round %d: %v\n%s", round, err, added.File)
 		}
 	}
 	if made < rounds/2 {
