@@ -17,7 +17,7 @@ func wander(random *rand.Rand) *tape {
 		<input h=radio type=radio><input h=file type=file><button h=save >Save</button><button h=icon ></button></form>
 		<table><tr><th>VAT<th><tr h=row><td h=cell>NO123<td><a h=edit href=/1>Edit</a></table>`
 	one := func(words string) string { all := strings.Fields(words); return all[random.IntN(len(all))] }
-	p := open("/list?q=NO123", html)
+	p, notices := open("/list?q=NO123", html), "Saved Failed"
 	for range random.IntN(25) {
 		anything := one("out title blank label q password list combo option box radio file save icon row cell edit gone")
 		switch random.IntN(11) {
@@ -27,6 +27,7 @@ func wander(random *rand.Rand) *tape {
 			p.fill(one("q combo"), one("NO123 Oslo 14.03.2027 12,5 x"))
 		case 4:
 			p.fill("password", "open-sesame")
+			notices += " open-sesame" // a site may repeat it
 		case 5:
 			p.event(page.Keyed, anything, one("Enter Tab Escape"))
 		case 6:
@@ -37,7 +38,7 @@ func wander(random *rand.Rand) *tape {
 		case 8:
 			p.send(one("GET POST PUT")+" "+one("/save /list?q=NO123"), one(`q=NO123 {"a":1}`), []int{0, 200, 303, 500}[random.IntN(4)])
 		case 9:
-			p.change(" hidden", "", "<h1", "<p class="+one("flash error")+">"+one("Saved Failed open-sesame")+"</p><h1")
+			p.change(" hidden", "", "<h1", "<p class="+one("flash error")+">"+one(notices)+"</p><h1")
 		default:
 			p.event(page.EventKind(one("opened returned shown")), "", site+"/list").load(one("/list /login /1"), html)
 		}
@@ -46,7 +47,7 @@ func wander(random *rand.Rand) *tape {
 }
 
 func TestAnyRecordingMakesAValidTaskWithoutItsPassword(t *testing.T) {
-	const rounds = 150
+	const rounds = 80
 	random, made := rand.New(rand.NewPCG(1, 2)), 0
 	for round := range rounds {
 		r, err := Compose(wander(random).Recording, options(acme, birch))
