@@ -9,7 +9,7 @@ import (
 	"github.com/rote/rote/task"
 )
 
-const searchPage = `<form><label>Search <input h=q name=q></label><button h=go >Go</button></form><a h=new href=/new>New</a>`
+const searchPage = `<form><label>Search <input h=q name=q></label><button h=go >Go</button></form><ul><li><a h=new href=/new>New</a></ul>`
 
 func results(vat string) string {
 	return searchPage + `<p>Results for <b>NO123</b></p><table><tr><th>VAT<th>Name<th><tr><td>` + vat + `<td>Old<td><a h=edit href=/9>Edit</a></table>`

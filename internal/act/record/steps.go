@@ -78,7 +78,7 @@ func leadsToSearch(actions []*action, at int) bool {
 // afterSearch returns a step that waits for what a search came to, if the page of the next action shows that.
 func (c *composer) afterSearch(a, search *action, opened bool) *step {
 	if words := c.nothingFound(a.on, search.on); words != "" && !opened && c.listedRecord(a.on) == nil &&
-		!outline.InRow(a.element) {
+		(!outline.InRow(a.element) || createsWord.MatchString(a.element.Name)) {
 		return &step{Step: task.Step{Wait: &task.Wait{Condition: task.Condition{Text: words}}}, action: a,
 			comment: "A row that is found stops here. To handle it too: rote record --add"}
 	}

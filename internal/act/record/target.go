@@ -286,9 +286,6 @@ func (c *composer) inRecord(a *action, e outline.Element, named, plain []task.Ta
 			t.Cell = in.Column
 			targets = append(targets, t)
 		}
-		if in.Column == "" && outline.Around(s.node, "heading").OK() {
-			in.Column = outline.HeadingColumn
-		}
 		// What a cell says, and a link that is a record's number, differ from row to row.
 		own := e.Control() && e.Role != "gridcell" && !strings.ContainsAny(e.Name, "0123456789") && !differsByRow(o, e)
 		var forms []task.Target
