@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -88,13 +89,10 @@ func pickedDate(actions []*action) (fills []*action, used int) {
 		after := actions[n].last()
 		for _, e := range opener.on.Elements {
 			now := after.ByHandle(e.Node.Handle())
-			if !now.OK() || !e.Field() && e != opener.element {
+			if !now.OK() || outline.Proxy(e.Node) || !e.Field() && e != opener.element && !inParts(e) {
 				continue
 			}
-			if value := after.At(now).Content(); value != e.Content() && dateOrTime(value) {
-				if group := outline.Around(e.Node, "group"); e.Node.Attr("aria-hidden") == "true" && group.OK() {
-					e = opener.on.At(group) // the input only carries the value of a field in parts
-				}
+			if value := content(after.At(now)); value != content(e) && dateOrTime(value) {
 				changed = append(changed, merged(actions[:n+1], page.Fill, e, value))
 			}
 		}
@@ -126,13 +124,49 @@ func typedSections(actions []*action) (fill []*action, used int) {
 	if !now.OK() {
 		return nil, 0
 	}
-	value := strings.Map(func(r rune) rune {
+	value := content(actions[used-1].last().At(now))
+	return []*action{merged(actions[:used], page.Fill, first.on.At(group), value)}, used
+}
+
+// inParts reports a field that has a part each for the day, the month and so on.
+func inParts(e outline.Element) bool {
+	if e.Role != "group" || e.Node.Tag() == "fieldset" {
+		return false
+	}
+	for n := range e.Node.All() {
+		if !n.IsText() && n.Attr("role") == "spinbutton" && outline.Around(n, "group") == e.Node {
+			return true
+		}
+	}
+	return false
+}
+
+// content returns what a field shows. Of one in parts, that is the parts and the marks between them.
+func content(e outline.Element) string {
+	if !inParts(e) {
+		return e.Content()
+	}
+	for input := range e.Node.Find("input") {
+		if outline.Proxy(input) {
+			return dom.Squeeze(input.Attr("value"))
+		}
+	}
+	var whole, between string
+	for n := range e.Node.All() {
+		switch {
+		case !n.IsText() || n.Hidden():
+		case outline.Around(n, "spinbutton").OK():
+			whole, between = whole+between+n.Text(), ""
+		case whole != "":
+			between += cmp.Or(n.Text(), " ")
+		}
+	}
+	return dom.Squeeze(strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Cf, r) { // the marks that keep the parts in order
 			return -1
 		}
 		return r
-	}, now.Text())
-	return []*action{merged(actions[:used], page.Fill, first.on.At(group), value)}, used
+	}, whole))
 }
 
 // movedSlider makes a fill of a click or a drag on a slider.

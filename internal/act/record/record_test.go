@@ -119,6 +119,20 @@ func TestWidgetsBecomeOneStep(t *testing.T) {
 		expect: Saved`)
 }
 
+func TestADateFieldInPartsIsFilledAsOne(t *testing.T) {
+	parts := func(day, month, year string) string {
+		return `<span h=d role=spinbutton>` + day + `</span>.<span h=m role=spinbutton>` + month + `</span>.<span h=y role=spinbutton>` + year + `</span>`
+	}
+	empty, filled := parts("DD", "MM", "YYYY"), parts("14", "03", "2027")
+	html := form(`<div h=due role=group aria-label=Due>`+empty+`<button h=open >Choose date</button></div>`) + "POPUP"
+	const calendar = `<button h=day >14</button>`
+	typed := open("/new", html).event(page.Typed, "d", "14").event(page.Typed, "m", "03").event(page.Typed, "y", "2027").change(empty, filled)
+	picked := open("/new", html).click("open").change("POPUP", calendar).click("day").change(calendar, "", empty, filled)
+	for _, p := range []*tape{typed, picked} {
+		wantSteps(t, p.save("d=2027-03-14").compose(t, `{"due":"2027-03-14"}`), `- {fill: {label: Due}, value: "{{due}}"}`+saved)
+	}
+}
+
 func TestAMenuIsNoChoiceAndMayNeedAHover(t *testing.T) {
 	p := open("/", `<ul><li><span h=tools>Tools</span><ul hidden><li><a h=export href=/e>Export</a></ul></ul><button h=more >More</button>`)
 	p.click("more").change("</button>", `</button><div role=menu><p role=menuitem h=all>All</p></div>`).click("all").change(`role=menu>`, `hidden >`)

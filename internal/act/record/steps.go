@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -116,6 +117,8 @@ func (c *composer) markCommit(s *step, actions []*action, earlier []*step) {
 	}
 }
 
+var dayNumber = regexp.MustCompile(`^[0-3]?\d$`)
+
 // step returns the step of one action.
 func (c *composer) step(a *action) *step {
 	s := &step{action: a}
@@ -127,7 +130,10 @@ func (c *composer) step(a *action) *step {
 	}
 	switch a.method { //nolint:exhaustive // no action has another
 	case page.Click:
-		s.Click = target()
+		if s.Click = target(); dayNumber.MatchString(s.Click.Name) && outline.Around(a.element.Node, "row").OK() {
+			c.note("%s may pick a day from a calendar, and is the same for every row. "+
+				"To enter a column, make it a `fill` of the field.", a.describe())
+		}
 	case page.DoubleClick:
 		s.DoubleClick = target()
 	case page.RightClick:
