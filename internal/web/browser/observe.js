@@ -116,7 +116,7 @@
         nodes.backendNodeId.push(isElement ? handleOf(node) : 0);
         nodes.attributes.push([...attributes, ...(secret ? ["type", "password"] : [])].map(intern));
         if (!isElement) {
-          if (drawn && node.nodeValue?.trim()) addBox(i, null);
+          if (drawn && node.nodeValue?.trim()) addBox(i, null, undefined);
           for (const child of node.childNodes) add(child, i, drawn);
           return;
         }

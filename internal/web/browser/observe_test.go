@@ -17,7 +17,7 @@ import (
 func TestAnObservedPageIsOutlinedAsARunWouldBeforeItsScriptsHearOfTheInput(t *testing.T) {
 	site := pages{
 		"/inner": `<label>Memo <input></label>`,
-		"/": `<h1>Order</h1><p hidden>Gone</p><div style="display: contents">Here</div><x-a><b>Slotted</b></x-a>
+		"/": `<h1>Order</h1><p hidden>Gone</p><div style="display: contents">Here</div><x-a>Slotted</x-a>
 			<span id=s onpointerdown="this.remove()">Vanish</span><i id=i>Listens</i><details><summary>More</summary>Folded</details>
 			<select><option>A<option selected>B</select><input type=checkbox checked aria-label=Box><iframe src=/inner></iframe>
 			<input type=file aria-label=File><form action=/inner><input type=password aria-label=Password></form><script>i.addEventListener("click", () => {});
