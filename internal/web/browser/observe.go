@@ -158,7 +158,7 @@ func (o *observer) tree() (tree *dom.Page) {
 			tree = nil
 		}
 	}()
-	g := treeBuilder{snapshot: &o.top.snapshot, acting: true, tree: dom.NewBuilder(o.top.URL)}
+	g := treeBuilder{snapshot: &o.top.snapshot, acting: true, handles: true, tree: dom.NewBuilder(o.top.URL)}
 	g.addDocument(&g.Documents[0], false)
 	for _, context := range slices.Sorted(maps.Keys(o.foreign)) {
 		g.snapshot = &o.foreign[context].snapshot
