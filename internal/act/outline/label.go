@@ -130,7 +130,7 @@ func (o *Outline) widgetAmong(part dom.Node, inside []Element) (Element, bool) {
 }
 
 // withoutParts leaves out the elements that have a name only as a part of another that was found: its label, its open
-// list, or its second thumb.
+// list, its second thumb, or the search field that is drawn for a hidden list.
 func (o *Outline) withoutParts(found []Element) []Element {
 	return filter(found, func(e Element) bool {
 		return !slices.ContainsFunc(found, func(whole Element) bool {
@@ -140,6 +140,8 @@ func (o *Outline) withoutParts(found []Element) []Element {
 			switch {
 			case whole.Node == e.Node:
 				return false
+			case whole.Node.Tag() == "select" && (whole.Node.Hidden() || whole.Node.HasAttr(page.Clipped)):
+				return e.Node.Tag() != "select" && whole.Node.Parent().Contains(e.Node)
 			case e.Role == "slider":
 				return whole.Role == "slider" && whole.Ref < e.Ref && slices.Contains(o.Thumbs(whole), e)
 			case e.Role == "listbox":

@@ -91,7 +91,8 @@ func (o *Outline) called(elements []Element, name string) []Element {
 		func(e Element) bool { return e.Name == name },
 		func(e Element) bool { return Fold(e.Name) == folded },
 		func(e Element) bool {
-			return (e.Field() || len(o.labels[e.Node]) > 0) && slices.ContainsFunc(append(o.aliases(e.Node, e.Role), o.labelText(e.Node)),
+			return (e.Field() || len(o.labels[e.Node]) > 0) && slices.ContainsFunc(
+				append(o.aliases(e.Node, e.Role), o.labelText(e.Node)),
 				func(alias string) bool { return Fold(alias) == folded })
 		},
 		func(e Element) bool { return Fold(o.BareLabel(e)) == folded },

@@ -16,9 +16,11 @@ import (
 
 var (
 	yearLike = regexp.MustCompile(`\b(19|20|21)\d\d\b`)
-	backward = regexp.MustCompile(`(?i)prev|earlier|last (year|month)|zurück|vorherig|précédent|anterior|preced|vorige|^[<‹«←◀◄❮]+ `)
-	forward  = regexp.MustCompile(`(?i)next|later|weiter|nächst|suivant|siguiente|successiv|próximo|volgende|^[>›»→▶►❯]+ `)
-	byYears  = regexp.MustCompile(`(?i)year|jahr|année|año|anno|jaar|super`)
+	backward = regexp.MustCompile(`(?i)prev|earlier|last (year|month)|` +
+		`zurück|vorherig|précédent|anterior|preced|vorige|^[<‹«←◀◄❮]+ `)
+	forward = regexp.MustCompile(`(?i)next|later|` +
+		`weiter|nächst|suivant|siguiente|successiv|próximo|volgende|^[>›»→▶►❯]+ `)
+	byYears = regexp.MustCompile(`(?i)year|jahr|année|año|anno|jaar|super`)
 )
 
 // A calendar is what a date picker shows: the days of one month or more, or the months or years to choose from.
@@ -45,7 +47,7 @@ func says(e outline.Element) string {
 // leaves returns the parts that say something of their own, unlike a row or a dialog.
 func leaves(parts []outline.Element) []outline.Element {
 	return keep(parts, func(e outline.Element) bool {
-		return (e.Control() || e.Role == "text" || e.Role == "heading" || e.Role == "listitem" || e.Role == "status") && says(e) != ""
+		return (e.Control() || slices.Contains([]string{"text", "heading", "listitem", "status"}, e.Role)) && says(e) != ""
 	})
 }
 

@@ -63,23 +63,21 @@ func (f *Filler) faceOf(list outline.Element, option string) (outline.Element, b
 	if !list.Node.Hidden() && !list.Node.HasAttr(page.Clipped) {
 		return outline.Element{}, false
 	}
-	next := list.Node.Next()
+	next, parent := list.Node.Next(), list.Node.Parent()
 	for next.OK() && next.IsText() {
 		next = next.Next()
 	}
 	for _, e := range f.Outline.Elements {
-		around := e.Node.Contains(list.Node) && (e.Node == list.Node.Parent() || e.Node == list.Node.Parent().Parent())
-		if e.Node.Tag() != "select" && (around || next.OK() && next.Contains(e.Node) && !f.labelledElse(e, list)) &&
-			(e.Role == "combobox" || e.Control() && (e.Node.HasAttr("aria-haspopup") || nativeLabel(list.Node, option) == "")) {
+		around := e.Node == parent || e.Node == parent.Parent()
+		// A field with a name of its own is another field.
+		beside := (next.OK() && next.Contains(e.Node) || e.Node.Parent() == parent && e.Name == list.Name) &&
+			e.Node.Tag() != "select" && (e.Name == list.Name || !e.Node.HasAttr("name"))
+		says := e.Role == "combobox" || e.Node.HasAttr("aria-haspopup") || e.Field() && e.Name == list.Name
+		if (around || beside) && e.Control() && (says || nativeLabel(list.Node, option) == "") {
 			return e, true
 		}
 	}
 	return outline.Element{}, false
-}
-
-// labelledElse reports a field with a label of its own, which is not that of the list.
-func (f *Filler) labelledElse(e, list outline.Element) bool {
-	return e.Node.Tag() == "select" || e.Node.HasAttr("name") && e.Name != list.Name
 }
 
 // buttonsOf returns the radio buttons, boxes or buttons that stay pressed, which e is one of or is the group of.
@@ -139,15 +137,14 @@ func (f *Filler) chooseButtons(ctx context.Context, m Move, group outline.Elemen
 			if want[i] != state || buttons[i].Checked() == state {
 				continue
 			}
-			if err := cmp.Or(f.Toggle(ctx, m, buttons[i], state), p.look(ctx)); err != nil || p.gone() && !group.Node.Hidden() ||
-				!p.control().OK() {
+			if err := cmp.Or(f.Toggle(ctx, m, buttons[i], state), p.look(ctx)); err != nil || p.gone() {
 				return err
 			}
 			m.Commit = false
 		}
 	}
 	f.holds = func(e outline.Element) bool {
-		return slices.EqualFunc(f.buttonsOf(e), want, func(button outline.Element, on bool) bool { return button.Checked() == on })
+		return slices.EqualFunc(f.buttonsOf(e), want, func(b outline.Element, on bool) bool { return b.Checked() == on })
 	}
 	if !f.holds(f.Outline.At(p.control())) {
 		return fault.New(fault.ValueRefused, "%s does not keep %q", group, wanted)

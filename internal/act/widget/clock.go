@@ -138,10 +138,7 @@ func (p *picker) typeClock(ctx context.Context, m moment) error {
 		layouts = layouts[1:4]
 	}
 	for _, layout := range layouts {
-		text := m.time().Format(m.clockLayout(strings.TrimSuffix(layout, ":05")))
-		if strings.HasSuffix(layout, ":05") {
-			text = m.time().Format(layout)
-		}
+		text := m.time().Format(m.clockLayout(layout))
 		if at := clockLike.FindStringIndex(held); m.dated() && at == nil {
 			return fault.New(fault.ValueRefused, "%s holds %.80q, and takes no time of day", p.what, held)
 		} else if m.dated() {

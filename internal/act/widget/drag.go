@@ -49,8 +49,8 @@ func itemsOf(a, b dom.Node) (dom.Node, dom.Node) {
 	isItem := func(n dom.Node) bool { return n.Parent() == list }
 	a, b = outline.Closest(a, isItem), outline.Closest(b, isItem)
 	sorts := func(n dom.Node) bool {
-		return n.Tag() == "li" || n.Tag() == "tr" || n.Attr("draggable") == "true" || n.Attr("aria-roledescription") == "sortable" ||
-			n.Attr("role") == "row" || n.Attr("role") == "listitem"
+		return n.Tag() == "li" || n.Tag() == "tr" || n.Attr("draggable") == "true" ||
+			n.Attr("aria-roledescription") == "sortable" || n.Attr("role") == "row" || n.Attr("role") == "listitem"
 	}
 	if !sorts(a) || !sorts(b) {
 		return dom.Node{}, dom.Node{}

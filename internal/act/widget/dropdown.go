@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/literal"
 )
 
 // A dropdown is a list that a script draws.
@@ -43,7 +41,7 @@ type pick struct {
 func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, cell string) error {
 	d := &dropdown{popup: f.popupOf(m, e), inline: e.Role == "listbox" && !e.Node.HasAttr("aria-expanded")}
 	d.before, d.around, d.several = d.shown(), d.nearby(), len(d.chips()) > 1
-	if !d.several && d.shows(cell) && !d.isOpen() {
+	if len(d.before) == 1 && d.shows(cell) && !d.isOpen() {
 		d.picks = []pick{{asked: cell, label: cell}}
 		d.watch()
 		return nil
@@ -78,17 +76,17 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, ce
 	return d.readBack(ctx)
 }
 
-// read returns the choices of a cell. One with a comma is first searched for as a whole.
+// read returns the choices of a cell. One with a semicolon may be a single label, and is first searched for as that.
 func (d *dropdown) read(ctx context.Context, cell string) ([]string, error) {
 	options := d.options()
 	offered := func(text string) bool { return d.shows(text) || len(named(options, text, byLabel, byValue)) > 0 }
 	wanted := choicesIn(cell, offered, d.several)
-	if len(wanted) > 1 && !strings.ContainsAny(cell, "\n[") && slices.ContainsFunc(wanted, func(w string) bool { return !offered(w) }) &&
-		d.searchField().OK() {
+	unsure := !d.several && slices.ContainsFunc(wanted, func(choice string) bool { return !offered(choice) })
+	if len(wanted) > 1 && unsure && !strings.ContainsAny(cell, "\n[") && d.searchField().OK() {
 		if err := d.search(ctx, cell); err != nil {
 			return nil, err
 		}
-		if len(named(d.options(), cell, byLabel)) > 0 && len(d.options()) < len(options) && !d.several {
+		if len(named(d.options(), cell, byLabel)) > 0 && !d.several {
 			wanted = []string{cell}
 		}
 	}
@@ -153,7 +151,7 @@ func (d *dropdown) close(ctx context.Context) error {
 // options returns those that the list draws now.
 func (d *dropdown) options() (options []outline.Element) {
 	if control := d.control(); d.inline && control.OK() {
-		options = optionsAmong(d.Outline.Where(func(e outline.Element) bool { return e.Node != control && control.Contains(e.Node) }))
+		options = optionsAmong(d.inside(control))
 	} else {
 		expanded := d.isOpen()
 		options = optionsAmong(d.parts(func(parts []outline.Element) bool {
@@ -185,8 +183,8 @@ func (d *dropdown) add(ctx context.Context, choice string) error {
 	if err := d.open(ctx); err != nil {
 		return err
 	}
-	options := d.options()
-	if path := pathIn(choice); len(path) > 1 && len(named(options, choice, byLabel)) == 0 && len(named(options, path[0], byLabel)) > 0 {
+	options, path := d.options(), pathIn(choice)
+	if len(path) > 1 && len(named(options, choice, byLabel)) == 0 && len(named(options, path[0], byLabel)) > 0 {
 		return d.walk(ctx, choice, path)
 	}
 	option, fits, err := d.find(ctx, choice)
@@ -214,78 +212,4 @@ func (d *dropdown) add(ctx context.Context, choice string) error {
 	}
 	d.picks = append(d.picks, p)
 	return nil
-}
-
-// readBack fails unless the dropdown shows all that was chosen, and nothing else.
-func (d *dropdown) readBack(ctx context.Context) error {
-	var problem string
-	for _, look := range []func(context.Context) error{d.look, d.lookFully} {
-		if err := look(ctx); err != nil || d.gone() {
-			return err
-		}
-		if problem = d.problem(); problem == "" {
-			d.watch()
-			return nil
-		}
-	}
-	return fault.New(fault.ValueRefused, "%s %s", d.what, problem)
-}
-
-func (d *dropdown) problem() string {
-	now := d.shown()
-	appeared := d.nearby()
-	for _, text := range d.around {
-		if at := slices.Index(appeared, text); at >= 0 {
-			appeared = slices.Delete(appeared, at, at+1)
-		}
-	}
-	hidden := counted(now)
-	for _, p := range d.picks {
-		shows := func(text string) bool { return d.standsFor(text, p) }
-		switch {
-		case slices.ContainsFunc(now, shows), slices.ContainsFunc(appeared, shows), p.marked && (d.inline || hidden > 0):
-		case hidden > 0:
-			hidden--
-		default:
-			return fmt.Sprintf("does not show %q after it was chosen, but %q", p.label, strings.Join(now, ", "))
-		}
-	}
-	if extra := d.extra(now); extra != "" {
-		return fmt.Sprintf("still has %q, which could not be taken away", extra)
-	}
-	return ""
-}
-
-// standsFor reports a text by which the dropdown shows a choice. That may say more or less than the option did, but
-// then it must be new, and no other option's label.
-func (d *dropdown) standsFor(text string, p pick) bool {
-	if samePath(text, p.label) || samePath(text, p.asked) || text == p.code || d.several && lists(text, p.label) {
-		return true
-	}
-	other := slices.ContainsFunc(d.offered, func(label string) bool { return sameLabel(label, text) })
-	if path := pathIn(p.label); len(path) > 1 {
-		return sameLabel(text, path[len(path)-1]) || slices.Equal(literal.Words(text), literal.Words(p.label))
-	}
-	return !other && text != d.typed && (p.marked || !slices.Contains(d.before, text)) &&
-		(outline.HasWords(text, p.label) || outline.HasWords(p.label, text))
-}
-
-// watch has the choices checked again before the form is sent.
-func (d *dropdown) watch() {
-	if d.inline {
-		return
-	}
-	var evidence []string
-	for _, text := range d.shown() {
-		if slices.ContainsFunc(d.picks, func(p pick) bool { return d.standsFor(text, p) }) {
-			evidence = append(evidence, text)
-		}
-	}
-	chips := len(d.chips())
-	d.holds = func(e outline.Element) bool {
-		fr := frameOf(d.Outline, d.dropdownIn(e).Node)
-		now := fr.texts()
-		return !slices.ContainsFunc(evidence, func(text string) bool { return !slices.Contains(now, text) }) &&
-			(!d.several || len(fr.chips(e.Node)) <= chips)
-	}
 }

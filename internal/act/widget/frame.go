@@ -130,10 +130,6 @@ func (fr frame) chips(control dom.Node) (chips []chip) {
 				last, chips = box, append(chips, chip{text, remover})
 				break
 			}
-			if box.Parent().Text() != box.Text() && len(literal.Words(box.Parent().Text())) > len(literal.Words(box.Text())) &&
-				box != p.node.Parent() {
-				break
-			}
 		}
 	}
 	return chips

@@ -23,7 +23,7 @@ func isCell(e outline.Element) bool {
 // editCell opens a cell's editor, gives it a value, ends the editing, and reads the cell back.
 func (f *Filler) editCell(ctx context.Context, m Move, cell outline.Element, value string) error {
 	p := f.popupOf(m, cell)
-	if sameLabel(cell.Node.Text(), value) && cell.Node.Text() == dom.Squeeze(value) || !cell.Node.HasText() && value == "" {
+	if cell.Node.Text() == dom.Squeeze(value) {
 		p.watchCell()
 		return nil
 	}
@@ -36,7 +36,9 @@ func (f *Filler) editCell(ctx context.Context, m Move, cell outline.Element, val
 		return f.Outline.Where(func(e outline.Element) bool { return e.Node.Handle() == editor.Node.Handle() }), nil
 	}
 	typed := editor.Role != "combobox" && editor.Role != "checkbox"
-	switch yes, _ := literal.YesNo(value); {
+	switch yes, known := literal.YesNo(value); {
+	case editor.Role == "checkbox" && !known:
+		return fault.New(fault.ValueRefused, "%.80q is neither yes nor no", value)
 	case editor.Role == "checkbox":
 		inner.Commit = m.Commit
 		err = f.Toggle(ctx, inner, editor, yes)
@@ -60,13 +62,14 @@ func (f *Filler) editCell(ctx context.Context, m Move, cell outline.Element, val
 			return err
 		}
 		held := p.control().Text()
-		if !p.editorOpen(editor.Node) && (editor.Role == "checkbox" || sameEntry(value, held) || !typed && sameLabel(held, value)) {
+		taken := sameEntry(value, held) || !typed && sameLabel(held, value)
+		if !p.editorOpen(editor.Node) && (taken || editor.Role == "checkbox") {
 			p.watchCell()
 			return nil
 		}
 	}
 	if p.editorOpen(editor.Node) {
-		return fault.New(fault.ValueRefused, "%s stays open, and has not taken %.80q", m.Find.What, value)
+		return fault.New(fault.ValueRefused, "%s stays open, and has not taken %.80q", f.Spell(m.Find.What), value)
 	}
 	return fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", f.Spell(m.Find.What), p.control().Text(), value)
 }
@@ -85,7 +88,7 @@ func (p *popup) openEditor(ctx context.Context) (outline.Element, error) {
 	for _, way := range ways {
 		// What takes the click may fill only a part of the cell.
 		target := p.control()
-		if inside := p.Outline.Where(func(e outline.Element) bool { return e.Node != target && target.Contains(e.Node) }); len(inside) == 1 {
+		if inside := p.inside(target); len(inside) == 1 {
 			target = inside[0].Node
 		}
 		if err := cmp.Or(p.driver.Send(ctx, page.Input{Method: way, Node: target}, false), p.look(ctx)); err != nil {
@@ -103,7 +106,8 @@ func (p *popup) openEditor(ctx context.Context) (outline.Element, error) {
 			return editors[max(slices.IndexFunc(editors, func(e outline.Element) bool { return cell.Contains(e.Node) }), 0)], nil
 		}
 	}
-	return outline.Element{}, fault.New(fault.ValueRefused, "%s cannot be edited: no click opens a field in it", p.Spell(p.move.Find.What))
+	return outline.Element{}, fault.New(fault.ValueRefused, "%s cannot be edited: no click opens a field in it",
+		p.Spell(p.move.Find.What))
 }
 
 func (p *popup) editorOpen(editor dom.Node) bool {

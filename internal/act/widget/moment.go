@@ -11,6 +11,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/literal"
+	"github.com/rote/rote/task"
 )
 
 // A moment is a day, a time of day, or both.
@@ -42,7 +43,7 @@ func (m moment) String() string {
 
 // clockLayout adds seconds to a layout such as "3:04 PM", if the moment has any.
 func (m moment) clockLayout(layout string) string {
-	if m.time().Second() == 0 {
+	if m.time().Second() == 0 || strings.Contains(layout, ":05") {
 		return layout
 	}
 	return strings.Replace(layout, "04", "04:05", 1)
@@ -146,6 +147,40 @@ func unclear(what, text string) error {
 	return nil
 }
 
+var (
+	dayCode   = regexp.MustCompile(`%-?[de]`)
+	monthCode = regexp.MustCompile(`%-?m`)
+)
+
+// yearFirst writes the dates of a value anew if the task itself has formatted them, and so has said which part is the
+// day. Template is the value with its {{variables}}.
+func yearFirst(value, template string, steps []task.Step) string {
+	if unclear("", value) == nil {
+		return value
+	}
+	orders := map[string]bool{}
+	for _, name := range task.Variables(template) {
+		order := ""
+		for s := range task.AllSteps(steps) {
+			day, month := dayCode.FindStringIndex(s.Compute), monthCode.FindStringIndex(s.Compute)
+			if s.As == name && strings.HasPrefix(s.Compute, "formatDate(") && day != nil && month != nil {
+				order = map[bool]string{true: "dmy", false: "mdy"}[day[0] < month[0]]
+				orders[order] = true
+			}
+		}
+		orders[order] = true
+	}
+	if len(orders) != 1 || orders[""] {
+		return value
+	}
+	for _, d := range slices.Backward(literal.Dates(value)) {
+		if day, ok := d.Value(map[bool]string{true: "dmy", false: "mdy"}[orders["dmy"]], ""); ok {
+			value = value[:d.From] + day + value[d.To:]
+		}
+	}
+	return value
+}
+
 // showsMoments reports a field's text that has each of the moments, and no other. It takes a day and a month in either
 // order, so it is for what was picked from a calendar.
 func showsMoments(text string, when []moment) bool {
@@ -161,7 +196,8 @@ func showsMoments(text string, when []moment) bool {
 			if !slices.ContainsFunc(literal.Orders, func(order string) bool {
 				day, ok := dates[i].Value(order, "")
 				// The century of a year in two digits is not shown.
-				return ok && (day == m.day.Format(time.DateOnly) || !yearLike.MatchString(rest) && day[2:] == m.day.Format("06-01-02"))
+				want := m.day.Format(time.DateOnly)
+				return ok && (day == want || !yearLike.MatchString(rest) && day[2:] == want[2:])
 			}) {
 				return false
 			}
@@ -194,56 +230,6 @@ func mentionsDay(text string, day time.Time) bool {
 		}
 	}
 	return numbers != nil && slices.Contains(slices.Delete(numbers, at, at+1), int(day.Month()))
-}
-
-var (
-	dayPattern = regexp.MustCompile(`(?i)\b(d{1,2}|tt|jj|gg|m{1,4}|y{2,4}|j{4}|a{4})([-/., ]+)` +
-		`(d{1,2}|tt|jj|gg|m{1,4})([-/., ]+)(d{1,2}|m{1,2}|tt|y{2,4}|j{4}|jj|a{4}|aa)\b`)
-	clockPattern = regexp.MustCompile(`(?i)\b(h{1,2}):mm(:ss)?(( ?)(aa?\b|am/pm|tt\b|\(a\|p\)m))?`)
-)
-
-// layoutOf turns a hint such as "DD.MM.YYYY" or "hh:mm aa" into a layout for a moment. It is "" if the hint does
-// not say how to write all of the moment.
-func layoutOf(hint string, m moment) string {
-	hint = plain(hint)
-	var day, clock string
-	if c := clockPattern.FindStringSubmatch(hint); c != nil {
-		if clock = "15:04"; c[3] != "" {
-			clock = "03"[2-len(c[1]):] + ":04"
-		}
-		if c[2] != "" {
-			clock += ":05"
-		}
-		if c[3] != "" {
-			clock += c[4] + "PM"
-		}
-		hint = strings.Replace(hint, c[0], "", 1)
-	}
-	if d := dayPattern.FindStringSubmatch(strings.ToLower(hint)); d != nil {
-		day = dayLayout(d[1:], m.day.Year())
-	}
-	if m.dated() != (day != "") || m.needsClock() && clock == "" || m.time().Second() > 0 && !strings.Contains(clock, ":05") {
-		return ""
-	}
-	return strings.TrimSpace(day + " " + clock)
-}
-
-// dayLayout takes the three parts of a pattern with the two marks between them.
-func dayLayout(parts []string, year int) string {
-	layouts := map[string]string{
-		"d": "2", "dd": "02", "tt": "02", "gg": "02", "jj": "02", "m": "1", "mm": "01", "mmm": "Jan", "mmmm": "January",
-		"yy": "06", "aa": "06", "yyyy": "2006", "jjjj": "2006", "aaaa": "2006",
-	}
-	if slices.Contains(parts, "tt") || slices.Contains(parts, "dd") {
-		layouts["jj"] = "06" // in German and Dutch it is the year, and in French the day
-	}
-	layout := layouts[parts[0]] + parts[1] + layouts[parts[2]] + parts[3] + layouts[parts[4]]
-	// The layout must give back the year, and tell the day from the month.
-	probe := time.Date(year, time.November, 23, 0, 0, 0, 0, time.UTC)
-	if back, err := time.Parse(layout, probe.Format(layout)); err != nil || !back.Equal(probe) {
-		return ""
-	}
-	return layout
 }
 
 // sameEntry is literal.SameValue for what was typed into a plain field. A time may be written anew. A date whose day and

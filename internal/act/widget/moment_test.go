@@ -3,6 +3,8 @@ package widget
 import (
 	"fmt"
 	"testing"
+
+	"github.com/rote/rote/task"
 )
 
 func TestAMomentIsReadOnlyIfItHasOneMeaning(t *testing.T) {
@@ -29,6 +31,20 @@ func TestADayAndAMonthThatCouldBeSwapped(t *testing.T) {
 	} {
 		if got := unclear("Due", text); got != nil != want {
 			t.Errorf("%q: %v", text, got)
+		}
+	}
+}
+
+func TestADateThatTheTaskHasFormattedIsClear(t *testing.T) {
+	steps := []task.Step{
+		{Compute: `formatDate(date(due, "dmy"), "%m/%d/%Y")`, As: "us"}, {Compute: `formatDate(due, "%-d/%-m/%Y")`, As: "uk"},
+		{Compute: "trim(due)", As: "trimmed"},
+	}
+	for template, want := range map[string]string{
+		"{{us}}": "2027-03-04", "{{uk}}": "2027-04-03", "{{trimmed}}": "03/04/2027", "{{due}}": "03/04/2027", "03/04/2027": "03/04/2027",
+	} {
+		if got := yearFirst("03/04/2027", template, steps); got != want {
+			t.Errorf("%s is %s, want %s", template, got, want)
 		}
 	}
 }

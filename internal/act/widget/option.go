@@ -170,7 +170,9 @@ func pathIn(choice string) []string { return pathMark.Split(dom.Squeeze(choice),
 func samePath(a, b string) bool { return slices.EqualFunc(pathIn(a), pathIn(b), sameLabel) }
 
 // lists reports a text that has a label as one of its items, as "Red, Blue" has "Blue".
-func lists(text, label string) bool {
-	items := func(text string) string { return "," + strings.ToLower(strings.Join(split(text, ","), ",")) + "," }
-	return strings.Contains(items(text), items(label))
+func lists(text, label string) bool { return strings.Contains(items(text), items(label)) }
+
+// items writes a text so that each of its items stands between two commas.
+func items(text string) string {
+	return "," + strings.ToLower(strings.Join(split(text, ","), ",")) + ","
 }

@@ -1,7 +1,6 @@
 package widget
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -35,8 +34,12 @@ var (
 // enterMoment gives a picker a date, a time or a range. It reports false, with the page looked at, for a value or a
 // field that is neither, which is then filled like any other.
 func (f *Filler) enterMoment(ctx context.Context, m Move, e outline.Element, value string) (handled bool, err error) {
+	value = yearFirst(value, m.Value, f.Task.Steps)
 	when, readable := readMoments(value)
 	doubt := unclear(e.String(), value)
+	if readable || doubt != nil {
+		e = f.groupOf(e)
+	}
 	p := &picker{popup: f.popupOf(m, e), wasInvalid: e.Node.Attr("aria-invalid") == "true"}
 	if sections := f.sectionsOf(e); len(sections) > 0 {
 		return true, p.enterSections(ctx, sections, value)
@@ -63,8 +66,10 @@ func (f *Filler) enterMoment(ctx context.Context, m Move, e outline.Element, val
 	if typed, err := p.typeByHint(ctx, when); typed || err != nil {
 		return true, err
 	}
-	if opened, err = p.open(ctx, false); err != nil || !opened {
-		return err != nil, err
+	if !opened || len(p.shown()) == 0 {
+		if opened, err = p.open(ctx, false); err != nil || !opened {
+			return err != nil, err
+		}
 	}
 	return true, p.pick(ctx, when)
 }
@@ -169,90 +174,6 @@ func (p *picker) text(isRange bool) string {
 		}
 	}
 	return plain(strings.Join(texts, " ~ "))
-}
-
-// layout returns how the field's hints say to write a moment, or "".
-func (p *picker) layout(input dom.Node, m moment) string {
-	hints := []string{input.Attr("placeholder"), input.Attr("value"), input.Attr("title"), p.Outline.At(input).Name}
-	for _, n := range p.Outline.Referred(input, "aria-describedby") {
-		hints = append(hints, n.Text())
-	}
-	for _, hint := range hints {
-		if layout := layoutOf(hint, m); layout != "" {
-			return layout
-		}
-	}
-	return ""
-}
-
-// typeByHint types the moments as the field's hints say, and reports whether it has taken them.
-func (p *picker) typeByHint(ctx context.Context, when []moment) (taken bool, err error) {
-	if p.gone() {
-		return false, nil
-	}
-	inputs := []dom.Node{p.control()}
-	if len(when) > 1 {
-		inputs = p.inputs()
-	}
-	var texts []string
-	for i, input := range inputs {
-		if layout := p.layout(input, when[i]); layout != "" && takesText(input) {
-			texts = append(texts, when[i].time().Format(layout))
-		}
-	}
-	if len(texts) != len(when) {
-		return false, nil
-	}
-	p.noteDays(when)
-	// A mask may take only keys.
-	for _, method := range []page.Method{page.Fill, page.Type} {
-		for i, input := range inputs {
-			if err := p.typeInto(ctx, input, method, texts[i]); err != nil {
-				return false, err
-			}
-		}
-		if err := p.finish(ctx); err != nil || p.gone() {
-			return true, err
-		}
-		if held := p.text(len(when) > 1); sameParts(held, strings.Join(texts, " ")) {
-			return true, p.accept(len(when) > 1)
-		} else if method == page.Type && p.layer == 0 && !p.button().OK() {
-			return false, fault.New(fault.ValueRefused, "%s holds %.80q, not %.80q", p.what, held, strings.Join(texts, " "))
-		}
-	}
-	return false, nil
-}
-
-// sameParts reports two texts with the same words and numbers, in the same order.
-func sameParts(a, b string) bool {
-	return slices.EqualFunc(literal.Words(a), literal.Words(b), func(x, y string) bool {
-		return strings.EqualFold(strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0"))
-	})
-}
-
-func (p *picker) typeInto(ctx context.Context, input dom.Node, method page.Method, text string) error {
-	if method == page.Type {
-		if err := p.send(ctx, page.Input{Method: page.Fill}, false, p.same(input)); err != nil {
-			return err
-		}
-	}
-	return p.send(ctx, page.Input{Method: method, Text: page.Plain(text)}, true, p.same(input))
-}
-
-// typeAsItIs is for a date such as 03-04-2027, which only a field that writes its dates just so can be given. With
-// slashes, that says nothing: both orders are common with them.
-func (p *picker) typeAsItIs(ctx context.Context, value string, doubt error) error {
-	if strings.Contains(value, "/") || len(ends(value)) > 1 || !takesText(p.control()) {
-		return doubt
-	}
-	p.driver.NoteText(p.move, p.Outline.At(p.control()), value)
-	if err := cmp.Or(p.typeInto(ctx, p.control(), page.Fill, value), p.finish(ctx)); err != nil || p.gone() {
-		return err
-	}
-	if p.text(false) != plain(value) {
-		return doubt
-	}
-	return p.accept(false)
 }
 
 // noteDays has the days looked for in the form's request. A script may send a time in any zone, so that is left out.
@@ -364,7 +285,7 @@ func (p *picker) accept(isRange bool) error {
 		return fault.New(fault.ValueRefused, "%s marks %.80q as not valid", p.what, text)
 	}
 	p.holds = func(e outline.Element) bool {
-		p.handle, p.load = e.Node.Handle(), p.View.Load
+		p.handle, p.load = p.groupOf(e).Node.Handle(), p.View.Load
 		return p.text(isRange) == text
 	}
 	return nil

@@ -54,7 +54,9 @@ func (f *Filler) sectionsOf(group outline.Element) []section {
 
 // readSections tells each section's unit by its name or, in any language, by the most that it takes.
 func readSections(parts []outline.Element) (sections []section) {
-	fields := keep(parts, func(e outline.Element) bool { return e.Role == "spinbutton" || e.Role == "textbox" })
+	fields := keep(parts, func(e outline.Element) bool {
+		return e.Role == "spinbutton" || e.Role == "textbox" || halfOption(e, "a") != ""
+	})
 	most := func(i int) int {
 		if i >= len(fields) {
 			return 0
@@ -66,8 +68,10 @@ func readSections(parts []outline.Element) (sections []section) {
 		u := unit(slices.IndexFunc(unitNames, func(name *regexp.Regexp) bool {
 			return name.MatchString(strings.ToLower(e.Name)) || name.MatchString(strings.ToLower(says(e)))
 		}))
-		afterMinutes := len(sections) > 0 && sections[len(sections)-1].unit >= minutes && sections[len(sections)-1].unit < halfDays
+		afterMinutes := len(sections) > 0 && slices.Contains([]unit{minutes, seconds}, sections[len(sections)-1].unit)
 		switch n := most(i); {
+		case e.Node.Tag() == "select", u < 0 && afterMinutes && n == 0 && says(e) == "--":
+			u = halfDays
 		case u >= 0:
 		case n == 59 && afterMinutes:
 			u = seconds
@@ -88,11 +92,32 @@ func readSections(parts []outline.Element) (sections []section) {
 		}
 		sections = append(sections, section{e, u})
 	}
-	if !(has(sections, months) && has(sections, years) || has(sections, days) && has(sections, months) ||
-		has(sections, hours) && has(sections, minutes)) {
-		return nil
+	if has(sections, months) && (has(sections, years) || has(sections, days)) || has(sections, hours) && has(sections, minutes) {
+		return sections
 	}
-	return sections
+	return nil
+}
+
+// halfOption returns the option of a native list for the half of the day that begins with a letter, or "".
+func halfOption(list outline.Element, letter string) string {
+	for option := range list.Node.Find("option") {
+		if m := meridiem.FindStringSubmatch(option.Text()); m != nil && strings.EqualFold(m[1], letter) {
+			return option.Text()
+		}
+	}
+	return ""
+}
+
+// groupOf returns the field that e is the first section of, as a label may name that for the whole. Otherwise it returns e.
+func (f *Filler) groupOf(e outline.Element) outline.Element {
+	const levels = 3
+	for n, level := e.Node.Parent(), 0; e.Role == "spinbutton" && level < levels && !endsFrame(n); level++ {
+		if sections := f.sectionsOf(f.Outline.At(n)); len(sections) > 0 && sections[0].Node == e.Node {
+			return f.Outline.At(n)
+		}
+		n = n.Parent()
+	}
+	return e
 }
 
 func has(sections []section, u unit) bool {
@@ -101,21 +126,24 @@ func has(sections []section, u unit) bool {
 
 // sectionsText returns the sections' texts, with the marks that a date and a time are read by.
 func sectionsText(sections []section) string {
-	var text strings.Builder
-	for i, s := range sections {
-		_, month := literal.DateParts(says(s.Element))
-		switch {
-		case i == 0:
-		case s.unit == minutes || s.unit == seconds:
-			text.WriteString(":")
-		case s.unit <= days && sections[i-1].unit <= days && month == 0 && i%3 != 0 && !strings.ContainsFunc(text.String(), unicode.IsLetter):
-			text.WriteString("-")
-		default:
-			text.WriteString(" ")
+	var text string
+	named := slices.ContainsFunc(sections, func(s section) bool {
+		return s.unit == months && strings.ContainsFunc(says(s.Element), unicode.IsLetter)
+	})
+	for _, end := range byEnd(sections) {
+		for i, s := range end {
+			switch {
+			case s.unit == minutes || s.unit == seconds:
+				text += ":"
+			case i > 0 && s.unit <= days && end[i-1].unit <= days && !named:
+				text += "-"
+			default:
+				text += " "
+			}
+			text += says(s.Element)
 		}
-		text.WriteString(says(s.Element))
 	}
-	return text.String()
+	return text
 }
 
 // keys returns what to type into a section.
@@ -235,7 +263,10 @@ func (p *picker) enterSections(ctx context.Context, sections []section, value st
 }
 
 func (p *picker) typeSection(ctx context.Context, s section, keys string) error {
-	if s.Node.Tag() == "input" {
+	if s.Node.Tag() == "select" {
+		return p.typeInto(ctx, s.Node, page.Select, halfOption(s.Element, keys))
+	}
+	if s.Node.Tag() == "input" && s.unit != halfDays {
 		return p.typeInto(ctx, s.Node, page.Fill, keys)
 	}
 	// A section selects its own text when it gets the focus.
@@ -257,7 +288,8 @@ func (p *picker) clearSections(ctx context.Context, sections []section) error {
 	for _, s := range sections {
 		// Some sections lose one digit to a key.
 		for i := 0; i < len("2027") && s.Node.OK() && filled(s); i++ {
-			if err := p.send(ctx, page.Input{Method: page.Press, Text: page.Plain("Backspace")}, true, p.same(s.Node)); err != nil {
+			key := page.Input{Method: page.Press, Text: page.Plain("Backspace")}
+			if err := p.send(ctx, key, true, p.same(s.Node)); err != nil {
 				return err
 			}
 			if s.Node = p.same(s.Node)(); s.Node.OK() {

@@ -156,15 +156,12 @@ func (d *dropdown) extra(shown []string) string {
 		if !d.several && d.wants(text, nil) {
 			continue
 		}
-		items := split(text, ",")
+		rest := items(text)
 		for _, p := range d.picks {
-			if at := slices.IndexFunc(items, func(item string) bool { return sameLabel(item, split(p.label+",?", ",")[0]) }); at >= 0 &&
-				lists(text, p.label) {
-				items = slices.Delete(items, at, min(at+len(split(p.label, ",")), len(items)))
-			}
+			rest = strings.Replace(rest, items(p.label), ",", 1)
 		}
-		rest := strings.Join(items, ",")
-		if at := slices.IndexFunc(d.offered, func(label string) bool { return lists(rest, label) }); at >= 0 && !d.wants(rest, nil) {
+		at := slices.IndexFunc(d.offered, func(label string) bool { return lists(rest, label) })
+		if at >= 0 && !d.wants(d.offered[at], nil) {
 			return d.offered[at]
 		}
 	}

@@ -20,7 +20,7 @@ type slider struct{ *popup }
 
 // position returns a thumb's value.
 func position(thumb dom.Node) float64 {
-	n, _ := strconv.ParseFloat(cmp.Or(thumb.Attr("value"), thumb.Attr("aria-valuenow")), 64) // with none, it will not be the wanted one
+	n, _ := strconv.ParseFloat(cmp.Or(thumb.Attr("value"), thumb.Attr("aria-valuenow")), 64) // 0 for none
 	return n
 }
 
@@ -43,7 +43,9 @@ func (f *Filler) slide(ctx context.Context, m Move, e outline.Element, value str
 	want, ok := positionsIn(value)
 	thumbsOf := func(e outline.Element) []outline.Element {
 		thumbs := f.Outline.Thumbs(e)
-		if len(want) == 1 && (thumbs[0] != e || len(thumbs) > 1 && f.Outline.Labelled(thumbs[1].Node) && thumbs[1].Name != e.Name) {
+		// A thumb can be set alone if the step can have meant no other.
+		last := thumbs[len(thumbs)-1]
+		if len(want) == 1 && (thumbs[0] != e || f.Outline.Labelled(last.Node) && last.Name != e.Name) {
 			return []outline.Element{e}
 		}
 		return thumbs

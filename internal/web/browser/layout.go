@@ -17,7 +17,8 @@ func (g *treeBuilder) layoutAttributes(b box, tag string, inClipped bool) (clipp
 		g.set(page.Floats, "", position == "absolute" || position == "fixed")
 		overflow := g.style(b, styleOverflow)
 		// A body of no height hands its overflow to the window.
-		clipped = clipped || min(width, height) <= 1 && (overflow == "hidden" || overflow == "clip") && tag != "body" && tag != "html"
+		cuts := (overflow == "hidden" || overflow == "clip") && tag != "body" && tag != "html"
+		clipped = clipped || cuts && min(width, height) <= 1
 	}
 	g.set(page.Clipped, "", clipped)
 	return clipped

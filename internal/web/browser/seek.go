@@ -11,6 +11,8 @@ import (
 //go:embed seek.js
 var seekScript string
 
+var seekCall = "function (text, first) {" + seekScript + "return seek(this, text, first) }"
+
 // Seek scrolls the list that holds an option until it draws a text, for a few seconds at most. It is for lists that
 // draw only what is in view. The search begins anew if first is set, and otherwise goes on from where the list stands.
 func (w *Window) Seek(ctx context.Context, option dom.Node, text string, first bool) (end page.Sought, err error) {
@@ -19,7 +21,7 @@ func (w *Window) Seek(ctx context.Context, option dom.Node, text string, first b
 		if err != nil {
 			return err
 		}
-		return stale(t.runOn(ctx, e.object, &end, "function (text, first) {"+seekScript+"return seek(this, text, first) }", text, first))
+		return stale(t.runOn(ctx, e.object, &end, seekCall, text, first))
 	})
 	return end, err
 }

@@ -8,7 +8,8 @@
 async function seek(option, text, first) {
   const PAUSE_AFTER = 3000;
   const { drawn } = Reflect.get(window, Symbol.for("rote"));
-  const scrolls = (/** @type {Element} */ e) => e.scrollHeight > e.clientHeight + 8 && getComputedStyle(e).overflowY !== "visible";
+  const scrolls = (/** @type {Element} */ e) =>
+    e.scrollHeight > e.clientHeight + 8 && getComputedStyle(e).overflowY !== "visible";
   let around = option.parentElement;
   while (around && !scrolls(around)) around = around.parentElement;
   if (!around || around.contains(document.body)) return "end";
@@ -43,8 +44,9 @@ async function seek(option, text, first) {
     let step = list.clientHeight * 0.9;
     for (const { top } of rows()) if (top > step && top - step < list.clientHeight / 2) step = top;
     const before = list.scrollTop;
-    if (await moveTo(before + step)) return list.scrollTop > before ? "found" : "end";
+    const found = await moveTo(before + step);
     if (list.scrollTop <= before) return "end";
+    if (found) return "found";
   }
   return "more";
 }
