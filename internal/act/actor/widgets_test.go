@@ -18,8 +18,8 @@ func TestWidgetsOfOtherMakes(t *testing.T) {
 			const draw = () => { const on = [...list.querySelectorAll("[aria-selected=true]")].map(o => o.textContent);
 				c.value = on; box.innerHTML = on.map(name => "<span>" + name + "</span>").join(" ") || "None" };
 			list.onclick = e => { e.target.ariaSelected = e.target.ariaSelected != "true"; draw() }; draw();
-			onclick = e => box.ariaExpanded = !(list.hidden = !box.contains(e.target) && !list.contains(e.target))</script>`
-		escapeCloses = `<div role=dialog id=d style="padding:20px"><h2>Order</h2><script>onkeydown = e => e.key == "Escape" && d.remove()</script>`
+			onclick = e => { box.ariaExpanded = !(list.hidden = !box.contains(e.target) && !list.contains(e.target)) }</script>`
+		escapeCloses = `<div role=dialog id=d style="padding:20px"><h2>Order</h2><script>onkeydown = e => { if (e.key == "Escape") d.remove() }</script>`
 	)
 	for name, c := range map[string]struct{ page, steps, want, refused string }{
 		"fewer choices than before, in a dialog": {page: escapeCloses + colours, steps: `- {select: Colours, value: Red}`, want: "c=Red"},

@@ -18,6 +18,8 @@ type dropdown struct {
 
 	// inline is set for a list that is always open.
 	inline bool
+	// opening is set from a click until options have been seen. Another click could close a list that is slow to come.
+	opening bool
 	// before holds the texts that it showed at first, and around those near it.
 	before, around []string
 	// offered holds the labels of all the options that it has shown.
@@ -135,10 +137,12 @@ func (d *dropdown) nearby() []string {
 }
 
 func (d *dropdown) open(ctx context.Context) error {
-	if d.inline || d.isOpen() {
+	if d.inline || d.opening || d.isOpen() {
 		return nil
 	}
-	return d.clickControl(ctx)
+	err := d.clickControl(ctx)
+	d.opening = err == nil
+	return err
 }
 
 func (d *dropdown) close(ctx context.Context) error {
@@ -161,6 +165,7 @@ func (d *dropdown) options() (options []outline.Element) {
 	for i, e := range options {
 		if i == 0 {
 			d.seenAt(e)
+			d.opening = false
 		}
 		if len(d.offered) < mostOffered && !slices.Contains(d.offered, e.Name) {
 			d.offered = append(d.offered, e.Name)
