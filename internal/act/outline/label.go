@@ -13,6 +13,12 @@ func Proxy(n dom.Node) bool {
 	return n.Tag() == "input" && n.Attr("aria-hidden") == "true" && n.Attr("tabindex") == "-1" && markupRole(n) == "textbox"
 }
 
+// Concealed reports a native list that a script keeps out of sight, to draw its own.
+func Concealed(n dom.Node) bool {
+	return n.Tag() == "select" && (n.Hidden() || n.HasAttr(page.Clipped) ||
+		n.HasAttr("hidden") || n.Attr("aria-hidden") == "true")
+}
+
 // Editor reports an element in which rich text is edited.
 func Editor(n dom.Node) bool {
 	editable, edits := n.LookupAttr("contenteditable")
@@ -140,7 +146,7 @@ func (o *Outline) withoutParts(found []Element) []Element {
 			switch {
 			case whole.Node == e.Node:
 				return false
-			case whole.Node.Tag() == "select" && (whole.Node.Hidden() || whole.Node.HasAttr(page.Clipped)):
+			case Concealed(whole.Node):
 				return e.Node.Tag() != "select" && whole.Node.Parent().Contains(e.Node)
 			case e.Role == "slider":
 				return whole.Role == "slider" && whole.Ref < e.Ref && slices.Contains(o.Thumbs(whole), e)

@@ -60,24 +60,33 @@ func nativeLabel(list dom.Node, text string) (label string) {
 // faceOf returns the dropdown that a script draws in place of a native list, which it keeps out of sight. One with no
 // role is used only if the native list lacks the option.
 func (f *Filler) faceOf(list outline.Element, option string) (outline.Element, bool) {
-	if !list.Node.Hidden() && !list.Node.HasAttr(page.Clipped) {
+	if !outline.Concealed(list.Node) {
 		return outline.Element{}, false
 	}
 	next, parent := list.Node.Next(), list.Node.Parent()
 	for next.OK() && next.IsText() {
 		next = next.Next()
 	}
+	var roleless outline.Element
 	for _, e := range f.Outline.Elements {
 		around := e.Node == parent || e.Node == parent.Parent()
 		// A field with a name of its own is another field.
 		beside := (next.OK() && next.Contains(e.Node) || e.Node.Parent() == parent && e.Name == list.Name) &&
 			e.Node.Tag() != "select" && (e.Name == list.Name || !e.Node.HasAttr("name"))
 		says := e.Role == "combobox" || e.Node.HasAttr("aria-haspopup") || e.Field() && e.Name == list.Name
-		if (around || beside) && e.Control() && (says || nativeLabel(list.Node, option) == "") {
+		if !around && !beside || !e.Control() {
+			continue
+		}
+		if says {
 			return e, true
 		}
+		roleless = cmp.Or(roleless, e)
 	}
-	return outline.Element{}, false
+	native := func(text string) bool { return nativeLabel(list.Node, text) != "" }
+	lacks := slices.ContainsFunc(choicesIn(option, native, list.Node.HasAttr("multiple")), func(text string) bool {
+		return !native(text)
+	})
+	return roleless, roleless.Node.OK() && lacks
 }
 
 // buttonsOf returns the radio buttons, boxes or buttons that stay pressed, which e is one of or is the group of.

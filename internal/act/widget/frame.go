@@ -51,7 +51,7 @@ func standsAlone(o *outline.Outline, n dom.Node) bool {
 	if n.Tag() != "input" && n.Tag() != "select" && n.Tag() != "textarea" && n.Attr("role") != "combobox" {
 		return n.Attr("type") == "submit"
 	}
-	return o.At(n).Ref > 0
+	return o.At(n).Ref > 0 && !outline.Concealed(n)
 }
 
 // walk visits what is seen in the frame, and so not a list that hangs out of it.
