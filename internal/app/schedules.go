@@ -63,9 +63,9 @@ func (a *App) ListSchedules(ctx context.Context) ([]Schedule, error) {
 		case !s.Paused && time.Since(s.NextAt) > overdue:
 			s.Problem = "it is overdue, and no worker has fired it"
 		case s.LastRun != nil && s.LastRun.Standing == "failed":
-			s.Problem = "failing: every job of its last run failed"
+			s.Problem = "every job of its last run failed"
 		case state.Health.Any():
-			s.Problem = "failing: " + state.Health.String()
+			s.Problem = "its runs are failing: " + state.Health.String()
 		default:
 			s.Problem = state.Skipped
 		}

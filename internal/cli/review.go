@@ -66,10 +66,8 @@ func writeReview(w io.Writer, batch int64, r *app.Review) {
 	for _, f := range r.Fields {
 		line("\n%s (%s): empty in %s of %s, %s", f.Name, cmp.Or(f.Origin, f.Kind), grouped(f.Empty), grouped(f.Count),
 			counted(int64(f.Distinct), "different value"))
-		if f.HasRange() {
-			ends := f.Ends()
-			cite(ends[0], *f.Least)
-			cite(ends[1], *f.Most)
+		for _, end := range f.Ends() {
+			cite(end.Label, end.Citation)
 		}
 		for _, common := range f.Commonest {
 			cite(grouped(common.Count)+" ×", common.Citation)

@@ -109,7 +109,7 @@ func TestTheOverviewNamesASiteThatIsDownAndCountsItsJobsOnce(t *testing.T) {
 	v.sees("h1", "Succeeded")
 	v.press(`nav a[href="/"]`)
 	v.sees("#stats", "none failed")
-	v.lacks("main", "Sites that are down")
+	v.lacks("main", "Sites that have been down")
 }
 
 func TestAScheduledRunSaysWhatItCouldNotRead(t *testing.T) {
@@ -135,7 +135,7 @@ func TestAScheduledRunSaysWhatItCouldNotRead(t *testing.T) {
 	v.press(`nav a[href="/schedules"]`)
 	v.sees("#schedule-kettles", "Failed")
 	v.press("#schedule-kettles a")
-	v.sees("#trouble", "every job of its last run failed")
+	v.sees("#trouble", "Every job of its last run failed")
 	v.sees("#runs tbody tr:first-child", "Nothing was compared")
 	v.press("#runs a")
 	v.sees("#run-failed", "This run failed")

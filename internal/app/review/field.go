@@ -177,11 +177,12 @@ func (f *field) add(v gjson.Result, cite func() Citation) OddValue {
 }
 
 func (f *field) summary() FieldSummary {
-	const most, leastShare = 3, 0.02
-	s := f.FieldSummary
+	const most = 3
+	s, filled := f.FieldSummary, f.Filled()
 	s.Commonest = []CommonValue{}
 	for _, v := range f.values {
-		often := v.Count > 1 && float64(v.Count) >= leastShare*float64(s.Count-s.Empty)
+		// It is a tenth of all, or a hundredth and far commoner than most, as the title of an error page would be.
+		often := v.Count > 1 && (10*v.Count >= filled || 100*v.Count >= filled && v.Count*int64(f.Distinct) >= 3*filled)
 		if often || v.Count > 0 && f.Kind == choice {
 			s.Commonest = append(s.Commonest, v.CommonValue)
 		}

@@ -5,6 +5,7 @@
 package review
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -61,20 +62,28 @@ type FieldSummary struct {
 // Filled counts the records in which the field has a value.
 func (f FieldSummary) Filled() int64 { return f.Count - f.Empty }
 
-// HasRange reports whether Least and Most tell a person anything that Commonest does not.
-func (f FieldSummary) HasRange() bool {
+// An End is one end of a field's range, with a word for it.
+type End struct {
+	Citation
+	Label string
+}
+
+// Ends returns Least and Most, as far as they tell a person anything that Commonest does not.
+func (f FieldSummary) Ends() []End {
 	var common int64
 	for _, v := range f.Commonest {
 		common += v.Count
 	}
-	return f.Least != nil && common < f.Filled() && (f.Kind != text || 2*common < f.Filled())
-}
-
-// Ends names the field's Least and Most.
-func (f FieldSummary) Ends() [2]string {
-	return map[string][2]string{
+	switch {
+	case f.Least == nil || common == f.Filled() || f.Kind == text && 2*common >= f.Filled():
+		return nil
+	case bytes.Equal(f.Least.Value, f.Most.Value): // every text has the same length, or there is only one value
+		return []End{{*f.Least, "such as"}}
+	}
+	words := map[string][2]string{
 		number: {"lowest", "highest"}, date: {"earliest", "latest"}, text: {"shortest", "longest"}, list: {"fewest", "most"},
 	}[f.Kind]
+	return []End{{*f.Least, words[0]}, {*f.Most, words[1]}}
 }
 
 // An OddValue is unlike the rest of its field's.
