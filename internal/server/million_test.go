@@ -29,6 +29,18 @@ const (
 			WHERE id > 2002000700000 RETURNING id)
 		INSERT INTO rote.approvals (batch_id, job_id, shown, request)
 		SELECT 2002, id, 'step 2 would send POST /save', '{"request": {"method": "POST", "url": "https://shop.example/save"}}' FROM held`
+	// In the large batch, 30,000 results are suspect and 20,000 more are being read again. One page in 10,000 was audited.
+	doubtJobs = `UPDATE rote.jobs SET suspect = true WHERE id BETWEEN 2002000300001 AND 2002000352500 AND state = 'succeeded'`
+	readAgain = `SELECT rote.read_again(array_agg(id), false) FROM rote.jobs WHERE suspect AND id > 2002000331500`
+	addAudits = `INSERT INTO rote.audits (recipe_id, version, job_id, result)
+		SELECT 1, 1, 2002000000000 + n, 'passed' FROM generate_series(1, 640000, 10000) n`
+	// Each page of the batch before it has a list of a hundred records, all different.
+	listTask = `{"name": "lists", "schema": {"type": "array", "items": {"type": "object", "properties": {"name": {"type": "string"},
+		"sku": {"type": "string"}, "price": {"type": "number"}, "link": {"type": "string"}, "added": {"type": "string", "format": "date"}}}}}`
+	addLists = `WITH task AS (UPDATE rote.batches SET task = $1 WHERE id = 2001)
+		UPDATE rote.jobs SET data = (SELECT json_agg(json_build_object('name', 'Théière ' || md5(id || '' || n), 'sku', 'KT-' || id % 1000 || n,
+			'price', round((random() * 90)::numeric, 2), 'link', url || '/' || n, 'added', current_date - n)) FROM generate_series(1, 100) n)
+		WHERE id BETWEEN 2001000000001 AND 2001000000100 AND state = 'succeeded'`
 	// Work was done in every ten seconds of a week.
 	spreadWork = `INSERT INTO rote.throughput SELECT 2002, now() - n * interval '10 seconds', 10, 1, 0, 10, 0, 0 FROM generate_series(6, 60480) n`
 	addTicks   = `INSERT INTO rote.ticks SELECT 'kettles', created_at, id FROM rote.batches WHERE id > 1`
@@ -48,7 +60,8 @@ func BenchmarkMillion(b *testing.B) {
 	exec(copyJobs, pg.BatchSpan, 2, 2001, 100)
 	exec(copyJobs, pg.BatchSpan, 2002, 2002, 800_000)
 	exec(finishJobs, pg.BatchSpan)
-	for _, sql := range []string{holdJobs, spreadWork, addTicks, addChanges, `VACUUM ANALYZE`} {
+	exec(addLists, listTask)
+	for _, sql := range []string{doubtJobs, readAgain, addAudits, holdJobs, spreadWork, addTicks, addChanges, `VACUUM ANALYZE`} {
 		exec(sql)
 	}
 
@@ -58,6 +71,8 @@ func BenchmarkMillion(b *testing.B) {
 		large + "?status=failed&code=blocked", large + "?status=in_doubt", large + "?status=queued", large + "?status=running", large + "?status=suspect",
 		large + "/changes", "/jobs/2002000500000", "/recipes", "/recipes/1", "/plans", "/schedules", "/schedules/kettles", "/new", "/metrics",
 		"/inbox", "/inbox?kind=approval", "/inbox?q=nowhere", "/inbox?batch=1000", "/forms",
+		"/batches/2001", "/batches/2001?q=théière+nowhere", "/batches/1000", large + "?code=blocked", "/jobs/2002000340000", "/outcomes",
+		"/api/v1" + large + "/review",
 	} {
 		b.Run(strings.ReplaceAll(path, "/", "_"), func(b *testing.B) {
 			var times []time.Duration
@@ -69,6 +84,7 @@ func BenchmarkMillion(b *testing.B) {
 				times = append(times, time.Since(began))
 			}
 			b.ReportMetric(float64(slices.Max(times).Microseconds())/1000, "worst-ms")
+			b.ReportMetric(float64(slices.Min(times).Microseconds())/1000, "best-ms")
 		})
 	}
 }

@@ -130,7 +130,7 @@ func TestScreenshots(t *testing.T) {
 		}
 		for size, width := range map[string]int64{"desk": 1360, "phone": 390} {
 			for _, scheme := range []string{"light", "dark"} {
-				v.shoot(filepath.Join(dir, fmt.Sprintf("%s-%s-%s.png", name, size, scheme)), width, scheme)
+				v.shoot(filepath.Join(dir, fmt.Sprintf("%s-%s-%s.png", name, size, scheme)), width, 4000, scheme)
 			}
 		}
 	}
@@ -153,6 +153,8 @@ func TestScreenshots(t *testing.T) {
 		}
 	}
 
+	v.open(pages["batch"])
+	v.shoot(filepath.Join(dir, "readme.png"), 1360, 1200, "light")
 	v.open("/batches/" + r.api("POST /batches", object{"task": r.productTask(), "rows": products(1, 3), "queue": "night"}).get("batch").Str)
 	shoot("batch-no-worker")
 	v.press(`[action="/sign-out"] button`)
@@ -160,8 +162,8 @@ func TestScreenshots(t *testing.T) {
 	shoot("sign-in")
 }
 
-// shoot saves the whole of the page that is open.
-func (v *visitor) shoot(file string, width int64, scheme string) {
+// shoot saves the page that is open, down to a height.
+func (v *visitor) shoot(file string, width, mostHeight int64, scheme string) {
 	v.Helper()
 	resize := func(height int64) {
 		_, err := chromedp.Call(v.tab, emulation.SetDeviceMetricsOverride,
@@ -180,7 +182,7 @@ func (v *visitor) shoot(file string, width int64, scheme string) {
 	}
 	height, err := chromedp.Run(v.tab, chromedp.Evaluate[int64](`document.documentElement.scrollHeight`))
 	v.check(err)
-	resize(min(height, 4000))
+	resize(min(height, mostHeight))
 	shot, err := chromedp.Call(v.tab, page.CaptureScreenshot, page.CaptureScreenshotParams{})
 	v.check(err)
 	v.check(os.WriteFile(file, shot.Data, 0o600))

@@ -50,7 +50,17 @@ type field struct {
 
 	// values is by the hash of each value's text.
 	values      map[uint64]*value
-	least, most float64
+	least, most rank
+}
+
+// A rank orders values by size, and texts of one length by the alphabet. So codes, and years as text, have a range too.
+type rank struct {
+	size float64
+	text string
+}
+
+func (a rank) compare(b rank) int {
+	return cmp.Or(cmp.Compare(a.size, b.size), cmp.Compare(a.text, b.text))
 }
 
 // A value is counted once in the sample, and again in the results that are looked at.
@@ -157,11 +167,13 @@ func (f *field) add(v gjson.Result, cite func() Citation) OddValue {
 		}
 	}
 	size, sized := f.size(v)
-	if sized && (f.Least == nil || size < f.least) {
-		f.Least, f.least = new(cite()), size
-	}
-	if sized && (f.Most == nil || size > f.most) {
-		f.Most, f.most = new(cite()), size
+	if at := (rank{size, v.Str}); sized {
+		if f.Least == nil || at.compare(f.least) < 0 {
+			f.Least, f.least = new(cite()), at
+		}
+		if f.Most == nil || at.compare(f.most) > 0 {
+			f.Most, f.most = new(cite()), at
+		}
 	}
 	var odd [3]OddValue
 	if sized {
@@ -179,7 +191,7 @@ func (f *field) add(v gjson.Result, cite func() Citation) OddValue {
 func (f *field) summary() FieldSummary {
 	const most = 3
 	s, filled := f.FieldSummary, f.Filled()
-	s.Commonest = []CommonValue{}
+	s.Commonest, s.oneLength = []CommonValue{}, f.Kind == text && f.least.size == f.most.size
 	for _, v := range f.values {
 		// It is a tenth of all, or a hundredth and far commoner than most, as the title of an error page would be.
 		often := v.Count > 1 && (10*v.Count >= filled || 100*v.Count >= filled && v.Count*int64(f.Distinct) >= 3*filled)

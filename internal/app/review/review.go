@@ -5,7 +5,6 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -57,6 +56,8 @@ type FieldSummary struct {
 
 	// Path names it as evidence does.
 	Path string `json:"-"`
+	// oneLength is set for texts that are all as long as each other.
+	oneLength bool
 }
 
 // Filled counts the records in which the field has a value.
@@ -77,8 +78,10 @@ func (f FieldSummary) Ends() []End {
 	switch {
 	case f.Least == nil || common == f.Filled() || f.Kind == text && 2*common >= f.Filled():
 		return nil
-	case bytes.Equal(f.Least.Value, f.Most.Value): // every text has the same length, or there is only one value
-		return []End{{*f.Least, "such as"}}
+	case f.Distinct == 1:
+		return []End{{*f.Least, "only"}}
+	case f.oneLength:
+		return []End{{*f.Least, "from"}, {*f.Most, "to"}}
 	}
 	words := map[string][2]string{
 		number: {"lowest", "highest"}, date: {"earliest", "latest"}, text: {"shortest", "longest"}, list: {"fewest", "most"},

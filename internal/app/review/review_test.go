@@ -124,6 +124,9 @@ func TestTheFieldsOfAListsRecordsAreSummedUp(t *testing.T) {
 
 func TestWhatStepsReadIsReviewedWithoutASchema(t *testing.T) {
 	found := look(t, "", 3, func(i int) string { return fmt.Sprintf(`{"reference":"R-%d","total":%d}`, i, i*i*i*i*i) })
+	if ends := found.Fields[0].Ends(); len(ends) != 2 || ends[1].Label != "to" || string(ends[1].Value) != `"R-3"` {
+		t.Errorf("codes of one length have the range %+v", ends)
+	}
 	if len(found.Fields) != 2 || found.Fields[1].Kind != number || found.OddRows != 0 {
 		t.Errorf("three results, too few for any to be odd, come to %+v", found)
 	}

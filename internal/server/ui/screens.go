@@ -30,6 +30,8 @@ func (s *site) overview(r *http.Request) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
+	// The top of the page warns of these already.
+	o.Concerns = slices.DeleteFunc(o.Concerns, func(c views.Concern) bool { return c.Kind == "no_worker" })
 	return screen{Template: "overview", Section: "overview", Title: "Overview", Live: true, Data: struct {
 		app.Overview
 		Span   string
