@@ -199,4 +199,12 @@ func TestWithTheOnlyWorkerKilledNothingSeemsToRun(t *testing.T) {
 	r.await("the warning to go", func() bool { return v.holds(`!document.querySelector("#no-worker")`) })
 	r.api("POST /batches", object{"task": r.productTask(), "rows": products(1, 2), "queue": "night"})
 	v.sees("#no-worker", "No worker takes the queue night. 2 jobs cannot start")
+
+	// A batch that is kept for a watched run waits, whatever other workers there are.
+	r.exec(`UPDATE rote.batches SET queue = 'default', attended = true WHERE queue = 'night'`)
+	v.press(`nav a[href="/batches"]`)
+	v.sees("#no-worker", "that a person was watching has stopped")
+	v.press("tbody a")
+	v.press("#resume")
+	v.sees("h1", "Succeeded")
 }

@@ -109,6 +109,8 @@ type batchData struct {
 	Downloads []views.Download
 	// Stale is why a suspect result could not be read again, if that was tried.
 	Stale *jobs.Error
+	// Pruned holds those of its neighbours in a chain that are no longer stored.
+	Pruned map[int64]bool
 	// Key is the column by which the task knows a row that it has sent.
 	Key     string
 	Formats []output.FormatInfo
@@ -158,6 +160,11 @@ func (s *site) batch(r *http.Request) (page screen, err error) {
 	found, err := s.app.Jobs(ctx, id, filter, c)
 	if err := cmp.Or(errs[0], noTask, errs[1], errs[2], err); err != nil {
 		return page, err
+	}
+	if d.Source+d.Status.Next > 0 {
+		if d.Pruned, err = s.app.Gone(ctx, []int64{d.Source, d.Status.Next}); err != nil {
+			return page, err
+		}
 	}
 	if d.Suspect > 0 && d.Rereading == 0 {
 		first, err := s.app.Jobs(ctx, id, views.Filter{Status: "suspect"}, views.Cursor{Limit: 1})

@@ -78,7 +78,7 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 	// Each batch comes with its steps, newest first, so its backlog can be worked backwards.
 	rows, _ := r.db.Query(ctx, `
 		SELECT b.id, b.created_at, b.total, b.total - b.succeeded - b.failed - b.in_doubt - b.canceled,
-			b.succeeded - b.suspect, b.failed + b.in_doubt,
+			b.succeeded - b.suspect - b.skipped, b.failed + b.in_doubt,
 			coalesce(step, 0), coalesce(t.succeeded, 0), coalesce(t.failed, 0), coalesce(t.canceled, 0),
 			coalesce(t.replayed, 0), coalesce(t.model_calls, 0), coalesce(tokens, 0)
 		FROM rote.batches b LEFT JOIN (
@@ -155,9 +155,8 @@ SELECT kind, n, name, batch, recipe, '', detail FROM (
 		WHERE result <> 'passed' AND at > now() - interval '1 day' GROUP BY r.id ORDER BY r.id DESC LIMIT $1)
 	UNION ALL (SELECT 5, 'paused', unfinished, name, id, 0, paused FROM open WHERE paused IS NOT NULL
 		ORDER BY id DESC LIMIT $1)
-	UNION ALL (SELECT 6, 'no_worker', sum(unfinished - n)::bigint, '', 0, 0, queue FROM open JOIN waiting USING (id)
-		WHERE paused IS NULL AND unfinished > n AND NOT EXISTS (
-			SELECT FROM rote.workers WHERE lease_until > now() AND coalesce(batch_id = open.id, queue = ANY (queues)))
+	UNION ALL (SELECT 6, 'no_worker', sum(unfinished - n)::bigint, '', 0, 0, queue FROM open b JOIN waiting USING (id)
+		WHERE paused IS NULL AND unfinished > n AND ` + unserved + `
 		GROUP BY queue LIMIT $1)
 ) c ORDER BY rank, batch DESC, recipe DESC, detail`
 

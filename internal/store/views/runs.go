@@ -25,7 +25,7 @@ type Run struct {
 
 // selectRuns reads ticks t, which the caller goes on to choose.
 const selectRuns = `SELECT t.at, coalesce(t.batch_id, 0), coalesce(note, ''), coalesce(total, 0),
-		coalesce(succeeded - suspect, 0), coalesce(suspect, 0), coalesce(failed + in_doubt, 0), finished_at IS NOT NULL,
+		coalesce(succeeded - suspect - skipped, 0), coalesce(suspect, 0), coalesce(failed + in_doubt, 0), finished_at IS NOT NULL,
 		summary, coalesce(total - failed - in_doubt - canceled - hidden, 0), coalesce(failed + in_doubt + canceled, 0),
 		CASE WHEN b.id IS NULL OR finished_at IS NOT NULL THEN '' WHEN b.paused IS NOT NULL THEN 'paused'
 			WHEN ` + unserved + ` THEN 'no_worker' ELSE 'running' END

@@ -70,16 +70,19 @@ func (r Reader) TroubledSites(ctx context.Context, span time.Duration) ([]Troubl
 	return sites[:min(len(sites), mostSites)], pg.Wrap("look for sites that are down", err)
 }
 
-// unserved is true of a batch b that no live worker would take.
+// unserved is true of a batch b that no live worker would take. A `rote run` takes all of its chain.
 const unserved = `NOT EXISTS (SELECT FROM rote.workers
-	WHERE lease_until > now() AND coalesce(batch_id = b.id, b.queue = ANY (queues)))`
+	WHERE lease_until > now() AND CASE WHEN batch_id IS NULL THEN b.queue = ANY (queues) AND NOT b.attended
+		ELSE batch_id = ANY (b.chain || b.id) END)`
 
 // A Stall is the work that waits for want of a worker.
 type Stall struct {
-	// Jobs could start if their Queues had a worker. So could those of Batches.
+	// Jobs, which are in Batches, could start if their Queues had a worker.
 	Jobs    int64
 	Queues  []string
 	Batches []int64
+	// Attended counts those of them that are kept for a `rote run` which has stopped. Their queues are not listed.
+	Attended int64
 	// NoWorker is set if none is running but for those of a single batch. Schedules then counts those that cannot fire.
 	NoWorker  bool
 	Schedules int64
@@ -87,13 +90,14 @@ type Stall struct {
 
 // Stall looks at one batch, or at all if that is 0.
 func (r Reader) Stall(ctx context.Context, batch int64) (s Stall, err error) {
-	err = pg.Indexed(ctx, r.db, pg.Into(&s.Jobs, &s.Queues, &s.Batches, &s.NoWorker, &s.Schedules), `
+	err = pg.Indexed(ctx, r.db, pg.Into(&s.Jobs, &s.Queues, &s.Batches, &s.Attended, &s.NoWorker, &s.Schedules), `
 		WITH stalled AS MATERIALIZED (
-			SELECT id, queue, total - succeeded - failed - in_doubt - canceled
+			SELECT id, queue, attended, total - succeeded - failed - in_doubt - canceled
 				- (SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'waiting')
 				- (SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'paused') AS n
 			FROM rote.batches b WHERE finished_at IS NULL AND paused IS NULL AND $1 IN (0::bigint, id) AND `+unserved+`)
-		SELECT coalesce(sum(n), 0)::bigint, array_agg(DISTINCT queue), array_agg(id),
+		SELECT coalesce(sum(n), 0)::bigint, array_agg(DISTINCT queue) FILTER (WHERE NOT attended), array_agg(id),
+			coalesce(sum(n) FILTER (WHERE attended), 0)::bigint,
 			NOT EXISTS (SELECT FROM rote.workers WHERE lease_until > now() AND batch_id IS NULL),
 			(SELECT count(*) FROM rote.schedules WHERE NOT paused)
 		FROM stalled WHERE n > 0`, batch)

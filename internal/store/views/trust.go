@@ -97,15 +97,15 @@ func (r Reader) TakeBacks(ctx context.Context, batch int64, recipes []int64) ([]
 			AND s.since <= coalesce(b.finished_at, now()) ORDER BY s.id DESC LIMIT 5`, batch, recipes, int64(pg.BatchSpan))
 }
 
-// Gone reports which of some jobs have been pruned.
+// Gone reports which of some jobs or batches have been pruned.
 func (r Reader) Gone(ctx context.Context, ids []int64) (map[int64]bool, error) {
-	found, err := pg.Column[int64](ctx, r.db, `SELECT job FROM unnest($1::bigint[]) AS job
-		WHERE NOT EXISTS (SELECT FROM rote.batches WHERE id = job / $2)`, ids, int64(pg.BatchSpan))
+	found, err := pg.Column[int64](ctx, r.db, `SELECT target FROM unnest($1::bigint[]) AS target WHERE NOT EXISTS (
+		SELECT FROM rote.batches WHERE id = CASE WHEN target < $2 THEN target ELSE target / $2 END)`, ids, int64(pg.BatchSpan))
 	gone := map[int64]bool{}
 	for _, id := range found {
 		gone[id] = true
 	}
-	return gone, pg.Wrap("look for pruned jobs", err)
+	return gone, pg.Wrap("look for what has been pruned", err)
 }
 
 // A Download is a file that a job has saved.
