@@ -72,6 +72,7 @@ func BenchmarkMillion(b *testing.B) {
 		large + "/changes", "/jobs/2002000500000", "/recipes", "/recipes/1", "/plans", "/schedules", "/schedules/kettles", "/new", "/metrics",
 		"/inbox", "/inbox?kind=approval", "/inbox?q=nowhere", "/inbox?batch=1000", "/forms",
 		"/batches/2001", "/batches/2001?q=théière+nowhere", "/batches/1000", large + "?code=blocked", "/jobs/2002000340000", "/outcomes",
+		"/teach", "/jobs/2002000500000/teach", large + "/teach",
 		"/api/v1" + large + "/review",
 	} {
 		b.Run(strings.ReplaceAll(path, "/", "_"), func(b *testing.B) {

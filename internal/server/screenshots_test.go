@@ -79,7 +79,8 @@ func (r *rig) furnish() map[string]string {
 	}
 	r.shop.misread.Store(true)
 	r.work("")
-	task := "name: teaware\nurl: " + r.serve(site) + "/products/{{n}}\nrate: unlimited\nrender: never\nretries: 0\nrobots: false\n" +
+	origin := r.serve(site)
+	task := "name: teaware\nurl: " + origin + "/products/{{n}}\nrate: unlimited\nrender: never\nretries: 0\nrobots: false\n" +
 		"schema: {required: [name, price], properties: {name: {type: string}, sku: {type: string}, price: {type: number}, stock: {type: [string, 'null']}}}\n"
 	doubted := r.enqueue(r.formTask(), object{"name": "Acme Tools"}, object{"name": "silent"})
 	held := r.enqueue(r.formTask()+"approve: true\n", object{"name": "Brandt & Söhne"}, object{"name": "Corex"})
@@ -111,6 +112,7 @@ func (r *rig) furnish() map[string]string {
 		"job": "/jobs/" + jobs[87].Get("id").Str, "job-failed": "/jobs/" + jobs[96].Get("id").Str,
 		"job-in-doubt": "/jobs/" + r.settled(doubted)[1].Get("id").Str, "job-approval": "/jobs/" + r.settled(held)[0].Get("id").Str,
 		"job-suspect": "/jobs/" + r.settled(suspect)[0].Get("id").Str, "missing": "/recipes/99",
+		"teach": "/teach?page=" + origin + "/products/3",
 	}
 }
 
@@ -137,6 +139,7 @@ func TestScreenshots(t *testing.T) {
 
 	var waiting, kinds []string
 	for name, path := range pages {
+		path, _, _ = strings.Cut(path, "?")
 		waiting, kinds = append(waiting, name), append(kinds, digits.ReplaceAllString(path, "N"))
 	}
 	kinds = slices.DeleteFunc(kinds, func(kind string) bool { return kind == "/recipes/N" }) // that one is missing
@@ -175,7 +178,8 @@ func (v *visitor) shoot(file string, width, mostHeight int64, scheme string) {
 	v.check(err)
 	resize(800)
 	v.await("the fonts and images", func() bool {
-		return v.holds(`document.fonts.status === "loaded" && [...document.images].every(i => i.complete || i.loading === "lazy")`)
+		return v.holds(`document.fonts.status === "loaded" && document.querySelector("#stage img")?.naturalWidth !== 0 &&
+			[...document.images].every(i => i.complete || i.loading === "lazy")`)
 	})
 	if !v.holds(`document.documentElement.scrollWidth <= innerWidth`) {
 		v.Errorf("%s is wider than its window", filepath.Base(file))
