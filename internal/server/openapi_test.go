@@ -228,7 +228,7 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.call("GET /overview", nil)
 	c.call("POST /observe", object{"url": c.origin + "/form", "screenshot": true})
 	c.wantText(c.call("POST /rows/preview", object{"task": c.productTask(), "rows": products(1, 2)}).text, `"rows":2`)
-	c.tryTeaching(c.settled(first)[0].Get("id").Str)
+	c.tryTeaching(c.settled(c.enqueue(c.productTask(), products(1, 1)...))[0].Get("id").Str) // the first recipe is forgotten
 	c.tryUpkeep(first)
 	c.call("GET /openapi.json", nil)
 	c.fit("an error", c.operations["GET /jobs/{job}"].Get("responses.default.content.application/json.schema"), c.send("GET /api/v1/jobs/1", nil).text)

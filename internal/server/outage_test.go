@@ -106,6 +106,7 @@ func TestTheOverviewNamesASiteThatIsDownAndCountsItsJobsOnce(t *testing.T) {
 
 	down.Store(false)
 	v.press("#retry")
+	v.press("#confirm-yes") // the page is narrowed to the site's error
 	v.sees("h1", "Succeeded")
 	v.press(`nav a[href="/"]`)
 	v.sees("#stats", "none failed")
