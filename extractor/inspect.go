@@ -109,3 +109,23 @@ func (x *Extractor) Repeats(r *Recipe, s Sample, mistakes []Mistake) bool {
 	}
 	return false
 }
+
+// Uphold takes the model's data for a page that a person has corrected. In the fields that given has a key for, it puts
+// what the recipe has learned to read there, whatever the model says.
+func (x *Extractor) Uphold(r *Recipe, page *dom.Page, raw bool, data, given any) any {
+	for i, g := range x.Inspect(r, page, raw) {
+		l := x.leaves[i]
+		if !g.Found || !l.isIn(given) {
+			continue
+		}
+		list, _ := l.of(given).([]any)
+		value := g.Value
+		for _, column := range l.record {
+			if len(list) > 0 && !slices.ContainsFunc(list, column.isIn) {
+				value = withField(value, l.of(data), "[]."+column.name)
+			}
+		}
+		data = withValue(data, l.path, value)
+	}
+	return data
+}

@@ -28,7 +28,8 @@ func (r *rig) routes() (routes []string) {
 	} {
 		routes = append(routes, "GET "+path)
 	}
-	return append(routes, "POST /sign-in", "GET /sign-out", "GET /inbox", "GET /forms", "POST /metrics")
+	return append(routes, "POST /sign-in", "GET /sign-out", "GET /inbox", "GET /forms", "GET /teach",
+		"GET /jobs/1000000001/teach", "GET /batches/1/teach", "POST /metrics")
 }
 
 func TestEveryRouteButTheChecksWantsAToken(t *testing.T) {

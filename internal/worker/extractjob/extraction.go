@@ -228,6 +228,7 @@ func (e *extraction) askAndLearn(ctx context.Context) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.teacher.uphold(r)
 	if r.kept != "" { // as a sample, it would only confirm itself
 		return r, nil
 	}

@@ -167,6 +167,20 @@ func asRead(correction extractor.Sample, mistakes []extractor.Mistake) extractor
 	return correction
 }
 
+// uphold keeps a page's own correction in force when the model is asked about its other fields.
+func (t *teacher) uphold(r *result) {
+	known := t.recipe.known
+	if known == nil || r.data == nil {
+		return
+	}
+	for _, c := range known.Corrections {
+		if c.URL == t.page.URL {
+			r.data = t.x.Uphold(known.Recipe, r.page.Page, r.page.Raw, r.data, decode(c.Data))
+			r.evidence.Fields = t.x.Evidence(r.page.Page, extractor.Answer{Data: r.data, Quotes: r.quotes})
+		}
+	}
+}
+
 // A loadedExample is an example on its page as that is now.
 type loadedExample struct {
 	page   *pageload.Page
