@@ -144,7 +144,9 @@ func TestScreenshots(t *testing.T) {
 	}
 	kinds = slices.DeleteFunc(kinds, func(kind string) bool { return kind == "/recipes/N" }) // that one is missing
 	for slices.Sort(waiting); len(waiting) > 0; waiting = waiting[1:] {
-		v.open(pages[waiting[0]])
+		if v.open(pages[waiting[0]]); waiting[0] == "teach" {
+			v.press("#open") // a link only fills in the address
+		}
 		shoot(waiting[0])
 		links, err := chromedp.Run(v.tab, chromedp.Evaluate[[]string](`[...document.querySelectorAll('a[href^="/"]')].map(a => a.pathname)`))
 		r.check(err)
