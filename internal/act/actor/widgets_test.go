@@ -39,6 +39,11 @@ func TestWidgetsOfOtherMakes(t *testing.T) {
 				found.onclick = e => { s.add(new Option(q.value = e.target.textContent, undefined, true, true)); found.innerHTML = "" }</script>`,
 			steps: `- {select: {label: Land}, value: Niger}`, want: "l=Niger",
 		},
+		"an earlier choice that stays": {
+			page: `<form method=post><div role=combobox aria-label=Colours id=box onclick="list.hidden = false"><b>Green</b></div>
+				<ul id=list hidden onclick="box.innerHTML += ' <b>Red</b>'; this.hidden = true"><li role=option>Red</ul>` + save,
+			steps: `- {select: Colours, value: Red}`, refused: `still has "Green"`,
+		},
 		"a choice that does not take": {
 			page: `<form method=post><div role=combobox aria-label=Colour onclick="list.hidden = false">Dark red</div>
 				<ul id=list hidden onclick="this.hidden = true"><li role=option>Red<li role=option>Dark red</ul>` + save,

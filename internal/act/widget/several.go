@@ -12,6 +12,7 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
+	"github.com/rote/rote/internal/page"
 )
 
 // mostChoices limits how many choices are taken away from one dropdown.
@@ -149,6 +150,9 @@ func (d *dropdown) extra(shown []string) string {
 			return c.text
 		}
 	}
+	if old := d.leftOver(); old != "" {
+		return old
+	}
 	if hidden := counted(shown); hidden > 0 && len(chips)+hidden > len(d.picks) {
 		return fmt.Sprint(len(chips)+hidden, " choices")
 	}
@@ -166,4 +170,32 @@ func (d *dropdown) extra(shown []string) string {
 		}
 	}
 	return ""
+}
+
+// leftOver returns an earlier text that is drawn just as a wanted choice is, and so is a choice too, or "".
+func (d *dropdown) leftOver() string {
+	if d.gone() {
+		return ""
+	}
+	pieces := d.frame().pieces()
+	for _, old := range pieces {
+		partOfLabel := slices.ContainsFunc(d.picks, func(p pick) bool { return outline.HasWords(p.label, old.text) })
+		if !old.node.IsText() || partOfLabel || d.wants(old.text, nil) || !slices.Contains(d.before, old.text) ||
+			counter.MatchString(old.text) {
+			continue
+		}
+		if slices.ContainsFunc(pieces, func(p piece) bool {
+			a, b := old.node.Parent(), p.node.Parent()
+			return p.node.IsText() && d.wants(p.text, nil) && a != b && a.Tag() == b.Tag() && firstClass(a) == firstClass(b) &&
+				page.BoxOf(a).Dy() == page.BoxOf(b).Dy()
+		}) {
+			return old.text
+		}
+	}
+	return ""
+}
+
+func firstClass(n dom.Node) string {
+	class, _, _ := strings.Cut(n.Attr("class"), " ")
+	return class
 }
