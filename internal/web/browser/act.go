@@ -32,15 +32,18 @@ type Hooks struct {
 }
 
 // Open returns a blank window to act in. It holds one of the pool's tabs until it is closed.
-func (p *Pool) Open(ctx context.Context, v Visit, hooks Hooks) (*Window, error) {
+func (p *Pool) Open(ctx context.Context, v Visit, hooks Hooks) (w *Window, err error) {
 	if err := p.admit(ctx, v.Idle); err != nil {
 		return nil, explain(err)
 	}
-	b := full
-	if hooks.Visible || p.config.Show {
-		b = visible
+	switch {
+	case hooks.Visible || p.config.Show:
+		w, err = p.newWindow(visible, v, &hooks)
+	case lendable(v, hooks):
+		w, err = p.borrow(v, &hooks)
+	default:
+		w, err = p.newWindow(full, v, &hooks)
 	}
-	w, err := p.newWindow(b, v, &hooks)
 	if err != nil {
 		p.leave()
 		return nil, explain(err)
@@ -227,6 +230,9 @@ func (t *tab) look(ctx context.Context) (*page.View, error) {
 	}
 	if err == nil {
 		v.Page, err = t.capture(ctx, d.url, true)
+	}
+	if err == nil && load != t.seenLoad {
+		t.checkPlain(ctx)
 	}
 	if err == nil && load != t.load() {
 		err = page.ErrStale

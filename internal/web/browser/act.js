@@ -2,7 +2,7 @@
 (() => {
   "use strict";
 
-  const { drawn, shadowOf } = Reflect.get(window, Symbol.for("rote"));
+  const { drawn, still, shadowOf } = Reflect.get(window, Symbol.for("rote"));
   const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "contextmenu"];
   /** Inputs whose value is picked, not typed. */
   const PICKED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
@@ -179,7 +179,8 @@
       if (!clearPoint(e) || window !== top) face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
       if (method === "scroll") return { x: 0, y: 0, host };
       const before = JSON.stringify(boxOf(face));
-      await drawn();
+      // Keys need no drawn frame to find their field.
+      if (!(window === top && (method === "fill" || method === "select") && still())) await drawn();
       if (!e.isConnected) return blocked("gone");
       if (before !== JSON.stringify(boxOf(face))) return blocked("still moving");
       const point = clearPoint(e);

@@ -20,10 +20,7 @@ import (
 var actScript string
 
 // actCall calls one of act.js's functions by name, with this as its first argument.
-var actCall = `function (name, ...args) {
-	if (!window[Symbol.for("rote.act")]) {` + actScript + `}
-	return window[Symbol.for("rote.act")][name](this, ...args);
-}`
+const actCall = `function (name, ...args) { return window[Symbol.for("rote.act")][name](this, ...args); }`
 
 // An element is a node of the latest view, as the page knows it.
 type element struct {

@@ -118,7 +118,11 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	if w.hooks != nil && w.hooks.Observe != nil {
 		t.observe(prepare, w.hooks.Observe)
 	}
-	prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript, RunImmediately: new(true)})
+	scripts := watchScript
+	if w.hooks != nil {
+		scripts += actScript
+	}
+	prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: scripts, RunImmediately: new(true)})
 	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
 		prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State.Origins, false)})
 	}

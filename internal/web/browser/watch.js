@@ -236,6 +236,14 @@
       return { wait: Math.max(until - now(), 0), parsing, scripted, elements: document.getElementsByTagName("*").length };
     },
 
+    /** Reports whether nothing in the document can run, now or on any event. */
+    plain: () => !runsScripts() && !document.evaluate("//iframe | //frame | //object | //embed | //@*[starts-with(name(), 'on')]" +
+      " | //@*[starts-with(translate(normalize-space(), 'JAVSCRIPT', 'javscript'), 'javascript:')]",
+    document, null, XPathResult.BOOLEAN_TYPE).booleanValue,
+
+    /** Reports whether nothing can move the page's elements. */
+    still: () => !runsScripts() && document.getAnimations().length === 0,
+
     /** Lays out the parts of the page that the browser skips while they are out of view. */
     reveal() {
       const skipped = [...document.querySelectorAll("*")].filter((e) => getComputedStyle(e).contentVisibility === "auto");

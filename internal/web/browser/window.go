@@ -80,6 +80,8 @@ type Window struct {
 	scripted bool
 	shown    map[string]bool
 	expiry   *time.Timer
+	// loan is nil unless the window may pass from one acting job to another.
+	loan *loan
 
 	mu         sync.Mutex
 	tabs       []*tab // the current one last

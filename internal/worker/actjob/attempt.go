@@ -87,6 +87,9 @@ func (a *attempt) perform(ctx context.Context) (last *browser.Rendered, err erro
 	if t.Login != nil {
 		a.Logins.Refresh(ctx, t.Login, a.session, a.window)
 	}
+	a.harmless = a.gate.Close()
+	a.window.Release(ctx)
+	a.window = nil
 	return last, nil
 }
 
