@@ -120,7 +120,8 @@ func (a *program) writeResults(ctx context.Context, c *app.App, batch int64, que
 	a.summarize(ctx, c, status, s.digest)
 	a.warnOfCrawlLimit(ctx, c, batch)
 	if status.Handover == jobs.HandoverPending {
-		a.log.Warn().Msgf("batch %d has yet to hand on its results, so these are not all; pass --wait for the rest", status.Source)
+		a.log.Warn().Msgf("batch %d has yet to hand on its results, so these are not all; pass --wait for the rest",
+			status.Source)
 	} else if status.FinishedAt.IsZero() {
 		a.log.Warn().Msgf("%s not finished, so these results are not all; pass --wait for the rest",
 			counted(status.Total-status.Finished(), "job"))

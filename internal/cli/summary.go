@@ -113,8 +113,8 @@ func writeSummary(w io.Writer, s jobs.Status, d digest, cost *app.Cost) {
 	line(s.Paused, "paused")
 	line(s.Running, "running")
 	if s.Attended {
-		line(s.Queued, "queued for `rote run --resume %d`, as they were being watched; `rote resume %[1]d` lets workers take them",
-			s.Batch)
+		line(s.Queued, "queued for `rote run --resume %d`, as they were being watched; "+
+			"`rote resume %[1]d` lets workers take them", s.Batch)
 	} else {
 		line(s.Queued, "queued")
 	}

@@ -53,8 +53,8 @@ func (q *Queue) ResumeChain(ctx context.Context, batch int64) (bool, error) {
 // Attend keeps a chain's jobs from all workers but those with [Options.Attended], or gives them back.
 // It lasts when that worker ends, so that nothing which a person has stopped is sent by another.
 func (q *Queue) Attend(ctx context.Context, batch int64, attended bool) error {
-	_, _, err := q.changeChain(ctx, batch, `UPDATE rote.batches SET attended = $2 WHERE id = ANY ($1) AND attended <> $2`, attended)
-	return err
+	return pg.Exec(ctx, q.db, `UPDATE rote.batches b SET attended = $2 FROM rote.batches own
+		WHERE own.id = $1 AND b.id = ANY (own.chain || own.id) AND b.attended <> $2`, batch, attended)
 }
 
 // CancelChain is [Queue.Cancel] for every batch of a chain. What the earlier ones have read is not handed on.

@@ -44,8 +44,8 @@ func (v jobValues) args() []any { return []any{v.ids, v.urls, v.inputs, v.codes,
 func newIntake(ctx context.Context, tx pgx.Tx, d dueHandover, t *task.Task) (in *intake, err error) {
 	in = &intake{dueHandover: d, tx: tx, task: t, total: d.Total, sources: &pgx.Batch{}}
 	if d.MaxRows > 0 {
-		in.runnable, err = pg.Value[int64](ctx, tx, `SELECT count(*) FROM rote.jobs WHERE id BETWEEN $1 AND $1 + $2 AND url <> ''`,
-			d.Batch*pg.BatchSpan, d.Total)
+		in.runnable, err = pg.Value[int64](ctx, tx, `SELECT count(*) FROM rote.jobs
+			WHERE id BETWEEN $1 AND $1 + $2 AND url <> ''`, d.Batch*pg.BatchSpan, d.Total)
 	}
 	return in, err
 }
