@@ -54,9 +54,11 @@ func (t *Task) ChainVariables() []string {
 	return names
 }
 
-// HandsOnData reports whether a later task uses anything that this one reads, and not only its rows.
+// HandsOnData reports whether the next task's rows depend on what this one finds, and not only on its rows.
 func (t *Task) HandsOnData() bool {
-	return t.Then != nil && t.handover != nil && len(t.handover.fromData) > 0
+	h := t.handover
+	return t.Then != nil && h != nil &&
+		(len(h.fromData) > 0 || h.records != nil || t.Crawl != nil || slices.Contains(h.special, pageURLName))
 }
 
 func (t *Task) checkChain() (err error) {

@@ -19,7 +19,7 @@ import (
 func (t *Task) NextRows(input Row, pageURL string, data json.RawMessage) (rows []Row, err error) {
 	h, page := t.handover, gjson.ParseBytes(data)
 	switch {
-	case len(data) == 0 && len(h.fromData) > 0:
+	case len(data) == 0 && (len(h.fromData) > 0 || h.records != nil):
 		return nil, errors.New("it has no data")
 	case page.Exists() && page.Type == gjson.Null: // the filter has left it out
 		return nil, nil

@@ -35,7 +35,7 @@ func (w *Worker) RunSources(ctx context.Context, batch int64, work func(source i
 				err := a.Queue.HandOver(ctx, chain[i+1])
 				from, noSource := a.Status(ctx, source)
 				to, noNext := a.Status(ctx, chain[i+1])
-				handed = to.Handover != jobs.HandoverPending
+				handed = to.Handover != jobs.HandoverPending || to.PauseReason != "" // the batch's own run says why
 				return handed || from.FinishedAt.IsZero(), errors.Join(err, noSource, noNext)
 			})
 			if err != nil {

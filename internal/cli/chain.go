@@ -57,7 +57,7 @@ func (a *program) dryRunChain(ctx context.Context, req *runRequest) error {
 	}
 	return req.attend.withWorker(ctx, a, func(ctx context.Context, c *app.App, w *app.Worker) error {
 		options := req.options
-		options.IdempotencyKey, options.CarryOn = "", false
+		options.IdempotencyKey, options.CarryOn, options.Attended = "", false, false
 		receipt, err := a.enqueue(ctx, c, reading, req.task.WithDates(req.rows, time.Now()), options)
 		if err != nil {
 			return err

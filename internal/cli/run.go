@@ -161,7 +161,13 @@ func (a *program) runBatch(ctx context.Context, c *app.App, w *app.Worker, batch
 	a.adviseOnModel(ctx, status)
 	if !finished {
 		return a.leaveUnfinished(status, batch, req)
-	} else if s.path != "" {
+	}
+	if status.Attended { // what is retried later is for any worker
+		if err := c.Queue.Attend(lasting, batch, false); err != nil {
+			return err
+		}
+	}
+	if s.path != "" {
 		a.say("Wrote %s.", s.path)
 	}
 	if status.Failed > 0 && a.console.prose {

@@ -37,3 +37,18 @@ func TestARowThatFailsAmongGoodOnesHasAPictureOfEachStep(t *testing.T) {
 		}
 	}
 }
+
+func TestTakingPicturesAfterAFailureSendsNothing(t *testing.T) {
+	r := newRig(t, nil)
+	for _, marks := range [][2]string{{"repeatable: true\n", ""}, {"", ", repeatable: true"}} {
+		s := newSite(t, map[string]any{"/": `<form method=post>` + nameField + save})
+		what := s.task(t, marks[0]+`steps: [{fill: Name, value: "{{name}}"}, {click: Save`+marks[1]+`},
+  {hover: "{{text}}", timeout: 200ms}, {read_url: true, as: url}]`)
+		batch := r.enqueue(t, what, `{"name":"Alder","text":"It was saved."}`, `{"name":"Birch","text":"Nothing"}`)
+		check(t, r.queue.WorkBatch(t.Context(), batch, r.worker.Handle, queue.Options{BrowserConcurrency: 1}))
+		// The step's own recovery goes back once, and sends the repeatable form again.
+		if got := s.take(); len(got) != 3 || r.work(t, batch)[1].Status != jobs.Failed {
+			t.Errorf("%q: the site got %q", marks, got)
+		}
+	}
+}

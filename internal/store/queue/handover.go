@@ -14,11 +14,11 @@ import (
 	"github.com/rote/rote/task"
 )
 
-// A batch is due when its source has finished, which is after any closing audit, and no search for wrong results
-// is under way that may yet take some of the source's back.
+// A batch that is not paused is due when its source has finished, which is after any closing audit, and no
+// search for wrong results is under way that may yet take some of the source's back.
 const dueHandovers = `SELECT b.id, b.source_batch, b.total, coalesce(b.max_rows, 0)
 	FROM rote.batches b JOIN rote.batches s ON s.id = b.source_batch
-	WHERE b.handover = 'pending' AND $1 IN (0::bigint, b.id) AND s.finished_at IS NOT NULL
+	WHERE b.handover = 'pending' AND b.paused IS NULL AND $1 IN (0::bigint, b.id) AND s.finished_at IS NOT NULL
 		AND NOT EXISTS (SELECT FROM rote.bad_spans span, LATERAL (SELECT FROM rote.jobs j
 			WHERE j.id BETWEEN s.id * 1000000000 AND s.id * 1000000000 + s.total AND rote.in_span(j, span) LIMIT 1) j
 			WHERE NOT span.applied)
@@ -35,6 +35,9 @@ func (q *Queue) HandOver(ctx context.Context, batch int64) error {
 		t, err := q.Task(ctx, d.Source)
 		if err == nil {
 			err = q.transact(ctx, func(tx pgx.Tx) error { return handOver(ctx, tx, d, t) })
+			if err != nil && ctx.Err() == nil && !pg.Outage(err) { // or every worker would try again for ever
+				err = errors.Join(err, q.PauseBatch(ctx, d.Batch, fmt.Sprint("its rows could not be handed on: ", err)))
+			}
 		}
 		errs = append(errs, pg.Wrap(fmt.Sprintf("hand batch %d on to batch %d", d.Source, d.Batch), err))
 	}
@@ -133,8 +136,10 @@ func (s source) offers(t *task.Task) (offers []offer) {
 		return missing("is suspect; `rote retry --suspect %d` reads it again", s.ID/pg.BatchSpan)
 	case s.Source == string(jobs.Skipped):
 		return nil
-	case s.Source == "duplicate" && len(s.Data) == 0 && t.HandsOnData(): // of a job that was pruned long after its own hand-over
-		return nil
+	case s.Source == "duplicate" && len(s.Data) == 0 && t.HandsOnData():
+		return missing("was sent before, and what it read then is not known")
+	case s.Incomplete != "" && t.Sends() && t.HandsOnData(): // it may have left out the steps that read
+		return missing("did not do all its steps: %s", s.Incomplete)
 	}
 	if !s.Hidden {
 		rows, err := t.NextRows(s.Input, s.URL, s.Data)

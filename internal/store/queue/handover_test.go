@@ -100,7 +100,48 @@ func TestAHandOverThatDiesLeavesNothing(t *testing.T) {
 	}
 	_, err = c.db.Exec(t.Context(), `ALTER TABLE rote.row_marks DROP CONSTRAINT dies`)
 	c.must(err)
+	if reason := c.status(c.last).PauseReason; !strings.Contains(reason, "could not be handed on") {
+		t.Errorf("the batch says %q", reason)
+	}
+	_, err = c.ResumeChain(t.Context(), c.last)
+	c.must(err)
 	c.enter("a b", ok, ok)
+}
+
+func TestAnIncompleteCorrectionIsNotEnteredASecondTime(t *testing.T) {
+	c := setup(t).chain(byID, 1)
+	c.read(`[{"id":"a","sum":1}]`)
+	c.enter("a1", ok)
+	c.must(c.MarkSuspect(t.Context(), c.first*1_000_000_000+1))
+	c.changed(1)(c.RetryChain(t.Context(), c.last, Selection{Suspect: true}))
+	c.run(c.first, func(context.Context, *Job) Outcome {
+		return Outcome{Data: []byte(`[{"id":"a","sum":100}]`), Incomplete: "cut short"}
+	})
+	c.enter("", ok, notHandedOn, notHandedOn)
+}
+
+func TestWhatAFormDidNotReadIsNotHandedOnAsBlank(t *testing.T) {
+	c := setup(t).chain("name: book\nurl: https://a.example/{{n}}\nsteps: [{act: Save}, {read: Number, as: id}]\n"+
+		"then: {name: enter, url: 'https://erp.example/', steps: [{act: 'Enter {{id}}'}]}", 4)
+	c.run(c.first, func(_ context.Context, j *Job) Outcome {
+		return []Outcome{
+			{Data: []byte(`{"id":"a"}`)}, {Source: "duplicate"}, {Source: "skipped", Incomplete: "not needed"},
+			{Data: []byte(`{}`), Incomplete: "the rest was skipped after a commit"},
+		}[row(j)-1]
+	})
+	c.enter("a", ok, notHandedOn, notHandedOn)
+}
+
+func TestAScheduleSendsAgainOnlyTheRowsThatItWasGiven(t *testing.T) {
+	f := setup(t)
+	for value, resent := range map[string]int{"n": 1, "page_url": 0} {
+		first := strings.Replace(reading, "{n: ", "{other: ", 1)
+		last := f.enqueue(first+"then: {name: "+value+"-task, url: 'https://erp.example/', steps: [{act: 'Enter {{"+value+"}}'}]}",
+			1, jobs.Options{Recurring: true})
+		if n := f.count(`SELECT count(*) FROM rote.batches WHERE id = $1 AND resend`, last); n != resent {
+			t.Errorf("with {{%s}}, %d batches send again", value, n)
+		}
+	}
 }
 
 func TestResultsThatMayBeTakenBackAreNotEntered(t *testing.T) {

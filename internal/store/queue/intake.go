@@ -57,18 +57,22 @@ func (in *intake) take(ctx context.Context, s source, offers []offer) error {
 	if err != nil {
 		return err
 	}
-	if stale != 0 && !slices.ContainsFunc(offers, func(o offer) bool { return fault.Is(o.problem, fault.NotHandedOn) }) {
-		if len(offers) == 0 {
-			offers = []offer{{row: s.Input}}
-		}
-		for i := range offers {
-			offers[i].problem = fault.New(fault.NotHandedOn, "batch %d has read this again, with other values than job %d "+
-				"has already used; put it right by hand", in.Source, stale)
-		}
+	if stale != 0 && len(offers) == 0 {
+		offers = []offer{{row: s.Input}}
 	}
 	for _, o := range offers {
+		if stale != 0 && o.problem == nil {
+			o.problem = fault.New(fault.NotHandedOn, "batch %d has read this again, with other values than job %d "+
+				"has already used; put it right by hand", in.Source, stale)
+		}
 		if id := in.add(o); id != 0 {
 			held = append(held, id)
+		}
+		// Postgres ends a transaction that it has not heard from for a while.
+		if len(in.added.ids)+len(in.reused.ids) >= jobsPerChange {
+			if err := in.flush(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	in.sources.Queue(`INSERT INTO rote.handovers VALUES ($1, $2, $3, $4, coalesce($5::bigint[], '{}'))

@@ -104,6 +104,9 @@ func (a *attempt) enter(ctx context.Context) error {
 		return err
 	}
 	rules := commit.Rules{Site: site, Repeatable: t.Repeatable, Unmarked: !t.Repeatable && !t.MarksCommit(), Hold: a.hold}
+	if a.retaking() && t.Repeatable { // that it may be done again is no reason to do it for a picture
+		rules.Repeatable, rules.Unmarked = false, true
+	}
 	rules.Intend = func() error { return job.Intend(ctx) }
 	if w := a.witness; w != nil {
 		rules.Intend = func() error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"net/http"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ const (
 	recordedRepeats = 30
 	// recordedSteps limits all together. The middle goes first.
 	recordedSteps = 200
-	retakeLimit   = time.Minute
+	retakeLimit   = 30 * time.Second
 )
 
 // A stepRecord holds the page as it was before each step, for the case that the job fails. An outline costs nothing
@@ -32,13 +33,15 @@ type stepRecord struct {
 	until   string
 	steps   []recordedStep
 	leftOut int
+	// sentFreely is set once a repeatable step has run. A dry run would let its request through a second time.
+	sentFreely bool
 }
 
 type recordedStep struct {
 	actor.Moment
 
 	picture []byte
-	// repeat is set if the step has run before, and committed if a commit has been sent before it.
+	// repeat is set if the step has run before, and committed if a dry run could not come as far as it.
 	repeat, committed bool
 	// retaken is set if the picture is of a second run.
 	retaken bool
@@ -55,15 +58,22 @@ func (a *attempt) noteStep(ctx context.Context, m actor.Moment) error {
 		r.steps = r.steps[:last]
 	}
 	step := recordedStep{Moment: m, committed: a.gate.Mark() != commit.Mark{}}
+	step.committed = step.committed || r.sentFreely
+	r.sentFreely = r.sentFreely || m.Input && m.Step.Repeatable
 	step.repeat = slices.ContainsFunc(r.steps, func(s recordedStep) bool { return s.Step == m.Step })
 	// A step that only looks must not be kept waiting, as a notice may not stay.
 	if m.Input && (r.pictures || step.committed && !step.repeat) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		step.picture, _ = a.window.Screenshot(ctx, nil) // the step finds out if the page has crashed
+		if r.pictures {
+			step.picture, _ = a.window.Screenshot(ctx, nil) // the step finds out if the page has crashed
+		} else {
+			step.picture, _ = a.window.Glance(ctx)
+		}
 	}
 	r.add(step)
-	if r.until != "" && (m.Input && m.Name == r.until || m.Step.Extract != "") { // reading may take the model
+	// Reading may take the model.
+	if r.until != "" && (m.Input && (m.Name == r.until || m.Step.Repeatable) || m.Step.Extract != "") {
 		return errRetaken
 	}
 	return nil
@@ -135,8 +145,8 @@ func (r *stepRecord) html(failure error, last []byte, redact func(string) string
 	text := func(s string) string { return html.EscapeString(redact(s)) }
 	image := func(picture []byte, caption string) {
 		if picture != nil {
-			fmt.Fprintf(&b, `<img alt="A screenshot" src="data:image/png;base64,%s"><p><small>%s</small></p>`,
-				base64.StdEncoding.EncodeToString(picture), caption)
+			fmt.Fprintf(&b, `<img alt="A screenshot" src="data:%s;base64,%s"><p><small>%s</small></p>`,
+				http.DetectContentType(picture), base64.StdEncoding.EncodeToString(picture), caption)
 		}
 	}
 	fmt.Fprintf(&b, "\n<h1>Where the job stopped</h1><p>%s</p>", text(fault.From(failure).Message))
