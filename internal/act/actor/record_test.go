@@ -28,7 +28,8 @@ func TestARowThatFailsAmongGoodOnesHasAPictureOfEachStep(t *testing.T) {
 	file, err := files.Read(t.Context(), r.db, list[1].ID)
 	check(t, err)
 	parts := strings.Split(regexp.MustCompile(`base64,[^"]*`).ReplaceAllString(string(file.Data), ""), "<h2>")
-	if len(parts) != 6 || !strings.Contains(parts[0], "the nearest are button &#34;Send it&#34;") {
+	// The last step is tried again on the reloaded page.
+	if len(parts) != 7 || !strings.Contains(parts[0], "the nearest are button &#34;Send it&#34;") {
 		t.Fatalf("got %s", parts)
 	}
 	for i, part := range parts[1:] {

@@ -41,7 +41,8 @@ type recordedStep struct {
 	actor.Moment
 
 	picture []byte
-	// repeat is set if the step has run before, and committed if a dry run could not come as far as it.
+	// repeat is set if the step has run in an earlier round,
+	// and committed if a dry run could not come as far as it.
 	repeat, committed bool
 	// retaken is set if the picture is of a second run.
 	retaken bool
@@ -60,7 +61,7 @@ func (a *attempt) noteStep(ctx context.Context, m actor.Moment) error {
 	step := recordedStep{Moment: m, committed: a.gate.Mark() != commit.Mark{}}
 	step.committed = step.committed || r.sentFreely
 	r.sentFreely = r.sentFreely || m.Input && m.Step.Repeatable
-	step.repeat = slices.ContainsFunc(r.steps, func(s recordedStep) bool { return s.Step == m.Step })
+	step.repeat = slices.ContainsFunc(r.steps, func(s recordedStep) bool { return s.Step == m.Step && s.Name != m.Name })
 	// A step that only looks must not be kept waiting, as a notice may not stay.
 	if m.Input && (r.pictures || step.committed && !step.repeat) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
