@@ -194,7 +194,9 @@
     let e = /** @type {Element} */ (event.composedPath()[0]);
     for (let inner; e instanceof Element && e !== shared.button; e = inner) {
       const root = shadowOf(e);
-      inner = event instanceof MouseEvent ? root?.elementFromPoint(event.clientX, event.clientY) : root?.activeElement;
+      // Text that is slotted into a control reports the control's host, with the control beneath it.
+      inner = event instanceof MouseEvent ?
+        root?.elementsFromPoint(event.clientX, event.clientY).find((under) => root.contains(under)) : root?.activeElement;
       if (!inner || !root?.contains(inner)) break;
     }
     return e instanceof Element ? e : null;
