@@ -180,7 +180,8 @@ func (v *visitor) shoot(file string, width, mostHeight int64, scheme string) {
 	v.check(err)
 	resize(800)
 	v.await("the fonts and images", func() bool {
-		return v.holds(`document.fonts.status === "loaded" && document.querySelector("#stage img")?.naturalWidth !== 0 &&
+		return v.holds(`document.fonts.status === "loaded" &&
+			(document.querySelector("#stage img")?.naturalWidth !== 0 || document.querySelector("#texts").checkVisibility()) &&
 			[...document.images].every(i => i.complete || i.loading === "lazy")`)
 	})
 	if !v.holds(`document.documentElement.scrollWidth <= innerWidth`) {
