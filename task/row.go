@@ -85,6 +85,10 @@ func (r Row) Value(name string) (json.RawMessage, bool) {
 	return json.RawMessage(v.Raw), v.Exists()
 }
 
+// AsWritten ends the name of the column that keeps a value as its file had it, where rote has written it in another way.
+// A row that was sent is known again by that spelling.
+const AsWritten = "_as_written"
+
 // Text returns the value under name, found as by [Row.Value], as text. A number keeps its digits, and null is empty.
 func (r Row) Text(name string) (string, bool) {
 	v := lookup(gjson.ParseBytes(r), name)

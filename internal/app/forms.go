@@ -58,14 +58,16 @@ func (a *App) ReuseTask(ctx context.Context, batch int64) (*task.Task, error) {
 
 // A Rehearsal is what sending a file of rows would come to.
 type Rehearsal struct {
-	Task      string  `json:"task"`
-	Rows      int64   `json:"rows" doc:"How many would be sent."`
-	Sent      int64   `json:"sent" doc:"How many others the task has sent before, or may have. They will not be sent again."`
-	Pending   int64   `json:"pending" doc:"How many of rows wait in another batch too. Whichever job starts first sends them."`
-	Invalid   int64   `json:"invalid" doc:"How many others are bad, and would be recorded as failed."`
-	Approve   bool    `json:"approve" doc:"The task asks for each row to be approved."`
-	DryRun    *DryRun `json:"dry_run,omitempty" doc:"Of the first row that has not been sent, if there is one."`
-	Previewed string  `json:"previewed" doc:"Give it to POST /forms, with the same task and rows."`
+	Task       string  `json:"task"`
+	Rows       int64   `json:"rows" doc:"How many would be sent."`
+	Sent       int64   `json:"sent" doc:"How many others the task has sent before, or may have. They will not be sent again."`
+	Pending    int64   `json:"pending" doc:"How many of rows wait in another batch too. Whichever job starts first sends them."`
+	Unapproved int64   `json:"unapproved" doc:"How many of rows wait for approval in another batch, or were rejected there."`
+	Clashing   int64   `json:"clashing" doc:"How many others have the key of an earlier row, or one that was sent with other values."`
+	Invalid    int64   `json:"invalid" doc:"How many others are bad, and would be recorded as failed."`
+	Approve    bool    `json:"approve" doc:"Each row must be approved: the task asks for that, or some are unapproved."`
+	DryRun     *DryRun `json:"dry_run,omitempty" doc:"Of the first row that has not been sent, if there is one."`
+	Previewed  string  `json:"previewed" doc:"Give it to POST /forms, with the same task and rows."`
 }
 
 // A DryRun is how far one row came, with its first commit kept in.
@@ -84,10 +86,12 @@ type preview struct {
 	// at gives the date variables their values. after is the task's latest batch until then, so that two
 	// rehearsals of the same rows lead to one batch, unless one was started between them.
 	at, after int64
-	digest    string
+	// unapproved counts rows that a person has held back, which a new batch must not send unasked.
+	unapproved int64
+	digest     string
 }
 
-const previewFormat = "%d.%d.%s"
+const previewFormat = "%d.%d.%d.%s"
 
 // digestOf begins a hash of a task and its rows. Whether each row needs approval is chosen after the rehearsal.
 func digestOf(t task.Task) hash.Hash {
@@ -119,8 +123,9 @@ func (a *App) Rehearse(ctx context.Context, t *task.Task, rows RowSeq, skipInval
 	if err != nil {
 		return r, blameInput(err)
 	}
-	r.Task, r.Approve, r.Rows, r.Sent, r.Pending = t.Name, t.Approve, tally.Rows-tally.Sent, tally.Sent, tally.Pending
-	r.Previewed = fmt.Sprintf(previewFormat, p.at, p.after, fmt.Sprintf("%x", digest.Sum(nil)))
+	r.Task, r.Approve, r.Rows = t.Name, t.Approve || tally.Unapproved > 0, tally.Rows-tally.Sent-tally.Clashing
+	r.Sent, r.Pending, r.Unapproved, r.Clashing = tally.Sent, tally.Pending, tally.Unapproved, tally.Clashing
+	r.Previewed = fmt.Sprintf(previewFormat, p.at, p.after, r.Unapproved, fmt.Sprintf("%x", digest.Sum(nil)))
 	if tally.FirstUnsent != nil {
 		r.DryRun, err = a.dryRun(ctx, t, tally.FirstUnsent)
 	}
@@ -150,13 +155,14 @@ func (a *App) dryRun(ctx context.Context, t *task.Task, row task.Row) (*DryRun, 
 func (a *App) StartForms(ctx context.Context, t *task.Task, rows RowSeq, previewed string, options jobs.Options,
 ) (jobs.Receipt, error) {
 	var p preview
-	if _, err := fmt.Sscanf(previewed, previewFormat, &p.at, &p.after, &p.digest); err != nil {
+	if _, err := fmt.Sscanf(previewed, previewFormat, &p.at, &p.after, &p.unapproved, &p.digest); err != nil {
 		return jobs.Receipt{}, Malformed.errorf("make a dry run first, and give its previewed")
 	}
 	at, digest := time.Unix(p.at, 0), digestOf(*t)
 	if slices.ContainsFunc(t.Variables(), task.IsDate) && at.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
 		return jobs.Receipt{}, Conflict.errorf("the dry run was made on another day, and the task uses the date; try it again")
 	}
+	t.Approve = t.Approve || p.unapproved > 0
 	options.SkipSent, options.IdempotencyKey = true, fmt.Sprint("forms ", p.after, " ", p.digest)
 	return a.Enqueue(ctx, t, func(yield func(task.Row, error) bool) {
 		for row, err := range t.WithDates(rows, at) {

@@ -117,18 +117,18 @@ func (a *App) ResumeLogin(ctx context.Context, name string, failures int) (chang
 	for _, b := range batches {
 		if _, login := queue.PauseCause(b.Reason); login == name && err == nil {
 			retried = true
-			_, err = a.Queue.Resume(ctx, queue.Target(b.Batch))
+			_, err = a.Queue.LiftPause(ctx, b.Batch, b.Reason)
 		}
 	}
 	return Count(retried, err)
 }
 
-// ResumeIfPausedFor is Resume, unless the batch has been paused for another reason since it was shown with this one.
+// ResumeIfPausedFor lifts a batch's own pause, unless it has been paused for another reason since it was shown with this one.
 func (a *App) ResumeIfPausedFor(ctx context.Context, t queue.Target, reason string) (int64, error) {
-	if s, err := a.Status(ctx, t.Batch()); err != nil || s.PauseReason != reason {
-		return 0, err
+	if t.IsJob() {
+		return a.Resume(ctx, t)
 	}
-	return a.Resume(ctx, t)
+	return Count(a.Queue.LiftPause(ctx, t.Batch(), reason))
 }
 
 // Shown is what a person saw when they gave a command. The command then changes nothing else.

@@ -21,7 +21,8 @@ var namesAFlag = regexp.MustCompile("[ `>“]--[a-z][a-z-]+([^a-z:-]|$)")
 
 // forTerminals holds the code whose words no page shows. Those of package fault are checked as pages get them.
 var forTerminals = []string{"cmd/", "internal/cli/", "internal/app/doctor/", "internal/notify/", "internal/settings/",
-	"internal/fault/", "internal/testenv/", "internal/store/embedded/", "internal/llm/local/"}
+	"internal/fault/", "internal/testenv/", "internal/store/embedded/", "internal/llm/local/", "internal/act/record/",
+	"internal/app/record.go"}
 
 // Any error may be stored with a job or a batch, and end up on a page. So only the commands name flags, and the log.
 func TestNoMessageThatAPageCouldShowNamesAFlag(t *testing.T) {

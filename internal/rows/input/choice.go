@@ -134,7 +134,7 @@ func (s Source) orderDates(row task.Row, variables []string) (task.Row, error) {
 				first := map[string]string{"dmy": "day", "mdy": "month"}[s.DateOrder]
 				return row, fmt.Errorf("%q holds %s, which is no date with the %s first", name, text, first)
 			}
-			row = row.WithText(name, day.Format(time.DateOnly))
+			row = row.WithText(name, day.Format(time.DateOnly)).WithText(name+task.AsWritten, text)
 		}
 	}
 	return row, nil

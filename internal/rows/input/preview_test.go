@@ -128,6 +128,13 @@ func TestAPreviewProposesWhatAFileDoesNotSay(t *testing.T) {
 	}
 }
 
+func TestARewrittenDateKeepsTheFilesOwnSpelling(t *testing.T) {
+	row, err := Source{DateOrder: "dmy"}.orderDates(task.Row(`{"due":"3/4/2026"}`), []string{"due"})
+	if want := `{"due":"2026-04-03","due_as_written":"3/4/2026"}`; err != nil || string(row) != want {
+		t.Errorf("got %s, %v", row, err)
+	}
+}
+
 func TestEncodingsAreOfferedWithAWordOfTheFile(t *testing.T) {
 	options := encodingOptions(strings.NewReader("name\nS\xf8ren\n"))
 	if options[0].Label != "Western European: Søren" || options[1].Label != "Central European: Sřren" {

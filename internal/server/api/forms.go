@@ -22,7 +22,7 @@ type forms struct {
 type formsToStart struct {
 	forms
 	Previewed string `json:"previewed" doc:"What the dry run of the same task and rows gave."`
-	Approve   *bool  `json:"approve,omitempty" doc:"Whether each row waits for approval. The default is the task's own."`
+	Approve   bool   `json:"approve,omitempty" doc:"Each row waits for approval, even if the dry run did not demand that."`
 	Queue     string `json:"queue,omitempty"`
 	Priority  string `json:"priority,omitempty" enum:"high,normal,low"`
 }
@@ -46,7 +46,7 @@ func (a *API) formRoutes() []route {
 				if err != nil {
 					return receipt{}, err
 				}
-				t.Approve = *cmp.Or(f.Approve, &t.Approve)
+				t.Approve = t.Approve || f.Approve
 				return received(a.app.StartForms(r.Context(), t, rows, f.Previewed,
 					jobs.Options{Queue: f.Queue, Priority: f.Priority, SkipInvalid: f.SkipInvalid}))
 			}),

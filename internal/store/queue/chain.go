@@ -50,6 +50,14 @@ func (q *Queue) ResumeChain(ctx context.Context, batch int64) (bool, error) {
 	return own || others, err
 }
 
+// LiftPause resumes the batches of a chain that are paused for a reason, and reports whether there were any.
+// Jobs that a person has paused one by one stay so.
+func (q *Queue) LiftPause(ctx context.Context, batch int64, reason string) (bool, error) {
+	_, changed, err := q.changeChain(ctx, batch, `UPDATE rote.batches SET paused = NULL, reserved_calls = 0, attended = false
+		WHERE id = ANY ($1) AND paused = $3 AND (SELECT paused FROM rote.batches WHERE id = $2) = $3`, batch, reason)
+	return changed, err
+}
+
 // Attend keeps a chain's jobs from all workers but those with [Options.Attended], or gives them back.
 // It lasts when that worker ends, so that nothing which a person has stopped is sent by another.
 func (q *Queue) Attend(ctx context.Context, batch int64, attended bool) error {

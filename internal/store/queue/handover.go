@@ -133,7 +133,7 @@ func (s source) offers(t *task.Task) (offers []offer) {
 	case s.State == jobs.Canceled:
 		return missing("was canceled")
 	case s.Suspect:
-		return missing("is suspect; `rote retry --suspect %d` reads it again", s.ID/pg.BatchSpan)
+		return missing("is suspect; read the suspect results of batch %d again", s.ID/pg.BatchSpan)
 	case s.Source == string(jobs.Skipped):
 		return nil
 	case s.Source == "duplicate" && len(s.Data) == 0 && t.HandsOnData():

@@ -16,6 +16,10 @@ import (
 type Tally struct {
 	// Of all the Rows, Sent were or may have been sent, and Pending have a job that has yet to send them.
 	Rows, Sent, Pending int64
+	// Unapproved rows wait for approval in another batch, or were rejected there.
+	Unapproved int64
+	// Clashing rows will not be sent, since their key was with other values, or an earlier row has it too.
+	Clashing int64
 	// FirstUnsent is nil if all have been sent.
 	FirstUnsent task.Row
 }
@@ -56,9 +60,14 @@ type counter struct {
 	copies map[digest]int32
 }
 
+// A history is what other jobs have done with a row.
+type history struct{ sent, pending, unapproved, clashes bool }
+
 func (c *counter) add(ctx context.Context, db pg.Sender, rows []task.Row) error {
 	var places, copies []int32
 	var digests []pgtype.UUID
+	var contents [][]byte
+	past := make([]history, len(rows))
 	for i, row := range rows {
 		url, err := c.marker.task.PageURL(row)
 		if err != nil {
@@ -66,34 +75,51 @@ func (c *counter) add(ctx context.Context, db pg.Sender, rows []task.Row) error 
 		}
 		for _, m := range c.marker.marks(row, url) {
 			if c.copies[m.digest]++; m.contents != nil {
-				c.copies[m.digest] = 1
+				past[i].clashes, c.copies[m.digest] = c.copies[m.digest] > 1, 1
 			}
-			places, copies = append(places, int32(i)), append(copies, c.copies[m.digest])
+			places, copies, contents = append(places, int32(i)), append(copies, c.copies[m.digest]), append(contents, m.contents)
 			digests = append(digests, pgtype.UUID{Bytes: m.digest, Valid: true})
 		}
 	}
-	isSent := map[int]bool{} // it is false for a row that is pending
 	err := pg.Indexed(ctx, db, func(found pgx.Rows) error {
 		var place int
-		var sent bool
-		err := found.Scan(&place, &sent)
-		isSent[place] = isSent[place] || sent
-		return err
-	}, `SELECT own.place, j.id IS NULL OR `+wasSent+`
-		FROM unnest($1::int[], $2::uuid[], $3::int[]) AS own (place, digest, copy)
+		var sent, pending, unapproved, differs bool
+		if err := found.Scan(&place, &sent, &pending, &unapproved, &differs); err != nil {
+			return err
+		}
+		h := &past[place]
+		h.sent, h.pending, h.unapproved = h.sent || sent, h.pending || pending, h.unapproved || unapproved
+		h.clashes = h.clashes || sent && differs
+		return nil
+	}, `SELECT own.place, j.id IS NULL OR `+wasSent+`, j.finished_at IS NULL,
+			coalesce(j.state = 'waiting', false) OR EXISTS (SELECT FROM rote.approvals a
+				WHERE a.batch_id = j.batch_id AND a.job_id = j.id AND a.verdict = 'refused'),
+			coalesce(m.contents <> own.contents, false)
+		FROM unnest($1::int[], $2::uuid[], $3::int[], $5::bytea[]) AS own (place, digest, copy, contents)
 			JOIN rote.row_marks m ON m.digest = own.digest AND m.copy = own.copy LEFT JOIN rote.jobs j ON j.id = m.job_id
-		WHERE (SELECT lineage FROM rote.task_names WHERE id = m.task_id) = $4 AND (j.finished_at IS NULL OR `+wasSent+`)`,
-		places, digests, copies, c.lineage)
+		WHERE (SELECT lineage FROM rote.task_names WHERE id = m.task_id) = $4`,
+		places, digests, copies, c.lineage, contents)
 	for i, row := range rows {
-		sent, known := isSent[i]
-		if c.Rows++; sent {
-			c.Sent++
-		} else if known {
-			c.Pending++
-		}
-		if !sent && c.FirstUnsent == nil {
-			c.FirstUnsent = row
-		}
+		c.count(row, past[i])
 	}
 	return pg.Wrap("look for rows that were sent", err)
+}
+
+func (t *Tally) count(row task.Row, h history) {
+	t.Rows++
+	switch {
+	case h.clashes:
+		t.Clashing++
+		return
+	case h.sent:
+		t.Sent++
+		return
+	case h.unapproved:
+		t.Unapproved++
+	case h.pending:
+		t.Pending++
+	}
+	if t.FirstUnsent == nil {
+		t.FirstUnsent = row
+	}
 }

@@ -96,7 +96,13 @@ var decimal = regexp.MustCompile(`^-?\d+[.,]\d*0$`)
 func cells(row task.Row, columns []string) string {
 	var pairs [][2]string
 	for _, name := range columns {
-		text, _ := row.Text(name)
+		if strings.HasSuffix(name, task.AsWritten) {
+			continue
+		}
+		text, rewritten := row.Text(name + task.AsWritten)
+		if !rewritten {
+			text, _ = row.Text(name)
+		}
 		// Zeros at the end are dropped, unless three digits follow the separator, which may then mark thousands.
 		text = strings.Join(strings.Fields(text), " ")
 		if decimal.MatchString(text) && len(text)-strings.IndexAny(text, ".,") != 4 {

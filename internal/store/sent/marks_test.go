@@ -38,6 +38,7 @@ func TestWhichRowsShareAMark(t *testing.T) {
 		return slices.ContainsFunc(m.marks(task.Row(row), url), func(other mark) bool { return other.digest == first[0].digest })
 	}
 	for row, want := range map[string]bool{
+		`{"name":"Café Nord","price":2,"price_as_written":1.5}`:  true,
 		`{"price": 1.50, "name": " Café  Nord"}`:                 true,
 		`{"name": "Cafe\u0301 Nord", "price": "1.5"}`:            true,
 		`{"name": "Café Nord", "price": "1.5", "note": "later"}`: true,

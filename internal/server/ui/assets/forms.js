@@ -5,7 +5,7 @@ import { mountUpload } from "./upload.js";
 /**
  * @typedef {{method: string, url: string, fields?: {name: string, value: string}[]}} Request
  * @typedef {{input: object, steps: {step: string, chosen?: string[]}[], request?: Request, notes?: string[], skipped?: string, error?: string, screenshot?: string}} DryRun
- * @typedef {{rows: number, sent: number, pending: number, invalid: number, approve: boolean, dry_run?: DryRun, previewed: string}} Rehearsal
+ * @typedef {{rows: number, sent: number, pending: number, unapproved: number, clashing: number, invalid: number, approve: boolean, dry_run?: DryRun, previewed: string}} Rehearsal
  */
 
 const prepare = find("#prepare", HTMLFormElement);
@@ -93,17 +93,21 @@ async function describe({ input, steps, request, notes = [], skipped, error, scr
 }
 
 /** @param {Rehearsal} rehearsal */
-function offerStart({ rows, sent, pending, invalid, approve: asksForApproval, dry_run: run }) {
+function offerStart({ rows, sent, pending, unapproved, clashing, invalid, approve: asksForApproval, dry_run: run }) {
   /** @param {number} n */
   const were = (n) => `${counted(n, "row")} ${n === 1 ? "was" : "were"}`;
   const lines = [
     sent > 0 ? `${were(sent)} sent before, and will not be sent again.` : "None of the rows was sent before.",
     pending > 0 ? `Another batch still has ${counted(pending, "row")} of these. Each is sent once, by the batch that comes to it first.` : "",
+    unapproved > 0 ? `${were(unapproved)} rejected or left waiting in another batch, so each row of this one needs approval.` : "",
+    asksForApproval && unapproved === 0 ? "The task asks for each row to be approved, or did when it last ran." : "",
+    clashing > 0 ? `${counted(clashing, "row")} will not be sent: an earlier row has the same key, or that key was sent with other values.` : "",
     invalid > 0 ? `${were(invalid)} found bad, and will be recorded as failed.` : "",
   ].filter(Boolean);
   const headline = element("p", { className: "strong" }, rows > 0 ? `${counted(rows, "row")} will be sent.` : "There is nothing to send.");
   find("#tally", HTMLElement).replaceChildren(headline, ...lines.map((line) => element("p", { className: "faint" }, line)));
   approve.checked ||= asksForApproval;
+  approve.disabled = asksForApproval;
   const go = find("#go", HTMLElement);
   go.textContent = run?.error ? "Start all the same" : `Start ${counted(rows, "form")}`;
   go.hidden = find("#ready .check", HTMLElement).hidden = rows === 0;
