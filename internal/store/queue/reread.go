@@ -13,6 +13,7 @@ import (
 const (
 	earlierSuspect = "suspect"
 	earlierClosing = "closing"
+	earlierPartial = "partial"
 )
 
 // rereading is true of a job that is not finished, and holds a result from before.
@@ -42,6 +43,11 @@ const keepResult = `
 		suspect = o.state = 'failed' AND j.earlier_at IS NOT NULL,
 		finished_at = CASE WHEN o.state = 'failed' THEN coalesce(j.earlier_at, now()) END,`
 
+// distrustClosing marks the results in span $1 that wait for their batch's closing audit, and so are not finished.
+const distrustClosing = `UPDATE rote.jobs j SET earlier = 'taken_back' FROM rote.bad_spans s
+	WHERE s.id = $1 AND j.earlier = 'closing' AND ` + rereading + ` AND j.recipe_id = s.recipe_id
+		AND coalesce(j.recipe_version, 0) <= s.version AND j.earlier_at >= s.since AND j.id >= s.from_job`
+
 // verdictsOnPage are the failures of a page that was loaded, and found not to give a record.
 var verdictsOnPage = []fault.Code{
 	fault.Undecided, fault.NoRecord, fault.SchemaMismatch, fault.Invented, fault.ModelUnsure, fault.ModelTooWeak,
@@ -63,7 +69,7 @@ func (s *transition) keepEarlier() {
 	}
 	j.runner.mu.Lock()
 	defer j.runner.mu.Unlock()
-	if j.earlier == earlierSuspect && s.state != jobs.Waiting && !j.retracted {
+	if j.earlier != earlierPartial && s.state != jobs.Waiting && !j.retracted {
 		s.Then = nil // it would put this attempt's screenshot in place of the result's downloads
 	}
 }

@@ -99,6 +99,15 @@ func TestAClosingAuditThatCannotBeDoneCostsNoResult(t *testing.T) {
 	f.wantOld(batch, 1)
 }
 
+func TestAResultThatWaitsToCloseItsBatchIsTakenBackWithTheOthers(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(reading, 2)
+	f.run(batch, oldReading)
+	f.count(`SELECT 1 FROM rote.read_again(ARRAY[$1::bigint], true)`, batch*1_000_000_000+2)
+	f.apply(f.span(true), SpanCounts{Queued: 1})
+	f.wantOld(batch, 2)
+}
+
 func TestARetryKeepsTheFieldsThatWereSure(t *testing.T) {
 	f := setup(t)
 	batch := f.enqueue(reading, 1)

@@ -58,6 +58,9 @@ func (q *Queue) ApplySpan(ctx context.Context, span int64) (d SpanCounts, err er
 	if err != nil {
 		return d, fmt.Errorf("wait for results that are being stored: %w", err)
 	}
+	if _, err = q.db.Exec(ctx, distrustClosing, span); err != nil {
+		return d, fmt.Errorf("take back the results that wait for an audit: %w", err)
+	}
 	type affected struct {
 		ID, Total int64
 		Again     bool
