@@ -43,6 +43,7 @@ BEGIN
                coalesce(sum(n) FILTER (WHERE state = 'in_doubt'), 0) AS in_doubt,
                coalesce(sum(n) FILTER (WHERE state = 'canceled'), 0) AS canceled,
                coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'replay'), 0) AS replayed,
+               coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'skipped' AND NOT suspect), 0) AS skipped,
                coalesce(sum(n) FILTER (WHERE suspect), 0) AS suspect,
                coalesce(sum(n) FILTER (WHERE hidden), 0) AS hidden,
                sum(n * model_calls) AS calls, sum(n * prompt_tokens) AS prompt, sum(n * completion_tokens) AS completion
@@ -58,7 +59,7 @@ BEGIN
         SET succeeded = b.succeeded + d.succeeded, failed = b.failed + d.failed,
             in_doubt = b.in_doubt + d.in_doubt, canceled = b.canceled + d.canceled,
             replayed = b.replayed + d.replayed, suspect = b.suspect + d.suspect, hidden = b.hidden + d.hidden,
-            model_calls = b.model_calls + d.calls, prompt_tokens = b.prompt_tokens + d.prompt,
+            skipped = b.skipped + d.skipped, model_calls = b.model_calls + d.calls, prompt_tokens = b.prompt_tokens + d.prompt,
             completion_tokens = b.completion_tokens + d.completion,
             finished_at = CASE WHEN b.total = b.succeeded + b.failed + b.in_doubt + b.canceled
                                             + d.succeeded + d.failed + d.in_doubt + d.canceled
@@ -106,6 +107,14 @@ BEGIN
         UPDATE rote.reports SET doubted = true WHERE batch_id = first / 1000000000;
     END IF;
     RETURN coalesce(cardinality(queued), 0) + coalesce(cardinality(flagged), 0);
+END $$;
+CREATE FUNCTION rote.expect_handover() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    UPDATE rote.batches SET handover = 'pending', finished_at = NULL
+    WHERE id = ANY (NEW.chain) AND source_batch = NEW.id AND handover = 'done';
+    RETURN NULL;
 END $$;
 CREATE FUNCTION rote.expect_report() RETURNS trigger
     LANGUAGE plpgsql
@@ -158,6 +167,8 @@ CREATE TABLE rote.jobs (
     page_key bytea,
     memo json,
     reading json,
+    earlier text,
+    earlier_at timestamp with time zone,
     CONSTRAINT job_state_rules CHECK ((((state = 'running'::rote.job_state) = (worker_id IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finished_at IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finish_order IS NOT NULL)) AND ((state <= 'succeeded'::rote.job_state) OR (error_code IS NOT NULL)) AND ((state = 'succeeded'::rote.job_state) OR (NOT (suspect OR hidden))) AND ((intent_at IS NULL) OR (state = ANY (ARRAY['running'::rote.job_state, 'succeeded'::rote.job_state, 'in_doubt'::rote.job_state])))))
 )
 WITH (autovacuum_vacuum_scale_factor='0.05');
@@ -168,6 +179,13 @@ CREATE FUNCTION rote.in_span(j rote.jobs, s rote.bad_spans) RETURNS boolean
        AND NOT j.hidden AND (j.state = 'succeeded' AND s.by_person OR j.state IN ('succeeded', 'failed') AND j.source = 'replay')
        AND (s.locators IS NULL OR (j.evidence->'fields')::jsonb @> ANY (s.locators))
 $$;
+CREATE FUNCTION rote.keep_open() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    NEW.finished_at := NULL;
+    RETURN NEW;
+END $$;
 CREATE FUNCTION rote.lock_batches(ids bigint[]) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
@@ -180,8 +198,11 @@ CREATE FUNCTION rote.read_again(ids bigint[], to_close boolean) RETURNS void
     AS $$
 BEGIN
     UPDATE rote.jobs SET state = 'queued', run_at = now(), finished_at = NULL, finish_order = NULL, retries = 0, closes = to_close,
-        suspect = false, data = NULL, evidence = NULL, incomplete = NULL, source = NULL, engine = NULL, recipe_id = NULL, recipe_version = NULL,
-        error_code = NULL, error_message = NULL, kept = NULL
+        suspect = false, error_code = NULL, error_message = NULL,
+        earlier = CASE WHEN data IS NULL THEN NULL WHEN suspect THEN 'suspect' WHEN to_close THEN 'closing' ELSE 'taken_back' END,
+        earlier_at = CASE WHEN data IS NOT NULL THEN finished_at END,
+        evidence = CASE WHEN data IS NOT NULL THEN evidence END, source = CASE WHEN data IS NOT NULL THEN source END,
+        kept = CASE WHEN data IS NOT NULL THEN kept END
     WHERE id = ANY (ids);
 END $$;
 CREATE FUNCTION rote.restore_id() RETURNS text
@@ -325,6 +346,13 @@ CREATE TABLE rote.batches (
     resend boolean DEFAULT false NOT NULL,
     paused_for_restore text,
     repeats boolean DEFAULT false NOT NULL,
+    chain bigint[],
+    source_batch bigint,
+    handover text,
+    max_rows bigint,
+    attended boolean DEFAULT false NOT NULL,
+    skipped bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT batches_handover_check CHECK ((handover = ANY (ARRAY['pending'::text, 'done'::text, 'canceled'::text]))),
     CONSTRAINT batches_priority_check CHECK ((priority = ANY (ARRAY['high'::text, 'normal'::text, 'low'::text])))
 )
 WITH (fillfactor='70');
@@ -397,6 +425,22 @@ CREATE SEQUENCE rote.finish_order
     NO MINVALUE
     NO MAXVALUE
     CACHE 1;
+CREATE TABLE rote.handovers (
+    source_job bigint NOT NULL,
+    batch_id bigint NOT NULL,
+    finish_order bigint NOT NULL,
+    suspect boolean NOT NULL,
+    jobs bigint[] NOT NULL
+);
+CREATE TABLE rote.intents (
+    job_id bigint NOT NULL,
+    batch_id bigint NOT NULL,
+    attempt integer NOT NULL,
+    steps json NOT NULL,
+    requests json NOT NULL,
+    screenshot bytea
+);
+ALTER TABLE ONLY rote.intents ALTER COLUMN screenshot SET STORAGE EXTERNAL;
 CREATE TABLE rote.leases (
     name text NOT NULL,
     holder bigint NOT NULL,
@@ -410,7 +454,8 @@ CREATE TABLE rote.logins (
     failure text,
     used text[] DEFAULT '{}'::text[] NOT NULL,
     code_until timestamp with time zone,
-    sealed_code bytea
+    sealed_code bytea,
+    failures integer DEFAULT 0 NOT NULL
 );
 CREATE TABLE rote.migration_lock (
     lock_id bigint NOT NULL,
@@ -536,6 +581,13 @@ CREATE TABLE rote.reports (
     summary json,
     doubted boolean DEFAULT false NOT NULL
 );
+CREATE TABLE rote.resolutions (
+    batch_id bigint NOT NULL,
+    job_id bigint NOT NULL,
+    took_effect boolean NOT NULL,
+    decided_by text NOT NULL,
+    decided_at timestamp with time zone DEFAULT now() NOT NULL
+);
 CREATE VIEW rote.results AS
  SELECT j.id,
     j.batch_id AS batch,
@@ -544,6 +596,7 @@ CREATE VIEW rote.results AS
     j.url,
         CASE
             WHEN j.suspect THEN 'suspect'::text
+            WHEN ((j.state = 'succeeded'::rote.job_state) AND (j.source = 'skipped'::text)) THEN 'skipped'::text
             ELSE (j.state)::text
         END AS status,
     j.data,
@@ -564,7 +617,33 @@ CREATE VIEW rote.results AS
     j.kept
    FROM (rote.jobs j
      JOIN rote.batches b ON ((b.id = j.batch_id)))
-  WHERE ((j.finish_order IS NOT NULL) AND (NOT j.hidden));
+  WHERE ((j.finish_order IS NOT NULL) AND (NOT j.hidden))
+UNION ALL
+ SELECT j.id,
+    j.batch_id AS batch,
+    b.name AS task,
+    j.input,
+    j.url,
+        CASE
+            WHEN (j.earlier = 'closing'::text) THEN 'succeeded'::text
+            ELSE 'suspect'::text
+        END AS status,
+    j.data,
+    NULL::text AS error_code,
+    NULL::text AS error_message,
+    j.source,
+    j.engine,
+    j.model_calls,
+    j.prompt_tokens,
+    j.completion_tokens,
+    j.incomplete,
+    (j.earlier <> 'closing'::text) AS suspect,
+    j.earlier_at AS finished_at,
+    NULL::json AS partial,
+    j.kept
+   FROM (rote.jobs j
+     JOIN rote.batches b ON ((b.id = j.batch_id)))
+  WHERE ((j.earlier_at IS NOT NULL) AND (j.finished_at IS NULL));
 CREATE TABLE rote.row_marks (
     job_id bigint NOT NULL,
     digest uuid NOT NULL,
@@ -715,52 +794,55 @@ ALTER TABLE rote.workers ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
-INSERT INTO rote.attempts VALUES (2000000001, 1, 'vm:23425', '2026-12-31 08:14:34.673858+00', '2026-12-31 08:14:36.135274+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":177},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":138},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":191}]');
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', NULL, '2026-12-31 08:14:34.438111+00', '2026-12-31 08:14:34.510427+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', false, NULL, false);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\x2c5268a4dd7ee596a46059f7024035f10cd3933abdfda051521fefdf71ca5138', NULL, '2026-12-31 08:14:34.648729+00', '2026-12-31 08:14:36.135274+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\x2c5268a4dd7ee596a46059f7024035f10cd3933abdfda051521fefdf71ca5138', false, NULL, false);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', NULL, '2026-12-31 08:14:36.407267+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\x1d9fc700aede51b128b90ed615e1a53df28ba886596ec63d2e87e63c06772a83', false, NULL, false);
-INSERT INTO rote.jobs VALUES (1000000006, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 1, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'model', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$26.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x245a6a878c653929124bd0ddee926f898b8e4f88', '{"view":"_NByOWR97mzpzuoW","basis":"YtMjz5eCwiRI4yM2"}', NULL);
-INSERT INTO rote.jobs VALUES (1000000001, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x245a6a878c653929e67f3f5d964eff893bb3f372', '{"view":"4a_8HoUYPa8oraMn","basis":"YtMjz5eCwiRI4yM2"}', NULL);
-INSERT INTO rote.jobs VALUES (1000000002, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x245a6a878c653929c7ca43fff2f7ba5a9ddbc6dd', '{"view":"61DiBNq7ge24LpI_","basis":"YtMjz5eCwiRI4yM2"}', NULL);
-INSERT INTO rote.jobs VALUES (1000000004, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 4, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (1000000003, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 5, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'replay', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$23.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (1000000005, 1, '2026-12-31 08:14:34.438111+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 08:14:34.462823+00', NULL, '2026-12-31 08:14:34.510427+00', 6, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (2000000001, 2, '2026-12-31 08:14:34.648729+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 08:14:34.673858+00', '2026-12-31 08:14:36.013565+00', '2026-12-31 08:14:36.135274+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000001, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000002, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000003, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000004, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000005, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000006, 3, '2026-12-31 08:14:36.407267+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL);
-INSERT INTO rote.logins VALUES ('office', 1, '\x9484a6b643c67419e4f8a5278c940c570d900f84c9c65dc004cd96b474d29148775bf73b5d478f9442cf375b4d6ec24fe942b0c164a0c20bd333b71e9a97b8a07102d2e60c516f38cf6c860305a210d2bf0fa8a5019f9c8e018368e08d3e1f26cf739143a0e82f3ea03c28ba778a6d4ec96d86440ed8ea083754f522c8360819e6e7597e5f5b65679605199ab793a8f8bb5d4b5d4bd471dfea1e267aad8a4da726a9c05eb8fa1d701bb87774d7afd23e21cf3e369fe2636020e004effb010cab80a7', '2026-12-31 08:14:34.335161+00', NULL, '{}', NULL, NULL);
-INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 08:14:34.045999+00');
-INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 08:14:33.91519');
-INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 08:14:33.931835');
-INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 08:14:33.955111');
-INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 08:14:33.965561');
-INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 08:14:33.973129');
-INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 08:14:33.992976');
-INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 08:14:33.995808');
-INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 08:14:34.00382');
-INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 08:14:34.034085');
-INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 08:14:34.034754');
-INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 08:14:34.036225');
-INSERT INTO rote.migrations VALUES (12, 11, true, '2026-12-31 08:14:34.038468');
-INSERT INTO rote.migrations VALUES (13, 12, true, '2026-12-31 08:14:34.042841');
-INSERT INTO rote.migrations VALUES (14, 13, true, '2026-12-31 08:14:34.043969');
+INSERT INTO rote.attempts VALUES (2000000001, 1, 'vm:25101', '2026-12-31 11:46:01.635601+00', '2026-12-31 11:46:02.733327+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":130},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":144},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":236}]');
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x3b6f95ff12d1f9042bf9ca5219e01549a12fb7d98d7d70e3e25d51765009b818', NULL, '2026-12-31 11:46:01.24887+00', '2026-12-31 11:46:01.397037+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\x3b6f95ff12d1f9042bf9ca5219e01549a12fb7d98d7d70e3e25d51765009b818', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\x45d0497c1ea7dc20db1e9f5b52dbb792c2c78c2abd4ffccb2fa64b111a1f9d10', NULL, '2026-12-31 11:46:01.591822+00', '2026-12-31 11:46:02.733327+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\x45d0497c1ea7dc20db1e9f5b52dbb792c2c78c2abd4ffccb2fa64b111a1f9d10', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x3b6f95ff12d1f9042bf9ca5219e01549a12fb7d98d7d70e3e25d51765009b818', NULL, '2026-12-31 11:46:02.956282+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\x3b6f95ff12d1f9042bf9ca5219e01549a12fb7d98d7d70e3e25d51765009b818', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.jobs VALUES (1000000006, 1, '2026-12-31 11:46:01.24887+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 11:46:01.306769+00', NULL, '2026-12-31 11:46:01.397037+00', 1, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'model', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$26.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xfeeea8a79d1e7c7b124bd0ddee926f898b8e4f88', '{"view":"_NByOWR97mzpzuoW","basis":"lM5-vemRP8uGbruM"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (1000000001, 1, '2026-12-31 11:46:01.24887+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 11:46:01.306769+00', NULL, '2026-12-31 11:46:01.397037+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xfeeea8a79d1e7c7be67f3f5d964eff893bb3f372', '{"view":"4a_8HoUYPa8oraMn","basis":"lM5-vemRP8uGbruM"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (1000000002, 1, '2026-12-31 11:46:01.24887+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 11:46:01.306769+00', NULL, '2026-12-31 11:46:01.397037+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xfeeea8a79d1e7c7bc7ca43fff2f7ba5a9ddbc6dd', '{"view":"61DiBNq7ge24LpI_","basis":"lM5-vemRP8uGbruM"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (1000000003, 1, '2026-12-31 11:46:01.24887+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 11:46:01.306769+00', NULL, '2026-12-31 11:46:01.397037+00', 4, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'replay', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$23.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (1000000004, 1, '2026-12-31 11:46:01.24887+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 11:46:01.306769+00', NULL, '2026-12-31 11:46:01.397037+00', 5, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (1000000005, 1, '2026-12-31 11:46:01.24887+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 11:46:01.306769+00', NULL, '2026-12-31 11:46:01.397037+00', 6, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (2000000001, 2, '2026-12-31 11:46:01.591822+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 11:46:01.635601+00', '2026-12-31 11:46:02.623132+00', '2026-12-31 11:46:02.733327+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000001, 3, '2026-12-31 11:46:02.956282+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000002, 3, '2026-12-31 11:46:02.956282+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000003, 3, '2026-12-31 11:46:02.956282+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000004, 3, '2026-12-31 11:46:02.956282+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000005, 3, '2026-12-31 11:46:02.956282+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs VALUES (3000000006, 3, '2026-12-31 11:46:02.956282+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.logins VALUES ('office', 1, '\x95c753862db2bc1acc94007250e293b0b0cf81936d0796ddfd3cea31bda552331d8d8aef0e3572c28f9aa2a836ae120440344d9ad00ecbdb9aa0e3db3d89b80298c011c6a173f66ded7a6f33172950104a4b2645a3a8a9effd367302e9b7c0d71a0b30a22eac0c461bd99062cbb785ce2a5b7bba9f9764883d6a0b951ffdab09d432f3aec0b4dbe62696a685e7f15c2d4b27037f55eecf4853045e77a5c9f6d1facfe786519117c7f8210cff365f45770387cc0a5fa306efe9a37cce15461eeb706a', '2026-12-31 11:46:01.094492+00', NULL, '{}', NULL, NULL, 0);
+INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 11:46:00.699604+00');
+INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 11:46:00.327741');
+INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 11:46:00.366928');
+INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 11:46:00.433814');
+INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 11:46:00.458025');
+INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 11:46:00.481607');
+INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 11:46:00.546021');
+INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 11:46:00.551167');
+INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 11:46:00.568774');
+INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 11:46:00.635022');
+INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 11:46:00.635591');
+INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 11:46:00.63679');
+INSERT INTO rote.migrations VALUES (12, 11, true, '2026-12-31 11:46:00.641945');
+INSERT INTO rote.migrations VALUES (13, 12, true, '2026-12-31 11:46:00.653023');
+INSERT INTO rote.migrations VALUES (14, 13, true, '2026-12-31 11:46:00.655102');
+INSERT INTO rote.migrations VALUES (15, 14, true, '2026-12-31 11:46:00.657306');
+INSERT INTO rote.migrations VALUES (16, 15, true, '2026-12-31 11:46:00.663826');
+INSERT INTO rote.migrations VALUES (17, 16, true, '2026-12-31 11:46:00.674957');
 INSERT INTO rote.origin VALUES ('736/16909');
-INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 08:14:35.781529+00');
-INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 08:14:34.483478+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3516398079],[489394144]],"price":[[3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 08:14:34.495147+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3466065222,3516398079],[489394144]],"price":[[1414960297,3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 08:14:34.503505+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3449287603,3466065222,3516398079],[489394144]],"price":[[1414960297,2536673516,3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 08:14:34.468723+00', '2026-12-31 08:14:34.503505+00', 0, false);
+INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 11:46:02.32661+00');
+INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 11:46:01.350184+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3516398079],[489394144]],"price":[[3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 11:46:01.370579+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3466065222,3516398079],[489394144]],"price":[[1414960297,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 11:46:01.381517+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3449287603,3466065222,3516398079],[489394144]],"price":[[1414960297,2536673516,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 11:46:01.315896+00', '2026-12-31 11:46:01.381517+00', 0, false);
 INSERT INTO rote.reports VALUES (1, NULL, '{}', '', false, '{"added":0,"removed":0,"changed":0,"gone":0,"baseline":true}', false);
 INSERT INTO rote.reports VALUES (3, NULL, '{}', '', true, NULL, false);
 INSERT INTO rote.row_marks VALUES (2000000001, '0666b9f6-5e1f-81d2-d992-b17dcd8b258f', 1, 1, 1, NULL);
 INSERT INTO rote.row_marks VALUES (2000000001, 'bf2d13c0-9ca7-976e-4d70-bdf0bd16d6a2', 1, 1, 1, '\x2284f5c4bae453bcd23af6be7533afe8bcd4327d55306b9f5b15499745c17be2');
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 08:14:34.483478+00', 'model', 'http://127.0.0.1:8711/p/6', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428baa6d484ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd331d9d5674d11de87b504078e3523c6f42941bb3daa9cb2f8ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c8d701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffffe7cde40c48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 08:14:34.495147+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 08:14:34.503505+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 11:46:01.350184+00', 'model', 'http://127.0.0.1:8711/p/6', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428baa6d484ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd331d9d5674d11de87b504078e3523c6f42941bb3daa9cb2f8ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c8d701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffffe7cde40c48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 11:46:01.370579+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 11:46:01.381517+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
 INSERT INTO rote.schedule_rows VALUES ('kettles', 1, '{"n":"1"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 2, '{"n":"2"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 3, '{"n":"3"}');
@@ -768,7 +850,7 @@ INSERT INTO rote.schedule_rows VALUES ('kettles', 4, '{"n":"4"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 5, '{"n":"5"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 6, '{"n":"6"}');
 INSERT INTO rote.schedules VALUES ('kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', '{"cron":"0 7 * * *","time_zone":"Europe/Oslo","queue":"default","priority":"normal"}', false, '2027-01-01 06:00:00+00');
-INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\xcc39bf6b06055cf315dbaacaddb6c01207d10252749f9f62d3d3f81ed7587535bd008fdc4cdb97', '2026-12-31 08:14:34.247109+00', NULL);
+INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\x8f5602d45d90face7f3459169d30c2a692b1c3eacc8d2e9c08493bd2f50cd467f7399e86a131b7', '2026-12-31 11:46:00.979426+00', NULL);
 INSERT INTO rote.seen_records VALUES (1, '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', 'b35dea1d-c1f6-4c6d-e827-1ac5abecb9f1', false, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', '{"name":"Kettle no. 4","price":24.5}');
 INSERT INTO rote.seen_records VALUES (1, '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', 'fb743046-4bb6-a3ed-a9f5-a55ad0de4a12', false, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', '{"name":"Kettle no. 6","price":26.5}');
 INSERT INTO rote.seen_records VALUES (1, '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '0abb5b32-2f7a-3f8d-3ee0-27b575197511', false, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', '{"name":"Kettle no. 5","price":25.5}');
@@ -777,9 +859,9 @@ INSERT INTO rote.seen_records VALUES (1, 'e67f3f5d-964e-ff89-3bb3-f372e0f09f87',
 INSERT INTO rote.seen_records VALUES (1, 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', '5f74dd94-0877-ab28-85f0-8659e889fca7', false, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', '{"name":"Kettle no. 3","price":23.5}');
 INSERT INTO rote.series OVERRIDING SYSTEM VALUE VALUES (1, 'task kettles', 1, '5de426c5-68ea-4539-4b40-c635a697b5fd', '{"filled":["name","price"]}');
 INSERT INTO rote.task_names OVERRIDING SYSTEM VALUE VALUES (1, 'form', '\x933394e66320a7ddda858e8868f3f349578d492bc4382f8ea6dda0ae0bc9f4ce', false, 'form');
-INSERT INTO rote.throughput VALUES (1, '2026-12-31 08:14:30+00', 6, 0, 0, 3, 3, 663);
-INSERT INTO rote.throughput VALUES (2, '2026-12-31 08:14:30+00', 1, 0, 0, 0, 1, 728);
-INSERT INTO rote.webhook_keys VALUES ('\xe5b7c4068fab60dc32e5323e8f1496912beda0e0aab3b541c8c0987d528e00f1', NULL);
+INSERT INTO rote.throughput VALUES (1, '2026-12-31 11:46:00+00', 6, 0, 0, 3, 3, 663);
+INSERT INTO rote.throughput VALUES (2, '2026-12-31 11:46:00+00', 1, 0, 0, 0, 1, 728);
+INSERT INTO rote.webhook_keys VALUES ('\xfe00303f21ec31377f8d2792a8a151b69597c251b2028c68768aff14fa1795d4', NULL);
 SELECT pg_catalog.setval('rote.approvals_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.audits_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.bad_spans_id_seq', 1, false);
@@ -787,7 +869,7 @@ SELECT pg_catalog.setval('rote.batches_id_seq', 3, true);
 SELECT pg_catalog.setval('rote.changes_n_seq', 1, false);
 SELECT pg_catalog.setval('rote.files_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.finish_order', 7, true);
-SELECT pg_catalog.setval('rote.migrations_id_seq', 14, true);
+SELECT pg_catalog.setval('rote.migrations_id_seq', 17, true);
 SELECT pg_catalog.setval('rote.outcomes_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.plans_id_seq', 1, true);
 SELECT pg_catalog.setval('rote.recipes_id_seq', 1, true);
@@ -817,6 +899,10 @@ ALTER TABLE ONLY rote.exams
     ADD CONSTRAINT exams_pkey PRIMARY KEY (model, subject);
 ALTER TABLE ONLY rote.files
     ADD CONSTRAINT files_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rote.handovers
+    ADD CONSTRAINT handovers_pkey PRIMARY KEY (source_job);
+ALTER TABLE ONLY rote.intents
+    ADD CONSTRAINT intents_pkey PRIMARY KEY (job_id);
 ALTER TABLE ONLY rote.jobs
     ADD CONSTRAINT jobs_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.leases
@@ -878,6 +964,7 @@ ALTER TABLE ONLY rote.unknown_outcomes
 ALTER TABLE ONLY rote.workers
     ADD CONSTRAINT workers_pkey PRIMARY KEY (id);
 CREATE INDEX approvals_job ON rote.approvals USING btree (batch_id, job_id, id);
+CREATE INDEX approvals_latest ON rote.approvals USING btree (decided_at) WHERE (decided_at IS NOT NULL);
 CREATE INDEX audits_failed ON rote.audits USING btree (at) WHERE (result <> 'passed'::text);
 CREATE INDEX audits_job ON rote.audits USING btree (job_id);
 CREATE INDEX audits_recipe ON rote.audits USING btree (recipe_id, id);
@@ -885,14 +972,20 @@ CREATE INDEX bad_spans_pending ON rote.bad_spans USING btree (id) WHERE (NOT app
 CREATE INDEX bad_spans_recipe ON rote.bad_spans USING btree (recipe_id, version);
 CREATE INDEX batches_name ON rote.batches USING btree (name, id);
 CREATE INDEX batches_open ON rote.batches USING btree (queue) WHERE (finished_at IS NULL);
+CREATE INDEX batches_pending ON rote.batches USING btree (id) WHERE (handover = 'pending'::text);
 CREATE UNIQUE INDEX corrections_page ON rote.corrections USING btree (recipe_id, md5(url));
 CREATE INDEX files_job ON rote.files USING btree (batch_id, job_id, id);
+CREATE INDEX handovers_batch ON rote.handovers USING btree (batch_id);
+CREATE INDEX intents_batch ON rote.intents USING btree (batch_id);
 CREATE INDEX jobs_attention ON rote.jobs USING btree (batch_id, state, error_code) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
 CREATE INDEX jobs_attention_order ON rote.jobs USING btree (id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
 CREATE INDEX jobs_finished ON rote.jobs USING btree (batch_id, finish_order) WHERE (finish_order IS NOT NULL);
+CREATE INDEX jobs_inbox ON rote.jobs USING btree (state, id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'in_doubt'::rote.job_state]));
 CREATE INDEX jobs_pages ON rote.jobs USING btree (page_key, id) WHERE (page_key IS NOT NULL);
 CREATE INDEX jobs_queued ON rote.jobs USING btree (batch_id, run_at, id) WHERE (state = 'queued'::rote.job_state);
+CREATE INDEX jobs_rereading ON rote.jobs USING btree (batch_id, earlier) WHERE ((earlier_at IS NOT NULL) AND (finished_at IS NULL));
 CREATE INDEX jobs_running ON rote.jobs USING btree (worker_id) WHERE (state = 'running'::rote.job_state);
+CREATE INDEX jobs_site_trouble ON rote.jobs USING btree (started_at) WHERE ((error_code = ANY (ARRAY['unreachable'::text, 'page_timeout'::text, 'robots_unreachable'::text, 'bad_status'::text, 'blocked'::text])) OR ((error_code = 'rate_limited'::text) AND (finished_at IS NOT NULL)));
 CREATE INDEX jobs_suspect ON rote.jobs USING btree (id) WHERE suspect;
 CREATE INDEX outbox_due ON rote.outbox USING btree (next_at) WHERE (next_at IS NOT NULL);
 CREATE UNIQUE INDEX outbox_once ON rote.outbox USING btree (batch_id, occurrence, md5(target));
@@ -900,6 +993,8 @@ CREATE INDEX outcomes_task ON rote.outcomes USING btree (task, site, step, id);
 CREATE INDEX plans_lesson ON rote.plans USING btree (lesson, id);
 CREATE INDEX reports_doubted ON rote.reports USING btree (batch_id) WHERE doubted;
 CREATE INDEX reports_pending ON rote.reports USING btree (batch_id) WHERE pending;
+CREATE INDEX resolutions_job ON rote.resolutions USING btree (batch_id, job_id);
+CREATE INDEX resolutions_latest ON rote.resolutions USING btree (decided_at);
 CREATE INDEX row_marks_digest ON rote.row_marks USING btree (digest, copy, job_id);
 CREATE INDEX samples_recipe ON rote.samples USING btree (recipe_id, id);
 CREATE INDEX task_names_steps ON rote.task_names USING btree (steps);
@@ -907,8 +1002,10 @@ CREATE INDEX throughput_at ON rote.throughput USING btree (at);
 CREATE INDEX ticks_batch ON rote.ticks USING btree (batch_id);
 CREATE INDEX unknown_outcomes_batch ON rote.unknown_outcomes USING btree (batch_id);
 CREATE UNIQUE INDEX webhook_keys_current ON rote.webhook_keys USING btree ((true)) WHERE (expires_at IS NULL);
+CREATE TRIGGER await_source BEFORE UPDATE ON rote.batches FOR EACH ROW WHEN (((new.handover = 'pending'::text) AND (new.finished_at IS NOT NULL))) EXECUTE FUNCTION rote.keep_open();
 CREATE TRIGGER count_added AFTER INSERT ON rote.jobs REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION rote.count_added_jobs();
 CREATE TRIGGER count_changed AFTER UPDATE ON rote.jobs REFERENCING OLD TABLE AS old_jobs NEW TABLE AS new_jobs FOR EACH STATEMENT EXECUTE FUNCTION rote.count_changed_jobs();
+CREATE TRIGGER hand_over_again AFTER UPDATE OF finished_at ON rote.batches FOR EACH ROW WHEN (((new.chain IS NOT NULL) AND (old.finished_at IS NOT NULL) AND ((new.finished_at IS NULL) OR ((new.succeeded <> old.succeeded) OR (new.suspect <> old.suspect) OR (new.in_doubt <> old.in_doubt))))) EXECUTE FUNCTION rote.expect_handover();
 CREATE TRIGGER report_again AFTER UPDATE OF finished_at ON rote.batches FOR EACH ROW WHEN (((old.finished_at IS NOT NULL) AND (new.finished_at IS NULL))) EXECUTE FUNCTION rote.expect_report();
 CREATE TRIGGER report_new AFTER INSERT ON rote.batches FOR EACH ROW EXECUTE FUNCTION rote.expect_report();
 ALTER TABLE ONLY rote.approvals
@@ -925,6 +1022,10 @@ ALTER TABLE ONLY rote.crawls
     ADD CONSTRAINT crawls_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.files
     ADD CONSTRAINT files_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rote.handovers
+    ADD CONSTRAINT handovers_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rote.intents
+    ADD CONSTRAINT intents_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.missed_pages
     ADD CONSTRAINT missed_pages_series_id_fkey FOREIGN KEY (series_id) REFERENCES rote.series(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.outbox
@@ -933,6 +1034,8 @@ ALTER TABLE ONLY rote.recipe_versions
     ADD CONSTRAINT recipe_versions_recipe_id_fkey FOREIGN KEY (recipe_id) REFERENCES rote.recipes(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.reports
     ADD CONSTRAINT reports_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rote.resolutions
+    ADD CONSTRAINT resolutions_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.samples
     ADD CONSTRAINT samples_recipe_id_fkey FOREIGN KEY (recipe_id) REFERENCES rote.recipes(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.schedule_rows
