@@ -80,6 +80,9 @@ func (a *App) correcting(ctx context.Context, id int64) (_ *correctable, err err
 			c.said = decoded(example.Data)
 		}
 	}
+	if c.was != nil && c.said != nil {
+		c.said = stillTrue(c.said, c.was, c.partial, c.Source == "replay" && c.Error == nil && !c.Suspect)
+	}
 	return c, err
 }
 
@@ -122,7 +125,14 @@ func (a *App) Correct(ctx context.Context, id int64, right json.RawMessage, keep
 	if err != nil {
 		return Corrected{}, err
 	}
-	return a.correct(ctx, c, decoded(right), keepOthers)
+	given := decoded(right)
+	// Such a caller may mean that the page lacks the others, and must not be told that this has been taught.
+	record, _ := given.(map[string]any)
+	read, _ := c.was.(map[string]any)
+	if _, differs := touched(c.was, given, c.partial); !differs && len(record) > 0 && len(record) < len(read) {
+		return Corrected{}, BadInput.errorf("no value differs from what was read; give null for one that the page lacks")
+	}
+	return a.correct(ctx, c, given, keepOthers)
 }
 
 func (a *App) correct(ctx context.Context, job *correctable, given any, keepOthers bool) (done Corrected, err error) {

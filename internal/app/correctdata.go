@@ -86,6 +86,44 @@ func touched(was, given any, partial bool) (_ any, differs bool) {
 	return record, len(record) > 0
 }
 
+// stillTrue returns what people said of a page, less the values that it has been read otherwise since: a price may have
+// changed. With replayed, their own example has read it, so the new values take the place of theirs.
+func stillTrue(said, was any, partial, replayed bool) any {
+	given, isRecord := said.(map[string]any)
+	read, wasRecord := was.(map[string]any)
+	switch {
+	case isRecord && wasRecord:
+		record := map[string]any{}
+		for name, value := range given {
+			if partial && read[name] == nil || value == nil && read[name] == nil {
+				record[name] = value
+			} else if value = stillTrue(value, read[name], partial, replayed); value != nil {
+				record[name] = value
+			}
+		}
+		return record
+	case sameValue(was, overlaid(was, said)):
+		return said
+	case !replayed:
+		return nil
+	}
+	rows, _ := said.([]any)
+	list, isList := was.([]any)
+	if !isList || len(rows) == 0 {
+		return was
+	}
+	columns, _ := rows[0].(map[string]any)
+	list = slices.Clone(list)
+	for i, item := range list {
+		if record, ok := item.(map[string]any); ok {
+			record = maps.Clone(record)
+			maps.DeleteFunc(record, func(name string, _ any) bool { _, given := columns[name]; return !given })
+			list[i] = record
+		}
+	}
+	return list
+}
+
 // filtered returns data less the members for which drop is true. Its field is nil for a key that the shape lacks.
 func filtered(shape *task.Shape, data any, drop func(field *task.Shape, name string, value any) bool) any {
 	if list, ok := data.([]any); ok && shape.Kind == task.List {

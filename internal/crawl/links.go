@@ -80,7 +80,9 @@ func (v *visit) addPatterned() {
 	}
 	onlyDocuments := sync.OnceValue(v.listsOnlyDocuments)
 	for _, u := range anchors(v.page) {
-		v.offered++
+		if v.offered++; v.task.Login != nil && MayAct(u) { // a pattern cannot have meant it
+			continue
+		}
 		leads := v.through.match(u)
 		read := v.matchesRecord(u) || !v.selective && leads
 		if (read || leads) && !isFile(u) || read && (v.wantsDocument(u) || isDocument(u) && onlyDocuments()) {

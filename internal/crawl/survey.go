@@ -3,6 +3,7 @@ package crawl
 import (
 	"iter"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,6 +34,12 @@ func Links(p *dom.Page) iter.Seq2[dom.Node, *url.URL] {
 		}
 	}
 }
+
+var acting = regexp.MustCompile(`(?i)[/?&=]((log|sign)[-_]?(out|off)|add[-_]?to[-_]?(cart|basket)|delete|destroy|remove|` +
+	`unsubscribe)(\.\w+)?($|[/?&=])`)
+
+// MayAct reports whether opening an address may change something, as a link to log out or to delete does.
+func MayAct(u *url.URL) bool { return acting.MatchString(u.RequestURI()) }
 
 // SameSite reports whether a crawl that starts at one address may go to the other.
 func SameSite(a, b *url.URL) bool { return site(a) == site(b) }

@@ -42,6 +42,10 @@ func TestValuesAreTakenAsPeopleTypeThem(t *testing.T) {
 		{number, "1,2,3", "", "not written as a number"},
 		{number, "(12.50)", "", "may not be negative"},
 		{number, "5 m", "", "a unit or a multiple"},
+		{number, "2700K", "", "a unit or a multiple"},
+		{number, "€ 12 m", "", "a unit or a multiple"},
+		{number, "$1.2M", "1200000", ""},
+		{number, "R$ 5,899", "", "may be 5899 or 5.899"},
 		{number, "cheap", "", "not a number"},
 		{whole, "1.299", "1299", ""},
 		{whole, "2,5", "", "not a whole number"},
@@ -137,6 +141,29 @@ func TestTwoItemsMakeAList(t *testing.T) {
 	p := parse(`<div><span class=name>A</span><span class=price>B</span></div>`)
 	if _, ok := ListOf(spotOf(t, p, "A"), spotOf(t, p, "B")); ok {
 		t.Error("two fields of one record make a list")
+	}
+}
+
+func TestAListsItemsSettleHowItsFiguresAreWritten(t *testing.T) {
+	for texts, want := range map[string]string{
+		"$12.50|$1,299":                    "[12.5,1299]",
+		"351,39 €|1.299 €":                 "[351.39,1299]",
+		"999 €|1.299 €":                    "[999,1299]",
+		"1.125|2.5":                        "[1.125,2.5]",
+		"05/05/2026|03/04/2026|12/31/2026": `["2026-05-05","2026-03-04","2026-12-31"]`,
+	} {
+		p := parse("<ul><li>" + strings.ReplaceAll(texts, "|", "<li>") + "</ul>")
+		var column []dom.Node
+		for text := range strings.SplitSeq(texts, "|") {
+			column = append(column, spotOf(t, p, text))
+		}
+		var values []any
+		for _, n := range column {
+			values = append(values, Takes(column[0], column...)[0].Read(n))
+		}
+		if asJSON(values) != want {
+			t.Errorf("%s gives %s, want %s", texts, asJSON(values), want)
+		}
 	}
 }
 

@@ -35,12 +35,19 @@ type Take struct {
 	// nth picks a number or a date, and style is its decimal mark or its order.
 	nth   int
 	style string
+	// open is set if the spot reads the same in every style, and so says nothing about the site's.
+	open bool
 	// after and before cut a text down to a part.
 	after, before string
 }
 
 // ID is the same for the takes that do the same to spots of other pages.
-func (t Take) ID() string { return fmt.Sprintf("%s-%d-%d%s", t.part, t.wider, t.nth, t.style) }
+func (t Take) ID() string {
+	if t.open {
+		t.style = ""
+	}
+	return fmt.Sprintf("%s-%d-%d%s", t.part, t.wider, t.nth, t.style)
+}
 
 const (
 	maxWider = 2
@@ -52,21 +59,55 @@ const (
 	shortText = 30
 )
 
-// Takes lists what could be taken at a spot, likeliest first.
-func Takes(n dom.Node) (takes []Take) {
+// Takes lists what could be taken at a spot, likeliest first. In a list, column holds the same spot of each item,
+// and those settle how numbers and dates are written.
+func Takes(n dom.Node, column ...dom.Node) (takes []Take) {
 	if n.IsText() {
 		takes = textTakes(n)
+		for i := 0; i+1 < len(takes); i++ {
+			if a, b := takes[i], takes[i+1]; a.style != "" && a.part == b.part && a.wider == b.wider && a.nth == b.nth {
+				a.open = a.Read(n) == b.Read(n)
+				if b.open = a.open; b.fit(column) > a.fit(column) {
+					a, b = b, a
+				}
+				takes[i], takes[i+1] = a, b
+			}
+		}
 	} else if n.Tag() == "img" {
 		takes = []Take{{Title: "The picture's address", Name: "image", Type: "url", part: theImage},
 			{Title: "The picture's description", Name: "name", Type: "string", part: itsCaption}}
 	}
 	takes = append(takes, Take{Title: "Where the link leads", Name: "link", Type: "url", part: theLink})
-	seen := map[any]bool{nil: true}
+	seen := map[string]bool{}
 	return slices.DeleteFunc(takes, func(t Take) bool {
-		value := t.Read(n)
-		defer func() { seen[value] = true }()
-		return seen[value]
+		values := []any{t.Read(n)}
+		for i := 0; t.style != "" && i < len(column); i++ {
+			values = append(values, t.Read(column[i]))
+		}
+		key := fmt.Sprintf("%T%q", values[0], values)
+		defer func() { seen[key] = true }()
+		return values[0] == nil || seen[key]
 	})
+}
+
+// fit scores a style by the items that can be written in it. Among equals, thousands are likelier than three decimals.
+func (t Take) fit(column []dom.Node) (score int) {
+	for _, n := range column {
+		if !n.OK() {
+			continue
+		}
+		text, fits := figuresOf(above(n, t.up)), t.part == theDate && t.Read(n) != nil
+		if found := literal.Numbers(text); t.part == theNumber && t.nth < len(found) {
+			var value string
+			if value, fits = found[t.nth].Value(t.style[0]); fits && unmistakable(value) != value {
+				score--
+			}
+		}
+		if fits {
+			score += len(column) + 1
+		}
+	}
+	return score
 }
 
 func textTakes(n dom.Node) []Take {
@@ -129,7 +170,7 @@ func takesAt(n dom.Node, like Take) []Take {
 	text := figuresOf(n)
 	dates, numbers := literal.Dates(text), literal.Numbers(text)
 	for i, d := range dates[:min(len(dates), maxFigures)] {
-		_, orders := daysOf(d, text, language(n))
+		orders := ordersOf(d, text, language(n))
 		if strings.EqualFold(language(n), "en-US") {
 			slices.Reverse(orders)
 		}
@@ -141,9 +182,11 @@ func takesAt(n dom.Node, like Take) []Take {
 	}
 	for i := 0; len(dates) == 0 && len(numbers) <= maxFigures && i < len(numbers); i++ {
 		for _, mark := range marksFor(n, text[numbers[i].From:numbers[i].To]) {
-			t := with(theNumber, "The number", "number", "number")
-			t.nth, t.style = i, mark
-			figures = append(figures, t)
+			if _, fits := numbers[i].Value(mark[0]); fits {
+				t := with(theNumber, "The number", "number", "number")
+				t.nth, t.style = i, mark
+				figures = append(figures, t)
+			}
 		}
 	}
 	if len(dates) == 1 && len(value) <= 2*shortText || len(numbers) == 1 && isQuantity(n, value) {
@@ -240,7 +283,7 @@ func (t Take) number(text string) any {
 	}
 	for _, mark := range []byte(t.style + ".,") {
 		if value, ok := found[t.nth].Value(mark); ok && len(value) <= maxDigits {
-			if literal.Currency(text) != "" || strings.HasPrefix(text[found[t.nth].To:], "k") && len(text) == found[t.nth].To+1 {
+			if after := text[found[t.nth].To:]; literal.Currency(text) != "" && !letterApart.MatchString(after) || after == "k" {
 				value = literal.Shift(value, found[t.nth].Magnitude())
 			}
 			return json.Number(value)

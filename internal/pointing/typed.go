@@ -89,10 +89,11 @@ func typedChoice(choices []any, text string) (any, error) {
 
 var (
 	// In these sums a comma is no decimal mark.
-	pointMoney  = regexp.MustCompile(`[$£¥₹₩] ?\d{1,3},\d{3}\b|\d,\d{3} ?[円元원]`)
+	pointMoney  = regexp.MustCompile(`(^|[^R])[$£¥₹₩]\d{1,3},\d{3}\b|\d,\d{3} ?[円元원]`)
 	unclearSign = regexp.MustCompile(`^\([^\pL]*\)$|\d ?-$|^- \D*\d|^[–—]\D*\d`)
 	bareMark    = regexp.MustCompile(`(^|[^\d\pL])([.,]\d)`)
-	multiple    = regexp.MustCompile(`^ ?[mMbB]\b`)
+	multiple    = regexp.MustCompile(`^[KmMbB]\b`)
+	letterApart = regexp.MustCompile(`^ [kKmMbB]\b`)
 )
 
 func typedNumber(typed string, whole bool) (any, error) {
@@ -105,8 +106,8 @@ func typedNumber(typed string, whole bool) (any, error) {
 		return nil, fmt.Errorf("%.60q holds %d numbers: give one", typed, len(found))
 	case unclearSign.MatchString(text):
 		return nil, fmt.Errorf("%.60q may or may not be negative: write it as 5 or as -5", typed)
-	case multiple.MatchString(text[found[0].To:]) && literal.Currency(text) == "":
-		return nil, fmt.Errorf("the letter in %.60q may be a unit or a multiple: write the number out", typed)
+	case letterApart.MatchString(text[found[0].To:]), multiple.MatchString(text[found[0].To:]) && literal.Currency(text) == "":
+		return nil, fmt.Errorf("the letter in %.60q may be a unit or a multiple: write the number alone, in full", typed)
 	}
 	var values []string
 	for _, mark := range []byte{'.', ','} {
@@ -143,15 +144,14 @@ func unmistakable(number string) string {
 // Nobody writes the month first with points.
 var dottedDate = regexp.MustCompile(`^\d\d?\. ?\d\d?\. ?\d\d(\d\d)?$`)
 
-// daysOf returns the days that a date may be.
-func daysOf(d literal.Date, text, language string) (days, orders []string) {
+// ordersOf returns the orders in which a date can be read.
+func ordersOf(d literal.Date, text, language string) (orders []string) {
 	for _, order := range []string{"dmy", "mdy"} {
-		day, ok := d.Value(order, language)
-		if ok && (order == "dmy" || !dottedDate.MatchString(text[d.From:d.To])) && !slices.Contains(days, day) {
-			days, orders = append(days, day), append(orders, order)
+		if _, ok := d.Value(order, language); ok && (order == "dmy" || !dottedDate.MatchString(text[d.From:d.To])) {
+			orders = append(orders, order)
 		}
 	}
-	return days, orders
+	return orders
 }
 
 func typedDate(typed string, withTime bool) (any, error) {
@@ -160,7 +160,11 @@ func typedDate(typed string, withTime bool) (any, error) {
 	if len(found) != 1 {
 		return nil, fmt.Errorf("%.60q is not one date with a day, a month and a year, such as 2026-03-31", typed)
 	}
-	days, _ := daysOf(found[0], text, "")
+	var days []string
+	for _, order := range ordersOf(found[0], text, "") {
+		day, _ := found[0].Value(order, "")
+		days = slices.Compact(append(days, day))
+	}
 	clock, hasClock := found[0].Time()
 	switch {
 	case len(days) == 0:

@@ -111,7 +111,7 @@ func (s *Studio) Pick(capture string, q Pointer) (pick Pick, err error) {
 		pick.Choices = append(pick.Choices, edited)
 		return pick, err
 	}
-	for _, take := range pointing.Takes(n) {
+	for _, take := range pointing.Takes(n, column...) {
 		pick.Choices = append(pick.Choices, choiceOf(take, n, column))
 	}
 	return pick, nil
@@ -157,7 +157,7 @@ func (p *loaded) edited(n dom.Node, column []dom.Node, q Pointer) (c ValueChoice
 	if missing := p.lacks(t, map[string]any{"value": value}); len(missing) > 0 {
 		return c, fmt.Errorf("the page does not say %.60q", q.Text)
 	}
-	takes := pointing.Takes(n)
+	takes := pointing.Takes(n, column...)
 	c = ValueChoice{Take: q.Take, Title: "As typed", Type: q.Type, Value: value, Text: pointing.Spell(shape, value)}
 	if column == nil {
 		return c, nil

@@ -36,11 +36,8 @@ const (
 // A page is of the wanted kind from this likeness on. Without a home page to tell the site's frame by, it takes more.
 const alike, alikeWithFrame = 0.4, 0.6
 
-// changesThings matches links that a survey or a crawl of a whole site must not open, since a GET may act there.
-var changesThings = regexp.MustCompile(
-	`(?i)(log|sign)[-_]?(out|off)|add[-_]?to[-_]?(cart|basket)|\b(delete|remove|unsubscribe)\b`)
-
-var neverOpened = []string{"*logout*", "*log-out*", "*signout*", "*sign-out*", "*sign_out*", "*add-to-cart*"}
+// addsToCart keeps a crawl from the links by which many shops fill a cart, and that lead back to the same page.
+const addsToCart = "*add-to-cart=*"
 
 // A survey looks for the pages that are like one: in sitemaps, and on hubs, which are the pages above it.
 type survey struct {
@@ -119,7 +116,7 @@ func (v *survey) look(ctx context.Context, address string) *dom.Page {
 }
 
 func (v *survey) openable(urls []*url.URL) []*url.URL {
-	return keep(urls, func(u *url.URL) bool { return !v.isHere(u) && !changesThings.MatchString(u.RequestURI()) })
+	return keep(urls, func(u *url.URL) bool { return !v.isHere(u) && !crawl.MayAct(u) })
 }
 
 var leadsUp = regexp.MustCompile(`(?i)breadcrumb|crumbs|^(up|index|all \pL+|back to .*|modules|overview|contents)$`)
@@ -316,10 +313,11 @@ func (v *survey) fromLinks(shapes []string) (sources []PageSource) {
 	known, title := v.known(), titleOf(v.own.Page.Page)
 	pages := keep(known, v.fits(shapes...))
 	samples := spread(pages, maxSamples)
-	if linked := keep(addresses(linksOf(v.own.Page.Page)), v.fits(shapes...)); len(linked) > 0 {
-		c := task.Crawl{Match: shapes, Through: shapes, Exclude: v.strays(shapes, known)}
+	own := addresses(linksOf(v.own.Page.Page))
+	if linked := keep(v.openable(own), v.fits(shapes...)); len(linked) > 0 {
+		c := task.Crawl{Match: shapes, Through: shapes, Exclude: append(v.strays(shapes, append(known, own...)), addsToCart)}
 		sources = append(sources, PageSource{FromLinks, v.own.URL(), title, c, len(linked) + 1, true, samples})
 	}
-	c := task.Crawl{Match: shapes, Through: []string{"*"}, Exclude: neverOpened}
+	c := task.Crawl{Match: shapes, Through: []string{"*"}, Exclude: []string{addsToCart}}
 	return append(sources, PageSource{FromSite, v.own.URL(), title, c, len(pages) + 1, true, samples})
 }

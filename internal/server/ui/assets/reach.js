@@ -22,7 +22,7 @@ export function onReach(listener) {
   changed = listener;
 }
 
-const choice = () => String(new FormData(form).get("source"));
+export const choice = () => String(new FormData(form).get("source"));
 
 /** The crawl that is chosen, if any is. @returns {PageSource | undefined} */
 export const chosenSource = () => sources[Number(choice())];
@@ -53,7 +53,7 @@ export async function addRows(request, leftOut) {
 }
 
 /** @param {PageSource} source */
-function described({ kind, title, crawl, found, more }) {
+function described({ kind, title, crawl, found, more, samples }) {
   const pages = counted(found, "page") + (more ? " so far" : "");
   const like = crawl.match ? ` like ${crawl.match.join(" or ")}` : "";
   const next = crawl.next ? `, and on by “${crawl.next.text}”` : "";
@@ -61,7 +61,7 @@ function described({ kind, title, crawl, found, more }) {
   const words = {
     sitemap: ["All that the site's sitemap lists", pages + like],
     listing: [`Those listed on “${title}”`, pages + like + next],
-    next: ["This page and those after it", `By “${crawl.next?.text}”, to the last`],
+    next: ["This page and those after it", `By “${crawl.next?.text}”, to the last${samples.length ? "" : ". It is a button, so you cannot try or teach the later pages"}`],
     links: ["Those that link to one another", pages + like],
     site: ["All that the site's links lead to", `Pages${like}. It opens every page, which is slow`],
   };
@@ -102,7 +102,7 @@ export function offer(found, insist = false) {
 export const findSources = async (capture, wish) => (await call("POST", `/captures/${capture.id}/sources`, JSON.stringify(wish))).items;
 
 /** The search that is under way, or the last. */
-export let searching = Promise.resolve();
+let searching = Promise.resolve();
 
 /**
  * Looks for the site's other pages, and offers what it finds.
@@ -122,8 +122,21 @@ export function search(capture, wish) {
   );
 }
 
-/** Waits for the search, unless a person has chosen without it. */
-export const settled = () => (chosenByHand ? undefined : searching);
+/** Waits for the search, unless a person has chosen without it. It throws if that changes the choice that they saw. */
+export async function settled() {
+  const shown = chosenSource() ?? choice();
+  if (!chosenByHand) await searching;
+  if (shown !== (chosenSource() ?? choice())) throw new Error("rote has just found other pages, and chosen those. Check the choice, and press again.");
+}
+
+/**
+ * Brings a choice back after a reload. What was pasted or uploaded is gone.
+ * @param {string} value
+ */
+export function choose(value) {
+  for (const radio of form.querySelectorAll("input")) if (radio.name === "source") radio.checked = radio.value === value;
+  arrange();
+}
 
 /** @param {() => Capture | undefined} example Gives the page that the listing's are like. */
 export function onListing(example) {
@@ -139,10 +152,9 @@ export function onListing(example) {
   });
 }
 
-form.addEventListener("change", ({ target }) => {
-  chosenByHand ||= target instanceof HTMLInputElement && target.name === "source";
-  arrange();
-});
+form.addEventListener("change", arrange);
+// The arrow keys click too, and so does a press on the choice that is already made.
+form.addEventListener("click", ({ target }) => void (chosenByHand ||= target instanceof HTMLInputElement && target.name === "source"));
 let typing = 0;
 pasted.addEventListener("input", () => {
   clearTimeout(typing);

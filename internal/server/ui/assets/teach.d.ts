@@ -17,6 +17,8 @@ interface Taking { spot: number; take: string; type?: string; text?: string }
 
 interface TaughtPage {
   url: string;
+  /** The address as it was given, before rote spelled it out. */
+  typed?: string;
   capture?: Capture;
   reading?: PageReading;
   /** The values that a person has given, by field. In a list, each is a column. */

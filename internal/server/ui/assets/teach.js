@@ -1,7 +1,7 @@
 // The page on which a person teaches a new task by pointing.
 import { busy, call, counted, element, find, sentence, toast } from "./client.js";
 import { accept, dataOf, guessOf, isExample, newPage, rowCount, schemaOf, spelled, valueOf } from "./lesson.js";
-import { addRows, chosenSource, findSources, offer, onListing, onlyThisPage, onReach, samples, search, settled, sources } from "./reach.js";
+import { addRows, choice, choose, chosenSource, findSources, offer, onListing, onlyThisPage, onReach, samples, search, settled, sources } from "./reach.js";
 import { drawSheet, mountSheet, pointAtNext, showPage } from "./sheet.js";
 
 const address = find("#address", HTMLFormElement);
@@ -31,7 +31,7 @@ const entry = (form, name) => String(new FormData(form).get(name) ?? "").trim();
 
 /** @param {string} url */
 function pageAt(url) {
-  return pages.find((page) => page.url === url) ?? pages[pages.push(newPage(url)) - 1];
+  return pages.find((page) => page.url === url || page.typed === url) ?? pages[pages.push(newPage(url)) - 1];
 }
 
 const examples = () => pages.filter((page) => isExample(lesson, page));
@@ -73,7 +73,7 @@ async function open(page) {
       showPage(undefined, "Opening the page…");
       draw();
       const capture = await call("POST", "/captures", JSON.stringify({ url: page.url, ...loading }));
-      Object.assign(page, { capture, url: capture.url, takings: {} });
+      Object.assign(page, { capture, url: capture.url, typed: page.typed ?? page.url, takings: {} });
       pages = pages.filter((other) => other === page || other.url !== page.url || isBegun(other));
     }
     if (mine !== openings) return;
@@ -171,7 +171,7 @@ function draw() {
   find("#page-state", HTMLElement).replaceChildren(...(current && lesson.fields.length > 0 ? [badge(current)] : []));
   find("#verdict", HTMLElement).hidden = !current || lesson.fields.length === 0 || (isExample(lesson, current) && current === pages[0]);
   find("#right", HTMLElement).hidden = !current || isExample(lesson, current);
-  find("#leave-out", HTMLElement).hidden = current === pages[0];
+  find("#leave-out", HTMLElement).hidden = current === pages[0] || choice() === "file"; // a file is sent whole
   find("#point-next", HTMLElement).hidden = pages.length === 0 || Boolean(chosenSource()?.crawl.sitemap);
   find("#by-crawl", HTMLElement).hidden = !chosenSource();
   find("#go", HTMLElement).textContent = entry(run, "when") ? "Add the schedule" : "Start the batch";
@@ -185,7 +185,7 @@ let keeping = 0;
 /** Keeps the lesson with the browser's history, so that it outlasts a reload and the Back button. */
 function keep() {
   const kept = pages.filter((page, i) => i === 0 || isBegun(page)).map(({ url, given }) => ({ url, given, takings: {} }));
-  history.replaceState({ lesson, pages: kept, leftOut, loading, sources }, "");
+  history.replaceState({ lesson, pages: kept, leftOut, loading, sources, choice: choice() }, "");
 }
 
 /**
@@ -281,7 +281,7 @@ onPress("#right", async () => {
 });
 onPress("#leave-out", async () => {
   if (!current) return;
-  leftOut.push(current.url);
+  leftOut = [...new Set([...leftOut, current.url, current.typed ?? current.url])];
   current.given = {};
   await visit(pages[0]);
   await read();
@@ -342,6 +342,7 @@ if (kept?.lesson.fields.length) {
   ({ pages, leftOut, loading } = kept);
   searchedForList = Object.assign(lesson, kept.lesson).isList;
   offer(kept.sources);
+  choose(kept.choice);
   void open(pages[0]);
 } else if (entry(address, "url") && URL.parse(document.referrer)?.origin === location.origin && address.checkVisibility()) {
   address.requestSubmit(); // another site's link may fill the address in, but not have it opened
