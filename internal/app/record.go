@@ -268,6 +268,9 @@ func (r *recorder) settle(ctx context.Context, done *Recorded) (err error) {
 	if r.job != 0 && (done.Sending == record.NotSent || done.Row != r.Row) {
 		err, r.job = errors.Join(err, r.Queue.WithdrawByHand(ctx, r.job)), 0
 	}
+	for _, other := range done.Others {
+		err = errors.Join(err, r.doubtOther(ctx, done, other))
+	}
 	if done.Sending == record.NotSent {
 		return err
 	}
@@ -283,6 +286,22 @@ func (r *recorder) settle(ctx context.Context, done *Recorded) (err error) {
 		failed = r.Queue.AssignByHand(ctx, r.job, cmp.Or(done.Task, r.stub), r.row(done.Row), doubt)
 	}
 	return errors.Join(err, failed)
+}
+
+// doubtOther stores as in doubt a further row that the person went on to enter, unless it is known as sent.
+func (r *recorder) doubtOther(ctx context.Context, done *Recorded, at int) error {
+	t, row := cmp.Or(done.Task, r.stub), r.row(at)
+	job, err := r.Queue.SentBy(ctx, t, row, r.stub.URL)
+	if err != nil || job != 0 {
+		return err
+	}
+	const doubt = "this row was entered by hand after the one that was recorded, so look at the site"
+	if job, err = r.Queue.IntendByHand(ctx, r.stub, row, doubt); err != nil {
+		return err
+	}
+	done.Notes = append(done.Notes, fmt.Sprintf("Row %d was entered too, so it is in doubt. "+
+		"Look at the site, and then run `rote resolve %d --done` or `--not-done`.", at+1, job))
+	return r.Queue.AssignByHand(ctx, job, t, row, doubt)
 }
 
 // Import makes a task of a file of Chrome's Recorder. The row whose values it holds is stored as in doubt, since the

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -176,8 +175,6 @@ func (a *program) recordedRows(ctx context.Context, f recordFlags) (rows []task.
 	return rows, nil
 }
 
-var secretColumn = regexp.MustCompile(`(?i)passw|pwd|secret|token|\bpin\b`)
-
 // invite tells the person what to do, and closes stop when they press Enter.
 func (a *program) invite(q app.RecordRequest, signedIn bool, stop chan<- struct{}) {
 	signIn := "Sign in if the site asks, and do"
@@ -191,7 +188,7 @@ func (a *program) invite(q app.RecordRequest, signedIn bool, stop chan<- struct{
 		row := q.Rows[q.Row]
 		for _, name := range row.Names() {
 			value, _ := row.Text(name)
-			if secretColumn.MatchString(name) {
+			if record.SecretColumn(name) {
 				value = "(not shown)"
 			}
 			a.say("  %s: %s", printable(name), printable(value))

@@ -45,7 +45,7 @@ const upsert = `
 	- if: {role: link, name: Edit, in: "{{vat}}", column: VAT}
 	- if: No results for
 	else:
-	- wait: {role: link, name: New}
+	- wait: {role: link, name: Edit}
 	- if: {role: link, name: Edit, in: "{{vat}}", column: VAT}
 	steps:
 	- click: {role: link, name: Edit, in: "{{vat}}", column: VAT}

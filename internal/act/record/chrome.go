@@ -287,11 +287,43 @@ func (r *importer) findPasswords() {
 			fills[len(fills)-1].secret = true
 		}
 	}
+	if password := r.secondPage(); password != nil {
+		password.secret = true
+	}
 	for _, a := range r.actions {
 		if a.secret && a.value != "" {
 			r.passwords = append(r.passwords, a.value)
 		}
 	}
+}
+
+// secondPage returns the second field of a sign-in that asks for the name and the password in turn, or nil.
+func (r *importer) secondPage() *action {
+	var fills []*action
+	worded := false
+	for i, a := range r.actions {
+		if a.method != page.Fill {
+			continue
+		}
+		rest := r.actions[i+1:]
+		next := slices.IndexFunc(rest, func(later *action) bool { return later.method == page.Fill || later.endsForm() })
+		if next < 0 || !rest[next].endsForm() || a.secret || searches(a.element) || a.entersCode(true) && len(fills) > 0 ||
+			slices.ContainsFunc(r.Rows, func(row task.Row) bool { return hasCell(row, a.value) }) {
+			return nil
+		}
+		worded = worded || signInAddress(a.address()) || signInWord.MatchString(rest[next].element.Name)
+		if fills = append(fills, a); len(fills) > 1 {
+			break
+		}
+	}
+	if len(fills) < 2 || !worded {
+		return nil
+	}
+	return fills[1]
+}
+
+func hasCell(row task.Row, value string) bool {
+	return slices.ContainsFunc(row.Names(), func(name string) bool { cell, _ := row.Text(name); return cell == value })
 }
 
 // guessCommit marks the action that most likely sent the row.

@@ -90,16 +90,9 @@ func (a *action) leaves() bool {
 			outline.Around(a.element.Node, "navigation").OK())
 }
 
-func (a *action) signsOut() bool {
-	return a.method == page.Goto && signOutWord.MatchString(a.value) || !a.setsField() && signOutWord.MatchString(a.element.Name)
-}
-
 // markCommits says of each action whether it commits or only asks. It drops those after the last commit that fetch no file.
 func (c *composer) markCommits(actions []*action) []*action {
-	if at := slices.IndexFunc(actions, (*action).signsOut); at >= 0 {
-		c.note("Signing out is left out, as all rows share one session.")
-		actions = actions[:at]
-	}
+	actions = c.dropSignOut(actions)
 	if c.imported {
 		return c.guessCommit(actions)
 	}
@@ -188,6 +181,9 @@ func (c *composer) judgeSending(actions []*action, commits bool) {
 		}
 	}
 	switch {
+	case c.droppedWrite && (!commits || !used):
+		c.Sending = MaybeSent
+		c.note("What you entered was sent as you signed out, or later, and no step does that. Add the step that saves it.")
 	case !commits:
 		c.Sending = NotSent
 		c.note("Nothing was sent that changes something, so the task is marked `repeatable`.")

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +21,9 @@ func (c *composer) toggle(s *step, target func() *task.Target) {
 		template := c.plainly(&chosen, func(cell string) bool {
 			return strings.EqualFold(cell, chosen.value) || cell == chosen.codes
 		})
+		if template == "" {
+			template = c.yesOrNoButton(a)
+		}
 		if template != "" {
 			s.Select, s.Value = c.group(a), &template
 			return
@@ -32,7 +37,11 @@ func (c *composer) toggle(s *step, target func() *task.Target) {
 	labelled := slices.DeleteFunc(slices.Clone(answers), func(name string) bool { return likeness(name, a.labels()...) == 0 })
 	boxes := slices.DeleteFunc(slices.Clone(c.fields), func(f *action) bool { return f.method != page.Check })
 	switch {
-	case tied(t) || a.element.Role == "radio":
+	case tied(t):
+	case a.element.Role == "radio":
+		if len(c.names) > 0 {
+			c.note("The radio button %s is in no column, so every row gets the same.", a.label())
+		}
 	case len(labelled) > 0:
 		s.Value = new(variable(c.choose(labelled, a.label(), a.labels())))
 	case len(answers) == 1 && len(boxes) == 1 && !c.used[answers[0]] && c.cell(answers[0]) != "":
@@ -47,6 +56,35 @@ func (c *composer) toggle(s *step, target func() *task.Target) {
 	} else {
 		s.Uncheck = t
 	}
+}
+
+// yesOrNoButton returns a variable for the name of a Yes or a No button, if a column says the same in other words, or "".
+func (c *composer) yesOrNoButton(a *action) string {
+	buttons := map[bool]string{}
+	for _, e := range a.on.Elements {
+		if e.Role != "radio" || !(&action{method: a.method, on: a.on, element: e}).sameField(a) {
+			continue
+		}
+		if yes, plain := literal.YesNo(e.Name); plain && e.Name != "" {
+			buttons[yes] = e.Name
+		}
+	}
+	answers := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool {
+		yes, _ := literal.YesNo(c.cell(name))
+		return !c.isYesOrNo(name) || buttons[yes] != a.element.Name || likeness(name, a.labels()...) == 0
+	})
+	if len(buttons) < 2 || len(answers) == 0 {
+		return ""
+	}
+	name, table := c.choose(answers, a.label(), a.labels()), map[string]string{}
+	for _, row := range c.Rows {
+		value, _ := row.Text(name)
+		yes, _ := literal.YesNo(value)
+		table[value] = buttons[yes]
+	}
+	c.used[name] = true
+	encoded, _ := json.Marshal(table) // texts
+	return c.compute(fmt.Sprintf("lookup(%s, %s)", operand(name), encoded), name+"_button")
 }
 
 // isYesOrNo reports a column that says yes or no in every row, and not always by saying nothing.
@@ -121,7 +159,9 @@ func (c *composer) untouched(commit *action, e outline.Element) *action {
 		yes, _ := literal.YesNo(cell)
 		same := strings.EqualFold(cell, a.value) || cell != "" && cell == a.codes
 		if e.Role == "radio" {
-			same = strings.EqualFold(cell, e.Name) || cell == e.Node.Attr("value")
+			says, plain := literal.YesNo(e.Name)
+			same = strings.EqualFold(cell, e.Name) || cell == e.Node.Attr("value") ||
+				plain && e.Name != "" && c.isYesOrNo(name) && says == yes
 		} else if toggles(e) {
 			same = c.isYesOrNo(name) && yes == e.Checked()
 		}

@@ -66,11 +66,11 @@ func (m *merger) fork(list *yaml.Node, steps []task.Step, nodes []*yaml.Node) er
 	var branch []*yaml.Node
 	switch listed := m.listedRecord(m.page()); {
 	case old.findsRecord() && !m.holds(old.sign):
-		branch = byRecord(old.sign, old, fresh)
+		branch = m.byRecord(old.sign, old, fresh)
 	case fresh.findsRecord():
-		branch = byRecord(fresh.sign, fresh, old)
+		branch = m.byRecord(fresh.sign, fresh, old)
 	case listed != nil && fresh.none == "" && !old.findsRecord() && (old.none != "" || len(fresh.steps) == 0):
-		branch = byRecord(listed, fresh, old)
+		branch = m.byRecord(listed, fresh, old)
 	case old.none != "" && fresh.sign != nil:
 		branch = byOutcome(&task.Condition{Text: old.none}, old, fresh.sign, fresh)
 	case fresh.none != "" && old.sign != nil:
@@ -127,10 +127,19 @@ func commonTail(a, b *way) (tail []*yaml.Node) {
 
 // byRecord returns the branch on whether the page shows the row's own record. If the site has words for an empty list,
 // a step first waits for either. A list that has only other records has neither, and is decided on when that time is up.
-func byRecord(record *task.Condition, found, missing *way) (nodes []*yaml.Node) {
+func (m *merger) byRecord(record *task.Condition, found, missing *way) (nodes []*yaml.Node) {
+	// Another record's "Edit" shows that the list has answered, which the button for a new one does not.
+	other := task.Condition{Role: record.Role, Name: record.Name}
+	listed := record.In != "" && other.Name != "" && !tied(other.Element())
+	if missing.commits() && (missing.none == "" || !listed) {
+		m.note("Nothing was seen that tells a search with no match from one that went wrong. If the site shows an error " +
+			"in the place of its list, the row is taken for a new one: add a `wait` for the list before the `if`.")
+	}
 	if missing.none != "" {
 		ready := task.Wait{Pause: task.Duration(time.Second)}
-		if missing.sign != nil {
+		if listed {
+			ready = task.Wait{Condition: other}
+		} else if missing.sign != nil {
 			ready = task.Wait{Condition: *missing.sign}
 		}
 		wait := node(task.Step{

@@ -43,6 +43,11 @@ func (c *composer) splitSignIn(actions []*action) (signIn, job []*action) {
 		return a.setsField() && len(row.holding(func(cell string) bool { return len(cell) > 2 && cell == a.value })) > 0
 	}
 	at := slices.IndexFunc(actions, func(a *action) bool { return a.secret })
+	code := signInByCode(actions, isCell)
+	if code > 0 && (at < 0 || at > code && slices.ContainsFunc(actions[code:at], isCell)) {
+		end := endOfSignIn(actions, code, isCell)
+		return actions[:end], actions[end:]
+	}
 	if at < 0 || len(actions[at].on.Where(outline.Element.Password)) > 1 {
 		return nil, actions
 	}
@@ -65,6 +70,39 @@ func (c *composer) splitSignIn(actions []*action) (signIn, job []*action) {
 	end = endOfSignIn(actions, end+1, isCell)
 	return actions[start:end], slices.Concat(actions[:start], actions[end:])
 }
+
+// signInByCode returns the index of the code in a sign-in that asks for a name and then only for that, or -1.
+func signInByCode(actions []*action, isCell func(*action) bool) int {
+	named, worded := false, false
+	for i, a := range actions {
+		worded = worded || a.submits() && named && signInWord.MatchString(a.element.Name) ||
+			a.method == page.Fill && signInAddress(a.address())
+		switch {
+		case isCell(a):
+			return -1
+		case a.method != page.Fill:
+		case !named:
+			named = true
+		case a.entersCode(true) && (worded || i+1 < len(actions) && actions[i+1].submits() &&
+			signInWord.MatchString(actions[i+1].element.Name)):
+			return i
+		default:
+			return -1
+		}
+	}
+	return -1
+}
+
+func signInAddress(address string) bool {
+	address, _, _ = strings.Cut(address, "?")
+	return signInWord.MatchString(address)
+}
+
+// A code that is asked for before the password may as well be a company's, which stays the same.
+var (
+	drawnCode   = regexp.MustCompile(`^\d{3}[ -]?\d{3,5}$`)
+	companyWord = word(`company|client|customer|tenant|organi[sz]ation|branch|account`, "")
+)
 
 func lastSegment(address string) string {
 	address, _, _ = strings.Cut(address, "?")
@@ -102,9 +140,13 @@ func (c *composer) login(address string, signIn, job []*action) *task.Login {
 	own := c.columns
 	c.columns = newColumns(nil, 0)
 	defer func() { c.columns = own }()
-	coded, entered := false, false
+	coded, entered, named := false, false, false
+	hasPassword := slices.ContainsFunc(signIn, func(a *action) bool { return a.secret })
 	for _, a := range signIn {
-		code := entered && a.entersCode(true)
+		early := named && !a.secret &&
+			(!hasPassword || drawnCode.MatchString(a.value) && !companyWord.MatchString(a.element.Name))
+		code := (entered || early) && a.entersCode(true)
+		named = named || a.method == page.Fill
 		if entered = entered || a.secret; code && coded {
 			// One box for each digit passes the keys on to the next.
 			last := &l.Steps[len(l.Steps)-1]
@@ -223,7 +265,7 @@ func (c *composer) check(signIn, job []*action) *task.Condition {
 		// What a visitor is offered too would never tell that the session has ended.
 		score := len(slices.DeleteFunc(slices.Clone(pages), func(o *outline.Outline) bool { return !holds(o) }))
 		switch {
-		case signOutWord.MatchString(name):
+		case namesSignOut(name):
 			score += 1000
 		case accountWord.MatchString(name) || slices.ContainsFunc(signIn, func(a *action) bool {
 			return a.method == page.Fill && a.value != "" && outline.HasWords(name, a.value)
@@ -234,9 +276,10 @@ func (c *composer) check(signIn, job []*action) *task.Condition {
 			best, most = candidate, score
 		}
 	}
-	const sure = 500
 	absent := &task.Condition{CSS: "input[type=password]", Not: true}
-	if door := signInDoor(signIn, pages); most < sure && door != nil {
+	// A visitor may see the user's name too, as that of an owner or an author.
+	sure := best != nil && (namesSignOut(best.Name) || accountWord.MatchString(best.Name))
+	if door := signInDoor(signIn, pages); !sure && door != nil {
 		return door
 	}
 	if best == nil && !find.Holds(absent, pages[0].Page) {

@@ -75,6 +75,8 @@ type Result struct {
 	// Row is the index of the row whose values were entered, which may not be the one that was asked for.
 	Row     int
 	Sending Sending
+	// Others holds the indexes of the rows that were entered after that one. They may have been sent too.
+	Others []int
 	// NeedsPerson is set for a sign-in that cannot run without someone who gives it a code.
 	NeedsPerson bool
 }
@@ -94,6 +96,8 @@ type composer struct {
 	passwords []string
 	// imported is set if the pages and requests are not known.
 	imported bool
+	// droppedWrite is set if what was entered was sent by an action that is left out with the sign-out.
+	droppedWrite bool
 }
 
 // A draft is a task that is yet to be written.
@@ -125,7 +129,7 @@ func (c *composer) compose(address string, actions []*action) (*Result, error) {
 func (c *composer) draft(address string, actions []*action, earlier *task.Task) *draft {
 	actions = c.fold(actions)
 	signIn, job := c.splitSignIn(actions)
-	c.chooseRow(address, job)
+	job = c.keepOneRow(address, job)
 	c.adopt(earlier)
 	job = c.markCommits(job)
 	d := &draft{commits: slices.ContainsFunc(job, func(a *action) bool { return a.commit })}
@@ -142,7 +146,7 @@ func (c *composer) draft(address string, actions []*action, earlier *task.Task) 
 	address, job = c.start(address, signIn, job)
 	d.url = c.address(address)
 	c.use(d.url)
-	d.steps = c.steps(d.url, c.addUntouched(job))
+	d.steps = c.guardFixedRecord(d.url, c.steps(d.url, c.addUntouched(job)))
 	c.judgeSending(job, d.commits)
 	return d
 }

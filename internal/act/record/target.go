@@ -351,8 +351,13 @@ func (c *composer) inCard(o *outline.Outline, e outline.Element, named []task.Ta
 
 // ownRecord returns a condition that holds only on a page which shows the very record that was searched for, or nil.
 func (c *composer) ownRecord(o *outline.Outline) *task.Condition {
+	return c.recordBy(o, func(name string) bool { return c.sought[name] })
+}
+
+// recordBy is ownRecord for any columns that a record is known by.
+func (c *composer) recordBy(o *outline.Outline, known func(name string) bool) *task.Condition {
 	for _, name := range c.keys() {
-		if !c.sought[name] {
+		if !known(name) {
 			continue
 		}
 		for _, e := range o.Elements {
@@ -363,7 +368,7 @@ func (c *composer) ownRecord(o *outline.Outline) *task.Condition {
 		}
 	}
 	for _, s := range c.sightings(o.Page.Root()) {
-		if heading := outline.Around(s.node, "heading"); heading.OK() && c.sought[task.Variables(s.template)[0]] {
+		if heading := outline.Around(s.node, "heading"); heading.OK() && known(task.Variables(s.template)[0]) {
 			if name := c.inName(heading.Text()); !generated(name) && !resultsWord.MatchString(name) {
 				return &task.Condition{Role: "heading", Name: name}
 			}

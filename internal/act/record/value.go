@@ -59,6 +59,7 @@ func (a *action) picksItsDate() bool {
 	const month = 28
 	n := a.element.Node
 	return a.method == page.Fill && (a.suggests || n.HasAttr("readonly") || n.Attr("type") == "date" ||
+		a.element.Role == "group" ||
 		slices.ContainsFunc(a.after, func(v view) bool {
 			return len(v.Where(func(e outline.Element) bool {
 				return len(e.Node.Text()) <= 2 && amount.MatchString(e.Node.Text()) && !shows(a.on, e.Node.Handle())

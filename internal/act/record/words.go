@@ -2,6 +2,7 @@ package record
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
@@ -56,6 +57,14 @@ var (
 	noticeClass = regexp.MustCompile(`(?i)alert|notice|notif|flash|toast|snack|message|success|feedback`)
 	searchName  = regexp.MustCompile(`(?i)^(q|s|query|term|keywords?|.*(search|filter).*)$`)
 )
+
+var keyWord = regexp.MustCompile(`(?i)token|(api|access|private|license) ?key`)
+
+// SecretColumn reports a column that is called as a password, a code or a key is, whose cells must not be shown.
+func SecretColumn(name string) bool {
+	name += " " + strings.Join(wordsOf(name), " ")
+	return passwordWord.MatchString(name) || oneTimeWord.MatchString(name) || keyWord.MatchString(name)
+}
 
 // searches reports a field or a button that is plainly for searching.
 func searches(e outline.Element) bool {
