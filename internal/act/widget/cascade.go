@@ -39,7 +39,7 @@ func (d *dropdown) walk(ctx context.Context, choice string, path []string) error
 		if errors.Is(err, errBarred) {
 			return fault.New(fault.ValueRefused, "the option %q of %s cannot be chosen: %s", name, d.what, err.Error())
 		} else if err != nil || d.gone() {
-			return err
+			return cmp.Or(err, d.wentAway(i < len(path)-1))
 		}
 	}
 	d.picks = append(d.picks, pick{asked: choice, label: strings.Join(path, " > ")})

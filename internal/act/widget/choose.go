@@ -136,18 +136,19 @@ func (f *Filler) chooseButtons(ctx context.Context, m Move, group outline.Elemen
 		}
 		want[slices.Index(buttons, button)] = true
 	}
-	p := f.popupOf(m, group)
+	p, partsLeft := f.popupOf(m, group), false
 	// Where only one can be pressed, pressing it has released the other.
 	for _, state := range []bool{true, false} {
 		for i := range want {
 			if buttons = f.buttonsOf(f.Outline.At(p.control())); len(buttons) != len(want) {
-				return nil // the choice has led on to something else
+				return p.wentAway(partsLeft) // the choice has led on to something else
 			}
 			if want[i] != state || buttons[i].Checked() == state {
 				continue
 			}
+			partsLeft = othersToPress(buttons, want, i)
 			if err := cmp.Or(f.Toggle(ctx, m, buttons[i], state), p.look(ctx)); err != nil || p.gone() {
-				return err
+				return cmp.Or(err, p.wentAway(partsLeft))
 			}
 			m.Commit = false
 		}
@@ -159,6 +160,17 @@ func (f *Filler) chooseButtons(ctx context.Context, m Move, group outline.Elemen
 		return fault.New(fault.ValueRefused, "%s does not keep %q", group, wanted)
 	}
 	return nil
+}
+
+// othersToPress reports whether a group needs more clicks than that on one button. Only boxes are sure not to release
+// one another.
+func othersToPress(buttons []outline.Element, want []bool, one int) bool {
+	for i, b := range buttons {
+		if i != one && b.Checked() != want[i] && (want[i] || b.Role == "checkbox" || b.Role == "switch") {
+			return true
+		}
+	}
+	return false
 }
 
 // byCaption is byHeading for a button whose label has a second line.
@@ -190,27 +202,4 @@ func (f *Filler) chooseNative(ctx context.Context, m Move, e outline.Element, op
 		return nil
 	}
 	return cmp.Or(err, error(fault.New(fault.ValueRefused, "%s went back to %q", e, field.Value)))
-}
-
-// Toggle brings a checkbox, switch or radio button into a state, and clicks only if it is not in it.
-func (f *Filler) Toggle(ctx context.Context, m Move, e outline.Element, want bool) error {
-	field, err := f.Page.Field(ctx, e.Node)
-	if err != nil || field.Checked == want {
-		return err
-	}
-	load := f.View.Load
-	if err := f.driver.Send(ctx, page.Input{Method: page.Click, Node: e.Node}, m.Commit); err != nil {
-		return err
-	}
-	for _, look := range []func(context.Context) error{f.Look, f.LookFully} {
-		if err := look(ctx); err != nil || f.View.Load != load {
-			return err
-		}
-		if field, err = f.Page.Field(ctx, e.Node); errors.Is(err, page.ErrStale) {
-			return nil // drawn anew, or gone from a list of what is still to do
-		} else if err != nil || field.Checked == want {
-			return err
-		}
-	}
-	return fault.New(fault.ValueRefused, "%s did not change when it was clicked", e)
 }

@@ -3,6 +3,7 @@ package widget
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ type pick struct {
 // chooseCustom gives a dropdown the choices of a cell in place of those that it had, closes it, and reads them back.
 func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, cell string) error {
 	d := &dropdown{popup: f.popupOf(m, e), inline: e.Role == "listbox" && !e.Node.HasAttr("aria-expanded")}
-	d.before, d.around, d.several = d.shown(), d.nearby(), len(d.chips()) > 1
+	d.before, d.around, d.several = d.shown(), surroundings(d.frame()).texts(), len(d.chips()) > 1
 	if len(d.before) == 1 && d.shows(cell) && !d.isOpen() {
 		d.picks = []pick{{asked: cell, label: cell}}
 		d.watch()
@@ -61,9 +62,10 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, ce
 	if err := d.removeChips(ctx, wanted, true); err != nil {
 		return err
 	}
-	for _, choice := range wanted {
+	for i, choice := range wanted {
+		partsLeft := i < len(wanted)-1 || d.several && d.hasOthers(wanted)
 		if err := d.add(ctx, choice); err != nil || d.gone() {
-			return err
+			return cmp.Or(err, d.wentAway(partsLeft))
 		}
 	}
 	if err := d.unselectOthers(ctx); err != nil {
@@ -78,17 +80,15 @@ func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, ce
 	return d.readBack(ctx)
 }
 
-// read returns the choices of a cell. One with a semicolon may be a single label, and is first searched for as that.
+// read returns the choices of a cell. One with commas or semicolons may be a single label, and is first looked for as that.
 func (d *dropdown) read(ctx context.Context, cell string) ([]string, error) {
 	options := d.options()
 	offered := func(text string) bool { return d.shows(text) || len(named(options, text, byLabel, byValue)) > 0 }
 	wanted := choicesIn(cell, offered, d.several)
-	unsure := !d.several && slices.ContainsFunc(wanted, func(choice string) bool { return !offered(choice) })
-	if len(wanted) > 1 && unsure && !strings.ContainsAny(cell, "\n[") && d.searchField().OK() {
-		if err := d.search(ctx, cell); err != nil {
+	if len(wanted) > 0 && !sameLabel(wanted[0], cell) && !strings.Contains(cell, "\n") && !json.Valid([]byte(cell)) {
+		if whole, err := d.offersWhole(ctx, dom.Squeeze(cell)); err != nil {
 			return nil, err
-		}
-		if len(named(d.options(), cell, byLabel)) > 0 && !d.several {
+		} else if whole {
 			wanted = []string{cell}
 		}
 	}
@@ -119,21 +119,13 @@ func (d *dropdown) shows(choice string) bool {
 	})
 }
 
-// nearby returns the texts around the dropdown, where some show their choices.
-func (d *dropdown) nearby() []string {
+// surroundings returns the part of the page around a dropdown's frame, where some show their choices.
+func surroundings(fr frame) frame {
 	const levels = 2
-	n := d.frame().Node
-	for level := 0; level < levels && !endsFrame(n) && n.Parent().OK(); level++ {
-		n = n.Parent()
+	for level := 0; level < levels && !endsFrame(fr.Node) && fr.Parent().OK(); level++ {
+		fr.Node = fr.Parent()
 	}
-	layer := d.Outline.ByHandle(d.layer)
-	var texts []string
-	for _, p := range (frame{n}).pieces() {
-		if !layer.OK() || !layer.Contains(p.node) || layer.Contains(d.control()) {
-			texts = append(texts, p.text)
-		}
-	}
-	return texts
+	return fr
 }
 
 func (d *dropdown) open(ctx context.Context) error {

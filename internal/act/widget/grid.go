@@ -23,6 +23,10 @@ func isCell(e outline.Element) bool {
 // editCell opens a cell's editor, gives it a value, ends the editing, and reads the cell back.
 func (f *Filler) editCell(ctx context.Context, m Move, cell outline.Element, value string) error {
 	p := f.popupOf(m, cell)
+	if own := f.fieldsIn(cell.Node); len(own) == 1 && isBox(own[0]) {
+		return p.tickCell(ctx, own[0], value)
+	}
+	before := drawing(cell.Node)
 	if cell.Node.Text() == dom.Squeeze(value) {
 		p.watchCell()
 		return nil
@@ -35,13 +39,10 @@ func (f *Filler) editCell(ctx context.Context, m Move, cell outline.Element, val
 	inner.Find.Pick = func(context.Context) ([]outline.Element, error) {
 		return f.Outline.Where(func(e outline.Element) bool { return e.Node.Handle() == editor.Node.Handle() }), nil
 	}
-	typed := editor.Role != "combobox" && editor.Role != "checkbox"
-	switch yes, known := literal.YesNo(value); {
-	case editor.Role == "checkbox" && !known:
-		return fault.New(fault.ValueRefused, "%.80q is neither yes nor no", value)
-	case editor.Role == "checkbox":
-		inner.Commit = m.Commit
-		err = f.Toggle(ctx, inner, editor, yes)
+	typed := editor.Role != "combobox" && !isBox(editor)
+	switch {
+	case isBox(editor):
+		err = p.tickCell(ctx, editor, value)
 	case typed:
 		f.driver.NoteText(m, cell, value)
 		inner.Method = page.Fill
@@ -63,7 +64,10 @@ func (f *Filler) editCell(ctx context.Context, m Move, cell outline.Element, val
 		}
 		held := p.control().Text()
 		taken := sameEntry(value, held) || !typed && sameLabel(held, value)
-		if !p.editorOpen(editor.Node) && (taken || editor.Role == "checkbox") {
+		if isBox(editor) {
+			taken = p.showsTick(value, editor, before)
+		}
+		if !p.editorOpen(editor.Node) && taken {
 			p.watchCell()
 			return nil
 		}
@@ -79,17 +83,80 @@ func (p *popup) watchCell() {
 	p.holds = func(e outline.Element) bool { return e.Node.Text() == text }
 }
 
-// openEditor returns the field that a click or a double click brings up, in the cell or over it.
+// fieldsIn returns the fields and the toggle buttons that a cell shows, and that can be changed.
+func (f *Filler) fieldsIn(cell dom.Node) []outline.Element {
+	return keep(f.inside(cell), func(e outline.Element) bool {
+		return (e.Field() || isBox(e)) && !e.Node.HasAttr("disabled") && !readOnly(e.Node)
+	})
+}
+
+// tickCell gives a cell's box a yes or a no.
+func (p *popup) tickCell(ctx context.Context, box outline.Element, value string) error {
+	yes, known := literal.YesNo(value)
+	if !known {
+		return fault.New(fault.ValueRefused, "%.80q is neither yes nor no", value)
+	}
+	err := p.Toggle(ctx, Move{Method: page.Check, Commit: p.move.Commit}, box, yes)
+	p.holds = func(e outline.Element) bool {
+		return !slices.ContainsFunc(p.inside(e.Node), func(b outline.Element) bool { return isBox(b) && b.Checked() != yes })
+	}
+	return err
+}
+
+// showsTick reports a cell that shows a yes or a no once its editor has closed: by a box, by a word, or else by being
+// drawn otherwise than before if the editor had to be changed.
+func (p *popup) showsTick(value string, editor outline.Element, before string) bool {
+	want, _ := literal.YesNo(value)
+	if boxes := keep(p.inside(p.control()), isBox); len(boxes) > 0 {
+		return boxes[0].Checked() == want
+	}
+	if yes, known := literal.YesNo(p.control().Text()); known && p.control().HasText() {
+		return yes == want
+	}
+	return (drawing(p.control()) == before) == (editor.Checked() == want)
+}
+
+// drawing returns a cell's text and what tells its icons apart.
+func drawing(cell dom.Node) string {
+	parts := []string{cell.Text()}
+	for n := range cell.All() {
+		if n != cell && !n.IsText() {
+			parts = append(parts, n.Attr("class"), n.Attr("aria-label"), n.Attr("src"), n.Attr("href"), n.Attr("d"))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// opener returns what takes the click that opens a cell, or no node if that would press something else.
+func (p *popup) opener() dom.Node {
+	target := p.control()
+	inside := p.inside(target)
+	acts := func(e outline.Element) bool {
+		return (e.Role == "button" || e.Role == "link" || isBox(e)) && !e.Node.HasAttr("disabled")
+	}
+	// What takes the click may fill only a part of the cell.
+	if len(inside) == 1 && !acts(inside[0]) && !isBox(inside[0]) {
+		return inside[0].Node
+	}
+	if slices.ContainsFunc(inside, func(e outline.Element) bool { return acts(e) && middle(target).In(page.BoxOf(e.Node)) }) {
+		return dom.Node{}
+	}
+	return target
+}
+
+// openEditor returns the field that a cell holds, or else that a click or a double click brings up, in it or over it.
 func (p *popup) openEditor(ctx context.Context) (outline.Element, error) {
+	if own := p.fieldsIn(p.control()); len(own) == 1 {
+		return own[0], nil
+	}
 	ways := []page.Method{page.Click, page.DoubleClick}
 	if p.control().Attr("role") == "gridcell" {
 		ways = []page.Method{page.DoubleClick, page.Click} // in a grid, one click selects the row
 	}
 	for _, way := range ways {
-		// What takes the click may fill only a part of the cell.
-		target := p.control()
-		if inside := p.inside(target); len(inside) == 1 {
-			target = inside[0].Node
+		target := p.opener()
+		if !target.OK() {
+			break
 		}
 		if err := cmp.Or(p.driver.Send(ctx, page.Input{Method: way, Node: target}, false), p.look(ctx)); err != nil {
 			return outline.Element{}, err

@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -201,7 +202,7 @@ func (p *picker) pick(ctx context.Context, when []moment) error {
 			}
 		}
 		if err := p.pickOne(ctx, m, isRange); err != nil || p.gone() {
-			return err
+			return cmp.Or(err, p.wentAway(i < len(when)-1))
 		}
 		if isRange && m.timed && i == 0 && len(p.inputs()) > 1 {
 			if err := p.confirm(ctx); err != nil {
@@ -232,7 +233,7 @@ func (p *picker) pick(ctx context.Context, when []moment) error {
 func (p *picker) pickOne(ctx context.Context, m moment, isRange bool) error {
 	if m.dated() {
 		if err := p.pickDay(ctx, m); err != nil || p.gone() {
-			return err
+			return cmp.Or(err, p.wentAway(m.needsClock()))
 		}
 	}
 	if !m.timed {

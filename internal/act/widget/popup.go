@@ -10,6 +10,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/outline"
 	"github.com/rote/rote/internal/act/tab"
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
 )
 
@@ -72,6 +73,14 @@ func (p *popup) control() dom.Node {
 func (p *popup) gone() bool {
 	n := p.control()
 	return !n.OK() || n.Hidden() && n.Parent().Hidden()
+}
+
+// wentAway returns the error for a control that has gone with a part of its value still to be given, or else nil.
+func (p *popup) wentAway(partsLeft bool) error {
+	if !partsLeft {
+		return nil
+	}
+	return fault.New(fault.ValueRefused, "%s went away before it had all of its value; use a step for each part", p.what)
 }
 
 func (p *popup) frame() frame { return frameOf(p.Outline, p.control()) }

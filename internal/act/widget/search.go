@@ -32,17 +32,41 @@ func (d *dropdown) searchField() dom.Node {
 	return dom.Node{}
 }
 
-// search replaces the text of the search field.
+// search replaces the text of the search field, and waits for the answer. Until then the options are the old ones.
 func (d *dropdown) search(ctx context.Context, text string) error {
 	// Backspace in an empty field would take the last choice away.
 	if field := d.searchField(); !field.OK() || field.Attr("value") == text {
 		return nil
 	}
 	d.typed = text
-	if err := d.send(ctx, page.Input{Method: page.Fill, Text: page.Plain(text)}, false, d.searchField); err != nil || text != "" {
+	err := d.send(ctx, page.Input{Method: page.Fill, Text: page.Plain(text)}, false, d.searchField)
+	if err == nil && text == "" {
+		err = d.open(ctx)
+	}
+	if err != nil {
 		return err
 	}
-	return d.open(ctx)
+	return d.awaitAnswer(ctx)
+}
+
+// offersWhole reports whether a text that could be several choices is the label of one option.
+func (d *dropdown) offersWhole(ctx context.Context, text string) (bool, error) {
+	searches := []string{text}
+	if runes := []rune(text); d.searchField().OK() {
+		// A list that can create offers whatever is typed. Only a real option is still there with a letter less.
+		searches = append(searches, string(runes[:len(runes)-1]))
+	}
+	for _, search := range searches {
+		if err := d.search(ctx, search); err != nil {
+			return false, err
+		}
+		if found, err := d.await(ctx, text, [][]fit{byLabel}); err != nil {
+			return false, err
+		} else if len(found) == 0 {
+			return false, d.search(ctx, "")
+		}
+	}
+	return true, nil
 }
 
 // find makes the list draw an option: as it is, after a search for the text or for its first word, or by scrolling.

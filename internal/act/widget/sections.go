@@ -248,7 +248,7 @@ func (p *picker) enterSections(ctx context.Context, sections []section, value st
 		for _, s := range slices.SortedFunc(slices.Values(end), func(a, b section) int { return int(a.unit - b.unit) }) {
 			keys[s.Node.Handle()] = s.keys(when[i], has(end, halfDays))
 			if err := p.typeSection(ctx, s, keys[s.Node.Handle()]); err != nil || p.gone() {
-				return err
+				return cmp.Or(err, p.wentAway(len(keys) < len(sections)))
 			}
 		}
 	}

@@ -63,6 +63,16 @@ func (d *dropdown) wants(text string, wanted []string) bool {
 		slices.ContainsFunc(d.picks, func(p pick) bool { return d.standsFor(text, p) })
 }
 
+// hasOthers reports an option that is chosen, and is neither wanted nor picked.
+func (d *dropdown) hasOthers(wanted []string) bool {
+	shown := d.shown()
+	return slices.ContainsFunc(d.offered, func(label string) bool {
+		return !d.wants(label, wanted) && slices.ContainsFunc(shown, func(text string) bool { return lists(text, label) })
+	}) || d.inline && slices.ContainsFunc(d.options(), func(e outline.Element) bool {
+		return d.chosen(e) && !d.wants(e.Name, wanted)
+	})
+}
+
 // removeChips takes away the choices that are not wanted. Before any is added, that is only for a dropdown that is
 // known to take several, and it takes all away if some are out of sight.
 func (d *dropdown) removeChips(ctx context.Context, wanted []string, early bool) error {
@@ -121,9 +131,10 @@ func (d *dropdown) unselectOthers(ctx context.Context) error {
 		return outline.Element{}
 	}
 	for e := other(); e.Node.OK() && len(clicked) < mostChoices; e = other() {
+		partsLeft := d.hasOthers([]string{e.Name})
 		err := d.click(ctx, func() dom.Node { return other().Node })
 		if err != nil && !errors.Is(err, errBarred) || d.gone() {
-			return err
+			return cmp.Or(err, d.wentAway(partsLeft))
 		}
 		if clicked = append(clicked, e.Name); d.extra(d.shown()) != "" {
 			if err := d.open(ctx); err != nil {

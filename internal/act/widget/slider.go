@@ -61,7 +61,10 @@ func (f *Filler) slide(ctx context.Context, m Move, e outline.Element, value str
 	}
 	for _, i := range order {
 		if err := s.moveThumb(ctx, thumbs[i].Node, want[i]); err != nil || s.gone() {
-			return err
+			// Only a native thumb gets to its place in one move.
+			last := order[len(order)-1]
+			return cmp.Or(err, s.wentAway(thumbs[i].Node.Tag() != "input" ||
+				i != last && !near(position(thumbs[last].Node), want[last])))
 		}
 	}
 	if err := s.close(ctx); err != nil || s.gone() {

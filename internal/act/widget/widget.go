@@ -111,6 +111,13 @@ type Filled struct {
 	address string
 	// To find it again once it is redrawn: the page had lookAlikes fields with its role and name, and it was at index.
 	index, lookAlikes int
+	// key tells its record from the others, if it is in a row. keyNamed is set if its step picks the row by that.
+	key      rowKey
+	keyNamed bool
+	// what is its step's target, with the row's values.
+	what string
+	// boxes are the earlier ones that setting this one may rightly change.
+	boxes []*Filled
 	// state is what it showed once it was set.
 	state string
 	// holds stands in for that with a widget that shows more than a value.
@@ -120,7 +127,7 @@ type Filled struct {
 
 // State returns what a control shows: its value, or whether it is ticked.
 func State(e outline.Element) string {
-	if e.Role == "checkbox" || e.Role == "radio" || e.Role == "switch" {
+	if isBox(e) {
 		return strconv.FormatBool(e.Checked())
 	}
 	if e.Node.HasAttr(page.Filled) {
@@ -138,20 +145,31 @@ func (f *Filler) address() string {
 func (f *Filler) Track(m Move, e outline.Element) *Filled {
 	f.holds = nil
 	alike := f.Outline.LookAlikes(e)
-	return &Filled{move: m, row: f.Row, field: e, load: f.View.Load, address: f.address(),
+	g := &Filled{move: m, row: f.Row, field: e, load: f.View.Load, address: f.address(),
 		index: slices.Index(alike, e), lookAlikes: len(alike)}
+	if m.Find != nil {
+		g.what = f.Fill(m.Find.What)
+		g.key, g.keyNamed = f.keyOf(e, g.what)
+		// A target in a loop's item can be looked for only while that item has its turn.
+		g.keyNamed = g.keyNamed && !strings.Contains(m.Find.What, "of {{")
+	}
+	if m.Method == page.Check || m.Method == page.Uncheck || m.Method == page.Select && len(f.buttonsOf(e)) > 0 {
+		g.boxes = f.boxesInPlace()
+	}
+	return g
 }
 
-// fieldOf returns a filled field as the page shows it now, and whether it has been drawn anew.
+// fieldOf returns a filled field as the page shows it now, and whether it has been drawn anew. It returns none
+// if that place now shows another record.
 func (f *Filler) fieldOf(g *Filled) (found []outline.Element, redrawn bool) {
 	if n := f.Outline.ByHandle(g.field.Node.Handle()); f.View.Load == g.load && n.OK() {
 		if e := f.Outline.At(n); e.Ref > 0 || !n.Hidden() {
 			found = append(found, e)
 		}
-		return found, false
+		return keep(found, g.inRecord), false
 	}
 	if alike := f.Outline.LookAlikes(g.field); g.index >= 0 && len(alike) == g.lookAlikes && f.address() == g.address {
-		return alike[g.index : g.index+1], true
+		return keep(alike[g.index:g.index+1], g.inRecord), true
 	}
 	return nil, true
 }
@@ -161,24 +179,35 @@ func (f *Filler) Remember(ctx context.Context, g *Filled) error {
 	if err := f.Look(ctx); err != nil {
 		return err
 	}
-	if found, _ := f.fieldOf(g); len(found) == 1 && (f.holds != nil || found[0].Field()) {
+	f.excuseBoxes(g)
+	found, _, err := f.locate(ctx, g)
+	if len(found) == 1 && (f.holds != nil || found[0].Field() || isBox(found[0])) {
 		f.filled = slices.DeleteFunc(f.filled, func(older *Filled) bool {
 			same, _ := f.fieldOf(older)
-			return slices.Equal(same, found)
+			return slices.Equal(same, found) || g.keyNamed && older.key == g.key && older.what == g.what
 		})
 		g.state, g.holds, f.filled = State(found[0]), f.holds, append(f.filled, g)
+		// A box is held to what was asked for. A radio button on a new page may be that of the next question.
+		if ticks := g.move.Method == page.Check || g.move.Method == page.Uncheck; ticks && isBox(found[0]) &&
+			(f.View.Load == g.load || found[0].Role != "radio") {
+			g.state = strconv.FormatBool(find.Truthy(f.Fill(g.move.Value)))
+		}
 	}
-	return nil
+	return err
 }
 
 // undone returns the first value that the page no longer shows.
-func (f *Filler) undone() (*Filled, outline.Element) {
+func (f *Filler) undone(ctx context.Context) (*Filled, outline.Element, error) {
 	for _, g := range f.filled {
-		if found, redrawn := f.fieldOf(g); len(found) == 1 && g.lostIn(found[0], redrawn) {
-			return g, found[0]
+		found, redrawn, err := f.locate(ctx, g)
+		if err != nil {
+			return nil, outline.Element{}, err
+		}
+		if len(found) == 1 && g.lostIn(found[0], redrawn) {
+			return g, found[0], nil
 		}
 	}
-	return nil, outline.Element{}
+	return nil, outline.Element{}, nil
 }
 
 func (g *Filled) lostIn(e outline.Element, redrawn bool) bool {
@@ -189,10 +218,9 @@ func (g *Filled) lostIn(e outline.Element, redrawn bool) bool {
 		return !g.holds(e)
 	case sameEntry(g.state, State(e)):
 		return false
-	case g.move.Method == page.Fill || e.Node.Tag() == "select":
+	case g.move.Method == page.Fill || e.Node.Tag() == "select" || isBox(e):
 		return true
 	}
-	// One box may rightly tick or clear another, as "Select all" does.
 	return redrawn && e.Node.HasAttr("name")
 }
 
@@ -225,7 +253,11 @@ func (f *Filler) restore(ctx context.Context) (restored bool, err error) {
 	if restored, err = f.closeLeft(ctx); err != nil {
 		return true, err
 	}
-	for g, e := f.undone(); g != nil; g, e = f.undone() {
+	for {
+		g, e, err := f.undone(ctx)
+		if g == nil {
+			return restored, err
+		}
 		if g.restored {
 			return true, fault.New(fault.ValueRefused, "the page keeps changing %s to %.80q", e,
 				cmp.Or(State(e), strings.Join(frameOf(f.Outline, e.Node).texts(), " ")))
@@ -247,12 +279,11 @@ func (f *Filler) restore(ctx context.Context) (restored bool, err error) {
 			return true, err
 		}
 	}
-	return restored, nil
 }
 
 func (f *Filler) byFilled(g *Filled) *find.Query {
-	return &find.Query{What: g.field.String(), Pick: func(context.Context) ([]outline.Element, error) {
-		found, _ := f.fieldOf(g)
-		return found, nil
+	return &find.Query{What: g.field.String(), Pick: func(ctx context.Context) ([]outline.Element, error) {
+		found, _, err := f.locate(ctx, g)
+		return found, err
 	}}
 }
