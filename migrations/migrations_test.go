@@ -2,9 +2,13 @@ package migrations_test
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rote/rote/internal/testenv"
@@ -54,5 +58,41 @@ func TestStateRulesCannotBeSkipped(t *testing.T) {
 		if _, err := pool.Exec(t.Context(), `UPDATE rote.jobs SET `+change); err == nil || !strings.Contains(err.Error(), "job_state_rules") {
 			t.Errorf("%s: got %v, want a broken rule", name, err)
 		}
+	}
+}
+
+// versionOne returns a database as version 0.1 left it.
+func versionOne(t *testing.T) *pgxpool.Pool {
+	t.Helper()
+	pool, _ := testenv.EmptyDatabase(t)
+	if _, err := pool.Exec(t.Context(), `CREATE SCHEMA rote`); err != nil {
+		t.Fatal(err)
+	}
+	db := stdlib.OpenDB(*pool.Config().ConnConfig)
+	defer db.Close()
+	old, err := goose.NewProvider(goose.DialectPostgres, db, os.DirFS("."), goose.WithTableName("rote.migrations"))
+	if err == nil {
+		_, err = old.UpTo(t.Context(), 5)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pool
+}
+
+func TestAnOldCorrectionStillSaysThatAPageLacksAField(t *testing.T) {
+	pool := versionOne(t)
+	_, err := pool.Exec(t.Context(), `INSERT INTO rote.recipes (digest, site, task, instruction) VALUES ('', 'shop', 'lamps', '');
+		INSERT INTO rote.corrections VALUES (1, 'a', '{"name":"Arc"}', '[{"field":"brand"},{"field":"name"}]'),
+			(1, 'b', '{"name":"Orb"}', '[{"field":"name"}]')`)
+	if err == nil {
+		err = migrations.Apply(t.Context(), pool)
+	}
+	var got string
+	if err == nil {
+		err = pool.QueryRow(t.Context(), `SELECT string_agg(data::text, ' ' ORDER BY url) FROM rote.corrections`).Scan(&got)
+	}
+	if want := `{"name": "Arc", "brand": null} {"name":"Orb"}`; err != nil || got != want {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -4,14 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"testing"
 
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
-
 	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
 	"github.com/rote/rote/migrations"
 	"github.com/rote/rote/task"
@@ -25,13 +20,7 @@ func TestWhatVersionOneSentIsNotSentAgain(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	pool, _ := testenv.EmptyDatabase(t)
-	check(pool.Exec(ctx, `CREATE SCHEMA rote`))
-	db := stdlib.OpenDB(*pool.Config().ConnConfig)
-	defer db.Close()
-	old, err := goose.NewProvider(goose.DialectPostgres, db, os.DirFS("."), goose.WithTableName("rote.migrations"))
-	check(nil, err)
-	check(old.UpTo(ctx, 5))
+	pool := versionOne(t)
 	const steps = `"url":"https://erp.example/","steps":[{"act":"Save {{name}}"}]`
 	check(pool.Exec(ctx, `
 		INSERT INTO rote.batches (name, task, browser) VALUES ('keyed', '{"name":"keyed","key":"name",`+steps+`}', true),
@@ -53,7 +42,7 @@ func TestWhatVersionOneSentIsNotSentAgain(t *testing.T) {
 		}
 		return q.Enqueue(ctx, parsed, jobs.Rows(rows...), jobs.Options{})
 	}
-	_, err = enqueue(`"name":"plain"`, "Oak")
+	_, err := enqueue(`"name":"plain"`, "Oak")
 	if _, refused := errors.AsType[*jobs.SentError](err); !refused {
 		t.Errorf("a row without a key: %v", err)
 	}
