@@ -188,11 +188,11 @@ func (d *dropdown) leftOver() string {
 	if d.gone() {
 		return ""
 	}
-	pieces := d.frame().pieces()
+	pieces, name := d.frame().pieces(), d.Outline.At(d.control()).Name
 	for _, old := range pieces {
 		partOfLabel := slices.ContainsFunc(d.picks, func(p pick) bool { return outline.HasWords(p.label, old.text) })
 		if !old.node.IsText() || partOfLabel || d.wants(old.text, nil) || !slices.Contains(d.before, old.text) ||
-			counter.MatchString(old.text) {
+			counter.MatchString(old.text) || sameLabel(old.text, name) {
 			continue
 		}
 		if slices.ContainsFunc(pieces, func(p piece) bool {
