@@ -124,11 +124,15 @@ func (a *App) ResumeLogin(ctx context.Context, name string, failures int) (chang
 }
 
 // ResumeIfPausedFor lifts a batch's own pause, unless it has been paused for another reason since it was shown with this one.
+// With no reason, it releases the jobs that are paused or kept for a watched run.
 func (a *App) ResumeIfPausedFor(ctx context.Context, t queue.Target, reason string) (int64, error) {
-	if t.IsJob() {
-		return a.Resume(ctx, t)
+	if reason != "" && !t.IsJob() {
+		return Count(a.Queue.LiftPause(ctx, t.Batch(), reason))
 	}
-	return Count(a.Queue.LiftPause(ctx, t.Batch(), reason))
+	if s, err := a.Status(ctx, t.Batch()); err != nil || s.PauseReason != reason {
+		return 0, err
+	}
+	return a.Resume(ctx, t)
 }
 
 // Shown is what a person saw when they gave a command. The command then changes nothing else.

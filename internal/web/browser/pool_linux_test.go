@@ -114,6 +114,9 @@ func churn(t testing.TB, pool *Pool, site string, from, to int) {
 			if i < from+cap(pool.slots)*2 {
 				stop()
 			}
+			if cause != nil { // a late job may get a slot without waiting
+				defer time.AfterFunc(5*time.Second, func() { cancel(cause) }).Stop()
+			}
 			idle := func(wait func()) { wait(); stop() }
 			if _, err := pool.Render(ctx, Visit{URL: fmt.Sprint(site, path, "?", i), Reuse: "k", Idle: idle}); !errors.Is(err, cause) {
 				t.Errorf("job %d: %v, want %v", i, err, cause)
