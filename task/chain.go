@@ -18,7 +18,10 @@ const thenKey = "then"
 // Chain yields the task, and then each that follows it.
 func (t *Task) Chain() iter.Seq[*Task] {
 	return func(yield func(*Task) bool) {
-		for link := t; link != nil && yield(link); link = link.Then {
+		for link := t; link != nil; link = link.Then {
+			if !yield(link) {
+				return
+			}
 		}
 	}
 }

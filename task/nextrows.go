@@ -119,7 +119,7 @@ func (l *recordList) in(page gjson.Result) (records []members, err error) {
 				record = append(record, member{name, item.Raw})
 			}
 		}
-		records = append(records, record)
+		records = append(records, record) //nolint:makezero // a list has columns or items, never both
 	}
 	return records, nil
 }

@@ -61,7 +61,7 @@ func (a *App) Inbox(ctx context.Context, f views.InboxFilter, c views.Cursor) (i
 			!search.Finds(i.Task+" "+i.Login+" "+i.Message)
 	})
 	in.Page, err = a.WaitingJobs(ctx, f, c)
-	in.Items = append(first, in.Items...) //nolint:gocritic // first is not used again
+	in.Items = append(first, in.Items...)
 	return in, err
 }
 

@@ -194,11 +194,12 @@ func (r *recorder) tape(ctx context.Context, address string) (recording record.R
 	visit := browser.Visit{URL: address}
 	if r.Login != "" {
 		known, err := r.Vault.Login(ctx, r.Login)
-		if err != nil {
+		switch {
+		case err != nil:
 			return recording, nil, err
-		} else if known.Session != nil {
+		case known.Session != nil:
 			visit.State = &known.Session.State
-		} else if r.Earlier == nil {
+		case r.Earlier == nil:
 			return recording, nil, Conflict.errorf("the login %s is not signed in: run `rote login %[1]s --url URL`", r.Login)
 		}
 	}

@@ -43,6 +43,8 @@ func (w Way) String() string {
 	how := map[string]string{
 		"replay": "replayed", "model": "done with the model", "resolved": "resolved by a person",
 		"duplicate": "passed over, as an earlier job had sent the row", "": "done as the task says",
+		"steps": "done as the task says", "recorded": "done by a person while recording", "markdown": "read as Markdown",
+		"confirmed": "found at the site by the task's own check",
 	}[w.Source]
 	return cmp.Or(how, w.Source) + map[string]string{"http": " over plain HTTP", "browser": " in the browser"}[w.Engine]
 }

@@ -81,7 +81,7 @@ func TestAScheduledChainEntersOnlyWhatIsNew(t *testing.T) {
 	var mended atomic.Bool
 	r.listOrders(func(page string) bool { return page == "1" || mended.Load() })
 	r.addForm(func(name string) { fmt.Fprintln(got, name) })
-	r.write("wrong.yaml", "url: https://erp.example/\nsteps:\n  - click: '{{nmae}}'")
+	r.write("wrong.yaml", "url: https://erp.example/\nsteps:\n  - click: '{{namr}}'")
 	r.wantText(&r.command("enqueue", "orders.yaml", "--then", "wrong.yaml", "-i", "pages.csv").exits(2).stderr, "wrong.yaml:3", `did you mean "name"`)
 	if r.count("rote.batches") != 0 {
 		t.Error("a chain with a mistake was queued")

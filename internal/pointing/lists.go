@@ -200,12 +200,12 @@ func partsOf(items []dom.Node, i int) []dom.Node {
 // own is the index of the spot's item, or -1 if it is in none.
 func Column(items []dom.Node, spot dom.Node) (column []dom.Node, own int) {
 	part := -1
-	for own = len(items) - 1; own >= 0; own-- {
+	for own = range slices.Backward(items) {
 		if part = slices.IndexFunc(partsOf(items, own), func(n dom.Node) bool { return n.Contains(spot) }); part >= 0 {
 			break
 		}
 	}
-	if own < 0 {
+	if part < 0 {
 		return nil, -1
 	}
 	top := partsOf(items, own)[part]

@@ -189,7 +189,7 @@ func (m *merger) same(s *task.Step, fresh *step) bool {
 			s.Commit == fresh.Commit
 	case s.Press != "":
 		return s.Press == fresh.Press
-	case verb != freshVerb && !(setsField(s) && setsField(&fresh.Step)), freshTarget == nil:
+	case verb != freshVerb && (!setsField(s) || !setsField(&fresh.Step)), freshTarget == nil:
 		return false
 	}
 	return *target == *freshTarget || m.picks(a.on, *target, a.element)

@@ -100,9 +100,10 @@ func (d *described) readAria(chain chromeSelector) {
 		rest, isAria := strings.CutPrefix(part, "aria/")
 		name, role := ariaAttribute.ReplaceAllString(rest, ""), ""
 		for _, m := range ariaAttribute.FindAllStringSubmatch(rest, -1) {
-			if m[1] == "role" {
+			switch m[1] {
+			case "role":
 				role = m[2]
-			} else if m[1] == "name" {
+			case "name":
 				name = m[2]
 			}
 		}

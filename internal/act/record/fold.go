@@ -152,7 +152,7 @@ func (a *action) idle(before, next *action) bool {
 	case a.method == page.Drag:
 		return state(a.on) == state(a.last())
 	case !e.Control() && a.method != page.Press:
-		return !usesRevealed && !(outline.InRow(e) && a.restyled())
+		return !usesRevealed && (!outline.InRow(e) || !a.restyled())
 	}
 	began := state(a.on)
 	return !a.restyled() && !slices.ContainsFunc(a.after, func(v view) bool { return state(v.Outline) != began })

@@ -78,12 +78,12 @@ func TestNoPasswordOrCodeOfASignInIsWritten(t *testing.T) {
 }
 
 func TestSecretColumnsAreKnownByTheirNames(t *testing.T) {
-	for _, name := range strings.Fields("pass passcode Passphrase Kennwort contraseña senha otp user_pin userPin api_key accessToken") {
+	for name := range strings.FieldsSeq("pass passcode Passphrase Kennwort contraseña senha otp user_pin userPin api_key accessToken") {
 		if !SecretColumn(name) {
 			t.Errorf("%s would be shown", name)
 		}
 	}
-	for _, name := range strings.Fields("code key shipping passenger name") {
+	for name := range strings.FieldsSeq("code key shipping passenger name") {
 		if SecretColumn(name) {
 			t.Errorf("%s would be hidden", name)
 		}

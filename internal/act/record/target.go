@@ -245,7 +245,8 @@ func (c *columns) sightings(part dom.Node) (found []sighting) {
 						found = append(found, sighting{n, variable(name)})
 					}
 				case !whole && c.distinctive(name) && outline.HasWords(n.Text(), c.cell(name)):
-					if template := c.inName(n.Text()); template != n.Text() && !strings.ContainsAny(fixedPart(template), "0123456789") {
+					template := c.inName(n.Text())
+					if template != n.Text() && !strings.ContainsAny(fixedPart(template), "0123456789") {
 						found = append(found, sighting{n, template})
 					}
 				}

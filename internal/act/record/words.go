@@ -18,8 +18,6 @@ func word(words, signs string) *regexp.Regexp {
 }
 
 // These lists only rank what the pages and the requests show. A site in another language is recorded by that alone.
-//
-//nolint:misspell // not all are English
 var (
 	signInWord = word(`log[ _-]?[io]n|sign[ _-]?[io]n|sessions?|auth(enticate)?|sso|anmeld\pL+|einloggen|connexion|connecter|`+
 		`iniciar|entrar|acceder|accedi|inloggen|logga in|logg inn|zaloguj|войти|вход`, `ログイン|登录|登入|로그인`)

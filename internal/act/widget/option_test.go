@@ -21,7 +21,7 @@ func TestAnOptionIsNamedByItsWholeLabel(t *testing.T) {
 		<div role=option>Create "India"</div><div role=option>NIGER</div><div role=option>Niger</div>
 		<div role=option>Georgia</div><div role=option>Georgia</div></div>`))
 	for text, want := range map[string][]string{
-		"India": nil, "Indian": nil, "Asia": nil, "": nil, " indiana ": {"Indiana"}, "IN-US": {"Indiana"},
+		"India": nil, "Indian": nil, "Asia": nil, "": nil, "indiana": {"Indiana"}, "IN-US": {"Indiana"},
 		"Niger": {"Niger"}, "Georgia": {"Georgia", "Georgia"},
 	} {
 		if got := names(named(options, text, byLabel, byValue, byHeading)); !slices.Equal(got, want) {

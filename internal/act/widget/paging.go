@@ -124,11 +124,12 @@ func (p *picker) turn(ctx context.Context, button dom.Node, times int) error {
 	}
 	for done := range times {
 		err := p.driver.Send(ctx, page.Input{Method: page.Click, Node: button}, false)
-		if page.NotSent(err) && done == 0 {
+		switch {
+		case page.NotSent(err) && done == 0:
 			return p.clickOn(ctx, button)
-		} else if page.NotSent(err) {
-			break // the calendar is drawn anew for each month
-		} else if err != nil {
+		case page.NotSent(err):
+			return p.look(ctx) // the calendar is drawn anew for each month
+		case err != nil:
 			return err
 		}
 	}

@@ -73,7 +73,7 @@ func (a *API) intentScreenshot(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", http.DetectContentType(picture)) // the browser made it, not the site
-	_, _ = w.Write(picture)                                         // the client has gone
+	w.Header().Set("Content-Type", http.DetectContentType(picture))
+	_, _ = w.Write(picture) //nolint:gosec // the browser made it, not the site; an error means that the client has gone
 	return nil
 }
