@@ -69,7 +69,8 @@ func enterArticle(s *screen.Screen, row record, exists bool) {
 	s.Fill("[name=name]", row[1])
 	s.Fill("[name=price]", row[2])
 	s.Fill("[name=category_id]", row[3])
-	s.Click("[role=listbox] >> text=" + row[3])
+	// The options move when the list is filtered, a moment after the typing.
+	s.Click("[role=listbox]:not(:has(> :nth-child(3))) >> text=" + row[3])
 	typeDate(s, "[name=available_from]", row[4])
 	// The switch is off in the old record of the first row, as it is in a new one.
 	if row[5] == "yes" {
