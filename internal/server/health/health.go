@@ -131,7 +131,7 @@ func (c queueCollector) collect(ctx context.Context, gauge func(name, help strin
 		}
 		in := labels{"queue": q.Queue}
 		gauge("rote_jobs_replayed", "Stored jobs that were replayed.", q.Replayed, in)
-		gauge("rote_jobs_suspect", "Stored results of a recipe that an audit or a correction then showed to be wrong.", q.Suspect, in)
+		gauge("rote_jobs_suspect", "Stored results of a recipe that an audit or a correction has refuted.", q.Suspect, in)
 		gauge("rote_model_calls", "Model calls of stored jobs.", q.ModelCalls, in)
 		gauge("rote_model_tokens", "Tokens of those calls.", q.Tokens, in)
 		gauge("rote_oldest_batch_seconds", "The age of the oldest batch that is neither finished nor paused.",
