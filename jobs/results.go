@@ -48,7 +48,8 @@ const (
 		coalesce(engine, ''), model_calls, prompt_tokens, completion_tokens, coalesce(finished_at, earlier_at),
 		CASE WHEN state = 'failed' THEN evidence->'partial' END, coalesce(kept, ''),
 		recipe_id IS NOT NULL AND source IS NOT DISTINCT FROM 'replay' FROM rote.jobs WHERE NOT hidden AND `
-	byFinish  = selectResults + `batch_id = $1 AND finish_order > $2 ORDER BY finish_order LIMIT $3`
+	byFinish = selectResults + `batch_id = $1 AND finish_order > $2
+		AND id > $1::bigint * 1000000000 AND id < ($1::bigint + 1) * 1000000000 ORDER BY finish_order LIMIT $3`
 	inBatch   = `id > $2 AND id < ($1::bigint + 1) * 1000000000 ORDER BY id LIMIT $3`
 	byInput   = selectResults + `(finished_at IS NOT NULL OR earlier_at IS NOT NULL) AND ` + inBatch
 	bySuspect = selectResults + `suspect AND ` + inBatch

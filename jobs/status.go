@@ -66,17 +66,18 @@ func (s Status) Read() int64 { return s.Succeeded + s.Suspect }
 // Finished counts the jobs that are in a final state.
 func (s Status) Finished() int64 { return s.Read() + s.Skipped + s.Failed + s.InDoubt + s.Canceled }
 
+// The conditions on b spare a look into every partition.
 const selectStatus = `
 SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, b.finished_at, b.total,
-	CASE WHEN b.finished_at IS NULL
-		THEN (SELECT count(*) FILTER (WHERE batch_id = b.id) FROM rote.jobs WHERE state = 'running') ELSE 0 END,
-	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'waiting'),
-	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND state = 'paused'),
+	(SELECT count(*) FILTER (WHERE batch_id = b.id) FROM rote.jobs WHERE b.finished_at IS NULL AND state = 'running'),
+	(SELECT count(*) FROM rote.jobs WHERE b.finished_at IS NULL AND batch_id = b.id AND state = 'waiting'),
+	(SELECT count(*) FROM rote.jobs WHERE b.finished_at IS NULL AND batch_id = b.id AND state = 'paused'),
 	b.succeeded - b.suspect - b.skipped, b.failed, b.in_doubt, b.canceled,
 	(SELECT json_object_agg(error_code, n) FROM (
-		SELECT error_code, count(*) AS n FROM rote.jobs WHERE batch_id = b.id AND state = 'failed'
+		SELECT error_code, count(*) AS n FROM rote.jobs WHERE b.failed > 0 AND batch_id = b.id AND state = 'failed'
 			GROUP BY error_code) codes),
-	(SELECT count(*) FROM rote.jobs WHERE batch_id = b.id AND ` + rereading + ` AND earlier <> 'closing'),
+	(SELECT count(*) FROM rote.jobs WHERE b.finished_at IS NULL AND batch_id = b.id AND ` + rereading + `
+		AND earlier <> 'closing'),
 	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens, b.skipped, b.attended,
 	coalesce(b.source_batch, 0), coalesce(b.chain[array_position(b.chain, b.id) + 1], 0), coalesce(b.handover, '')
 FROM rote.batches b WHERE b.id < $1 ORDER BY b.id DESC LIMIT $2`

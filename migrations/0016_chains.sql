@@ -14,10 +14,6 @@ ALTER TABLE rote.batches
     ADD COLUMN skipped bigint NOT NULL DEFAULT 0;
 CREATE INDEX batches_pending ON rote.batches (id) WHERE handover = 'pending';
 
-UPDATE rote.batches b SET skipped = s.n FROM (
-    SELECT batch_id, count(*) AS n FROM rote.jobs WHERE state = 'succeeded' AND source = 'skipped' AND NOT suspect GROUP BY 1) s
-WHERE b.id = s.batch_id;
-
 -- What became of each result in the next batch. The key is what makes a hand-over happen once.
 CREATE TABLE rote.handovers (
     -- For a next task with group_by, the whole batch is one source, whose row number is 0.
@@ -53,53 +49,6 @@ CREATE TRIGGER hand_over_again AFTER UPDATE OF finished_at ON rote.batches FOR E
     WHEN (NEW.chain IS NOT NULL AND OLD.finished_at IS NOT NULL AND (NEW.finished_at IS NULL
         OR (NEW.succeeded, NEW.suspect, NEW.in_doubt) <> (OLD.succeeded, OLD.suspect, OLD.in_doubt)))
     EXECUTE FUNCTION rote.expect_handover();
-
--- As before, with skipped.
--- +goose StatementBegin
-CREATE OR REPLACE FUNCTION rote.count_changed_jobs() RETURNS trigger LANGUAGE plpgsql AS $$
-DECLARE d record;
-BEGIN
-    FOR d IN
-        SELECT batch_id,
-               coalesce(sum(n) FILTER (WHERE state = 'succeeded'), 0) AS succeeded,
-               coalesce(sum(n) FILTER (WHERE state = 'failed'), 0) AS failed,
-               coalesce(sum(n) FILTER (WHERE state = 'in_doubt'), 0) AS in_doubt,
-               coalesce(sum(n) FILTER (WHERE state = 'canceled'), 0) AS canceled,
-               coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'replay'), 0) AS replayed,
-               coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'skipped' AND NOT suspect), 0) AS skipped,
-               coalesce(sum(n) FILTER (WHERE suspect), 0) AS suspect,
-               coalesce(sum(n) FILTER (WHERE hidden), 0) AS hidden,
-               sum(n * model_calls) AS calls, sum(n * prompt_tokens) AS prompt, sum(n * completion_tokens) AS completion
-        FROM (SELECT 1 AS n, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
-              FROM new_jobs WHERE state >= 'succeeded' OR model_calls > 0
-              UNION ALL
-              SELECT -1, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
-              FROM old_jobs WHERE state >= 'succeeded' OR model_calls > 0) j
-        GROUP BY batch_id
-    LOOP
-        CONTINUE WHEN (d.succeeded, d.failed, d.in_doubt, d.canceled, d.suspect, d.calls) = (0, 0, 0, 0, 0, 0);
-        UPDATE rote.batches b
-        SET succeeded = b.succeeded + d.succeeded, failed = b.failed + d.failed,
-            in_doubt = b.in_doubt + d.in_doubt, canceled = b.canceled + d.canceled,
-            replayed = b.replayed + d.replayed, suspect = b.suspect + d.suspect, hidden = b.hidden + d.hidden,
-            skipped = b.skipped + d.skipped, model_calls = b.model_calls + d.calls, prompt_tokens = b.prompt_tokens + d.prompt,
-            completion_tokens = b.completion_tokens + d.completion,
-            finished_at = CASE WHEN b.total = b.succeeded + b.failed + b.in_doubt + b.canceled
-                                            + d.succeeded + d.failed + d.in_doubt + d.canceled
-                               THEN coalesce(b.finished_at, now()) END
-        WHERE b.id = d.batch_id;
-        INSERT INTO rote.throughput AS t
-        VALUES (d.batch_id, to_timestamp(floor(extract(epoch FROM now()) / 10) * 10),
-                greatest(d.succeeded, 0), greatest(d.failed + d.in_doubt, 0), greatest(d.canceled, 0),
-                greatest(d.replayed, 0), d.calls, d.prompt + d.completion)
-        ON CONFLICT (batch_id, at) DO UPDATE
-        SET succeeded = t.succeeded + excluded.succeeded, failed = t.failed + excluded.failed,
-            canceled = t.canceled + excluded.canceled, replayed = t.replayed + excluded.replayed,
-            model_calls = t.model_calls + excluded.model_calls, tokens = t.tokens + excluded.tokens;
-    END LOOP;
-    RETURN NULL;
-END $$;
--- +goose StatementEnd
 
 CREATE OR REPLACE VIEW rote.results AS
 SELECT j.id, j.batch_id AS batch, b.name AS task, j.input, j.url,

@@ -62,7 +62,7 @@ func TestStateRulesCannotBeSkipped(t *testing.T) {
 }
 
 // versionOne returns a database as version 0.1 left it.
-func versionOne(t *testing.T) *pgxpool.Pool {
+func versionOne(t testing.TB) *pgxpool.Pool {
 	t.Helper()
 	pool, _ := testenv.EmptyDatabase(t)
 	if _, err := pool.Exec(t.Context(), `CREATE SCHEMA rote`); err != nil {

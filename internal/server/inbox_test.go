@@ -68,7 +68,9 @@ func TestTheInboxShowsEnoughToDecideEvenIfTheWorkerIsKilled(t *testing.T) {
 		WHERE id = $1`, jobOf(lost, 1))
 	r.check(err)
 	r.settled(lost)
-	r.await("all five", func() bool { return r.api("GET /inbox", nil).get("items.#").Int() == 5 })
+	// A batch is paused a moment before its job is in doubt, and is listed by itself meanwhile, so a count would not do.
+	r.settled(held)
+	r.await("the odd answer", func() bool { return r.api("GET /batches/"+odd, nil).get("in_doubt").Int() == 1 })
 	in := r.api("GET /inbox", nil)
 	r.wantText(in.get("items.#.kind").Raw, `["sign_in","paused","in_doubt","unknown_outcome","approval"]`)
 	r.wantText(in.get("items.2.requests").Raw, `{"name":"name","value":"Hangs"},{"name":"pin","value":"[secret]"}`)

@@ -35,6 +35,8 @@ var owners = map[string]string{
 	"origin":           "internal/store/queue",
 	"outbox":           "internal/store/outbox",
 	"outcomes":         "internal/store/learned",
+	"partitions":       "migrations", // by rote.make_room and rote.drop_partition
+	"pruned":           "internal/store/queue",
 	"plans":            "internal/store/learned",
 	"recipe_versions":  "cache",
 	"recipes":          "cache",

@@ -72,12 +72,12 @@ func Into(targets ...any) func(pgx.Rows) error {
 	return func(row pgx.Rows) error { return row.Scan(targets...) }
 }
 
-// IndexedBatch is what Indexed sends. Statements that are added share its transaction and round trip.
+// IndexedBatch is what Indexed sends. Statements that are added share its transaction and round trip. each may be nil.
 func IndexedBatch(each func(pgx.Rows) error, sql string, args ...any) *pgx.Batch {
 	batch := &pgx.Batch{}
 	batch.Queue(indexesOnly)
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) error {
-		for rows.Next() {
+		for each != nil && rows.Next() {
 			if err := each(rows); err != nil {
 				return err
 			}

@@ -46,7 +46,7 @@ func BenchmarkQueue(b *testing.B) {
 			b.ReportMetric(total/b.Elapsed().Seconds(), "jobs/s")
 			b.ReportMetric(float64((own-ownBefore).Microseconds())/total, "µs-rote/job")
 			b.ReportMetric(float64((postgres-postgresBefore).Microseconds())/total, "µs-postgres/job")
-			b.ReportMetric(float64(f.count(`SELECT pg_total_relation_size('rote.jobs')`))/total, "B-disk/job")
+			b.ReportMetric(float64(f.diskBytes())/total, "B-disk/job")
 			b.ReportMetric(float64(f.count(`SELECT (pg_current_wal_lsn() - '0/1000000')::bigint`))/total, "B-wal/job")
 		})
 	}

@@ -30,6 +30,7 @@ type batch struct {
 	task *task.Task
 	lane *lane
 	pages
+	partition partition
 	// interval and concurrency are the limits of the batch's host, if it has one.
 	interval    time.Duration
 	concurrency int

@@ -19,10 +19,11 @@ import (
 const queryTimeout = 30 * time.Second
 
 // The rows are found in jobs_queued and then updated by their place on disk, which their lock holds still.
+// It changes no counter, so it needs none of the triggers on rote.jobs.
 const claimJobs = `
-UPDATE rote.jobs SET state = 'running', worker_id = $1, attempt = attempt + 1, started_at = now()
+UPDATE %[1]s SET state = 'running', worker_id = $1, attempt = attempt + 1, started_at = now()
 WHERE ctid = ANY (ARRAY(
-		SELECT ctid FROM rote.jobs
+		SELECT ctid FROM %[1]s
 		WHERE state = 'queued' AND batch_id = $2 AND (run_at, id) > ($3, $4) AND run_at <= now()
 		ORDER BY run_at, id LIMIT $5 FOR NO KEY UPDATE SKIP LOCKED))
 	AND EXISTS (SELECT FROM rote.batches WHERE id = $2 AND paused IS NULL AND handover IS DISTINCT FROM 'pending'
@@ -67,7 +68,7 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 		}
 		claimed = append(claimed, j)
 		return err
-	}, claimJobs, r.id, b.id, b.afterTime, b.afterID, want, r.options.Attended)
+	}, fmt.Sprintf(claimJobs, b.partition.jobs()), r.id, b.id, b.afterTime, b.afterID, want, r.options.Attended)
 	if err != nil {
 		return 0, false, fmt.Errorf("claim jobs of batch %d: %w", b.id, err)
 	}
@@ -104,7 +105,8 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	b = &batch{id: id, task: t, lane: r.http, used: time.Now()}
 	var browser bool
 	var host string
-	err = r.db.QueryRow(ctx, `SELECT browser, coalesce(host, '') FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host)
+	err = r.db.QueryRow(ctx, `SELECT browser, coalesce(host, ''), (SELECT max(first_batch) FROM rote.partitions
+		WHERE first_batch <= $1) FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host, (*int64)(&b.partition))
 	if err != nil {
 		return nil, fmt.Errorf("read batch %d: %w", id, err)
 	}

@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strconv"
-	"time"
-
-	"github.com/rote/rote/internal/store/sent"
 
 	"github.com/jackc/pgx/v5"
 
@@ -165,53 +161,4 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 		`(state = 'failed' AND $4 OR state = 'in_doubt' AND $5 OR state = 'canceled' AND $6 OR suspect AND $7)
 		AND (intent_at IS NULL OR $5) AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`,
 		s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
-}
-
-// Pruned counts what a prune removed, or would remove.
-type Pruned struct{ Batches, Jobs int64 }
-
-// A job in doubt waits for a person, however old it is. The batches of a chain are kept as long as one of them is.
-const prunable = `finished_at < now() - $1::interval AND in_doubt = 0 AND NOT EXISTS (SELECT FROM rote.batches link
-	WHERE link.id = ANY (batches.chain) AND (link.finished_at < now() - $1::interval AND link.in_doubt = 0) IS NOT TRUE)`
-
-// Prunable counts what [Queue.Prune] would remove.
-func (q *Queue) Prunable(ctx context.Context, age time.Duration) (p Pruned, err error) {
-	err = q.db.QueryRow(ctx, `SELECT count(*), coalesce(sum(total), 0)::bigint FROM rote.batches
-		WHERE `+prunable, age).Scan(&p.Batches, &p.Jobs)
-	return p, err
-}
-
-// Prune removes the batches that finished longer ago than age, each whole or not at all. It keeps those with a job in
-// doubt, and the marks of rows that were sent. Other tables follow by their foreign keys.
-func (q *Queue) Prune(ctx context.Context, age time.Duration) (p Pruned, err error) {
-	for {
-		total := int64(-1)
-		err := pg.Indexed(ctx, q.db, pg.Into(&total), `
-			WITH b AS (
-				DELETE FROM rote.batches WHERE id = (
-					SELECT id FROM rote.batches WHERE `+prunable+` ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
-				RETURNING id * 1000000000 AS base, total
-			), marks AS (`+sent.DeleteUnsentMarks+`
-			), attempts AS (
-				DELETE FROM rote.attempts USING b WHERE job_id BETWEEN base AND base + total
-			), jobs AS (
-				DELETE FROM rote.jobs USING b WHERE id BETWEEN base AND base + total
-			)
-			SELECT total FROM b`, age)
-		if err != nil || total < 0 {
-			return p, pg.Wrap("prune", err)
-		}
-		p = Pruned{p.Batches + 1, p.Jobs + total}
-	}
-}
-
-// pruneHourly prunes at the start and then about once an hour, if the worker has a retention.
-func (r *runner) pruneHourly(ctx context.Context) {
-	for ok := r.options.Retention > 0; ok; ok = pause(ctx, time.Hour/2+rand.N(time.Hour), nil) {
-		if p, err := r.Prune(ctx, r.options.Retention); err != nil && ctx.Err() == nil {
-			r.log.Warn().Err(err).Msg("cannot prune")
-		} else if p.Batches > 0 {
-			r.log.Info().Int64("batches", p.Batches).Int64("jobs", p.Jobs).Msg("pruned")
-		}
-	}
 }

@@ -199,22 +199,3 @@ func TestAKeyedRowIsSentOnce(t *testing.T) {
 		}
 	}
 }
-
-func TestRetentionKeepsWhatIsRecentOpenOrInDoubt(t *testing.T) {
-	f := setup(t)
-	old, doubtful, recent := f.enqueue(reading, 3), f.enqueue(reading, 1), f.enqueue(reading, 1)
-	f.enqueue(reading, 1, jobs.Options{Queue: "elsewhere"})
-	f.run(old, func(context.Context, *Job) Outcome { return Outcome{Trace: []byte(`[]`)} })
-	f.run(doubtful, func(context.Context, *Job) Outcome { return Outcome{InDoubt: true} })
-	f.run(recent, echo)
-	_, err := f.db.Exec(t.Context(), `UPDATE rote.batches SET created_at = now() - interval '2 days', finished_at = finished_at - interval '2 days' WHERE id <> $1`, recent)
-	f.must(err)
-	if p, err := f.Prunable(t.Context(), 24*time.Hour); err != nil || p != (Pruned{1, 3}) {
-		t.Errorf("Prunable = %+v, %v", p, err)
-	}
-	f.work(f.redis(), Options{Retention: 24 * time.Hour}, echo)
-	f.until("the old batch is gone", func() bool { return f.count(`SELECT count(*) FROM rote.batches`) == 3 })
-	if jobs, attempts := f.count(`SELECT count(*) FROM rote.jobs`), f.count(`SELECT count(*) FROM rote.attempts`); jobs != 3 || attempts != 1 {
-		t.Errorf("%d jobs and %d attempts are left", jobs, attempts)
-	}
-}

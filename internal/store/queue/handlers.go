@@ -50,11 +50,12 @@ func (q *Queue) JobsInDoubt(ctx context.Context, target Target, t *task.Task) ([
 // It returns none unless j ended at least age ago.
 func (q *Queue) SucceededAround(ctx context.Context, j *Job, age time.Duration) ([]*Job, error) {
 	const succeeded = `SELECT j.id, j.url, j.input FROM rote.jobs j, doubt
-		WHERE j.batch_id = doubt.batch_id AND j.state = 'succeeded'`
+		WHERE j.id > $3 AND j.id < $3::bigint + 1000000000 AND j.state = 'succeeded'`
 	return q.unclaimed(ctx, j.Task, `WITH doubt AS (
-			SELECT batch_id, intent_at FROM rote.jobs WHERE id = $1 AND finished_at < now() - $2::interval)
+			SELECT intent_at FROM rote.jobs WHERE id = $1 AND finished_at < now() - $2::interval)
 		(`+succeeded+` AND j.intent_at <= doubt.intent_at ORDER BY j.intent_at DESC LIMIT 1) UNION ALL
-		(`+succeeded+` AND j.intent_at > doubt.intent_at ORDER BY j.intent_at LIMIT 1)`, j.ID, age)
+		(`+succeeded+` AND j.intent_at > doubt.intent_at ORDER BY j.intent_at LIMIT 1)`,
+		j.ID, age, Target(j.ID).Batch()*pg.BatchSpan)
 }
 
 // TakeAbandoned returns a job of the named queues that a lost worker has left in doubt, and whose task has a confirm

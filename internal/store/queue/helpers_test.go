@@ -106,6 +106,12 @@ func (f *fixture) status(batch int64) jobs.Status {
 	return s
 }
 
+func (f *fixture) exec(sql string, args ...any) {
+	f.t.Helper()
+	_, err := f.db.Exec(f.t.Context(), sql, args...)
+	f.must(err)
+}
+
 func (f *fixture) count(sql string, args ...any) (n int) {
 	f.t.Helper()
 	f.must(f.db.QueryRow(f.t.Context(), sql, args...).Scan(&n))

@@ -23,12 +23,6 @@ func (f *fixture) ghost(batch int64, handle Handler) *runner {
 	return r
 }
 
-func (f *fixture) exec(sql string) {
-	f.t.Helper()
-	_, err := f.db.Exec(f.t.Context(), sql)
-	f.must(err)
-}
-
 func TestAWorkerThatLostItsLeaseChangesNothing(t *testing.T) {
 	f := setup(t)
 	batch := f.enqueue(acting+"retries: 0", 2)
@@ -108,7 +102,7 @@ func TestResultsWaitOutAFullDisk(t *testing.T) {
 	f.exec(`CREATE SEQUENCE refusals;
 		CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			IF nextval('refusals') <= 5 THEN RAISE disk_full; END IF; RETURN NULL; END $$;
-		CREATE TRIGGER full_disk AFTER UPDATE OF data ON rote.jobs EXECUTE FUNCTION full_disk()`)
+		CREATE TRIGGER full_disk AFTER UPDATE OF data ON rote.jobs_0 EXECUTE FUNCTION full_disk()`)
 	f.run(batch, echo)
 	if s := f.status(batch); s.Succeeded != 20 || f.count(`SELECT max(attempt) FROM rote.jobs`) != 1 || f.count(`SELECT last_value FROM refusals`) <= 5 {
 		t.Errorf("status %+v", s)

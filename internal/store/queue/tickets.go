@@ -71,7 +71,7 @@ func (r *runner) serveQueues(ctx context.Context, rdb redis.UniversalClient) err
 	var group errgroup.Group
 	group.Go(func() error { return r.newDispatcher(r.http, rdb).serve(ctx) })
 	group.Go(func() error { return r.newDispatcher(r.browser, rdb).serve(ctx) })
-	group.Go(func() error { r.pruneHourly(ctx); return nil })
+	group.Go(func() error { r.applyRetention(ctx); return nil })
 	return group.Wait()
 }
 
@@ -234,6 +234,7 @@ func (d *dispatcher) ready(ctx context.Context, queues []string) (ready []readyB
 		return err
 	}, `SELECT b.id, b.priority FROM rote.batches b, LATERAL (
 			SELECT FROM rote.jobs WHERE state = 'queued' AND batch_id = b.id AND run_at <= now()
+				AND id BETWEEN b.id * 1000000000 AND b.id * 1000000000 + b.total
 				ORDER BY run_at DESC, id DESC LIMIT 1) j
 		WHERE b.finished_at IS NULL AND b.queue = ANY ($1) AND b.browser = $2 AND b.paused IS NULL
 			AND NOT b.attended AND b.handover IS DISTINCT FROM 'pending' LIMIT $3`,

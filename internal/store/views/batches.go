@@ -94,6 +94,7 @@ func (r Reader) HitRate(ctx context.Context, task string, recipe int64) (read, r
 		`SELECT count(*), count(*) FILTER (WHERE source = 'replay') FROM (
 			SELECT j.* FROM (SELECT id FROM rote.batches WHERE name = $1 ORDER BY id DESC) b, LATERAL (
 				SELECT recipe_id, source FROM rote.jobs WHERE batch_id = b.id AND finish_order IS NOT NULL
+					AND id > b.id * 1000000000 AND id < (b.id + 1) * 1000000000
 				ORDER BY finish_order DESC LIMIT $3) j
 			LIMIT $3) recent
 		WHERE recipe_id = $2 AND source IS NOT NULL`, task, recipe, recentJobs)

@@ -67,7 +67,7 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 	var tokensPerCall float64
 	err := r.db.QueryRow(ctx, `SELECT to_timestamp((floor(extract(epoch FROM now()) / $1::bigint) + 1 - $2::int) * $1),
 		coalesce(sum(prompt_tokens + completion_tokens) / nullif(sum(model_calls), 0), 0)
-			FROM rote.batches`, a.StepSeconds, points).Scan(&start, &tokensPerCall)
+			FROM (SELECT * FROM rote.batches ORDER BY id DESC LIMIT 5000) latest`, a.StepSeconds, points).Scan(&start, &tokensPerCall)
 	if err != nil {
 		return a, fmt.Errorf("read the activity: %w", err)
 	}
@@ -77,17 +77,19 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 
 	// Each batch comes with its steps, newest first, so its backlog can be worked backwards.
 	rows, _ := r.db.Query(ctx, `
-		SELECT b.id, b.created_at, b.total, b.total - b.succeeded - b.failed - b.in_doubt - b.canceled,
-			b.succeeded - b.suspect - b.skipped, b.failed + b.in_doubt,
-			coalesce(step, 0), coalesce(t.succeeded, 0), coalesce(t.failed, 0), coalesce(t.canceled, 0),
-			coalesce(t.replayed, 0), coalesce(t.model_calls, 0), coalesce(tokens, 0)
-		FROM rote.batches b LEFT JOIN (
+		WITH t AS (
 			SELECT batch_id, least(floor(date_part('epoch', at - $1) / $2)::int, $3 - 1) AS step,
 				sum(succeeded)::bigint AS succeeded, sum(failed)::bigint AS failed,
 				sum(canceled)::bigint AS canceled, sum(replayed)::bigint AS replayed,
 					sum(model_calls)::bigint AS model_calls, sum(tokens)::bigint AS tokens
-			FROM rote.throughput WHERE at >= $1 GROUP BY 1, 2) t ON t.batch_id = b.id
-		WHERE b.finished_at IS NULL OR step IS NOT NULL ORDER BY b.id, step DESC`, start, step.Seconds(), points)
+			FROM rote.throughput WHERE at >= $1 GROUP BY 1, 2)
+		SELECT b.id, b.created_at, b.total, b.total - b.succeeded - b.failed - b.in_doubt - b.canceled,
+			b.succeeded - b.suspect - b.skipped, b.failed + b.in_doubt,
+			coalesce(step, 0), coalesce(t.succeeded, 0), coalesce(t.failed, 0), coalesce(t.canceled, 0),
+			coalesce(t.replayed, 0), coalesce(t.model_calls, 0), coalesce(tokens, 0)
+		FROM rote.batches b LEFT JOIN t ON t.batch_id = b.id
+		WHERE b.id = ANY (ARRAY(SELECT id FROM rote.batches WHERE finished_at IS NULL UNION SELECT batch_id FROM t))
+		ORDER BY b.id, step DESC`, start, step.Seconds(), points)
 	var (
 		batch, last, total, open, canceled, backlog int64
 		created, lastCreated                        time.Time

@@ -1,0 +1,124 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rote/rote/internal/store/pg"
+)
+
+// A partition holds the jobs and attempts of a range of batches, and is known by the first. Postgres adds them as
+// batches come: see rote.make_room in the migrations. Claims and outcomes name theirs, so that they neither lock nor
+// plan for the others, and cost the same however many there are.
+type partition int64
+
+func (p partition) jobs() string     { return fmt.Sprint("rote.jobs_", int64(p)) }
+func (p partition) attempts() string { return fmt.Sprint("rote.attempts_", int64(p)) }
+
+const (
+	// jobsPerDelete is how many jobs one step of a prune removes.
+	jobsPerDelete = 20_000
+	// dropTries is how often a partition is tried that somebody else has locked, such as a backup.
+	dropTries = 5
+	// mostRewritten is how many jobs are worth copying, to give back the space around them.
+	mostRewritten = 50_000
+
+	lockNotAvailable = "55P03"
+	queryCanceled    = "57014"
+	undefinedTable   = "42P01"
+)
+
+// reclaim removes the jobs of pruned batches. Where none of a partition's batches is left, it drops its files.
+func (q *Queue) reclaim(ctx context.Context) error {
+	type contents struct {
+		First, End            int64
+		Newest, Empty, Pruned bool
+	}
+	all, err := pg.Rows[contents](ctx, q.db, `SELECT first_batch, end_batch, newest,
+			NOT EXISTS (SELECT FROM rote.batches WHERE id >= first_batch AND id < end_batch),
+			EXISTS (SELECT FROM rote.pruned WHERE batch_id >= first_batch AND batch_id < end_batch)
+		FROM rote.partitions ORDER BY first_batch`)
+	if err != nil {
+		return err
+	}
+	for _, c := range all {
+		p, dropped := partition(c.First), false
+		if c.Empty && (c.Pruned || !c.Newest) {
+			dropped, err = q.drop(ctx, p)
+		}
+		if err == nil && !dropped && c.Pruned {
+			err = q.deleteJobs(ctx, p, c.End)
+		}
+		if err == nil && !c.Empty {
+			err = q.shrink(ctx, p, c.End)
+		}
+		if err != nil && !pg.HasCode(err, undefinedTable) { // another worker may have dropped it
+			return err
+		}
+		err = nil
+	}
+	return nil
+}
+
+func (q *Queue) drop(ctx context.Context, p partition) (dropped bool, err error) {
+	for range dropTries {
+		dropped, err = pg.Value[bool](ctx, q.db, `SELECT rote.drop_partition($1)`, int64(p))
+		if !pg.HasCode(err, lockNotAvailable) {
+			return dropped, err
+		}
+		pause(ctx, 300*time.Millisecond, nil)
+	}
+	return false, nil
+}
+
+// deleteJobs removes pruned jobs row by row, from the end of each batch.
+func (q *Queue) deleteJobs(ctx context.Context, p partition, end int64) error {
+	sql := `WITH due AS (
+			SELECT batch_id, jobs FROM rote.pruned WHERE batch_id >= $1 AND batch_id < $2
+			ORDER BY batch_id LIMIT 500 FOR UPDATE SKIP LOCKED
+		), step AS (
+			SELECT batch_id, batch_id * 1000000000 AS base, jobs, greatest(upto - $3, 0) AS rest
+			FROM (SELECT *, sum(jobs) OVER (ROWS UNBOUNDED PRECEDING)::bigint AS upto FROM due) d WHERE upto - jobs < $3
+		), jobs AS (
+			DELETE FROM ` + p.jobs() + ` USING step WHERE id > base + rest AND id <= base + jobs
+		), attempts AS (
+			DELETE FROM ` + p.attempts() + ` USING step WHERE job_id > base + rest AND job_id <= base + jobs
+		), begun AS (
+			UPDATE rote.pruned p SET jobs = rest FROM step WHERE p.batch_id = step.batch_id AND rest > 0
+		), done AS (
+			DELETE FROM rote.pruned p USING step WHERE p.batch_id = step.batch_id AND rest = 0
+		)
+		SELECT count(*) FROM step`
+	for {
+		var batches int
+		if err := pg.Indexed(ctx, q.db, pg.Into(&batches), sql, int64(p), end, jobsPerDelete); err != nil || batches == 0 {
+			return err
+		}
+	}
+}
+
+// shrink writes a partition anew if it is mostly empty, as when a job in doubt keeps one batch in it. Queries that touch
+// it wait meanwhile, so it is left as it is if that would take long.
+func (q *Queue) shrink(ctx context.Context, p partition, end int64) error {
+	hollow, err := pg.Value[bool](ctx, q.db, `SELECT coalesce(bool_and(finished_at IS NOT NULL) AND sum(total) <= $3
+			AND pg_relation_size($4::text::regclass) + pg_indexes_size($4::text::regclass) > (1 << 20) + 4096 * sum(total), false)
+		FROM rote.batches WHERE id >= $1 AND id < $2`, int64(p), end, mostRewritten, p.jobs())
+	if err != nil || !hollow {
+		return err
+	}
+	for _, table := range []string{p.attempts(), p.jobs()} {
+		// Afterwards the primary key leads only to the rows that are left.
+		if err := pg.Exec(ctx, q.db, `VACUUM `+table, pgx.QueryExecModeExec); err != nil {
+			return err
+		}
+		rewrite := pg.IndexedBatch(nil, `SELECT set_config('lock_timeout', '200ms', true), set_config('statement_timeout', '2s', true)`)
+		rewrite.Queue(`CLUSTER ` + table + ` USING ` + table[len("rote."):] + `_pkey`)
+		if err := q.db.SendBatch(ctx, rewrite).Close(); err != nil && !pg.HasCode(err, lockNotAvailable, queryCanceled) {
+			return err
+		}
+	}
+	return nil
+}
