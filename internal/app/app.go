@@ -17,6 +17,7 @@ import (
 	"github.com/rote/rote/internal/schedule"
 	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/connect"
+	"github.com/rote/rote/internal/store/files"
 	"github.com/rote/rote/internal/store/learned"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
@@ -35,6 +36,7 @@ type App struct {
 	views.Reader
 
 	Queue     *queue.Queue
+	Files     *files.Store
 	Recipes   cache.Store
 	Plans     *learned.Store
 	Schedules *schedule.Scheduler
@@ -56,7 +58,7 @@ type App struct {
 func New(db *pgxpool.Pool, rdb redis.UniversalClient, s settings.Settings, log zerolog.Logger) *App {
 	return &App{
 		Client: jobs.New(db), Reader: views.New(db), Recipes: cache.NewStore(db), Plans: learned.New(db),
-		Schedules: schedule.New(db), Vault: vault.New(db, s), Tokens: tokens.New(db),
+		Schedules: schedule.New(db), Vault: vault.New(db, s), Tokens: tokens.New(db), Files: files.New(db, FilePlace(s)),
 		DB: db, Redis: rdb, Log: log, Queue: queue.New(db), settings: s,
 	}
 }

@@ -104,7 +104,7 @@ func (a *App) Explain(ctx context.Context, id int64) (views.Explanation[tab.Trac
 
 // File reads a screenshot or a download of a job.
 func (a *App) File(ctx context.Context, job, id int64) (files.File, error) {
-	f, err := files.Read(ctx, a.DB, id)
+	f, err := a.Files.Read(ctx, id)
 	if err == nil && f.Job != job {
 		err = files.ErrGone
 	}

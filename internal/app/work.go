@@ -81,6 +81,9 @@ func (w *Worker) Work(ctx context.Context, handle queue.Handler, options queue.O
 	if len(options.Queues) == 0 {
 		options.Queues = []string{"default"}
 	}
+	if err := w.app.ReadyFiles(ctx); err != nil {
+		return err
+	}
 	defer w.startChores(ctx, 0, options.Queues)()
 	w.app.Log.Info().Strs("queues", options.Queues).Msg("working")
 	return w.app.Queue.Work(ctx, w.app.Redis, handle, w.withSettings(options))
@@ -91,6 +94,7 @@ func (w *Worker) Work(ctx context.Context, handle queue.Handler, options queue.O
 func (w *Worker) RunBatch(ctx context.Context, batch int64, options queue.Options, query jobs.Query,
 	each func(jobs.Result) error,
 ) error {
+	defer w.app.tidyFiles(ctx, batch)
 	defer w.startChores(ctx, batch, nil)()
 	if each == nil {
 		return w.app.Queue.WorkBatch(ctx, batch, w.Handle, w.withSettings(options))
@@ -127,8 +131,8 @@ func (w *Worker) Draft(ctx context.Context, d *draft.Draft) error {
 	return cmp.Or(err, ctx.Err())
 }
 
-// startChores reports on a batch and sends its notifications, until ctx ends or stop is called. With batch 0 it does
-// so for every batch, fires schedules, and checks the commits that dead workers left in the queues.
+// startChores reports on a batch, sends its notifications and moves its files, until ctx ends or stop is called. With
+// batch 0 it does so for every batch, fires schedules, and checks the commits that dead workers left in the queues.
 func (w *Worker) startChores(ctx context.Context, batch int64, queues []string) (stop func()) {
 	a := w.app
 	running, cancel := context.WithCancel(ctx) // a chore that has begun ends only with ctx
@@ -154,6 +158,12 @@ func (w *Worker) startChores(ctx context.Context, batch int64, queues []string) 
 	}
 	repeat(500*time.Millisecond, func() error { return events.Due(reporting, a.DB, batch) })
 	repeat(500*time.Millisecond, func() error { return w.sender.StartDue(ctx, batch) })
+	if a.Files.Place() != nil && batch != 0 {
+		repeat(2*time.Second, func() error { return a.moveFiles(ctx, batch) })
+	} else if a.Files.Place() != nil {
+		repeat(time.Second, func() error { return a.moveFiles(running, 0) })
+		repeat(5*time.Second, func() error { _, err := a.Files.Sweep(running, false); return err })
+	}
 	if batch == 0 {
 		repeat(5*time.Second, func() error { return w.ConfirmAbandoned(running, queues) }) // slow, so stop cuts it short
 		repeat(250*time.Millisecond, func() error { return a.Queue.HandOver(running, 0) })

@@ -52,6 +52,9 @@ func (f *attendFlags) withWorker(ctx context.Context, a *program, work func(cont
 		watch.Stop = (&stepper{program: a, quit: quit}).stop
 	}
 	return a.connect(ctx, func(c *app.App) error {
+		if err := c.ReadyFiles(ctx); err != nil {
+			return err
+		}
 		return c.WithWatchedWorker(ctx, watch, func(w *app.Worker) error { return work(ctx, c, w) })
 	})
 }

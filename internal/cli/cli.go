@@ -55,8 +55,8 @@ var groups = []struct {
 		notificationsCommand, overviewCommand, recipesCommand, resultsCommand, reviewCommand, statusCommand, stepsCommand}},
 	{"Steer jobs:", []builder{approveCommand, cancelCommand, correctCommand, pauseCommand, rejectCommand,
 		resolveCommand, resumeBatchCommand, retryCommand}},
-	{"Set up and maintain:", []builder{backupCommand, doctorCommand, loginCommand, modelCommand, pruneCommand,
-		restoreCommand, schemaCommand, secretsCommand, tokenCommand, versionCommand}},
+	{"Set up and maintain:", []builder{backupCommand, doctorCommand, filesCommand, loginCommand, modelCommand,
+		pruneCommand, restoreCommand, schemaCommand, secretsCommand, tokenCommand, versionCommand}},
 }
 
 // Main runs the process's arguments, after any given ones, and returns the exit status: 0 if every job succeeded, 1 if
@@ -145,6 +145,9 @@ func (a *program) connect(ctx context.Context, f func(*app.App) error) error {
 // withWorker runs f with a worker of this process's own.
 func (a *program) withWorker(ctx context.Context, f func(*app.App, *app.Worker) error) error {
 	return a.connect(ctx, func(c *app.App) error {
+		if err := c.ReadyFiles(ctx); err != nil {
+			return err
+		}
 		return c.WithWorker(ctx, func(w *app.Worker) error { return f(c, w) })
 	})
 }

@@ -41,10 +41,15 @@ func backupCommand(a *program) *cobra.Command {
 		Use:   "backup FILE",
 		Short: "Save the private database to a file",
 		Long: "Save the private database to a file, in pg_dump's custom format. Workers may go on meanwhile.\n" +
-			"The key that secrets are encrypted with is not in the file: keep a copy of it apart.",
+			"The key that secrets are encrypted with is not in the file: keep a copy of it apart.\n" +
+			"Nor are the downloads and screenshots in ROTE_FILES: copy that place after the backup.",
 		Args: arguments(1, 1),
 		RunE: a.private(func(ctx context.Context, s *embedded.Servers, file string) error {
-			return a.done(s.Backup(ctx, file), "Wrote %s.", file)
+			if err := s.Backup(ctx, file); err != nil {
+				return err
+			}
+			a.say("Wrote %s. It does not hold the key that secrets are encrypted with.", file)
+			return a.tellOfFolders(ctx, s, "Nor does it hold the downloads and screenshots in %s. Copy them now.")
 		}),
 	}
 }
@@ -69,7 +74,8 @@ func restoreCommand(a *program) *cobra.Command {
 				a.say("Paused %s whose jobs may have run after the backup. See `rote status`, "+
 					"then `rote resume` or `rote cancel`.", counted(paused, "batch"))
 			}
-			return nil
+			return a.tellOfFolders(ctx, s, "The backup does not hold the downloads and screenshots in %s. "+
+				"They are read from there, and none is removed until `rote files adopt`.")
 		}),
 	}
 	cmd.Flags().BoolVar(&replace, "replace", false, "discard what the database holds now")
@@ -98,7 +104,10 @@ func pruneCommand(a *program) *cobra.Command {
 			if err == nil || p.Batches > 0 {
 				a.say("%s %s of %s.", verb, counted(p.Jobs, "job"), counted(p.Batches, "batch"))
 			}
-			return err
+			if err != nil || dryRun {
+				return err
+			}
+			return a.sweepFiles(ctx, c)
 		}),
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "", "an `AGE` such as 12h or 30d (default ROTE_RETENTION)")
@@ -111,7 +120,7 @@ func doctorCommand(a *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that this machine is ready to work, and say how to fix it",
-		Long: "Check the browser, Postgres, Redis, the model, the key for secrets and the free disk. " +
+		Long: "Check the browser, Postgres, Redis, the model, the key for secrets, the free disk and the place for files. " +
 			"Each model that is set up takes rote's exam again, which may take minutes on a local one; " +
 			"ROTE_MODEL_EXAM=off leaves that out. The exit status is 1 if a check fails.",
 		Args: arguments(0, 0),

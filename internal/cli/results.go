@@ -147,9 +147,13 @@ func (a *program) saveFiles(ctx context.Context, c *app.App, of queue.Target, di
 		return err
 	}
 	taken := map[string]bool{}
+	var unread []error
 	for _, listed := range list {
-		f, err := files.Read(ctx, c.DB, listed.ID)
-		if err != nil {
+		f, err := c.Files.Read(ctx, listed.ID)
+		if files.Unreadable(err) != nil && !errors.Is(err, files.ErrAway) { // the others may be whole
+			unread = append(unread, fmt.Errorf("%q of job %d: %w", listed.Name, listed.Job, err))
+			continue
+		} else if err != nil {
 			return err
 		}
 		folder := filepath.Join(dir, strconv.FormatInt(f.Job, 10))
@@ -164,7 +168,11 @@ func (a *program) saveFiles(ctx context.Context, c *app.App, of queue.Target, di
 			return err
 		}
 	}
-	a.say("Saved %s under %s.", counted(int64(len(list)), "file"), dir)
+	a.say("Saved %s under %s.", counted(int64(len(taken)), "file"), dir)
+	if len(unread) > 0 {
+		return fmt.Errorf("%s could not be read:\n%w", counted(int64(len(unread)), "file"),
+			errors.Join(unread[:min(len(unread), 5)]...))
+	}
 	return nil
 }
 

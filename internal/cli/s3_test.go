@@ -128,6 +128,28 @@ func TestS3(t *testing.T) {
 	b.showsAnObjectWholeOrNotAtAll()
 }
 
+func TestFilesInS3(t *testing.T) {
+	b := newBucket(t)
+	b.keepsFilesIn("s3://reports/a b+c/größe/", func() (n int) {
+		for object := range b.client.ListObjects(t.Context(), "reports", minio.ListObjectsOptions{Prefix: "a b+c/", Recursive: true}) {
+			if b.check(object.Err); !strings.HasSuffix(object.Key, "/") {
+				n++
+			}
+		}
+		return n
+	})
+	for want, env := range map[string][]string{
+		"there is no bucket missing": {"ROTE_FILES=s3://missing"},
+		"refused the credentials":    {"AWS_SECRET_ACCESS_KEY=hush-wrong"},
+		"access was denied":          {"AWS_ACCESS_KEY_ID=reader", "AWS_SECRET_ACCESS_KEY=hush-reader"},
+	} {
+		said := b.with(env...).command("worker").exits(2).stderr.String()
+		if b.wantText(said, "ROTE_FILES", want); strings.Contains(said, "hush") {
+			t.Errorf("a secret is shown: %s", said)
+		}
+	}
+}
+
 func (b *bucket) refusesBeforeQueueing(taskFile, skus string) {
 	batches := b.count("rote.batches")
 	for want, c := range map[string]struct{ env, args []string }{

@@ -168,6 +168,9 @@ func mcpCommand(a *program) *cobra.Command {
 			"same recipes, network guard and commit rules as any job. This process works on the batches that it makes.",
 		Args: arguments(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *app.App, _ []string) error {
+			if err := c.ReadyFiles(ctx); err != nil {
+				return err
+			}
 			return c.WithWorker(ctx, func(w *app.Worker) error { return mcp.Serve(ctx, c, w) })
 		}),
 	}

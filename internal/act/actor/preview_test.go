@@ -120,7 +120,7 @@ func TestAPasswordIsShownNowhere(t *testing.T) {
 	failed := r.fail(t, s.task(t, fill+"\n- {expect: Welcome, timeout: 100ms}"), `{"pw":"`+typed+`"}`, jobs.Failed, fault.Unexpected, `the page says "[secret]`)
 	list, err := files.List(t.Context(), r.db, failed.Batch, failed.ID)
 	check(t, err)
-	file, err := files.Read(t.Context(), r.db, list[0].ID)
+	file, err := files.New(r.db, nil).Read(t.Context(), list[0].ID)
 	check(t, err)
 	picture, err := png.Decode(bytes.NewReader(file.Data))
 	check(t, err)

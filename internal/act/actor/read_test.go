@@ -42,12 +42,12 @@ func TestStepsReadMoreThanText(t *testing.T) {
 	if check(t, err); len(list) != 2 || list[0].Name != "order 17.png" || list[1].Name != "order.pdf" {
 		t.Fatalf("got the files %+v", list)
 	}
-	picture, err := files.Read(t.Context(), r.db, list[0].ID)
+	picture, err := files.New(r.db, nil).Read(t.Context(), list[0].ID)
 	check(t, err)
 	if size, err := png.DecodeConfig(bytes.NewReader(picture.Data)); err != nil || size.Height < 3000 {
 		t.Errorf("got a picture of %+v, %v", size, err)
 	}
-	if printed, err := files.Read(t.Context(), r.db, list[1].ID); err != nil || !bytes.HasPrefix(printed.Data, []byte("%PDF")) {
+	if printed, err := files.New(r.db, nil).Read(t.Context(), list[1].ID); err != nil || !bytes.HasPrefix(printed.Data, []byte("%PDF")) {
 		t.Errorf("got %.20q, %v", printed.Data, err)
 	}
 }
@@ -81,7 +81,7 @@ func TestAFailedJobKeepsThePageOfEveryStep(t *testing.T) {
 	if check(t, err); len(list) != 2 || list[1].Name != "steps.html" {
 		t.Fatalf("got the files %+v", list)
 	}
-	file, err := files.Read(t.Context(), r.db, list[1].ID)
+	file, err := files.New(r.db, nil).Read(t.Context(), list[1].ID)
 	check(t, err)
 	text := string(file.Data)
 	if strings.Count(text, "data:image/png") < 3 || !strings.Contains(text, "step 2") || !strings.Contains(text, "[secret]") ||

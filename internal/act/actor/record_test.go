@@ -25,7 +25,7 @@ func TestARowThatFailsAmongGoodOnesHasAPictureOfEachStep(t *testing.T) {
 	if check(t, err); len(list) != 2 || r.work(t, batch)[1].Status != jobs.InDoubt {
 		t.Fatalf("got the files %+v", list)
 	}
-	file, err := files.Read(t.Context(), r.db, list[1].ID)
+	file, err := files.New(r.db, nil).Read(t.Context(), list[1].ID)
 	check(t, err)
 	parts := strings.Split(regexp.MustCompile(`base64,[^"]*`).ReplaceAllString(string(file.Data), ""), "<h2>")
 	// The last step is tried again on the reloaded page.

@@ -82,7 +82,7 @@ func Examine(ctx context.Context, s settings.Settings) iter.Seq[Finding] {
 		}()
 		check := func(name string, run func(context.Context) Finding) bool { return yield(run(ctx).of(name)) }
 		_ = check("browser", e.browser) && check("postgres", e.postgres) && check("redis", e.redis) &&
-			e.models(ctx, yield) && check("vault", e.vault) && check("disk", e.disk)
+			e.models(ctx, yield) && check("vault", e.vault) && check("disk", e.disk) && check("files", e.files)
 	}
 }
 
@@ -205,6 +205,9 @@ func (e *checkup) disk(context.Context) Finding {
 	dirs := []string{os.TempDir()} // for browsers' profiles
 	if home, err := e.settings.HomeDir(); err == nil && e.private() {
 		dirs = append([]string{home}, dirs...)
+	}
+	if place := settings.Files.Get(e.settings); filepath.IsAbs(place) {
+		dirs = append(dirs, place)
 	}
 	var details []string
 	least := uint64(ampleDisk)

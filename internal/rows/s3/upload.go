@@ -73,7 +73,7 @@ func (u *Upload) sendPart() (err error) {
 	}
 	body, number := bytes.NewReader(u.part.Bytes()), len(u.parts)+1
 	options := minio.PutObjectPartOptions{DisableContentSha256: true}
-	options.Md5Base64, options.Sha256Hex = u.checksums()
+	options.Md5Base64, options.Sha256Hex = checksums(u.part.Bytes())
 	sent, err := u.store.PutObjectPart(ctx, u.bucket, u.key, u.id, number, body, body.Size(), options)
 	if err == nil {
 		u.parts = append(u.parts, minio.CompletePart{PartNumber: number, ETag: sent.ETag})
@@ -83,8 +83,8 @@ func (u *Upload) sendPart() (err error) {
 }
 
 // checksums sign a body whole, which every store accepts, where some refuse one that is signed in chunks.
-func (u *Upload) checksums() (md5Base64, sha256Hex string) {
-	short, long := md5.Sum(u.part.Bytes()), sha256.Sum256(u.part.Bytes()) //nolint:gosec // as above
+func checksums(body []byte) (md5Base64, sha256Hex string) {
+	short, long := md5.Sum(body), sha256.Sum256(body) //nolint:gosec // as above
 	return base64.StdEncoding.EncodeToString(short[:]), hex.EncodeToString(long[:])
 }
 
@@ -93,7 +93,7 @@ func (u *Upload) Commit() (err error) {
 	ctx, cancel := context.WithTimeout(u.ctx, 2*partTimeout)
 	defer cancel()
 	if u.id == "" {
-		short, long := u.checksums()
+		short, long := checksums(u.part.Bytes())
 		body := bytes.NewReader(u.part.Bytes())
 		_, err = u.store.PutObject(ctx, u.bucket, u.key, body, body.Size(), short, long, u.options)
 	} else if err = u.sendPart(); err == nil {

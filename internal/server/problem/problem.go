@@ -89,6 +89,8 @@ func From(err error) *Error {
 		return e
 	case fault.Is(err, fault.BadInput):
 		return BadInput.New("%v", err)
+	case files.Unreadable(err) != nil:
+		return Unavailable.New("%v; rote's log says more", files.Unreadable(err))
 	case pg.Outage(err):
 		return Unavailable.New("the database is not answering; try again shortly")
 	}

@@ -99,6 +99,21 @@ func (s *Servers) pauseSpare(ctx context.Context) (int64, error) {
 			paused = 'it was restored from a backup, after which some of its jobs may have run' WHERE finished_at IS NULL`)
 }
 
+// FileFolders lists the folders outside the database that hold its files, which no backup has.
+func (s *Servers) FileFolders(ctx context.Context) ([]string, error) {
+	conn, err := pgx.Connect(ctx, s.DatabaseURL)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	folders, err := pg.Column[string](ctx, conn, `SELECT place || '/' || name FROM rote.file_folders d
+		WHERE EXISTS (SELECT FROM rote.files WHERE folder_id = d.id) ORDER BY id`)
+	if pg.HasCode(err, "42P01") { // an older version's database has no such table
+		return nil, nil
+	}
+	return folders, err
+}
+
 func (s *Servers) used(ctx context.Context) (bool, error) {
 	n, err := s.exec(ctx, "postgres", `SELECT FROM pg_namespace WHERE nspname = 'rote'`)
 	return n > 0, err

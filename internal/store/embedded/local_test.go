@@ -123,6 +123,12 @@ func TestBackupAndRestore(t *testing.T) {
 	pool.Close()
 	must(s.exec(ctx, "postgres", `INSERT INTO rote.batches (name, task) VALUES ('a', '{}');
 		INSERT INTO rote.jobs (id, batch_id, url, input) VALUES (1000000001, 1, 'u', '{}')`))
+	must(s.exec(ctx, "postgres", `INSERT INTO rote.file_folders (name, place, origin, after_file) VALUES ('f', '/srv', '', 0);
+		INSERT INTO rote.files (batch_id, job_id, kind, name, folder_id, object, size, sha256)
+		VALUES (1, 1000000001, 'download', 'a', 1, 'f/a', 0, '')`))
+	if lacks := must(s.FileFolders(ctx)); len(lacks) != 1 || lacks[0] != "/srv/f" {
+		t.Errorf("a backup is said to lack %q", lacks)
+	}
 	check(t, s.Backup(ctx, file))
 	must(s.exec(ctx, "postgres", `INSERT INTO rote.batches (name, task) VALUES ('later', '{}')`))
 

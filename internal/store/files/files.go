@@ -1,11 +1,13 @@
-// Package files keeps what jobs download, and their screenshots, in Postgres,
-// where any machine can get them. They go when their batch is pruned.
+// Package files keeps what jobs download, and their screenshots, where any machine can get them. They go when their
+// batch is pruned.
+//
+// A job always stores its files in Postgres, so its outcome never waits for anything else. If there is a [Place], a
+// [Store] moves them there afterwards. Each object is named by a file's row or listed as loose, from before it is
+// written until after it is removed. A trigger lists those whose rows are deleted, and [Store.Sweep] removes them.
 package files
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -30,7 +32,7 @@ type File struct {
 	// Name is what the site suggested, and is not safe as a path.
 	Name string
 	Size int64
-	// Data is set only by Read.
+	// Data is set only by [Store.Read].
 	Data []byte
 }
 
@@ -62,20 +64,7 @@ func Publish(ctx context.Context, tx pgx.Tx, a Attempt) error {
 
 // List returns the files of a batch in input order, or those of one of its jobs if job is not 0.
 func List(ctx context.Context, db *pgxpool.Pool, batch, job int64) ([]File, error) {
-	return pg.Rows[File](ctx, db, `SELECT id, job_id, kind, name, length(data), NULL::bytea FROM rote.files
+	return pg.Rows[File](ctx, db, `SELECT id, job_id, kind, name, coalesce(size, length(data)), NULL::bytea FROM rote.files
 		WHERE batch_id = $1 AND job_id BETWEEN $2::bigint AND coalesce(nullif($2, 0), 9223372036854775807)
 			AND staged IS NULL ORDER BY job_id, id`, batch, job)
-}
-
-// ErrGone means that a file has been replaced by a later attempt's, or pruned.
-var ErrGone = errors.New("there is no such file")
-
-// Read returns a file with its data.
-func Read(ctx context.Context, db *pgxpool.Pool, id int64) (File, error) {
-	found, err := pg.Rows[File](ctx, db, `SELECT id, job_id, kind, name, length(data), data FROM rote.files
-		WHERE id = $1 AND staged IS NULL`, id)
-	if len(found) == 0 {
-		return File{}, cmp.Or(err, ErrGone)
-	}
-	return found[0], nil
 }

@@ -122,7 +122,7 @@ func (r Reader) Downloads(ctx context.Context, batch int64, limit int) ([]Downlo
 		err := row.Scan(&d.Job, &d.ID, &d.Kind, &d.Name, &d.Size)
 		all = append(all, d)
 		return err
-	}, `SELECT job_id, id, kind, name, length(data) FROM rote.files
+	}, `SELECT job_id, id, kind, name, coalesce(size, length(data)) FROM rote.files
 		WHERE batch_id = $1 AND kind = 'download' AND staged IS NULL ORDER BY job_id, id LIMIT $2`, batch, limit)
 	return all, pg.Wrap(fmt.Sprint("list the files of batch ", batch), err)
 }
