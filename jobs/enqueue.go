@@ -204,14 +204,21 @@ type loader struct {
 var jobColumns = strings.Fields("id batch_id url input state finished_at finish_order error_code error_message same_as")
 
 func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
-	if _, err := tx.CopyFrom(ctx, pgx.Identifier{"rote", "jobs"}, jobColumns, l); err != nil {
+	// Through rote.jobs, whose trigger counts them, Postgres would insert the rows one at a time.
+	partition, err := pg.Value[string](ctx, tx, `SELECT '_' || max(first_batch) FROM rote.partitions
+		WHERE first_batch <= $1`, l.receipt.Batch)
+	if err == nil {
+		_, err = tx.CopyFrom(ctx, pgx.Identifier{"rote", "jobs" + partition}, jobColumns, l)
+	}
+	if err != nil {
 		return cmp.Or(l.err, fmt.Errorf("store the jobs: %w", err))
 	}
 	if l.manyHosts {
 		l.host = ""
 	}
-	return pg.Exec(ctx, tx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3, request = $4, repeats = $5
-		WHERE id = $1`, l.receipt.Batch, l.host, l.digest.Sum(nil), l.request.Sum(nil), l.repeats.Found)
+	return pg.Exec(ctx, tx, `UPDATE rote.batches SET host = nullif($2, ''), digest = $3, request = $4, repeats = $5,
+			total = $6, failed = $7, finished_at = CASE WHEN $6::bigint = $7::bigint THEN now() END WHERE id = $1`,
+		l.receipt.Batch, l.host, l.digest.Sum(nil), l.request.Sum(nil), l.repeats.Found, l.receipt.Jobs, l.receipt.Invalid)
 }
 
 func (l *loader) repeat(ctx context.Context, tx pgx.Tx) error {

@@ -97,19 +97,23 @@ BEGIN
         PERFORM rote.distrust(b, base, base + 999999999, NULL, true) FROM rote.bad_spans b WHERE NOT applied;
         CONTINUE WHEN NOT EXISTS (SELECT FROM rote.batches WHERE id = batch AND finished_at IS NOT NULL AND replayed >= enough);
         PERFORM rote.read_again(array_agg(job), true) FROM (
-            WITH checks AS MATERIALIZED (
+            -- The batch is read once, and what was claimed and stored together is one row from then on.
+            WITH stored AS MATERIALIZED (
+                SELECT recipe_id, started_at, finished_at, closes, count(*) AS replays, max(id) AS job FROM rote.jobs
+                WHERE id BETWEEN base AND base + 999999999
+                  AND (closes OR state = 'succeeded' AND source = 'replay' AND recipe_id IS NOT NULL AND NOT hidden AND intent_at IS NULL)
+                GROUP BY 1, 2, 3, 4
+            ), checks AS MATERIALIZED (
                 SELECT recipe_id, at, false AS closing FROM rote.audits WHERE job_id BETWEEN base AND base + 999999999
                 UNION ALL
-                SELECT recipe_id, started_at, true FROM rote.jobs WHERE id BETWEEN base AND base + 999999999 AND closes
+                SELECT recipe_id, started_at, true FROM stored WHERE closes
             ), checked AS MATERIALIZED (
                 -- A closing job that failed before it knew its recipe stands for all of them.
                 SELECT coalesce(jsonb_object_agg(coalesce(recipe_id, 0), at), '{}') AS until FROM (SELECT recipe_id, max(at) AS at FROM checks GROUP BY 1) latest
             ), unchecked AS (
-                SELECT count(*) AS replays, (max(ARRAY[(extract(epoch FROM started_at) * 1000000)::bigint, id]))[2] AS job
-                FROM rote.jobs, checked
-                WHERE id BETWEEN base AND base + 999999999 AND state = 'succeeded' AND source = 'replay' AND recipe_id IS NOT NULL
-                  AND NOT hidden AND NOT closes AND intent_at IS NULL
-                  AND finished_at >= greatest((until->>recipe_id::text)::timestamptz, (until->>'0')::timestamptz, '-infinity')
+                SELECT sum(replays) AS replays, (max(ARRAY[(extract(epoch FROM started_at) * 1000000)::bigint, job]))[2] AS job
+                FROM stored, checked
+                WHERE NOT closes AND finished_at >= greatest((until->>recipe_id::text)::timestamptz, (until->>'0')::timestamptz, '-infinity')
                 GROUP BY recipe_id
             )
             SELECT job FROM unchecked WHERE replays >= enough

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/jobs"
 )
 
@@ -271,5 +273,45 @@ func TestAResultPastTheLimitFailsAlone(t *testing.T) {
 	}))
 	if !slices.Equal(got, []string{"failed unstorable", "succeeded"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+// A large group stores its usual outcomes by a statement of their own, which must store and count the same.
+func TestOutcomesAreStoredAlikeInAnyGroup(t *testing.T) {
+	f := setup(t)
+	kinds := []Outcome{
+		{}, {Incomplete: "cut"}, {Hidden: true}, {Kept: "same"}, {Source: "model", ModelCalls: 2, PromptTokens: 3}, {Engine: "browser"},
+		{Meta: []byte(`[1]`)}, {Trace: []byte(`[2]`)}, {Source: "skipped"}, {InDoubt: true}, {Err: fault.New(fault.NotFound, "gone")},
+	}
+	stored := func(slots int) (string, jobs.Status) {
+		batch := f.enqueue(reading, 8*len(kinds))
+		var together sync.WaitGroup
+		together.Add(slots / 512 * 8 * len(kinds))
+		f.must(f.WorkBatch(t.Context(), batch, func(_ context.Context, j *Job) Outcome {
+			if slots > 1 {
+				together.Done()
+				together.Wait()
+			}
+			o := kinds[int(row(j))%len(kinds)]
+			o.Data, o.Evidence, o.Recipe, o.RecipeVersion = []byte(j.Input), []byte(`{"fields":[]}`), 7, 2
+			o.Source, o.Engine = cmp.Or(o.Source, "replay"), cmp.Or(o.Engine, "http")
+			return o
+		}, Options{Concurrency: slots}))
+		rows, err := pg.Value[string](t.Context(), f.db, `SELECT jsonb_agg(to_jsonb(j) - '{id,batch_id,run_at,started_at,finished_at,finish_order}'::text[]
+			|| jsonb_build_object('trace', (SELECT trace FROM rote.attempts WHERE job_id = j.id)) ORDER BY id)::text FROM rote.jobs j WHERE batch_id = $1`, batch)
+		f.must(err)
+		s := f.status(batch)
+		s.Batch, s.CreatedAt, s.FinishedAt = 0, time.Time{}, time.Time{}
+		return rows, s
+	}
+	singly, counted := stored(1)
+	grouped, countedToo := stored(512)
+	if singly != grouped || !reflect.DeepEqual(counted, countedToo) {
+		t.Errorf("one at a time: %+v\n%s\ntogether: %+v\n%s", counted, singly, countedToo, grouped)
+	}
+	want := jobs.Status{Task: "read", Queue: "default", Priority: "normal", Total: 88, Succeeded: 64, Failed: 8, InDoubt: 8, Skipped: 8,
+		FailedByCode: map[string]int64{"not_found": 8}, Hidden: 8, Replayed: 56, ModelCalls: 16, PromptTokens: 24}
+	if !reflect.DeepEqual(counted, want) {
+		t.Errorf("got %+v, want %+v", counted, want)
 	}
 }
