@@ -21,8 +21,8 @@ import (
 var storedJobs = flag.Int("stored-jobs", 10_000_000, "the finished jobs of BenchmarkAging's full database")
 
 const (
-	nightlyJobs = 250_000
-	newJobs     = 100_000
+	// The stored jobs are those of so many nights, of which a tenth are pruned first.
+	storedNights = 40
 
 	// A stored night copies a row that a real job left, so it has the true size. One job in a hundred has failed.
 	addNight = `INSERT INTO rote.batches (name, task, queue) SELECT name, task, 'unserved' FROM rote.batches WHERE id = 1 RETURNING id`
@@ -86,13 +86,13 @@ func (s *site) count(sql string, args ...any) float64 {
 	return n
 }
 
-func (s *site) storeNights(nights int) {
+func (s *site) storeNights() {
 	ctx := s.Context()
-	for age := nights; age > 0; age-- {
+	for age := storedNights; age > 0; age-- {
 		s.check(pg.Exec(ctx, s.db, `SELECT rote.expect_batches(1)`))
 		batch, err := pg.Value[int64](ctx, s.db, addNight)
 		s.check(err)
-		s.check(pg.Exec(ctx, s.db, addJobs, batch, nightlyJobs, age))
+		s.check(pg.Exec(ctx, s.db, addJobs, batch, *storedJobs/storedNights, age))
 		s.check(pg.Exec(ctx, s.db, endNight, batch, age))
 	}
 	// Autovacuum would have been through them long ago.
@@ -133,7 +133,7 @@ func (s *site) prune(shop, name string, nights int) {
 	s.check(s.db.QueryRow(s.Context(), `SELECT min(extract(day FROM now() - finished_at))::bigint, max(id)
 		FROM (SELECT * FROM rote.batches WHERE queue = 'unserved' ORDER BY id LIMIT $1) old`, nights).Scan(&keep, &upTo))
 	before := s.count(`coalesce((`+size+`), 0)`, upTo)
-	s.read(shop, 3*newJobs, func(batch string) {
+	s.read(shop, *storedJobs/30, func(batch string) {
 		prune, _, took := s.timed("prune", "--older-than", fmt.Sprint(keep*24-12, "h"))
 		if s.count(`SELECT count(*) FROM rote.batches WHERE id = $1::text::bigint AND finished_at IS NULL`, batch) == 0 {
 			s.Error("the batch was over before the prune was")
@@ -142,7 +142,7 @@ func (s *site) prune(shop, name string, nights int) {
 			s.Errorf("%.0f old jobs are left", left)
 		}
 		s.ReportMetric(took.Seconds(), "s-"+name)
-		s.ReportMetric(float64(nights*nightlyJobs), "jobs-"+name)
+		s.ReportMetric(float64(*storedJobs/storedNights*nights), "jobs-"+name)
 		s.ReportMetric(before-s.count(`coalesce((`+size+`), 0)`, upTo), "MB-freed-"+name)
 		s.reportMemory(prune)
 	})
@@ -154,12 +154,12 @@ func BenchmarkAging(b *testing.B) {
 	for b.Loop() {
 		sites := map[string]*site{"empty": openSite(b, binary, shop), "full": openSite(b, binary, shop)}
 		full := sites["full"]
-		full.storeNights(*storedJobs / nightlyJobs)
+		full.storeNights()
 		b.ReportMetric(full.count(`SELECT count(*) FROM rote.partitions`), "partitions")
 		rates, pages := map[string][]float64{}, map[string][]float64{}
 		for name := range strings.FieldsSeq("empty full full empty empty full") {
 			s := sites[name]
-			rate, batch, commands := s.read(shop, newJobs, nil)
+			rate, batch, commands := s.read(shop, *storedJobs/100, nil)
 			rates[name], pages[name] = append(rates[name], rate), append(pages[name], s.pagesTime(batch))
 			if s != full {
 				s.timed("prune", "--older-than", "1ms")
@@ -176,7 +176,7 @@ func BenchmarkAging(b *testing.B) {
 		b.ReportMetric(middle(rates["full"])/middle(rates["empty"]), "full/empty")
 
 		// A million jobs from a partition that stays, which is the slow way. Then all of the next partition too.
-		full.prune(shop, "prune-rows", 1_000_000/nightlyJobs)
+		full.prune(shop, "prune-rows", storedNights/10)
 		full.prune(shop, "prune-partitions", int(full.count(`SELECT count(*) FROM rote.batches WHERE queue = 'unserved'
 			AND id < (SELECT end_batch FROM rote.partitions ORDER BY first_batch OFFSET 1 LIMIT 1)`)))
 		full.stop()
