@@ -90,12 +90,8 @@ func Rows[T any](values ...T) iter.Seq2[task.Row, error] {
 // set.
 func (c *Client) Enqueue(ctx context.Context, t *task.Task, rows iter.Seq2[task.Row, error],
 	options Options) (Receipt, error) {
-	batches := 1
-	for next := t; next.Then != nil; next = next.Then {
-		batches++
-	}
-	if err := pg.Exec(ctx, c.db, `SELECT rote.expect_batches($1)`, batches); err != nil {
-		return Receipt{}, fmt.Errorf("store the batch: %w", err)
+	if err := pg.ExpectBatches(ctx, c.db, len(slices.Collect(t.Chain()))); err != nil {
+		return Receipt{}, err
 	}
 	return enqueue(ctx, c.db, t, rows, options)
 }

@@ -27,6 +27,19 @@ DROP FUNCTION rote.in_span(rote.jobs_0, rote.bad_spans);
 CREATE TABLE rote.jobs (LIKE rote.jobs_0 INCLUDING DEFAULTS INCLUDING CONSTRAINTS) PARTITION BY RANGE (id);
 CREATE TABLE rote.attempts (LIKE rote.attempts_0 INCLUDING DEFAULTS) PARTITION BY RANGE (job_id);
 
+-- Enqueues and workers name partitions, so a role must be allowed there what it is allowed on rote.jobs.
+-- +goose StatementBegin
+CREATE FUNCTION rote.copy_grants(source regclass, target regclass) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE g record;
+BEGIN
+    FOR g IN SELECT grantee, privilege_type FROM pg_class, aclexplode(relacl) WHERE oid = source LOOP
+        EXECUTE format('GRANT %s ON %s TO %s', g.privilege_type, target,
+            CASE WHEN g.grantee = 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END);
+    END LOOP;
+END $$;
+-- +goose StatementEnd
+SELECT rote.copy_grants('rote.jobs_0', 'rote.jobs'), rote.copy_grants('rote.attempts_0', 'rote.attempts');
+
 -- The new tables take over the names of the old ones' indexes, and the queries that read them.
 -- +goose StatementBegin
 DO $$
@@ -77,7 +90,7 @@ BEGIN
         UPDATE rote.partitions SET newest = false WHERE first_batch = p.first_batch AND newest;
         CONTINUE WHEN NOT FOUND;
 
-        used := greatest(least(batch, p.end_batch) - p.first_batch, 1);
+        SELECT greatest(least(last_value + 1, p.end_batch) - p.first_batch, 1) INTO used FROM rote.batches_id_seq;
         width := greatest(least(used * aim::numeric / greatest(size, 1), 8 * greatest(used, 8), 1000000), 1);
         -- What came before the first partition says nothing of how fast batches come.
         width := CASE WHEN p.first_batch = 0 THEN least(width, 64) ELSE width END;
@@ -87,6 +100,7 @@ BEGIN
                 WITH (autovacuum_vacuum_scale_factor = 0.05)', parent, p.end_batch);
             EXECUTE format('ALTER TABLE rote.%1$s ATTACH PARTITION rote.%1$s_%2$s FOR VALUES FROM (%3$s) TO (%4$s)',
                 parent, p.end_batch, p.end_batch * 1000000000, (p.end_batch + width) * 1000000000);
+            PERFORM rote.copy_grants(format('rote.%s', parent)::regclass, format('rote.%s_%s', parent, p.end_batch)::regclass);
         END LOOP;
         PERFORM nextval('rote.batches_id_seq') FROM generate_series((SELECT last_value + 1 FROM rote.batches_id_seq), p.end_batch - 1);
     END LOOP;
@@ -163,30 +177,31 @@ CREATE TRIGGER count_changed AFTER UPDATE ON rote.jobs REFERENCING OLD TABLE AS 
 -- So that neither workers nor the overview look through a year of batches for these.
 CREATE INDEX batches_in_doubt ON rote.batches (id) WHERE in_doubt > 0;
 CREATE INDEX batches_suspect ON rote.batches (id) WHERE suspect > 0;
+-- Nor does a second run look through a year of audits for each page.
+CREATE INDEX audits_not_passed ON rote.audits (recipe_id, version) WHERE result <> 'passed';
 
--- It drops a partition that has no batch left, or empties it if it is the newest, and reports whether it did. Queries
--- on jobs wait while it waits for its locks, so it soon gives up, with lock_not_available.
+-- It drops a partition that has no batch left, and reports whether it did. Queries on jobs wait while it waits for its
+-- locks, so it soon gives up, with lock_not_available. It never truncates, which a dump that is just starting would take
+-- for an empty table.
 -- +goose StatementBegin
 CREATE FUNCTION rote.drop_partition(first bigint) RETURNS boolean LANGUAGE plpgsql SET lock_timeout = '3s' AS $$
 DECLARE p rote.partitions; tables text := format('rote.jobs_%1$s, rote.attempts_%1$s', first);
 BEGIN
-    SELECT * INTO p FROM rote.partitions WHERE first_batch = first FOR UPDATE SKIP LOCKED;
-    IF NOT FOUND THEN
+    SELECT * INTO p FROM rote.partitions WHERE first_batch = first AND NOT newest FOR UPDATE SKIP LOCKED;
+    -- At a stricter level, it would not see a batch that is committed while it waits.
+    IF NOT FOUND OR current_setting('transaction_isolation') <> 'read committed' THEN
         RETURN false;
     END IF;
     -- This stops only autovacuum, which takes a second to give way.
     EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', tables);
     SET LOCAL lock_timeout = '200ms';
-    IF NOT p.newest THEN
-        LOCK TABLE ONLY rote.jobs, ONLY rote.attempts;
-    END IF;
-    EXECUTE format('LOCK TABLE %s', tables);
+    EXECUTE format('LOCK TABLE ONLY rote.jobs, ONLY rote.attempts, %s', tables);
     IF EXISTS (SELECT FROM rote.batches WHERE id >= first AND id < p.end_batch) THEN
         RETURN false;
     END IF;
     DELETE FROM rote.pruned WHERE batch_id >= first AND batch_id < p.end_batch;
-    DELETE FROM rote.partitions WHERE first_batch = first AND NOT newest;
-    EXECUTE format(CASE WHEN p.newest THEN 'TRUNCATE %s' ELSE 'DROP TABLE %s' END, tables);
+    DELETE FROM rote.partitions WHERE first_batch = first;
+    EXECUTE format('DROP TABLE %s', tables);
     RETURN true;
 END $$;
 -- +goose StatementEnd

@@ -89,7 +89,7 @@ func (s *site) count(sql string, args ...any) float64 {
 func (s *site) storeNights() {
 	ctx := s.Context()
 	for age := storedNights; age > 0; age-- {
-		s.check(pg.Exec(ctx, s.db, `SELECT rote.expect_batches(1)`))
+		s.check(pg.ExpectBatches(ctx, s.db, 1))
 		batch, err := pg.Value[int64](ctx, s.db, addNight)
 		s.check(err)
 		s.check(pg.Exec(ctx, s.db, addJobs, batch, *storedJobs/storedNights, age))

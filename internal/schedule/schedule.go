@@ -12,6 +12,7 @@ import (
 	"iter"
 	"math"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -162,6 +163,9 @@ func (s *Scheduler) enqueue(ctx context.Context, l *locked, at time.Time) (int64
 	}
 	if l.Spec.Pipe != "" {
 		exports = append(exports, outbox.ToPipe(l.Spec.Pipe))
+	}
+	if err := pg.ExpectBatches(ctx, s.DB, len(slices.Collect(t.Chain()))); err != nil {
+		return 0, err
 	}
 	// Each run is new work: its rows are sent again, and its own key keeps it from being taken for an unfinished one.
 	receipt, err := jobs.New(s.DB).EnqueueTx(ctx, l.Tx, t, t.WithDates(l.Rows(ctx), at), jobs.Options{

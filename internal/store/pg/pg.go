@@ -18,6 +18,12 @@ import (
 // batch's id times BatchSpan, plus its row number from 1.
 const BatchSpan = 1_000_000_000
 
+// ExpectBatches makes sure that the next n batches have a partition. An enqueue would see to that itself, but others
+// would then wait for the end of its transaction, which may be long. So db must be in none.
+func ExpectBatches(ctx context.Context, db Sender, n int) error {
+	return Wrap("make room for the batch", Exec(ctx, db, `SELECT rote.expect_batches($1)`, n))
+}
+
 // A Sender is a pool, a connection or a transaction.
 type Sender interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -24,49 +25,63 @@ const (
 	// dropTries is how often a partition is tried that somebody else has locked, such as a backup.
 	dropTries = 5
 	// mostRewritten is how many jobs are worth copying, to give back the space around them.
-	mostRewritten = 50_000
+	mostRewritten = 25_000
 
 	lockNotAvailable = "55P03"
 	queryCanceled    = "57014"
 	undefinedTable   = "42P01"
+	dependentObjects = "2BP01"
 )
+
+// contents says what is left in a partition: whether any batch, and how many jobs of pruned ones.
+type contents struct {
+	Partition     partition
+	End, Pruned   int64
+	Newest, Empty bool
+}
 
 // reclaim removes the jobs of pruned batches. Where none of a partition's batches is left, it drops its files.
 func (q *Queue) reclaim(ctx context.Context) error {
-	type contents struct {
-		First, End            int64
-		Newest, Empty, Pruned bool
-	}
-	all, err := pg.Rows[contents](ctx, q.db, `SELECT first_batch, end_batch, newest,
-			NOT EXISTS (SELECT FROM rote.batches WHERE id >= first_batch AND id < end_batch),
-			EXISTS (SELECT FROM rote.pruned WHERE batch_id >= first_batch AND batch_id < end_batch)
+	all, err := pg.Rows[contents](ctx, q.db, `SELECT first_batch, end_batch,
+			(SELECT coalesce(sum(jobs), 0)::bigint FROM rote.pruned WHERE batch_id >= first_batch AND batch_id < end_batch),
+			newest, NOT EXISTS (SELECT FROM rote.batches WHERE id >= first_batch AND id < end_batch)
 		FROM rote.partitions ORDER BY first_batch`)
-	if err != nil {
-		return err
-	}
 	for _, c := range all {
-		p, dropped := partition(c.First), false
-		if c.Empty && (c.Pruned || !c.Newest) {
-			dropped, err = q.drop(ctx, p)
+		// Another worker may have dropped it meanwhile.
+		if failed := q.reclaimFrom(ctx, c); !pg.HasCode(failed, undefinedTable) {
+			err = cmp.Or(err, failed)
 		}
-		if err == nil && !dropped && c.Pruned {
-			err = q.deleteJobs(ctx, p, c.End)
-		}
-		if err == nil && !c.Empty {
-			err = q.shrink(ctx, p, c.End)
-		}
-		if err != nil && !pg.HasCode(err, undefinedTable) { // another worker may have dropped it
-			return err
-		}
-		err = nil
 	}
-	return nil
+	return err
 }
 
+func (q *Queue) reclaimFrom(ctx context.Context, c contents) error {
+	if c.Empty && c.Newest && c.Pruned > jobsPerDelete { // worth beginning the next partition early
+		if err := pg.Exec(ctx, q.db, `SELECT rote.make_room($1)`, c.End); err != nil {
+			return err
+		}
+		c.Newest = false
+	}
+	if c.Empty && !c.Newest {
+		if dropped, err := q.drop(ctx, c.Partition); dropped || err != nil {
+			return err
+		}
+	}
+	if c.Pruned > 0 {
+		if err := q.deleteJobs(ctx, c.Partition, c.End); err != nil {
+			return err
+		}
+	}
+	return q.shrink(ctx, c.Partition, c.End)
+}
+
+// drop leaves a partition that stays locked, or that a user's own view names.
 func (q *Queue) drop(ctx context.Context, p partition) (dropped bool, err error) {
 	for range dropTries {
 		dropped, err = pg.Value[bool](ctx, q.db, `SELECT rote.drop_partition($1)`, int64(p))
-		if !pg.HasCode(err, lockNotAvailable) {
+		if pg.HasCode(err, dependentObjects) {
+			break
+		} else if !pg.HasCode(err, lockNotAvailable) {
 			return dropped, err
 		}
 		pause(ctx, 300*time.Millisecond, nil)
@@ -103,9 +118,10 @@ func (q *Queue) deleteJobs(ctx context.Context, p partition, end int64) error {
 // shrink writes a partition anew if it is mostly empty, as when a job in doubt keeps one batch in it. Queries that touch
 // it wait meanwhile, so it is left as it is if that would take long.
 func (q *Queue) shrink(ctx context.Context, p partition, end int64) error {
-	hollow, err := pg.Value[bool](ctx, q.db, `SELECT coalesce(bool_and(finished_at IS NOT NULL) AND sum(total) <= $3
-			AND pg_relation_size($4::text::regclass) + pg_indexes_size($4::text::regclass) > (1 << 20) + 4096 * sum(total), false)
-		FROM rote.batches WHERE id >= $1 AND id < $2`, int64(p), end, mostRewritten, p.jobs())
+	hollow, err := pg.Value[bool](ctx, q.db, `SELECT open = 0 AND jobs <= $3
+			AND pg_relation_size($4::text::regclass) + pg_indexes_size($4::text::regclass) > (1 << 20) + 4096 * jobs
+		FROM (SELECT count(*) - count(finished_at) AS open, coalesce(sum(total), 0) AS jobs FROM rote.batches
+			WHERE id >= $1 AND id < $2) kept`, int64(p), end, mostRewritten, p.jobs())
 	if err != nil || !hollow {
 		return err
 	}

@@ -101,7 +101,8 @@ func TestOldPartitionsAreDroppedWithTheirSpace(t *testing.T) {
 	if n := f.count(`SELECT count(*) FROM mine`); n != 6000 {
 		t.Errorf("a user's view has %d results", n)
 	}
-	f.pruneDays(0, Pruned{2, 6000})
+	f.finished(jobsPerDelete+1, 1)
+	f.pruneDays(0, Pruned{3, jobsPerDelete + 6001})
 	if left, size := f.partitions(), f.diskBytes(); left != 1 || size > empty {
 		t.Errorf("%d partitions and %d bytes are left, after %d at first", left, size, empty)
 	}
@@ -145,6 +146,23 @@ func TestAPruneFinishesWhatAnotherLeftAndWaitsForNoBackup(t *testing.T) {
 	if left := f.partitions(); all < 3 || left != all-1 {
 		t.Errorf("%d of %d partitions are left", left, all)
 	}
+}
+
+func TestAnotherRoleCanUseNewPartitions(t *testing.T) {
+	f := setup(t)
+	f.exec(`GRANT INSERT ON rote.jobs TO pg_monitor`)
+	f.exec(`SELECT rote.make_room(8)`)
+	const allowed = `SELECT has_table_privilege('pg_monitor', 'rote.jobs_8', $1)::int`
+	if f.count(allowed, "INSERT") != 1 || f.count(allowed, "DELETE") != 0 {
+		t.Error("the partition has other grants than rote.jobs")
+	}
+}
+
+func TestAViewThatNamesAPartitionKeepsNoJob(t *testing.T) {
+	f := setup(t)
+	f.finished(10, 2)
+	f.exec(`CREATE VIEW mine AS SELECT id FROM rote.jobs_0; SELECT rote.make_room(8)`)
+	f.pruneDays(1, Pruned{1, 10})
 }
 
 func TestBatchesRunWhilePartitionsComeAndGo(t *testing.T) {

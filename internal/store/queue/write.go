@@ -51,16 +51,22 @@ FROM stored GROUP BY batch_id`
 type statement struct {
 	partition
 	keeps, usual bool
+	// large gives such batches a plan of their own, since one that was made for a nearly empty partition may read all of it.
+	large bool
 }
 
-// leastSplit is the size from which a group gains by storing its usual outcomes apart from the others.
-const leastSplit = 64
+const (
+	// leastSplit is the size from which a group gains by storing its usual outcomes apart from the others.
+	leastSplit = 64
+	largeBatch = 1000
+)
 
 // write stores a group, in a statement for each kind of outcome that it has.
 func (r *runner) write(ctx context.Context, group []*transition) error {
 	parts := map[statement][]*transition{}
 	for _, s := range group {
-		form := statement{s.job.batch.partition, s.keeps, len(group) >= leastSplit && s.isUsual()}
+		form := statement{s.job.batch.partition, s.keeps, len(group) >= leastSplit && s.isUsual(),
+			s.job.ID%pg.BatchSpan > largeBatch}
 		parts[form] = append(parts[form], s)
 	}
 	for form, part := range parts {
@@ -86,7 +92,7 @@ func (r *runner) writeWith(ctx context.Context, form statement, group []*transit
 		result = keepResult
 	}
 	rows, args := outcomeRows(group, form.usual, []any{r.id, r.name, batches, followed})
-	finish := fmt.Sprintf(finishJobs, form.jobs(), result, form.attempts(), rows)
+	finish := fmt.Sprintf(finishJobs, form.jobs(), result, form.attempts(), rows) + fmt.Sprint(" -- large: ", form.large)
 	review := reviewArgs(batches, group)
 	if !followed {
 		// One round trip: a worker that freezes cannot be left holding the batch's lock.
