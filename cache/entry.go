@@ -33,6 +33,7 @@ type Entry struct {
 	digest []byte
 	site   string
 	task   *task.Task
+	group  *Group // nil for an entry that checks for changes by itself
 
 	known   atomic.Pointer[Known]
 	checked atomic.Int64 // when known was last compared with Postgres, in Unix nanoseconds
@@ -134,7 +135,11 @@ func exampleDigest(example task.Example) string {
 
 // Current returns the recipe, as of at most a second ago.
 func (e *Entry) Current(ctx context.Context) (*Known, error) {
-	return e.AsOf(ctx, time.Now().Add(-maxStaleness))
+	moment := time.Now().Add(-maxStaleness)
+	if e.checked.Load() <= moment.UnixNano() && e.group != nil && e.known.Load() != nil {
+		e.group.check(ctx, e, moment)
+	}
+	return e.AsOf(ctx, moment)
 }
 
 // AsOf returns the recipe with every change that was made before a moment.

@@ -39,6 +39,9 @@ type Reader struct {
 	panel *exam.Panel
 	log   zerolog.Logger
 
+	recipes *cache.Group
+	// swept is when forgetIdle last ran, in Unix seconds.
+	swept atomic.Int64
 	specs *lru.Cache[*task.Task, *spec]
 	sites *lru.Cache[siteKey, *site]
 	// pinned holds what is known of each task that has pins.
@@ -54,7 +57,7 @@ type siteKey struct {
 
 // New returns a Reader.
 func New(db *pgxpool.Pool, pages *pageload.Loader, panel *exam.Panel, log zerolog.Logger) *Reader {
-	r := &Reader{db: db, queue: queue.New(db), pages: pages, panel: panel, log: log}
+	r := &Reader{db: db, queue: queue.New(db), pages: pages, panel: panel, log: log, recipes: cache.NewGroup(db)}
 	r.specs, _ = lru.New[*task.Task, *spec](cachedTasks) // these fail only for a size below 1
 	r.sites, _ = lru.New[siteKey, *site](cachedSites)
 	r.lone, _ = lru.New[int64, func(string) bool](cachedTasks)
@@ -103,6 +106,7 @@ func (r *Reader) read(
 		spent = e.asker.meter.Usage
 	}
 	weak := s.tooWeak.Load()
+	weak.spec.used.Store(s.used.Load())
 	e := r.newExtraction(job, weak.spec, url)
 	e.asker.meter.Usage = spent
 	prepare(e.page)
@@ -140,7 +144,7 @@ func (r *Reader) newExtraction(job *queue.Job, spec *spec, url string) *extracti
 	t, name := spec.task, cache.SiteOf(url)
 	e := &extraction{scope: scope{spec: spec, job: job, pages: r.pages, queue: r.queue, lone: r.lone, log: &r.log}}
 	e.site = cached(r.sites, siteKey{spec, name}, func() *site {
-		return &site{Entry: cache.NewEntry(r.db, t, name), name: name}
+		return &site{Entry: r.recipes.NewEntry(t, name), name: name}
 	})
 	e.page = e.target(url)
 	e.recipe = recipeHandle{scope: &e.scope, began: time.Now()}
@@ -161,6 +165,8 @@ type spec struct {
 	models  []*llm.Client
 	subject exam.Subject
 	tooWeak atomic.Pointer[tooWeak]
+	// used is when a job last began with it, in Unix seconds.
+	used atomic.Int64
 	// whole asks for every field, and judged for those that take judgement, if any do.
 	whole, judged *llm.Extraction
 	judgedShape   *task.Shape
@@ -172,7 +178,8 @@ type spec struct {
 }
 
 func (r *Reader) specOf(t *task.Task) *spec {
-	return cached(r.specs, t, func() *spec {
+	found := cached(r.specs, t, func() *spec {
+		r.forgetIdle(time.Now())
 		s := &spec{task: t, x: extractor.New(t), models: r.panel.Models(t), whole: llm.NewExtraction(t, t.Shape())}
 		if s.hasModel, s.subject = len(s.models) > 0, exam.Records; !small.Suits(t.Shape()) {
 			s.subject = exam.Lists
@@ -188,6 +195,8 @@ func (r *Reader) specOf(t *task.Task) *spec {
 		}
 		return s
 	})
+	found.used.Store(time.Now().Unix())
+	return found
 }
 
 // withoutModel returns a spec that trusts no model. It keeps them, so that a question fails with their verdict.
