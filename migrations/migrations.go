@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/database"
 	"github.com/pressly/goose/v3/lock"
 
 	"github.com/rote/rote/internal/store/pg"
@@ -20,11 +22,12 @@ import (
 //go:embed *.sql
 var files embed.FS
 
-// ErrNewerSchema means that a later release of rote has migrated the database.
+// ErrNewerSchema means that a later release of rote has migrated the database, or has begun to.
 var ErrNewerSchema = errors.New("the database was migrated by a newer rote")
 
 // Apply brings the database up to date. Any number of processes may call it
-// at once. On a database that is up to date it only reads, in one query.
+// at once. On a database that is up to date it only reads, in one query. On
+// any other, it first has the workers of the older release stop, and waits for them.
 func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 	behind, err := Check(ctx, pool)
 	if err != nil || !behind {
@@ -36,21 +39,39 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 // Check reports whether Apply has work to do. The error wraps [ErrNewerSchema]
 // if this program is too old to use the database.
 func Check(ctx context.Context, pool *pgxpool.Pool) (behind bool, err error) {
-	var stored int64
-	err = pool.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM rote.migrations`).Scan(&stored)
-	if pg.HasCode(err, undefinedTable) {
-		return true, nil
-	} else if err != nil {
-		return false, fmt.Errorf("read the schema's version: %w", err)
+	stored, err := readVersions(ctx, pool)
+	if err != nil {
+		return false, err
 	}
-	names, _ := fs.Glob(files, "*.sql") // The pattern is well formed.
-	known, err := goose.NumericComponent(names[len(names)-1])
-	if err == nil && stored > known {
-		err = fmt.Errorf("%w: its schema is version %d, and this program knows up to %d; upgrade rote",
-			ErrNewerSchema, stored, known)
-	}
-	return stored < known, err
+	return stored.behind()
 }
+
+// versions are the last step that a database has taken, and the one that a migration under way is heading for, or 0.
+type versions struct{ applied, announced int64 }
+
+func readVersions(ctx context.Context, pool *pgxpool.Pool) (v versions, err error) {
+	err = pool.QueryRow(ctx, `SELECT coalesce(max(version_id) FILTER (WHERE is_applied), 0),
+		coalesce(max(version_id) FILTER (WHERE NOT is_applied), 0) FROM rote.migrations`).Scan(&v.applied, &v.announced)
+	if pg.HasCode(err, undefinedTable) {
+		return v, nil
+	}
+	return v, pg.Wrap("read the schema's version", err)
+}
+
+func (v versions) behind() (bool, error) {
+	if stored := max(v.applied, v.announced); stored > latest() {
+		return false, fmt.Errorf("%w: its schema is version %d, and this program knows up to %d; upgrade rote",
+			ErrNewerSchema, stored, latest())
+	}
+	return v.applied < latest() || v.announced > 0, nil
+}
+
+// latest is the version of the last migration.
+var latest = sync.OnceValue(func() int64 {
+	names, _ := fs.Glob(files, "*.sql")                       // The pattern is well formed,
+	version, _ := goose.NumericComponent(names[len(names)-1]) // and so are the names.
+	return version
+})
 
 func up(ctx context.Context, pool *pgxpool.Pool) error {
 	// IF NOT EXISTS does not cover a schema that another process is creating.
@@ -66,16 +87,25 @@ func up(ctx context.Context, pool *pgxpool.Pool) error {
 		return err
 	}
 	// Connections of its own, because goose needs two and the pool may allow one.
-	db := stdlib.OpenDB(*pool.Config().ConnConfig)
+	config := pool.Config().ConnConfig
+	Identify(config)
+	db := stdlib.OpenDB(*config)
 	defer db.Close()
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
-		goose.WithTableName("rote.migrations"), goose.WithLocker(locker), goose.WithDisableGlobalRegistry(true),
-		goose.WithExcludeNames([]string{repeatsFile}), goose.WithGoMigrations(repeats(pool.Config().ConnConfig)))
+	store, err := database.NewStore(goose.DialectPostgres, "rote.migrations")
 	if err != nil {
 		return err
 	}
-	_, err = provider.Up(ctx)
-	return err
+	provider, err := goose.NewProvider(goose.DialectCustom, db, files,
+		goose.WithStore(appliedOnly{store}), goose.WithDisableGlobalRegistry(true),
+		goose.WithExcludeNames([]string{repeatsFile}), goose.WithGoMigrations(repeats(config)))
+	if err != nil {
+		return err
+	}
+	if err := locker.Lock(ctx, db); err != nil {
+		return err
+	}
+	err = withoutOlder(ctx, pool, func() error { _, err := provider.Up(ctx); return err })
+	return errors.Join(err, locker.Unlock(ctx, db))
 }
 
 const (

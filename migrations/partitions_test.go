@@ -53,7 +53,7 @@ func TestAMigrationIsInPlaceAndCarriesOnAfterAKill(t *testing.T) {
 	exec(`CREATE SEQUENCE steps;
 		CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(1) WHERE nextval('steps') % 2 = 1; RETURN NULL; END $$;
-		CREATE TRIGGER die AFTER INSERT ON rote.migrations FOR EACH ROW EXECUTE FUNCTION die();
+		CREATE TRIGGER die AFTER INSERT ON rote.migrations FOR EACH ROW WHEN (NEW.is_applied) EXECUTE FUNCTION die();
 		CREATE FUNCTION arm() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
 			IF EXISTS (SELECT FROM pg_event_trigger_ddl_commands() WHERE object_identity = 'rote.row_marks') THEN
 				CREATE TRIGGER die AFTER INSERT ON rote.row_marks FOR EACH ROW

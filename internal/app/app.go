@@ -3,6 +3,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ import (
 	"github.com/rote/rote/internal/store/vault"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/migrations"
 )
 
 // An App is rote's use cases on one database. It is safe for concurrent use.
@@ -69,7 +71,7 @@ func Open(ctx context.Context, s settings.Settings, log zerolog.Logger, f func(*
 	if config.Home, err = s.HomeDir(); err != nil && config.DatabaseURL == "" {
 		return err
 	}
-	servers, err := connect.Open(ctx, config)
+	servers, err := connect.Open(log.WithContext(ctx), config)
 	if err != nil {
 		return err
 	}
@@ -90,6 +92,20 @@ func (a *App) ConnectRedis(ctx context.Context) (err error) {
 		a.Redis, err = a.servers.Redis(ctx)
 	}
 	return err
+}
+
+// WhileCurrent runs f until a newer rote begins to migrate the database. Then f's context ends, and the error says why.
+func (a *App) WhileCurrent(ctx context.Context, f func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	outdated := make(chan error, 1)
+	go func() {
+		outdated <- migrations.Watch(ctx, a.DB)
+		stop()
+	}()
+	err := f(ctx)
+	stop()
+	return cmp.Or(<-outdated, err)
 }
 
 // A Reason is why a request was refused.

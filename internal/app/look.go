@@ -169,6 +169,16 @@ func (a *App) Hosts(ctx context.Context) ([]Host, error) {
 	return hosts, err
 }
 
+// Demand says how many jobs of each queue could be in progress now, given enough workers.
+func (a *App) Demand(ctx context.Context) (map[string]views.Demand, error) {
+	hosts, _ := a.Hosts(ctx) // With Redis away, no host is known to be backing off.
+	resting := map[string]bool{}
+	for _, host := range hosts {
+		resting[host.Name] = true
+	}
+	return a.Runnable(ctx, resting)
+}
+
 // Concerns lists what needs a person.
 func (a *App) Concerns(ctx context.Context) ([]views.Concern, error) {
 	concerns, err := a.StoredConcerns(ctx)

@@ -138,7 +138,7 @@ func manualTasks(t *testing.T) map[string]string {
 			return slices.ContainsFunc(names, func(name string) bool { return keys[name] != nil })
 		}
 		switch {
-		case has("scrape_configs", "services"):
+		case has("scrape_configs", "services", "apiVersion"):
 			continue
 		case has("url") && has("schema", "steps", "goal", "markdown"):
 			tasks[place] = text

@@ -62,9 +62,12 @@ func upCommand(a *program) *cobra.Command {
 // whileServing is what a process does for as long as its server is up.
 type whileServing = func(context.Context, *health.Monitor) error
 
-// withDashboard serves the dashboard for as long as f runs.
+// withDashboard serves the dashboard for as long as f runs. If a newer rote migrates the database, f's context ends.
 func (a *program) withDashboard(ctx context.Context, c *app.App, address string, f whileServing) error {
-	return a.withServer(ctx, c, address, f, func(m *health.Monitor, at *net.TCPAddr) (http.Handler, error) {
+	current := func(ctx context.Context, m *health.Monitor) error {
+		return c.WhileCurrent(ctx, func(ctx context.Context) error { return f(ctx, m) })
+	}
+	return a.withServer(ctx, c, address, current, func(m *health.Monitor, at *net.TCPAddr) (http.Handler, error) {
 		if !at.IP.IsLoopback() {
 			a.say("The dashboard listens on %s, without TLS. Sign in with a token from `rote token create NAME`.", at)
 			return server.New(c, m, ""), nil
@@ -171,7 +174,9 @@ func mcpCommand(a *program) *cobra.Command {
 			if err := c.ReadyFiles(ctx); err != nil {
 				return err
 			}
-			return c.WithWorker(ctx, func(w *app.Worker) error { return mcp.Serve(ctx, c, w) })
+			return c.WhileCurrent(ctx, func(ctx context.Context) error {
+				return c.WithWorker(ctx, func(w *app.Worker) error { return mcp.Serve(ctx, c, w) })
+			})
 		}),
 	}
 }

@@ -134,6 +134,7 @@ func TestOverviewAndMetricsCountTheWork(t *testing.T) {
 		t.Errorf("the overview is %s", o.text)
 	}
 	r.wantText(r.send("GET /metrics", nil).text, `rote_jobs{queue="default",state="succeeded"} 19`, `rote_jobs{queue="default",state="failed"} 1`,
+		`rote_jobs_runnable{engine="browser",queue="default"} 0`,
 		"rote_workers 1", `rote_concerns{kind="in_doubt"} 0`)
 }
 

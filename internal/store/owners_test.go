@@ -70,6 +70,7 @@ var exceptions = map[string]string{
 	"internal/store/embedded writes schedules": "the same",
 	"internal/store/embedded writes origin":    "a restore marks the copy as restored",
 	"migrations writes row_marks":              "migration 8 fills the table",
+	"migrations writes migrations":             "goose's own table holds the notice to older releases",
 }
 
 var (

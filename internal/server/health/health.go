@@ -137,6 +137,21 @@ func (c queueCollector) collect(ctx context.Context, gauge func(name, help strin
 		gauge("rote_oldest_batch_seconds", "The age of the oldest batch that is neither finished nor paused.",
 			q.OldestSeconds, in)
 	}
+	demands, err := c.app.Demand(ctx)
+	if err != nil {
+		return err
+	}
+	for _, q := range queues { // so that an autoscaler can tell none from no data
+		if _, listed := demands[q.Queue]; !listed {
+			demands[q.Queue] = views.Demand{}
+		}
+	}
+	for name, d := range demands {
+		for engine, n := range map[string]int64{"http": d.HTTP, "browser": d.Browser} {
+			gauge("rote_jobs_runnable", "Jobs that could be in progress now, given enough workers.", float64(n),
+				labels{"queue": name, "engine": engine})
+		}
+	}
 	workers, err := c.app.Workers(ctx)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"time"
 
@@ -13,23 +12,18 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/lease"
 	"github.com/rote/rote/internal/store/pg"
-	"github.com/rote/rote/migrations"
 )
 
 func (r *runner) heartbeat() time.Duration { return r.options.Lease / 12 }
 
-// keepLease renews the worker's lease, taken at since, until ctx ends. It calls stop if the schema has moved on.
+// keepLease renews the worker's lease, taken at since, until ctx ends.
 //
 // When the lease is about to expire, the attempts that another worker would repeat are canceled. Those with an
 // intent go on: no worker runs them again, and stopping one would turn an outcome that can be known into doubt.
-func (r *runner) keepLease(ctx context.Context, since time.Time, stop context.CancelCauseFunc) {
+func (r *runner) keepLease(ctx context.Context, since time.Time) {
 	renew := func(call context.Context) (bool, error) {
 		err := r.renew(call)
-		if err == nil {
-			if _, err := migrations.Check(call, r.db); errors.Is(err, migrations.ErrNewerSchema) {
-				stop(err)
-			}
-		} else if ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil {
 			r.outages.Warn().Err(err).Msg("cannot renew the lease; trying again")
 		}
 		return true, err
@@ -65,6 +59,7 @@ func (r *runner) reconcile(ctx context.Context) {
 	var outage time.Time
 	for pause(ctx, r.heartbeat(), nil) {
 		r.endOverdue()
+		r.trimSpares()
 		query, cancel := context.WithTimeout(ctx, queryTimeout)
 		err := r.syncHeld(query)
 		// After an outage, the others have had no chance to renew either.

@@ -161,3 +161,22 @@ func TestAWorkerThatCannotRenewStopsOnlyTheJobsThatMayRunAgain(t *testing.T) {
 		t.Errorf("the job with an intent ran %d times", n)
 	}
 }
+
+func TestIdleGoroutinesAreLetGo(t *testing.T) {
+	r := New(nil).newRunner(nil, Options{})
+	ended := make(chan bool)
+	go func() { ended <- <-r.spare == nil }()
+	for !t.Failed() {
+		r.trimSpares()
+		select {
+		case told := <-ended:
+			if !told {
+				t.Error("it was given an attempt")
+			}
+			r.drain()
+			r.trimSpares() // The channel is closed now.
+			return
+		case <-time.After(time.Millisecond):
+		}
+	}
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/rote/rote/jobs"
+	"github.com/rote/rote/migrations"
 )
 
 // A Queue is the producers' client with the workers' and operators' side added.
@@ -118,6 +119,8 @@ func (q *Queue) Run(ctx context.Context, batch int64, handle Handler, options Op
 	<-worked
 	if errors.Is(errWork, context.Canceled) {
 		errWork = nil
+	} else if errors.Is(errWork, migrations.ErrNewerSchema) {
+		return errWork // It is why the last results may not have been read.
 	}
 	return cmp.Or(errRead, errWork)
 }

@@ -88,7 +88,13 @@ func (r *runner) run(ctx context.Context, feed func(context.Context) error) erro
 	alive, die := context.WithCancel(context.WithoutCancel(ctx))
 	defer die()
 	var upkeep sync.WaitGroup
-	upkeep.Go(func() { r.keepLease(alive, registered, stopFeeding) })
+	upkeep.Go(func() { r.keepLease(alive, registered) })
+	upkeep.Go(func() {
+		if err := migrations.Watch(feeding, r.db); err != nil {
+			r.log.Warn().Msg("a newer rote is migrating the database, so this worker stops")
+			stopFeeding(err)
+		}
+	})
 	upkeep.Go(func() { r.reconcile(alive) })
 	if r.onlyBatch == nil {
 		upkeep.Go(func() { r.logPauses(alive) })
@@ -100,6 +106,7 @@ func (r *runner) run(ctx context.Context, feed func(context.Context) error) erro
 	if cause := context.Cause(feeding); errors.Is(cause, migrations.ErrNewerSchema) {
 		err = cause
 	}
+	stopFeeding(nil)
 
 	r.drain()
 	close(handled)
@@ -114,8 +121,10 @@ func (r *runner) run(ctx context.Context, feed func(context.Context) error) erro
 
 // drain waits for the attempts in progress. It cancels the idle ones first, and those with an intent last.
 func (r *runner) drain() {
+	r.mu.Lock()
 	r.stopping.Store(true)
 	close(r.spare)
+	r.mu.Unlock()
 	running, done := context.WithCancel(context.Background())
 	go func() { r.attempts.Wait(); done() }()
 	r.cancelJobs(func(j *Job) bool { return j.idle > 0 && !j.intended })
@@ -169,6 +178,20 @@ func (r *runner) spawn(attempt func()) {
 				r.attempts.Done()
 			}
 		}()
+	}
+}
+
+// trimSpares ends a few of the goroutines that wait for an attempt, or the worker would keep as many as it ever needed.
+func (r *runner) trimSpares() {
+	const atOnce = 32
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := 0; i < atOnce && !r.stopping.Load(); i++ {
+		select {
+		case r.spare <- nil:
+		default:
+			return
+		}
 	}
 }
 
