@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 test-apps screenshots bench bench-form generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 test-apps screenshots bench bench-form bench-fleet soak generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -64,6 +64,16 @@ bench: deps
 # bench-form: a warm row on a plain form, against a Playwright script. It needs Node.js, and fetches playwright-core with npm.
 bench-form: deps
 	go test -vet=off -run '^$$' -bench Form -benchtime 1x -timeout 30m ./cmd/rote
+
+# bench-fleet: 1, 2, 4 and 8 workers on sites that take 200 ms, and what a job costs Postgres and Redis. Linux only.
+bench-fleet: deps
+	go test -vet=off -run '^$$' -bench Fleet -benchtime 1x ./cmd/rote
+
+# soak: mixed work for SOAK, with a fault every FAULT_EVERY, on about a quarter of a core. Linux only.
+SOAK ?= 30m
+FAULT_EVERY ?= 1m
+soak: deps
+	go test -vet=off -run '^$$' -bench Soak -benchtime 1x -timeout 0 ./cmd/rote -soak-length $(SOAK) -soak-every $(FAULT_EVERY)
 
 # generate: the references, the schema of task files, the public surface and this version's stored data
 generate:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -16,8 +17,13 @@ import (
 	"time"
 )
 
+var prebuilt = flag.String("rote", "", "the absolute path of a rote to measure, in place of one built from this folder")
+
 // build returns the path of a rote that is built as a user's would be.
 func build(b *testing.B) string {
+	if *prebuilt != "" {
+		return *prebuilt
+	}
 	binary := filepath.Join(b.TempDir(), "rote")
 	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
