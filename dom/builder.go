@@ -34,7 +34,7 @@ type Builder struct {
 }
 
 // NewBuilder starts a page that was loaded from url.
-func NewBuilder(url string) *Builder { return &Builder{tree: newTree(256), url: url} }
+func NewBuilder(url string) *Builder { return &Builder{tree: newTree(newStorage(256)), url: url} }
 
 var attrEscaper = strings.NewReplacer("&", "&amp;", `"`, "&quot;")
 
@@ -56,10 +56,10 @@ func (b *Builder) Open(tag string, attrs []Attr, state State) {
 		n.flags |= flagsOf(n.tag)
 	}
 	if len(b.tree.open) > maxDepth {
-		b.tree.add(n)
+		b.tree.add(&n)
 		b.tooDeep++
 	} else {
-		b.tree.push(n)
+		b.tree.push(&n, 0)
 	}
 	if state.Handle != 0 {
 		b.handles = append(b.handles, make([]int64, len(b.tree.nodes)-len(b.handles))...)
@@ -93,7 +93,7 @@ func (b *Builder) Base(url string) {
 	if b.bases == nil {
 		b.bases = map[int32]string{}
 	}
-	b.bases[b.tree.open[len(b.tree.open)-1].index] = url
+	b.bases[b.tree.top().index] = url
 }
 
 // Close ends the open element.

@@ -43,7 +43,7 @@ func (p *Page) MarshalJSON() ([]byte, error) {
 		if n.i == 0 {
 			continue
 		}
-		s := storedNode{Indent: p.indents[n.i], Kind: n.Kind()}
+		s := storedNode{Indent: p.indents.of(n.i), Kind: n.Kind()}
 		if n.IsText() {
 			s.Text = p.decoded(n.raw())
 		} else {
@@ -109,7 +109,8 @@ func (p *Page) UnmarshalJSON(data []byte) error {
 		ends = append(ends, i+s.Size)
 	}
 	built := b.Page()
-	p.url, p.nodes, p.src, p.merged, p.bases = built.url, built.nodes, built.src, built.merged, built.bases
+	p.nodes, p.marks = built.nodes, built.marks
+	p.url, p.src, p.merged, p.bases = built.url, built.src, built.merged, built.bases
 	p.styles, p.indents, p.format = stored.Styles, built.indents, stored.Format
 	p.charset = stored.Charset
 	return nil

@@ -37,7 +37,7 @@ type lineWriter struct {
 func (w *lineWriter) node(n Node, asWritten bool) {
 	r := n.raw()
 	if w.indents = r.flags&isPre != 0; (asWritten || w.indents) && r.flags&afterBreak != 0 {
-		w.gap, w.indent = max(w.gap, lineGap), n.page.indents[n.i]
+		w.gap, w.indent = max(w.gap, lineGap), n.page.indents.of(n.i)
 	} else if r.flags&afterSpace != 0 {
 		w.gap = max(w.gap, spaceGap)
 	}

@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"bytes"
 	"iter"
 	"strings"
 
@@ -124,8 +125,14 @@ func (n Node) All() iter.Seq[Node] {
 func (n Node) Find(tag string) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		known := atom.Lookup([]byte(tag))
-		nodes := n.page.nodes[:n.raw().end]
+		nodes, marks, mark := n.page.nodes[:n.raw().end], n.page.marks[:n.raw().end], tagMark(known)
 		for i := int(n.i); i < len(nodes); i++ {
+			if known != 0 {
+				skipped := bytes.IndexByte(marks[i:], mark)
+				if i += skipped; skipped < 0 {
+					return
+				}
+			}
 			if nodes[i].tag != known {
 				continue
 			}
@@ -146,7 +153,16 @@ func (n Node) Attr(name string) string {
 }
 
 // LookupAttr is Attr, and also reports whether the attribute is there.
-func (n Node) LookupAttr(name string) (string, bool) { return lookupAttr(n.markup(), name) }
+func (n Node) LookupAttr(name string) (string, bool) {
+	switch r := n.raw(); {
+	case r.class == 0 || name != "class":
+		return lookupAttr(n.markup(), name)
+	case r.class == noClass:
+		return "", false
+	default:
+		return unescapeAttr(n.page.src[r.from+uint32(r.class):][:r.classLen]), true
+	}
+}
 
 func lookupAttr(markup, name string) (string, bool) {
 	for s, i := markup, 0; i < len(s); {
@@ -185,40 +201,10 @@ func (n Node) markup() string {
 	return n.page.src[r.from:r.to]
 }
 
-// nextAttr reads the attribute at or after s[i]. At the end of the tag it returns no name, and next is the index of ">"
-// or len(s).
-func nextAttr(s string, i int) (name, value string, next int) {
-	for i < len(s) && (isSpace(s[i]) || s[i] == '/') {
-		i++
-	}
-	if i == len(s) || s[i] == '>' {
-		return "", "", i
-	}
-	start := i
-	for i++; i < len(s) && !endsName[s[i]] && s[i] != '='; {
-		i++
-	}
-	name = s[start:i]
-	if i = skipSpace(s, i); i == len(s) || s[i] != '=' {
-		return name, "", i
-	}
-	if i = skipSpace(s, i+1); i < len(s) && (s[i] == '"' || s[i] == '\'') {
-		length := strings.IndexByte(s[i+1:], s[i])
-		if length < 0 {
-			return name, "", len(s)
-		}
-		return name, s[i+1 : i+1+length], i + length + 2
-	}
-	for start = i; i < len(s) && !isSpace(s[i]) && s[i] != '>'; {
-		i++
-	}
-	return name, s[start:i], i
-}
-
 // unescapeAttr leaves it to the HTML5 tokenizer, because attributes have a rule of their own: the "&copy" of
 // "?a=1&copy=2" is not a character reference.
 func unescapeAttr(value string) string {
-	if !strings.Contains(value, "&") {
+	if strings.IndexByte(value, '&') < 0 {
 		return value
 	}
 	if strings.Count(value, "&") == strings.Count(value, "&amp;") {
@@ -229,18 +215,3 @@ func unescapeAttr(value string) string {
 	_, decoded, _ := z.TagAttr()
 	return string(decoded)
 }
-
-var endsName = [256]bool{' ': true, '\t': true, '\n': true, '\r': true, '\f': true, '/': true, '>': true}
-
-func isSpace(c byte) bool {
-	return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f')
-}
-
-func skipSpace(s string, i int) int {
-	for i < len(s) && isSpace(s[i]) {
-		i++
-	}
-	return i
-}
-
-func trimSpace(s string) string { return strings.Trim(s, " \n\t\r\f") }

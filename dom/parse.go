@@ -19,7 +19,9 @@ func ParseXHTML(url, xhtml string) *Page { return parseHTML(url, xhtml, true) }
 
 func parseHTML(url, html string, xml bool) *Page {
 	html = strings.TrimPrefix(html, "\ufeff")
-	p := parser{tree: newTree(strings.Count(html, "<")*9/8 + 8), src: html, xml: xml}
+	names := knownNames.Get().(*tagNames) //nolint:forcetypeassert // the pool holds nothing else
+	defer knownNames.Put(names)
+	p := parser{tree: newTree(reusedStorage(strings.Count(html, "<")*9/8 + 8)), src: html, xml: xml, names: names}
 	for p.pos < len(html) {
 		p.next()
 	}
@@ -48,48 +50,31 @@ type parser struct {
 	foreign int // the depth of the open svg or math element, or 0
 	xml     bool
 	shadows map[int32]shadowRoot // by host
-	// recent caches the lookup of tag names, since a page uses few.
-	recent [128]tagName
-}
-
-type tagName struct {
-	written uint64 // the name's bytes, if it has fewer than eight
-	tag     atom.Atom
-	flags   flags
-	rare    bool // refine has a rule for it
+	names   *tagNames
 }
 
 // next reads text up to the next tag, and that tag.
 func (p *parser) next() {
-	from, at := p.pos, p.pos
-	for {
-		length := strings.IndexByte(p.src[at:], '<')
-		if at += length; length < 0 || at+1 == len(p.src) {
-			at = len(p.src)
-			break
-		}
-		if c := p.src[at+1]; IsLetter(c) || c == '/' || c == '!' || c == '?' {
-			break
-		}
-		at++
+	src, at := p.src, p.pos
+	if isSpace(src[at]) && p.section == inBody && p.top().flags&isPre == 0 {
+		var broken bool
+		at, broken = spaceRun(src, at)
+		p.noteGap(broken)
 	}
-	if at > from {
-		if p.section != inBody && skipSpace(p.src[:at], from) < at && p.top().tag != atom.Template {
-			p.enterBody()
-		}
-		p.text(p.src, from, at, isEscaped)
+	if !startsMarkup(src, at) {
+		at = p.readText(at)
 	}
-	switch rest := p.src[at:]; {
+	switch rest := src[at:]; {
 	case rest == "":
 		p.pos = at
 	case IsLetter(rest[1]):
 		p.startTag(at + 1)
 	case rest[1] == '/' && len(rest) > 2 && IsLetter(rest[2]):
-		name, end := p.name(at + 2)
-		if p.pos = end + 1; end == len(p.src) || p.src[end] != '>' {
+		name, end := p.names.read(src, at+2)
+		if p.pos = end + 1; end == len(src) || src[end] != '>' {
 			p.skipPast(end, ">")
 		}
-		p.end(name.tag, p.src[at+2:end])
+		p.end(name, src[at+2:end])
 	case strings.HasPrefix(rest, "<!--"):
 		p.skipPast(at+2, "-->")
 		if length := strings.Index(p.src[min(at+len("<!--"), p.pos):p.pos], "--!>"); length >= 0 {
@@ -103,6 +88,36 @@ func (p *parser) next() {
 	}
 }
 
+var followsBracket = func() (does [256]bool) {
+	for c := range does {
+		does[c] = IsLetter(byte(c)) || c == '/' || c == '!' || c == '?'
+	}
+	return does
+}()
+
+func startsMarkup(s string, at int) bool {
+	return at+1 < len(s) && s[at] == '<' && followsBracket[s[at+1]]
+}
+
+// readText adds the text up to the next markup, and returns where that is.
+func (p *parser) readText(from int) (end int) {
+	for end = from; ; end++ {
+		length := strings.IndexByte(p.src[end:], '<')
+		if end += length; length < 0 {
+			end = len(p.src)
+			break
+		}
+		if startsMarkup(p.src, end) {
+			break
+		}
+	}
+	if p.section != inBody && skipSpace(p.src[:end], from) < end && p.top().tag != atom.Template {
+		p.enterBody()
+	}
+	p.text(p.src, from, end, isEscaped)
+	return end
+}
+
 const cdataStart, cdataEnd = "<![CDATA[", "]]>"
 
 func (p *parser) skipPast(from int, end string) {
@@ -113,66 +128,70 @@ func (p *parser) skipPast(from int, end string) {
 	}
 }
 
-// maxNameLen is more than any name that HTML defines.
-const maxNameLen = 32
-
-func (p *parser) name(from int) (name *tagName, end int) {
-	var written uint64
-	for end = from; end < len(p.src) && !endsName[p.src[end]]; end++ {
-		written = written<<8 | uint64(p.src[end])
-	}
-	const spread = 0x9E3779B97F4A7C15 // Fibonacci hashing
-	name = &p.recent[written*spread>>57]
-	if name.written == written && end-from < 8 {
-		return name, end
-	}
-	var lower [maxNameLen]byte
-	size := copy(lower[:], p.src[from:end])
-	for i, c := range lower[:size] {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	if end-from >= 8 {
-		written = 0 // which no name is
-	}
-	tag := atom.Lookup(lower[:size])
-	*name = tagName{written, tag, flagsOf(tag), hasRule(tag)}
-	return name, end
-}
-
 func (p *parser) startTag(from int) {
-	known, attrs := p.name(from)
-	tag := known.tag
-	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: known.flags | isUnfolded}
+	src := p.src
+	known, attrs := p.names.read(src, from)
+	tag, is := known.tag, known.traits
+	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: known.flags | isUnfolded, class: noClass}
 	end, valueEnd, isPanel := attrs, attrs, false
-	for end < len(p.src) && p.src[end] != '>' {
+	for end < len(src) && src[end] != '>' {
 		var name, value string
-		if name, value, end = nextAttr(p.src, end); name == "" {
+		if name, value, end = nextAttr(src, end); name == "" {
 			break
 		}
-		n.flags, isPanel = n.flags|flagsOfAttr(name, value), isPanel || value == "tabpanel" && name == "role"
-		if tag == atom.Base && p.base == 0 && strings.EqualFold(name, "href") {
-			p.base = -1
+		switch valueEnd = end; shortName(name) {
+		case 'c' | 5<<8:
+			if n.class == noClass && isNamed(name, "class") {
+				n.noteClass(src[:end], value)
+			}
+		case 's' | 5<<8:
+			if isNamed(name, "style") {
+				n.flags |= flagsOfStyle(value)
+			}
+		case 'h' | 6<<8, 'p' | 7<<8:
+			if isNamed(name, "hidden") || isNamed(name, "popover") {
+				n.flags |= isHidden
+			}
+		case 'r' | 4<<8:
+			isPanel = isPanel || value == "tabpanel" && name == "role"
 		}
-		valueEnd = end
 	}
-	if end == len(p.src) {
-		p.pos, p.base = end, max(p.base, 0)
+	if end == len(src) {
+		p.pos = end
 		return
 	}
-	if n.to, p.pos = uint32(end), end+1; n.flags&isHidden != 0 || known.rare {
+	if n.to, p.pos = uint32(end), end+1; n.flags&isHidden != 0 || is&hasStyleRule != 0 {
 		p.refine(&n, known.flags)
 	}
 	if isPanel { // a reader could open it
 		n.flags &^= isHidden
 	}
-	opened := p.start(n, end > valueEnd && p.src[end-1] == '/')
-	if p.base < 0 {
-		p.base = int32(len(p.nodes) - 1)
+	opened := p.start(&n, is, end > valueEnd && src[end-1] == '/')
+	if tag == atom.Base && p.base == 0 {
+		if _, ok := lookupAttr(src[attrs:end], "href"); ok {
+			p.base = int32(len(p.nodes) - 1)
+		}
 	}
-	if opened && p.foreign == 0 && holdsOnlyText(tag) {
+	if opened && is&holdsOnlyText != 0 && p.foreign == 0 {
 		p.onlyText(tag)
+	}
+}
+
+// shortName is a name's first letter in lower case, and its length above that.
+func shortName(name string) int { return int(name[0]|0x20) | len(name)<<8 }
+
+func isNamed(written, name string) bool {
+	return written == name || len(written) == len(name) && strings.EqualFold(written, name)
+}
+
+// noteClass keeps the place of a class attribute's value, with which or with whose closing quote src ends.
+func (n *node) noteClass(src, value string) {
+	at := len(src) - len(value) - int(n.from)
+	if value != "" && value[len(value)-1] != src[len(src)-1] {
+		at--
+	}
+	if n.class = 0; at+len(value) < noClass {
+		n.class, n.classLen = uint16(at), uint16(len(value))
 	}
 }
 
@@ -235,36 +254,3 @@ func (p *parser) endTag(name string, from int) int {
 		from += 2
 	}
 }
-
-func flagsOfAttr(name, value string) flags {
-	switch {
-	case len(name) == len("hidden") && strings.EqualFold(name, "hidden"),
-		len(name) == len("popover") && name[0]|0x20 == 'p' && strings.EqualFold(name, "popover"):
-		return isHidden
-	case len(name) != len("style") || name[0]|0x20 != 's' || !strings.EqualFold(name, "style"):
-		return 0
-	}
-	return flagsOfStyle(value)
-}
-
-func flagsOfStyle(declarations string) (f flags) {
-	for declaration := range strings.SplitSeq(declarations, ";") {
-		property, setting, _ := strings.Cut(declaration, ":")
-		if property = trimSpace(property); len(property) < len("display") {
-			continue
-		}
-		switch {
-		case strings.EqualFold(property, "display") && mentions(setting, "none"),
-			strings.EqualFold(property, "visibility") && (mentions(setting, "hidden") || mentions(setting, "collapse")):
-			f |= isHidden
-		case strings.HasPrefix(property, "text-decoration") && mentions(setting, "line-through"):
-			f |= isStruck
-		}
-	}
-	return f
-}
-
-func mentions(s, word string) bool { return strings.Contains(strings.ToLower(s), word) }
-
-// IsLetter reports whether c is an ASCII letter.
-func IsLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -99,14 +99,21 @@ func appendRuleShapes(shapes []uint32, css string) []uint32 {
 	return shapes
 }
 
+var splitsAddress = [256]bool{'/': true, '.': true, '-': true, '_': true, ':': true}
+
 // addressShape keeps the words of an address that have no digits, which drops versions and content hashes, and leaves
 // out the query.
 func addressShape(shape []byte, address string) []byte {
 	address, _, _ = strings.Cut(address, "?")
-	for word := range strings.FieldsFuncSeq(address, func(r rune) bool { return strings.ContainsRune("/.-_:", r) }) {
-		if !strings.ContainsAny(word, "0123456789") {
-			shape = append(append(shape, word...), ' ')
+	for start, digits, i := 0, false, 0; i <= len(address); i++ {
+		if i < len(address) && !splitsAddress[address[i]] {
+			digits = digits || address[i]-'0' <= 9
+			continue
 		}
+		if i > start && !digits {
+			shape = append(append(shape, address[start:i]...), ' ')
+		}
+		start, digits = i+1, false
 	}
 	return shape
 }

@@ -19,7 +19,8 @@ func (p *parser) attachShadow(template node) bool {
 	if mode := strings.ToLower(p.attr(template, "shadowrootmode")); mode != "open" && mode != "closed" || p.xml {
 		return false
 	}
-	host, index := p.top(), p.open[len(p.open)-1].index
+	index := p.top().index
+	host := &p.nodes[index]
 	switch host.tag {
 	case atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Div, atom.Footer, atom.Header, atom.Main, atom.Nav,
 		atom.P, atom.Section, atom.Span:
@@ -40,7 +41,7 @@ func (p *parser) attachShadow(template node) bool {
 
 // leaveShadow is told of each end tag of a template, once that is closed.
 func (p *parser) leaveShadow() {
-	host := p.open[len(p.open)-1]
+	host := p.top()
 	if root, ok := p.shadows[host.index]; ok && root.template == host.lastChild {
 		root.spaced = root.spaced || p.pos < len(p.src) && isSpace(p.src[p.pos])
 		p.shadows[host.index], p.gap = root, 0
@@ -76,7 +77,7 @@ type shadowScope struct {
 func (f flattener) add(n Node, scope *shadowScope, spaced bool) {
 	raw := n.raw()
 	if spaced && raw.flags&afterBreak != 0 {
-		f.Text("\n" + n.page.indents[n.i])
+		f.Text("\n" + n.page.indents.of(n.i))
 	} else if spaced && raw.flags&afterSpace != 0 {
 		f.Text(" ")
 	}

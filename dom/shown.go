@@ -6,15 +6,6 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// hasRule reports whether a browser's own style sheet says more of a tag than flagsOf does.
-func hasRule(tag atom.Atom) bool {
-	switch tag {
-	case atom.Dialog, atom.Rp, atom.Rt, atom.Desc, atom.Video, atom.Audio, atom.Canvas, atom.Meter, atom.Progress:
-		return true
-	}
-	return false
-}
-
 // refine settles whether an element is shown, for the few that have a rule or seem to be hidden. byTag is what flagsOf
 // says of it.
 func (p *parser) refine(n *node, byTag flags) {
@@ -59,3 +50,35 @@ func setsDisplay(declarations string) bool {
 	}
 	return false
 }
+
+func flagsOfStyle(declarations string) (f flags) {
+	for rest := declarations; len(rest) > len("display:"); {
+		declaration := rest
+		if end := strings.IndexByte(rest, ';'); end >= 0 {
+			declaration, rest = rest[:end], rest[end+1:]
+		} else {
+			rest = ""
+		}
+		if declaration = declaration[skipSpace(declaration, 0):]; declaration == "" {
+			continue
+		}
+		if first := declaration[0] | 0x20; first == 'd' || first == 'v' || first == 't' {
+			f |= flagsOfDeclaration(declaration)
+		}
+	}
+	return f
+}
+
+func flagsOfDeclaration(declaration string) flags {
+	property, setting, _ := strings.Cut(declaration, ":")
+	switch property = trimSpace(property); {
+	case strings.EqualFold(property, "display") && mentions(setting, "none"),
+		strings.EqualFold(property, "visibility") && (mentions(setting, "hidden") || mentions(setting, "collapse")):
+		return isHidden
+	case strings.HasPrefix(property, "text-decoration") && mentions(setting, "line-through"):
+		return isStruck
+	}
+	return 0
+}
+
+func mentions(s, word string) bool { return strings.Contains(strings.ToLower(s), word) }

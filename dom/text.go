@@ -1,8 +1,8 @@
 package dom
 
 import (
+	"bytes"
 	"iter"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -116,10 +116,11 @@ func (p *Page) span(r *node) string {
 }
 
 func (p *Page) decoded(r *node) string {
-	if r.flags&isEscaped != 0 {
-		return html.UnescapeString(p.span(r))
+	text := p.span(r)
+	if r.flags&isEscaped != 0 && strings.IndexByte(text, '&') >= 0 {
+		return html.UnescapeString(text)
 	}
-	return p.span(r)
+	return text
 }
 
 // Squeeze returns s as Text would: trimmed, with each run of white space as one space, and without NUL, soft hyphens
@@ -131,30 +132,30 @@ func Squeeze(s string) string {
 
 // squeeze also reports whether s began and ended with white space.
 func squeeze(s string) (clean string, before, after bool) {
-	if isSqueezed(s) {
+	end := cleanRun(s, 0)
+	if end == len(s) {
 		return s, false, false
 	}
 	var out strings.Builder
 	out.Grow(len(s))
-	for i := 0; i < len(s); {
-		end := i
-		for end < len(s) && s[end] > ' ' && s[end] < utf8.RuneSelf {
-			end++
-		}
-		piece := s[i:end]
-		if piece == "" {
+	out.WriteString(s[:end])
+	for i := end; i < len(s); i = end {
+		var piece string
+		if isSpace(s[i]) {
+			end, after, before = skipSpace(s, i), true, before || out.Len() == 0
+		} else if end = cleanRun(s, i); end > i {
+			piece = s[i:end]
+		} else {
 			r, size := utf8.DecodeRuneInString(s[i:])
 			switch end += size; {
-			case r == 0 || r == '\u00ad' || r == '\u200b' || r == '\ufeff' || r == '\u200e' || r == '\u200f':
+			case isInvisible(r):
 			case unicode.IsSpace(r):
 				after, before = true, before || out.Len() == 0
-			case r == utf8.RuneError:
-				piece = string(r)
 			default:
-				piece = s[i:end]
+				piece = string(r)
 			}
 		}
-		if i = end; piece == "" {
+		if piece == "" {
 			continue
 		}
 		if after && out.Len() > 0 {
@@ -166,37 +167,62 @@ func squeeze(s string) (clean string, before, after bool) {
 	return out.String(), before, after
 }
 
-func isSqueezed(s string) bool {
-	for i := range len(s) {
-		if c := s[i]; c < ' ' || c >= utf8.RuneSelf || c == ' ' && (i == 0 || i == len(s)-1 || s[i-1] == ' ') {
-			return false
+func isInvisible(r rune) bool {
+	return r == 0 || r == '\u00ad' || r == '\u200b' || r == '\ufeff' || r == '\u200e' || r == '\u200f'
+}
+
+// cleanRun returns the end of the words at s[from] that squeeze leaves as they are, with one space between each two.
+func cleanRun(s string, from int) (end int) {
+	end = from
+	for i := from; i < len(s); {
+		if s[i] == ' ' && i > from && i+1 < len(s) {
+			i++
 		}
+		switch c := s[i]; {
+		case c <= ' ':
+			return end
+		case c >= utf8.RuneSelf:
+			r, size := utf8.DecodeRuneInString(s[i:])
+			if r == utf8.RuneError || isInvisible(r) || unicode.IsSpace(r) {
+				return end
+			}
+			i += size
+		case i+wordSize <= len(s):
+			word := wordAt(s, i)
+			blanks := bytesEqual(word, ' ')
+			// It stops before a space that another, or the word's end, comes after.
+			i += firstOf(word&highBits | bytesBelow(word, ' ') | blanks&(blanks>>8|0x80<<56))
+			if s[i-1] == ' ' {
+				i--
+			}
+		default:
+			i++
+		}
+		end = i
 	}
-	return true
+	return end
 }
 
-// textStart is a visible text node with the first byte of its text. A page is searched for many labels, and this index
+// textStarts returns the marks with the first byte of each visible text. A page is searched for many labels, and this
 // saves each search from decoding every node.
-type textStart struct {
-	node  int32
-	first byte
-}
-
-func (p *Page) textStarts() []textStart {
+func (p *Page) textStarts() []byte {
 	p.startsOnce.Do(func() {
-		p.starts = make([]textStart, 0, len(p.nodes)/2)
-		for i := range p.nodes {
-			if r := &p.nodes[i]; r.flags&(isText|isHidden) == isText {
-				if first, ok := p.firstByte(r); ok {
-					p.starts = append(p.starts, textStart{int32(i), first})
-				}
+		p.starts = bytes.Clone(p.marks)
+		for i := 0; ; i++ {
+			skipped := bytes.IndexByte(p.starts[i:], undecoded)
+			if i += skipped; skipped < 0 {
+				return
+			}
+			if r := &p.nodes[i]; r.flags&isHidden == 0 {
+				p.starts[i] = p.firstByte(r)
 			}
 		}
 	})
 	return p.starts
 }
 
-func (p *Page) firstByte(r *node) (first byte, ok bool) {
+// firstByte returns 0 for a text of which nothing is left.
+func (p *Page) firstByte(r *node) byte {
 	text := p.span(r)
 	for r.flags&isEscaped != 0 && strings.HasPrefix(text, "&nbsp;") { // as many pages space things out
 		text = text[skipSpace(text, len("&nbsp;")):]
@@ -205,9 +231,9 @@ func (p *Page) firstByte(r *node) (first byte, ok bool) {
 		text = Squeeze(p.decoded(r))
 	}
 	if text == "" {
-		return 0, false
+		return 0
 	}
-	return text[0], true
+	return text[0]
 }
 
 // FindText yields the visible text nodes below n that start with text.
@@ -216,17 +242,17 @@ func (n Node) FindText(text string) iter.Seq[Node] {
 		if text == "" {
 			return
 		}
-		starts, end := n.page.textStarts(), n.raw().end
-		from, _ := slices.BinarySearchFunc(starts, n.i, func(s textStart, i int32) int { return int(s.node - i) })
-		for _, s := range starts[from:] {
-			if s.node >= end {
+		starts := n.page.textStarts()[:n.raw().end]
+		for i := int(n.i); ; i++ {
+			skipped := bytes.IndexByte(starts[i:], text[0])
+			if i += skipped; skipped < 0 {
 				return
 			}
-			if s.first != text[0] {
+			found := Node{n.page, int32(i)}
+			if found.raw().flags&(isText|isHidden) != isText {
 				continue
 			}
 			// Most text differs in its first letters, and needs no decoding to tell.
-			found := Node{n.page, s.node}
 			if raw := n.page.span(found.raw()); len(raw) >= len(text) && mayStartWith(raw, text) &&
 				strings.HasPrefix(found.Text(), text) && !yield(found) {
 				return

@@ -189,7 +189,7 @@ func (b *dataBuilder) open(tag string, kind Kind) error {
 
 // setKind sets that of the open element.
 func (b *Builder) setKind(kind Kind) {
-	top := b.tree.top()
+	top := &b.tree.nodes[b.tree.top().index]
 	top.flags = top.flags&(1<<kindShift-1) | flags(kind)<<kindShift
 }
 
@@ -198,6 +198,7 @@ func (b *Builder) exactText(s string) {
 	if s != "" {
 		from := b.src.Len()
 		b.src.WriteString(s)
-		b.tree.add(node{from: uint32(from), to: uint32(b.src.Len()), flags: isText})
+		n := b.tree.grow(isText, textMark(s[0]))
+		n.from, n.to = uint32(from), uint32(b.src.Len())
 	}
 }

@@ -76,7 +76,7 @@ func (v *viewer) node(n Node) {
 	v.space = v.space || n.raw().flags&afterSpace != 0
 	if n.raw().flags&(isPre|afterBreak) == isPre|afterBreak && v.inline == 0 {
 		v.endLine()
-		v.prefix += n.page.indents[n.i]
+		v.prefix += n.page.indents.of(n.i)
 	}
 	switch {
 	case n.IsText():

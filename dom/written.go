@@ -8,7 +8,7 @@ func (n Node) Written() string { return n.page.decoded(n.raw()) }
 // SpaceBefore returns the white space between n and what precedes it: as it was written in a pre element, and elsewhere
 // one space or none.
 func (n Node) SpaceBefore() string {
-	if space, ok := n.page.spaces[n.i]; ok {
+	if space := n.page.spaces.of(n.i); space != "" {
 		return space
 	} else if n.raw().flags&afterSpace != 0 {
 		return " "

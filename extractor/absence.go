@@ -53,7 +53,7 @@ func (a *absence) features(l *leaf, s scope) (features []feature) {
 	}
 	unplaced := len(a.Labels)+len(a.Parents) == 0
 	for n := range s.root.All() {
-		isOwnSignature := func(sig string) bool { return strings.HasPrefix(sig, n.Tag()) && signature(n) == sig }
+		isOwnSignature := func(sig string) bool { return hasSignature(n, sig) }
 		switch {
 		case n.Hidden() || n.Order() == 0:
 		case n.IsText():

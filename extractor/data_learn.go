@@ -42,7 +42,7 @@ func (x *Extractor) fitPaths(samples []Sample) *fields {
 			confidence: confidence{example: example || s.Origin == FromValues, partial: example, certain: s.Origin != FromModel},
 		})
 		samples[i].Raw = page
-		x.addToProfiles(fs.Profiles, s.Data)
+		x.addToProfiles(fs.Profiles, x.profilesOf(s.Data))
 	}
 	fs.Paths = &pathRecipe{Fields: fitPathFields(x.leaves, pages)}
 	fs.Paths.fitGuard(x.leaves, pages)

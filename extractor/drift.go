@@ -33,11 +33,25 @@ func profileOf(value any) (kind [2]uint32, ok bool) {
 	return kind, false
 }
 
-func (x *Extractor) addToProfiles(all map[string]valueProfile, data any) {
-	for _, l := range x.leaves {
-		if kind, ok := profileOf(l.of(data)); ok && !l.isChoice() {
+// A leafProfile is what profileOf says of one leaf's value.
+type leafProfile struct {
+	kind [2]uint32
+	ok   bool
+}
+
+func (x *Extractor) profilesOf(data any) []leafProfile {
+	values := make([]leafProfile, len(x.leaves))
+	for i, l := range x.leaves {
+		values[i].kind, values[i].ok = profileOf(l.of(data))
+	}
+	return values
+}
+
+func (x *Extractor) addToProfiles(all map[string]valueProfile, values []leafProfile) {
+	for at, l := range x.leaves {
+		if values[at].ok && !l.isChoice() {
 			known := all[l.name]
-			for i, sum := range kind {
+			for i, sum := range values[at].kind {
 				if len(known[i]) < maxProfileSize && !has(known[i], sum) {
 					known[i] = union(known[i], sum)
 					all[l.name] = known
@@ -79,19 +93,20 @@ func (d *SwapDetector) Observe(x *Extractor, r *Recipe, reading Reading, doubt *
 	if data == nil || len(x.leaves) < 2 {
 		return nil
 	}
+	values := x.profilesOf(data)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.recipe != r {
 		d.recipe, d.profiles, d.latest = r, r.profiles(), 0
 	}
-	swap := d.find(x, data)
+	swap := d.find(x, data, values)
 	switch {
 	case swap != nil:
 		d.latest = d.latest<<1 | 1
 		swap.Proved = bits.OnesCount8(d.latest) >= swapsForProof
 	case doubt == nil:
 		d.latest <<= 1
-		x.addToProfiles(d.profiles, data)
+		x.addToProfiles(d.profiles, values)
 	}
 	return swap
 }
@@ -101,13 +116,13 @@ func (d *SwapDetector) Accept(x *Extractor, data any) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.profiles != nil {
-		x.addToProfiles(d.profiles, data)
+		x.addToProfiles(d.profiles, x.profilesOf(data))
 	}
 }
 
-func (d *SwapDetector) find(x *Extractor, data any) *Swap {
+func (d *SwapDetector) find(x *Extractor, data any, values []leafProfile) *Swap {
 	for i, a := range x.leaves {
-		first, ok := profileOf(a.of(data))
+		first, ok := values[i].kind, values[i].ok
 		for level := 0; ok && level < len(first); level++ {
 			own := d.profiles[a.name][level]
 			if has(own, first[level]) {

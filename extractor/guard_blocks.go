@@ -211,12 +211,12 @@ func isEntry(n dom.Node) bool {
 		tag == "tr" && n.Size() <= maxBlockSize && n.First().OK() && n.First().Next().OK()
 }
 
-var noticeWords = []string{"notice", "alert", "warning", "message", "error", "flash", "notification", "banner"}
+var noticeWords = newWordList("notice", "alert", "warning", "message", "error", "flash", "notification", "banner")
 
 func isMarkedAsNotice(n dom.Node) bool {
 	return anyOf(n.Attrs(), func(a dom.Attr) bool {
 		names := a.Name == "class" || a.Name == "id" || a.Name == "role"
-		return a.Name == "role" && a.Value == "status" || names && containsAny(a.Value, noticeWords)
+		return a.Name == "role" && a.Value == "status" || names && noticeWords.in(a.Value)
 	})
 }
 

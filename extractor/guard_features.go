@@ -155,21 +155,21 @@ func similarKeys(a, b string) bool {
 	return strings.Contains(a, b) || strings.Contains(b, a) || len(a) > 4 && len(b) > 4 && a[len(a)-5:] == b[len(b)-5:]
 }
 
-var asideWords = []string{"related", "similar", "recommend", "accessor", "sponsor", "upsell", "also", "recent"}
+var asideWords = newWordList("related", "similar", "recommend", "accessor", "sponsor", "upsell", "also", "recent")
 
 // appendWithin adds the ancestors that say what they are. A bare wrapper does not. Within a record, where one class can
 // mark an advert, every class counts.
 func appendWithin(features []feature, n dom.Node, s scope) []feature {
 	for top := s.top(n); n != top; {
 		n = n.Parent()
-		switch tag := n.Tag(); {
+		switch tag, class := n.Tag(), firstClass(n); {
 		case n.Order() == 0 || tag == "body":
 			return features
-		case !s.isPage() && firstClass(n) != "":
+		case !s.isPage() && class != "":
 			features = appendClasses(features, withinFeature, n)
-		case firstClass(n) != "" || tag == "aside" || tag == "nav" || tag == "footer" || tag == "header":
+		case class != "" || tag == "aside" || tag == "nav" || tag == "footer" || tag == "header":
 			kind := withinFeature
-			if tag == "aside" || containsAny(firstClass(n), asideWords) {
+			if tag == "aside" || asideWords.in(class) {
 				kind = asideFeature
 			}
 			features = append(features, feature{kind, signature(n)})

@@ -320,13 +320,13 @@ func appendListSpread(features []feature, items []dom.Node) []feature {
 	own, parent, class := signature(first), first.Parent().Tag(), firstClass(first.Parent())
 	isLike := func(n dom.Node) bool {
 		sameTag := n.Parent().Tag() == parent
-		if class == "" && !sameTag || signature(n) != own {
+		if class == "" && !sameTag || !hasSignature(n, own) {
 			return false
 		}
 		return firstClass(n.Parent()) == class || sameTag && firstClass(n) != ""
 	}
 	for n := range ancestor(holder, nearLevels).Find(first.Tag()) {
-		if n.HasText() && !holdsAny(n, items) && isLike(n) {
+		if isLike(n) && n.HasText() && !holdsAny(n, items) {
 			features = append(features, feature{outsideFeature, signature(ancestor(n, 2)) + " > " + signature(n.Parent())})
 		}
 	}

@@ -184,9 +184,9 @@ func wordShape(text string) string {
 			shape, text = utf8.AppendRune(shape, r), text[size:]
 			continue
 		}
-		rest := afterWord(text)
+		rest, digits := afterWord(text)
 		class := byte('A')
-		if words++; strings.ContainsFunc(text[:len(text)-len(rest)], unicode.IsDigit) {
+		if words++; digits {
 			class = '9'
 		} else if unicode.IsLower(r) {
 			class, lower = 'a', lower+1
@@ -207,20 +207,33 @@ func wordShape(text string) string {
 	return string(shape)
 }
 
-// afterWord returns what follows a text's first word. A hyphen before a word in lower case does not end the word.
-func afterWord(whole string) string {
-	for text := whole; ; {
-		text = strings.TrimLeftFunc(text, isShapeRune)
-		if strings.ContainsFunc(whole[:len(whole)-len(text)], unicode.IsDigit) {
-			return text
+// afterWord returns what follows a text's first word, and whether that word has a digit. A hyphen before a word in
+// lower case does not end the word.
+func afterWord(text string) (rest string, digits bool) {
+	rest, digits, _ = afterRun(text)
+	for !digits && strings.HasPrefix(rest, "-") {
+		next, _, lower := afterRun(rest[1:])
+		if !lower || len(next) == len(rest)-1 {
+			break
 		}
-		rest, joined := strings.CutPrefix(text, "-")
-		word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, isShapeRune))]
-		if !joined || word == "" || strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLower(r) }) {
-			return text
-		}
-		text = rest
+		rest = next
 	}
+	return rest, digits
+}
+
+// afterRun skips the runes of a word, and reports whether any is a digit, and whether all are in lower case.
+func afterRun(text string) (rest string, digits, lower bool) {
+	lower = true
+	for i, r := range text {
+		switch {
+		case 'a' <= r && r <= 'z':
+		case !isShapeRune(r):
+			return text[i:], digits, lower
+		default:
+			digits, lower = digits || unicode.IsDigit(r), lower && unicode.IsLower(r)
+		}
+	}
+	return "", digits, lower
 }
 
 // isShapeRune reports whether r is a part of a word, or joins the parts of one.

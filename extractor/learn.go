@@ -145,7 +145,7 @@ func (x *Extractor) fit(all []Sample, raw bool) *fields {
 	fs.Varying, fs.Filled = x.fieldStats(samples, raw)
 	fs.Profiles = map[string]valueProfile{}
 	for _, s := range except(samples, func(s Sample) bool { return s.Retired }) {
-		x.addToProfiles(fs.Profiles, s.Data)
+		x.addToProfiles(fs.Profiles, x.profilesOf(s.Data))
 	}
 	return &fs
 }

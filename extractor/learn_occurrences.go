@@ -53,6 +53,8 @@ type occurrenceSearch struct {
 	scope scope
 	seen  map[occurrenceKey]bool // true if the value is there
 	found []occurrence
+	// heldByChild keeps the answers of childHolds, which each text of a long element asks again.
+	heldByChild map[dom.Node]bool
 }
 
 func firstWord(want any) string {
@@ -144,9 +146,14 @@ func (o *occurrenceSearch) tryJoins(n dom.Node) bool {
 }
 
 func (o *occurrenceSearch) childHolds(n dom.Node) bool {
-	return anyOf(n.Children(), func(child dom.Node) bool {
-		return !child.Hidden() && child.Text() != n.Text() && len(o.parsers(child, textSource{})) > 0
-	})
+	held, known := o.heldByChild[n]
+	if known {
+		return held
+	}
+	text := n.Text()
+	return put(&o.heldByChild, n, anyOf(n.Children(), func(child dom.Node) bool {
+		return !child.Hidden() && child.Text() != text && len(o.parsers(child, textSource{})) > 0
+	}))
 }
 
 // parsers returns those that make the value of a node.

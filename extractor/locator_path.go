@@ -36,7 +36,15 @@ func (s *step) matchesAttrs(n dom.Node) bool {
 }
 
 func hasClass(classes, class string) bool {
-	return strings.Contains(classes, class) && anyOf(strings.FieldsSeq(classes), func(c string) bool { return c == class })
+	if len(classes) <= len(class) && classes != class || !strings.Contains(classes, class) {
+		return false
+	}
+	for other := range strings.FieldsSeq(classes) {
+		if other == class {
+			return true
+		}
+	}
+	return false
 }
 
 // position returns n's Nth from the start or the end, or 0 if it is past limit. Hidden siblings do not count.
@@ -74,8 +82,17 @@ func (p path) leadsTo(n, top dom.Node, anchored bool) bool {
 
 // appendMatches adds the readable nodes in top that end the path.
 func (p path) appendMatches(found []dom.Node, c *cache, top dom.Node, anchored bool) []dom.Node {
-	for _, n := range c.matching(p[len(p)-1], top) {
-		if p[:len(p)-1].leadsTo(n, top, anchored) {
+	last, above := &p[len(p)-1], p[:len(p)-1]
+	if c.replaying && last.Attr == "" && last.Has == "" && last.Nth == 0 { // quicker to find again than to keep
+		for n := range top.Find(last.Tag) {
+			if last.matchesAttrs(n) && readable(n) && above.leadsTo(n, top, anchored) {
+				found = append(found, n)
+			}
+		}
+		return found
+	}
+	for _, n := range c.matching(*last, top) {
+		if above.leadsTo(n, top, anchored) {
 			found = append(found, n)
 		}
 	}
@@ -143,6 +160,20 @@ func signature(n dom.Node) string {
 		return n.Tag() + "." + maskNumbers(class)
 	}
 	return n.Tag()
+}
+
+// hasSignature compares n's signature with one, and makes none.
+func hasSignature(n dom.Node, sig string) bool {
+	rest, ok := strings.CutPrefix(sig, n.Tag())
+	if !ok {
+		return false
+	}
+	class := firstClass(n)
+	if class == "" {
+		return rest == ""
+	}
+	rest, ok = strings.CutPrefix(rest, ".")
+	return ok && maskNumbers(class) == rest
 }
 
 func firstClass(n dom.Node) string {

@@ -46,6 +46,7 @@ func (x *Extractor) Replay(r *Recipe, page *dom.Page, raw bool) (Reading, *Doubt
 		return Reading{}, first
 	}
 	s, told := x.scopeOf(page), false
+	s.replaying = true
 	for part := &r.r; part != nil; part = part.Imported {
 		// With a model, a few questions make a better recipe than an earlier release's.
 		if len(part.Families) == 0 || part.Unchecked && !x.noModel {

@@ -35,6 +35,8 @@ type cache struct {
 	steps    map[stepKey][]dom.Node
 	// noModel is as in Extractor.WithoutModel. swapDayMonth reads the day where the month is expected.
 	noModel, swapDayMonth bool
+	// replaying is set if only one recipe's few selectors are run.
+	replaying bool
 }
 
 type stepKey struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/literal"
@@ -71,7 +72,12 @@ func similar(a, b any) bool {
 	return equalBy(a, b, func(a, b string) bool { return equalText(a, b) || !isFigure(a) && fold(a) == fold(b) })
 }
 
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return dom.IsLetter(byte(r)) || isDigit(byte(r))
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r)
+}
 
 func hasWord(s string) bool { return strings.ContainsFunc(s, isWordRune) }
 
@@ -104,7 +110,7 @@ func isMoney(text string) bool { return literal.Currency(text) != "" }
 
 // maskNumbers returns text with each number as "#", so that "$1,299.00" and "$5" are both "$#".
 func maskNumbers(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return '0' <= r && r <= '9' }) {
+	if !hasDigit(text) {
 		return text
 	}
 	return string(appendMasked(make([]byte, 0, 64), text))
@@ -122,6 +128,15 @@ func appendMasked(out []byte, text string) []byte {
 		}
 	}
 	return out
+}
+
+func hasDigit(text string) bool {
+	for i := range len(text) {
+		if isDigit(text[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -263,4 +278,30 @@ func except[T any](list []T, drop func(T) bool) []T {
 
 func containsAny(text string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// A wordList finds any of a few words, of two bytes or more, in one pass over a text.
+type wordList struct {
+	words []string
+	// first and second have a bit for each word, at the byte that it has in that place.
+	first, second [256]uint16
+}
+
+func newWordList(words ...string) *wordList {
+	l := &wordList{words: words}
+	for i, word := range words {
+		l.first[word[0]] |= 1 << (i % 16)
+		l.second[word[1]] |= 1 << (i % 16)
+	}
+	return l
+}
+
+func (l *wordList) in(text string) bool {
+	for i := 1; i < len(text); i++ {
+		if l.first[text[i-1]]&l.second[text[i]] != 0 &&
+			slices.ContainsFunc(l.words, func(word string) bool { return strings.HasPrefix(text[i-1:], word) }) {
+			return true
+		}
+	}
+	return false
 }

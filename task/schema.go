@@ -24,6 +24,8 @@ const schemaURL = "rote:///schema"
 type schema struct {
 	validator *jsonschema.Schema
 	shape     *Shape
+	// quick is nil for a schema that only the validator can judge.
+	quick *quickSchema
 }
 
 // Validate reports where data does not fit the task's schema. Data holds
@@ -32,6 +34,9 @@ func (t *Task) Validate(data any) error {
 	s, err := t.schema()
 	if err != nil {
 		return err
+	}
+	if s.quick != nil && s.quick.accepts(data) {
+		return nil
 	}
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](s.validator.Validate(data)); ok {
 		return explain(nil, invalid)
@@ -114,7 +119,7 @@ func compile(raw json.RawMessage) (*schema, error) {
 		return nil, explainSchema(err)
 	}
 	shape, err := (&shaper{doc: string(raw)}).shape(validator)
-	return &schema{validator, shape}, err
+	return &schema{validator, shape, newQuickSchema(validator)}, err
 }
 
 func notASchema(field string) error {
@@ -185,12 +190,16 @@ func deepest(e *jsonschema.ValidationError) *jsonschema.ValidationError {
 	return best
 }
 
-var hasScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
+var anyScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
+
+func isAbsolute(address string) bool {
+	return strings.HasPrefix(address, "https:") || strings.HasPrefix(address, "http:") || anyScheme.MatchString(address)
+}
 
 // formats replaces checks that are stricter than pages are: links hold
 // characters that RFC 3986 forbids, and times seldom name their zone.
 var formats = []*jsonschema.Format{
-	textFormat("uri", "an absolute URL", hasScheme.MatchString),
+	textFormat("uri", "an absolute URL", isAbsolute),
 	textFormat("uri-reference", "a URL", func(string) bool { return true }),
 	textFormat("date-time", "like 2026-01-31T09:30:00", parses(time.RFC3339, "2006-01-02T15:04:05")),
 	textFormat("time", "like 09:30:00", parses("15:04:05Z07:00", time.TimeOnly, "15:04")),

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rote/rote/internal/selector"
 )
@@ -14,7 +15,7 @@ import (
 const maxGoalSteps = 500
 
 var (
-	plainName = regexp.MustCompile(`^[\pL\d_-]{1,100}$`)
+	plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\d_-]{1,100}$`) })
 	// roles are those that an outline gives.
 	roles = strings.Fields(`button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton
 		tab menuitem menuitemcheckbox menuitemradio treeitem gridcell heading img canvas clickable text
@@ -76,7 +77,7 @@ func (l *Login) check(t *Task) error {
 	}
 	p := at("login")
 	switch {
-	case !plainName.MatchString(l.Name):
+	case !plainName().MatchString(l.Name):
 		return p.errorf("needs a `name` of letters, digits, dashes and underscores")
 	case len(l.Steps) > 0 && (l.URL == "" || l.Check == nil):
 		return p.errorf("needs the `url` at which its steps begin, and a `check` that holds once they have signed in")
@@ -152,7 +153,7 @@ func (s *Step) check(p path, in stepScope) error {
 		return err
 	}
 	switch {
-	case s.As != "" && (!plainName.MatchString(s.As) || s.As == "secret" || s.As == "totp"):
+	case s.As != "" && (!plainName().MatchString(s.As) || s.As == "secret" || s.As == "totp"):
 		return p.at("as").errorf("must be a name of letters, digits, dashes and underscores, and not secret or totp")
 	case s.Optional && s.Commit:
 		return p.at("optional").errorf("would let a job succeed without its commit; use `if`")

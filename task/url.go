@@ -80,6 +80,9 @@ func cleanURL(address string) (string, error) {
 	if len(address) > maxURLBytes {
 		return "", fault.New(fault.BadInput, "a URL can hold at most %d KB", maxURLBytes>>10)
 	}
+	if weburl.IsPlain(address) {
+		return address, nil
+	}
 	if !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") && bareDomain.MatchString(address) {
 		address = "https://" + address
 	}
@@ -142,8 +145,11 @@ func checkURLTemplate(template string) error {
 // unless that is the scheme's own. Limits are kept per Host.
 func Host(pageURL string) string {
 	scheme, host, _ := strings.Cut(pageURL, "://")
-	if end := strings.IndexAny(host, "/?#"); end >= 0 {
-		host = host[:end]
+	for i := range len(host) {
+		if c := host[i]; c == '/' || c == '?' || c == '#' {
+			host = host[:i]
+			break
+		}
 	}
 	if len(scheme) == len("https") {
 		return strings.ToLower(strings.TrimSuffix(host, ":443"))

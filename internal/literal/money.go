@@ -40,7 +40,7 @@ func isCode(word string) bool {
 // Currency returns the sign, code or word that makes text a sum of money, or "".
 // A code or a word must stand next to a number.
 func Currency(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsDigit) {
+	if !hasDigit(text) {
 		return ""
 	}
 	if at := strings.IndexFunc(text, IsCurrency); at >= 0 {
@@ -75,4 +75,14 @@ func isAmong(words []string, word string) bool {
 	return word != "" && slices.ContainsFunc(words, func(known string) bool {
 		return len(known) == len(word) && strings.EqualFold(known, word)
 	})
+}
+
+// hasDigit looks for one of any script.
+func hasDigit(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; isDigit(c) || c >= utf8.RuneSelf {
+			return strings.ContainsFunc(text[i:], unicode.IsDigit)
+		}
+	}
+	return false
 }

@@ -13,6 +13,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -36,13 +37,13 @@ type locked = schedules.Locked[Spec]
 // New returns the schedules of a migrated database. It is safe for concurrent use.
 func New(db *pgxpool.Pool) *Scheduler { return &Scheduler{schedules.Store[Spec]{DB: db}} }
 
-var scheduleName = regexp.MustCompile(`^[\pL_][\pL\d_. -]{0,99}$`)
+var scheduleName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\d_. -]{0,99}$`) })
 
 // Add stores a schedule with a copy of its task and rows, and returns its first tick: at once for an interval. With
 // replace, an existing schedule keeps its history, its baseline and its pause.
 func (s *Scheduler) Add(ctx context.Context, name string, t *task.Task, rows iter.Seq2[task.Row, error], spec Spec,
 	replace bool) (first time.Time, err error) {
-	if !scheduleName.MatchString(name) {
+	if !scheduleName().MatchString(name) {
 		return first, fmt.Errorf(
 			"%q cannot name a schedule: start with a letter, and use up to 100 letters, digits, dots and dashes", name)
 	}

@@ -2,6 +2,7 @@ package weburl
 
 import (
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 )
@@ -65,6 +66,29 @@ func plainHost(host string) bool {
 		return err == nil
 	}
 	return !strings.Contains(host, "xn--")
+}
+
+// IsPlain reports whether an address is one of http or https that every reader takes just as it is written. Many that
+// are not plain are valid too.
+func IsPlain(address string) bool { return bareOrigin(address) > 0 }
+
+// bareOrigin is plainOrigin for an address with no escape and no fragment.
+func bareOrigin(address string) int {
+	if strings.IndexByte(address, '%') >= 0 || strings.IndexByte(address, '#') >= 0 {
+		return 0
+	}
+	return plainOrigin(address)
+}
+
+// parsePlain returns nil unless the address is plain, and net/url would keep only its four main parts.
+func parsePlain(address string) *url.URL {
+	origin := bareOrigin(address)
+	path, query, asks := strings.Cut(address[origin:], "?")
+	if origin == 0 || asks && query == "" || strings.ContainsAny(path, "!()*") {
+		return nil
+	}
+	scheme, host, _ := strings.Cut(address[:origin], "://")
+	return &url.URL{Scheme: scheme, Host: host, Path: path, RawQuery: query}
 }
 
 // resolvePlain returns "" unless the link and the base are plain.

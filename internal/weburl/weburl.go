@@ -101,6 +101,9 @@ func encodeQuery(ref, charset string) string {
 
 // Parse reads an absolute address. Write the result with [String], since its own method would escape a bare % sign.
 func Parse(address string) (*url.URL, error) {
+	if u := parsePlain(address); u != nil {
+		return u, nil
+	}
 	address, err := clean(address)
 	if err != nil {
 		return nil, err

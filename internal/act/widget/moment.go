@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -54,7 +55,7 @@ var (
 	rangeMark = regexp.MustCompile(`(?i)\s*(\n|\.\.|[;~→–—])\s*|\s+(to|until|bis|-|/)\s+`)
 	threeNums = regexp.MustCompile(`^(\d{1,2})([/-])(\d{1,2})[/-](\d{4}|\d{2})$`)
 	// dayWords matches all that a date may consist of: numbers, a month, a weekday, and the words between them.
-	dayWords = regexp.MustCompile(`^([\d\s.,/'-]|[\pL\pM]+){1,24}$`)
+	dayWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\d\s.,/'-]|[\pL\pM]+){1,24}$`) })
 )
 
 // plain takes the marks of direction out of a text, which pickers put around their parts.
@@ -102,7 +103,7 @@ func readMoment(text string) (m moment, ok bool) {
 		}
 	}
 	m.day, ok = literal.Day(rest)
-	return m, ok && dayWords.MatchString(rest)
+	return m, ok && dayWords().MatchString(rest)
 }
 
 // ends returns the two ends of a range, or else the text.

@@ -62,7 +62,7 @@ func Find(ctx context.Context, places []Place) []Offer {
 }
 
 var (
-	printable = regexp.MustCompile(`^[\pL\pN\pP\pS ]{1,300}$`)
+	printable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN\pP\pS ]{1,300}$`) })
 	notChat   = regexp.MustCompile(`(?i)embed|rerank|minilm|\bbge-|whisper`)
 )
 
@@ -83,7 +83,7 @@ func offersAt(ctx context.Context, place Place) (offers []Offer) {
 		return nil
 	}
 	for _, model := range list.Data {
-		if printable.MatchString(model.ID) && !notChat.MatchString(model.ID) {
+		if printable().MatchString(model.ID) && !notChat.MatchString(model.ID) {
 			offers = append(offers, Offer{place.Program, base, model.ID})
 		}
 	}

@@ -73,7 +73,9 @@ func shapeOf(t *task.Task) *task.Shape {
 // Add writes one result.
 func (b *BatchWriter) Add(result jobs.Result) error {
 	b.line.Reset()
-	if err := b.json.Encode(&result); err != nil {
+	if line, ok := appendPlain(b.line.AvailableBuffer(), &result); ok {
+		b.line.Write(line)
+	} else if err := b.json.Encode(new(result)); err != nil {
 		return err
 	}
 	return b.write(bytes.TrimSuffix(b.line.Bytes(), []byte("\n")))

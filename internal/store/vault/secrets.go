@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -23,7 +24,7 @@ import (
 const maxSecretBytes = 64 << 10
 
 var (
-	variableName = regexp.MustCompile(`^(secret|totp)\.[\pL\d_-]{1,100}$`)
+	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(secret|totp)\.[\pL\d_-]{1,100}$`) })
 	hostPattern  = regexp.MustCompile(`^((\*\.)?[a-z\d._-]+|\[[\da-f:.]+\])(:\d+)?$`)
 )
 
@@ -55,7 +56,7 @@ func (v *Vault) Set(ctx context.Context, variable, value string, hosts []string)
 		s.Hosts = append(s.Hosts, host)
 	}
 	switch {
-	case !variableName.MatchString(variable):
+	case !variableName().MatchString(variable):
 		return errors.New("a secret's name has only letters, digits, dashes and underscores")
 	case len(hosts) == 0:
 		return errors.New("a secret needs the hosts on which it may be typed")

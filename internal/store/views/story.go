@@ -153,12 +153,6 @@ type Evidence struct {
 	Filtered int `json:"filtered,omitempty"`
 }
 
-// JSON returns s as it is stored.
-func (s Evidence) JSON() json.RawMessage {
-	text, _ := json.Marshal(s) // it holds only strings, integers and JSON
-	return text
-}
-
 // Explanation says how a job came by its result.
 type Explanation[Trace any] struct {
 	Job     int64  `json:"job,string"`

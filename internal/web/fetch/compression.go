@@ -3,7 +3,6 @@ package fetch
 import (
 	"bufio"
 	"compress/flate"
-	"compress/gzip"
 	"compress/zlib"
 	"errors"
 	"fmt"
@@ -11,8 +10,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/rote/rote/internal/fault"
@@ -25,9 +26,26 @@ const (
 	maxZstdWindow = 8 << 20
 )
 
-// decompressed undoes the codings that the transport has left, which are all but the gzip that it asks for. A name
-// that is no coding, such as "utf-8", is passed over, as in a browser.
-func decompressed(resp *http.Response) (body io.Reader, err error) {
+// gzipReaders are kept, since each has tables and a window that are larger than most pages.
+var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
+// A gunzipper holds the readers that one body has taken from gzipReaders.
+type gunzipper []*gzip.Reader
+
+func (g *gunzipper) open(packed io.Reader) (io.Reader, error) {
+	r := gzipReaders.Get().(*gzip.Reader) //nolint:forcetypeassert // the pool holds nothing else
+	*g = append(*g, r)
+	return r, r.Reset(packed)
+}
+
+func (g *gunzipper) release() {
+	for _, r := range *g {
+		gzipReaders.Put(r)
+	}
+}
+
+// decompressed undoes a body's codings. A name that is no coding, such as "utf-8", is passed over, as in a browser.
+func decompressed(resp *http.Response, gz *gunzipper) (body io.Reader, err error) {
 	body = resp.Body
 	if len(resp.Header["Content-Encoding"]) == 0 {
 		return body, nil
@@ -44,7 +62,7 @@ func decompressed(resp *http.Response) (body io.Reader, err error) {
 		}
 		switch body, err = packed, nil; strings.TrimSpace(coding) {
 		case "gzip", "x-gzip":
-			body, err = gzip.NewReader(packed)
+			body, err = gz.open(packed)
 		case "deflate":
 			if hasZlibHeader(start) {
 				body, err = zlib.NewReader(packed)

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -39,6 +40,8 @@ var (
 	defaultHeader = http.Header{
 		"User-Agent": {UserAgent},
 		"Accept":     {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
+		// The transport would ask for the same, and unpack it more slowly.
+		"Accept-Encoding": {"gzip"},
 	}
 	metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=`)
 )
@@ -142,7 +145,9 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	if resp.Request.Response != nil {
 		answer.URL, answer.LostBody = weburl.String(resp.Request.URL), resp.Request.Method != req.Method
 	}
-	unpacked, err := decompressed(resp)
+	var gz gunzipper
+	defer gz.release()
+	unpacked, err := decompressed(resp, &gz)
 	if err != nil {
 		return nil, guard.Explain(req.URL.Host, err)
 	}
@@ -168,6 +173,9 @@ func (c *Client) follow(req *http.Request, r Request) (*http.Response, error) {
 	}
 	if r.Locale != "" {
 		req.Header.Set("Accept-Language", r.Locale)
+	}
+	if r.Header.Get("Range") != "" { // a part of a packed file cannot be unpacked
+		delete(req.Header, "Accept-Encoding")
 	}
 	for name, values := range r.Header {
 		req.Header[http.CanonicalHeaderKey(name)] = values
@@ -222,6 +230,11 @@ func tooLarge() error {
 
 // decode returns body as UTF-8, without a copy where it already is.
 func (r *Response) decode(body []byte, contentType string) ([]byte, error) {
+	// Most replies say so in just these words, and start with no byte order mark, which would overrule them.
+	if strings.EqualFold(contentType, "text/html; charset=utf-8") && len(body) > 0 && body[0] < utf8.RuneSelf && utf8.Valid(body) {
+		r.Charset = "utf-8"
+		return body, nil
+	}
 	encoding, name, certain := charset.DetermineEncoding(body, contentType)
 	// The library settles for windows-1252 when the first 1,024 bytes tell it nothing.
 	guessed := !certain && name == "windows-1252"

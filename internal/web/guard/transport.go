@@ -50,6 +50,7 @@ func (g *Guard) Transport() *http.Transport {
 		MaxIdleConnsPerHost:    512,
 		IdleConnTimeout:        60 * time.Second,
 		TLSHandshakeTimeout:    dialTimeout,
+		ReadBufferSize:         16 << 10, // most pages, once packed, then take one read
 		MaxResponseHeaderBytes: 1 << 20,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 	}

@@ -58,7 +58,18 @@ func (e *extraction) run(ctx context.Context) queue.Outcome {
 	case e.judged != nil && r.source == FromReplay:
 		err = e.addJudged(ctx, r)
 	}
-	return e.keeper.remember(ctx, e.outcome(r, err), r)
+	o := e.keeper.remember(ctx, e.outcome(r, err), r)
+	if err == nil && e.onlyReplayed(r) {
+		r.page.Release()
+	}
+	return o
+}
+
+// onlyReplayed reports whether nothing but one replay has seen the result's page, so that nothing can have kept it.
+func (e *extraction) onlyReplayed(r *result) bool {
+	p := e.page
+	return r.source == FromReplay && r.rawOnly && r.by == nil && r.page == p.Raw && p.Rendered == nil && p.Disposable &&
+		!e.task.Markdown && !e.recipe.waited && e.asker.meter.Calls == 0
 }
 
 // try goes from the cheapest way to read the page to the most expensive. It returns

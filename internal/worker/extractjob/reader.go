@@ -68,7 +68,9 @@ func New(db *pgxpool.Pool, pages *pageload.Loader, panel *exam.Panel, log zerolo
 // Read reads the page at url for a task, which need not be the job's own. seen, unless nil, is given each fuller form
 // of the page as it loads, and can end the reading with an error.
 func (r *Reader) Read(ctx context.Context, job *queue.Job, t *task.Task, url string, seen func(*dom.Page) error) queue.Outcome {
-	return r.read(ctx, job, t, url, func(page *pageload.Target) { page.Seen, page.NeedsLinks = seen, seen != nil })
+	return r.read(ctx, job, t, url, func(page *pageload.Target) {
+		page.Seen, page.NeedsLinks, page.Disposable = seen, seen != nil, seen == nil && len(t.Pins) == 0
+	})
 }
 
 // ReadRecord is Read for a caller that wants the page only to learn where it redirects. It may keep an earlier result

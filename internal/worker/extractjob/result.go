@@ -12,6 +12,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/extractor"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/worker/pageload"
@@ -164,7 +165,9 @@ func encode(shape *task.Shape, data any) (json.RawMessage, error) {
 	encoder.SetEscapeHTML(false)
 	var failed error
 	plain := func(v any) {
-		if err := encoder.Encode(v); err != nil {
+		if text, ok := v.(string); ok {
+			out.Write(literal.AppendJSON(out.AvailableBuffer(), text))
+		} else if err := encoder.Encode(v); err != nil {
 			failed = fmt.Errorf("encode the result: %w", err)
 		} else {
 			out.Truncate(out.Len() - len("\n"))
@@ -180,7 +183,7 @@ func encode(shape *task.Shape, data any) (json.RawMessage, error) {
 			for _, field := range shape.Fields {
 				if value, ok := record[field.Name]; ok {
 					out.WriteByte(separator)
-					plain(field.Name)
+					out.Write(literal.AppendJSON(out.AvailableBuffer(), field.Name))
 					out.WriteByte(':')
 					write(field, value)
 					separator = ','

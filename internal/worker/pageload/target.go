@@ -42,6 +42,8 @@ type Target struct {
 	NeedsLinks bool
 	// MayKeep is set if Seen can do without a page that has not changed, and whose address does not redirect.
 	MayKeep bool
+	// Disposable is set if the caller has no use for the page once it has been read.
+	Disposable bool
 	// Record has the render keep the page's requests, for [Requests.Sample].
 	Record bool
 	// Photograph has the render take a picture of the page.
