@@ -161,7 +161,7 @@ func retryCommand(a *program) *cobra.Command {
 	flags.StringSliceVar(&which.Codes, "code", nil, "only jobs with one of these error `CODES`")
 	flags.BoolVar(&which.Failed, "failed", false, "failed jobs; the default if no other kind is named")
 	flags.BoolVar(&which.Canceled, "canceled", false, "canceled jobs")
-	flags.BoolVar(&which.Suspect, "suspect", false, "results replayed by a recipe that then failed an audit")
+	flags.BoolVar(&which.Suspect, "suspect", false, "results whose recipe was later found wrong, or corrected")
 	flags.BoolVar(&which.InDoubt, "in-doubt", false, "jobs in doubt, which may then act a second time")
 	return cmd
 }

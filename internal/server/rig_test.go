@@ -152,7 +152,14 @@ func (r *rig) check(err error) {
 
 // work starts a worker, which may upload from uploadDir.
 func (r *rig) work(uploadDir string) {
-	all := settings.UploadDir.With(llmtest.New(r, r.model).Settings(), uploadDir)
+	r.workWith(settings.UploadDir.With(llmtest.New(r, r.model).Settings(), uploadDir))
+}
+
+func (r *rig) workWithoutModel() {
+	r.workWith(settings.AllowHosts.With(settings.Home.With(settings.Settings{}, r.TempDir()), []string{"127.0.0.1"}))
+}
+
+func (r *rig) workWith(all settings.Settings) {
 	w, err := worker.New(worker.Config{DB: r.db, Redis: r.redis, Settings: settings.Browser.With(all, chromium(r))})
 	r.check(err)
 	done := make(chan error)

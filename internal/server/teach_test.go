@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
@@ -20,9 +19,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/tidwall/gjson"
 
-	"github.com/rote/rote/internal/settings"
-	"github.com/rote/rote/internal/store/queue"
-	"github.com/rote/rote/internal/worker"
 	"github.com/rote/rote/task"
 )
 
@@ -100,21 +96,6 @@ func (m *market) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		http.NotFound(w, r)
 	}
-}
-
-// workWithoutModel starts a worker that has none.
-func (r *rig) workWithoutModel() {
-	all := settings.AllowHosts.With(settings.Home.With(settings.Settings{}, r.TempDir()), []string{"127.0.0.1"})
-	w, err := worker.New(worker.Config{DB: r.db, Redis: r.redis, Settings: settings.Browser.With(all, chromium(r))})
-	r.check(err)
-	done := make(chan error)
-	go func() {
-		done <- queue.New(r.db).Work(r.Context(), r.redis, w.Handle, queue.Options{Report: w.Report, Grace: time.Second})
-	}()
-	r.Cleanup(func() {
-		<-done
-		w.Close()
-	})
 }
 
 // enter presses that key as a keyboard does. KeyEvent sends its character apart, which then goes wherever the focus has moved.

@@ -1,14 +1,10 @@
 package commit
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
-
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
@@ -253,14 +249,6 @@ func (g *Gate) checkValues(q *wire.Request, carried []*value) error {
 func (v *value) describe() string {
 	return fmt.Sprintf("%.80q, which %s gave to %s. "+
 		"If the page converts that value or keeps it to itself, add `verify: false` to %[2]s", v.Texts[0], v.step, v.Label)
-}
-
-func sameSite(a, b *url.URL) bool {
-	site := func(u *url.URL) string {
-		domain, _ := publicsuffix.EffectiveTLDPlusOne(u.Hostname()) // none for an address or a bare name
-		return strings.ToLower(cmp.Or(domain, u.Hostname()))
-	}
-	return site(a) == site(b)
 }
 
 // Held returns the request at which the job was stopped, which is nil if there was

@@ -138,7 +138,7 @@ func (g *Gate) Intercept(r *http.Request, send page.Send) (*http.Response, error
 	if r.Body != nil {
 		body, r.Body = peekBody(r.Body, maxBodyRead)
 	}
-	q, own := wire.Parse(r, body, len(body) < maxBodyRead), sameSite(r.URL, g.rules.Site)
+	q, own := wire.Parse(r, body, len(body) < maxBodyRead), wire.SameSite(r.URL.Host, g.rules.Site.Host)
 	p, err := g.admit(q, own, r.Header.Get("Content-Type"))
 	if err != nil && q.Navigates && g.Halted() != nil {
 		// This answer leaves the filled form in its tab, for the screenshot.

@@ -74,7 +74,7 @@ func (s *socket) pass(header ws.Header, frame []byte, start int) error {
 
 func (s *socket) admit(message *wire.Request) bool {
 	g := s.gate
-	p, err := g.admit(message, sameSite(s.address, g.rules.Site), "")
+	p, err := g.admit(message, wire.SameSite(s.address.Host, g.rules.Site.Host), "")
 	if err != nil {
 		return false
 	}

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/literal"
@@ -42,7 +41,7 @@ func attach(actions []*action, r Recording) {
 		}
 		a := actions[begun-1]
 		carries := slices.ContainsFunc(actions[:begun], func(entered *action) bool { return holds(q, entered) })
-		own := q.Navigates || sameSite(q.URL, a.address())
+		own := q.Navigates || wire.SameSite(task.Host(q.URL), task.Host(a.address()))
 		// What a page repeats while someone types is its own.
 		if a.method == page.Fill && !carries && !q.Navigates && !q.Safe() && q.Report() {
 			routine[q.Routine()] = true
@@ -66,15 +65,6 @@ func holds(q *Request, a *action) bool {
 	v := wire.Value{Texts: []string{a.value, a.codes}}
 	v.Day, _ = literal.Day(a.value)
 	return q.Carries(v)
-}
-
-// sameSite compares the last two labels of two hosts, as a site's API is often on a host beside it.
-func sameSite(a, b string) bool {
-	domain := func(address string) string {
-		labels := strings.Split((&url.URL{Host: task.Host(address)}).Hostname(), ".")
-		return strings.Join(labels[max(len(labels)-2, 0):], ".")
-	}
-	return domain(a) == domain(b)
 }
 
 // writes returns the action's requests that may have changed something.
