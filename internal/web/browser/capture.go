@@ -20,6 +20,10 @@ func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Pa
 	if err != nil {
 		return nil, err
 	}
+	return t.treeOf(s, address, acting), nil
+}
+
+func (t *tab) treeOf(s *snapshot, address string, acting bool) *dom.Page {
 	if redact := t.window.visit.Redact; redact != nil {
 		address = redact(address)
 		s.redact(redact)
@@ -30,12 +34,12 @@ func (t *tab) capture(ctx context.Context, address string, acting bool) (*dom.Pa
 	}
 	g := treeBuilder{snapshot: s, acting: acting, handles: acting || t.window.visit.Photograph, tree: dom.NewBuilder(address)}
 	if len(g.Documents) == 0 {
-		return g.tree.Page(), nil
+		return g.tree.Page()
 	}
 	g.addDocument(&g.Documents[0], false)
 	tree := g.tree.Page()
 	tree.SetCharset(g.text(g.Documents[0].Charset))
-	return tree, nil
+	return tree
 }
 
 type treeBuilder struct {
@@ -198,7 +202,7 @@ var styleNames = []string{
 	"cursor", "position", "overflow-x", "animation-name", "transition-duration", "transform",
 }
 
-const elementNode, textNode, cdataNode = 1, 3, 4
+const elementNode, textNode, cdataNode, documentNode = 1, 3, 4, 9
 
 // A snapshot is the part of DOMSnapshot.captureSnapshot's result that a tree
 // needs. Numbers that stand for text are indexes into Strings, or -1.

@@ -91,6 +91,8 @@ func (b build) flags(profile string) []string {
 		"--ignore-certificate-errors-spki-list=" + proxyIdentity().fingerprint,
 		// A page and its frames share a process, so one snapshot holds them all. Windows still have processes apart.
 		"--disable-site-isolation-trials",
+		// Each process that a request passes through costs time.
+		"--enable-features=NetworkServiceInProcess2", "--in-process-gpu",
 		"--disable-features=" + strings.Join([]string{
 			"IsolateOrigins", "IsolateSandboxedIframes", "OriginKeyedProcessesByDefault",
 			"BackForwardCache", "RenderDocument", "ProactivelySwapBrowsingInstance", "SpareRendererForSitePerProcess",

@@ -48,6 +48,7 @@ type Config struct {
 type Pool struct {
 	config    Config
 	transport *http.Transport
+	assets    *assetCache
 	slots     chan struct{}
 	closing   sync.WaitGroup
 
@@ -70,7 +71,7 @@ func NewPool(config Config) *Pool {
 	transport := config.Guard.Transport()
 	transport.DisableCompression = true // the browser asks for what it can read
 	return &Pool{
-		config: config, transport: transport,
+		config: config, transport: transport, assets: newAssetCache(),
 		slots:   make(chan struct{}, cmp.Or(config.Tabs, min(3*runtime.GOMAXPROCS(0), 32))),
 		current: map[build]*instance{}, instances: map[*instance]bool{},
 	}

@@ -64,6 +64,9 @@ func startProcess(b build, config Config) (*process, error) {
 		p.profile.remove()
 		return nil, fault.New(fault.NoBrowser, "start %s: %w", binary, err).Retry()
 	}
+	if b != visible {
+		scheduleAsBatch(p.pid)
+	}
 	log, _ := os.Open(filepath.Join(p.profile.dir, "log")) // opened now, it can be read after the profile has gone
 	defer log.Close()
 	if err := p.handshake(); err != nil {

@@ -3,6 +3,9 @@ package browser
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -49,6 +52,21 @@ func (p *Pool) Render(ctx context.Context, v Visit) (*Rendered, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
+	r, err := p.renderIn(ctx, w, v)
+	if !errors.Is(err, errNotPlain) {
+		return r, explain(err)
+	}
+	if w, err = p.newReader(v); err != nil {
+		return nil, explain(err)
+	}
+	w.plain = plainOff
+	r, err = p.renderIn(ctx, w, v)
+	return r, explain(err)
+}
+
+// renderIn keeps the window for a later visit, or disposes of it.
+func (p *Pool) renderIn(ctx context.Context, w *Window, v Visit) (*Rendered, error) {
+	w.shown[v.URL] = true
 	late := fault.New(fault.PageTimeout, "the page did not load within %v", v.timeout()).Retry()
 	ctx, cancel := context.WithTimeoutCause(ctx, v.timeout(), late)
 	defer cancel()
@@ -58,31 +76,47 @@ func (p *Pool) Render(ctx context.Context, v Visit) (*Rendered, error) {
 	} else {
 		w.dispose()
 	}
-	return rendered, explain(err)
+	return rendered, err
 }
 
-func (p *Pool) windowFor(v Visit) (w *Window, err error) {
-	if v.Scroll || v.Photograph {
-		// Some lazy loaders give an image its address only after it has loaded.
-		return p.newWindow(full, v, nil)
-	}
-	var key string
-	if v.Reuse != "" && v.State == nil && !v.Record {
-		key = fmt.Sprintf("%q", []any{v.Reuse, v.Locale, v.TimeZone, v.Proxy, v.Header, origin(v.URL)})
-	}
-	// A page that the window has shown could come from its cache.
-	address, _, _ := strings.Cut(v.URL, "#")
-	w = p.take(func(w *Window) bool {
+// windowFor returns a spare window that fits the visit, or else a new one.
+func (p *Pool) windowFor(v Visit) (*Window, error) {
+	key := v.key()
+	// A page that is loaded again, as for an audit, shares nothing with its first load.
+	w := p.take(func(w *Window) bool {
 		_, err := w.first()
-		return err == nil && w.key == key && !w.shown[address]
+		return err == nil && w.key == key && !w.shown[v.URL]
 	})
-	if w == nil {
-		if w, err = p.newWindow(lean, v, nil); err != nil {
-			return nil, err
-		}
+	if w != nil {
+		return w, nil
 	}
-	w.key, w.shown[address] = key, true
-	return w, nil
+	return p.newReader(v)
+}
+
+func (p *Pool) newReader(v Visit) (*Window, error) {
+	b := lean
+	if v.Scroll || v.Photograph { // some lazy loaders give an image its address only after it has loaded
+		b = full
+	}
+	w, err := p.newWindow(b, v, nil)
+	if err == nil {
+		w.key = v.key()
+	}
+	return w, err
+}
+
+// key is the same for visits that may read in one window, and empty for one that shares none.
+func (v Visit) key() string {
+	if v.Reuse == "" || v.Record || v.Photograph {
+		return ""
+	}
+	state, _ := json.Marshal(v.State) // plain values
+	return fmt.Sprintf("%s %t %x", v.audience(), v.Scroll, sha256.Sum256(state))
+}
+
+// audience is the same for visits that a site cannot tell apart but by their cookies and storage.
+func (v Visit) audience() string {
+	return fmt.Sprintf("%q", []any{v.Reuse, v.Locale, v.TimeZone, v.Proxy, v.Header, origin(v.URL)})
 }
 
 // origin returns the scheme, host and port of a URL.
@@ -102,9 +136,16 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 	if err := t.ready(ctx); err != nil {
 		return nil, false, err
 	}
+	if err := t.leave(ctx, v.URL); err != nil {
+		return nil, false, err
+	}
 	t.checkNavigations(v.Follow)
 	if err := t.navigate(ctx, v.URL); err != nil {
 		return nil, false, err
+	}
+	if w.plain == plainOn {
+		r, err = t.readPlain(ctx)
+		return r, false, err
 	}
 	if scripted, err = t.settle(ctx, thorough); err != nil {
 		return nil, false, err
@@ -121,7 +162,22 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 	if r, err = t.read(ctx, v.Scroll); err == nil && v.Photograph {
 		r.Photo, err = t.photograph(ctx, r.Page)
 	}
+	// The first page does not count, so that a window which gets no other is spared the try.
+	if err == nil && w.plain == plainUntried && t.minimized {
+		t.tryPlain(ctx, r)
+	}
 	return r, scripted, err
+}
+
+// leave has the tab show a blank page if it shows address, since another fragment alone would load nothing.
+func (t *tab) leave(ctx context.Context, address string) error {
+	var shown string
+	if t.locked(func() { shown = t.shown.url }); shown == "" || shown == blank || !strings.Contains(address, "#") {
+		return nil
+	}
+	err := t.navigate(ctx, blank)
+	t.locked(func() { t.commits = 0 })
+	return err
 }
 
 // minimize stops or resumes the drawing of the tab. Drawing is half of what a
@@ -177,11 +233,11 @@ func (w *Window) clear(ctx context.Context, scripted bool) bool {
 	t, popups := w.tabs[0], len(w.tabs) > 1
 	w.mu.Unlock()
 	t.mu.Lock()
-	origins, passedThrough := maps.Clone(t.origins), t.commits > 1
+	origins, passedThrough, asked := maps.Clone(t.origins), t.commits > 1, len(t.asked)
 	clear(t.origins)
 	t.mu.Unlock()
 	// A page that the tab only passed through may have left session storage, which is out of reach.
-	if popups || passedThrough || len(w.shown) >= visitsPerTab {
+	if popups || passedThrough || t.stopped || len(w.shown) >= visitsPerTab || asked >= maxAsked {
 		return false
 	}
 	if scripted {
@@ -199,11 +255,12 @@ func (w *Window) clear(ctx context.Context, scripted bool) bool {
 		}
 	}
 	// A site whose pages have run no script so far is likely to go on so.
-	if w.scripted = w.scripted || scripted; !w.scripted && !t.minimized {
+	if w.scripted = w.scripted || scripted; !w.scripted && !t.minimized && !w.visit.Scroll {
 		if err := t.minimize(ctx, true); err != nil && !refused(err) {
 			return false
 		}
 	}
-	t.locked(func() { t.commits = 0 })
-	return do(ctx, w.process.session, storage.ClearCookies, storage.ClearCookiesParams{BrowserContextID: w.id}) == nil
+	t.locked(func() { t.commits, t.visit = 0, t.visit+1 })
+	return do(ctx, w.process.session, storage.ClearCookies, storage.ClearCookiesParams{BrowserContextID: w.id}) == nil &&
+		w.restoreCookies() == nil
 }

@@ -215,7 +215,7 @@ func TestAReusedTabKeepsNothing(t *testing.T) {
 			onpagehide = () => { document.cookie = "a=cookie"; localStorage.a = "local"; sessionStorage.a = "session"; name = "name" };
 			onpagehide()</script>`,
 	}.serve(t)
-	for i, path := range []string{"/plain", "/plain", "/script", "/script", "/script", "/plain"} {
+	for i, path := range []string{"/plain", "/script", "/script", "/script", "/plain", "/plain"} {
 		r, err := pool.Render(t.Context(), Visit{URL: fmt.Sprint(site, path, "?", i), Reuse: "k"})
 		if err != nil {
 			t.Fatal(err)

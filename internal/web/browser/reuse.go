@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -41,7 +40,7 @@ func lendable(v Visit, h Hooks) bool {
 
 // borrow returns a window that an earlier job has released, or else a new one that may be released in its turn.
 func (p *Pool) borrow(v Visit, hooks *Hooks) (*Window, error) {
-	key := fmt.Sprintf("acting %q", []any{v.Locale, v.TimeZone, v.Proxy, v.Header, origin(v.URL)})
+	key := "acting " + v.audience()
 	w := p.take(func(w *Window) bool {
 		_, err := w.first()
 		return err == nil && w.key == key
@@ -107,6 +106,7 @@ func (w *Window) wipe(ctx context.Context) bool {
 	}
 	t.locked(func() { t.commits, t.coming = 0, document{} })
 	w.loan.plainPages, t.seen = 0, nil
+	w.touched.Store(false)
 	w.proxy.mu.Lock()
 	clear(w.proxy.failures)
 	w.proxy.mu.Unlock()

@@ -46,11 +46,15 @@ type tab struct {
 	// changed gets a token whenever an event may have ended a wait.
 	changed chan struct{}
 	popup   bool
-	setup   []chan *cdproto.Message
+	setup   []setupCall
+	// watch names the script that runs before those of each document.
+	watch page.AddScriptToEvaluateOnNewDocumentResult
 	// fades is set once a page of the tab has had a see-through element.
 	fades bool
 	// minimized is set while the tab is not drawn.
 	minimized bool
+	// stopped is set once its pages can run no more scripts.
+	stopped bool
 	// seen is the tree of the latest view, taken of the load seenLoad.
 	seen     *dom.Page
 	seenLoad int64
@@ -77,11 +81,20 @@ type tab struct {
 	// and pausing once the browser holds each document's request for that.
 	follow            func(*url.URL) error
 	pausing, departed bool
-	traffic           traffic
+	// visit counts those that the tab has served. asked holds the first in which each address was requested.
+	visit   int
+	asked   map[uint64]int
+	traffic traffic
 	// recorder is nil unless the visit records.
 	recorder *recorder
 	// observer is nil unless the window reports what a person does.
 	observer *observer
+}
+
+// A setupCall is a command that has been sent to a new tab. Unless result is nil, its reply goes there.
+type setupCall struct {
+	reply  chan *cdproto.Message
+	result any
 }
 
 type document struct {
@@ -99,13 +112,13 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	t := &tab{
 		window: w, main: cdp.FrameID(main), changed: make(chan struct{}, 1),
 		loading: map[cdp.FrameID]time.Time{}, frames: map[cdp.FrameID]runtime.RemoteObjectID{}, origins: map[string]bool{},
-		failedFrames: map[cdp.FrameID]string{},
-		traffic:      traffic{open: map[string]*request{}, repeats: map[string]int{}, unanswered: map[string]*call{}},
+		failedFrames: map[cdp.FrameID]string{}, asked: map[uint64]int{},
+		traffic: traffic{open: map[string]*request{}, repeats: map[string]int{}, unanswered: map[string]*call{}},
 	}
 	t.session = w.process.conn.attach(w.process.life, id, t.handle)
 	prepare := func(method string, params any) {
 		reply := make(chan *cdproto.Message, 1)
-		t.setup = append(t.setup, reply)
+		t.setup = append(t.setup, setupCall{reply: reply})
 		t.send(method, params, reply)
 	}
 	prepare(page.CommandEnable, cdp.Empty{})
@@ -123,6 +136,7 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 		scripts += actScript
 	}
 	prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: scripts, RunImmediately: new(true)})
+	t.setup[len(t.setup)-1].result = &t.watch
 	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
 		prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State.Origins, false)})
 	}
@@ -146,7 +160,7 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 // ready waits until the tab is set up. A navigation that starts sooner is not reported.
 func (t *tab) ready(ctx context.Context) error {
 	for ; len(t.setup) > 0; t.setup = t.setup[1:] {
-		if err := t.receive(ctx, "set up the tab", t.setup[0], nil); err != nil && !refused(err) {
+		if err := t.receive(ctx, "set up the tab", t.setup[0].reply, t.setup[0].result); err != nil && !refused(err) {
 			return err
 		} else if err != nil && !t.popup { // a popup may share its opener's process, where the settings hold already
 			return fault.New(fault.BadInput, "check the task's locale and time zone: %w", err)

@@ -4,14 +4,12 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
-	cdpfetch "github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/rote/rote/internal/fault"
@@ -205,6 +203,7 @@ func (tr *traffic) endCall(id string) {
 }
 
 func (t *tab) noteInput() {
+	t.window.touched.Store(true)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.traffic.lastInput = time.Now(); t.traffic.firstInput.IsZero() {
@@ -240,34 +239,4 @@ func (w *Window) Busy(ctx context.Context, longest time.Duration) (what string, 
 		})
 	})
 	return what, err
-}
-
-// checkNavigations has follow asked before the tab goes on from the page that it is about to load.
-func (t *tab) checkNavigations(follow func(*url.URL) error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if follow != nil && !t.pausing {
-		t.pausing = true
-		t.send(cdpfetch.CommandEnable, map[string]any{"patterns": []map[string]string{{"resourceType": "Document"}}}, nil)
-	}
-	t.follow, t.departed = follow, false
-}
-
-// paused lets a document's request go on, or ends the tab. The caller holds t.mu.
-func (t *tab) paused(params jsonv2.Value) {
-	e := event[networkEvent](params)
-	resume := func() { t.send(cdpfetch.CommandContinueRequest, map[string]any{"requestId": e.ID}, nil) }
-	to, err := weburl.Parse(e.Request.URL)
-	follow, onward := t.follow, t.departed && e.FrameID == t.main
-	if t.departed = true; !onward || follow == nil || err != nil {
-		resume()
-		return
-	}
-	go func() {
-		if err := follow(to); err != nil {
-			t.end(err)
-		} else {
-			resume()
-		}
-	}()
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
@@ -38,8 +39,8 @@ type Visit struct {
 	Record bool
 	// Photograph adds a Photo to what Render gives. Such a visit loads images, and shares no tab.
 	Photograph bool
-	// Reuse lets visits with the same key, and the same settings below, share a
-	// tab that is cleared between them. With none, the visit shares nothing.
+	// Reuse lets visits with the same key, and the same settings below, share scripts and style sheets. Those that read
+	// share a tab that is cleared between them, if they have the same State too. With none, the visit shares nothing.
 	Reuse string
 	// Header is sent to the URL's host, and to no other.
 	Header http.Header
@@ -50,7 +51,7 @@ type Visit struct {
 	Redact func(string) string
 	// Follow, if set, is asked before each redirect or navigation of the page, and its error ends the visit.
 	Follow func(to *url.URL) error
-	// State signs the window in. A visit that has one shares no tab.
+	// State signs the window in.
 	State *page.State
 	// Idle, if set, is given the wait for a free tab to run.
 	Idle func(wait func())
@@ -80,8 +81,11 @@ type Window struct {
 	scripted bool
 	shown    map[string]bool
 	expiry   *time.Timer
+	plain    plainMode
 	// loan is nil unless the window may pass from one acting job to another.
 	loan *loan
+	// touched is set once its job has sent a page any input.
+	touched atomic.Bool
 
 	mu         sync.Mutex
 	tabs       []*tab // the current one last
@@ -100,6 +104,9 @@ func (p *Pool) newWindow(b build, v Visit, hooks *Hooks) (*Window, error) {
 	var intercept page.Interceptor
 	if hooks != nil {
 		intercept = hooks.Intercept
+	}
+	if intercept != nil && v.Reuse != "" {
+		intercept = p.assets.sharing(v.audience(), w.touched.Load, intercept)
 	}
 	if w.proxy, err = startProxy(p.config.Guard, p.transport, v.Proxy, withHeader(v, intercept)); err != nil {
 		p.release(l)

@@ -183,8 +183,7 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 		return nil, err
 	}
 	visit := browserVisit(ctx, job, v, url, s.State)
-	visit.Scroll, visit.Record, visit.Reuse = o.scroll, o.record, job.Task.Name
-	visit.Photograph = o.photograph
+	visit.Scroll, visit.Record, visit.Photograph = o.scroll, o.record, o.photograph
 	rendered, err := l.browser.Render(ctx, visit)
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
@@ -232,8 +231,12 @@ func (l *Loader) Open(ctx context.Context, job *queue.Job, o Opening) error {
 }
 
 func browserVisit(ctx context.Context, job *queue.Job, v *polite.Visit, url string, state *page.State) browser.Visit {
+	reuse := job.Task.Name
+	if login := job.Task.Login; login != nil {
+		reuse += "\n" + login.Name
+	}
 	return browser.Visit{
-		URL: url, Scroll: job.Task.Scroll, State: state, Idle: job.Idle, Follow: v.Follow(ctx),
+		URL: url, Scroll: job.Task.Scroll, State: state, Idle: job.Idle, Follow: v.Follow(ctx), Reuse: reuse,
 		Header: v.Header, Locale: v.Locale, TimeZone: v.TimeZone, Proxy: v.Proxy, Redact: v.Redact,
 	}
 }

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package browser
+
+// scheduleAsBatch does nothing: only Linux has that policy.
+func scheduleAsBatch(int) {}
