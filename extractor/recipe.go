@@ -32,6 +32,8 @@ type recipe struct {
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Requests holds the proofs for reading pages from their scripts' requests, by who loads them.
 	Requests map[string]*xhr.Proof `json:"requests,omitempty"`
+	// AllScripts is set once leaving out other sites' scripts has changed a value.
+	AllScripts bool `json:"all_scripts,omitempty"`
 	// Imported came without its samples. It reads what the rest cannot.
 	Imported *recipe `json:"imported,omitempty"`
 	// Shared stands alone, in the recipe for a task's sites in general.
@@ -214,5 +216,5 @@ func (r *Recipe) Retired() *Recipe {
 	if r == nil {
 		return nil
 	}
-	return &Recipe{recipe{Format: recipeFormat, Families: r.r.Families}}
+	return &Recipe{recipe{Format: recipeFormat, Families: r.r.Families, AllScripts: r.r.AllScripts}}
 }

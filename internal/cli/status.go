@@ -166,6 +166,8 @@ func writeExplanation(w io.Writer, e views.Explanation[tab.Trace]) {
 	engine := map[string]string{"http": " over plain HTTP", "browser": " in the browser"}[e.Engine]
 	if e.Requested {
 		engine = " from the page's own requests"
+	} else if len(e.Without) > 0 {
+		engine += ", without the scripts of " + strings.Join(e.Without, ", ") + ","
 	}
 	switch {
 	case e.Source == "replay" && e.Recipe != 0:

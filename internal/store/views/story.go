@@ -143,6 +143,8 @@ type Evidence struct {
 	Fields  []extractor.Evidence `json:"fields,omitempty"`
 	// Requested is set if the values came from the page's own requests.
 	Requested bool `json:"requested,omitempty"`
+	// Without names the other sites whose scripts the page was loaded without.
+	Without []string `json:"without,omitempty"`
 	// KeptFrom is the job whose result, or whose judged fields, were kept.
 	KeptFrom int64 `json:"kept_from,omitempty"`
 	// Partial is part of a failed job's result.
@@ -168,8 +170,9 @@ type Explanation[Trace any] struct {
 	Asked   string  `json:"asked,omitempty"`
 	Audited bool    `json:"audited,omitempty"`
 	Fields  []Field `json:"fields"`
-	// Requested is as in Evidence.
-	Requested bool `json:"requested,omitempty"`
+	// Requested and Without are as in Evidence.
+	Requested bool     `json:"requested,omitempty"`
+	Without   []string `json:"without,omitempty"`
 	// Kept says why the result came from the job KeptFrom.
 	Kept     string `json:"kept,omitempty"`
 	KeptFrom int64  `json:"kept_from,string,omitempty"`
@@ -228,6 +231,7 @@ func Explain[Trace any](ctx context.Context, r Reader, job int64) (Explanation[T
 		return e, fmt.Errorf("read job %d: %w", job, err)
 	}
 	e.Asked, e.Audited, e.Partial, e.KeptFrom = stored.Asked, stored.Audited, stored.Partial, stored.KeptFrom
+	e.Without = stored.Without
 	if e.Read, e.Filtered, e.Requested = stored.Read, stored.Filtered, stored.Requested; e.Read != nil {
 		data = e.Read
 	}

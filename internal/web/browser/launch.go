@@ -91,8 +91,6 @@ func (b build) flags(profile string) []string {
 		"--ignore-certificate-errors-spki-list=" + proxyIdentity().fingerprint,
 		// A page and its frames share a process, so one snapshot holds them all. Windows still have processes apart.
 		"--disable-site-isolation-trials",
-		// Each process that a request passes through costs time.
-		"--enable-features=NetworkServiceInProcess2", "--in-process-gpu",
 		"--disable-features=" + strings.Join([]string{
 			"IsolateOrigins", "IsolateSandboxedIframes", "OriginKeyedProcessesByDefault",
 			"BackForwardCache", "RenderDocument", "ProactivelySwapBrowsingInstance", "SpareRendererForSitePerProcess",
@@ -108,6 +106,10 @@ func (b build) flags(profile string) []string {
 		flags = append(flags, "--headless", "--hide-scrollbars", "--blink-settings=lazyLoadEnabled=false,"+
 			"primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
 	case visible:
+	}
+	if runtime.GOOS == "linux" {
+		// Each process that a request passes through costs time, and here the network's has no sandbox to lose.
+		flags = append(flags, "--enable-features=NetworkServiceInProcess2")
 	}
 	if smallSharedMemory() {
 		flags = append(flags, "--disable-dev-shm-usage")

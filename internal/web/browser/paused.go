@@ -37,7 +37,10 @@ func (t *tab) checkNavigations(follow func(*url.URL) error) {
 }
 
 // pausesAll reports whether the tab has to see each request before the browser's cache does.
-func (t *tab) pausesAll() bool { return t.window.hooks == nil && t.window.key != "" }
+func (t *tab) pausesAll() bool {
+	w := t.window
+	return w.hooks == nil && (w.key != "" || w.visit.Omit != nil)
+}
 
 // A pausedRequest is one that the browser holds until it is told what to do.
 type pausedRequest struct {
@@ -55,7 +58,10 @@ type pausedRequest struct {
 func (t *tab) paused(params jsonv2.Value) {
 	e := event[pausedRequest](params)
 	command, order := cdpfetch.CommandContinueRequest, map[string]any{"requestId": e.ID}
-	if t.askedBefore(e) {
+	if t.pausesAll() && e.Type == "Script" && e.FrameID == t.main && t.window.visit.Omit.Omits(e.Request.URL) {
+		// With an empty one, the page goes on as it would, and shows it if it needs what the script defines.
+		command, order = cdpfetch.CommandFulfillRequest, e.allowed()
+	} else if t.askedBefore(e) {
 		header := headerOf(e.Request.Headers)
 		if e.Request.Method == http.MethodGet {
 			header.Set("Cache-Control", "no-cache")
@@ -101,7 +107,7 @@ func (t *tab) askedBefore(e pausedRequest) bool {
 
 // allowed returns an empty answer that lets the page have what it asks for from another origin.
 func (e pausedRequest) allowed() map[string]any {
-	asked, header := headerOf(e.Request.Headers), http.Header{"Cache-Control": {"no-store"}}
+	asked, header := headerOf(e.Request.Headers), http.Header{"Cache-Control": {"no-store"}, "Content-Type": {"text/javascript"}}
 	if origin := asked.Get("Origin"); origin != "" {
 		header.Set("Access-Control-Allow-Origin", origin)
 		header.Set("Access-Control-Allow-Credentials", "true")

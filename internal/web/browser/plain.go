@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -87,6 +88,11 @@ func (t *tab) readPlain(ctx context.Context) (*Rendered, error) {
 	if err != nil || d.broken != "" {
 		return t.read(ctx, false) // it captures nothing
 	}
+	r := &Rendered{Status: d.status, Header: d.header, URL: d.url}
+	if d.status == http.StatusTooManyRequests { // the site must not be asked again, whatever its page holds
+		r.Page, t.spent = dom.NewBuilder(d.url).Page(), true
+		return r, nil
+	}
 	query := shadowSource
 	if !forbidsScripts(d.header) {
 		query += "|" + scriptSource
@@ -100,7 +106,6 @@ func (t *tab) readPlain(ctx context.Context) (*Rendered, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	r := &Rendered{Status: d.status, Header: d.header, URL: d.url}
 	if r.Page, err = t.list(ctx, d.url, d.header); err != nil {
 		return nil, err
 	}
@@ -182,6 +187,9 @@ func (s *snapshot) addListed(l listing) int32 {
 			nodes.Attributes[open] = append(nodes.Attributes[open], text(name), text(value))
 		case '[':
 			frame := s.addListed(listing{Records: blankFrame, Base: record[1:]})
+			if !slices.Contains(d.Layout.Node, open) {
+				s.Documents[frame].Layout.Node = nil
+			}
 			nodes.Content = sparse{append(nodes.Content.Index, open), append(nodes.Content.Value, frame)}
 		case '/':
 			open = nodes.Parent[open]

@@ -10,6 +10,8 @@ import (
 
 func TestPagesWithoutScriptsReadTheSameWithNoLayout(t *testing.T) {
 	t.Parallel()
+	pool := NewPool(Config{Guard: shared.config.Guard, Tabs: 32}) // so that no test's window makes way for another's
+	t.Cleanup(pool.Close)
 	for name, c := range map[string]struct {
 		page string
 		// listed is set if the page needs no second load.
@@ -21,8 +23,8 @@ func TestPagesWithoutScriptsReadTheSameWithNoLayout(t *testing.T) {
 			<i class=c><b>x</b></i><i class=d>3</i><i class=e>x</i><i class=f><b>x</b></i><s>4</s><span style="display:flex"><b>5</b></span>
 			<template>x</template><noscript><p>x</p></noscript><div class=g><u>x</u></div><div role=tabpanel hidden><p>6</div>`, true},
 		"special elements": {`<details><summary>1</summary><p>2<b hidden>x</b></details><details open><p>3</details>
-			<select><optgroup><option>4</select><select size=3><option>5</select><textarea>6</textarea><canvas><p>x</p></canvas>
-			<svg><defs><text>x</text></defs><title>x</title><text>7</text><foreignObject><p>8</p></foreignObject></svg><video><p>x</video>
+			<select><optgroup><option>4</select><select size=3><option>5</select><textarea>6</textarea><canvas><b>x</b></canvas>
+			<svg><defs><text>x</text></defs><title>x</title><text>7</text><foreignObject><p>8</p></foreignObject></svg><video><b>x</b></video>
 			<table><colgroup><col></colgroup><form><tr><td>9</table><x-y><b>10</b></x-y><input type=password value=p><img alt=a><br>
 			<iframe></iframe><iframe hidden></iframe><script type="application/ld+json">{}</script>`, true},
 		"a script":              {`<p id=p></p><script>p.textContent = p.offsetWidth</script>`, false},
@@ -36,8 +38,6 @@ func TestPagesWithoutScriptsReadTheSameWithNoLayout(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			pool := newPool()
-			defer pool.Close()
 			var loads atomic.Int32
 			site := pages{
 				"/plain": "<p>Plain",

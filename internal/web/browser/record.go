@@ -44,6 +44,7 @@ type recordedEvent struct {
 	ID       string       `json:"requestId"`
 	Type     string       `json:"type"`
 	LoaderID cdp.LoaderID `json:"loaderId"`
+	Document string       `json:"documentURL"`
 	// URL is that of a socket.
 	URL     string `json:"url"`
 	Request struct {
@@ -58,6 +59,7 @@ type recordedEvent struct {
 		Status int    `json:"status"`
 	} `json:"response"`
 	Initiator struct {
+		URL   string `json:"url"`
 		Stack struct {
 			CallFrames []struct {
 				URL string `json:"url"`
@@ -81,14 +83,18 @@ func (r *recorder) note(method string, e recordedEvent) {
 	}
 }
 
-// recorded returns the traffic of the document that the tab shows, or nil if the browser has not kept it.
-func (t *tab) recorded(ctx context.Context, d document) (*Traffic, error) {
-	var requests []recordedEvent
+func (t *tab) recordedEvents() (requests []recordedEvent) {
 	t.locked(func() {
 		for _, e := range t.recorder.requests {
 			requests = append(requests, *e)
 		}
 	})
+	return requests
+}
+
+// recorded returns the traffic of the document that the tab shows, or nil if the browser has not kept it.
+func (t *tab) recorded(ctx context.Context, d document) (*Traffic, error) {
+	requests := t.recordedEvents()
 	start := slices.IndexFunc(requests, func(e recordedEvent) bool { return e.ID == string(d.loader) })
 	html, err := t.body(ctx, string(d.loader))
 	if html == nil || start < 0 || len(requests) > maxRecorded {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/skip"
 	"github.com/rote/rote/internal/weburl"
 )
 
@@ -37,6 +38,9 @@ type Rendered struct {
 	// Fetches is set if its scripts made requests. Traffic is nil unless the visit was to record it.
 	Fetches bool
 	Traffic *Traffic
+	// Foreign is set if it loaded another site's script. Study is nil unless the visit studied it or omitted scripts.
+	Foreign bool
+	Study   *skip.Load
 	// Photo is nil unless the visit was to take it.
 	Photo *Photo
 }
@@ -107,10 +111,10 @@ func (p *Pool) newReader(v Visit) (*Window, error) {
 
 // key is the same for visits that may read in one window, and empty for one that shares none.
 func (v Visit) key() string {
-	if v.Reuse == "" || v.Record || v.Photograph {
+	if v.Reuse == "" || v.Record || v.Study || v.Photograph {
 		return ""
 	}
-	state, _ := json.Marshal(v.State) // plain values
+	state, _ := json.Marshal([]any{v.State, v.Omit}) // plain values
 	return fmt.Sprintf("%s %t %x", v.audience(), v.Scroll, sha256.Sum256(state))
 }
 
@@ -163,7 +167,7 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 		r.Photo, err = t.photograph(ctx, r.Page)
 	}
 	// The first page does not count, so that a window which gets no other is spared the try.
-	if err == nil && w.plain == plainUntried && t.minimized {
+	if err == nil && w.plain == plainUntried && t.minimized && v.Omit == nil {
 		t.tryPlain(ctx, r)
 	}
 	return r, scripted, err
@@ -218,9 +222,12 @@ func (t *tab) read(ctx context.Context, scroll bool) (*Rendered, error) {
 	if r.Page, err = t.capture(ctx, d.url, false); err != nil {
 		return nil, err
 	}
-	t.locked(func() { r.Fetches = t.traffic.fetches })
-	if t.recorder != nil {
+	t.locked(func() { r.Fetches, r.Foreign = t.traffic.fetches, t.traffic.foreign })
+	switch v := t.window.visit; {
+	case v.Record:
 		r.Traffic, err = t.recorded(ctx, d)
+	case v.Study || v.Omit != nil:
+		r.Study, err = t.study(ctx, d)
 	}
 	return r, err
 }
@@ -237,7 +244,7 @@ func (w *Window) clear(ctx context.Context, scripted bool) bool {
 	clear(t.origins)
 	t.mu.Unlock()
 	// A page that the tab only passed through may have left session storage, which is out of reach.
-	if popups || passedThrough || t.stopped || len(w.shown) >= visitsPerTab || asked >= maxAsked {
+	if popups || passedThrough || t.spent || len(w.shown) >= visitsPerTab || asked >= maxAsked {
 		return false
 	}
 	if scripted {

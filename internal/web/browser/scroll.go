@@ -46,7 +46,7 @@ func (t *tab) scroll(ctx context.Context) (cutShort string, err error) {
 	if err != nil || len(recycling) == 0 {
 		return cutShort, err
 	}
-	t.stopped = true
+	t.spent = true // no later page's scripts would run
 	// A list's script would undo what is put in its place.
 	if err := do(ctx, t.session, emulation.SetScriptExecutionDisabled,
 		emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {

@@ -53,8 +53,8 @@ type tab struct {
 	fades bool
 	// minimized is set while the tab is not drawn.
 	minimized bool
-	// stopped is set once its pages can run no more scripts.
-	stopped bool
+	// spent is set once it cannot be cleared for another visit.
+	spent bool
 	// seen is the tree of the latest view, taken of the load seenLoad.
 	seen     *dom.Page
 	seenLoad int64
@@ -123,7 +123,7 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	}
 	prepare(page.CommandEnable, cdp.Empty{})
 	kept := map[string]int{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1024} // no bodies
-	if w.visit.Record {
+	if w.visit.Record || w.visit.Study && w.visit.Omit == nil {
 		t.recorder, kept = &recorder{}, recordedSizes
 	}
 	prepare(network.CommandEnable, kept)
@@ -137,6 +137,9 @@ func newTab(w *Window, id target.SessionID, main target.ID) *tab {
 	}
 	prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: scripts, RunImmediately: new(true)})
 	t.setup[len(t.setup)-1].result = &t.watch
+	if w.visit.Study || w.visit.Omit != nil {
+		prepareStudy(w.visit, prepare)
+	}
 	if w.visit.State != nil && len(w.visit.State.Origins) > 0 {
 		prepare(addScript, page.AddScriptToEvaluateOnNewDocumentParams{Source: storageScript(w.visit.State.Origins, false)})
 	}
@@ -279,7 +282,7 @@ func (t *tab) commit(e frameEvent) {
 	t.opening = time.Time{}
 	clear(t.traffic.repeats)
 	t.commits++
-	t.traffic.firstInput, t.traffic.fetches = time.Time{}, false
+	t.traffic.firstInput, t.traffic.fetches, t.traffic.foreign = time.Time{}, false, false
 	if t.shown = (document{}); t.coming.loader == e.Frame.LoaderID {
 		t.shown = t.coming
 	}

@@ -36,6 +36,8 @@ type traffic struct {
 	// fetches is set once a script has made a request, and ended is when the last of those ended.
 	fetches bool
 	ended   time.Time
+	// foreign is set once the document has asked for another site's script.
+	foreign bool
 	// unanswered holds the requests of scripts that have had no answer, however old or often repeated, and
 	// answered the address that last had one. The times are those of the document's first and last input.
 	unanswered            map[string]*call
@@ -85,6 +87,9 @@ func (t *tab) handleNetwork(method string, params jsonv2.Value) bool {
 	if method == network.RequestWillBeSent.Method {
 		t.traffic.begin(e)
 		t.traffic.beginCall(e)
+		if e.Type == "Script" && e.FrameID == t.main {
+			t.noteScript(e.Request.URL)
+		}
 		if e.Type == "Document" && e.FrameID == t.main {
 			t.coming = document{loader: e.LoaderID, posted: e.Request.Method != http.MethodGet}
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/skip"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
 	"github.com/rote/rote/internal/weburl"
@@ -37,6 +38,10 @@ type Visit struct {
 	Scroll bool
 	// Record keeps the page's Traffic. Such a visit shares no tab, and so nothing comes from a cache.
 	Record bool
+	// Study has Render say what the page's scripts did. Such a visit shares no tab.
+	Study bool
+	// Omit, if set, names scripts that the page gets empty.
+	Omit *skip.Omission
 	// Photograph adds a Photo to what Render gives. Such a visit loads images, and shares no tab.
 	Photograph bool
 	// Reuse lets visits with the same key, and the same settings below, share scripts and style sheets. Those that read

@@ -82,6 +82,9 @@ func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result,
 		audit.Differences = listed(differences)
 		checked.evidence.Asked = "an audit found " + audit.Differences
 		if audit.Result, audit.Flagged, err = a.overruleRequests(ctx, r, checked); audit.Result == "" && err == nil {
+			audit.Result, audit.Flagged, err = a.overruleSkips(ctx, r)
+		}
+		if audit.Result == "" && err == nil {
 			audit.Result, audit.Flagged, err = a.overrule(ctx, r, checked)
 		}
 		if err != nil {

@@ -24,6 +24,7 @@ type extraction struct {
 	teacher   teacher
 	keeper    keeper
 	requester requester
+	skipper   skipper
 
 	// doubt is why the page could not be replayed when that was last tried.
 	doubt doubt
@@ -47,6 +48,9 @@ func (e *extraction) run(ctx context.Context) queue.Outcome {
 	}
 	if e.recipe.unlock(); fault.Is(err, fault.DocumentScanned) {
 		return e.outcome(e.readScan(ctx, err)) // it is not kept: a file with the same text may have other pictures
+	}
+	if unsettled := e.skipper.conclude(ctx, r, err); unsettled != nil {
+		r, err = nil, unsettled
 	}
 	if p := e.page.Rendered; p != nil && r != nil && r.data != nil {
 		e.site.requests.fetches.Store(p.Fetches)
@@ -159,6 +163,10 @@ func (e *extraction) tryRendered(ctx context.Context) (r *result, again bool, er
 	if e.page.Record = sampling; proving || queued {
 		if locked, err := e.recipe.lock(ctx); !locked {
 			return nil, true, err
+		}
+	} else if !sampling {
+		if r, err := e.replayOmitting(ctx); r != nil || err != nil {
+			return r, false, err
 		}
 	}
 	if err := e.page.LoadRendered(ctx); err != nil {

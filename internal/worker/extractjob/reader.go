@@ -154,6 +154,7 @@ func (r *Reader) newExtraction(job *queue.Job, spec *spec, url string) *extracti
 	e.keeper.extraction, e.asker.keeper = e, &e.keeper
 	e.auditor = auditor{scope: &e.scope, page: e.page, recipe: &e.recipe, asker: &e.asker}
 	e.requester = requester{auditor: &e.auditor}
+	e.skipper.auditor = &e.auditor
 	e.teacher = teacher{scope: &e.scope, page: e.page, recipe: &e.recipe, auditor: &e.auditor}
 	return e
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/skip"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/worker/pageload"
 	"github.com/rote/rote/jobs"
@@ -41,6 +42,8 @@ type result struct {
 	rawOnly bool
 	// kept is as in jobs.Result.
 	kept string
+	// plan is set if the page was loaded without some scripts.
+	plan *skip.Plan
 	// by is the recipe that read it, if that is not its site's.
 	by *cache.Known
 }

@@ -23,6 +23,7 @@ type site struct {
 	refusals pageload.Refusals
 	rows     rowLock
 	requests siteRequests
+	skips    siteSkips
 	texts    textProof
 	labels   excerpt.Labels
 	// allTaught is a state of the recipe that lacks none of the examples.

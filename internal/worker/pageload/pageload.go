@@ -12,6 +12,7 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/internal/skip"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/web/browser"
 	"github.com/rote/rote/internal/web/fetch"
@@ -41,6 +42,9 @@ type Page struct {
 	// Fetches is set if its scripts made requests. traffic holds them, if the load was recorded.
 	Fetches bool
 	traffic *browser.Traffic
+	// Foreign and Study are as in [browser.Rendered].
+	Foreign bool
+	Study   *skip.Load
 	// Photo is set if the load was to take one.
 	Photo *browser.Photo
 	// anonymous is set if it looks signed out, though the session works.
@@ -156,7 +160,10 @@ func (l *Loader) Render(ctx context.Context, job *queue.Job, url string, scroll 
 	return l.renderWith(ctx, job, url, renderOptions{scroll: scroll})
 }
 
-type renderOptions struct{ scroll, record, photograph bool }
+type renderOptions struct {
+	scroll, record, photograph, study bool
+	omit                              *skip.Omission
+}
 
 func (l *Loader) renderWith(ctx context.Context, job *queue.Job, url string, o renderOptions) (*Page, error) {
 	if hasBody(job, url) {
@@ -184,6 +191,7 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	}
 	visit := browserVisit(ctx, job, v, url, s.State)
 	visit.Scroll, visit.Record, visit.Photograph = o.scroll, o.record, o.photograph
+	visit.Study, visit.Omit = o.study, o.omit
 	rendered, err := l.browser.Render(ctx, visit)
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
@@ -194,7 +202,7 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	other := mayBeOtherFormat(rendered.Header.Get("Content-Type"), rendered.Page)
 	return &Page{
 		Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other,
-		Fetches: rendered.Fetches, traffic: rendered.Traffic, Photo: rendered.Photo,
+		Fetches: rendered.Fetches, traffic: rendered.Traffic, Photo: rendered.Photo, Foreign: rendered.Foreign, Study: rendered.Study,
 	}, nil
 }
 

@@ -46,6 +46,8 @@ type Target struct {
 	Disposable bool
 	// Record has the render keep the page's requests, for [Requests.Sample].
 	Record bool
+	// Study has the render say what the page's scripts did, unless it is recorded.
+	Study bool
 	// Photograph has the render take a picture of the page.
 	Photograph bool
 	// Failed is the fault of a page that is Given and has no Rendered form.
@@ -139,7 +141,8 @@ func (t *Target) LoadRendered(ctx context.Context) error {
 	if t.Rendered != nil || !t.MayRender() || t.Failed != nil {
 		return t.Failed
 	}
-	p, err := t.Loader.renderWith(ctx, t.Job, t.URL, renderOptions{t.Task.Scroll, t.Record, t.Photograph})
+	o := renderOptions{scroll: t.Task.Scroll, record: t.Record, photograph: t.Photograph, study: t.Study}
+	p, err := t.Loader.renderWith(ctx, t.Job, t.URL, o)
 	if err != nil {
 		return err
 	}
