@@ -15,7 +15,7 @@
   const note = (/** @type {Set<string>} */ set, /** @type {unknown} */ text) =>
     void (set.size < MAX_NOTED && set.add(String(text).slice(0, 200)));
 
-  addEventListener("error", (e) => {
+  addEventListener("error", (/** @type {Event} */ e) => {
     if (e instanceof ErrorEvent) note(noted.errors, e.message);
     else if (e.target instanceof HTMLScriptElement) note(noted.errors, e.target.src.split("?")[0]);
   }, true);

@@ -70,9 +70,9 @@ func TestAPageThatLooksForALibraryIsLoadedInFull(t *testing.T) {
 	library := r.serveScript(`window.first = text => document.querySelector(text)`)
 	const own = `<script>if (location.pathname.slice(1) > 122 && window.first) first(".price").textContent = "$3.50"</script>`
 	s := r.serve(withSale(123, library.tag()+own))
-	results := r.read(products+inBrowser+s.examples(100, 101), s.urls(100, 125)...)
-	if r.explain(results[22]).Without == nil {
-		t.Error("the library was never left out")
+	r.read(products+inBrowser+s.examples(100, 101), s.urls(100, 125)...)
+	if n := s.renders.Load(); n < 45 {
+		t.Errorf("after %d renders, nothing can have been left out and read again", n)
 	}
 }
 
