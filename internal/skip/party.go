@@ -26,7 +26,8 @@ type party struct {
 }
 
 // acknowledgement matches an answer that says nothing but that a report has arrived.
-var acknowledgement = regexp.MustCompile(`(?i)^("?(ok|success|accepted)"?|1|true|\{\}|\{"(ok|status|success)": ?(1|true|"ok")\}|)$`)
+var acknowledgement = regexp.MustCompile(
+	`(?i)^("?(ok|success|accepted)"?|1|true|\{\}|\{"(ok|status|success)": ?(1|true|"ok")\}|)$`)
 
 // partiesOf sorts the requests of a full load by the other sites that caused them.
 func partiesOf(full *Load) map[string]*party {

@@ -11,7 +11,7 @@ import (
 // JSON returns s as it is stored.
 func (s Evidence) JSON() json.RawMessage {
 	if len(s.Fields) == 0 || s.Asked != "" || s.Audited || s.Requested || s.KeptFrom != 0 || s.Partial != nil ||
-		s.Read != nil || s.Filtered != 0 {
+		s.Read != nil || s.Filtered != 0 || s.Without != nil {
 		text, _ := json.Marshal(s) // it holds only strings, integers and JSON
 		return text
 	}

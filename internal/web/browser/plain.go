@@ -109,6 +109,9 @@ func (t *tab) readPlain(ctx context.Context) (*Rendered, error) {
 	if r.Page, err = t.list(ctx, d.url, d.header); err != nil {
 		return nil, err
 	}
+	if t.load() != d.load { // a refresh has led on meanwhile
+		return nil, errNotPlain
+	}
 	return r, nil
 }
 

@@ -202,7 +202,8 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	other := mayBeOtherFormat(rendered.Header.Get("Content-Type"), rendered.Page)
 	return &Page{
 		Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other,
-		Fetches: rendered.Fetches, traffic: rendered.Traffic, Photo: rendered.Photo, Foreign: rendered.Foreign, Study: rendered.Study,
+		Fetches: rendered.Fetches, traffic: rendered.Traffic, Photo: rendered.Photo,
+		Foreign: rendered.Foreign, Study: rendered.Study,
 	}, nil
 }
 
