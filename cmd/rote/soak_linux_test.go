@@ -38,6 +38,7 @@ const (
 	soakPatience = 5 * time.Minute
 	// fragileQueue is served only by the worker that is killed and frozen.
 	fragileQueue = "fragile"
+	faultKinds   = 10
 )
 
 // A soak is two workers under a steady mix of work. The survivor lives through all of it, and is the one measured.
@@ -51,7 +52,6 @@ type soak struct {
 	temp, metrics, token string
 	rows                 atomic.Int64
 	tally                tally
-	idleHeap             float64
 	browserGroups        []pid
 }
 
@@ -95,10 +95,11 @@ func (s *soak) run() {
 	s.survivor = s.worker("survivor", "--listen", s.metrics)
 	stopSurvivor := s.background(s.survivor)
 	s.startVictim()
-	s.await("both workers are up", func() bool { return s.number(`SELECT count(*) FROM rote.workers WHERE report IS NOT NULL`) == 2 })
-	metrics, err := s.scrape(s.Context())
+	s.await("both workers are up", func() bool {
+		return s.number(`SELECT count(*) FROM rote.workers WHERE report IS NOT NULL`) == 2
+	})
+	start, err := s.sample(s.Context())
 	s.check(err)
-	s.idleHeap = liveHeap(metrics)
 	s.write("watch.yaml", soakReading("watch", "never")+"watch: {}\n"+
 		"notify: [{webhook: '"+s.sites.office+"/hook', events: [finished]}]\n")
 	s.writeRows(20, func(i int) string { return fmt.Sprint(s.sites.shop(0), "/p/", i+1) })
@@ -125,6 +126,7 @@ func (s *soak) run() {
 	s.await("retention has removed the first batch", func() bool {
 		return s.number(`SELECT count(*) FROM rote.batches WHERE id = 1`) == 0
 	})
+	atRest := s.awaitRest(start)
 	s.stopVictim()
 	if stopSurvivor(); !s.survivor.ProcessState.Success() {
 		s.Errorf("the survivor ended with %v", s.survivor.ProcessState)
@@ -135,7 +137,7 @@ func (s *soak) run() {
 	})
 	fmt.Printf("\n%v with %d faults. The survivor used %v of CPU.\n", *soakLength, faults,
 		(s.survivor.ProcessState.UserTime() + s.survivor.ProcessState.SystemTime()).Round(time.Second))
-	s.judgeHoldings(samples)
+	s.judgeHoldings(start, samples, atRest, faults >= 3*faultKinds)
 	s.judgeWork()
 }
 
@@ -213,7 +215,7 @@ func (s *soak) injectFaults(ctx context.Context) (count int) {
 		broken.Store(false)
 	}
 	signal := func(signal syscall.Signal) { s.check(s.victim.Process.Signal(signal)) }
-	faults := []struct {
+	faults := [faultKinds]struct {
 		name, queue string
 		strike      func()
 	}{

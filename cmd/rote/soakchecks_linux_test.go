@@ -3,12 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,99 +12,6 @@ import (
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/store/pg"
 )
-
-// A holding is something that must stay flat: its median in the last third of a soak may be a quarter and slack above
-// that in the second. Medians pass over what a fault or a busy machine adds for a moment. But a fault also clears some
-// leaks away, so no third's median may pass the ceiling, which is well above what is usual.
-type holding struct {
-	name           string
-	slack, ceiling float64
-}
-
-var holdings = []holding{
-	{"The worker's memory, MB", 15, 250}, {"Its live heap above idle, MB", 3, 60}, {"Its goroutines", 40, 400},
-	{"Its open files", 15, 180}, {"Its browser processes", 4, 36}, {"Their memory, MB", 80, 700},
-	{"Temporary disk, MB", 2, 20}, {"Connections to Postgres", 4, 24}, {"Keys in Redis", 20, 160},
-}
-
-// A sample has a value for each holding.
-type sample []float64
-
-// sampleHoldings samples until ctx ends. It leaves out the moments when a server is away.
-func (s *soak) sampleHoldings(ctx context.Context) (samples []sample) {
-	for clock.Sleep(ctx, min(*soakLength/90, 3*time.Second), nil) == nil {
-		metrics, errMetrics := s.scrape(ctx)
-		connections, errPostgres := pg.Value[float64](ctx, s.db,
-			`SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'rote%'`)
-		keys, errRedis := s.redis.DBSize(ctx).Result()
-		if errMetrics != nil || errPostgres != nil || errRedis != nil {
-			continue
-		}
-		worker, browsers := pid(s.survivor.Process.Pid), s.browserFamily()
-		var browserMemory, disk float64
-		for _, p := range browsers {
-			browserMemory += p.megabytes()
-		}
-		_ = filepath.Walk(s.temp, func(_ string, info fs.FileInfo, err error) error {
-			if err == nil { // Files come and go meanwhile.
-				disk += float64(info.Size()) / 1e6
-			}
-			return nil
-		})
-		files, _ := os.ReadDir(fmt.Sprint("/proc/", worker, "/fd"))
-		samples = append(samples, sample{
-			worker.megabytes(), liveHeap(metrics) - s.idleHeap, figure(metrics, "go_goroutines "),
-			float64(len(files)), float64(len(browsers)), browserMemory, disk, connections, float64(keys),
-		})
-	}
-	return samples
-}
-
-// liveHeap is the megabytes that the last collection kept, which is what the next one's goal is worked out from.
-func liveHeap(metrics string) float64 {
-	return figure(metrics, "go_memstats_next_gc_bytes ") / (1 + figure(metrics, "go_gc_gogc_percent ")/100) / 1e6
-}
-
-func (s *soak) scrape(ctx context.Context) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.metrics+"/metrics", nil)
-	if err != nil {
-		return "", err
-	}
-	request.Header.Set("Authorization", "Bearer "+s.token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("/metrics answered %s", response.Status)
-	}
-	text, err := io.ReadAll(response.Body)
-	return string(text), err
-}
-
-func (s *soak) judgeHoldings(samples []sample) {
-	if len(samples) < 30 {
-		s.Fatalf("the survivor answered only %d times", len(samples))
-	}
-	fmt.Println("\n| Median | First third | Second | Last | Peak |\n|---|---|---|---|---|")
-	for i, h := range holdings {
-		var medians [3]float64
-		var peak float64
-		for third := range medians {
-			var values []float64
-			for _, sample := range samples[third*len(samples)/3 : (third+1)*len(samples)/3] {
-				values = append(values, sample[i])
-			}
-			slices.Sort(values)
-			medians[third], peak = values[len(values)/2], max(peak, slices.Max(values))
-		}
-		fmt.Printf("| %s | %.3g | %.3g | %.3g | %.4g |\n", h.name, medians[0], medians[1], medians[2], peak)
-		if medians[2] > 1.25*medians[1]+h.slack || slices.Max(medians[:]) > h.ceiling || peak <= 0 {
-			s.Errorf("%s: %.4g is not flat, or not between 0 and %v", h.name, medians, h.ceiling)
-		}
-	}
-}
 
 // A tally is what became of a soak's jobs. Only enqueued is shared: the rest belongs to whoever checks batches.
 type tally struct {
