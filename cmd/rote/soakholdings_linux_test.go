@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -32,7 +33,7 @@ var holdings = []holding{
 	{"The worker's memory, MB", 15, 220, 100},
 	{"Its live heap, with the collector's ballast, MB", 3, 60, 40},
 	{"Its goroutines", 60, 400, 8},
-	{"Its open files", 15, 160, 16}, // Its pools of connections to the servers have filled.
+	{"Its open files", 15, 160, float64(8 + 10*runtime.GOMAXPROCS(0))}, // Its pools for Postgres and Redis may have filled.
 	{"Its browser processes", 4, 40, 0},
 	{"Their memory, MB", 80, 900, 0},
 	{"Temporary disk, MB", 2, 20, 0},
