@@ -132,7 +132,8 @@ func (p *parser) startTag(from int) {
 	src := p.src
 	known, attrs := p.names.read(src, from)
 	tag, is := known.tag, known.traits
-	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), flags: known.flags | isUnfolded, class: noClass}
+	n := node{tag: tag, nameLen: uint16(min(attrs-from, 255)), from: uint32(attrs), class: noClass}
+	n.flags = known.flags | isUnfolded
 	end, valueEnd, isPanel := attrs, attrs, false
 	for end < len(src) && src[end] != '>' {
 		var name, value string

@@ -231,7 +231,8 @@ func tooLarge() error {
 // decode returns body as UTF-8, without a copy where it already is.
 func (r *Response) decode(body []byte, contentType string) ([]byte, error) {
 	// Most replies say so in just these words, and start with no byte order mark, which would overrule them.
-	if strings.EqualFold(contentType, "text/html; charset=utf-8") && len(body) > 0 && body[0] < utf8.RuneSelf && utf8.Valid(body) {
+	if strings.EqualFold(contentType, "text/html; charset=utf-8") &&
+		len(body) > 0 && body[0] < utf8.RuneSelf && utf8.Valid(body) {
 		r.Charset = "utf-8"
 		return body, nil
 	}
