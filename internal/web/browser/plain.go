@@ -138,7 +138,7 @@ func forbidsScripts(header http.Header) bool {
 
 // A listing is what plain.js gives.
 type listing struct {
-	// Records are parted by NUL. One is "<NAME styles" for an element, and then "=name value" for each attribute, "[base"
+	// Records are parted by NUL. One is "<NAME styles" for an element, and then "=name value" for each attribute, "["
 	// if it is a frame that shows about:blank, those of its children, and "/". A text is "#text".
 	Records  string `json:"records"`
 	Runnable bool   `json:"runnable"`
@@ -189,7 +189,7 @@ func (s *snapshot) addListed(l listing) int32 {
 		case '=':
 			nodes.Attributes[open] = append(nodes.Attributes[open], text(name), text(value))
 		case '[':
-			frame := s.addListed(listing{Records: blankFrame, Base: record[1:]})
+			frame := s.addListed(listing{Records: blankFrame, Base: l.Base})
 			if !slices.Contains(d.Layout.Node, open) {
 				s.Documents[frame].Layout.Node = nil
 			}

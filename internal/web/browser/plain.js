@@ -26,9 +26,12 @@
   let runnable = false;
 
   /** Returns a box's styles in the order of styleNames, as far as they matter. */
-  function describe(/** @type {CSSStyleDeclaration} */ style, /** @type {string} */ display) {
+  function describe(/** @type {Element} */ element, /** @type {CSSStyleDeclaration} */ style, /** @type {string} */ display) {
     const seen = `${display}|${style.visibility}|${style.textDecorationLine}`;
-    return style.opacity === "0" ? `${seen}|0|||||${style.animationName}|${style.transitionDuration}|${style.transform}` : seen;
+    if (style.opacity !== "0") return seen;
+    // Asking style for a transform has the page laid out.
+    const transform = String(element.computedStyleMap().get("transform")) === "none" ? "none" : style.transform;
+    return `${seen}|0|||||${style.animationName}|${style.transitionDuration}|${transform}`;
   }
 
   /** @type {(element: Element, name: string, style: CSSStyleDeclaration, display: string) => Boxes} */
@@ -64,7 +67,7 @@
       const byStyle = boxes === "by style" && (CONTAINERS.has(name) || LEAVES.has(name));
       if (display !== "none" && (byStyle || element.checkVisibility())) {
         if (style.contentVisibility !== "visible") return false;
-        styles = describe(style, display);
+        styles = describe(element, style, display);
         inner = boxesIn(element, name, style, display);
       }
     }
@@ -75,9 +78,8 @@
     }
     if (name === "SCRIPT" || name === "script") runnable ||= !/json$/i.test(element.getAttribute("type") ?? "");
     if (name === "IFRAME") {
-      const shown = /** @type {HTMLIFrameElement} */ (element).contentDocument;
-      if (shown?.URL !== "about:blank") return false;
-      records.push("[" + shown.baseURI);
+      if (element.hasAttribute("srcdoc") || !["", "about:blank"].includes(element.getAttribute("src") ?? "")) return false;
+      records.push("[");
     }
     return list(element, inner) && records.push("/") > 0;
   }

@@ -18,9 +18,10 @@ func TestPagesWithoutScriptsReadTheSameWithNoLayout(t *testing.T) {
 		listed bool
 	}{
 		"styles": {`<link rel=stylesheet href=/slow.css><style>.b{visibility:hidden}.c{opacity:0}.d{opacity:0;transition:1s}
+			.h{opacity:0;transform:scale(2)}
 			@media (min-width:1000px){.e{display:none}} .f{content:url(x.png)} .g{container-type:inline-size}
 			@container (min-width:500px){u{display:none}}</style><p>1 <i class=a>x</i><i class=b>x <b style="visibility:visible">2</b></i>
-			<i class=c><b>x</b></i><i class=d>3</i><i class=e>x</i><i class=f><b>x</b></i><s>4</s><span style="display:flex"><b>5</b></span>
+			<i class=c><b>x</b></i><i class=d>3</i><i class=h>3</i><i class=e>x</i><i class=f><b>x</b></i><s>4</s><span style="display:flex"><b>5</b></span>
 			<template>x</template><noscript><p>x</p></noscript><div class=g><u>x</u></div><div role=tabpanel hidden><p>6</div>`, true},
 		"special elements": {`<details><summary>1</summary><p>2<b hidden>x</b></details><details open><p>3</details>
 			<select><optgroup><option>4</select><select size=3><option>5</select><textarea>6</textarea><canvas><b>x</b></canvas>
