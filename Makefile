@@ -1,7 +1,7 @@
 # The model's client is a great deal of generated code that is never busy. Unoptimised, it compiles much sooner.
 export GOFLAGS := $(GOFLAGS) '-gcflags=github.com/openai/...=-N -l'
 
-.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 test-apps screenshots bench bench-form bench-fleet soak generate lint deps release clean
+.PHONY: build demo test test-quick test-race test-model test-widgets test-pgbouncer test-s3 test-apps screenshots bench bench-form bench-fleet bench-aging soak generate lint deps release clean
 
 # build: the commands, into bin/
 build:
@@ -68,6 +68,11 @@ bench-form: deps
 # bench-fleet: 1, 2, 4 and 8 workers on sites that take 200 ms, and what a job costs Postgres and Redis. Linux only.
 bench-fleet: deps
 	go test -vet=off -run '^$$' -bench Fleet -benchtime 1x ./cmd/rote
+
+# bench-aging: a database of ten million jobs against an empty one, its pruning, and the upgrade from 0.1.0. It needs 10 GB of disk.
+bench-aging: deps
+	go test -vet=off -run '^$$' -bench Aging -benchtime 1x -timeout 30m ./cmd/rote
+	go test -vet=off -run '^$$' -bench Upgrade -benchtime 1x ./migrations
 
 # soak: mixed work for SOAK, with a fault every FAULT_EVERY, on about a quarter of a core. Linux only.
 SOAK ?= 30m
