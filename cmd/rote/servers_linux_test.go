@@ -45,9 +45,9 @@ func newCluster(b *testing.B, binary string, env ...string) *cluster {
 }
 
 // number returns the one value of a query.
-func (c *cluster) number(query string, args ...any) float64 {
+func (c *cluster) number(query string) float64 {
 	c.Helper()
-	n, err := pg.Value[float64](c.Context(), c.db, query, args...)
+	n, err := pg.Value[float64](c.Context(), c.db, query)
 	c.check(err)
 	return n
 }

@@ -13,7 +13,7 @@ import (
 type column struct {
 	name, sqlType string
 	values        func(group []*transition) any
-	// usual is SQL for the value that it has in nearly every replay, and isUsual tells that value. They are unset if there is none.
+	// usual is SQL for the value that it has in nearly every replay, and isUsual tells it. Both may be unset.
 	usual   string
 	isUsual func(*transition) bool
 }

@@ -130,7 +130,8 @@ func (q *Queue) shrink(ctx context.Context, p partition, end int64) error {
 		if err := pg.Exec(ctx, q.db, `VACUUM `+table, pgx.QueryExecModeExec); err != nil {
 			return err
 		}
-		rewrite := pg.IndexedBatch(nil, `SELECT set_config('lock_timeout', '200ms', true), set_config('statement_timeout', '2s', true)`)
+		rewrite := pg.IndexedBatch(nil,
+			`SELECT set_config('lock_timeout', '200ms', true), set_config('statement_timeout', '2s', true)`)
 		rewrite.Queue(`CLUSTER ` + table + ` USING ` + table[len("rote."):] + `_pkey`)
 		if err := q.db.SendBatch(ctx, rewrite).Close(); err != nil && !pg.HasCode(err, lockNotAvailable, queryCanceled) {
 			return err

@@ -134,7 +134,7 @@ func TestAPruneFinishesWhatAnotherLeftAndWaitsForNoBackup(t *testing.T) {
 
 	backup, err := f.db.Begin(t.Context())
 	f.must(err)
-	defer backup.Rollback(t.Context()) //nolint:errcheck // it is committed below
+	defer backup.Rollback(t.Context())
 	f.must(pg.Exec(t.Context(), backup, `LOCK TABLE rote.jobs IN ACCESS SHARE MODE`))
 	for range 70 { // nor does an enqueue that adds a partition
 		f.enqueue(reading, 1)

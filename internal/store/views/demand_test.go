@@ -26,7 +26,10 @@ func enqueueOn(t *testing.T, db *pgxpool.Pool, queue, source string, n int, host
 		t.Fatal(err)
 	}
 	receipt, err := jobs.New(db).Enqueue(t.Context(), parsed, func(yield func(task.Row, error) bool) {
-		for i := 0; i < n && yield(fmt.Appendf(nil, `{"url":"https://h%d.example/%s/%d"}`, host(i), queue, i), nil); i++ {
+		for i := range n {
+			if !yield(fmt.Appendf(nil, `{"url":"https://h%d.example/%s/%d"}`, host(i), queue, i), nil) {
+				return
+			}
 		}
 	}, jobs.Options{Queue: queue})
 	if err != nil {

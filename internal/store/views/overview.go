@@ -67,7 +67,8 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 	var tokensPerCall float64
 	err := r.db.QueryRow(ctx, `SELECT to_timestamp((floor(extract(epoch FROM now()) / $1::bigint) + 1 - $2::int) * $1),
 		coalesce(sum(prompt_tokens + completion_tokens) / nullif(sum(model_calls), 0), 0)
-			FROM (SELECT * FROM rote.batches ORDER BY id DESC LIMIT 5000) latest`, a.StepSeconds, points).Scan(&start, &tokensPerCall)
+			FROM (SELECT * FROM rote.batches ORDER BY id DESC LIMIT 5000) latest`, a.StepSeconds, points).
+		Scan(&start, &tokensPerCall)
 	if err != nil {
 		return a, fmt.Errorf("read the activity: %w", err)
 	}

@@ -212,4 +212,4 @@ func (s *snapshot) addListed(l listing) int32 {
 	return at
 }
 
-func lastIndex[T any](list []T) int32 { return int32(len(list) - 1) } //nolint:gosec // a page's size is limited
+func lastIndex[T any](list []T) int32 { return int32(len(list) - 1) }

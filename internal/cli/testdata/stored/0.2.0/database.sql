@@ -19,6 +19,16 @@ CREATE TYPE rote.job_state AS ENUM (
     'in_doubt',
     'canceled'
 );
+CREATE FUNCTION rote.copy_grants(source regclass, target regclass) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE g record;
+BEGIN
+    FOR g IN SELECT grantee, privilege_type FROM pg_class, aclexplode(relacl) WHERE oid = source LOOP
+        EXECUTE format('GRANT %s ON %s TO %s', g.privilege_type, target,
+            CASE WHEN g.grantee = 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END);
+    END LOOP;
+END $$;
 CREATE FUNCTION rote.count_added_jobs() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -34,47 +44,45 @@ END $$;
 CREATE FUNCTION rote.count_changed_jobs() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
-DECLARE d record;
 BEGIN
-    FOR d IN
-        SELECT batch_id,
-               coalesce(sum(n) FILTER (WHERE state = 'succeeded'), 0) AS succeeded,
-               coalesce(sum(n) FILTER (WHERE state = 'failed'), 0) AS failed,
-               coalesce(sum(n) FILTER (WHERE state = 'in_doubt'), 0) AS in_doubt,
-               coalesce(sum(n) FILTER (WHERE state = 'canceled'), 0) AS canceled,
-               coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'replay'), 0) AS replayed,
-               coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'skipped' AND NOT suspect), 0) AS skipped,
-               coalesce(sum(n) FILTER (WHERE suspect), 0) AS suspect,
-               coalesce(sum(n) FILTER (WHERE hidden), 0) AS hidden,
-               sum(n * model_calls) AS calls, sum(n * prompt_tokens) AS prompt, sum(n * completion_tokens) AS completion
-        FROM (SELECT 1 AS n, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
-              FROM new_jobs WHERE state >= 'succeeded' OR model_calls > 0
-              UNION ALL
-              SELECT -1, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
-              FROM old_jobs WHERE state >= 'succeeded' OR model_calls > 0) j
-        GROUP BY batch_id
-    LOOP
-        CONTINUE WHEN (d.succeeded, d.failed, d.in_doubt, d.canceled, d.suspect, d.calls) = (0, 0, 0, 0, 0, 0);
-        UPDATE rote.batches b
-        SET succeeded = b.succeeded + d.succeeded, failed = b.failed + d.failed,
-            in_doubt = b.in_doubt + d.in_doubt, canceled = b.canceled + d.canceled,
-            replayed = b.replayed + d.replayed, suspect = b.suspect + d.suspect, hidden = b.hidden + d.hidden,
-            skipped = b.skipped + d.skipped, model_calls = b.model_calls + d.calls, prompt_tokens = b.prompt_tokens + d.prompt,
-            completion_tokens = b.completion_tokens + d.completion,
-            finished_at = CASE WHEN b.total = b.succeeded + b.failed + b.in_doubt + b.canceled
-                                            + d.succeeded + d.failed + d.in_doubt + d.canceled
-                               THEN coalesce(b.finished_at, now()) END
-        WHERE b.id = d.batch_id;
-        INSERT INTO rote.throughput AS t
-        VALUES (d.batch_id, to_timestamp(floor(extract(epoch FROM now()) / 10) * 10),
-                greatest(d.succeeded, 0), greatest(d.failed + d.in_doubt, 0), greatest(d.canceled, 0),
-                greatest(d.replayed, 0), d.calls, d.prompt + d.completion)
-        ON CONFLICT (batch_id, at) DO UPDATE
-        SET succeeded = t.succeeded + excluded.succeeded, failed = t.failed + excluded.failed,
-            canceled = t.canceled + excluded.canceled, replayed = t.replayed + excluded.replayed,
-            model_calls = t.model_calls + excluded.model_calls, tokens = t.tokens + excluded.tokens;
-    END LOOP;
+    PERFORM rote.count_jobs(batch_id,
+        coalesce(sum(n) FILTER (WHERE state = 'succeeded'), 0), coalesce(sum(n) FILTER (WHERE state = 'failed'), 0),
+        coalesce(sum(n) FILTER (WHERE state = 'in_doubt'), 0), coalesce(sum(n) FILTER (WHERE state = 'canceled'), 0),
+        coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'replay'), 0),
+        coalesce(sum(n) FILTER (WHERE state = 'succeeded' AND source = 'skipped' AND NOT suspect), 0),
+        coalesce(sum(n) FILTER (WHERE suspect), 0), coalesce(sum(n) FILTER (WHERE hidden), 0),
+        sum(n * model_calls), sum(n * prompt_tokens), sum(n * completion_tokens))
+    FROM (SELECT 1 AS n, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
+          FROM new_jobs WHERE state >= 'succeeded' OR model_calls > 0
+          UNION ALL
+          SELECT -1, batch_id, state, source, suspect, hidden, model_calls, prompt_tokens, completion_tokens
+          FROM old_jobs WHERE state >= 'succeeded' OR model_calls > 0) j
+    GROUP BY batch_id;
     RETURN NULL;
+END $$;
+CREATE FUNCTION rote.count_jobs(batch bigint, succeeded bigint, failed bigint, in_doubt bigint, canceled bigint, replayed bigint, skipped bigint, suspect bigint, hidden bigint, calls bigint, prompt bigint, completion bigint) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+#variable_conflict use_variable
+BEGIN
+    IF (succeeded, failed, in_doubt, canceled, suspect, calls) = (0, 0, 0, 0, 0, 0) THEN
+        RETURN;
+    END IF;
+    UPDATE rote.batches b
+    SET succeeded = b.succeeded + succeeded, failed = b.failed + failed, in_doubt = b.in_doubt + in_doubt,
+        canceled = b.canceled + canceled, replayed = b.replayed + replayed, suspect = b.suspect + suspect,
+        hidden = b.hidden + hidden, skipped = b.skipped + skipped, model_calls = b.model_calls + calls,
+        prompt_tokens = b.prompt_tokens + prompt, completion_tokens = b.completion_tokens + completion,
+        finished_at = CASE WHEN b.total = b.succeeded + b.failed + b.in_doubt + b.canceled + succeeded + failed + in_doubt + canceled
+                           THEN coalesce(b.finished_at, now()) END
+    WHERE b.id = batch;
+    INSERT INTO rote.throughput AS t
+    VALUES (batch, to_timestamp(floor(extract(epoch FROM now()) / 10) * 10), greatest(succeeded, 0),
+            greatest(failed + in_doubt, 0), greatest(canceled, 0), greatest(replayed, 0), calls, prompt + completion)
+    ON CONFLICT (batch_id, at) DO UPDATE
+    SET succeeded = t.succeeded + excluded.succeeded, failed = t.failed + excluded.failed,
+        canceled = t.canceled + excluded.canceled, replayed = t.replayed + excluded.replayed,
+        model_calls = t.model_calls + excluded.model_calls, tokens = t.tokens + excluded.tokens;
 END $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
@@ -108,6 +116,35 @@ BEGIN
     END IF;
     RETURN coalesce(cardinality(queued), 0) + coalesce(cardinality(flagged), 0);
 END $$;
+CREATE FUNCTION rote.drop_partition(first bigint) RETURNS boolean
+    LANGUAGE plpgsql
+    SET lock_timeout TO '3s'
+    AS $_$
+DECLARE p rote.partitions; tables text := format('rote.jobs_%1$s, rote.attempts_%1$s', first);
+BEGIN
+    SELECT * INTO p FROM rote.partitions WHERE first_batch = first AND NOT newest FOR UPDATE SKIP LOCKED;
+    -- At a stricter level, it would not see a batch that is committed while it waits.
+    IF NOT FOUND OR current_setting('transaction_isolation') <> 'read committed' THEN
+        RETURN false;
+    END IF;
+    -- This stops only autovacuum, which takes a second to give way.
+    EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', tables);
+    SET LOCAL lock_timeout = '200ms';
+    EXECUTE format('LOCK TABLE ONLY rote.jobs, ONLY rote.attempts, %s', tables);
+    IF EXISTS (SELECT FROM rote.batches WHERE id >= first AND id < p.end_batch) THEN
+        RETURN false;
+    END IF;
+    DELETE FROM rote.pruned WHERE batch_id >= first AND batch_id < p.end_batch;
+    DELETE FROM rote.partitions WHERE first_batch = first;
+    EXECUTE format('DROP TABLE %s', tables);
+    RETURN true;
+END $_$;
+CREATE FUNCTION rote.expect_batches(n integer) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+    SELECT rote.make_room((SELECT last_value + n FROM rote.batches_id_seq))
+$$;
 CREATE FUNCTION rote.expect_handover() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -171,7 +208,7 @@ CREATE TABLE rote.jobs (
     earlier_at timestamp with time zone,
     CONSTRAINT job_state_rules CHECK ((((state = 'running'::rote.job_state) = (worker_id IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finished_at IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finish_order IS NOT NULL)) AND ((state <= 'succeeded'::rote.job_state) OR (error_code IS NOT NULL)) AND ((state = 'succeeded'::rote.job_state) OR (NOT (suspect OR hidden))) AND ((intent_at IS NULL) OR (state = ANY (ARRAY['running'::rote.job_state, 'succeeded'::rote.job_state, 'in_doubt'::rote.job_state])))))
 )
-WITH (autovacuum_vacuum_scale_factor='0.05');
+PARTITION BY RANGE (id);
 CREATE FUNCTION rote.in_span(j rote.jobs, s rote.bad_spans) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     AS $$
@@ -192,6 +229,54 @@ CREATE FUNCTION rote.lock_batches(ids bigint[]) RETURNS boolean
 BEGIN
     PERFORM FROM rote.batches WHERE id = ANY (ids) ORDER BY id FOR NO KEY UPDATE;
     RETURN true;
+END $$;
+CREATE FUNCTION rote.loosen_objects() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    INSERT INTO rote.loose_objects (folder_id, object) SELECT folder_id, object FROM gone WHERE object IS NOT NULL;
+    RETURN NULL;
+END $$;
+CREATE FUNCTION rote.make_room(batch bigint) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+DECLARE p rote.partitions; size bigint; aim bigint; used bigint; width bigint; parent text;
+BEGIN
+    -- It keeps the batch's partition from being dropped for having no batch yet.
+    LOCK TABLE ONLY rote.jobs IN ACCESS SHARE MODE;
+    LOOP
+        SELECT * INTO STRICT p FROM rote.partitions WHERE newest;
+        size := pg_table_size(format('rote.jobs_%s', p.first_batch));
+        EXIT WHEN batch < p.end_batch AND size < 2 * rote.partition_bytes();
+        SELECT greatest(rote.partition_bytes(), sum(pg_table_size(relid)) / 8) INTO aim FROM pg_partition_tree('rote.jobs');
+        EXIT WHEN batch < p.end_batch AND size < 2 * aim;
+        UPDATE rote.partitions SET newest = false WHERE first_batch = p.first_batch AND newest;
+        CONTINUE WHEN NOT FOUND;
+        SELECT greatest(least(last_value + 1, p.end_batch) - p.first_batch, 1) INTO used FROM rote.batches_id_seq;
+        width := greatest(least(used * aim::numeric / greatest(size, 1), 8 * greatest(used, 8), 1000000), 1);
+        -- What came before the first partition says nothing of how fast batches come.
+        width := CASE WHEN p.first_batch = 0 THEN least(width, 64) ELSE width END;
+        INSERT INTO rote.partitions VALUES (p.end_batch, p.end_batch + width);
+        FOREACH parent IN ARRAY '{jobs,attempts}'::text[] LOOP
+            EXECUTE format('CREATE TABLE rote.%1$s_%2$s (LIKE rote.%1$s INCLUDING DEFAULTS INCLUDING CONSTRAINTS)
+                WITH (autovacuum_vacuum_scale_factor = 0.05)', parent, p.end_batch);
+            EXECUTE format('ALTER TABLE rote.%1$s ATTACH PARTITION rote.%1$s_%2$s FOR VALUES FROM (%3$s) TO (%4$s)',
+                parent, p.end_batch, p.end_batch * 1000000000, (p.end_batch + width) * 1000000000);
+            PERFORM rote.copy_grants(format('rote.%s', parent)::regclass, format('rote.%s_%s', parent, p.end_batch)::regclass);
+        END LOOP;
+        PERFORM nextval('rote.batches_id_seq') FROM generate_series((SELECT last_value + 1 FROM rote.batches_id_seq), p.end_batch - 1);
+    END LOOP;
+END $_$;
+CREATE FUNCTION rote.partition_bytes() RETURNS bigint
+    LANGUAGE sql
+    AS $$SELECT 512::bigint << 20$$;
+CREATE FUNCTION rote.place_batch() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    PERFORM rote.make_room(NEW.id);
+    RETURN NEW;
 END $$;
 CREATE FUNCTION rote.read_again(ids bigint[], to_close boolean) RETURNS void
     LANGUAGE plpgsql
@@ -224,19 +309,23 @@ BEGIN
         PERFORM rote.distrust(b, base, base + 999999999, NULL, true) FROM rote.bad_spans b WHERE NOT applied;
         CONTINUE WHEN NOT EXISTS (SELECT FROM rote.batches WHERE id = batch AND finished_at IS NOT NULL AND replayed >= enough);
         PERFORM rote.read_again(array_agg(job), true) FROM (
-            WITH checks AS MATERIALIZED (
+            -- The batch is read once, and what was claimed and stored together is one row from then on.
+            WITH stored AS MATERIALIZED (
+                SELECT recipe_id, started_at, finished_at, closes, count(*) AS replays, max(id) AS job FROM rote.jobs
+                WHERE id BETWEEN base AND base + 999999999
+                  AND (closes OR state = 'succeeded' AND source = 'replay' AND recipe_id IS NOT NULL AND NOT hidden AND intent_at IS NULL)
+                GROUP BY 1, 2, 3, 4
+            ), checks AS MATERIALIZED (
                 SELECT recipe_id, at, false AS closing FROM rote.audits WHERE job_id BETWEEN base AND base + 999999999
                 UNION ALL
-                SELECT recipe_id, started_at, true FROM rote.jobs WHERE id BETWEEN base AND base + 999999999 AND closes
+                SELECT recipe_id, started_at, true FROM stored WHERE closes
             ), checked AS MATERIALIZED (
                 -- A closing job that failed before it knew its recipe stands for all of them.
                 SELECT coalesce(jsonb_object_agg(coalesce(recipe_id, 0), at), '{}') AS until FROM (SELECT recipe_id, max(at) AS at FROM checks GROUP BY 1) latest
             ), unchecked AS (
-                SELECT count(*) AS replays, (max(ARRAY[(extract(epoch FROM started_at) * 1000000)::bigint, id]))[2] AS job
-                FROM rote.jobs, checked
-                WHERE id BETWEEN base AND base + 999999999 AND state = 'succeeded' AND source = 'replay' AND recipe_id IS NOT NULL
-                  AND NOT hidden AND NOT closes AND intent_at IS NULL
-                  AND finished_at >= greatest((until->>recipe_id::text)::timestamptz, (until->>'0')::timestamptz, '-infinity')
+                SELECT sum(replays) AS replays, (max(ARRAY[(extract(epoch FROM started_at) * 1000000)::bigint, job]))[2] AS job
+                FROM stored, checked
+                WHERE NOT closes AND finished_at >= greatest((until->>recipe_id::text)::timestamptz, (until->>'0')::timestamptz, '-infinity')
                 GROUP BY recipe_id
             )
             SELECT job FROM unchecked WHERE replays >= enough
@@ -277,6 +366,21 @@ ALTER TABLE rote.approvals ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 CREATE TABLE rote.attempts (
+    job_id bigint NOT NULL,
+    attempt integer NOT NULL,
+    worker text NOT NULL,
+    started_at timestamp with time zone NOT NULL,
+    finished_at timestamp with time zone DEFAULT now() NOT NULL,
+    state rote.job_state NOT NULL,
+    source text,
+    engine text,
+    model_calls integer DEFAULT 0 NOT NULL,
+    error_code text,
+    error_message text,
+    trace json
+)
+PARTITION BY RANGE (job_id);
+CREATE TABLE rote.attempts_0 (
     job_id bigint NOT NULL,
     attempt integer NOT NULL,
     worker text NOT NULL,
@@ -401,14 +505,39 @@ CREATE TABLE rote.exams (
     mistake text NOT NULL,
     taken_at timestamp with time zone DEFAULT now() NOT NULL
 );
+CREATE TABLE rote.file_folders (
+    id integer NOT NULL,
+    name text NOT NULL,
+    place text NOT NULL,
+    origin text NOT NULL,
+    after_file bigint NOT NULL
+);
+ALTER TABLE rote.file_folders ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rote.file_folders_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
 CREATE TABLE rote.files (
     id bigint NOT NULL,
     batch_id bigint NOT NULL,
     job_id bigint NOT NULL,
     kind text NOT NULL,
     name text NOT NULL,
-    data bytea NOT NULL,
+    data bytea,
     staged integer,
+    folder_id integer,
+    object text,
+    size bigint,
+    sha256 bytea,
+    moving_until timestamp with time zone,
+    CONSTRAINT files_in_one_place CHECK ((num_nulls(folder_id, object, size, sha256) =
+CASE
+    WHEN (data IS NULL) THEN 0
+    ELSE 4
+END)),
     CONSTRAINT files_kind_check CHECK ((kind = ANY (ARRAY['download'::text, 'screenshot'::text])))
 );
 ALTER TABLE rote.files ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -441,6 +570,50 @@ CREATE TABLE rote.intents (
     screenshot bytea
 );
 ALTER TABLE ONLY rote.intents ALTER COLUMN screenshot SET STORAGE EXTERNAL;
+CREATE TABLE rote.jobs_0 (
+    id bigint NOT NULL,
+    batch_id bigint NOT NULL,
+    run_at timestamp with time zone DEFAULT now() NOT NULL,
+    state rote.job_state DEFAULT 'queued'::rote.job_state NOT NULL,
+    attempt integer DEFAULT 0 NOT NULL,
+    retries smallint DEFAULT 0 NOT NULL,
+    crashes smallint DEFAULT 0 NOT NULL,
+    approved boolean DEFAULT false NOT NULL,
+    suspect boolean DEFAULT false NOT NULL,
+    hidden boolean DEFAULT false NOT NULL,
+    model_calls integer DEFAULT 0 NOT NULL,
+    prompt_tokens integer DEFAULT 0 NOT NULL,
+    completion_tokens integer DEFAULT 0 NOT NULL,
+    recipe_version integer,
+    recipe_id bigint,
+    worker_id bigint,
+    started_at timestamp with time zone,
+    intent_at timestamp with time zone,
+    finished_at timestamp with time zone,
+    finish_order bigint,
+    url text NOT NULL,
+    input json NOT NULL,
+    meta json,
+    source text,
+    engine text,
+    data json,
+    evidence json,
+    incomplete text,
+    error_code text,
+    error_message text,
+    closes boolean DEFAULT false NOT NULL,
+    canceled_attempt integer,
+    same_as integer,
+    rerun boolean DEFAULT false NOT NULL,
+    kept text,
+    page_key bytea,
+    memo json,
+    reading json,
+    earlier text,
+    earlier_at timestamp with time zone,
+    CONSTRAINT job_state_rules CHECK ((((state = 'running'::rote.job_state) = (worker_id IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finished_at IS NOT NULL)) AND ((state >= 'succeeded'::rote.job_state) = (finish_order IS NOT NULL)) AND ((state <= 'succeeded'::rote.job_state) OR (error_code IS NOT NULL)) AND ((state = 'succeeded'::rote.job_state) OR (NOT (suspect OR hidden))) AND ((intent_at IS NULL) OR (state = ANY (ARRAY['running'::rote.job_state, 'succeeded'::rote.job_state, 'in_doubt'::rote.job_state])))))
+)
+WITH (autovacuum_vacuum_scale_factor='0.05');
 CREATE TABLE rote.leases (
     name text NOT NULL,
     holder bigint NOT NULL,
@@ -456,6 +629,21 @@ CREATE TABLE rote.logins (
     code_until timestamp with time zone,
     sealed_code bytea,
     failures integer DEFAULT 0 NOT NULL
+);
+CREATE TABLE rote.loose_objects (
+    id bigint NOT NULL,
+    folder_id integer NOT NULL,
+    object text NOT NULL,
+    due timestamp with time zone DEFAULT now() NOT NULL,
+    doomed boolean DEFAULT true NOT NULL
+);
+ALTER TABLE rote.loose_objects ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rote.loose_objects_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
 );
 CREATE TABLE rote.migration_lock (
     lock_id bigint NOT NULL,
@@ -521,6 +709,11 @@ ALTER TABLE rote.outcomes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
+CREATE TABLE rote.partitions (
+    first_batch bigint NOT NULL,
+    end_batch bigint NOT NULL,
+    newest boolean DEFAULT true NOT NULL
+);
 CREATE TABLE rote.plans (
     id bigint NOT NULL,
     lesson bytea NOT NULL,
@@ -538,6 +731,10 @@ ALTER TABLE rote.plans ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
+);
+CREATE TABLE rote.pruned (
+    batch_id bigint NOT NULL,
+    jobs bigint NOT NULL
 );
 CREATE TABLE rote.recipe_versions (
     recipe_id bigint NOT NULL,
@@ -794,56 +991,61 @@ ALTER TABLE rote.workers ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
-INSERT INTO rote.attempts VALUES (2000000001, 1, 'vm:21808', '2026-12-31 12:25:13.640635+00', '2026-12-31 12:25:14.619913+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":107},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":134},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":215}]');
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x8f84d3a1c37b6d3d9fc6c3c2172f276e798fd8277c96d6925a90fda1a875ecaa', NULL, '2026-12-31 12:25:13.420557+00', '2026-12-31 12:25:13.490807+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\x8f84d3a1c37b6d3d9fc6c3c2172f276e798fd8277c96d6925a90fda1a875ecaa', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\x1387e1cd83b7908bf9e37ee43c9669e710eca27b8a3ffd3826e5c02fc2b8f176', NULL, '2026-12-31 12:25:13.612463+00', '2026-12-31 12:25:14.619913+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\x1387e1cd83b7908bf9e37ee43c9669e710eca27b8a3ffd3826e5c02fc2b8f176', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x8f84d3a1c37b6d3d9fc6c3c2172f276e798fd8277c96d6925a90fda1a875ecaa', NULL, '2026-12-31 12:25:14.788879+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\x8f84d3a1c37b6d3d9fc6c3c2172f276e798fd8277c96d6925a90fda1a875ecaa', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
-INSERT INTO rote.jobs VALUES (1000000006, 1, '2026-12-31 12:25:13.420557+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 12:25:13.445024+00', NULL, '2026-12-31 12:25:13.490807+00', 1, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'model', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$26.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x70dc28c17ff121b1124bd0ddee926f898b8e4f88', '{"view":"_NByOWR97mzpzuoW","basis":"ZpOWZWq0krYT9X_c"}', NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (1000000001, 1, '2026-12-31 12:25:13.420557+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 12:25:13.445024+00', NULL, '2026-12-31 12:25:13.490807+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x70dc28c17ff121b1e67f3f5d964eff893bb3f372', '{"view":"4a_8HoUYPa8oraMn","basis":"ZpOWZWq0krYT9X_c"}', NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (1000000002, 1, '2026-12-31 12:25:13.420557+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 12:25:13.445024+00', NULL, '2026-12-31 12:25:13.490807+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x70dc28c17ff121b1c7ca43fff2f7ba5a9ddbc6dd', '{"view":"61DiBNq7ge24LpI_","basis":"ZpOWZWq0krYT9X_c"}', NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (1000000003, 1, '2026-12-31 12:25:13.420557+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 12:25:13.445024+00', NULL, '2026-12-31 12:25:13.490807+00', 4, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'replay', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$23.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (1000000005, 1, '2026-12-31 12:25:13.420557+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 12:25:13.445024+00', NULL, '2026-12-31 12:25:13.490807+00', 5, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (1000000004, 1, '2026-12-31 12:25:13.420557+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 12:25:13.445024+00', NULL, '2026-12-31 12:25:13.490807+00', 6, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (2000000001, 2, '2026-12-31 12:25:13.612463+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 12:25:13.640635+00', '2026-12-31 12:25:14.528265+00', '2026-12-31 12:25:14.619913+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000001, 3, '2026-12-31 12:25:14.788879+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000002, 3, '2026-12-31 12:25:14.788879+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000003, 3, '2026-12-31 12:25:14.788879+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000004, 3, '2026-12-31 12:25:14.788879+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000005, 3, '2026-12-31 12:25:14.788879+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs VALUES (3000000006, 3, '2026-12-31 12:25:14.788879+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.logins VALUES ('office', 1, '\x74ecc6920931706c35d7b27e12e4d586da2e4fa42ac7d3263aae64d33bdbcc23bfbb4e8e902b8762ba8026cb5316140b304d0afbc84c70a3e2ec8b9203e4e8048843cdb0d470050fcc52c590494d9f5eb93a29a24309a58199e568e5dc9578dcd75d8f466a21d786653b5be0afe29282eec09985df413d6bc10240e1c6ac7a790d320084fb3b66a83476136c088ee8cd5383ab1563785fce116843b9b02bc8242e8bcfe5026cca3417dd1b468a3aa97f665fbc6e7cdf0c59271a485a0405011c0355', '2026-12-31 12:25:13.333211+00', NULL, '{}', NULL, NULL, 0);
-INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 12:25:13.08277+00');
-INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 12:25:12.920101');
-INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 12:25:12.935303');
-INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 12:25:12.957362');
-INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 12:25:12.968115');
-INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 12:25:12.976731');
-INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 12:25:12.999254');
-INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 12:25:13.003981');
-INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 12:25:13.014325');
-INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 12:25:13.043334');
-INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 12:25:13.043816');
-INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 12:25:13.04486');
-INSERT INTO rote.migrations VALUES (12, 11, true, '2026-12-31 12:25:13.050394');
-INSERT INTO rote.migrations VALUES (13, 12, true, '2026-12-31 12:25:13.055258');
-INSERT INTO rote.migrations VALUES (14, 13, true, '2026-12-31 12:25:13.056822');
-INSERT INTO rote.migrations VALUES (15, 14, true, '2026-12-31 12:25:13.058371');
-INSERT INTO rote.migrations VALUES (16, 15, true, '2026-12-31 12:25:13.063096');
-INSERT INTO rote.migrations VALUES (17, 16, true, '2026-12-31 12:25:13.070173');
-INSERT INTO rote.migrations VALUES (18, 17, true, '2026-12-31 12:25:13.080309');
+ALTER TABLE ONLY rote.attempts ATTACH PARTITION rote.attempts_0 FOR VALUES FROM ('0') TO ('8000000000');
+ALTER TABLE ONLY rote.jobs ATTACH PARTITION rote.jobs_0 FOR VALUES FROM ('0') TO ('8000000000');
+INSERT INTO rote.attempts_0 VALUES (2000000001, 1, 'vm:7492', '2026-12-31 16:14:10.347065+00', '2026-12-31 16:14:11.061385+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":102},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":136},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":222}]');
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\xb3e21e57dd36faefad0298267a27d3af417ec95a85f933010cc0d69f207587ba', NULL, '2026-12-31 16:14:10.134326+00', '2026-12-31 16:14:10.213715+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\xb3e21e57dd36faefad0298267a27d3af417ec95a85f933010cc0d69f207587ba', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\xbdc9a6bd989d688c05388d31163d8238672b24cdddfc471d697d8d7e15de0f8c', NULL, '2026-12-31 16:14:10.321608+00', '2026-12-31 16:14:11.061385+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\xbdc9a6bd989d688c05388d31163d8238672b24cdddfc471d697d8d7e15de0f8c', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\xb3e21e57dd36faefad0298267a27d3af417ec95a85f933010cc0d69f207587ba', NULL, '2026-12-31 16:14:11.171618+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\xb3e21e57dd36faefad0298267a27d3af417ec95a85f933010cc0d69f207587ba', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.jobs_0 VALUES (1000000006, 1, '2026-12-31 16:14:10.134326+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 16:14:10.164219+00', NULL, '2026-12-31 16:14:10.213715+00', 1, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'model', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$26.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xe0715b78e8b732c6124bd0ddee926f898b8e4f88', '{"view":"_NByOWR97mzpzuoW","basis":"dpFFOP07rpqyD2nZ"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000001, 1, '2026-12-31 16:14:10.134326+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 16:14:10.164219+00', NULL, '2026-12-31 16:14:10.213715+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xe0715b78e8b732c6e67f3f5d964eff893bb3f372', '{"view":"4a_8HoUYPa8oraMn","basis":"dpFFOP07rpqyD2nZ"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000002, 1, '2026-12-31 16:14:10.134326+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 16:14:10.164219+00', NULL, '2026-12-31 16:14:10.213715+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xe0715b78e8b732c6c7ca43fff2f7ba5a9ddbc6dd', '{"view":"61DiBNq7ge24LpI_","basis":"dpFFOP07rpqyD2nZ"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000003, 1, '2026-12-31 16:14:10.134326+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 16:14:10.164219+00', NULL, '2026-12-31 16:14:10.213715+00', 4, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'replay', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$23.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000004, 1, '2026-12-31 16:14:10.134326+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 16:14:10.164219+00', NULL, '2026-12-31 16:14:10.213715+00', 5, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000005, 1, '2026-12-31 16:14:10.134326+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 16:14:10.164219+00', NULL, '2026-12-31 16:14:10.213715+00', 6, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (2000000001, 2, '2026-12-31 16:14:10.321608+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 16:14:10.347065+00', '2026-12-31 16:14:10.961078+00', '2026-12-31 16:14:11.061385+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000001, 3, '2026-12-31 16:14:11.171618+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000002, 3, '2026-12-31 16:14:11.171618+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000003, 3, '2026-12-31 16:14:11.171618+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000004, 3, '2026-12-31 16:14:11.171618+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000005, 3, '2026-12-31 16:14:11.171618+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000006, 3, '2026-12-31 16:14:11.171618+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.logins VALUES ('office', 1, '\xbfb5629bc78d49a829824507b386a7cf1b5a534ff37e5e7ab0c7eab93cca4d1277ecd669dc9983c8603eaf30f9ccef8c93b9a03d61f59870e37b5ac94edd3b183568921c4002def14c432dff885f245e8a4b6d6590b33856e03913d0d3d987816460ad92c19aac1e6679e23f7e60ad8c81a0b5cbc2dbb35994fb9afbfe823dc095405d15e8edb0b5cdc6408680d250d7c7106e882bfbf82b16acb27bc2769543aa351fb4b3cd40a8d6ff87abace723b2023358c6790c340b812f4622d2b02d596bfb', '2026-12-31 16:14:10.057714+00', NULL, '{}', NULL, NULL, 0);
+INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 16:14:09.824077+00');
+INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 16:14:09.629084');
+INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 16:14:09.632604');
+INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 16:14:09.655879');
+INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 16:14:09.664986');
+INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 16:14:09.672082');
+INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 16:14:09.691248');
+INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 16:14:09.694383');
+INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 16:14:09.702698');
+INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 16:14:09.739207');
+INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 16:14:09.739797');
+INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 16:14:09.740648');
+INSERT INTO rote.migrations VALUES (12, 11, true, '2026-12-31 16:14:09.742751');
+INSERT INTO rote.migrations VALUES (13, 12, true, '2026-12-31 16:14:09.747103');
+INSERT INTO rote.migrations VALUES (14, 13, true, '2026-12-31 16:14:09.748607');
+INSERT INTO rote.migrations VALUES (15, 14, true, '2026-12-31 16:14:09.750602');
+INSERT INTO rote.migrations VALUES (16, 15, true, '2026-12-31 16:14:09.756115');
+INSERT INTO rote.migrations VALUES (17, 16, true, '2026-12-31 16:14:09.764807');
+INSERT INTO rote.migrations VALUES (18, 17, true, '2026-12-31 16:14:09.774582');
+INSERT INTO rote.migrations VALUES (19, 18, true, '2026-12-31 16:14:09.77574');
+INSERT INTO rote.migrations VALUES (20, 19, true, '2026-12-31 16:14:09.811794');
 INSERT INTO rote.origin VALUES ('736/16909');
-INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 12:25:14.255047+00');
-INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 12:25:13.46614+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3516398079],[489394144]],"price":[[3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 12:25:13.477062+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3466065222,3516398079],[489394144]],"price":[[1414960297,3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 12:25:13.484469+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3449287603,3466065222,3516398079],[489394144]],"price":[[1414960297,2536673516,3827465760],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 12:25:13.450839+00', '2026-12-31 12:25:13.484469+00', 0, false);
+INSERT INTO rote.partitions VALUES (0, 8, true);
+INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 16:14:10.684414+00');
+INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 16:14:10.184924+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3516398079],[489394144]],"price":[[3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 16:14:10.196617+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3466065222,3516398079],[489394144]],"price":[[1414960297,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 16:14:10.206814+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3449287603,3466065222,3516398079],[489394144]],"price":[[1414960297,2536673516,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 16:14:10.167391+00', '2026-12-31 16:14:10.206814+00', 0, false);
 INSERT INTO rote.reports VALUES (1, NULL, '{}', '', false, '{"added":0,"removed":0,"changed":0,"gone":0,"baseline":true}', false);
 INSERT INTO rote.reports VALUES (3, NULL, '{}', '', true, NULL, false);
 INSERT INTO rote.row_marks VALUES (2000000001, '0666b9f6-5e1f-81d2-d992-b17dcd8b258f', 1, 1, 1, NULL);
 INSERT INTO rote.row_marks VALUES (2000000001, 'bf2d13c0-9ca7-976e-4d70-bdf0bd16d6a2', 1, 1, 1, '\x2284f5c4bae453bcd23af6be7533afe8bcd4327d55306b9f5b15499745c17be2');
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 12:25:13.46614+00', 'model', 'http://127.0.0.1:8711/p/6', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428baa6d484ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd331d9d5674d11de87b504078e3523c6f42941bb3daa9cb2f8ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c8d701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffffe7cde40c48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 12:25:13.477062+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 12:25:13.484469+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 16:14:10.184924+00', 'model', 'http://127.0.0.1:8711/p/6', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428baa6d484ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd331d9d5674d11de87b504078e3523c6f42941bb3daa9cb2f8ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c8d701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffffe7cde40c48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 16:14:10.196617+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 16:14:10.206814+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
 INSERT INTO rote.schedule_rows VALUES ('kettles', 1, '{"n":"1"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 2, '{"n":"2"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 3, '{"n":"3"}');
@@ -851,7 +1053,7 @@ INSERT INTO rote.schedule_rows VALUES ('kettles', 4, '{"n":"4"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 5, '{"n":"5"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 6, '{"n":"6"}');
 INSERT INTO rote.schedules VALUES ('kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', '{"cron":"0 7 * * *","time_zone":"Europe/Oslo","queue":"default","priority":"normal"}', false, '2027-01-01 06:00:00+00');
-INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\xd5aba64ee73e919a27faa117644e09c69911bf1d2518c4db5f77f6bd868e42936e65090cae3882', '2026-12-31 12:25:13.248761+00', NULL);
+INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\xcd68481d57b3a1a81c725611a8da883b1447ee115382d76602618ecee6c5adc2120bdb07f63204', '2026-12-31 16:14:09.99202+00', NULL);
 INSERT INTO rote.seen_records VALUES (1, '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', 'b35dea1d-c1f6-4c6d-e827-1ac5abecb9f1', false, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', '{"name":"Kettle no. 4","price":24.5}');
 INSERT INTO rote.seen_records VALUES (1, '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', 'fb743046-4bb6-a3ed-a9f5-a55ad0de4a12', false, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', '{"name":"Kettle no. 6","price":26.5}');
 INSERT INTO rote.seen_records VALUES (1, '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '0abb5b32-2f7a-3f8d-3ee0-27b575197511', false, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', '{"name":"Kettle no. 5","price":25.5}');
@@ -860,17 +1062,19 @@ INSERT INTO rote.seen_records VALUES (1, 'e67f3f5d-964e-ff89-3bb3-f372e0f09f87',
 INSERT INTO rote.seen_records VALUES (1, 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', '5f74dd94-0877-ab28-85f0-8659e889fca7', false, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', '{"name":"Kettle no. 3","price":23.5}');
 INSERT INTO rote.series OVERRIDING SYSTEM VALUE VALUES (1, 'task kettles', 1, '5de426c5-68ea-4539-4b40-c635a697b5fd', '{"filled":["name","price"]}');
 INSERT INTO rote.task_names OVERRIDING SYSTEM VALUE VALUES (1, 'form', '\x933394e66320a7ddda858e8868f3f349578d492bc4382f8ea6dda0ae0bc9f4ce', false, 'form');
-INSERT INTO rote.throughput VALUES (1, '2026-12-31 12:25:10+00', 6, 0, 0, 3, 3, 663);
-INSERT INTO rote.throughput VALUES (2, '2026-12-31 12:25:10+00', 1, 0, 0, 0, 1, 728);
-INSERT INTO rote.webhook_keys VALUES ('\xab4080cff36e3fa82d0dc437e12bb49e85b34f5fabbd054b48e72ca6e7427e3f', NULL);
+INSERT INTO rote.throughput VALUES (1, '2026-12-31 16:14:10+00', 6, 0, 0, 3, 3, 663);
+INSERT INTO rote.throughput VALUES (2, '2026-12-31 16:14:10+00', 1, 0, 0, 0, 1, 728);
+INSERT INTO rote.webhook_keys VALUES ('\x705c8f3851008380094c09c33b6ba171e227e9812a850bd28d684ed749392a22', NULL);
 SELECT pg_catalog.setval('rote.approvals_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.audits_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.bad_spans_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.batches_id_seq', 3, true);
 SELECT pg_catalog.setval('rote.changes_n_seq', 1, false);
+SELECT pg_catalog.setval('rote.file_folders_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.files_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.finish_order', 7, true);
-SELECT pg_catalog.setval('rote.migrations_id_seq', 18, true);
+SELECT pg_catalog.setval('rote.loose_objects_id_seq', 1, false);
+SELECT pg_catalog.setval('rote.migrations_id_seq', 20, true);
 SELECT pg_catalog.setval('rote.outcomes_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.plans_id_seq', 1, true);
 SELECT pg_catalog.setval('rote.recipes_id_seq', 1, true);
@@ -882,6 +1086,8 @@ ALTER TABLE ONLY rote.approvals
     ADD CONSTRAINT approvals_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.attempts
     ADD CONSTRAINT attempts_pkey PRIMARY KEY (job_id, attempt);
+ALTER TABLE ONLY rote.attempts_0
+    ADD CONSTRAINT attempts_0_pkey PRIMARY KEY (job_id, attempt);
 ALTER TABLE ONLY rote.audits
     ADD CONSTRAINT audits_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.bad_spans
@@ -898,6 +1104,10 @@ ALTER TABLE ONLY rote.crawls
     ADD CONSTRAINT crawls_pkey PRIMARY KEY (batch_id);
 ALTER TABLE ONLY rote.exams
     ADD CONSTRAINT exams_pkey PRIMARY KEY (model, subject);
+ALTER TABLE ONLY rote.file_folders
+    ADD CONSTRAINT file_folders_name_key UNIQUE (name);
+ALTER TABLE ONLY rote.file_folders
+    ADD CONSTRAINT file_folders_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.files
     ADD CONSTRAINT files_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.handovers
@@ -906,10 +1116,14 @@ ALTER TABLE ONLY rote.intents
     ADD CONSTRAINT intents_pkey PRIMARY KEY (job_id);
 ALTER TABLE ONLY rote.jobs
     ADD CONSTRAINT jobs_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rote.jobs_0
+    ADD CONSTRAINT jobs_0_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.leases
     ADD CONSTRAINT leases_pkey PRIMARY KEY (name);
 ALTER TABLE ONLY rote.logins
     ADD CONSTRAINT logins_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY rote.loose_objects
+    ADD CONSTRAINT loose_objects_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.migration_lock
     ADD CONSTRAINT migration_lock_pkey PRIMARY KEY (lock_id);
 ALTER TABLE ONLY rote.migrations
@@ -920,8 +1134,12 @@ ALTER TABLE ONLY rote.outbox
     ADD CONSTRAINT outbox_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.outcomes
     ADD CONSTRAINT outcomes_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rote.partitions
+    ADD CONSTRAINT partitions_pkey PRIMARY KEY (first_batch);
 ALTER TABLE ONLY rote.plans
     ADD CONSTRAINT plans_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rote.pruned
+    ADD CONSTRAINT pruned_pkey PRIMARY KEY (batch_id);
 ALTER TABLE ONLY rote.recipe_versions
     ADD CONSTRAINT recipe_versions_pkey PRIMARY KEY (recipe_id, version);
 ALTER TABLE ONLY rote.recipes
@@ -968,26 +1186,42 @@ CREATE INDEX approvals_job ON rote.approvals USING btree (batch_id, job_id, id);
 CREATE INDEX approvals_latest ON rote.approvals USING btree (decided_at) WHERE (decided_at IS NOT NULL);
 CREATE INDEX audits_failed ON rote.audits USING btree (at) WHERE (result <> 'passed'::text);
 CREATE INDEX audits_job ON rote.audits USING btree (job_id);
+CREATE INDEX audits_not_passed ON rote.audits USING btree (recipe_id, version) WHERE (result <> 'passed'::text);
 CREATE INDEX audits_recipe ON rote.audits USING btree (recipe_id, id);
 CREATE INDEX bad_spans_pending ON rote.bad_spans USING btree (id) WHERE (NOT applied);
 CREATE INDEX bad_spans_recipe ON rote.bad_spans USING btree (recipe_id, version);
+CREATE INDEX batches_in_doubt ON rote.batches USING btree (id) WHERE (in_doubt > 0);
 CREATE INDEX batches_name ON rote.batches USING btree (name, id);
 CREATE INDEX batches_open ON rote.batches USING btree (queue) WHERE (finished_at IS NULL);
 CREATE INDEX batches_pending ON rote.batches USING btree (id) WHERE (handover = 'pending'::text);
+CREATE INDEX batches_suspect ON rote.batches USING btree (id) WHERE (suspect > 0);
 CREATE UNIQUE INDEX corrections_page ON rote.corrections USING btree (recipe_id, md5(url));
+CREATE INDEX files_folder ON rote.files USING btree (folder_id) WHERE (folder_id IS NOT NULL);
+CREATE INDEX files_inside ON rote.files USING btree (id) WHERE ((object IS NULL) AND (staged IS NULL));
 CREATE INDEX files_job ON rote.files USING btree (batch_id, job_id, id);
 CREATE INDEX handovers_batch ON rote.handovers USING btree (batch_id);
 CREATE INDEX intents_batch ON rote.intents USING btree (batch_id);
-CREATE INDEX jobs_attention ON rote.jobs USING btree (batch_id, state, error_code) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
-CREATE INDEX jobs_attention_order ON rote.jobs USING btree (id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
-CREATE INDEX jobs_finished ON rote.jobs USING btree (batch_id, finish_order) WHERE (finish_order IS NOT NULL);
-CREATE INDEX jobs_inbox ON rote.jobs USING btree (state, id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'in_doubt'::rote.job_state]));
-CREATE INDEX jobs_pages ON rote.jobs USING btree (page_key, id) WHERE (page_key IS NOT NULL);
-CREATE INDEX jobs_queued ON rote.jobs USING btree (batch_id, run_at, id) WHERE (state = 'queued'::rote.job_state);
-CREATE INDEX jobs_rereading ON rote.jobs USING btree (batch_id, earlier) WHERE ((earlier_at IS NOT NULL) AND (finished_at IS NULL));
-CREATE INDEX jobs_running ON rote.jobs USING btree (worker_id) WHERE (state = 'running'::rote.job_state);
-CREATE INDEX jobs_site_trouble ON rote.jobs USING btree (started_at) WHERE ((error_code = ANY (ARRAY['unreachable'::text, 'page_timeout'::text, 'robots_unreachable'::text, 'bad_status'::text, 'blocked'::text])) OR ((error_code = 'rate_limited'::text) AND (finished_at IS NOT NULL)));
-CREATE INDEX jobs_suspect ON rote.jobs USING btree (id) WHERE suspect;
+CREATE INDEX jobs_attention ON ONLY rote.jobs USING btree (batch_id, state, error_code) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
+CREATE INDEX jobs_0_attention ON rote.jobs_0 USING btree (batch_id, state, error_code) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
+CREATE INDEX jobs_attention_order ON ONLY rote.jobs USING btree (id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
+CREATE INDEX jobs_0_attention_order ON rote.jobs_0 USING btree (id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'paused'::rote.job_state, 'failed'::rote.job_state, 'in_doubt'::rote.job_state, 'canceled'::rote.job_state]));
+CREATE INDEX jobs_finished ON ONLY rote.jobs USING btree (batch_id, finish_order) WHERE (finish_order IS NOT NULL);
+CREATE INDEX jobs_0_finished ON rote.jobs_0 USING btree (batch_id, finish_order) WHERE (finish_order IS NOT NULL);
+CREATE INDEX jobs_inbox ON ONLY rote.jobs USING btree (state, id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'in_doubt'::rote.job_state]));
+CREATE INDEX jobs_0_inbox ON rote.jobs_0 USING btree (state, id) WHERE (state = ANY (ARRAY['waiting'::rote.job_state, 'in_doubt'::rote.job_state]));
+CREATE INDEX jobs_pages ON ONLY rote.jobs USING btree (page_key, id) WHERE (page_key IS NOT NULL);
+CREATE INDEX jobs_0_pages ON rote.jobs_0 USING btree (page_key, id) WHERE (page_key IS NOT NULL);
+CREATE INDEX jobs_queued ON ONLY rote.jobs USING btree (batch_id, run_at, id) WHERE (state = 'queued'::rote.job_state);
+CREATE INDEX jobs_0_queued ON rote.jobs_0 USING btree (batch_id, run_at, id) WHERE (state = 'queued'::rote.job_state);
+CREATE INDEX jobs_rereading ON ONLY rote.jobs USING btree (batch_id, earlier) WHERE ((earlier_at IS NOT NULL) AND (finished_at IS NULL));
+CREATE INDEX jobs_0_rereading ON rote.jobs_0 USING btree (batch_id, earlier) WHERE ((earlier_at IS NOT NULL) AND (finished_at IS NULL));
+CREATE INDEX jobs_running ON ONLY rote.jobs USING btree (worker_id) WHERE (state = 'running'::rote.job_state);
+CREATE INDEX jobs_0_running ON rote.jobs_0 USING btree (worker_id) WHERE (state = 'running'::rote.job_state);
+CREATE INDEX jobs_site_trouble ON ONLY rote.jobs USING btree (started_at) WHERE ((error_code = ANY (ARRAY['unreachable'::text, 'page_timeout'::text, 'robots_unreachable'::text, 'bad_status'::text, 'blocked'::text])) OR ((error_code = 'rate_limited'::text) AND (finished_at IS NOT NULL)));
+CREATE INDEX jobs_0_site_trouble ON rote.jobs_0 USING btree (started_at) WHERE ((error_code = ANY (ARRAY['unreachable'::text, 'page_timeout'::text, 'robots_unreachable'::text, 'bad_status'::text, 'blocked'::text])) OR ((error_code = 'rate_limited'::text) AND (finished_at IS NOT NULL)));
+CREATE INDEX jobs_suspect ON ONLY rote.jobs USING btree (id) WHERE suspect;
+CREATE INDEX jobs_0_suspect ON rote.jobs_0 USING btree (id) WHERE suspect;
+CREATE INDEX loose_objects_folder ON rote.loose_objects USING btree (folder_id, id);
 CREATE INDEX outbox_due ON rote.outbox USING btree (next_at) WHERE (next_at IS NOT NULL);
 CREATE UNIQUE INDEX outbox_once ON rote.outbox USING btree (batch_id, occurrence, md5(target));
 CREATE INDEX outcomes_task ON rote.outcomes USING btree (task, site, step, id);
@@ -1003,10 +1237,24 @@ CREATE INDEX throughput_at ON rote.throughput USING btree (at);
 CREATE INDEX ticks_batch ON rote.ticks USING btree (batch_id);
 CREATE INDEX unknown_outcomes_batch ON rote.unknown_outcomes USING btree (batch_id);
 CREATE UNIQUE INDEX webhook_keys_current ON rote.webhook_keys USING btree ((true)) WHERE (expires_at IS NULL);
+ALTER INDEX rote.attempts_pkey ATTACH PARTITION rote.attempts_0_pkey;
+ALTER INDEX rote.jobs_attention ATTACH PARTITION rote.jobs_0_attention;
+ALTER INDEX rote.jobs_attention_order ATTACH PARTITION rote.jobs_0_attention_order;
+ALTER INDEX rote.jobs_finished ATTACH PARTITION rote.jobs_0_finished;
+ALTER INDEX rote.jobs_inbox ATTACH PARTITION rote.jobs_0_inbox;
+ALTER INDEX rote.jobs_pages ATTACH PARTITION rote.jobs_0_pages;
+ALTER INDEX rote.jobs_pkey ATTACH PARTITION rote.jobs_0_pkey;
+ALTER INDEX rote.jobs_queued ATTACH PARTITION rote.jobs_0_queued;
+ALTER INDEX rote.jobs_rereading ATTACH PARTITION rote.jobs_0_rereading;
+ALTER INDEX rote.jobs_running ATTACH PARTITION rote.jobs_0_running;
+ALTER INDEX rote.jobs_site_trouble ATTACH PARTITION rote.jobs_0_site_trouble;
+ALTER INDEX rote.jobs_suspect ATTACH PARTITION rote.jobs_0_suspect;
 CREATE TRIGGER await_source BEFORE UPDATE ON rote.batches FOR EACH ROW WHEN (((new.handover = 'pending'::text) AND (new.finished_at IS NOT NULL))) EXECUTE FUNCTION rote.keep_open();
 CREATE TRIGGER count_added AFTER INSERT ON rote.jobs REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION rote.count_added_jobs();
 CREATE TRIGGER count_changed AFTER UPDATE ON rote.jobs REFERENCING OLD TABLE AS old_jobs NEW TABLE AS new_jobs FOR EACH STATEMENT EXECUTE FUNCTION rote.count_changed_jobs();
 CREATE TRIGGER hand_over_again AFTER UPDATE OF finished_at ON rote.batches FOR EACH ROW WHEN (((new.chain IS NOT NULL) AND (old.finished_at IS NOT NULL) AND ((new.finished_at IS NULL) OR ((new.succeeded <> old.succeeded) OR (new.suspect <> old.suspect) OR (new.in_doubt <> old.in_doubt))))) EXECUTE FUNCTION rote.expect_handover();
+CREATE TRIGGER loosen_objects AFTER DELETE ON rote.files REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION rote.loosen_objects();
+CREATE TRIGGER place BEFORE INSERT ON rote.batches FOR EACH ROW EXECUTE FUNCTION rote.place_batch();
 CREATE TRIGGER report_again AFTER UPDATE OF finished_at ON rote.batches FOR EACH ROW WHEN (((old.finished_at IS NOT NULL) AND (new.finished_at IS NULL))) EXECUTE FUNCTION rote.expect_report();
 CREATE TRIGGER report_new AFTER INSERT ON rote.batches FOR EACH ROW EXECUTE FUNCTION rote.expect_report();
 ALTER TABLE ONLY rote.approvals
@@ -1023,10 +1271,14 @@ ALTER TABLE ONLY rote.crawls
     ADD CONSTRAINT crawls_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.files
     ADD CONSTRAINT files_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rote.files
+    ADD CONSTRAINT files_folder_id_fkey FOREIGN KEY (folder_id) REFERENCES rote.file_folders(id);
 ALTER TABLE ONLY rote.handovers
     ADD CONSTRAINT handovers_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.intents
     ADD CONSTRAINT intents_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rote.loose_objects
+    ADD CONSTRAINT loose_objects_folder_id_fkey FOREIGN KEY (folder_id) REFERENCES rote.file_folders(id);
 ALTER TABLE ONLY rote.missed_pages
     ADD CONSTRAINT missed_pages_series_id_fkey FOREIGN KEY (series_id) REFERENCES rote.series(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.outbox
