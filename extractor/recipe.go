@@ -201,7 +201,7 @@ func (r *Recipe) Outdated() bool { return r != nil && r.r.Unchecked }
 
 // Emptied returns the recipe less all that samples have taught it, to learn it again from them.
 func (r *Recipe) Emptied() *Recipe {
-	return &Recipe{recipe{Format: recipeFormat, Imported: cmp.Or(r, &Recipe{}).r.Imported}}
+	return &Recipe{recipe{Format: recipeFormat, Imported: cmp.Or(r, &Recipe{}).r.Imported, AllScripts: r.NeedsAllScripts()}}
 }
 
 // Invalidated returns the recipe as one that has yet to be learned again, since it has lost samples.
@@ -216,5 +216,5 @@ func (r *Recipe) Retired() *Recipe {
 	if r == nil {
 		return nil
 	}
-	return &Recipe{recipe{Format: recipeFormat, Families: r.r.Families, AllScripts: r.r.AllScripts}}
+	return &Recipe{recipe{Format: recipeFormat, Families: r.r.Families, AllScripts: r.NeedsAllScripts()}}
 }

@@ -7,7 +7,16 @@ import (
 )
 
 // NeedsAllScripts reports whether leaving other sites' scripts out of the site's pages has once changed a value.
-func (r *Recipe) NeedsAllScripts() bool { return r != nil && r.r.AllScripts }
+func (r *Recipe) NeedsAllScripts() bool {
+	if r == nil {
+		return false
+	}
+	part := &r.r
+	for !part.AllScripts && part.Imported != nil {
+		part = part.Imported
+	}
+	return part.AllScripts
+}
 
 // WithAllScripts returns the recipe as one that NeedsAllScripts.
 func (r *Recipe) WithAllScripts() *Recipe {

@@ -20,15 +20,29 @@ const (
 	asTag = "<"
 	// rewrites is the term of code that goes through all of a page's text.
 	rewrites = "*"
+	// writes is that of code that may add to a page or change it, and linksStyles of code that may load a style sheet.
+	writes, linksStyles = "=", "@"
 )
 
 var (
 	word        = regexp.MustCompile(`[\w$-]+`)
-	selector    = regexp.MustCompile(`^[\w\s.#>+~,:()\[\]=*^$|{}\\-]{1,200}$`)
-	selectorKey = regexp.MustCompile(`[.#\[][\w-]+`)
-	searches    = regexp.MustCompile(`(querySelector(All)?|getElementsByTagName|closest|find|jQuery|\$)\(\s*$`)
+	selector    = regexp.MustCompile(`^[\w\s.#>+~,:()\[\]=*^$|{}\\-]+$`)
+	selectorKey = regexp.MustCompile(`[.#\[]([\w\pL-]|\\+[:/.])+`)
+	searches    = regexp.MustCompile(`(querySelector(All)?|getElementsByTagName|closest|matches|find|jQuery|\$)\(\s*$`)
 	rewriting   = regexp.MustCompile(`createTreeWalker|createNodeIterator|document\.evaluate|body\.inner(HTML|Text)\s*=[^=]`)
+	// byClass matches what stands before a list of classes that is looked for.
+	byClass = regexp.MustCompile(`((ByClassName|hasClass|classList\??\.contains|className\.\w+)\(|className\s*[!=]=+)\s*$`)
 )
+
+// writingWords are those by which code adds to a page or changes it, or runs code that cannot be read.
+var writingWords = signed(asWord, strings.Fields(`append appendChild appendTo prepend prependTo before after insertBefore
+	insertAfter insertAdjacentHTML insertAdjacentText insertAdjacentElement insertNode replaceChild replaceChildren replaceWith
+	createElement createElementNS attachShadow innerHTML outerHTML innerText outerText textContent nodeValue setHTMLUnsafe write
+	writeln setAttribute removeAttribute toggleAttribute dataset className classList style hidden insertRule adoptedStyleSheets
+	remove removeChild click jQuery $ eval Function import`))
+
+// maxSelector bounds the length of what is taken for a selector.
+const maxSelector = 4096
 
 // codeOf does not parse: whatever stands between two quotes counts as a string, which finds more terms and never fewer.
 func codeOf(texts [][]byte) code {
@@ -39,6 +53,10 @@ func codeOf(texts [][]byte) code {
 		if rewriting.MatchString(text) {
 			add(rewrites, "")
 		}
+		if strings.Contains(text, "stylesheet") || strings.Contains(text, "@import") {
+			add(linksStyles, "")
+		}
+		addRules(text, add)
 		for _, whole := range word.FindAllString(text, -1) {
 			add(asWord, whole)
 			for part := range strings.SplitSeq(whole, "-") {
@@ -46,21 +64,35 @@ func codeOf(texts [][]byte) code {
 			}
 		}
 		for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '"' || r == '\'' || r == '`' }) {
-			if selector.MatchString(piece) {
-				addString(piece, searches.MatchString(before[max(len(before)-30, 0):]), add)
+			if len(piece) <= maxSelector && selector.MatchString(piece) {
+				addString(piece, before[max(len(before)-30, 0):], add)
 			}
 			before = piece
 		}
 	}
+	if slices.ContainsFunc(writingWords, func(term string) bool { return terms[dom.Hash(term)] }) {
+		add(writes, "")
+	}
 	return slices.Sorted(maps.Keys(terms))
 }
 
-func addString(text string, searched bool, add func(sign, name string)) {
-	add(asString, strings.Trim(text, `\ `))
-	for _, key := range selectorKey.FindAllString(text, -1) {
-		add(key[:1], key[1:])
+func addKeys(selector string, add func(sign, name string)) {
+	for _, key := range selectorKey.FindAllString(selector, -1) {
+		add(key[:1], strings.ReplaceAll(key[1:], `\`, ""))
 	}
-	if searched {
+}
+
+// addString takes in a string, with the code that leads up to it.
+func addString(text, before string, add func(sign, name string)) {
+	add(asString, strings.Trim(text, `\ `))
+	addKeys(text, add)
+	if byClass.MatchString(before) {
+		for _, name := range word.FindAllString(text, -1) {
+			add(".", name)
+			add(asString, name)
+		}
+	}
+	if searches.MatchString(before) {
 		for _, name := range word.FindAllString(text, -1) {
 			add(asTag, strings.ToLower(name))
 			add(asString, name) // as in [class*=price]

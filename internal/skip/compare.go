@@ -1,6 +1,7 @@
 package skip
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +18,10 @@ func (p *Proof) Doubt(plan *Plan, omitted *Page) string {
 	if omitted != nil {
 		marks = marksOf(omitted.Tree)
 		_, doubt = plan.reaches(omitted)
+		mayFill := func(name string) bool { return plan.parties[name].mayFill() }
+		if doubt == "" && omitted.Lacks != "" && slices.ContainsFunc(plan.Parties, mayFill) {
+			doubt = "a script may fill in " + omitted.Lacks
+		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -45,47 +50,61 @@ func (p *Proof) Agreed(plan *Plan, omitted *Page) {
 	p.note(p.strange(plan, marks))
 }
 
-// Compare takes in two loads of a page, and says what speaks against the plan, if anything. omitted has the same
-// values as full, or is nil if it could not be read.
-func (p *Proof) Compare(plan *Plan, full *Load, omitted *Page) (objection string) {
-	var culprit string
-	var marks []string
-	if objection = "the page cannot be read"; omitted != nil {
-		marks = marksOf(omitted.Tree)
-		culprit, objection = plan.reaches(omitted)
+// Compare takes in two loads of a page that have the same values, and says what speaks against the plan, if anything. A
+// proved plan is refuted by what [Proof.Doubt] would not have seen on the pages that were read by it.
+func (p *Proof) Compare(plan *Plan, full *Load, omitted *Page) (objection string, refuted *Refutation) {
+	marks := marksOf(omitted.Tree)
+	culprit, objection := plan.reaches(omitted)
+	var unseen string
+	if !runsAlike(full, omitted.Load) {
+		unseen = "the page's own code runs in another way"
+	} else if i := slices.IndexFunc(omitted.Missed, func(name string) bool { return !slices.Contains(plan.Globals, name) }); i >= 0 {
+		unseen = "the page looks for " + omitted.Missed[i]
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if unseen != "" && p.isProved(plan) {
+		return unseen, p.refute(plan, unseen)
+	}
 	if !p.follows(plan) {
-		return ""
+		return "", nil
 	}
-	if objection == "" {
-		objection = p.lacks(omitted.Load)
-	}
-	if objection == "" && !runsAlike(full, omitted.Load) {
-		objection = "the page's own code runs in another way"
-	}
-	if objection != "" {
+	if objection = cmp.Or(objection, p.lacks(omitted.Load), unseen); objection != "" {
 		p.object(culprit)
-		return objection
+		return objection, nil
 	}
 	p.note(p.strange(plan, marks))
-	p.agree(omitted.Missing)
-	return ""
+	p.agree(omitted)
+	return "", nil
 }
 
-// Differed takes in a page that has other values by a plan than in full. That refutes one which has been proved.
+// Differed takes in a page that has other values by a plan than in full, or none. That refutes one which has been proved.
 func (p *Proof) Differed(plan *Plan) *Refutation {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if plan.Proved || p.follows(plan) && p.plan.Proved {
-		p.end()
-		return &Refutation{Reason: "a page has other values without the scripts of " + plan.String()}
+	if p.isProved(plan) {
+		return p.refute(plan, "a page has other values")
 	}
 	if p.follows(plan) {
 		p.object("")
 	}
 	return nil
+}
+
+// Unclear takes in a page whose loads could not be compared, as when it changes all the time. The plan is given up.
+func (p *Proof) Unclear(plan *Plan) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.follows(plan) {
+		p.object("")
+	}
+}
+
+func (p *Proof) isProved(plan *Plan) bool { return plan.Proved || p.follows(plan) && p.plan.Proved }
+
+func (p *Proof) refute(plan *Plan, what string) *Refutation {
+	p.end()
+	return &Refutation{Reason: what + " without the scripts of " + plan.String(), ForGood: true}
 }
 
 // follows reports whether a plan that a job was given is still the one, though it may have been proved meanwhile.
@@ -111,17 +130,26 @@ func (p *Proof) object(culprit string) {
 	}
 }
 
-func (p *Proof) agree(missing []string) {
+func (p *Proof) agree(omitted *Page) {
 	if len(p.untried) > 0 {
 		if p.accepted, p.untried = p.plan.Parties, p.untried[1:]; len(p.untried) > 0 {
 			p.replan()
 			return
 		}
 	}
-	for _, name := range missing {
+	for _, name := range omitted.Missing {
 		p.missing[name] = true
 	}
-	if p.agreed++; p.agreed == agreements {
+	for field, found := range omitted.Found {
+		p.found[field] = p.found[field] || found
+	}
+	// Nothing is known of the ways to a field that no page has had.
+	whole := !slices.Contains(slices.Collect(maps.Values(p.found)), false)
+	switch p.agreed++; {
+	case p.plan.Proved || p.agreed < agreements:
+	case !whole && p.agreed >= maxAgreements:
+		p.end()
+	case whole:
 		proved := *p.plan
 		proved.Proved, proved.Globals = true, slices.Sorted(maps.Keys(p.missing))
 		p.plan = &proved

@@ -40,6 +40,7 @@ const (
 	Script Kind = iota
 	Data
 	Opening
+	Style
 )
 
 // A Request is one that a page has made.
@@ -69,6 +70,9 @@ type Page struct {
 	// Elements hold the record's values, and Fields name them.
 	Elements []dom.Node
 	Fields   []string
+	// Found says of each field, by its path, whether an element holds it. Lacks names one that has no value somewhere.
+	Found map[string]bool
+	Lacks string
 }
 
 // PartyOf names who serves an address: its registered domain, or else its host and port.

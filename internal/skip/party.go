@@ -19,6 +19,8 @@ type party struct {
 	scripts []string
 	// opens is set if it opens frames or sockets, and unknown if some of what it got could not be studied.
 	opens, unknown bool
+	// styled is set if it loads a style sheet.
+	styled bool
 	// texts are kept until code has been made of them.
 	texts [][]byte
 	size  int
@@ -36,10 +38,12 @@ func partiesOf(full *Load) map[string]*party {
 		var name string
 		if at := slices.IndexFunc(r.By, func(script string) bool { return owners[script] != "" }); at >= 0 {
 			name = owners[r.By[at]]
-		} else if name = PartyOf(r.URL); r.Kind != Script || name == site || name == "" {
+		} else if name = PartyOf(r.URL); name == site || name == "" {
+			continue
+		} else if r.Kind != Script && (r.Kind != Style || parties[name] == nil) { // the browser may not say who imports one
 			continue
 		}
-		if r.Kind == Script {
+		if r.Kind == Script || r.Kind == Style {
 			owners[r.URL] = name
 		}
 		if parties[name] == nil {
@@ -60,10 +64,14 @@ func (p *party) add(r Request) {
 		if r.Kind == Script {
 			p.scripts = append(p.scripts, r.URL)
 		}
+		p.styled = p.styled || r.Kind == Style
 		p.sums[r.URL], p.texts, p.size = sha256.Sum256(r.Reply), append(p.texts, r.Reply), p.size+len(r.Reply)
 		p.unknown = p.unknown || r.Reply == nil || p.size > maxCode
 	}
 }
+
+// mayFill reports whether the party could give a page a value for which that has no element, and so no name.
+func (p *party) mayFill() bool { return p.opens || p.styled || p.code.uses(writes) }
 
 // same reports whether another load got the same from the party. What differs by page, or by load, is data.
 func (p *party) same(other *party) bool {

@@ -1,6 +1,7 @@
 package skip
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -12,6 +13,8 @@ const (
 	pagesBefore = 10
 	// It takes so many full loads to find the parties, and then so many pages on which both loads agree.
 	surveys, agreements = 3, 5
+	// Each field must have had a value on one of those, and is waited for during so many.
+	maxAgreements = 20
 	// After that, one page in compareEvery is loaded in both ways.
 	compareEvery = 25
 	// The parties' code is loaded again after renewAfter, and in each batch. Past twice that, nothing is left out.
@@ -19,6 +22,8 @@ const (
 	// It is given up after so many restarts, or so many doubts that outnumber the pages without one.
 	maxRestarts, maxDoubts = 3, 10
 	maxParties, maxNoted   = 16, 10_000
+	// So it is after so many studied pages in a row, since each costs more than an ordinary load.
+	maxStudied = 300
 )
 
 // A Step says how to load a page.
@@ -48,8 +53,22 @@ type Plan struct {
 // A Refutation says that pages may have been read wrongly, and why.
 type Refutation struct {
 	Reason string
-	// Since is when the parties' code was last as it had been. It is zero if leaving it out has changed a value.
+	// Since is when the parties' code was last as it had been, if it has changed.
 	Since time.Time
+	// ForGood is set if the scripts have turned out to have a bearing on a page.
+	ForGood bool
+}
+
+// With returns a refutation that covers both. Either may be nil.
+func (r *Refutation) With(other *Refutation) *Refutation {
+	if r == nil || other == nil {
+		return cmp.Or(r, other)
+	}
+	both := *r
+	if both.ForGood = r.ForGood || other.ForGood; r.Since.IsZero() || !other.Since.IsZero() && other.Since.Before(r.Since) {
+		both.Since = other.Since
+	}
+	return &both
 }
 
 // A Proof is what one worker knows about the other sites' scripts on one site, for one task. The zero value knows
@@ -59,6 +78,11 @@ type Proof struct {
 	pages    int
 	restarts int
 	over     bool
+	// studied counts the pages since the last one that was loaded by a plan alone.
+	studied int
+	// overdue is held against the batches up to overdueFor, should one of them turn out to be still running.
+	overdue    *Refutation
+	overdueFor int64
 	evidence
 }
 
@@ -74,16 +98,36 @@ type evidence struct {
 	// harmless holds the errors that full loads have too, and the marks that were on pages on which both loads agreed.
 	harmless map[string]bool
 	missing  map[string]bool
+	// found says of each field whether it had an element on a page on which both loads agreed.
+	found map[string]bool
 
 	batch             int64
 	renewed, renewing time.Time
+	lastOmitted       time.Time
 	omitted, doubts   int
+	// absences counts the full loads in a row that lacked one of the plan's parties.
+	absences int
 }
 
 // Next says how to load the page at an address. closing asks for the proof to be repeated.
 func (p *Proof) Next(address string, batch int64, closing bool, now time.Time) (Step, *Plan) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	step, plan := p.next(address, batch, closing, now)
+	switch step {
+	case Full:
+	case Omit:
+		p.studied, p.lastOmitted = 0, now
+	case Survey, Compare:
+		if p.studied++; p.studied > maxStudied {
+			p.end()
+			return Full, nil
+		}
+	}
+	return step, plan
+}
+
+func (p *Proof) next(address string, batch int64, closing bool, now time.Time) (Step, *Plan) {
 	switch age := now.Sub(p.renewed); {
 	case p.over || p.pages < pagesBefore:
 		return Full, nil
@@ -128,30 +172,53 @@ func (p *Proof) Observe(full *Load, batch int64, began time.Time) *Refutation {
 	whole := true
 	for _, name := range p.plan.Parties {
 		switch {
-		case now[name] == nil:
-			whole = false
 		case p.parties[name].same(now[name]):
 		case !p.plan.Proved:
 			p.drop(name)
 			return nil
+		case now[name] == nil:
+			whole = false
 		default:
-			changed := &Refutation{"a script of " + name + " has changed", p.renewed}
-			if batch > p.batch { // it is taken to have changed between the batches
-				changed = nil
-			}
-			p.restart()
-			return changed
+			return p.changed(name, batch, began)
 		}
 	}
-	if whole && began.After(p.renewed) {
-		p.batch, p.renewed = max(p.batch, batch), began
+	if !whole {
+		if p.absences++; p.absences >= surveys { // the site has dropped it
+			p.restart()
+		}
+		return nil
 	}
+	if p.absences = 0; began.After(p.renewed) {
+		p.renewed = began
+	}
+	p.batch = max(p.batch, batch)
 	return nil
+}
+
+// changed starts over, since a party's code is no longer what was proved. If the earlier batches have long been still, it is
+// taken to have changed after them, unless one of them goes on.
+func (p *Proof) changed(name string, batch int64, now time.Time) *Refutation {
+	refuted := &Refutation{Reason: "a script of " + name + " has changed", Since: p.renewed}
+	if batch > p.batch && now.Sub(p.lastOmitted) > 2*renewAfter {
+		p.overdue, p.overdueFor, refuted = refuted.With(p.overdue), max(p.overdueFor, p.batch), nil
+	}
+	p.restart()
+	return refuted
+}
+
+// Overdue returns, once, a refutation that was held back because a batch seemed to have ended.
+func (p *Proof) Overdue(batch int64) (refuted *Refutation) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if batch <= p.overdueFor {
+		refuted, p.overdue = p.overdue, nil
+	}
+	return refuted
 }
 
 func (p *Proof) survey(now map[string]*party) {
 	if p.surveyed++; p.surveyed == 1 {
-		p.parties, p.harmless, p.missing = now, map[string]bool{}, map[string]bool{}
+		p.parties, p.harmless, p.missing, p.found = now, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	}
 	maps.DeleteFunc(p.parties, func(name string, known *party) bool { return !known.same(now[name]) })
 	if p.surveyed < surveys && len(p.parties) > 0 {
@@ -192,6 +259,7 @@ func (p *Proof) replan() {
 		p.end()
 	}
 	clear(p.missing)
+	clear(p.found)
 }
 
 func (p *Proof) drop(name string) {

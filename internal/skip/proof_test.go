@@ -63,7 +63,8 @@ func (s *shop) read(i int) (omitted bool, refuted *Refutation) {
 		return s.Doubt(plan, p) == "", nil
 	case Survey, Compare:
 		if refuted = s.Observe(s.fullLoad(i), s.batch, now); step == Compare {
-			s.Compare(plan, s.fullLoad(i), p)
+			_, found := s.Compare(plan, s.fullLoad(i), p)
+			refuted = refuted.With(found)
 		}
 	}
 	return false, refuted
@@ -91,6 +92,75 @@ func TestAPartyWithNoBearingIsLeftOut(t *testing.T) {
 	}
 }
 
+func wrapped(i int, p *Page) { *p = *pageOf(i, `<div class="on-sale offer wide"><div>`+markup) }
+
+func TestStylesOfAPartysOwnHaveNoBearing(t *testing.T) {
+	s := &shop{code: `css = ".chat b, #chat * {display:none} *{margin:0} @keyframes k{50%{opacity:0}}"; f(b, {display: b});` + tracker}
+	if s.count(0, 40) == 0 {
+		t.Error("it was kept")
+	}
+}
+
+func TestAPageThatLacksAFieldIsLoadedInFullIfAPartyMayFillIt(t *testing.T) {
+	opens := func(_ int, l *Load) { l.Requests = append(l.Requests, Request{Kind: Opening, By: []string{stats}}) }
+	for s, want := range map[*shop]int{{code: tracker}: 10, {code: tracker, full: opens}: 5, {code: `slot.innerHTML = stars`}: 5} {
+		s.omitted = func(i int, p *Page) {
+			if p.Found = map[string]bool{"rating": i%2 == 0}; i%2 != 0 {
+				p.Lacks = "rating"
+			}
+		}
+		if got := s.count(0, 28); got != want {
+			t.Errorf("%d pages were read without %q, want %d", got, s.code, want)
+		}
+	}
+}
+
+func TestNoProofStudiesPagesForEver(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(s *shop, i int)
+		pages  int
+	}{
+		"the site drops the party": {func(s *shop, _ int) {
+			s.full, s.batch = func(_ int, l *Load) { l.Requests = l.Requests[:1] }, 1
+		}, 5},
+		"each batch has one page": {func(s *shop, i int) { s.batch = int64(i) }, maxStudied},
+	} {
+		s := &shop{code: tracker}
+		s.count(0, 20)
+		for i := 20; i < 20+c.pages; i++ {
+			c.change(s, i)
+			s.read(i)
+		}
+		if step, _ := s.Next(address(0), s.batch+1, false, start); step != Full {
+			t.Errorf("if %s, the step is still %v", name, step)
+		}
+	}
+}
+
+func TestAProvedPlanIsRefutedByWhatItsPagesWouldNotHaveShown(t *testing.T) {
+	for name, change := range map[string]func(*Load, *Page){
+		"other functions run":  func(l *Load, _ *Page) { l.Ran = map[string][]string{l.URL: {"onSale 40"}} },
+		"a new name is missed": func(_ *Load, p *Page) { p.Missed = []string{"Sale"} },
+	} {
+		s := &shop{code: tracker}
+		s.count(0, 20)
+		full, omitted := s.fullLoad(20), pageOf(20, markup)
+		change(full, omitted)
+		if _, refuted := s.Compare(s.plan, full, omitted); refuted == nil || !refuted.ForGood || s.count(21, 60) > 0 {
+			t.Errorf("if %s, the refutation is %+v", name, refuted)
+		}
+	}
+}
+
+func TestTwoRefutationsMakeOneThatCoversBoth(t *testing.T) {
+	early, late, lasting := &Refutation{Since: start}, &Refutation{Since: start.Add(time.Hour)}, &Refutation{ForGood: true}
+	for _, all := range []*Refutation{early.With(late).With(lasting), lasting.With(late).With(nil).With(early)} {
+		if all.Since != start || !all.ForGood {
+			t.Errorf("got %+v", all)
+		}
+	}
+}
+
 func TestAPartyThatCouldHaveABearingIsKept(t *testing.T) {
 	adds := func(r func(i int) Request) func(int, *Load) {
 		return func(i int, l *Load) {
@@ -106,13 +176,25 @@ func TestAPartyThatCouldHaveABearingIsKept(t *testing.T) {
 		"names an attribute":  {code: `all("[data-cents]")`},
 		"names what is above": {code: `byId("shop")`},
 		"names an empty slot": {code: `$(".slot").text(sale)`},
-		"searches for a tag":  {code: `document.querySelector("h1")`},
-		"rewrites all text":   {code: `document.createTreeWalker(document.body)`},
-		"calls the page":      {code: `onSale(1)`, omitted: func(_ int, p *Page) { p.Functions = []string{"onSale"} }},
-		"sends it an event":   {code: `new Event("sale")`, omitted: func(_ int, p *Page) { p.Events = []string{"sale"} }},
-		"changes its data":    {code: `item.cost = 1`, omitted: func(_ int, p *Page) { p.Objects = []string{"item"} }},
-		"is looked for":       {omitted: func(_ int, p *Page) { p.Missed = []string{"Stats"} }},
-		"is missed":           {omitted: func(_ int, p *Page) { p.Errors = []string{"$(...).sale is not a function"} }},
+		"hides it by a rule":  {code: `s.textContent = ".sale .price{display:none!important}"`},
+		"does among others":   {code: `css = "a{top:0;}\n.sale [data-cents=\"5\"],\n.x {\n color:red; opacity:0 }"`},
+		"hides its tag":       {code: `css = 'p > b:first-child { display: none; }'`},
+		"hides anything":      {code: `css = 'p > * { display: none; }'`},
+		"may link to styles":  {code: `if (sale) link.rel = "stylesheet"`},
+		"links to styles": {full: adds(func(int) Request {
+			return Request{Kind: Style, Method: "GET", URL: "https://css.example/", Reply: []byte(".sale .price {\n display: none;\n}")}
+		})},
+		"names a class far above":               {code: `var c = "on-sale"`, omitted: wrapped},
+		"names two of them":                     {code: `getElementsByClassName("wide offer")`, omitted: wrapped},
+		"asks a neighbour's":                    {code: `e.classList.contains("slot")`},
+		"may give a field that no page has had": {omitted: func(_ int, p *Page) { p.Found = map[string]bool{"rating": false} }},
+		"searches for a tag":                    {code: `document.querySelector("h1")`},
+		"rewrites all text":                     {code: `document.createTreeWalker(document.body)`},
+		"calls the page":                        {code: `onSale(1)`, omitted: func(_ int, p *Page) { p.Functions = []string{"onSale"} }},
+		"sends it an event":                     {code: `new Event("sale")`, omitted: func(_ int, p *Page) { p.Events = []string{"sale"} }},
+		"changes its data":                      {code: `item.cost = 1`, omitted: func(_ int, p *Page) { p.Objects = []string{"item"} }},
+		"is looked for":                         {omitted: func(_ int, p *Page) { p.Missed = []string{"Stats"} }},
+		"is missed":                             {omitted: func(_ int, p *Page) { p.Errors = []string{"$(...).sale is not a function"} }},
 		"stands in the record": {omitted: func(i int, p *Page) {
 			*p = *pageOf(i, strings.Replace(markup, "<p>", `<p><script src="`+stats+`"></script>`, 1))
 		}},
@@ -139,13 +221,13 @@ func TestAPartyThatCouldHaveABearingIsKept(t *testing.T) {
 }
 
 func TestAPageThatAScriptSinglesOutIsLoadedInFull(t *testing.T) {
-	s := &shop{code: `sales = {K30: 1, "SKU-4711": 2}; all(".promo"); ` + tracker, omitted: func(i int, p *Page) {
-		*p = *pageOf(i, markup+map[int]string{31: `<div class="promo"></div>`, 32: "<p>SKU-4711"}[i])
+	s := &shop{code: `sales = {K30: 1, "SKU-4711": 2}; all(".promo"); has("sold"); ` + tracker, omitted: func(i int, p *Page) {
+		*p = *pageOf(i, markup+map[int]string{31: `<div class="promo"></div>`, 32: "<p>SKU-4711", 34: "<hr class=sold>"}[i])
 		if i == 33 {
 			p.Missed = []string{"sales"}
 		}
 	}}
-	if before, singled, after := s.count(0, 30), s.count(30, 34), s.count(34, 40); before != 12 || singled != 0 || after != 6 {
+	if before, singled, after := s.count(0, 30), s.count(30, 35), s.count(35, 41); before != 12 || singled != 0 || after != 6 {
 		t.Errorf("%d, %d and %d pages were read without it, want 12, 0 and 6", before, singled, after)
 	}
 }
@@ -167,15 +249,24 @@ func TestTheNeededOneOfManyPartiesIsFound(t *testing.T) {
 }
 
 func TestAChangedScriptVoidsTheProof(t *testing.T) {
-	for batch, takenBack := range []bool{true, false} {
+	for name, c := range map[string]struct {
+		batch  int64
+		after  time.Duration
+		atOnce bool
+	}{
+		"in the batch":         {0, renewAfter + time.Second, true},
+		"in a batch beside it": {1, time.Second, true},
+		"in one long after":    {1, time.Hour, false},
+	} {
 		s := &shop{code: tracker}
 		s.count(0, 20)
-		if s.code, s.batch = `$(".price")`, int64(batch); takenBack {
-			s.now = s.now.Add(renewAfter + time.Second)
-		}
+		s.code, s.batch, s.now = `$(".price")`, c.batch, s.now.Add(c.after)
 		omitted, refuted := s.read(20)
-		if omitted || (refuted != nil) != takenBack || takenBack && refuted.Since != start || s.count(21, 60) > 0 {
-			t.Errorf("in batch %d: omitted is %v, and the refutation %+v", batch, omitted, refuted)
+		if omitted || (refuted != nil) != c.atOnce || s.count(21, 60) > 0 || s.Overdue(1) != nil {
+			t.Errorf("%s: omitted is %v, and the refutation %+v", name, omitted, refuted)
+		}
+		if refuted = refuted.With(s.Overdue(0)); refuted == nil || refuted.Since != start || s.Overdue(0) != nil {
+			t.Errorf("%s: the first batch goes on, and its refutation is %+v", name, refuted)
 		}
 	}
 }

@@ -30,8 +30,8 @@ func reachOf(p *Page) reach {
 		for !around.Contains(element) && around.Order() > 0 {
 			around = around.Parent()
 		}
-		for n, level := element, 0; n.Order() > 0 && !isOutermost(n); n, level = n.Parent(), level+1 {
-			r.addElement(n, level < 2)
+		for n := element; n.Order() > 0 && !isOutermost(n); n = n.Parent() {
+			r.addElement(n)
 		}
 	}
 	for n := range around.All() {
@@ -65,13 +65,19 @@ func signed(sign string, names []string) (terms []string) {
 	return terms
 }
 
-// addElement takes in one that holds a value. Of the nearest, a class counts wherever it stands as a string.
-func (r *reach) addElement(n dom.Node, near bool) {
+// addElement takes in one that holds a value. Its classes count wherever they stand as a string.
+func (r *reach) addElement(n dom.Node) {
 	if r.addNames(n); n.Tag() != "script" { // every script that loads another searches for that tag
 		r.names = append(r.names, asTag+n.Tag())
 	}
-	if near {
-		r.names = append(r.names, signed(asString, strings.Fields(n.Attr("class")))...)
+	r.addClasses(n)
+}
+
+func (r *reach) addClasses(n dom.Node) {
+	for class := range strings.FieldsSeq(n.Attr("class")) {
+		if r.names = append(r.names, asString+class); strings.Contains(class, "-") { // no variable has such a name
+			r.names = append(r.names, asWord+class)
+		}
 	}
 }
 
@@ -103,6 +109,9 @@ func (r reach) by(p *party) string {
 	}
 	if slices.ContainsFunc(p.scripts, func(script string) bool { return slices.Contains(r.inside, script) }) {
 		return "stands in the record"
+	}
+	if p.code.uses(linksStyles) && !p.styled {
+		return "may load a style sheet that has not been seen"
 	}
 	if r.hears && p.opens {
 		return "opens a frame that the page may hear from"
@@ -148,6 +157,7 @@ func marksOf(tree *dom.Page) []string {
 			marks = append(marks, codes...)
 		} else if n.Order() > 0 {
 			markup.addNames(n)
+			markup.addClasses(n)
 			for a := range n.Attrs() {
 				isData := a.Name == "value" || a.Name == "content" || strings.HasPrefix(a.Name, "data-")
 				if isData && !strings.Contains(a.Value, " ") {

@@ -25,6 +25,10 @@ const (
 	maxAssetBytes = 64 << 20
 )
 
+// maxAssetAge is how long a script or style sheet is used without asking its site, whatever its header says. Sites do put
+// new code at an old address.
+const maxAssetAge = time.Minute
+
 // An assetCache keeps scripts and style sheets for jobs that act, since those start in a new window. It gives one out only
 // while the site's own header says that it is fresh, or once the site has said that it is unchanged.
 type assetCache struct {
@@ -183,6 +187,9 @@ func newAsset(r *http.Request, response *http.Response, sent time.Time) *asset {
 		a.stale = a.born.Add(time.Duration(rules.MaxAge) * time.Second)
 	case err == nil:
 		a.stale = a.born.Add(expires.Sub(date))
+	}
+	if latest := sent.Add(maxAssetAge); a.stale.After(latest) {
+		a.stale = latest
 	}
 	if !a.stale.After(sent) && header.Get("ETag")+header.Get("Last-Modified") == "" {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rote/rote/internal/page"
 )
@@ -152,6 +153,31 @@ func TestTheRulesOfSharedAssets(t *testing.T) {
 		if string(got) != c.want || asked != c.asked {
 			t.Errorf("%s: got %q after %d requests, want %q after %d", name, got, asked, c.want, c.asked)
 		}
+	}
+}
+
+func TestNoScriptIsUsedForLongWithoutAskingItsSite(t *testing.T) {
+	t.Parallel()
+	var scripts atomic.Int32
+	script := cacheable(&scripts, "text/javascript", `document.body.append("#N")`)
+	pool := newPool()
+	defer pool.Close()
+	site := pages{"/": `<body><script src=/app.js></script>`, "/app.js": script}.serve(t)
+	for i, want := range []string{"1", "1", "2"} {
+		r, err := pool.Render(t.Context(), Visit{URL: fmt.Sprint(site, "/?", i), Reuse: "k"})
+		if err != nil || r.Page.Root().Text() != want {
+			t.Fatalf("page %d did not run script %s: %v", i, want, err)
+		}
+		if i == 1 {
+			pool.spare[0].opened = time.Now().Add(-maxAssetAge - time.Second)
+		}
+	}
+
+	w, r, sent := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/app.js", nil), time.Now()
+	script(w, r)
+	kept := newAsset(r, &http.Response{StatusCode: w.Code, Header: w.Header()}, sent)
+	if fresh := kept.stale.Sub(sent); fresh != maxAssetAge {
+		t.Errorf("jobs that act get it for %v", fresh)
 	}
 }
 

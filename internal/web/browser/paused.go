@@ -61,6 +61,9 @@ func (t *tab) paused(params jsonv2.Value) {
 	if t.pausesAll() && e.Type == "Script" && e.FrameID == t.main && t.window.visit.Omit.Omits(e.Request.URL) {
 		// With an empty one, the page goes on as it would, and shows it if it needs what the script defines.
 		command, order = cdpfetch.CommandFulfillRequest, e.allowed()
+	} else if t.kept != nil && e.Type == "Document" && e.FrameID == t.main {
+		command, order, t.kept = cdpfetch.CommandFulfillRequest, t.kept, nil
+		order["requestId"] = e.ID
 	} else if t.askedBefore(e) {
 		header := headerOf(e.Request.Headers)
 		if e.Request.Method == http.MethodGet {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/rote/rote/dom"
@@ -20,7 +19,7 @@ import (
 // Where no script runs, nothing reads where a page's elements lie, and laying them out and having the browser describe
 // that is a third of the cost. So a window whose pages have had no script loads the next ones hidden, and lists their
 // nodes with plain.js. It must first have got the same tree in both ways. A page that turns out to be of another kind is
-// loaded again in a new window.
+// shown again in the usual way (reopen.go).
 
 // A plainMode says whether a window reads its pages so.
 type plainMode int
@@ -60,9 +59,9 @@ func (t *tab) tryPlain(ctx context.Context, r *Rendered) {
 	t.send(network.CommandEnable, map[string]int{
 		"maxTotalBufferSize": sourceSize, "maxResourceBufferSize": sourceSize, "maxPostDataSize": 1024,
 	}, nil)
-	post(t.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(t.watch))
-	post(t.session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: hideScript})
-	t.window.plain = plainOn
+	if t.spent = t.runFirst(ctx, hideScript) != nil; !t.spent {
+		t.window.plain = plainOn
+	}
 }
 
 func sameTree(a, b *dom.Page) bool {
@@ -89,10 +88,6 @@ func (t *tab) readPlain(ctx context.Context) (*Rendered, error) {
 		return t.read(ctx, false) // it captures nothing
 	}
 	r := &Rendered{Status: d.status, Header: d.header, URL: d.url}
-	if d.status == http.StatusTooManyRequests { // the site must not be asked again, whatever its page holds
-		r.Page, t.spent = dom.NewBuilder(d.url).Page(), true
-		return r, nil
-	}
 	query := shadowSource
 	if !forbidsScripts(d.header) {
 		query += "|" + scriptSource

@@ -60,7 +60,7 @@
     let styles = "";
     /** @type {Boxes} */
     let inner = "none";
-    if (boxes !== "none" && name !== "NOSCRIPT") {
+    if (boxes !== "none" && (name !== "NOSCRIPT" || matchMedia("(scripting: none)").matches)) {
       const style = getComputedStyle(element);
       const { display } = style;
       if (display === "contents") return false;

@@ -3,6 +3,7 @@ package browser
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,7 +15,7 @@ func TestPagesWithoutScriptsReadTheSameWithNoLayout(t *testing.T) {
 	t.Cleanup(pool.Close)
 	for name, c := range map[string]struct {
 		page string
-		// listed is set if the page needs no second load.
+		// listed is set if the page need not be laid out.
 		listed bool
 	}{
 		"styles": {`<link rel=stylesheet href=/slow.css><style>.b{visibility:hidden}.c{opacity:0}.d{opacity:0;transition:1s}
@@ -58,13 +59,64 @@ func TestPagesWithoutScriptsReadTheSameWithNoLayout(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			if listed := loads.Load() == 1; listed != c.listed {
-				t.Errorf("the page was loaded %d times", loads.Load())
+			if listed := staysPlain(pool, site); listed != c.listed || loads.Load() != 1 && name != "a refresh" {
+				t.Errorf("listed is %t, and the page was loaded %d times", listed, loads.Load())
 			}
 			if want := render(t, Visit{URL: site + "/"}); !sameTree(got.Page, want.Page) {
 				one, _ := got.Page.MarshalJSON()
 				other, _ := want.Page.MarshalJSON()
 				t.Errorf("got  %s\nwant %s", one, other)
+			}
+		})
+	}
+}
+
+// staysPlain reports whether the pool has a window that reads a site's pages with no layout.
+func staysPlain(pool *Pool, site string) bool {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	return slices.ContainsFunc(pool.spare, func(w *Window) bool { return origin(w.visit.URL) == site && w.plain == plainOn })
+}
+
+func TestAPageOfAnotherKindIsAskedForOnce(t *testing.T) {
+	t.Parallel()
+	pool := NewPool(Config{Guard: shared.config.Guard, Tabs: 32})
+	t.Cleanup(pool.Close)
+	const script = `<p id=p></p><script>p.textContent = (p.offsetWidth > 0) + " " + document.cookie</script>`
+	for name, c := range map[string]struct {
+		status             int
+		header, page, want string
+		loads              int32
+	}{
+		"a link for one use": {200, "Set-Cookie: a=1", "Café " + script, "Café true a=1", 1},
+		"a pause":            {503, "Retry-After: 60", script, "", 1},
+		"too many":           {429, "Server: x", script, "", 1},
+		"an error":           {500, "Server: x", script, "true", 1},
+		"a sandbox":          {200, "Content-Security-Policy: sandbox", "<p>1 <noscript><b>2</b></noscript>", "1 2", 1},
+		"another encoding":   {200, "Content-Type: text/html; charset=latin1", "Caf\xe9 " + script, "Café true", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var loads atomic.Int32
+			site := pages{"/plain": "<p>Plain", "/": func(w http.ResponseWriter, _ *http.Request) {
+				loads.Add(1)
+				key, value, _ := strings.Cut(c.header, ": ")
+				w.Header().Set(key, value)
+				w.WriteHeader(c.status)
+				fmt.Fprint(w, "<!doctype html>", c.page)
+			}}.serve(t)
+			var got *Rendered
+			for i, path := range []string{"/plain?1", "/plain?2", "/"} {
+				if i == 2 && !staysPlain(pool, site) {
+					t.Fatal("the site's pages are still laid out")
+				}
+				var err error
+				if got, err = pool.Render(t.Context(), Visit{URL: site + path, Reuse: "k"}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if text := got.Page.Root().Text(); text != c.want || got.Status != c.status || loads.Load() != c.loads {
+				t.Errorf("got %d %q after %d loads", got.Status, text, loads.Load())
 			}
 		})
 	}

@@ -78,7 +78,7 @@ func (r *recorder) note(method string, e recordedEvent) {
 		e.Type, e.Request.URL = "WebSocket", e.URL
 		r.requests = append(r.requests, &e)
 	case method == network.RequestWillBeSent.Method &&
-		slices.Contains([]string{"Document", "Script", "XHR", "Fetch", "EventSource"}, e.Type):
+		slices.Contains([]string{"Document", "Script", "Stylesheet", "XHR", "Fetch", "EventSource"}, e.Type):
 		r.requests = append(r.requests, &e)
 	}
 }
@@ -105,6 +105,7 @@ func (t *tab) recorded(ctx context.Context, d document) (*Traffic, error) {
 	for _, e := range requests[start+1:] {
 		own := e.LoaderID == d.loader
 		switch {
+		case e.Type == "Stylesheet":
 		case e.Type == "Script":
 			if own && strings.HasPrefix(e.Request.URL, "http") && e.Response.Status == http.StatusOK {
 				loaded = append(loaded, e.Request.URL)

@@ -89,7 +89,7 @@ func (p *Pool) windowFor(v Visit) (*Window, error) {
 	// A page that is loaded again, as for an audit, shares nothing with its first load.
 	w := p.take(func(w *Window) bool {
 		_, err := w.first()
-		return err == nil && w.key == key && !w.shown[v.URL]
+		return err == nil && w.key == key && !w.shown[v.URL] && !w.isOld()
 	})
 	if w != nil {
 		return w, nil
@@ -108,6 +108,9 @@ func (p *Pool) newReader(v Visit) (*Window, error) {
 	}
 	return w, err
 }
+
+// isOld reports whether the window's cache may hold a script that its site should be asked about again.
+func (w *Window) isOld() bool { return time.Since(w.opened) > maxAssetAge }
 
 // key is the same for visits that may read in one window, and empty for one that shares none.
 func (v Visit) key() string {
@@ -148,8 +151,9 @@ func (w *Window) render(ctx context.Context, v Visit) (r *Rendered, scripted boo
 		return nil, false, err
 	}
 	if w.plain == plainOn {
-		r, err = t.readPlain(ctx)
-		return r, false, err
+		if r, err = t.readOrReopen(ctx, v); r != nil || err != nil {
+			return r, false, err
+		}
 	}
 	if scripted, err = t.settle(ctx, thorough); err != nil {
 		return nil, false, err
@@ -244,7 +248,7 @@ func (w *Window) clear(ctx context.Context, scripted bool) bool {
 	clear(t.origins)
 	t.mu.Unlock()
 	// A page that the tab only passed through may have left session storage, which is out of reach.
-	if popups || passedThrough || t.spent || len(w.shown) >= visitsPerTab || asked >= maxAsked {
+	if popups || passedThrough || t.spent || w.isOld() || len(w.shown) >= visitsPerTab || asked >= maxAsked {
 		return false
 	}
 	if scripted {

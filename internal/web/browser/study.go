@@ -103,6 +103,8 @@ func (t *tab) studiedRequests(ctx context.Context, d document) (requests []skip.
 		switch e.Type {
 		case "Script":
 			r.Kind = skip.Script
+		case "Stylesheet":
+			r.Kind = skip.Style
 		case "XHR", "Fetch":
 			r.Kind = skip.Data
 		}

@@ -85,6 +85,8 @@ type tab struct {
 	visit   int
 	asked   map[uint64]int
 	traffic traffic
+	// kept, if set, answers the main frame's next request in place of the site.
+	kept map[string]any
 	// recorder is nil unless the visit records.
 	recorder *recorder
 	// observer is nil unless the window reports what a person does.

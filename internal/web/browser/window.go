@@ -85,6 +85,7 @@ type Window struct {
 	key      string
 	scripted bool
 	shown    map[string]bool
+	opened   time.Time
 	expiry   *time.Timer
 	plain    plainMode
 	// loan is nil unless the window may pass from one acting job to another.
@@ -105,7 +106,7 @@ func (p *Pool) newWindow(b build, v Visit, hooks *Hooks) (*Window, error) {
 		return nil, err
 	}
 	w := &Window{pool: p, instance: l, process: proc, visit: v, hooks: hooks, shown: map[string]bool{},
-		frames: map[cdp.FrameID]bool{}}
+		frames: map[cdp.FrameID]bool{}, opened: time.Now()}
 	var intercept page.Interceptor
 	if hooks != nil {
 		intercept = hooks.Intercept

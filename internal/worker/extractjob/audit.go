@@ -27,8 +27,9 @@ type trigger struct {
 }
 
 // due reports whether there is a reason to audit, and a fuller way to read the page: the model, or else the browser.
-func (t trigger) due(hasModel, raw, mayRender bool) bool {
-	return (t.scheduled || t.closing || t.alarm != "") && (hasModel || raw && mayRender)
+// partial is set if the page was read over plain HTTP, or without some of its scripts.
+func (t trigger) due(hasModel, partial, mayRender bool) bool {
+	return (t.scheduled || t.closing || t.alarm != "") && (hasModel || partial && mayRender)
 }
 
 // review counts a replay and, when it is due, audits it. It returns the result that is to be stored.
@@ -52,7 +53,7 @@ func (a *auditor) review(ctx context.Context, r *result, swap *extractor.Swap) (
 			return nil, storageFault(err)
 		}
 	}
-	if !t.due(a.hasModel, r.page.Raw, a.page.MayRender()) {
+	if !t.due(a.hasModel, r.page.Raw || r.plan != nil, a.page.MayRender()) {
 		return r, nil
 	}
 	a.log.Debug().Str("url", a.page.URL).Str("alarm", t.alarm).Bool("closing", t.closing).Msg("auditing")
@@ -82,7 +83,7 @@ func (a *auditor) audit(ctx context.Context, r *result, required bool) (*result,
 		audit.Differences = listed(differences)
 		checked.evidence.Asked = "an audit found " + audit.Differences
 		if audit.Result, audit.Flagged, err = a.overruleRequests(ctx, r, checked); audit.Result == "" && err == nil {
-			audit.Result, audit.Flagged, err = a.overruleSkips(ctx, r)
+			audit.Result, audit.Flagged, err = a.overruleSkips(ctx, r, checked)
 		}
 		if audit.Result == "" && err == nil {
 			audit.Result, audit.Flagged, err = a.overrule(ctx, r, checked)

@@ -1,7 +1,9 @@
 package extractjob
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/skip"
 	"github.com/rote/rote/internal/worker/pageload"
+	"github.com/rote/rote/task"
 )
 
 // siteSkips is what a worker's jobs share about the scripts that a site's pages can do without.
@@ -28,8 +31,11 @@ type skipper struct {
 	began time.Time
 	step  skip.Step
 	plan  *skip.Plan
-	// doubted is what the page gave by the plan, if that could not be used.
-	doubted *result
+	// omitted is the page as it loaded by the plan, for as long as that is to be held against a full load. The recipe in
+	// readWith has made reading of it, which is nil unless that is a record.
+	omitted  *pageload.Page
+	readWith *cache.Known
+	reading  *result
 }
 
 func (s *skipper) applies() bool {
@@ -58,32 +64,54 @@ func (s *skipper) read(ctx context.Context) (*pageload.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := s.replayRecord(p)
-	if doubt := proof.Doubt(s.plan, skipPage(r)); doubt != "" {
+	s.omitted, s.readWith, s.reading = p, s.recipe.known, s.replayRecord(s.recipe.known, p)
+	if doubt := proof.Doubt(s.plan, s.skipPage(s.reading)); doubt != "" {
 		s.log.Debug().Str("url", s.page.URL).Str("reason", doubt).Msg("the page is loaded again with all its scripts")
-		s.doubted = r
 		return nil, nil
 	}
 	return p, nil
 }
 
 // replayRecord returns nil unless the recipe finds a record on the page.
-func (s *skipper) replayRecord(p *pageload.Page) *result {
-	if r := s.replay(s.recipe.known, p); r != nil && r.data != nil {
+func (s *spec) replayRecord(known *cache.Known, p *pageload.Page) *result {
+	if r := s.replay(known, p); r != nil && r.data != nil {
 		return r
 	}
 	return nil
 }
 
-func skipPage(r *result) *skip.Page {
+func (s *spec) skipPage(r *result) *skip.Page {
 	if r == nil {
 		return nil
 	}
-	p := &skip.Page{Load: r.page.Study, Tree: r.page.Page, Elements: extractor.Elements(r.page.Page, r.evidence.Fields)}
-	for _, e := range r.evidence.Fields {
+	fields := r.evidence.Fields
+	p := &skip.Page{Load: r.page.Study, Tree: r.page.Page, Elements: extractor.Elements(r.page.Page, fields)}
+	p.Found, p.Lacks = map[string]bool{}, firstGap(s.task.Shape(), r.data)
+	for _, e := range fields {
 		p.Fields = append(p.Fields, e.Field[strings.LastIndex(e.Field, ".")+1:])
+		isItem := func(inner extractor.Evidence) bool { return strings.HasPrefix(inner.Field, e.Field+"[]") }
+		if p.Found[e.Field] = e.Element != "" || slices.ContainsFunc(fields, isItem); !p.Found[e.Field] {
+			p.Lacks = cmp.Or(e.Field, "the list")
+		}
 	}
 	return p
+}
+
+// firstGap names a field that has no value, or returns "". Evidence shows that only for the first record of a list.
+func firstGap(shape *task.Shape, data any) (name string) {
+	if items, _ := data.([]any); shape.Item != nil {
+		for _, item := range items {
+			name = cmp.Or(name, firstGap(shape.Item, item))
+		}
+	}
+	record, _ := data.(map[string]any)
+	for _, field := range shape.Fields {
+		if record[field.Name] == nil {
+			return field.Name
+		}
+		name = cmp.Or(name, firstGap(field, record[field.Name]))
+	}
+	return name
 }
 
 // conclude holds the proof against what the job has made of the full page: the result r, or the fault failed.
@@ -91,104 +119,93 @@ func (s *skipper) conclude(ctx context.Context, r *result, failed error) error {
 	if s.began.IsZero() {
 		return nil
 	}
-	full, proof := s.page.Rendered, &s.site.skips.proof
-	decided := failed == nil && r != nil && r.page == full
-	if full == nil || !decided && !fault.Is(failed, fault.Undecided) {
-		return s.settle(ctx, nil)
-	}
-	hasRecord := decided && r.data != nil
-	differs := func(omitted *result) bool {
-		return omitted != nil && (!hasRecord || len(s.x.Differences(omitted.data, r.data)) > 0)
-	}
-	switch {
-	case s.step == skip.Full && full.Foreign:
-		proof.Saw()
-	case differs(s.doubted):
-		return s.settle(ctx, proof.Differed(s.plan))
-	case s.doubted != nil:
-		proof.Agreed(s.plan, skipPage(s.doubted))
-	}
-	if full.Study == nil {
-		return s.settle(ctx, nil)
-	}
-	if hasRecord {
-		if err := s.settle(ctx, proof.Observe(full.Study, s.job.Batch, s.began)); err != nil {
-			return err
-		}
-	}
-	if s.step != skip.Compare {
+	skips, known := &s.site.skips, s.recipe.known
+	found := s.weigh(ctx, r, failed)
+	refuted := found.With(skips.owed.Swap(nil)).With(skips.proof.Overdue(s.job.Batch))
+	if refuted == nil {
 		return nil
 	}
-	p, err := s.page.RenderWithout(ctx, &skip.Omission{Scripts: s.plan.Scripts, Globals: full.Study.Globals}, true)
-	omitted := s.replayRecord(p)
-	if differs(omitted) {
-		return s.settle(ctx, proof.Differed(s.plan))
-	}
-	// A page that the recipe cannot read in full either says nothing, and nor does a site that has asked for a pause.
-	if err == nil && (omitted != nil || hasRecord && r.source == FromReplay) {
-		if objection := proof.Compare(s.plan, full.Study, skipPage(omitted)); objection != "" {
-			s.log.Debug().Str("url", s.page.URL).Str("reason", objection).Msgf("it needs some scripts of %s", s.plan)
-		}
-	}
-	return nil
-}
-
-// settle takes back the results that a refutation calls into question, or those of one that an earlier job could not.
-func (s *skipper) settle(ctx context.Context, refuted *skip.Refutation) error {
-	owed := &s.site.skips.owed
-	if refuted == nil {
-		if refuted = owed.Swap(nil); refuted == nil {
-			return nil
-		}
-	}
 	_, err := s.takeBackSkips(ctx, refuted)
-	if err != nil {
-		owed.Store(refuted)
+	if found == nil { // the job's own result may be one of those that are to be read again
+		s.recipe.known = known
 	}
 	return storageFault(err)
 }
 
-func (a *auditor) takeBackSkips(ctx context.Context, refuted *skip.Refutation) (n int64, err error) {
-	span := &cache.Span{Finder: a.job.ID, Since: refuted.Since}
-	if refuted.Since.IsZero() {
-		span, err = a.openSpan(ctx)
+// weigh gives the proof the job's loads, and returns what those refute.
+func (s *skipper) weigh(ctx context.Context, r *result, failed error) (refuted *skip.Refutation) {
+	full, proof := s.page.Rendered, &s.site.skips.proof
+	decided := failed == nil && r != nil && r.page == full
+	if !decided {
+		r = nil
 	}
-	if err == nil {
-		err = a.recipe.lockLatest(ctx)
+	switch {
+	case full == nil:
+		return nil
+	case s.omitted != nil:
+		// If the recipe reads both loads alike, a fault is its own.
+		replayed := s.replay(s.readWith, full)
+		if whole := cmp.Or(replayed, r); replayed == nil && (s.reading == nil || r == nil && !fault.Is(failed, fault.Undecided)) {
+			return nil
+		} else if !s.alike(s.reading, whole) {
+			return s.blame(ctx, s.readWith, s.plan, s.reading, whole)
+		} else if s.reading != nil {
+			proof.Agreed(s.plan, s.skipPage(s.reading))
+		}
+		return nil
+	case !decided && !fault.Is(failed, fault.Undecided):
+		return nil
+	case s.step == skip.Full && full.Foreign:
+		proof.Saw()
 	}
-	defer a.recipe.unlock()
-	if err != nil {
-		return 0, err
+	if full.Study != nil && dataOf(r) != nil {
+		refuted = proof.Observe(full.Study, s.job.Batch, s.began)
 	}
-	learner, next := a.recipe.learner, a.recipe.learner.Recipe
-	if refuted.Since.IsZero() { // no worker is to prove it again, from pages on which it holds
-		next = next.WithAllScripts()
+	if full.Study != nil && s.step == skip.Compare {
+		refuted = s.compare(ctx, r).With(refuted)
 	}
-	if err := learner.Save(ctx, next, refuted.Reason, span); err != nil {
-		return 0, err
-	}
-	a.recipe.known = learner.Known // or the job's own result would be in the span
-	return a.takeBack(ctx, span, nil, refuted.Reason)
+	return refuted
 }
 
-// overruleSkips is for an audit that has found other values than a page gave without some scripts. It gives no verdict if
-// the recipe reads the same from the full page, so that the recipe is at fault.
-func (a *auditor) overruleSkips(ctx context.Context, replayed *result) (cache.AuditResult, int64, error) {
-	if replayed.plan == nil {
-		return "", 0, nil
+// compare loads the page by the plan, after the job has made r of it in full.
+func (s *skipper) compare(ctx context.Context, r *result) *skip.Refutation {
+	full, known := s.page.Rendered, s.recipe.known
+	p, err := s.page.RenderWithout(ctx, &skip.Omission{Scripts: s.plan.Scripts, Globals: full.Study.Globals}, true)
+	omitted, replayed := s.replayRecord(known, p), s.replayRecord(known, full)
+	// A page that the recipe cannot read in full either says nothing, and nor does a site that has asked for a pause.
+	if err != nil || omitted == nil && replayed == nil {
+		return nil
 	}
-	if full := a.replay(a.recipe.known, a.page.Rendered); full != nil && a.x.Differing(full.data, replayed.data) == nil {
-		return "", 0, nil
+	if whole := cmp.Or(replayed, r); !s.alike(omitted, whole) {
+		if later := s.target(s.page.URL); later.LoadRendered(ctx) == nil {
+			if whole = s.replayRecord(known, later.Rendered); s.alike(omitted, whole) {
+				return nil // the page has changed since its first load
+			}
+		}
+		return s.blame(ctx, known, s.plan, omitted, whole)
 	}
-	n, err := a.takeBackSkips(ctx, a.site.skips.proof.Differed(replayed.plan))
-	return cache.AuditRetired, n, err
+	objection, refuted := s.site.skips.proof.Compare(s.plan, full.Study, s.skipPage(omitted))
+	if objection != "" {
+		s.log.Debug().Str("url", s.page.URL).Str("reason", objection).Msgf("it needs some scripts of %s", s.plan)
+	}
+	return refuted
 }
 
 // replayOmitting is tryRendered's first try. It returns neither a result nor an error if the page has to be loaded in full.
 func (e *extraction) replayOmitting(ctx context.Context) (*result, error) {
-	p, err := e.skipper.read(ctx)
+	s := &e.skipper
+	p, err := s.read(ctx)
+	if p == nil {
+		return nil, err
+	}
+	doubt := e.doubt
 	r := e.replayOwn(p)
 	if r == nil || e.swap != nil {
+		e.doubt = doubt
+		// A swap stands only if the full page shows it too. It is then not counted a second time.
+		if err = e.page.LoadRendered(ctx); !e.alike(s.reading, e.replay(s.readWith, e.page.Rendered)) {
+			e.swap = nil
+		}
 		return nil, err
 	}
 	if e.page.Seen != nil {
@@ -196,6 +213,11 @@ func (e *extraction) replayOmitting(ctx context.Context) (*result, error) {
 			return nil, err
 		}
 	}
-	r.plan, r.evidence.Without = e.skipper.plan, e.skipper.plan.Parties
-	return e.auditor.review(ctx, r, nil)
+	r.plan, r.evidence.Without = s.plan, s.plan.Parties
+	reviewed, err := e.auditor.review(ctx, r, nil)
+	if err == nil && reviewed == r && e.page.Rendered != nil && !r.evidence.Audited {
+		return nil, nil // an audit could not read the full page, so that is in doubt
+	}
+	s.omitted = nil
+	return reviewed, err
 }
