@@ -55,10 +55,11 @@ func (p *Proof) Agreed(plan *Plan, omitted *Page) {
 func (p *Proof) Compare(plan *Plan, full *Load, omitted *Page) (objection string, refuted *Refutation) {
 	marks := marksOf(omitted.Tree)
 	culprit, objection := plan.reaches(omitted)
+	unwatched := func(name string) bool { return !slices.Contains(plan.Globals, name) }
 	var unseen string
 	if !runsAlike(full, omitted.Load) {
 		unseen = "the page's own code runs in another way"
-	} else if i := slices.IndexFunc(omitted.Missed, func(name string) bool { return !slices.Contains(plan.Globals, name) }); i >= 0 {
+	} else if i := slices.IndexFunc(omitted.Missed, unwatched); i >= 0 {
 		unseen = "the page looks for " + omitted.Missed[i]
 	}
 	p.mu.Lock()

@@ -145,11 +145,11 @@ func (s *skipper) weigh(ctx context.Context, r *result, failed error) (refuted *
 	case s.omitted != nil:
 		// If the recipe reads both loads alike, a fault is its own.
 		replayed := s.replay(s.readWith, full)
-		if whole := cmp.Or(replayed, r); replayed == nil && (s.reading == nil || r == nil && !fault.Is(failed, fault.Undecided)) {
-			return nil
-		} else if !s.alike(s.reading, whole) {
+		switch whole := cmp.Or(replayed, r); {
+		case replayed == nil && (s.reading == nil || r == nil && !fault.Is(failed, fault.Undecided)):
+		case !s.alike(s.reading, whole):
 			return s.blame(ctx, s.readWith, s.plan, s.reading, whole)
-		} else if s.reading != nil {
+		case s.reading != nil:
 			proof.Agreed(s.plan, s.skipPage(s.reading))
 		}
 		return nil
