@@ -117,6 +117,9 @@ func (c *contract) tryUpkeep(finished string) {
 
 	c.refused("bad_request", "POST /prune", nil)
 	c.wantText(c.call("POST /prune", object{"older_than": "30d"}).text, `{"batches":0,"jobs":0}`)
+	c.call("POST /prune", object{"older_than": "1ms"})
+	c.api("GET /batches/"+finished, nil) // It still has a message to send.
+	c.exec(`UPDATE rote.outbox SET next_at = NULL`)
 	c.call("POST /prune", object{"older_than": "1ms", "dry_run": true})
 	c.api("GET /batches/"+finished, nil)
 	c.call("POST /prune", object{"older_than": "1ms"})
