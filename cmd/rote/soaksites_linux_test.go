@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"html"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -65,6 +66,7 @@ func (s *soakSites) shop(i int) string {
 func (s *soakSites) broken(w http.ResponseWriter, r *http.Request) bool {
 	switch {
 	case s.hanging.Load():
+		_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the client has left.
 		<-r.Context().Done()
 	case s.failing.Load():
 		http.Error(w, "Something went wrong.", http.StatusInternalServerError+len(r.URL.Path)%2*3) // or 503
