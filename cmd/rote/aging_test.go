@@ -175,10 +175,12 @@ func BenchmarkAging(b *testing.B) {
 		}
 		b.ReportMetric(middle(rates["full"])/middle(rates["empty"]), "full/empty")
 
-		// A million jobs from a partition that stays, which is the slow way. Then all of the next partition too.
+		// A million jobs from a partition that stays, then the rest of it but for the batch that taught, then all of the next.
 		full.prune(shop, "prune-rows", storedNights/10)
-		full.prune(shop, "prune-partitions", int(full.count(`SELECT count(*) FROM rote.batches WHERE queue = 'unserved'
-			AND id < (SELECT end_batch FROM rote.partitions ORDER BY first_batch OFFSET 1 LIMIT 1)`)))
+		for i, name := range []string{"prune-rewrite", "prune-partition"} {
+			full.prune(shop, name, int(full.count(`SELECT count(*) FROM rote.batches WHERE queue = 'unserved'
+				AND id < (SELECT end_batch FROM rote.partitions ORDER BY first_batch OFFSET $1 LIMIT 1)`, i)))
+		}
 		full.stop()
 		full.reportMemory(full.worker)
 		full.reportMemory(full.dashboard)
