@@ -58,13 +58,14 @@ type pausedRequest struct {
 func (t *tab) paused(params jsonv2.Value) {
 	e := event[pausedRequest](params)
 	command, order := cdpfetch.CommandContinueRequest, map[string]any{"requestId": e.ID}
-	if t.pausesAll() && e.Type == "Script" && e.FrameID == t.main && t.window.visit.Omit.Omits(e.Request.URL) {
+	switch {
+	case t.pausesAll() && e.Type == "Script" && e.FrameID == t.main && t.window.visit.Omit.Omits(e.Request.URL):
 		// With an empty one, the page goes on as it would, and shows it if it needs what the script defines.
 		command, order = cdpfetch.CommandFulfillRequest, e.allowed()
-	} else if t.kept != nil && e.Type == "Document" && e.FrameID == t.main {
+	case t.kept != nil && e.Type == "Document" && e.FrameID == t.main:
 		command, order, t.kept = cdpfetch.CommandFulfillRequest, t.kept, nil
 		order["requestId"] = e.ID
-	} else if t.askedBefore(e) {
+	case t.askedBefore(e):
 		header := headerOf(e.Request.Headers)
 		if e.Request.Method == http.MethodGet {
 			header.Set("Cache-Control", "no-cache")

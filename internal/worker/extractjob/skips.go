@@ -41,7 +41,8 @@ type skipper struct {
 func (s *skipper) applies() bool {
 	p, recipe := s.page, s.recipe.known.Recipe
 	// The proof covers the recipe's values: not a page's links, its whole text, or what a job does there.
-	covered := !p.NeedsLinks && !p.Photograph && !s.task.Markdown && s.judged == nil && len(s.job.Task.Steps)+len(s.job.Task.Pins) == 0
+	covered := !p.NeedsLinks && !p.Photograph && !s.task.Markdown && s.judged == nil &&
+		len(s.job.Task.Steps)+len(s.job.Task.Pins) == 0
 	return covered && s.began.IsZero() && p.Rendered == nil && !p.Given && !recipe.NeedsAllScripts()
 }
 
