@@ -80,7 +80,8 @@ func TestALearnerThatOutlivesItsLeaseSavesNothing(t *testing.T) {
 		return l
 	}
 	frozen := lead()
-	must(db.Exec(t.Context(), `UPDATE rote.recipes SET learner_until = '-infinity'`))
+	// If the lease kept its holder, a renewal could bring it back, and the next learner would wait for ever.
+	must(db.Exec(t.Context(), `UPDATE rote.recipes SET learner = 0, learner_until = '-infinity'`))
 	next := lead()
 	if err := frozen.Learn(t.Context(), extractor.New(names), updateOn(1)); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("got %v, want ErrLeaseLost", err)

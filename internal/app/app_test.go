@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -145,7 +146,12 @@ func TestSteeringShowsInTheConcerns(t *testing.T) {
 	want(ok(a.Queue.Cancel(ctx, batch))(t), 3, "")
 	want(ok(a.Retry(ctx, batch, queue.Selection{}))(t), 0, "")
 	want(ok(a.Retry(ctx, batch, queue.Selection{Canceled: true}))(t), 3, "no_worker 3 slow")
-	if o := ok(a.Overview(ctx, ""))(t); o.Backlog != 3 || o.RedisDown || ok(a.HasWorker(ctx, "slow", 0))(t) {
+	o := ok(a.Overview(ctx, ""))(t)
+	// Redis counts as down if it takes a second to answer, as it may on a busy machine.
+	for deadline := time.Now().Add(time.Minute); o.RedisDown && time.Now().Before(deadline); {
+		o = ok(a.Overview(ctx, ""))(t)
+	}
+	if o.Backlog != 3 || o.RedisDown || ok(a.HasWorker(ctx, "slow", 0))(t) {
 		t.Errorf("the backlog is %d, Redis is down: %v, or the queue has a worker", o.Backlog, o.RedisDown)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rote/rote/jobs"
 )
@@ -53,6 +54,8 @@ func TestAChainThatIsKilledInEachTaskEntersEachOrderOnce(t *testing.T) {
 	})
 	r.addForm(func(name string) {
 		if fmt.Fprintln(got, name); forms.Add(1) == 2 {
+			// Until its outcome is stored, the kill would leave the first form in doubt too.
+			r.await("the first form", func() bool { return r.count("rote.jobs WHERE batch_id = 2 AND state = 'succeeded'") > 0 })
 			kill()
 		}
 	})
@@ -89,7 +92,8 @@ func TestAScheduledChainEntersOnlyWhatIsNew(t *testing.T) {
 	r.wantText(r.rote("run", "orders.yaml", "--then", "add.yaml", "--set", "page=1", "--dry-run", "--sample", "1"), `"fields":[["name","Alder1"]]`)
 	r.wantSent(got, "")
 
-	r.rote("schedule", "add", "orders.yaml", "--then", "add.yaml", "-i", "pages.csv", "--cron", "@yearly", "--out", "run.csv")
+	distant := fmt.Sprintf("0 0 1 %d *", time.Now().AddDate(0, 6, 0).Month()) // a tick would add a run
+	r.rote("schedule", "add", "orders.yaml", "--then", "add.yaml", "-i", "pages.csv", "--cron", distant, "--out", "run.csv")
 	r.start("worker")
 	first := r.rote("schedule", "run", "orders")
 	results := r.results(r.command("results", first, "--wait", "--input-order").exits(1).stdout.String())

@@ -47,6 +47,13 @@ func TestDjangoExample(t *testing.T) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	r.check(err)
 	address := free.Addr().String()
+	// An open connection keeps the port from other tests' servers, and still lets Django listen on it.
+	caller, err := net.Dial("tcp", address)
+	r.check(err)
+	defer caller.Close()
+	holder, err := free.Accept()
+	r.check(err)
+	defer holder.Close()
 	r.check(free.Close())
 	example := func(name string) string { return r.example("django/"+name, "127.0.0.1:8000", address) }
 	setUp := fenced.FindStringSubmatch(r.read(example("README.md")))[2]

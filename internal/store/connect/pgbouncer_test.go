@@ -15,7 +15,7 @@ import (
 func TestPgBouncerInTransactionMode(t *testing.T) {
 	db, _ := testenv.EmptyDatabase(t)
 	postgres := db.Config().ConnConfig
-	address, port := freeAddress()
+	address, port := freeAddress(t)
 	config := filepath.Join(t.TempDir(), "pgbouncer.ini")
 	check(t, os.WriteFile(config, fmt.Appendf(nil, `[databases]
 rote = host=%s port=%d dbname=%s user=rote

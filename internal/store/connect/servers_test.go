@@ -37,9 +37,15 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func freeAddress() (address, port string) {
+// freeAddress returns an address that nothing listens on. A connection to it stays open, so the system gives
+// its port to no other test, though a server that names the port can listen there.
+func freeAddress(t *testing.T) (address, port string) {
+	t.Helper()
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer l.Close()
+	caller := must(net.Dial("tcp", l.Addr().String()))
+	holder := must(l.Accept())
+	t.Cleanup(func() { _, _ = caller.Close(), holder.Close() })
 	return l.Addr().String(), fmt.Sprint(l.Addr().(*net.TCPAddr).Port)
 }
 
@@ -116,9 +122,9 @@ func TestRedisWithTLSAndAPasswordBehindSentinel(t *testing.T) {
 		return []string{"--bind", "127.0.0.1", "--port", "0", "--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key,
 			"--tls-ca-cert-file", cert, "--tls-auth-clients", "no", "--tls-replication", "yes"}
 	}
-	master, masterPort := freeAddress()
+	master, masterPort := freeAddress(t)
 	serve(t, master, "redis-server", append(secure(masterPort), "--save", "", "--requirepass", "s3/cret")...)
-	sentinel, sentinelPort := freeAddress()
+	sentinel, sentinelPort := freeAddress(t)
 	config := filepath.Join(dir, "sentinel.conf")
 	check(t, os.WriteFile(config, []byte("sentinel monitor main 127.0.0.1 "+masterPort+" 1\nsentinel auth-pass main s3/cret\n"), 0o600))
 	serve(t, sentinel, "redis-server", append([]string{config, "--sentinel"}, secure(sentinelPort)...)...)
@@ -138,7 +144,7 @@ func TestPostgresWithTLS(t *testing.T) {
 		text := must(os.ReadFile(filepath.Join(filepath.Dir(cert), name)))
 		must(conn.Exec(t.Context(), `COPY (SELECT unnest(string_to_array('`+string(text)+`', E'\n'))) TO PROGRAM 'umask 77; cat > `+name+`'`))
 	}
-	address, port := freeAddress()
+	address, port := freeAddress(t)
 	must(conn.Exec(t.Context(), `ALTER SYSTEM SET ssl = on`))
 	check(t, conn.Close(t.Context()))
 	check(t, server.Stop())
@@ -151,7 +157,7 @@ func TestPostgresWithTLS(t *testing.T) {
 func TestMistakesNameTheSettingAndNoPassword(t *testing.T) {
 	t.Parallel()
 	_, database := testenv.Database(t)
-	closed, _ := freeAddress()
+	closed, _ := freeAddress(t)
 	for _, c := range []struct {
 		config connect.Config
 		want   string

@@ -227,8 +227,12 @@ func TestFormsWaitForAPersonAfterARestore(t *testing.T) {
 
 	warnings := make(chan string, 100)
 	stop := o.work(o.redis(), Options{Lease: quick.Lease, Log: zerolog.New(lineWriter(warnings)).Level(zerolog.WarnLevel)}, o.handle)
-	if asynqQueue := <-warnings; !strings.Contains(asynqQueue, fmt.Sprintf("batch %d is paused: the database was restored", batch)) {
-		t.Errorf("the worker logged %s", asynqQueue)
+	warning := <-warnings
+	for strings.Contains(warning, "trying again") { // A slow answer from a server is warned of too.
+		warning = <-warnings
+	}
+	if !strings.Contains(warning, fmt.Sprintf("batch %d is paused: the database was restored", batch)) {
+		t.Errorf("the worker logged %s", warning)
 	}
 	stop()
 

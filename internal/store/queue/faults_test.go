@@ -233,7 +233,7 @@ func TestSIGTERMHandsJobsBack(t *testing.T) {
 	fl := processFixture(t, func(_ *fleet, r *http.Request, _ string) { <-r.Context().Done() })
 	pages, forms := fl.enqueue(reading, 5), fl.enqueue(acting, 1)
 	worker := fl.start()
-	fl.until("all have called", func() bool { fl.mu.Lock(); defer fl.mu.Unlock(); return fl.total >= 6 })
+	fl.until("all have called", func() bool { fl.mu.Lock(); defer fl.mu.Unlock(); return len(fl.calls) == 6 })
 	fl.must(worker.Process.Signal(syscall.SIGTERM))
 	fl.must(worker.Wait())
 	if a, b := fl.status(pages), fl.status(forms); a.Queued != 5 || b.InDoubt != 1 || fl.count(`SELECT sum(retries)::int FROM rote.jobs`) != 0 {

@@ -19,8 +19,8 @@ const (
 	acting  = "name: act\nurl: https://erp.example/{{n}}\nrate: unlimited\nsteps: [{act: Save}]\n"
 )
 
-// quick makes a worker notice things in a tenth of the usual time.
-var quick = Options{Backoff: time.Millisecond, Lease: 3 * time.Second}
+// quick makes a worker retry at once. With a shorter lease, a stall of the machine would cancel the attempts in progress.
+var quick = Options{Backoff: time.Millisecond, Lease: 8 * time.Second}
 
 type fixture struct {
 	*Queue

@@ -72,18 +72,27 @@ func TestAHandlerThatHangsIsGivenUp(t *testing.T) {
 	f := setup(t)
 	batch := f.enqueue(acting+"retries: 0", 3)
 	options := quick
-	options.JobTimeout = time.Second
-	wake, late := make(chan struct{}), make(chan error)
+	options.JobTimeout = 10 * time.Minute
+	// A timeout short enough to wait for could end an attempt before it is where the test needs it.
+	makeOverdue := func(j *Job) {
+		j.runner.mu.Lock()
+		defer j.runner.mu.Unlock()
+		j.busySince = j.busySince.Add(-options.JobTimeout)
+	}
+	idle, wake, late := make(chan struct{}), make(chan struct{}), make(chan error)
 	f.work(f.redis(), options, func(ctx context.Context, j *Job) Outcome {
 		switch row(j) {
 		case 1:
+			<-idle
+			makeOverdue(j)
 			<-wake
 			late <- j.Intend(context.WithoutCancel(ctx))
 		case 2:
 			_ = j.Intend(ctx)
+			makeOverdue(j)
 			<-wake
 		case 3:
-			j.Idle(func() { <-wake })
+			j.Idle(func() { makeOverdue(j); close(idle); <-wake })
 		}
 		return Outcome{}
 	})

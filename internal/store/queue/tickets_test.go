@@ -47,17 +47,14 @@ func TestIdleJobsLeaveSlotsForOtherBatches(t *testing.T) {
 func TestHighPriorityGetsMostTickets(t *testing.T) {
 	f := setup(t)
 	low, high := f.enqueue(reading, 2000, jobs.Options{Priority: "low"}), f.enqueue(reading, 2000, jobs.Options{Priority: "high"})
-	var lows, highs atomic.Int64
-	f.work(f.redis(), Options{Concurrency: 8}, func(_ context.Context, j *Job) Outcome {
-		if j.Batch == high {
-			highs.Add(1)
-		} else if n := highs.Load(); j.Batch == low && n > 0 && n < 2000 {
-			lows.Add(1)
-		}
-		return Outcome{}
-	})
-	if f.wait(high); lows.Load() > 600 {
-		t.Errorf("%d jobs of low priority ran beside 2,000 of high", lows.Load())
+	f.work(f.redis(), Options{Concurrency: 8}, func(context.Context, *Job) Outcome { return Outcome{} })
+	f.wait(high)
+	// The times of the claims count, since a handler that is slow to start would let any number of others pass.
+	lows := f.count(`SELECT count(*) FROM rote.jobs,
+		(SELECT min(started_at) AS began, max(started_at) AS ended FROM rote.jobs WHERE batch_id = $1) high
+		WHERE batch_id = $2 AND started_at BETWEEN high.began AND high.ended`, high, low)
+	if lows > 600 {
+		t.Errorf("%d jobs of low priority ran beside 2,000 of high", lows)
 	}
 }
 
