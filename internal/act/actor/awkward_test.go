@@ -137,9 +137,10 @@ func TestSlowPages(t *testing.T) {
 		t.Parallel()
 		s := newSite(t, map[string]any{
 			"/":      `<button onclick="` + post + `.then(() => document.body.append('It was saved'))">Save</button>`,
-			"POST /": func(http.ResponseWriter, *http.Request) { time.Sleep(4 * time.Second) },
+			"POST /": func(http.ResponseWriter, *http.Request) { time.Sleep(6 * time.Second) },
 		})
-		r.succeed(t, s.task(t, "step_timeout: 3s\nsteps:"+saveStep))
+		// The step waits twice its time, which leaves a busy machine four seconds.
+		r.succeed(t, s.task(t, "step_timeout: 5s\nsteps:"+saveStep))
 		s.want(t, "a=1")
 	})
 	t.Run("a form that comes after the page has settled", func(t *testing.T) {
@@ -167,7 +168,10 @@ func TestAMessageOnASocketIsACommit(t *testing.T) {
 	r := newRig(t, nil)
 	var messages atomic.Int32
 	s := newSite(t, map[string]any{
-		"/": `<button onclick="socket.send('save')">Save</button><script>const socket = new WebSocket("ws://" + location.host + "/socket")</script>`,
+		// An earlier click would find the socket closed, or have the site's greeting taken for its answer.
+		"/": `<button id=b hidden onclick="socket.send('save')">Save</button><script>
+			const socket = new WebSocket("ws://" + location.host + "/socket");
+			socket.onmessage = () => b.hidden = false</script>`,
 		"/socket": func(w http.ResponseWriter, r *http.Request) {
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			defer conn.Close()
@@ -179,11 +183,12 @@ func TestAMessageOnASocketIsACommit(t *testing.T) {
 			_, _ = io.Copy(io.Discard, conn)
 		},
 	})
-	unmarked := s.task(t, "steps: [{click: Save, expect: was saved, timeout: 500ms}]")
+	unmarked := s.task(t, "steps: [{click: Save, expect: was saved, timeout: 4s}]")
 	if got := r.worker.DryRun(t.Context(), &queue.Job{Task: unmarked, Input: task.Row("{}"), URL: s.URL}); got.Step == "" || messages.Load() != 0 {
 		t.Errorf("a dry run sent %d messages: %+v", messages.Load(), got)
 	}
-	if r.fail(t, unmarked, "{}", jobs.InDoubt, fault.Unconfirmed, "has had no answer"); messages.Load() != 1 {
+	r.fail(t, unmarked, "{}", jobs.InDoubt, fault.Unconfirmed, "has had no answer")
+	if await(t, "the message", func() bool { return messages.Load() > 0 }); messages.Load() != 1 {
 		t.Errorf("it was sent %d times", messages.Load())
 	}
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/rote/rote/jobs"
 )
 
+// impatient is only for a task that finds nothing to act on. On a busy machine, a commit takes longer.
+const impatient = "step_timeout: 300ms\n"
+
 func TestAbsentIsNotTheSameAsNotLoadedYet(t *testing.T) {
 	r := newRig(t, nil)
 	const (
@@ -118,11 +121,11 @@ func TestADecisionIsNotReplayed(t *testing.T) {
 	r.wantCalls(t, 3+4+2)
 
 	const dialog = `<div role=dialog aria-label=Confirm><p>%s<form method=post><button>Yes</button></form></div>`
-	remove := s.task(t, "steps: [{act: Remove it, commit: true, expect: was saved, timeout: 300ms}]")
+	const remove = "steps: [{act: Remove it, commit: true, expect: was saved}]"
 	s.set("/", fmt.Sprintf(dialog, "Remove it?"))
-	r.succeed(t, remove)
+	r.succeed(t, s.task(t, remove))
 	s.set("/", fmt.Sprintf(dialog, "Remove its invoices as well?"))
-	r.fail(t, remove, "{}", jobs.Failed, fault.NoTarget, "the invoices too")
+	r.fail(t, s.task(t, impatient+remove), "{}", jobs.Failed, fault.NoTarget, "the invoices too")
 	s.want(t, "")
 }
 
@@ -145,16 +148,15 @@ func TestAValueIsLookedForInOneColumn(t *testing.T) {
 		table += fmt.Sprintf(`<tr><td>%s<td>%s<td><button name=id value=%[1]s>Block</button>`, row[0], row[1])
 	}
 	s := newSite(t, map[string]any{"/": table + `</table></form>`})
-	block := func(how string) string {
-		return "step_timeout: 300ms\nsteps: [{" + how + ", commit: true, expect: was saved}]"
-	}
+	block := func(how string) string { return "steps: [{" + how + ", commit: true, expect: was saved}]" }
 	const bolt, byWho = `{"who":"Bolt","firma":"Bolt"}`, `click: {name: Block, in: "{{who}}"}`
 
-	r.fail(t, s.task(t, block(`click: {name: Block, in: "{{firma}}"}`)), bolt, jobs.Failed, fault.NoTarget, `found no "Block" in "Bolt"`)
-	r.fail(t, s.task(t, block(byWho)), bolt, jobs.Failed, fault.Ambiguous, "Add `column: Contact`")
+	r.fail(t, s.task(t, impatient+block(`click: {name: Block, in: "{{firma}}"}`)), bolt,
+		jobs.Failed, fault.NoTarget, `found no "Block" in "Bolt"`)
+	r.fail(t, s.task(t, impatient+block(byWho)), bolt, jobs.Failed, fault.Ambiguous, "Add `column: Contact`")
 	for _, how := range []string{byWho, `act: "Block {{who}}"`} {
 		r.succeed(t, s.task(t, block(how)), `{"who":"Acme"}`)
-		r.fail(t, s.task(t, block(how)), bolt, jobs.Failed, fault.NoTarget, `"Bolt"`)
+		r.fail(t, s.task(t, impatient+block(how)), bolt, jobs.Failed, fault.NoTarget, `"Bolt"`)
 		s.want(t, "id=Acme")
 	}
 	r.succeed(t, s.task(t, block(`click: {name: Block, in: "{{who}}", column: Contact}`)), bolt)

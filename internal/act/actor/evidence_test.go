@@ -1,6 +1,7 @@
 package actor_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -84,7 +85,7 @@ func TestAHopefulPageIsNoEvidence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, map[string]any{"/": c.page, "POST /": c.answer})
-			got := r.work(t, r.enqueue(t, s.task(t, "step_timeout: 2s\nsteps:"+fillName+saveStep), acme))[0]
+			got := r.work(t, r.enqueue(t, s.task(t, "step_timeout: 5s\nsteps:"+fillName+saveStep), acme))[0]
 			if sent := s.take(); got.Status != c.state || !strings.Contains(got.Error.Message, c.words) || len(sent) != c.sent {
 				t.Errorf("%s, %+v, and the site got %q", got.Status, got.Error, sent)
 			}
@@ -155,12 +156,17 @@ func TestACanceledJobThatSentNothingIsNotTriedAgain(t *testing.T) {
 	add := s.task(t, "step_timeout: 3s\nsteps:"+fillName+saveStep)
 	add.Retries = new(3)
 	batch := r.enqueue(t, add, acme)
-	go func() {
-		await(t, "the intent", func() bool { return r.text(t, `SELECT count(*) FROM rote.jobs WHERE intent_at IS NOT NULL`) == "1" })
-		if n, err := r.queue.Cancel(t.Context(), queue.Target(batch)); n != 0 || err != nil {
+	// The intent stands until the outcome is stored, so this cancel cannot come too late.
+	handle := func(ctx context.Context, job *queue.Job) queue.Outcome {
+		outcome := r.worker.Handle(ctx, job)
+		if job.Attempt > 1 {
+			t.Error("it was tried again")
+		} else if n, err := r.queue.Cancel(t.Context(), queue.Target(batch)); n != 0 || err != nil {
 			t.Errorf("canceled %d jobs that had begun their commit: %v", n, err)
 		}
-	}()
+		return outcome
+	}
+	check(t, r.queue.Run(t.Context(), batch, handle, queue.Options{}, jobs.Query{}, func(jobs.Result) error { return nil }))
 	if got := r.work(t, batch)[0]; got.Status != jobs.Canceled {
 		t.Errorf("it is %s: %+v", got.Status, got.Error)
 	}

@@ -172,7 +172,7 @@ func TestEachCommitOfALoopNeedsItsOwnEvidence(t *testing.T) {
 			await fetch('/', {method: 'POST', body: new URLSearchParams({n})});
 			if (n == 3) other.textContent = 'Talk to your manager'; else note.textContent ||= 'Done';
 		}</script>`})
-	what := s.task(t, `steps: [{for_each: list, steps: [{click: "{{item}}", commit: true, expect: Done, timeout: 2s}]}]`)
+	what := s.task(t, `steps: [{for_each: list, steps: [{click: "{{item}}", commit: true, expect: Done, timeout: 5s}]}]`)
 	r.succeed(t, what, `{"list":["A","B"]}`)
 	s.want(t, "n=1", "n=2")
 	r.fail(t, what, `{"list":["A","D","B"]}`, jobs.InDoubt, fault.Unconfirmed, "was not sent")

@@ -200,7 +200,9 @@ func TestRecovery(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, pages)
-			r.succeed(t, s.task(t, "steps:\n- {fill: A, value: x, timeout: 500ms}\n- {click: Save, timeout: 500ms}\n- expect: was saved"), "{}", "{}")
+			// The click's time must also cover its request, on a busy machine.
+			const steps = "steps:\n- {fill: A, value: x, timeout: 500ms}\n- {click: Save, timeout: 4s}\n- expect: was saved"
+			r.succeed(t, s.task(t, steps), "{}", "{}")
 			s.want(t, "a=x", "a=x")
 		})
 	}

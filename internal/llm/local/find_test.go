@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"testing"
+	"testing/synctest"
 )
 
 func TestFindOffersOnlyChatModels(t *testing.T) {
@@ -24,11 +25,14 @@ func TestFindOffersOnlyChatModels(t *testing.T) {
 	}
 	ollama := place("Ollama", says(`{"data":[{"id":"nomic-embed-text"},{"id":"qwen3:4b"},{"id":"\u001b[2J"}]}`))
 	llama := place("llama.cpp", says(`{"data":[{"id":"my model.gguf"}]}`))
-	offers := Find(t.Context(), []Place{
+	places := []Place{
 		ollama, place("a site", says("<html>")), place("no models", says(`{"data":null}`)),
 		place("hangs up", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
 		place("redirects", http.RedirectHandler("http://"+ollama.Address+"/v1/models", http.StatusFound).ServeHTTP), llama,
-	})
+	}
+	// This clock stands still during network calls, so a busy machine does not use up Find's patience.
+	var offers []Offer
+	synctest.Test(t, func(t *testing.T) { offers = Find(t.Context(), places) })
 	want := []Offer{{"Ollama", "http://" + ollama.Address + "/v1", "qwen3:4b"}, {"llama.cpp", "http://" + llama.Address + "/v1", "my model.gguf"}}
 	if !slices.Equal(offers, want) {
 		t.Fatalf("got %q", offers)

@@ -38,11 +38,15 @@ func TestJobsOfOneLoginShareScriptsAndNoData(t *testing.T) {
 		"/data":      cacheable(&own, "text/plain", "#N"),
 		"/work":      cacheable(&worker, "text/plain", "#N"),
 		"/worker.js": cacheable(new(atomic.Int32), "text/javascript", `fetch("/work").then(r => r.text()).then(postMessage)`),
+		"/never":     never,
+		// The open request keeps the page from being read before a slow worker has answered.
 		"/app.js": cacheable(&scripts, "text/javascript", `const text = url => fetch(url).then(r => r.text());
+			const busy = new AbortController(); fetch("/never", {signal: busy.signal}).catch(() => {});
 			const worked = new Promise(done => new Worker("/worker.js").onmessage = e => done(e.data));
 			Promise.all([text("/data"), text("`+other+`/data"), worked]).then(all => {
 				document.body.append("#COOKIE ", localStorage.who, " ", all.join(" "), localStorage.left ?? "");
 				document.cookie = "who=changed"; localStorage.who = localStorage.left = "changed";
+				busy.abort();
 			})`),
 	}.serve(t)
 	for i, who := range []string{"ann", "ann", "bob", "ann", "bob"} {
