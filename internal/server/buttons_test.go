@@ -69,7 +69,9 @@ func jobOf(batch string, row int) string { return fmt.Sprintf("%s%09d", batch, r
 // pointAt returns what makes one click at the spot where an element is now.
 func (v *visitor) pointAt(selector string) (click func()) {
 	v.Helper()
-	v.sees(selector, "")
+	v.still(selector)
+	// For a second after a refresh, the page refuses a click where another button stood, as one may have before the scroll.
+	v.await("the last refresh to be a second old", func() bool { return v.holds(`performance.now() - probe.refreshed > 1000`) })
 	at, err := chromedp.Run(v.tab, chromedp.Evaluate[[2]float64](fmt.Sprintf(`(e => { e.scrollIntoView({block: "center"});
 		const b = e.getBoundingClientRect(); return [b.x + b.width / 2, b.y + b.height / 2] })(document.querySelector(%q))`, selector)))
 	v.check(err)
@@ -81,6 +83,7 @@ func (v *visitor) pointAt(selector string) (click func()) {
 			_, err := chromedp.Call(v.tab, input.DispatchMouseEvent, event)
 			v.check(err)
 		}
+		v.rest()
 	}
 }
 
@@ -103,11 +106,13 @@ func TestAButtonActsOnceAndOnWhatItWasShownBeside(t *testing.T) {
 		v.press("#approve-" + jobOf(batch, row+1))
 		v.misses("#approve-" + jobOf(batch, row+1))
 		v.keys(kb.Enter)
+		v.rest()
 	}
 	v.sees("#inbox-count", "4")
 
 	// A second click, once the page has had the time to move its rows.
 	for row, path := range []string{"/inbox", "/batches/" + batch + "?status=waiting"} {
+		r.settled(batch)
 		v.open(path)
 		click := v.pointAt("#approve-" + jobOf(batch, row+3))
 		click()
@@ -121,7 +126,7 @@ func TestAButtonActsOnceAndOnWhatItWasShownBeside(t *testing.T) {
 	r.api("POST /jobs/"+jobOf(batch, 6)+"/approve", nil)
 	r.settled(batch)
 	v.press("#trouble .primary")
-	v.sees("#toasts", "Nothing was changed")
+	v.told("Nothing was changed")
 	v.open("/jobs/" + jobOf(batch, 5))
 	v.press("#trouble .danger")
 	v.sees("#timeline", "Rejectedby token link")
@@ -134,13 +139,14 @@ func TestAButtonActsOnceAndOnWhatItWasShownBeside(t *testing.T) {
 		v.press(button)
 		v.sees("#confirm", "that this search shows")
 		v.press("#confirm-yes")
-		v.sees("#toasts", map[string]string{"#approve-all": "Approved 2 jobs", "#retry": "Queued 1 job"}[button])
+		v.told(map[string]string{"#approve-all": "Approved 2 jobs", "#retry": "Queued 1 job"}[button])
 	}
 	v.open("/inbox")
 	v.fill("[name=q]", "cy\r")
 	v.sees("#approve-all .count", "1")
 	v.press("#reject-all")
 	v.press("#confirm-yes")
+	v.told("Rejected 1 job")
 	v.sees("#decided", "Rejected")
 	r.wantStates(batch, "succeeded:2 waiting:1 succeeded:2 failed:2 failed:1 canceled:1")
 
@@ -151,7 +157,7 @@ func TestAButtonActsOnceAndOnWhatItWasShownBeside(t *testing.T) {
 	r.api("POST /jobs/"+jobOf(batch, 6)+"/retry", object{"canceled": true})
 	v.sees("#waiting", "2 jobs")
 	v.press("#confirm-yes")
-	v.sees("#toasts", "Approved 1 job")
+	v.told("Approved 1 job")
 	r.wantStates(batch, "succeeded:2 succeeded:2 succeeded:2 failed:2 failed:1 waiting:2")
 }
 
@@ -159,7 +165,7 @@ func TestRunNowTwiceIsOneRunAndSigningOutLeadsToSigningIn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.clerk()
-	r.api("POST /schedules", object{"task": r.formTask(), "rows": []object{{"name": "fails"}}, "cron": "0 0 1 1 *", "queue": "desk"})
+	r.api("POST /schedules", object{"task": r.formTask(), "rows": []object{{"name": "fails"}}, "cron": farOff, "queue": "desk"})
 	v := r.visit()
 	v.open("/schedules/suppliers")
 	v.press("#run")
@@ -167,7 +173,8 @@ func TestRunNowTwiceIsOneRunAndSigningOutLeadsToSigningIn(t *testing.T) {
 	r.settled("1")
 	r.await("the second press to be answered", func() bool {
 		v.keys(kb.Enter)
-		return v.holds(`document.querySelector("#toasts").innerText.includes("no other run was started")`)
+		v.rest()
+		return v.wasTold("no other run was started")
 	})
 	if n := r.api("GET /batches", nil).get("items.#").Int(); n != 1 {
 		t.Errorf("there are %d runs", n)

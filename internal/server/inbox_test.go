@@ -104,7 +104,7 @@ func TestTheInboxShowsEnoughToDecideEvenIfTheWorkerIsKilled(t *testing.T) {
 
 	v.open("/inbox")
 	v.fill("[name=code]", "492817\r")
-	v.sees("#toasts", "The code is on its way")
+	v.told("The code is on its way")
 	v.press("#resume-" + paused)
 	v.misses("#paused-" + paused)
 	for _, job := range []string{jobOf(lost, 1), in.get("items.3.job").Str} {

@@ -53,7 +53,7 @@ func BenchmarkMillion(b *testing.B) {
 	r := newRig(b)
 	r.work("")
 	r.settled(r.enqueue(r.productTask(), products(1, 40)...))
-	r.api("POST /schedules", object{"task": r.productTask(), "rows": products(1, 100), "cron": "0 0 1 1 *"})
+	r.api("POST /schedules", object{"task": r.productTask(), "rows": products(1, 100), "cron": farOff})
 	exec := r.exec
 	exec(copyBatches)
 	exec(`UPDATE rote.batches SET queue = 'idle' WHERE id > 1`)

@@ -134,6 +134,9 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.shop.closed.Store(true)
 	forms := c.enqueue(c.formTask(), object{"name": "silent"}, object{"name": "silent"})
 	held := c.enqueue(c.formTask()+"approve: true\n", object{"name": "A"}, object{"name": "B"})
+	// The counts of the inbox take in these batches too.
+	c.settled(forms)
+	c.settled(held)
 	c.tryDecisions()
 
 	idle := c.call("POST /batches", object{"task": c.productTask(), "rows": products(1, 3), "queue": "idle", "priority": "low"}).get("batch").Str
@@ -149,7 +152,10 @@ func TestEveryOperationKeepsToTheDocument(t *testing.T) {
 	c.changes(0, "POST /batches/{batch}/retry", nil, idle)
 
 	c.settled(c.call("POST /trials", object{"task": c.productTask(), "url": c.origin + "/p/1"}).get("batch").Str)
-	schedule := object{"task": c.productTask() + "watch: {}\n", "rows": products(1, 40), "name": "every day", "cron": "0 0 1 1 *", "time_zone": "Asia/Tokyo"}
+	schedule := object{
+		"task": c.productTask() + "watch: {}\n", "rows": products(1, 40),
+		"name": "every day", "cron": farOff, "time_zone": "Asia/Tokyo",
+	}
 	c.call("POST /schedules", schedule)
 	c.refused("conflict", "POST /schedules", schedule)
 	run := func() string {

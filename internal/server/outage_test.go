@@ -119,7 +119,7 @@ func TestAScheduledRunSaysWhatItCouldNotRead(t *testing.T) {
 	task, down := r.unsteadyShop()
 	r.work("")
 	add := func(to int) {
-		r.api("POST /schedules", object{"task": task + "watch: {}\n", "rows": products(11, to), "cron": "0 0 1 1 *", "replace": true})
+		r.api("POST /schedules", object{"task": task + "watch: {}\n", "rows": products(11, to), "cron": farOff, "replace": true})
 	}
 	run := func() string {
 		batch := r.api("POST /schedules/kettles/run", nil).get("batch").Str
@@ -168,20 +168,21 @@ func TestAScheduledRunSaysWhatItCouldNotRead(t *testing.T) {
 func TestWithTheOnlyWorkerKilledNothingSeemsToRun(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	reaped := make(chan struct{})
-	go func() {
-		defer close(reaped)
-		queue.New(r.db).Reap(t.Context(), zerolog.Nop())
-	}()
-	t.Cleanup(func() { <-reaped })
 	forms := r.enqueue(r.formTask(), object{"name": "A"}, object{"name": "B"})
-	r.api("POST /schedules", object{"task": r.productTask(), "rows": products(1, 3), "cron": "0 0 1 1 *"})
+	r.api("POST /schedules", object{"task": r.productTask(), "rows": products(1, 3), "cron": farOff})
 	begun := r.api("POST /schedules/kettles/run", nil).get("batch").Str
 	// This is what a worker leaves when it is killed: two jobs running, one of them past its intent, and a batch half done.
 	r.exec(`INSERT INTO rote.workers (name, queues, lease_until) VALUES ('killed', '{default}', now())`)
 	r.exec(`UPDATE rote.jobs SET state = 'running', worker_id = 1, attempt = 1, started_at = now(),
 		intent_at = CASE WHEN input->>'name' = 'A' THEN now() END WHERE batch_id = $1`, forms)
 	r.exec(`UPDATE rote.jobs SET state = 'succeeded', finished_at = now(), finish_order = 1 WHERE input->>'n' = '1'`)
+	// A reaper that started sooner could remove the worker before it had its jobs.
+	reaped := make(chan struct{})
+	go func() {
+		defer close(reaped)
+		queue.New(r.db).Reap(t.Context(), zerolog.Nop())
+	}()
+	t.Cleanup(func() { <-reaped })
 
 	v := r.visit()
 	for _, path := range []string{"/", "/batches", "/batches/" + begun, "/jobs/" + begun + "000000002", "/schedules/kettles", "/batches/" + forms} {

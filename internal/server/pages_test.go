@@ -122,14 +122,14 @@ func TestCorrectAValueAndScheduleATask(t *testing.T) {
 	v.sees("#diff", "Removed")
 	v.press(`nav a[href="/"]`)
 	v.press("#concerns button")
-	v.sees("#toasts", "Queued 5 jobs again")
+	v.told("Queued 5 jobs again")
 	r.wantPrices(r.settled(batch), 0)
 
 	v.press(`a[href="/new"]`)
 	v.fill("[name=url]", r.origin+"/p/1")
 	v.fill(".field-row:nth-child(2) [name=field]", "price")
 	v.fill(".field-row:nth-child(2) [name=type]", "N")
-	v.fill("[name=when]", "Every day")
+	v.choose("[name=when]", "Every day")
 	v.press("#go")
 	v.sees("main", "Every 24h")
 }

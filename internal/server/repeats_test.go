@@ -28,7 +28,7 @@ func TestAPersonDecidesOnHiddenRowsAndRowsThatWereSent(t *testing.T) {
 	v.fill("[name=hidden_rows]", "L")
 	v.press("#go")
 	v.sees("#start .problem", "1 of the 2 rows")
-	v.fill("[name=sent]", "Pass")
+	v.choose("[name=sent]", "Pass")
 	v.press("#go")
 	v.sees("#progress", "0 of 2 jobs")
 }

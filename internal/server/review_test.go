@@ -121,7 +121,7 @@ func TestWhatIsGoneLeavesNoDeadLink(t *testing.T) {
 	pruned := r.enqueue(r.productTask(), products(1, 30)...)
 	r.settled(pruned)
 	r.api("POST /prune", object{"older_than": "1ms"})
-	r.api("POST /schedules", object{"task": r.productTask() + "watch: {}\n", "rows": products(1, 3), "cron": "0 0 1 1 *"})
+	r.api("POST /schedules", object{"task": r.productTask() + "watch: {}\n", "rows": products(1, 3), "cron": farOff})
 	batch := r.api("POST /schedules/kettles/run", nil).get("batch").Str
 	job := r.settled(batch)[0].Get("id").Str
 

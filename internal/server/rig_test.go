@@ -182,6 +182,9 @@ func (r *rig) formTask() string {
 		"- {fill: {role: textbox, name: Name}, value: '{{name}}'}\n- {click: {role: button, name: Save}, commit: true, expect: {text: was added}}\n"
 }
 
+// farOff is a cron line that is months from its next tick, so that no schedule falls due during a test.
+var farOff = fmt.Sprintf("0 0 1 %d *", (int(time.Now().Month())+5)%12+1)
+
 func products(from, to int) (rows []object) {
 	for n := from; n <= to; n++ {
 		rows = append(rows, object{"n": n})

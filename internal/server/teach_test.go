@@ -105,6 +105,7 @@ func (v *visitor) enter() {
 		_, err := chromedp.Call(v.tab, input.DispatchKeyEvent, event)
 		v.check(err)
 	}
+	v.rest()
 }
 
 // pointByKeys finds a text of the captured page, and points at it.
@@ -128,11 +129,12 @@ func (v *visitor) clickAt(place string) {
 	at, err := chromedp.Run(v.tab, chromedp.Evaluate[[]float64](`{`+place+`}`))
 	v.check(err)
 	v.check(chromedp.Do(v.tab, chromedp.MouseClickXY(at[0], at[1])))
+	v.rest()
 }
 
 func (v *visitor) click(selector string) {
 	v.Helper()
-	v.sees(selector, "")
+	v.still(selector)
 	v.clickAt(fmt.Sprintf(`const e = document.querySelector(%q); e.scrollIntoView({block: "nearest"});
 		const b = e.getBoundingClientRect(); [b.x + b.width / 2, b.y + b.height / 2]`, selector))
 }
@@ -140,7 +142,7 @@ func (v *visitor) click(selector string) {
 // pointByMouse clicks the picture where a capture of the same page has a text.
 func (v *visitor) pointByMouse(capture reply, text string) {
 	v.Helper()
-	v.sees("#stage img", "")
+	v.still("#stage img")
 	b := capture.get(fmt.Sprintf(`spots.#(text==%q).boxes.0`, text))
 	v.clickAt(fmt.Sprintf(`const c = document.querySelector(".canvas"); c.scrollIntoView(); const b = c.getBoundingClientRect();
 		[b.x + %v * b.width / 1280, b.y + %v * b.width / 1280]`, b.Get("x").Num+5, b.Get("y").Num+5))
@@ -246,7 +248,9 @@ func TestTwoClicksMakeAListAndNextMakesACrawl(t *testing.T) {
 	v.click("#as-next")
 	v.sees("#tried", productName(13))
 
-	r.await("the lesson to be kept", func() bool { return v.holds(`history.state.sources.length && history.state.lesson.fields.length == 2`) })
+	r.await("the lesson to be kept", func() bool {
+		return v.holds(`history.state.sources[history.state.choice].crawl.next && history.state.lesson.fields.length == 2`)
+	})
 	v.check(chromedp.Do(v.tab, chromedp.Reload()))
 	v.sees("#tried-state", "Sure of 3 of 3 pages")
 	v.click("#go")

@@ -16,6 +16,7 @@ func (v *visitor) attach(selector, name, content string) {
 	v.check(os.WriteFile(file, []byte(content), 0o600))
 	v.reach(selector)
 	v.check(chromedp.Do(v.tab, chromedp.SetUploadFiles(chromedp.CSS(selector), []string{file})))
+	v.rest()
 }
 
 func TestAnUploadGivesAPreviewAndItsChoices(t *testing.T) {
@@ -31,7 +32,7 @@ func TestAnUploadGivesAPreviewAndItsChoices(t *testing.T) {
 	start("rows.csv", "Our suppliers\r\n\r\nSupplier;Product URL\r\nS\xf8ren;"+r.origin+"/p/1\r\n;\r\nNobody;\r\n")
 	v.sees("#upload table", "Søren")
 	v.sees("#upload", "1 row, and 1 that cannot be used")
-	v.fill("[name=encoding]", "Cen")
+	v.choose("[name=encoding]", "Cen")
 	v.sees("#upload table", "Sřren")
 	v.press("#go")
 	v.sees("#progress", "of 2 jobs")
