@@ -20,6 +20,8 @@ const (
 	asTag = "<"
 	// rewrites is the term of code that goes through all of a page's text.
 	rewrites = "*"
+	// roams is that of code that can get at an element which it does not name.
+	roams = ">"
 	// writes is that of code that may add to a page or change it, and linksStyles of code that may load a style sheet.
 	writes, linksStyles = "=", "@"
 )
@@ -30,9 +32,22 @@ var (
 	selectorKey = regexp.MustCompile(`[.#\[]([\w\pL-]|\\+[:/.])+`)
 	searches    = regexp.MustCompile(`(querySelector(All)?|getElementsByTagName|closest|matches|find|jQuery|\$)\(\s*$`)
 	rewriting   = regexp.MustCompile(`createTreeWalker|createNodeIterator|document\.evaluate|body\.inner(HTML|Text)\s*=[^=]`)
+	// roaming matches a step from one element to another, what hands over elements unasked, a search for something that is
+	// not spelled out, a switch for the page's own styles, and code that is made while it runs.
+	roaming = regexp.MustCompile(strings.Join([]string{
+		`\b(children|childNodes|(first|last)(Element)?Child|(next|previous)(Element)?Sibling|activeElement)\b`,
+		`\b(\w+FromPoint|MutationObserver|createRange|getSelection|jQuery|styleSheets)\b|largest-contentful-paint|layout-shift`,
+		`\b(document|body)\s*\[|document\.(all|anchors|forms|images|links)\b|\$\(.*?\)\.(eq|next|prev|siblings|contents|find)\b`,
+		`(querySelector|querySelectorAll|getElements?By\w+)\b(\s*[^\s(]|\s*\(\s*` + unspelled + `)`,
+		`(body|documentElement)\.(classList|className|dataset|\w+Attribute)\b`,
+		`\b(eval|Function)\(\s*[^\s"']`,
+	}, "|"))
 	// byClass matches what stands before a list of classes that is looked for.
 	byClass = regexp.MustCompile(`((ByClassName|hasClass|classList\??\.contains|className\.\w+)\(|className\s*[!=]=+)\s*$`)
 )
+
+// unspelled matches the argument of a search that is computed, or that picks elements by their place.
+const unspelled = `([^\s'"\x60]|['"\x60][^'"\x60]*(\$\{|\*[^=]|[+~]\s*[^=\s]|:[a-z]|['"\x60]\s*(\+|\.concat)))`
 
 // writingWords are those by which code adds to a page or changes it, or runs code that cannot be read.
 var writingWords = signed(asWord, strings.Fields(`append appendChild appendTo prepend prependTo before after insertBefore
@@ -52,6 +67,9 @@ func codeOf(texts [][]byte) code {
 		text, before := string(raw), ""
 		if rewriting.MatchString(text) {
 			add(rewrites, "")
+		}
+		if roaming.MatchString(text) {
+			add(roams, "")
 		}
 		if strings.Contains(text, "stylesheet") || strings.Contains(text, "@import") {
 			add(linksStyles, "")

@@ -220,6 +220,36 @@ func TestAPartyThatCouldHaveABearingIsKept(t *testing.T) {
 	}
 }
 
+func TestAPartyThatNeedsNoNameToFindAnElementIsKept(t *testing.T) {
+	for code, kept := range map[string]bool{
+		`document.body.children[1].firstChild.textContent = sale`: true,
+		`top.nextElementSibling.remove()`:                         true,
+		`document.elementFromPoint(90, 200).hidden = true`:        true,
+		`new MutationObserver(change).observe(document, all)`:     true,
+		`document.links[3].href = deal`:                           true,
+		`document.querySelector(config.target)`:                   true,
+		`document.getElementById("item-" + id)`:                   true,
+		"document.querySelector(`#${id}`)":                        true,
+		`document.querySelector("body > :nth-child(2)")`:          true,
+		`document.querySelector(".menu + *")`:                     true,
+		`document.getElementsByTagName("*")`:                      true,
+		`q = document.querySelector.bind(document)`:               true,
+		`$(".menu").next().text(sale)`:                            true,
+		`document.body.classList.add(season)`:                     true,
+		`document[name](text)`:                                    true,
+		`eval(atob(text))`:                                        true,
+
+		`document.querySelector("#chat").textContent = "Hello"`:               false,
+		`document.querySelector( 'script[src*=stats]' )`:                      false,
+		`document.body.appendChild(document.createElement("aside"))`:          false,
+		`Function("return this")(); navigator.sendBeacon(to, document.title)`: false,
+	} {
+		if s := (&shop{code: code + ";" + tracker}); (s.count(0, 40) == 0) != kept {
+			t.Errorf("%s: kept is %t", code, !kept)
+		}
+	}
+}
+
 func TestAPageThatAScriptSinglesOutIsLoadedInFull(t *testing.T) {
 	s := &shop{code: `sales = {K30: 1, "SKU-4711": 2}; all(".promo"); has("sold"); ` + tracker, omitted: func(i int, p *Page) {
 		*p = *pageOf(i, markup+map[int]string{31: `<div class="promo"></div>`, 32: "<p>SKU-4711", 34: "<hr class=sold>"}[i])

@@ -104,6 +104,9 @@ func (r reach) by(p *party) string {
 	} else if name != "" {
 		return "names " + name
 	}
+	if p.code.uses(roams) {
+		return "can find elements that it does not name"
+	}
 	if object, field := p.code.first(r.objects), p.code.first(r.fields); object != "" && field != "" {
 		return "names " + object + " and " + field
 	}

@@ -72,8 +72,9 @@ func TestScriptsWithNoBearingAreLeftOut(t *testing.T) {
 
 func TestAPageThatLooksForALibraryIsLoadedInFull(t *testing.T) {
 	r := newRigWithoutModel(t)
-	library := r.serveScript(`window.first = text => document.querySelector(text)`)
-	const own = `<script>if (location.pathname.slice(1) > 122 && window.first) first(".price").textContent = "$3.50"</script>`
+	library := r.serveScript(`window.sale = () => "$3.50"`)
+	const own = `<script>if (location.pathname.slice(1) > 122 && window.sale)
+		document.querySelector(".price").textContent = sale()</script>`
 	s := r.serve(withSale(123, library.tag()+own))
 	r.read(products+inBrowser+s.examples(100, 101), s.urls(100, 125)...)
 	if n := s.renders.Load(); n < 45 {
@@ -91,9 +92,10 @@ func TestResultsAreTakenBackIfAScriptHasABearingAfterAll(t *testing.T) {
 	}
 }
 
-// slyFrom finds the price by no name, and the pages that it changes by no mark.
+// slyFrom disguises its way to the price, and finds the pages that it changes by no mark.
 func slyFrom(page int) string {
-	return f(`if (location.pathname.slice(1) > 1e2 + %d) document.body.children[1].firstChild.textContent = "$3.50"`, page-101)
+	return f(`if (location.pathname.slice(1) > 1e2 + %d)
+		(document.body)["child" + "ren"][1]["first" + "Child"].textContent = "$3.50"`, page-101)
 }
 
 func TestAScriptIsJudgedWithItsStyleSheet(t *testing.T) {
