@@ -91,8 +91,8 @@ func (r *runner) run(ctx context.Context, feed func(context.Context) error) erro
 	upkeep.Go(func() { r.keepLease(alive, registered) })
 	upkeep.Go(func() {
 		if err := migrations.Watch(feeding, r.db); err != nil {
-			r.log.Warn().Msg("a newer rote is migrating the database, so this worker stops")
 			stopFeeding(err)
+			r.log.Warn().Msg("a newer rote is migrating the database, so this worker stops")
 		}
 	})
 	upkeep.Go(func() { r.reconcile(alive) })
