@@ -201,10 +201,9 @@ var jobColumns = strings.Fields("id batch_id url input state finished_at finish_
 
 func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
 	// Through rote.jobs, whose trigger counts them, Postgres would insert the rows one at a time.
-	partition, err := pg.Value[string](ctx, tx, `SELECT '_' || max(first_batch) FROM rote.partitions
-		WHERE first_batch <= $1`, l.receipt.Batch)
+	partition, err := pg.PartitionOf(ctx, tx, l.receipt.Batch)
 	if err == nil {
-		_, err = tx.CopyFrom(ctx, pgx.Identifier{"rote", "jobs" + partition}, jobColumns, l)
+		_, err = tx.CopyFrom(ctx, strings.Split(partition.Jobs(), "."), jobColumns, l)
 	}
 	if err != nil {
 		return cmp.Or(l.err, fmt.Errorf("store the jobs: %w", err))

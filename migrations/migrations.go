@@ -52,7 +52,7 @@ type versions struct{ applied, announced int64 }
 func readVersions(ctx context.Context, pool *pgxpool.Pool) (v versions, err error) {
 	err = pool.QueryRow(ctx, `SELECT coalesce(max(version_id) FILTER (WHERE is_applied), 0),
 		coalesce(max(version_id) FILTER (WHERE NOT is_applied), 0) FROM rote.migrations`).Scan(&v.applied, &v.announced)
-	if pg.HasCode(err, undefinedTable) {
+	if pg.HasCode(err, pg.UndefinedTable) {
 		return v, nil
 	}
 	return v, pg.Wrap("read the schema's version", err)
@@ -109,7 +109,6 @@ func up(ctx context.Context, pool *pgxpool.Pool) error {
 }
 
 const (
-	undefinedTable  = "42P01"
 	duplicateSchema = "42P06"
 	uniqueViolation = "23505"
 )

@@ -131,7 +131,7 @@ func BenchmarkForm(b *testing.B) {
 			}
 		}
 	}
-	median := func(name string) float64 { return slices.Sorted(slices.Values(times[name]))[len(times[name])/2] }
+	median := func(name string) float64 { return middle(times[name]) }
 	b.ReportMetric(median("rote"), "ms/row-rote")
 	for _, mode := range []string{"page", "context"} {
 		b.ReportMetric(median(mode), "ms/row-"+mode)

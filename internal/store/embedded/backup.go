@@ -108,7 +108,7 @@ func (s *Servers) FileFolders(ctx context.Context) ([]string, error) {
 	defer conn.Close(ctx)
 	folders, err := pg.Column[string](ctx, conn, `SELECT place || '/' || name FROM rote.file_folders d
 		WHERE EXISTS (SELECT FROM rote.files WHERE folder_id = d.id) ORDER BY id`)
-	if pg.HasCode(err, "42P01") { // an older version's database has no such table
+	if pg.HasCode(err, pg.UndefinedTable) { // an older version's database has no such table
 		return nil, nil
 	}
 	return folders, err

@@ -1,4 +1,4 @@
-// Package pg holds what rote's queries share: job ids, ways to run a statement, and the kinds of error.
+// Package pg holds what rote's queries share: job ids, partitions, ways to run a statement, and the kinds of error.
 package pg
 
 import (
@@ -17,12 +17,6 @@ import (
 // BatchSpan is the number of job ids that each batch owns: a job's id is its
 // batch's id times BatchSpan, plus its row number from 1.
 const BatchSpan = 1_000_000_000
-
-// ExpectBatches makes sure that the next n batches have a partition. An enqueue would see to that itself, but others
-// would then wait for the end of its transaction, which may be long. So db must be in none.
-func ExpectBatches(ctx context.Context, db Sender, n int) error {
-	return Wrap("make room for the batch", Exec(ctx, db, `SELECT rote.expect_batches($1)`, n))
-}
 
 // A Sender is a pool, a connection or a transaction.
 type Sender interface {
@@ -112,6 +106,9 @@ func Outage(err error) bool {
 	return network || Down(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, pgconn.ErrConnClosed) || pgconn.Timeout(err)
 }
+
+// UndefinedTable is the SQLSTATE code for a table that is not there.
+const UndefinedTable = "42P01"
 
 // HasCode reports whether Postgres answered with one of these SQLSTATE codes.
 func HasCode(err error, codes ...string) bool {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rote/rote/internal/clock"
+	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/task"
 )
 
@@ -30,7 +31,7 @@ type batch struct {
 	task *task.Task
 	lane *lane
 	pages
-	partition partition
+	partition pg.Partition
 	// interval and concurrency are the limits of the batch's host, if it has one.
 	interval    time.Duration
 	concurrency int

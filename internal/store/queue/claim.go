@@ -68,7 +68,7 @@ func (r *runner) claim(ctx context.Context, b *batch) (started int, more bool, e
 		}
 		claimed = append(claimed, j)
 		return err
-	}, fmt.Sprintf(claimJobs, b.partition.jobs()), r.id, b.id, b.afterTime, b.afterID, want, r.options.Attended)
+	}, fmt.Sprintf(claimJobs, b.partition.Jobs()), r.id, b.id, b.afterTime, b.afterID, want, r.options.Attended)
 	if err != nil {
 		return 0, false, fmt.Errorf("claim jobs of batch %d: %w", b.id, err)
 	}
@@ -105,8 +105,10 @@ func (r *runner) load(ctx context.Context, id int64) (*batch, error) {
 	b = &batch{id: id, task: t, lane: r.http, used: time.Now()}
 	var browser bool
 	var host string
-	err = r.db.QueryRow(ctx, `SELECT browser, coalesce(host, ''), (SELECT max(first_batch) FROM rote.partitions
-		WHERE first_batch <= $1) FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host, (*int64)(&b.partition))
+	err = r.db.QueryRow(ctx, `SELECT browser, coalesce(host, '') FROM rote.batches WHERE id = $1`, id).Scan(&browser, &host)
+	if err == nil {
+		b.partition, err = pg.PartitionOf(ctx, r.db, id)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read batch %d: %w", id, err)
 	}

@@ -3,21 +3,12 @@ package queue
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rote/rote/internal/store/pg"
 )
-
-// A partition holds the jobs and attempts of a range of batches, and is known by the first. Postgres adds them as
-// batches come: see rote.make_room in the migrations. Claims and outcomes name theirs, so that they neither lock nor
-// plan for the others, and cost the same however many there are.
-type partition int64
-
-func (p partition) jobs() string     { return fmt.Sprint("rote.jobs_", int64(p)) }
-func (p partition) attempts() string { return fmt.Sprint("rote.attempts_", int64(p)) }
 
 const (
 	// jobsPerDelete is how many jobs one step of a prune removes.
@@ -29,13 +20,12 @@ const (
 
 	lockNotAvailable = "55P03"
 	queryCanceled    = "57014"
-	undefinedTable   = "42P01"
 	dependentObjects = "2BP01"
 )
 
 // contents says what is left in a partition: whether any batch, and how many jobs of pruned ones.
 type contents struct {
-	Partition     partition
+	Partition     pg.Partition
 	End, Pruned   int64
 	Newest, Empty bool
 }
@@ -48,7 +38,7 @@ func (q *Queue) reclaim(ctx context.Context) error {
 		FROM rote.partitions ORDER BY first_batch`)
 	for _, c := range all {
 		// Another worker may have dropped it meanwhile.
-		if failed := q.reclaimFrom(ctx, c); !pg.HasCode(failed, undefinedTable) {
+		if failed := q.reclaimFrom(ctx, c); !pg.HasCode(failed, pg.UndefinedTable) {
 			err = cmp.Or(err, failed)
 		}
 	}
@@ -76,7 +66,7 @@ func (q *Queue) reclaimFrom(ctx context.Context, c contents) error {
 }
 
 // drop leaves a partition that stays locked, or that a user's own view names.
-func (q *Queue) drop(ctx context.Context, p partition) (dropped bool, err error) {
+func (q *Queue) drop(ctx context.Context, p pg.Partition) (dropped bool, err error) {
 	for range dropTries {
 		dropped, err = pg.Value[bool](ctx, q.db, `SELECT rote.drop_partition($1)`, int64(p))
 		if pg.HasCode(err, dependentObjects) {
@@ -90,7 +80,7 @@ func (q *Queue) drop(ctx context.Context, p partition) (dropped bool, err error)
 }
 
 // deleteJobs removes pruned jobs row by row, from the end of each batch.
-func (q *Queue) deleteJobs(ctx context.Context, p partition, end int64) error {
+func (q *Queue) deleteJobs(ctx context.Context, p pg.Partition, end int64) error {
 	sql := `WITH due AS (
 			SELECT batch_id, jobs FROM rote.pruned WHERE batch_id >= $1 AND batch_id < $2
 			ORDER BY batch_id LIMIT 500 FOR UPDATE SKIP LOCKED
@@ -98,9 +88,9 @@ func (q *Queue) deleteJobs(ctx context.Context, p partition, end int64) error {
 			SELECT batch_id, batch_id * 1000000000 AS base, jobs, greatest(upto - $3, 0) AS rest
 			FROM (SELECT *, sum(jobs) OVER (ROWS UNBOUNDED PRECEDING)::bigint AS upto FROM due) d WHERE upto - jobs < $3
 		), jobs AS (
-			DELETE FROM ` + p.jobs() + ` USING step WHERE id > base + rest AND id <= base + jobs
+			DELETE FROM ` + p.Jobs() + ` USING step WHERE id > base + rest AND id <= base + jobs
 		), attempts AS (
-			DELETE FROM ` + p.attempts() + ` USING step WHERE job_id > base + rest AND job_id <= base + jobs
+			DELETE FROM ` + p.Attempts() + ` USING step WHERE job_id > base + rest AND job_id <= base + jobs
 		), begun AS (
 			UPDATE rote.pruned p SET jobs = rest FROM step WHERE p.batch_id = step.batch_id AND rest > 0
 		), done AS (
@@ -117,15 +107,15 @@ func (q *Queue) deleteJobs(ctx context.Context, p partition, end int64) error {
 
 // shrink writes a partition anew if it is mostly empty, as when a job in doubt keeps one batch in it. Queries that touch
 // it wait meanwhile, so it is left as it is if that would take long.
-func (q *Queue) shrink(ctx context.Context, p partition, end int64) error {
+func (q *Queue) shrink(ctx context.Context, p pg.Partition, end int64) error {
 	hollow, err := pg.Value[bool](ctx, q.db, `SELECT open = 0 AND jobs <= $3
 			AND pg_relation_size($4::text::regclass) + pg_indexes_size($4::text::regclass) > (1 << 20) + 4096 * jobs
 		FROM (SELECT count(*) - count(finished_at) AS open, coalesce(sum(total), 0) AS jobs FROM rote.batches
-			WHERE id >= $1 AND id < $2) kept`, int64(p), end, mostRewritten, p.jobs())
+			WHERE id >= $1 AND id < $2) kept`, int64(p), end, mostRewritten, p.Jobs())
 	if err != nil || !hollow {
 		return err
 	}
-	for _, table := range []string{p.attempts(), p.jobs()} {
+	for _, table := range []string{p.Attempts(), p.Jobs()} {
 		// Afterwards the primary key leads only to the rows that are left.
 		if err := pg.Exec(ctx, q.db, `VACUUM `+table, pgx.QueryExecModeExec); err != nil {
 			return err

@@ -49,7 +49,8 @@ FROM stored GROUP BY batch_id`
 
 // A statement is one of the forms of finishJobs.
 type statement struct {
-	partition
+	pg.Partition
+
 	keeps, usual bool
 	// large gives such batches a plan of their own, since one that was made for a nearly empty partition may read all of it.
 	large bool
@@ -92,7 +93,7 @@ func (r *runner) writeWith(ctx context.Context, form statement, group []*transit
 		result = keepResult
 	}
 	rows, args := outcomeRows(group, form.usual, []any{r.id, r.name, batches, followed})
-	finish := fmt.Sprintf(finishJobs, form.jobs(), result, form.attempts(), rows) + fmt.Sprint(" -- large: ", form.large)
+	finish := fmt.Sprintf(finishJobs, form.Jobs(), result, form.Attempts(), rows) + fmt.Sprint(" -- large: ", form.large)
 	review := reviewArgs(batches, group)
 	if !followed {
 		// One round trip: a worker that freezes cannot be left holding the batch's lock.
