@@ -17,13 +17,18 @@ export async function call(method, path, body, headers) {
   return reply;
 }
 
+/** When the browser last began to leave this page. A download begins in the same way, and leaves it where it is. */
+let leaving = -Infinity;
+addEventListener("beforeunload", () => (leaving = performance.now()));
+
 /**
  * Reads one of the dashboard's pages.
  * @param {string} url
  */
 export async function load(url) {
   const response = await fetch(url);
-  if (response.status === 401 || response.status === 404) location.reload();
+  // A reload would call off the way to the next page, as after signing out or removing what this one shows.
+  if ([401, 404].includes(response.status) && performance.now() - leaving > 10000) location.reload();
   if (!response.ok) throw new Error(`The dashboard answered ${response.status}.`);
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }

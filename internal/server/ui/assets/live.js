@@ -24,9 +24,10 @@ function morph(old, fresh) {
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
+  const staying = new Set([...fresh.childNodes].map(identity));
   let next = old.firstChild;
   for (const child of [...fresh.childNodes]) {
-    const twin = twinOf(child, next);
+    const twin = twinOf(child, next, staying);
     if (!twin) {
       old.insertBefore(child, next);
       continue;
@@ -45,16 +46,24 @@ function morph(old, fresh) {
 export const actionOf = (element) => ["data-do", "data-shown"].map((name) => element.getAttribute(name) ?? "").join("");
 
 /**
- * Finds the old node that a fresh one stands for: the one with its id, or else the next if it is alike.
+ * Tells a node from its siblings. It is empty for one that only its place tells apart.
+ * @param {Node} node
+ */
+const identity = (node) => (node instanceof Element ? (node.getAttribute("id") ?? "") + actionOf(node) : "");
+
+/**
+ * Finds the old node that a fresh one stands for: the one with its id, or else the next that stays, if it is alike.
  * A button never comes to stand for another, so the focus cannot pass to one that does something else.
  * @param {Node} fresh
  * @param {ChildNode | null} next
+ * @param {Set<string>} staying The identities of the fresh node and its siblings.
  */
-function twinOf(fresh, next) {
-  /** @param {Node} node */
-  const id = (node) => (node instanceof Element ? (node.getAttribute("id") ?? "") + actionOf(node) : "");
-  while (next && id(fresh) && id(next) !== id(fresh)) next = next.nextSibling;
-  return next?.nodeName === fresh.nodeName && id(next) === id(fresh) ? next : null;
+function twinOf(fresh, next, staying) {
+  const id = identity(fresh);
+  const goes = (/** @type {Node} */ node) =>
+    identity(node) ? !staying.has(identity(node)) : fresh instanceof Element && node instanceof Text && !node.data.trim();
+  while (next && (id ? identity(next) !== id : goes(next))) next = next.nextSibling;
+  return next?.nodeName === fresh.nodeName && identity(next) === id ? next : null;
 }
 
 /**
