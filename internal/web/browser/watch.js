@@ -16,8 +16,11 @@
   const SLICE = 300;
   const ALL_SLICES = 5000;
 
+  /** How long a frame is waited for, on a page whose scripts go by frames. */
+  const FRAME = 3000;
+
   const now = performance.now.bind(performance);
-  const { setTimeout, clearTimeout } = window;
+  const { setTimeout, clearTimeout, requestAnimationFrame } = window;
 
   /**
    * @typedef {{born: number, fired: number, isNew: boolean}} Series The timers with one callback and delay. isNew is
@@ -118,6 +121,26 @@
       },
     });
     Object.assign(window, { [name]: watched });
+  }
+
+  // These call a script back only with the next frame, which a busy machine may draw long after QUIET.
+  const frame = { needed: false, asked: 0, drawn: 0 };
+  for (const name of /** @type {const} */ (["requestAnimationFrame", "IntersectionObserver", "ResizeObserver"])) {
+    const watched = new Proxy(window[name], {
+      apply: (call, self, args) => ((frame.needed = true), Reflect.apply(call, self, args)),
+      construct: (type, args, subtype) => ((frame.needed = true), Reflect.construct(type, args, subtype)),
+    });
+    Object.assign(window, { [name]: watched });
+  }
+
+  /** Reports whether scripts may be waiting for a frame, since none has been drawn after the page was last active. */
+  function awaitsFrame() {
+    if (!frame.needed || window !== top || document.hidden || frame.drawn >= active || now() - active > FRAME) return false;
+    if (frame.asked === frame.drawn) {
+      frame.asked = now();
+      requestAnimationFrame(() => setTimeout(() => (frame.drawn = frame.asked)));
+    }
+    return true;
   }
 
   function noteChanges(/** @type {MutationRecord[]} */ records) {
@@ -229,6 +252,7 @@
       const scripted = runsScripts();
       if (scripted) until = Math.max(until, active + QUIET, ...unheard.values());
       if (slices.last > mutated) until = Math.max(until, Math.min(slices.last + SLICE, now() + QUIET));
+      if (awaitsFrame()) until = Math.max(until, now() + QUIET / 5);
       // A large script is compiled out of sight, and on a busy machine that takes a while.
       if (scripted && until <= now() && now() < active + longest && isShell()) until = now() + QUIET;
       // A timer may be cleared, so the wait for it is taken in short steps.
