@@ -108,8 +108,9 @@ func (q *Queue) deleteJobs(ctx context.Context, p pg.Partition, end int64) error
 // shrink writes a partition anew if it is mostly empty, as when a job in doubt keeps one batch in it. Queries that touch
 // it wait meanwhile, so it is left as it is if that would take long.
 func (q *Queue) shrink(ctx context.Context, p pg.Partition, end int64) error {
+	// A table that another worker is dropping has no size.
 	hollow, err := pg.Value[bool](ctx, q.db, `SELECT open = 0 AND jobs <= $3
-			AND pg_relation_size($4::text::regclass) + pg_indexes_size($4::text::regclass) > (1 << 20) + 4096 * jobs
+			AND coalesce(pg_relation_size($4::text::regclass) + pg_indexes_size($4::text::regclass), 0) > (1 << 20) + 4096 * jobs
 		FROM (SELECT count(*) - count(finished_at) AS open, coalesce(sum(total), 0) AS jobs FROM rote.batches
 			WHERE id >= $1 AND id < $2) kept`, int64(p), end, mostRewritten, p.Jobs())
 	if err != nil || !hollow {
