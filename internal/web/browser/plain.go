@@ -35,14 +35,10 @@ var errNotPlain = errors.New("the page has to be laid out")
 //go:embed plain.js
 var plainScript string
 
-// hideScript keeps a document from being laid out until plain.js shows it again.
-const hideScript = `if (window === top) {
-	const sheet = new CSSStyleSheet();
-	sheet.replaceSync(":root { display: none !important }");
-	document.adoptedStyleSheets = [sheet];
-}`
+//go:embed hide.js
+var hideScript string
 
-// The document cannot show a closed shadow root, or a script that has removed itself. Its source does.
+// The document cannot show a closed shadow root, or a script inside one or in a template. Its source does.
 const (
 	shadowSource = `shadowrootmode`
 	scriptSource = `<script(?! type=["']?application/(ld\+)?json)|[\s"'/]on[a-z]+\s*=|javascript:`
@@ -80,7 +76,7 @@ func (t *tab) readPlain(ctx context.Context) (*Rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	if commits > 1 { // a script may have led there
+	if commits > 1 { // a refresh has led there
 		return nil, errNotPlain
 	}
 	d, err := t.document()

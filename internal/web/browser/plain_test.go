@@ -92,8 +92,12 @@ func TestAPageOfAnotherKindIsAskedForOnce(t *testing.T) {
 		"a pause":            {503, "Retry-After: 60", script, "", 1},
 		"too many":           {429, "Server: x", script, "", 1},
 		"an error":           {500, "Server: x", script, "true", 1},
-		"a sandbox":          {200, "Content-Security-Policy: sandbox", "<p>1 <noscript><b>2</b></noscript>", "1 2", 1},
-		"another encoding":   {200, "Content-Type: text/html; charset=latin1", "Caf\xe9 " + script, "Café true", 2},
+		"a script that sends": {200, "Server: x", `<p id=p></p><script>const x = new XMLHttpRequest(); x.open("POST", "/", false);
+			x.send(); p.append(localStorage.n = +(localStorage.n ?? 0) + 1)</script>`, "1", 2},
+		"a form that sends itself": {200, "Server: x", `<body onload="location.search || document.forms[0].submit()">
+			<form method=post action="/?sent">1</form>`, "1", 2},
+		"a sandbox":        {200, "Content-Security-Policy: sandbox", "<p>1 <noscript><b>2</b></noscript>", "1 2", 1},
+		"another encoding": {200, "Content-Type: text/html; charset=latin1", "Caf\xe9 " + script, "Café true", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

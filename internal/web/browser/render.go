@@ -7,14 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strings"
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/rote/rote/dom"
@@ -22,9 +19,6 @@ import (
 	"github.com/rote/rote/internal/skip"
 	"github.com/rote/rote/internal/weburl"
 )
-
-// visitsPerTab bounds what a reused tab can leak.
-const visitsPerTab = 200
 
 // Rendered is a page as the browser showed it, whatever the status.
 type Rendered struct {
@@ -75,7 +69,7 @@ func (p *Pool) renderIn(ctx context.Context, w *Window, v Visit) (*Rendered, err
 	ctx, cancel := context.WithTimeoutCause(ctx, v.timeout(), late)
 	defer cancel()
 	rendered, scripted, err := w.render(ctx, v)
-	if err == nil && w.key != "" && w.clear(ctx, scripted) {
+	if err == nil && w.key != "" && w.clear(ctx, rendered, scripted) {
 		p.keep(w)
 	} else {
 		w.dispose()
@@ -234,44 +228,4 @@ func (t *tab) read(ctx context.Context, scroll bool) (*Rendered, error) {
 		r.Study, err = t.study(ctx, d)
 	}
 	return r, err
-}
-
-// clear wipes what the visit left behind but the cache, and reports whether the window may be used again.
-func (w *Window) clear(ctx context.Context, scripted bool) bool {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	w.mu.Lock()
-	t, popups := w.tabs[0], len(w.tabs) > 1
-	w.mu.Unlock()
-	t.mu.Lock()
-	origins, passedThrough, asked := maps.Clone(t.origins), t.commits > 1, len(t.asked)
-	clear(t.origins)
-	t.mu.Unlock()
-	// A page that the tab only passed through may have left session storage, which is out of reach.
-	if popups || passedThrough || t.spent || w.isOld() || len(w.shown) >= visitsPerTab || asked >= maxAsked {
-		return false
-	}
-	if scripted {
-		// The page must have stopped, or it could write again after the wipe.
-		err := t.eachFrame(ctx, func(frame cdp.FrameID) error { return t.watcher(ctx, frame, nil, "retire") })
-		if err != nil || t.navigate(ctx, blank) != nil {
-			return false
-		}
-		const all = "local_storage,indexeddb,cache_storage,service_workers,file_systems"
-		for origin := range origins {
-			if do(ctx, t.session, storage.ClearDataForOrigin,
-				storage.ClearDataForOriginParams{Origin: origin, StorageTypes: all}) != nil {
-				return false
-			}
-		}
-	}
-	// A site whose pages have run no script so far is likely to go on so.
-	if w.scripted = w.scripted || scripted; !w.scripted && !t.minimized && !w.visit.Scroll {
-		if err := t.minimize(ctx, true); err != nil && !refused(err) {
-			return false
-		}
-	}
-	t.locked(func() { t.commits, t.visit = 0, t.visit+1 })
-	return do(ctx, w.process.session, storage.ClearCookies, storage.ClearCookiesParams{BrowserContextID: w.id}) == nil &&
-		w.restoreCookies() == nil
 }

@@ -202,33 +202,6 @@ func TestTheGuardCoversEveryKindOfRequest(t *testing.T) {
 	}
 }
 
-func TestAReusedTabKeepsNothing(t *testing.T) {
-	t.Parallel()
-	pool := newPool()
-	defer pool.Close()
-	site := pages{
-		"/plain": func(w http.ResponseWriter, r *http.Request) {
-			http.SetCookie(w, &http.Cookie{Name: "c", Value: "1"})
-			fmt.Fprint(w, "kept:", r.Header.Get("Cookie"))
-		},
-		"/script": `<script>document.write("kept:", document.cookie, localStorage.a ?? "", sessionStorage.a ?? "", name);
-			onpagehide = () => { document.cookie = "a=cookie"; localStorage.a = "local"; sessionStorage.a = "session"; name = "name" };
-			onpagehide()</script>`,
-	}.serve(t)
-	for i, path := range []string{"/plain", "/script", "/script", "/script", "/plain", "/plain"} {
-		r, err := pool.Render(t.Context(), Visit{URL: fmt.Sprint(site, path, "?", i), Reuse: "k"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := r.Page.Root().Text(); got != "kept:" {
-			t.Errorf("visit %d: %q", i, got)
-		}
-	}
-	if windows := pool.current[lean].started; windows != 1 {
-		t.Errorf("%d windows were opened", windows)
-	}
-}
-
 func TestVisitSettings(t *testing.T) {
 	t.Parallel()
 	echo := func(w http.ResponseWriter, r *http.Request) {

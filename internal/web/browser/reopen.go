@@ -72,7 +72,7 @@ func (t *tab) keptAnswer(ctx context.Context, d document) map[string]any {
 		return nil
 	}
 	var commits int
-	// A script that has led elsewhere may have done so because the page was hidden.
+	// After a refresh, the answer is not that of the address which was asked for.
 	if t.locked(func() { commits = t.commits }); commits != 1 || shown.Address != d.url || d.header == nil {
 		return nil
 	}

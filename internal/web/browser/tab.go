@@ -85,6 +85,8 @@ type tab struct {
 	visit   int
 	asked   map[uint64]int
 	traffic traffic
+	// cookieSources are followed in a tab that reads for one visit after another.
+	cookieSources cookieSources
 	// kept, if set, answers the main frame's next request in place of the site.
 	kept map[string]any
 	// recorder is nil unless the visit records.

@@ -77,6 +77,9 @@ type networkEvent struct {
 
 // handleNetwork reports whether the event may have ended a wait.
 func (t *tab) handleNetwork(method string, params jsonv2.Value) bool {
+	if t.pausesAll() {
+		t.cookieSources.note(method, params, t.shown.url)
+	}
 	if strings.HasSuffix(method, "ExtraInfo") {
 		return false
 	}

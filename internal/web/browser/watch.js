@@ -138,7 +138,8 @@
     if (!frame.needed || window !== top || document.hidden || frame.drawn >= active || now() - active > FRAME) return false;
     if (frame.asked === frame.drawn) {
       frame.asked = now();
-      requestAnimationFrame(() => setTimeout(() => (frame.drawn = frame.asked)));
+      // Two, since an observer often leaves its work to the frame after its own.
+      requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(() => (frame.drawn = frame.asked))));
     }
     return true;
   }
@@ -176,7 +177,16 @@
     e.effectiveDirective.startsWith("script-src") && e.target && blocked.add(e.target), true);
   addEventListener("error", (e) => e.target instanceof HTMLScriptElement && blocked.add(e.target), true);
 
+  // A script may remove itself, and leave no sign but what it has stored.
+  let stored = false;
+  for (const name of ["localStorage", "sessionStorage", "indexedDB", "caches", "serviceWorker", "storage"]) {
+    const owner = name in window ? window : Navigator.prototype;
+    const { get } = Object.getOwnPropertyDescriptor(owner, name) ?? {};
+    if (get) Object.defineProperty(owner, name, { get() { return (stored = true), get.call(this); } });
+  }
+
   function runsScripts() {
+    if (stored || (window === top && window.name !== "")) return true;
     const runs = (/** @type {Element} */ e) =>
       !blocked.has(e) && (e.localName !== "script" || /^$|script|module/i.test(e.getAttribute("type") ?? ""));
     // The report that a script was blocked comes a moment late, so this is judged anew each time.
@@ -289,8 +299,10 @@
       active = now();
     },
 
-    /** Clears what outlasts a document in its tab, after the page's own unload handlers. */
+    /** Stops the document's requests, and clears what outlasts it in its tab, after the page's own unload handlers. */
     retire() {
+      const policy = { httpEquiv: "Content-Security-Policy", content: "default-src 'none'" };
+      document.head?.append(Object.assign(document.createElement("meta"), policy));
       const wipe = () => {
         if (window === top) window.name = "";
         try {
