@@ -1,6 +1,7 @@
 package skip
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -38,8 +39,11 @@ var (
 		`\b(children|childNodes|(first|last)(Element)?Child|(next|previous)(Element)?Sibling|activeElement)\b`,
 		`\b(\w+FromPoint|MutationObserver|createRange|getSelection|jQuery|styleSheets)\b|largest-contentful-paint|layout-shift`,
 		`\b(document|body)\s*\[|document\.(all|anchors|forms|images|links)\b|\$\(.*?\)\.(eq|next|prev|siblings|contents|find)\b`,
-		`(querySelector|querySelectorAll|getElements?By\w+)\b(\s*[^\s(]|\s*\(\s*` + unspelled + `)`,
-		`(body|documentElement)\.(classList|className|dataset|\w+Attribute)\b`,
+		`(querySelector|querySelectorAll|getElements?By\w+)\b\s*([^\s(]|\(\s*[^\s'"\x60])`,
+		`(querySelector|querySelectorAll|getElements?By\w+|closest|\$)\s*\(\s*(` + unspelled() + `)`,
+		`\$\([^()'"]+\)\.(text|html|val|attr|prop|css|hide|show|\w+Class|append|prepend|remove|empty|replaceWith)\b`,
+		`\b(body|documentElement|parentNode|parentElement)\.(classList|className|dataset|\w+Attribute)\b`,
+		`=\s*document\.(body|documentElement)\s*[;,\n](?s:.*)\.(classList|className|dataset|setAttribute)\b`,
 		`\b(eval|Function)\(\s*[^\s"']`,
 	}, "|"))
 	// byClass matches what stands before a list of classes that is looked for.
@@ -47,7 +51,13 @@ var (
 )
 
 // unspelled matches the argument of a search that is computed, or that picks elements by their place.
-const unspelled = `([^\s'"\x60]|['"\x60][^'"\x60]*(\$\{|\*[^=]|[+~]\s*[^=\s]|:[a-z]|['"\x60]\s*(\+|\.concat)))`
+func unspelled() string {
+	var kinds []string
+	for _, quote := range []string{`'`, `"`, "`"} {
+		kinds = append(kinds, fmt.Sprintf(`%s[^%[1]s]*(\$\{|\*[^=]|[+~]\s*[^=\s]|:[a-z]|%[1]s\s*(\+|\.concat))`, quote))
+	}
+	return strings.Join(kinds, "|")
+}
 
 // writingWords are those by which code adds to a page or changes it, or runs code that cannot be read.
 var writingWords = signed(asWord, strings.Fields(`append appendChild appendTo prepend prependTo before after insertBefore

@@ -236,6 +236,12 @@ func TestAPartyThatNeedsNoNameToFindAnElementIsKept(t *testing.T) {
 		`q = document.querySelector.bind(document)`:               true,
 		`$(".menu").next().text(sale)`:                            true,
 		`document.body.classList.add(season)`:                     true,
+		`var b = document.body; b.classList.add(season)`:          true,
+		`chat.parentNode.classList.add(season)`:                   true,
+		`document.querySelector('[id="' + id + '"]')`:             true,
+		`document.querySelector('a[rel="x"] + *')`:                true,
+		`$(config.target).text(sale)`:                             true,
+		`$("#p-" + id).text(sale)`:                                true,
 		`document[name](text)`:                                    true,
 		`eval(atob(text))`:                                        true,
 

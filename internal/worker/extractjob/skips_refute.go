@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"time"
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/skip"
@@ -96,6 +97,9 @@ func (a *auditor) takeBackSkips(ctx context.Context, refuted *skip.Refutation) (
 			a.site.skips.owe(refuted)
 		}
 	}()
+	// Nobody else knows of the refutation, so a worker that is stopping goes on for as long as it is let.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+	defer cancel()
 	span := &cache.Span{Finder: a.job.ID, Since: refuted.Since}
 	if refuted.ForGood {
 		if span, err = a.openSpan(ctx); err != nil {
