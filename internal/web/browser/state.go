@@ -42,10 +42,7 @@ func (w *Window) Storage(ctx context.Context) (all []page.Storage, err error) {
 	err = w.use(ctx, func(ctx context.Context, t *tab) error {
 		return t.eachFrame(ctx, func(frame cdp.FrameID) error {
 			var s page.Storage
-			err := t.run(ctx, frame, &s, `function () {
-				const items = (kept) => Object.entries(kept).sort().map(([name, value]) => ({name, value}));
-				return {origin: location.origin, localStorage: items(localStorage), sessionStorage: items(sessionStorage)};
-			}`)
+			err := t.watcher(ctx, frame, &s, "storage")
 			if refused(err) {
 				return nil // an error page or a sandbox has no storage
 			}

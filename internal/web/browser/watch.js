@@ -275,6 +275,17 @@
       " | //@*[starts-with(translate(normalize-space(), 'JAVSCRIPT', 'javscript'), 'javascript:')]",
     document, null, XPathResult.BOOLEAN_TYPE).booleanValue,
 
+    /** Lists what the document's origin has stored. Reading it here is no sign of a script. */
+    storage() {
+      const before = stored;
+      const items = (/** @type {Storage} */ kept) => Object.entries(kept).sort().map(([name, value]) => ({ name, value }));
+      try {
+        return { origin: location.origin, localStorage: items(localStorage), sessionStorage: items(sessionStorage) };
+      } finally {
+        stored = before;
+      }
+    },
+
     /** Reports whether nothing can move the page's elements. */
     still: () => !runsScripts() && document.getAnimations().length === 0,
 
