@@ -28,13 +28,10 @@ func (l *loader) storeChain(ctx context.Context, tx pgx.Tx, t *task.Task) (last 
 	if last = l.receipt.Batch; t.Then == nil {
 		return last, nil
 	}
-	chain, o := []int64{last}, l.options
+	first, chain, o := t, []int64{last}, l.options
 	for recurs := o.Recurring; t.Then != nil; t = t.Then {
 		next := t.Then
 		stored, err := json.Marshal(next)
-		if err == nil && sent.Tracks(next) {
-			_, err = sent.Open(ctx, tx, next) // The stored copy will not know that the task was named after its file.
-		}
 		if recurs = recurs && !t.HandsOnData(); err == nil {
 			last, err = pg.Value[int64](ctx, tx, `INSERT INTO rote.batches
 				(name, task, queue, priority, browser, resend, attended, source_batch, handover, max_rows)
@@ -45,6 +42,15 @@ func (l *loader) storeChain(ctx context.Context, tx pgx.Tx, t *task.Task) (last 
 			return 0, fmt.Errorf("store the batch of %s: %w", next.Name, err)
 		}
 		chain = append(chain, last)
+	}
+	// These locks come after those that adding a batch may take, as in every enqueue, or two could deadlock.
+	for next := range first.Then.Chain() {
+		if !sent.Tracks(next) {
+			continue
+		}
+		if _, err := sent.Open(ctx, tx, next); err != nil { // The stored copy will not know that it was named after its file.
+			return 0, err
+		}
 	}
 	return last, pg.Exec(ctx, tx, `UPDATE rote.batches SET chain = $1 WHERE id = ANY ($1)`, chain)
 }

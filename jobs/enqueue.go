@@ -225,7 +225,9 @@ func (l *loader) repeat(ctx context.Context, tx pgx.Tx) error {
 	var digest []byte
 	err := tx.QueryRow(ctx, `SELECT coalesce(chain[cardinality(chain)], id), digest FROM rote.batches
 		WHERE idempotency_key = $1`, l.options.IdempotencyKey).Scan(&l.receipt.Batch, &digest)
-	if err == nil && !bytes.Equal(digest, l.digest.Sum(nil)) {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return errors.New("the batch of this idempotency key has just been pruned; enqueue again for a new one")
+	} else if err == nil && !bytes.Equal(digest, l.digest.Sum(nil)) {
 		return fmt.Errorf("%w, for batch %d", ErrKeyReused, l.receipt.Batch)
 	}
 	l.receipt.Repeated = true

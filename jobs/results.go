@@ -116,6 +116,15 @@ func (r *reader) stream(ctx context.Context, yield func(Result, error) bool) err
 	}
 }
 
+// checkKept tells the end of the results from a prune, which removes a batch before its jobs.
+func (r *reader) checkKept(ctx context.Context) error {
+	kept, err := pg.Value[bool](ctx, r.client.db, `SELECT EXISTS (SELECT FROM rote.batches WHERE id = $1)`, r.batch)
+	if err == nil && !kept {
+		return fmt.Errorf("it was pruned meanwhile: %w", ErrNotFound)
+	}
+	return err
+}
+
 // look finds out whether the batch has more to give later, and whether its finish order leaves results out.
 func (r *reader) look(ctx context.Context) error {
 	stopped := clock.Closed(r.query.Stop)
@@ -179,6 +188,9 @@ func (r *reader) read(ctx context.Context) (more bool, err error) {
 		r.page = append(r.page, next)
 		return nil
 	}, r.sql, r.batch, r.after, r.limit)
+	if err == nil && r.last && len(r.page) < r.limit {
+		err = r.checkKept(ctx)
+	}
 	if err != nil {
 		r.page = r.page[:0]
 		return false, fmt.Errorf("read the results of batch %d: %w", r.batch, err)

@@ -112,11 +112,20 @@ CREATE FUNCTION rote.expect_batches(n integer) RETURNS void LANGUAGE sql SECURIT
     SELECT rote.make_room((SELECT last_value + n FROM rote.batches_id_seq))
 $$;
 
+CREATE FUNCTION rote.has_room(batch bigint) RETURNS boolean LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM rote.partitions WHERE first_batch <= batch AND batch < end_batch)
+$$;
+
 -- A trigger, so that no way of enqueuing can forget it.
 -- +goose StatementBegin
 CREATE FUNCTION rote.place_batch() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM rote.make_room(NEW.id);
+    -- Its partition may have been dropped since its number was drawn.
+    WHILE NOT rote.has_room(NEW.id) LOOP
+        NEW.id := nextval('rote.batches_id_seq');
+        PERFORM rote.make_room(NEW.id);
+    END LOOP;
     RETURN NEW;
 END $$;
 -- +goose StatementEnd
@@ -173,6 +182,15 @@ CREATE TRIGGER count_added AFTER INSERT ON rote.jobs REFERENCING NEW TABLE AS ad
     FOR EACH STATEMENT EXECUTE FUNCTION rote.count_added_jobs();
 CREATE TRIGGER count_changed AFTER UPDATE ON rote.jobs REFERENCING OLD TABLE AS old_jobs NEW TABLE AS new_jobs
     FOR EACH STATEMENT EXECUTE FUNCTION rote.count_changed_jobs();
+
+-- It is false if all the batches have been pruned, since their jobs may still be there and must not be changed.
+-- +goose StatementBegin
+CREATE OR REPLACE FUNCTION rote.lock_batches(ids bigint[]) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM rote.batches WHERE id = ANY (ids) ORDER BY id FOR NO KEY UPDATE;
+    RETURN FOUND;
+END $$;
+-- +goose StatementEnd
 
 -- So that neither workers nor the overview look through a year of batches for these.
 CREATE INDEX batches_in_doubt ON rote.batches (id) WHERE in_doubt > 0;

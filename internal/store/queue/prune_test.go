@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -78,8 +79,64 @@ func TestAReportOrAMessageThatIsDueKeepsItsBatch(t *testing.T) {
 	f.exec(`INSERT INTO rote.reports (batch_id) VALUES ($1)`, reported)
 	f.exec(`INSERT INTO rote.outbox (batch_id, occurrence, target, type, payload, text) VALUES ($1, '', '', '', '{}', '')`, told)
 	f.pruneDays(1, Pruned{})
-	f.exec(`UPDATE rote.reports SET pending = false; UPDATE rote.outbox SET next_at = NULL`)
-	f.pruneDays(1, Pruned{2, 3})
+	f.exec(`UPDATE rote.reports SET pending = false, doubted = true; UPDATE rote.outbox SET next_at = NULL`)
+	f.pruneDays(1, Pruned{1, 2})
+	f.exec(`UPDATE rote.reports SET doubted = false`)
+	f.pruneDays(1, Pruned{1, 1})
+}
+
+func TestAnOldDoubtThatIsResolvedCanStillBeRetried(t *testing.T) {
+	f := setup(t)
+	batch := f.enqueue(reading, 1)
+	f.run(batch, func(context.Context, *Job) Outcome { return Outcome{InDoubt: true} })
+	f.exec(`UPDATE rote.batches SET finished_at = now() - interval '9 days'`)
+	_, err := f.Resolve(t.Context(), Target(batch), false)
+	f.must(err)
+	f.pruneDays(1, Pruned{})
+	f.exec(`UPDATE rote.resolutions SET decided_at = now() - interval '2 days'`)
+	f.pruneDays(1, Pruned{1, 1})
+}
+
+func TestAChainIsPrunedWholeOrNotAtAll(t *testing.T) {
+	f := setup(t)
+	chain := []int64{f.finished(3, 2), f.finished(1, 2), f.finished(2, 2)}
+	chain = []int64{chain[0], chain[2]}
+	f.exec(`UPDATE rote.batches SET chain = $1 WHERE id = ANY ($1)`, chain)
+	for _, busy := range chain {
+		retry, err := f.db.Begin(t.Context())
+		f.must(err)
+		f.must(pg.Exec(t.Context(), retry, `SELECT rote.lock_batches($1)`, []int64{busy}))
+		_, err = f.Prune(t.Context(), time.Hour)
+		f.must(errors.Join(err, retry.Rollback(t.Context())))
+		if n := f.count(`SELECT count(*) FROM rote.batches`); n != 2 {
+			t.Errorf("%d batches are left while batch %d is locked", n, busy)
+		}
+	}
+	f.exec(removeBatches, time.Hour, 0, 1)
+	if n := f.count(`SELECT count(*) FROM rote.batches`); n != 0 {
+		t.Errorf("a short step has left %d batches", n)
+	}
+}
+
+func TestResultsThatArePrunedWhileTheyAreReadEndInAnError(t *testing.T) {
+	f := setup(t)
+	var last error
+	pruned := Pruned{1, 100}
+	for _, last = range f.Results(t.Context(), f.finished(100, 2), jobs.Query{}) {
+		if pruned.Batches > 0 {
+			f.pruneDays(1, pruned)
+			pruned = Pruned{}
+		}
+	}
+	if !errors.Is(last, jobs.ErrNotFound) {
+		t.Errorf("the results ended with %v", last)
+	}
+}
+
+func TestABatchWhosePartitionIsGoneGetsAnotherNumber(t *testing.T) {
+	f := setup(t)
+	f.exec(`SELECT rote.make_room(8); SELECT rote.drop_partition(0); SELECT setval('rote.batches_id_seq', 3)`)
+	f.expect(f.run(f.enqueue(reading, 1), echo), "succeeded")
 }
 
 func TestOldPartitionsAreDroppedWithTheirSpace(t *testing.T) {
@@ -119,9 +176,10 @@ func TestAJobInDoubtKeepsOnlyItsOwnBatchAndSpace(t *testing.T) {
 	f.finished(4, 0)
 	full := f.diskBytes()
 	f.pruneDays(1, Pruned{3, jobsPerDelete + 5005})
-	if size := f.diskBytes(); size > full/10 {
-		t.Errorf("%d of %d bytes are left", size, full)
-	}
+	f.until("the space is back", func() bool { // a prune gives way to autovacuum, and the next one tries again
+		f.pruneDays(1, Pruned{})
+		return f.diskBytes() <= full/10
+	})
 	f.expect(f.wait(doubtful), "in_doubt internal")
 }
 
@@ -168,7 +226,7 @@ func TestAViewThatNamesAPartitionKeepsNoJob(t *testing.T) {
 func TestBatchesRunWhilePartitionsComeAndGo(t *testing.T) {
 	f := setup(t)
 	f.exec(`CREATE OR REPLACE FUNCTION rote.partition_bytes() RETURNS bigint LANGUAGE sql AS 'SELECT 40000::bigint'`)
-	f.work(f.redis(), quick, echo)
+	stop := f.work(f.redis(), quick, echo)
 	parsed, err := task.Parse("task.yaml", []byte(reading))
 	f.must(err)
 	var rows []map[string]int
@@ -206,6 +264,7 @@ func TestBatchesRunWhilePartitionsComeAndGo(t *testing.T) {
 		})
 	}
 	f.must(group.Wait())
+	stop()
 	f.pruneDays(1, Pruned{})
 	if newest, left := f.count(`SELECT first_batch FROM rote.partitions WHERE newest`), f.partitions(); newest < 16 || left != 1 {
 		t.Errorf("%d partitions are left, and the newest begins at batch %d", left, newest)
