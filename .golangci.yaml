@@ -41,43 +41,43 @@ linters:
         # Imports point one way; docs/architecture.md has the layers. Each rule covers a layer and those below it,
         # and denies the next one up.
         domain:
-          files: ["${config-path}/{task,dom,extractor}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/jobs, desc: a higher layer}
             - {pkg: github.com/rote/rote/cache, desc: a higher layer}
             - {pkg: github.com/rote/rote/migrations, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/store, desc: a higher layer}
         store:
-          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,store}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,store}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/web/, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/llm, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/rows, desc: a higher layer}
         outside:
-          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/act, desc: a higher layer}
         act:
-          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/crawl, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/schedule, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/watch, desc: a higher layer}
             - {pkg: github.com/rote/rote/internal/notify, desc: a higher layer}
         batches:
-          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/worker, desc: a higher layer}
         worker:
-          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify,worker}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify,worker}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/app, desc: a higher layer}
         app:
-          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify,worker,app}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify,worker,app}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/server, desc: a higher layer}
         server:
-          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify,worker,app,server}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor,jobs,cache,migrations}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,store,web,llm,rows,document,ooxml,act,crawl,schedule,watch,notify,worker,app,server}/**", "!$test"]
           deny:
             - {pkg: github.com/rote/rote/internal/cli, desc: a higher layer}
         sql:
@@ -85,7 +85,7 @@ linters:
           deny:
             - {pkg: github.com/jackc/pgx/v5$, desc: SQL belongs to the package under internal/store that owns the table}
         io:
-          files: ["${config-path}/{task,dom,extractor}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,expression,selector,pointing,clock,draft,markdown,skip,xhr,act}/**", "!$test"]
+          files: ["${config-path}/{task,dom,extractor}/**", "${config-path}/internal/{page,weburl,fault,settings,literal,keys,expression,selector,pointing,clock,draft,markdown,skip,xhr,act}/**", "!$test"]
           deny:
             - {pkg: github.com/jackc, desc: this layer knows nothing of the servers}
             - {pkg: github.com/redis, desc: this layer knows nothing of the servers}

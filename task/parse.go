@@ -132,7 +132,10 @@ func decodeTask(root *yaml.Node, defaultName string) (*Task, error) {
 	if err := json.Unmarshal(data, (*plain)(t)); err != nil {
 		return nil, err
 	}
-	return t, t.Check()
+	if err := t.Check(); err != nil {
+		return t, err
+	}
+	return t, t.checkForBrowser()
 }
 
 // quoteNullTypes reads `type: [string, null]` as it is meant.

@@ -11,32 +11,17 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/keys"
 )
 
-const shift = 8
+const shift = keys.Shift
 
-var (
-	modifierBits = map[string]int{"alt": 1, "option": 1, "control": 2, "ctrl": 2, "meta": 4, "cmd": 4,
-		"command": 4, "shift": shift}
-	keyAliases = map[string]string{
-		"return": "Enter", "esc": "Escape", "del": "Delete", "space": " ",
-		"up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight",
-	}
-	unidentified = &kb.Key{Key: "Unidentified", Windows: 229}
-)
+var unidentified = &kb.Key{Key: "Unidentified", Windows: 229}
 
 // parseKey reads a key with its modifiers, such as "Enter" or "Control+A".
 func parseKey(chord string) (key *kb.Key, modifiers int, err error) {
-	name := chord
-	for {
-		modifier, rest, found := strings.Cut(name, "+")
-		bit := modifierBits[strings.ToLower(strings.TrimSpace(modifier))]
-		if !found || bit == 0 {
-			break
-		}
-		modifiers, name = modifiers|bit, strings.TrimSpace(rest)
-	}
-	if name = cmp.Or(keyAliases[strings.ToLower(name)], name); strings.EqualFold(name, "Enter") {
+	name, modifiers := keys.Split(chord)
+	if strings.EqualFold(name, "Enter") {
 		name = "\r"
 	}
 	if modifiers&^shift != 0 {
