@@ -122,6 +122,13 @@ func (m *merger) merge(list *yaml.Node, steps []task.Step) error {
 	list.Content, list.Style = nil, 0
 	for i := range steps {
 		s, parted := &steps[i], false
+		if guards(s) {
+			if m.stops(*s) {
+				m.note("A `fail` of the task would have stopped this row. If the page was as it should be, correct its `if`.")
+			}
+			list.Content = append(list.Content, nodes[i])
+			continue
+		}
 		if branch, inner := m.taken(s, nodes[i]); branch != nil || len(inner) > 0 {
 			if slices.ContainsFunc(steps[i+1:], func(later task.Step) bool { return acts(&later) }) {
 				return errors.New("the task has steps after a branch, so it is not certain where this recording belongs")

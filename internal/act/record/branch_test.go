@@ -45,7 +45,7 @@ const upsert = `
 	- if: {role: link, name: Edit, in: "{{vat}}", column: VAT}
 	- if: No results for
 	else:
-	- wait: {role: link, name: Edit}
+	- wait: 1s
 	- if: {role: link, name: Edit, in: "{{vat}}", column: VAT}
 	steps:
 	- click: {role: link, name: Edit, in: "{{vat}}", column: VAT}
@@ -54,6 +54,10 @@ const upsert = `
 	commit: true
 	expect: It was changed
 	else:
+	- if: {text: No results for, not: true}
+	steps:
+	- if: {role: link, name: Edit, not: true}
+	fail: 'the record may exist, as this is not the search result: it lacks the text "No results for" and link "Edit"'
 	- click: {role: link, name: New}
 	- {fill: {label: VAT}, value: "{{vat}}"}
 	- {fill: {label: Name}, value: "{{name}}"}

@@ -19,6 +19,8 @@ type way struct {
 	// sign is what its first step needs of the page, and none the words by which its search had found nothing.
 	sign *task.Condition
 	none string
+	// guard holds the steps that come before its own.
+	guard []*yaml.Node
 }
 
 func newWay(steps []task.Step, nodes []*yaml.Node) *way {
@@ -42,17 +44,20 @@ func newWay(steps []task.Step, nodes []*yaml.Node) *way {
 }
 
 func (w *way) findsRecord() bool {
-	return w.none == "" && w.sign != nil && tied(w.sign.Element()) && !createsWord.MatchString(fixedPart(w.sign.Name))
+	return w.none == "" && w.sign != nil && tied(w.sign.Element()) && !w.creates()
 }
 
 func (w *way) commits() bool { return (&task.Acting{Steps: w.steps}).MarksCommit() }
 
+// creates reports a way that begins with a control such as "New".
+func (w *way) creates() bool { return w.sign != nil && createsWord.MatchString(fixedPart(w.sign.Name)) }
+
 // body returns a way's steps, of which there must be one.
 func (w *way) body(otherwise string) *yaml.Node {
 	if len(w.nodes) == 0 {
-		return sequence([]*yaml.Node{node(task.Step{Skip: otherwise})})
+		return sequence(append(w.guard, node(task.Step{Skip: otherwise})))
 	}
-	return sequence(w.nodes)
+	return sequence(slices.Concat(w.guard, w.nodes))
 }
 
 // fork adds to a list the branch between the rest of the task's steps and the rest of the recording.
@@ -64,28 +69,45 @@ func (m *merger) fork(list *yaml.Node, steps []task.Step, nodes []*yaml.Node) er
 	old, fresh := newWay(steps, nodes), newWay(freshSteps, nodesOf(m.fresh))
 	tail := commonTail(old, fresh)
 	var branch []*yaml.Node
+	var err error
 	switch listed := m.listedRecord(m.page()); {
 	case old.findsRecord() && !m.holds(old.sign):
-		branch = m.byRecord(old.sign, old, fresh)
+		branch, err = m.byRecord(old.sign, old, fresh, true)
 	case fresh.findsRecord():
-		branch = m.byRecord(fresh.sign, fresh, old)
+		branch, err = m.byRecord(fresh.sign, fresh, old, false)
 	case listed != nil && fresh.none == "" && !old.findsRecord() && (old.none != "" || len(fresh.steps) == 0):
-		branch = m.byRecord(listed, fresh, old)
+		branch, err = m.byRecord(listed, fresh, old, false)
 	case old.none != "" && fresh.sign != nil:
 		branch = byOutcome(&task.Condition{Text: old.none}, old, fresh.sign, fresh)
 	case fresh.none != "" && old.sign != nil:
 		branch = byOutcome(&task.Condition{Text: fresh.none}, fresh, old.sign, old)
 	case old.sign != nil && fresh.sign != nil && !m.holds(old.sign):
+		err = m.guardCreating(old, fresh)
 		branch = byOutcome(old.sign, old, fresh.sign, fresh)
 	case old.sign != nil && m.cameUp(fresh.sign):
+		err = m.guardCreating(old, fresh)
 		branch = byOutcome(fresh.sign, fresh, old.sign, old)
 		m.note("The new branch is taken when the page shows %s. Check that it does not for the other rows.",
 			find.DescribeCondition(fresh.sign))
 	default:
-		return m.errNoSign(steps)
+		err = m.errNoSign(steps)
+	}
+	if err != nil {
+		return err
 	}
 	list.Content, m.changed = slices.Concat(list.Content, branch, tail), true
 	return nil
+}
+
+// guardCreating is guardMissing for two ways that part after a search, though nothing ties either to the row's record.
+func (m *merger) guardCreating(old, fresh *way) error {
+	switch {
+	case len(m.sought) == 0 || old.creates() == fresh.creates():
+		return nil
+	case old.creates():
+		return m.guardMissing(nil, old, false)
+	}
+	return m.guardMissing(nil, fresh, true)
 }
 
 // cameUp reports whether an element has appeared on its page since that was first seen, as the answer to an action.
@@ -127,23 +149,15 @@ func commonTail(a, b *way) (tail []*yaml.Node) {
 
 // byRecord returns the branch on whether the page shows the row's own record. If the site has words for an empty list,
 // a step first waits for either. A list that has only other records has neither, and is decided on when that time is up.
-func (m *merger) byRecord(record *task.Condition, found, missing *way) (nodes []*yaml.Node) {
-	// Another record's "Edit" shows that the list has answered, which the button for a new one does not.
-	other := task.Condition{Role: record.Role, Name: record.Name}
-	listed := record.In != "" && other.Name != "" && !tied(other.Element())
-	if missing.commits() && (missing.none == "" || !listed) {
-		m.note("Nothing was seen that tells a search with no match from one that went wrong. If the site shows an error " +
-			"in the place of its list, the row is taken for a new one: add a `wait` for the list before the `if`.")
+// Seen is set if this recording took the way for a missing record.
+func (m *merger) byRecord(record *task.Condition, found, missing *way, seen bool) (nodes []*yaml.Node, err error) {
+	if err := m.guardMissing(record, missing, seen); err != nil {
+		return nil, err
 	}
 	if missing.none != "" {
-		ready := task.Wait{Pause: task.Duration(time.Second)}
-		if listed {
-			ready = task.Wait{Condition: other}
-		} else if missing.sign != nil {
-			ready = task.Wait{Condition: *missing.sign}
-		}
 		wait := node(task.Step{
-			FirstOf: []task.Step{{If: record}, {If: &task.Condition{Text: missing.none}}}, Else: []task.Step{{Wait: &ready}},
+			FirstOf: []task.Step{{If: record}, {If: &task.Condition{Text: missing.none}}},
+			Else:    []task.Step{{Wait: &task.Wait{Pause: task.Duration(time.Second)}}},
 		})
 		wait.HeadComment = "Wait until the search has answered. `else` is for a list of other records only."
 		nodes = append(nodes, wait)
@@ -151,7 +165,7 @@ func (m *merger) byRecord(record *task.Condition, found, missing *way) (nodes []
 	branch := node(task.Step{If: record})
 	put(branch, "steps", found.body("it is there already"))
 	put(branch, "else", missing.body("it was not found"))
-	return append(nodes, branch)
+	return append(nodes, branch), nil
 }
 
 // byOutcome returns the branch on which of two things the page comes to show. The first wins if it shows both.

@@ -31,12 +31,12 @@ func TestAButtonThatSavesIsNoSignOut(t *testing.T) {
 	}
 }
 
-func TestABranchSaysWhenItCannotTellAnEmptyListFromAnError(t *testing.T) {
+func TestABranchSaysWhenItHasNoWordsForAnEmptyList(t *testing.T) {
 	file := string(updates().compose(t, acme, birch).File)
-	want(t, add(t, file, creates(), 1), "wait: {role: link, name: Edit}", "!went wrong")
+	want(t, add(t, file, creates(), 1), "if: {role: link, name: Edit, not: true}", "!stood around the list")
 	p := open("/list", searchPage).fill("q", "SE456").click("go").send("POST /list", "q=SE456", 200).load("/list", searchPage)
 	p.click("new").send("GET /new", "", 200).load("/new", form(field("VAT", "vat"))).fill("vat", "SE456").save("vat=SE456")
-	want(t, add(t, file, p, 1), "else:", "went wrong")
+	want(t, add(t, file, p, 1), "else:", "stood around the list")
 }
 
 func TestRowsDoNotSaveOverOneRecord(t *testing.T) {
