@@ -134,8 +134,7 @@ func (a *App) Record(ctx context.Context, q RecordRequest) (*Recorded, error) {
 			return nil, BadTask.errorf("%s: a recording can only be added to a task with `steps`, and without `group_by`", q.File)
 		}
 		q.Name, q.URL = earlier.Name, cmp.Or(q.URL, earlier.URL, "{{url}}")
-		// A person is not asked twice for what no step can do.
-		if l := earlier.Login; l != nil && (len(l.Steps) == 0 || slices.Contains(earlier.Uses(), task.CodeVariable)) {
+		if l := earlier.Login; l != nil {
 			q.Login = cmp.Or(q.Login, l.Name)
 		}
 	}
@@ -147,7 +146,11 @@ func (a *App) Record(ctx context.Context, q RecordRequest) (*Recorded, error) {
 	if err != nil {
 		return nil, err
 	}
-	recording, session, err := r.tape(ctx, address)
+	start, err := r.startingState(ctx, earlier, address)
+	if err != nil {
+		return nil, err
+	}
+	recording, session, err := r.tape(ctx, browser.Visit{URL: address, State: start})
 	if err != nil {
 		return nil, err
 	}
@@ -189,20 +192,36 @@ func (r *recorder) begin(ctx context.Context, earlier *task.Task) (address strin
 	return address, err
 }
 
-// tape shows the browser until the person is done. It returns what they did, and the state that they left it in.
-func (r *recorder) tape(ctx context.Context, address string) (recording record.Recording, state *page.State, err error) {
-	visit := browser.Visit{URL: address}
-	if r.Login != "" {
-		known, err := r.Vault.Login(ctx, r.Login)
-		switch {
-		case err != nil:
-			return recording, nil, err
-		case known.Session != nil:
-			visit.State = &known.Session.State
-		case r.Earlier == nil:
-			return recording, nil, Conflict.errorf("the login %s is not signed in: run `rote login %[1]s --url URL`", r.Login)
+// startingState returns the state in which the browser begins, or nil if it begins signed out. The login of an earlier
+// task is signed in as for a job. If that fails, the person can still sign in by hand.
+func (r *recorder) startingState(ctx context.Context, earlier *task.Task, address string) (*page.State, error) {
+	if r.Login == "" {
+		return nil, nil //nolint:nilnil // signed out
+	}
+	if earlier != nil && earlier.Login != nil && earlier.Login.Name == r.Login {
+		r.options.TaskLogin = earlier.Login
+		err := r.WithWorker(ctx, func(w *Worker) error { return w.ReadySession(ctx, earlier, address) })
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			r.Log.Warn().Msgf("the browser opens signed out: %v", err)
+			return nil, nil //nolint:nilnil // signed out
 		}
 	}
+	known, err := r.Vault.Login(ctx, r.Login)
+	switch {
+	case err != nil:
+		return nil, err
+	case known.Session != nil:
+		return &known.Session.State, nil
+	case earlier == nil:
+		return nil, Conflict.errorf("the login %s is not signed in: run `rote login %[1]s --url URL`", r.Login)
+	}
+	return nil, nil //nolint:nilnil // signed out
+}
+
+// tape shows the browser until the person is done. It returns what they did, and the state that they left it in.
+func (r *recorder) tape(ctx context.Context, visit browser.Visit) (recording record.Recording, state *page.State, err error) {
 	g, err := guard.New(settings.AllowHosts.Get(r.settings))
 	if err != nil {
 		return recording, nil, err
@@ -210,13 +229,13 @@ func (r *recorder) tape(ctx context.Context, address string) (recording record.R
 	pool := browser.NewPool(browser.Configured(g, r.settings))
 	defer pool.Close()
 	lasting := context.WithoutCancel(ctx)
-	t := &taping{row: r.row(r.Row), finished: make(chan struct{}, 1), recording: record.Recording{URL: address}}
+	t := &taping{row: r.row(r.Row), finished: make(chan struct{}, 1), recording: record.Recording{URL: visit.URL}}
 	t.intend = func(from string) error { return r.intend(lasting, from) }
 	window, err := pool.Open(ctx, visit, browser.Hooks{Visible: true, Observe: t.observe, Intercept: t.intercept})
 	if err != nil {
 		return recording, nil, err
 	}
-	if _, _, err := window.Goto(ctx, address); err != nil {
+	if _, _, err := window.Goto(ctx, visit.URL); err != nil {
 		window.Close()
 		return recording, nil, err
 	}

@@ -16,7 +16,7 @@ import (
 
 const officePassword = "correct-horse-9"
 
-// An office keeps users behind a sign-in. It searches by POST, and finds user10 for user1.
+// An office keeps users behind a sign-in. It searches by POST, finds user10 for user1, and is down for "down".
 type office struct {
 	mu    sync.Mutex
 	users map[string]string
@@ -68,6 +68,10 @@ func (o *office) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		fmt.Fprintf(w, `<p class=flash>The user %s was %s as no. %d.</p>`, login, verb, 1000+len(o.saves))
 	default:
+		if r.FormValue("who") == "down" {
+			fmt.Fprint(w, `<a href=/form>New user</a><p>We will be back soon.`)
+			return
+		}
 		fmt.Fprintf(w, `<form method=post action=/users><label>Login <input name=who value="%s"></label><button>Go</button></form>
 			<a href=/form>New user</a><table><tr><th>Login<th>Name<th>`, html.EscapeString(r.FormValue("who")))
 		found := slices.DeleteFunc(slices.Sorted(maps.Keys(o.users)), func(l string) bool { return !strings.Contains(l, r.FormValue("who")) })
@@ -85,8 +89,8 @@ user1,Una Sorr,2027-05-06,Sales,yes,c
 cy,Cy Young,2027-12-01,Support,no,d
 `
 
-// startRecording opens the recorder on a screen, and signs in there.
-func (r *rig) startRecording(s *screen.Screen, args ...string) *process {
+// openRecorder opens the recorder on a screen.
+func (r *rig) openRecorder(s *screen.Screen, args ...string) *process {
 	r.Helper()
 	p := r.command(append([]string{"record", "--inputs", "users.csv"}, args...)...)
 	p.Env = slices.Concat(p.Env, s.Env())
@@ -96,6 +100,13 @@ func (r *rig) startRecording(s *screen.Screen, args ...string) *process {
 			r.Logf("%s\n%s", &p.stdout, &p.stderr)
 		}
 	})
+	return p
+}
+
+// startRecording opens the recorder, and signs in there.
+func (r *rig) startRecording(s *screen.Screen, args ...string) *process {
+	r.Helper()
+	p := r.openRecorder(s, args...)
 	s.Fill("[name=user]", "robot")
 	s.Press("Tab")
 	s.Type(officePassword + "\n")
@@ -125,7 +136,7 @@ func TestTwoRecordingsMakeATaskThatUpdatesOrCreates(t *testing.T) {
 	first := p.stdout.String() + p.stderr.String()
 
 	r.wantText(&r.command("record", "--add", "users.yaml", "-i", "users.csv").withEnv(s.Env()).exits(2).stderr, "has sent row 1")
-	p = r.startRecording(s, "--add", "users.yaml", "--row", "2")
+	p = r.openRecorder(s, "--add", "users.yaml", "--row", "2")
 	s.Fill("[name=who]", "bob")
 	s.Click("text=Go")
 	s.Click("row=bob >> text=Edit")
@@ -137,7 +148,7 @@ func TestTwoRecordingsMakeATaskThatUpdatesOrCreates(t *testing.T) {
 	s.Click("text=Save")
 	s.Find(".flash")
 	r.check(p.Process.Signal(syscall.SIGINT))
-	p.exits(0)
+	r.wantText(&p.exits(0).stderr, "You are signed in")
 
 	written := r.read("users.yaml")
 	r.wantText(written, `check: {role: link, name: Log out}`, `"{{secret.users-password}}"`, `expect: was added`, `expect: was changed`,
@@ -147,11 +158,33 @@ func TestTwoRecordingsMakeATaskThatUpdatesOrCreates(t *testing.T) {
 	}
 	// The recorded rows stay known through a change to the task.
 	r.write("users.yaml", written+"step_timeout: 6s\nreject: [is taken]\n")
-	r.rote("run", "users.yaml", "-i", "users.csv")
+	// A search that is answered with another page than its result creates nothing.
+	r.write("users.csv", officeRows+"down,Dee Own,2027-01-15,Sales,no,e\n")
+	p = r.command("run", "users.yaml", "-i", "users.csv", "--skip-sent").exits(1)
+	r.wantText(&p.stdout, `"failed"`, "not the search result")
 	want := []string{"ada|added|Ada Byron|14.03.2027|Support|", "bob|changed|Bob Lee|25.04.2027|Sales|on",
 		"cy|changed|Cy Young|01.12.2027|Support|", "user1|added|Una Sorr|06.05.2027|Sales|on"}
 	if got := site.saved(); !slices.Equal(got, want) {
 		t.Errorf("the site saved %q with:\n%s", got, written)
+	}
+}
+
+func TestAPersonSignsInForASecondRecordingIfTheLoginCannot(t *testing.T) {
+	t.Parallel()
+	r, s := newRig(t), screen.Start(t)
+	origin := r.serve(&office{users: map[string]string{}})
+	r.write("users.csv", officeRows)
+	r.write("users.yaml", strings.ReplaceAll(`url: SITE/users
+login: {name: office, url: SITE/users, check: Log out, steps: [{fill: Password, value: "{{secret.unset}}"}]}
+repeatable: true
+steps: [click: New user]`, "SITE", origin))
+	p := r.startRecording(s, "--add", "users.yaml")
+	s.Click("text=New user")
+	s.Find("[name=name]")
+	s.Finish()
+	r.wantText(&p.exits(0).stderr, "opens signed out", "Sign in if the site asks", "no step was added")
+	if written := r.read("users.yaml"); strings.Count(written, "Password") != 1 {
+		t.Errorf("the sign-in is there twice:\n%s", written)
 	}
 }
 

@@ -55,8 +55,10 @@ func startAdminer(t *testing.T, records []record) application {
 }
 
 func enterSupplier(s *screen.Screen, row record, exists bool) {
-	s.Fill("[name='auth[password]']", password)
-	s.Click("[type=submit][value=Login]")
+	if exists { // the second recording begins signed in
+		s.Fill("[name='auth[password]']", password)
+		s.Click("[type=submit][value=Login]")
+	}
 	s.Click("legend >> text=Search")
 	s.Fill("[name='where[0][val]']", row.key())
 	s.Click("[type=submit][value=Select]")

@@ -98,11 +98,10 @@ func startGitea(t *testing.T, records []record) application {
 }
 
 func enterMilestone(s *screen.Screen, row record, exists bool) {
-	if !exists { // the second recording opens at the milestones, which Gitea hides from a visitor
-		s.Click("text=Sign In")
+	if exists { // the second recording begins signed in
+		s.Fill("[name=user_name]", userName)
+		s.Fill("[name=password]", password+"\n")
 	}
-	s.Fill("[name=user_name]", userName)
-	s.Fill("[name=password]", password+"\n")
 	s.Fill("[name=q]", row.key()+"\n")
 	s.Find("[name=q][value='" + row.key() + "']")
 	if exists {

@@ -54,8 +54,10 @@ func startReactAdmin(t *testing.T, records []record) application {
 }
 
 func enterArticle(s *screen.Screen, row record, exists bool) {
-	s.Fill("[name=username]", userName)
-	s.Fill("[name=password]", password+"\n")
+	if exists { // the second recording begins signed in
+		s.Fill("[name=username]", userName)
+		s.Fill("[name=password]", password+"\n")
+	}
 	s.Find("text=item3")
 	s.Fill("[name=q]", row.key())
 	// Once the list is filtered, it begins with the bystander whose reference is like the row's.

@@ -38,7 +38,7 @@ type application struct {
 	// start is the address at which the work begins.
 	start   string
 	columns []string
-	// enter is what a person does for a row, from the sign-in to the application's word that it is saved.
+	// enter is what a person does for a row, from the sign-in, if any, to the application's word that it is saved.
 	enter func(s *screen.Screen, row record, exists bool)
 	// stored reads all records from the application's own database.
 	stored func() []record

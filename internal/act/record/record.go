@@ -4,10 +4,12 @@
 // off (login.go), and the requests say which actions commit (commit.go) and what they expect (expect.go). Each action
 // then becomes a step (steps.go), with a target that was tried on its page (target.go) and the row's values as
 // variables (columns.go, value.go, spelling.go). branch.go and fork.go merge a second recording into a task, and
-// chrome.go reads the actions from a file of Chrome's Recorder.
+// resultpage.go keeps its branch from taking an error page for an empty list. chrome.go reads the actions from a file
+// of Chrome's Recorder.
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,6 +48,8 @@ type Options struct {
 	// Login names the login that a sign-in becomes. SignedIn is set if the window began with its state.
 	Login    string
 	SignedIn bool
+	// TaskLogin is that login in full, if it is the one of a task that is being added to.
+	TaskLogin *task.Login
 	// HasSeed is set if the vault can make the login's one-time codes.
 	HasSeed bool
 	// SecretName returns the variable under which a secret may be stored without replacing another.
@@ -141,7 +145,7 @@ func (c *composer) draft(address string, actions []*action, earlier *task.Task) 
 	if len(signIn) > 0 && len(job) > 0 && (earlier == nil || earlier.Login == nil) {
 		d.login = c.login(address, signIn, job)
 	} else if c.SignedIn {
-		d.login = &task.Login{Name: c.Login}
+		d.login = cmp.Or(c.TaskLogin, &task.Login{Name: c.Login})
 	}
 	address, job = c.start(address, signIn, job)
 	d.url = c.address(address)

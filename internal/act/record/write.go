@@ -125,6 +125,9 @@ func loginNode(l *task.Login) *yaml.Node {
 	n := node(map[string]any{"name": l.Name})
 	put(n, "url", node(l.URL))
 	put(n, "check", child(node(map[string]any{"check": l.Check}), "check"))
+	if l.Exclusive {
+		put(n, "exclusive", node(true))
+	}
 	put(n, "steps", node(l.Steps))
 	return n
 }
