@@ -99,6 +99,15 @@ func (s Store) Forget(ctx context.Context, id int64) error {
 	return notFound(s.db.QueryRow(ctx, `DELETE FROM rote.recipes WHERE id = $1 RETURNING id`, id).Scan(&id), id)
 }
 
+// ForgetVersion is [Store.Forget], unless the recipe has another version by now. It reports whether it has forgotten it.
+func (s Store) ForgetVersion(ctx context.Context, id int64, version int) (bool, error) {
+	forgot, err := pg.Changed(ctx, s.db, `DELETE FROM rote.recipes WHERE id = $1 AND version = $2::bigint`, id, version)
+	if err == nil && !forgot {
+		_, err = s.Get(ctx, id)
+	}
+	return forgot, err
+}
+
 // Import makes a recipe that was learned elsewhere the current one for the
 // summary's Digest and Site, in place of what was learned here. It returns its id.
 func (s Store) Import(ctx context.Context, about Summary, recipe *extractor.Recipe) (id int64, err error) {
@@ -124,7 +133,11 @@ type Correction struct {
 	task.Example
 	// Mistakes are the values that had been read wrongly.
 	Mistakes []extractor.Mistake `json:"mistakes"`
+	// AsOf changes when the page is corrected again. [Store.Correct] ignores it.
+	AsOf string `json:"as_of" doc:"Give it when you withdraw the correction, so that a later one of the page stays."`
 }
+
+const correctionAsOf = `md5(data::text || mistakes::text)`
 
 // Correct records a correction in a new version, with the span of results that it puts in
 // doubt, if any. The next job that uses the recipe loads the page and learns from it as from a
@@ -158,19 +171,21 @@ func lockForEdit(ctx context.Context, tx pgx.Tx, id int64) (recipe *extractor.Re
 
 // Corrections returns a recipe's corrections, by URL.
 func (s Store) Corrections(ctx context.Context, id int64) ([]Correction, error) {
-	return pg.Rows[Correction](ctx, s.db, `SELECT url, data, mistakes FROM rote.corrections
+	return pg.Rows[Correction](ctx, s.db, `SELECT url, data, mistakes, `+correctionAsOf+` FROM rote.corrections
 		WHERE recipe_id = $1 ORDER BY url`, id)
 }
 
 // Withdraw takes back the correction of a page, and reports whether there was one. If it has been learned from, the
 // next job works the recipe out again from the other samples, and span holds the results that have been read since.
-func (s Store) Withdraw(ctx context.Context, id int64, url string) (was bool, span *Span, err error) {
+// Unless asOf is empty, it leaves a correction that has another [Correction.AsOf].
+func (s Store) Withdraw(ctx context.Context, id int64, url, asOf string) (was bool, span *Span, err error) {
 	err = pgx.BeginTxFunc(ctx, s.db, pg.Unattended, func(tx pgx.Tx) error {
 		recipe, err := lockForEdit(ctx, tx, id)
 		if err != nil {
 			return err
 		}
-		was, err = pg.Changed(ctx, tx, `DELETE FROM rote.corrections WHERE recipe_id = $1 AND url = $2`, id, url)
+		was, err = pg.Changed(ctx, tx, `DELETE FROM rote.corrections
+			WHERE recipe_id = $1 AND url = $2 AND $3 IN ('', `+correctionAsOf+`)`, id, url, asOf)
 		if err != nil || !was {
 			return err
 		}

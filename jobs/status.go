@@ -74,8 +74,8 @@ SELECT b.id, b.name, b.queue, b.priority, coalesce(b.paused, ''), b.created_at, 
 	(SELECT count(*) FROM rote.jobs WHERE b.finished_at IS NULL AND batch_id = b.id AND state = 'paused'),
 	b.succeeded - b.suspect - b.skipped, b.failed, b.in_doubt, b.canceled,
 	(SELECT json_object_agg(error_code, n) FROM (
-		SELECT error_code, count(*) AS n FROM rote.jobs WHERE b.failed > 0 AND batch_id = b.id AND state = 'failed'
-			GROUP BY error_code) codes),
+		SELECT error_code, count(*) AS n FROM rote.jobs WHERE $3 AND b.failed > 0 AND batch_id = b.id
+			AND state = 'failed' GROUP BY error_code) codes),
 	(SELECT count(*) FROM rote.jobs WHERE b.finished_at IS NULL AND batch_id = b.id AND ` + rereading + `
 		AND earlier <> 'closing'),
 	b.hidden, b.replayed, b.suspect, b.model_calls, b.prompt_tokens, b.completion_tokens, b.skipped, b.attended,
@@ -97,6 +97,15 @@ func (c *Client) Status(ctx context.Context, batch int64) (Status, error) {
 // Batches returns up to limit batches, newest first. Pass 0 for the first
 // page, and the last id of one page for the next.
 func (c *Client) Batches(ctx context.Context, before int64, limit int) ([]Status, error) {
+	return c.batches(ctx, before, limit, true)
+}
+
+// BatchCounts is [Client.Batches] without FailedByCode, so its cost does not grow with the jobs that failed.
+func (c *Client) BatchCounts(ctx context.Context, before int64, limit int) ([]Status, error) {
+	return c.batches(ctx, before, limit, false)
+}
+
+func (c *Client) batches(ctx context.Context, before int64, limit int, byCode bool) ([]Status, error) {
 	if before == 0 {
 		before = 1 << 62
 	}
@@ -114,7 +123,7 @@ func (c *Client) Batches(ctx context.Context, before int64, limit int) ([]Status
 		s.CreatedAt, s.Queued = s.CreatedAt.UTC(), s.Total-s.Finished()-s.Running-s.Waiting-s.Paused
 		found = append(found, s)
 		return err
-	}, selectStatus, before, limit)
+	}, selectStatus, before, limit, byCode)
 	return found, pg.Wrap("read batches", err)
 }
 

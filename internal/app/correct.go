@@ -258,8 +258,9 @@ func (a *App) storeCorrection(ctx context.Context, story *correctable, c cache.C
 }
 
 // Withdraw takes back the correction of a page, and the results that rested on it. It reports whether there was one.
-func (a *App) Withdraw(ctx context.Context, recipe int64, url string) (was bool, done Corrected, err error) {
-	was, span, err := a.Recipes.Withdraw(ctx, recipe, url)
+// Unless asOf is empty, it leaves a correction that has been replaced since it was read with that.
+func (a *App) Withdraw(ctx context.Context, recipe int64, url, asOf string) (was bool, done Corrected, err error) {
+	was, span, err := a.Recipes.Withdraw(ctx, recipe, url, asOf)
 	if err == nil {
 		done, err = a.applySpan(context.WithoutCancel(ctx), span)
 	}

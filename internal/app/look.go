@@ -40,6 +40,12 @@ func (a *App) ListBatches(ctx context.Context, c views.Cursor) (views.Page[jobs.
 	return views.Paged(found, c, func(s jobs.Status) int64 { return s.Batch }), err
 }
 
+// ListBatchCounts is [App.ListBatches] for a caller that does not show the failed jobs by code, which are dear to count.
+func (a *App) ListBatchCounts(ctx context.Context, c views.Cursor) (views.Page[jobs.Status], error) {
+	found, err := a.BatchCounts(ctx, c.From, c.Limit+1)
+	return views.Paged(found, c, func(s jobs.Status) int64 { return s.Batch }), err
+}
+
 // Batch reads one batch.
 func (a *App) Batch(ctx context.Context, id int64) (b Batch, err error) {
 	if b.AsOf, err = a.Queue.Moment(ctx, id); err != nil {
@@ -148,10 +154,34 @@ func (a *App) Overview(ctx context.Context, spanName string) (o Overview, err er
 	if err := cmp.Or(errs[:]...); err != nil {
 		return o, err
 	}
+	if o.Concerns, err = a.dateSuspects(ctx, o.Concerns); err != nil {
+		return o, err
+	}
 	o.Backlog = o.Activity.Points[len(o.Activity.Points)-1].Backlog
 	hosts, down := a.Hosts(ctx)
 	o.Hosts, o.RedisDown = hosts, down != nil
 	return o, nil
+}
+
+// dateSuspects gives each concern about suspect results its as_of, and counts them anew, since that must come first.
+func (a *App) dateSuspects(ctx context.Context, concerns []views.Concern) (dated []views.Concern, err error) {
+	dated = concerns[:0]
+	for _, c := range concerns {
+		if c.Kind == "suspect" {
+			if c.AsOf, err = a.Queue.Moment(ctx, c.Batch); err != nil {
+				return nil, fmt.Errorf("read batch %d: %w", c.Batch, err)
+			}
+			now, err := a.BatchCounts(ctx, c.Batch+1, 1)
+			if err != nil {
+				return nil, err
+			} else if len(now) == 0 || now[0].Batch != c.Batch || now[0].Suspect == 0 {
+				continue
+			}
+			c.Count = now[0].Suspect
+		}
+		dated = append(dated, c)
+	}
+	return dated, nil
 }
 
 // Hosts lists the hosts that are backing off, longest first.

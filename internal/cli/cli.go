@@ -171,7 +171,7 @@ func batchArg(ctx context.Context, c *app.App, args []string) (int64, error) {
 		}
 		return target.Batch(), err
 	}
-	newest, err := c.Batches(ctx, 0, 1)
+	newest, err := c.BatchCounts(ctx, 0, 1)
 	if err != nil {
 		return 0, err
 	}

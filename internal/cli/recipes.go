@@ -172,7 +172,7 @@ func withdrawCommand(a *program) *cobra.Command {
 		Short: "Take back the correction of a page, and the results that rested on it",
 		Args:  arguments(2, 2),
 		RunE: a.onRecipe(func(ctx context.Context, c *app.App, about app.Recipe, rest []string) error {
-			was, done, err := c.Withdraw(ctx, about.ID, rest[0])
+			was, done, err := c.Withdraw(ctx, about.ID, rest[0], "")
 			if err == nil && !was {
 				return fmt.Errorf("recipe %d has no correction of %s", about.ID, rest[0])
 			}

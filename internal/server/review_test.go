@@ -140,7 +140,7 @@ func TestWhatIsGoneLeavesNoDeadLink(t *testing.T) {
 	}
 	allLinksLive("/recipes/1")
 	v.sees("#audits", "a job that has been pruned")
-	v.press(`[data-do="DELETE /recipes/1"]`)
+	v.press("#forget")
 	v.press("#confirm-yes")
 	v.sees("main", "Nothing learned yet")
 	v.open("/schedules/kettles")

@@ -27,6 +27,7 @@ var owners = map[string]string{
 	"exams":            "internal/store/exams",
 	"file_folders":     "internal/store/files",
 	"files":            "internal/store/files",
+	"finished_totals":  "migrations", // by triggers on batches
 	"handovers":        "internal/store/queue",
 	"intents":          "internal/store/intents",
 	"jobs":             "internal/store/queue",

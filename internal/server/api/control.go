@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/rote/rote/cache"
@@ -130,6 +131,20 @@ type knownTask struct {
 	Task json.RawMessage `json:"task" doc:"The task as an object, or the text of a task file."`
 }
 
+// asOf names what the caller was shown, for a command that takes it in the query. It may be empty.
+func asOf(r *http.Request) string { return pg.Text(r.URL.Query().Get("as_of")) }
+
+func (a *API) forgetRecipe(r *http.Request, id int64, _ nothing) (Effect, error) {
+	if !r.URL.Query().Has("version") {
+		return Effect{1}, a.app.Recipes.Forget(r.Context(), id)
+	}
+	version, err := strconv.Atoi(r.URL.Query().Get("version"))
+	if err != nil {
+		return Effect{}, problem.BadRequest.New("the version must be a number")
+	}
+	return changed(a.app.Recipes.ForgetVersion(r.Context(), id, version))
+}
+
 func (a *API) recipeRoutes() []route {
 	return []route{
 		list("GET /recipes", "listRecipes", "List recipes, newest first", a.app.ListRecipes),
@@ -148,8 +163,9 @@ func (a *API) recipeRoutes() []route {
 			func(r *http.Request, f app.RecipeFile) (cache.Summary, error) {
 				return a.app.ImportRecipe(r.Context(), f)
 			}),
-		onID("DELETE /recipes/{recipe}", "forgetRecipe", "Forget a recipe, so that the site is learned anew",
-			func(ctx context.Context, id int64) (Effect, error) { return Effect{1}, a.app.Recipes.Forget(ctx, id) }),
+		acceptOnID("DELETE /recipes/{recipe}", "forgetRecipe", "Forget a recipe, so that the site is learned anew",
+			a.forgetRecipe).
+			with(parameter{name: "version", about: "The version that you saw. A recipe that has another by now stays."}),
 		acceptOnID("POST /jobs/{job}/correct", "correctJob",
 			"Teach the recipe a page's right values, and read the page again",
 			func(r *http.Request, id int64, right rightValues) (corrected, error) {
@@ -162,10 +178,11 @@ func (a *API) recipeRoutes() []route {
 				if url == "" {
 					return corrected{}, problem.BadRequest.New("name the corrected page with ?url=")
 				}
-				was, done, err := a.app.Withdraw(r.Context(), id, url)
+				was, done, err := a.app.Withdraw(r.Context(), id, url, asOf(r))
 				e, err := changed(was, err)
 				return corrected{e, done.Suspect}, err
-			}).with(parameter{name: "url", about: "The page that was corrected.", required: true}),
+			}).with(parameter{name: "url", about: "The page that was corrected.", required: true},
+			parameter{name: "as_of", about: "The correction's as_of as you read it. A later correction of the page stays."}),
 		list("GET /plans", "listPlans", "List what steps and goals have learned, newest first", a.app.ListPlans),
 		answer("DELETE /plans", "forgetPlans", "Forget what a task's steps have learned",
 			func(r *http.Request) (Effect, error) {
@@ -173,8 +190,9 @@ func (a *API) recipeRoutes() []route {
 				if name == "" {
 					return Effect{}, problem.BadRequest.New("name the task with ?task=")
 				}
-				return effect(a.app.Plans.Forget(r.Context(), name))
-			}).with(parameter{name: "task", about: "The task's name.", required: true}),
+				return effect(a.app.Plans.ForgetAsOf(r.Context(), name, asOf(r)))
+			}).with(parameter{name: "task", about: "The task's name.", required: true},
+			parameter{name: "as_of", about: "A plan's as_of as you read it. A task that has learned more since keeps all."}),
 		accept("POST /steps", "spellOutTask", "A task with steps in place of its goal or instructions",
 			func(r *http.Request, known knownTask) (any, error) {
 				t, err := app.ParseTask(known.Task)

@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"math"
 	"net/http"
 
 	"github.com/rote/rote/internal/app"
 	"github.com/rote/rote/internal/schedule"
+	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/store/views"
 	"github.com/rote/rote/internal/worker/actjob"
 	"github.com/rote/rote/jobs"
@@ -135,9 +137,16 @@ type started struct {
 }
 
 func (a *API) scheduleRoutes() []route {
+	shown := parameter{name: "as_of", about: "The schedule's as_of as you read it. One that has replaced it is left alone."}
+	asShown := func(r *http.Request) context.Context { return schedules.AsOf(r.Context(), asOf(r)) }
 	steer := func(pattern, id, summary string, do func(context.Context, string) error) route {
-		return answer(pattern, id, summary,
-			func(r *http.Request) (Effect, error) { return Effect{1}, do(r.Context(), pathName(r, "schedule")) })
+		return answer(pattern, id, summary, func(r *http.Request) (Effect, error) {
+			err := do(asShown(r), pathName(r, "schedule"))
+			if errors.Is(err, schedules.ErrReplaced) {
+				return Effect{0}, nil
+			}
+			return Effect{1}, err
+		}).with(shown)
 	}
 	return []route{
 		answer("GET /schedules", "listSchedules", "List every schedule, by name",
@@ -154,9 +163,9 @@ func (a *API) scheduleRoutes() []route {
 		accept("POST /schedules/{schedule}/run", "runSchedule", "Start a run now",
 			func(r *http.Request, seen lastRun) (s started, err error) {
 				last := *cmp.Or(seen.After, new(int64(math.MaxInt64)))
-				s.Batch, s.Repeated, err = a.app.Schedules.RunAfter(r.Context(), pathName(r, "schedule"), last)
+				s.Batch, s.Repeated, err = a.app.Schedules.RunAfter(asShown(r), pathName(r, "schedule"), last)
 				return s, err
-			}),
+			}).with(shown),
 	}
 }
 

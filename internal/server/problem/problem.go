@@ -81,7 +81,7 @@ func From(err error) *Error {
 	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, cache.ErrNotFound),
 		errors.Is(err, schedules.ErrNotFound), errors.Is(err, files.ErrGone), errors.Is(err, teach.ErrGone):
 		return NotFound.New("%v", err)
-	case errors.Is(err, jobs.ErrKeyReused), errors.Is(err, schedules.ErrExists):
+	case errors.Is(err, jobs.ErrKeyReused), errors.Is(err, schedules.ErrExists), errors.Is(err, schedules.ErrReplaced):
 		return Conflict.New("%v", err)
 	case isRefused:
 		e := byReason[refused.Reason].New("%v", err)

@@ -77,7 +77,7 @@ func New(a *app.App, gate auth.Gate) http.Handler {
 		"GET /{$}":                     s.overview,
 		"GET /inbox":                   s.inbox,
 		"GET /forms":                   s.forms,
-		"GET /batches":                 listing("batches", "batches", "Batches", a.ListBatches),
+		"GET /batches":                 listing("batches", "batches", "Batches", a.ListBatchCounts),
 		"GET /batches/{batch}":         s.batch,
 		"GET /batches/{batch}/changes": s.changes,
 		"GET /jobs/{job}":              s.job,

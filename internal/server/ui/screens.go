@@ -21,7 +21,7 @@ import (
 )
 
 func (s *site) overview(r *http.Request) (screen, error) {
-	recent, err := s.app.ListBatches(r.Context(), views.Cursor{Limit: 5})
+	recent, err := s.app.ListBatchCounts(r.Context(), views.Cursor{Limit: 5})
 	if err != nil {
 		return screen{}, err
 	}

@@ -7,11 +7,13 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"math"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/store/lease"
 	"github.com/rote/rote/internal/store/pg"
 )
@@ -53,9 +55,21 @@ func (s *Store) Lock(ctx context.Context, k Key) (unlock func(), err error) {
 
 // Forget drops all that a task's steps have learned, and returns how many plans and outcomes that was.
 func (s *Store) Forget(ctx context.Context, task string) (n int64, err error) {
-	return pg.Value[int64](ctx, s.db, `WITH p AS (DELETE FROM rote.plans WHERE task = $1 RETURNING 1),
-			o AS (DELETE FROM rote.outcomes WHERE task = $1 RETURNING 1)
-		SELECT (SELECT count(*) FROM p) + (SELECT count(*) FROM o)`, task)
+	return s.ForgetAsOf(ctx, task, "")
+}
+
+// ForgetAsOf is [Store.Forget], but drops nothing if the task has learned more since a list of plans gave asOf.
+// That is the last id of all plans and that of all outcomes, with a dot between. An empty one is the present.
+func (s *Store) ForgetAsOf(ctx context.Context, task, asOf string) (n int64, err error) {
+	var plan, outcome int64 = math.MaxInt64, math.MaxInt64
+	if _, err := fmt.Sscanf(asOf, "%d.%d", &plan, &outcome); err != nil && asOf != "" {
+		return 0, fault.New(fault.BadInput, "%.40q is not the as_of of a plan", asOf)
+	}
+	return pg.Value[int64](ctx, s.db, `WITH later AS (SELECT FROM rote.plans WHERE task = $1 AND id > $2
+				UNION ALL SELECT FROM rote.outcomes WHERE task = $1 AND id > $3),
+			p AS (DELETE FROM rote.plans WHERE task = $1 AND NOT EXISTS (SELECT FROM later) RETURNING 1),
+			o AS (DELETE FROM rote.outcomes WHERE task = $1 AND NOT EXISTS (SELECT FROM later) RETURNING 1)
+		SELECT (SELECT count(*) FROM p) + (SELECT count(*) FROM o)`, task, plan, outcome)
 }
 
 // Outcomes returns the answers to a step whose meaning is known, newest first.

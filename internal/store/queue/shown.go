@@ -21,26 +21,31 @@ func AtAttempt(ctx context.Context, attempt int32) context.Context {
 	return context.WithValue(ctx, attemptKey{}, attempt)
 }
 
-// A moment is how far a batch had come. Both numbers are drawn under the batch's lock, so they rise in the order of commits.
-type moment struct{ batch, finished, approvals int64 }
+// A moment is how far a batch had come. Its numbers are drawn under the batch's lock, so they rise in the order of commits.
+// chain is the last finish in any batch of its chain, since a retry reaches them all.
+type moment struct{ batch, finished, approvals, chain int64 }
 
-const momentFormat = "%d.%d.%d"
+const momentFormat = "%d.%d.%d.%d"
 
 // Moment names how far a batch has come, for [AsOf]. Read it before whatever is to be shown.
 func (q *Queue) Moment(ctx context.Context, batch int64) (string, error) {
 	var m moment
 	// Here and below, GROUP BY keeps Postgres from walking all approvals backwards for the greatest id.
-	err := pg.Indexed(ctx, q.db, pg.Into(&m.finished, &m.approvals), `SELECT
+	err := pg.Indexed(ctx, q.db, pg.Into(&m.finished, &m.approvals, &m.chain), `SELECT
 		greatest((SELECT finish_order FROM rote.jobs WHERE batch_id = $1 AND finish_order IS NOT NULL
 			ORDER BY finish_order DESC LIMIT 1), 0),
-		coalesce((SELECT max(id) FROM rote.approvals WHERE batch_id = $1 GROUP BY batch_id), 0)`, batch)
-	return fmt.Sprintf(momentFormat, batch, m.finished, m.approvals), err
+		coalesce((SELECT max(id) FROM rote.approvals WHERE batch_id = $1 GROUP BY batch_id), 0),
+		coalesce((SELECT max(finish_order) FROM rote.batches b, unnest(b.chain) link, LATERAL (
+			SELECT finish_order FROM rote.jobs WHERE batch_id = link AND finish_order IS NOT NULL
+			ORDER BY finish_order DESC LIMIT 1) j WHERE b.id = $1), 0)`, batch)
+	return fmt.Sprintf(momentFormat, batch, m.finished, m.approvals, m.chain), err
 }
 
 // AsOf keeps the commands under ctx from a batch's jobs that have finished, or come to wait, after a [Queue.Moment].
 func AsOf(ctx context.Context, t Target, text string) (context.Context, error) {
 	var m moment
-	if _, err := fmt.Sscanf(text, momentFormat, &m.batch, &m.finished, &m.approvals); err != nil || m.batch != t.Batch() {
+	_, err := fmt.Sscanf(text, momentFormat, &m.batch, &m.finished, &m.approvals, &m.chain)
+	if err != nil || m.batch != t.Batch() {
 		return ctx, fault.New(fault.BadInput, "%.40q is not the as_of of batch %d", text, t.Batch())
 	}
 	return context.WithValue(ctx, momentKey{}, m), nil
@@ -56,6 +61,8 @@ func onlyShown(ctx context.Context, t Target, where string) string {
 		conditions = append(conditions, fmt.Sprintf(`coalesce(finish_order, 0) <= %d AND (state <> 'waiting' OR coalesce((
 			SELECT max(a.id) FROM rote.approvals a WHERE a.batch_id = $1 AND a.job_id = jobs.id
 			GROUP BY a.job_id), 0) <= %d)`, m.finished, m.approvals))
+	} else if ok {
+		conditions = append(conditions, fmt.Sprint("coalesce(finish_order, 0) <= ", m.chain))
 	}
 	return strings.Join(conditions, " AND ")
 }

@@ -29,6 +29,8 @@ type Schedule[S any] struct {
 	Rows   int64     `json:"rows"`
 	// LastBatch is 0 before the first run.
 	LastBatch int64 `json:"last_batch,string,omitempty"`
+	// AsOf changes whenever a schedule is saved under the name.
+	AsOf string `json:"as_of" doc:"Give it to a command, to keep that from a schedule that has replaced this one."`
 }
 
 // A Tick is one time that a schedule was due, or was run by hand.
@@ -43,7 +45,15 @@ type Tick struct {
 var (
 	ErrNotFound = errors.New("there is no such schedule")
 	ErrExists   = errors.New("a schedule has that name already")
+	ErrReplaced = errors.New("the schedule has been replaced since it was shown, so nothing was done")
 )
+
+type asOfKey struct{}
+
+// AsOf makes the commands under ctx fail with [ErrReplaced] if a schedule has another [Schedule.AsOf]. An empty one fits all.
+func AsOf(ctx context.Context, asOf string) context.Context {
+	return context.WithValue(ctx, asOfKey{}, asOf)
+}
 
 // A Store is safe for concurrent use.
 type Store[S any] struct{ DB *pgxpool.Pool }
@@ -62,7 +72,8 @@ func (s Store[S]) Save(ctx context.Context, name string, t *task.Task, rows iter
 		}
 		first = firstTick(first)
 		saved, err := pg.Changed(ctx, tx, `INSERT INTO rote.schedules (name, task, plan, next_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (name) DO UPDATE SET task = $2, plan = $3, next_at = $4 WHERE $5`, name, stored, spec, first, replace)
+			ON CONFLICT (name) DO UPDATE SET task = $2, plan = $3, next_at = $4, revision = DEFAULT WHERE $5`,
+			name, stored, spec, first, replace)
 		if err != nil || !saved {
 			return cmp.Or(err, fmt.Errorf("%s: %w", name, ErrExists))
 		}
@@ -101,8 +112,8 @@ func replaceRows(ctx context.Context, tx pgx.Tx, name string, rows iter.Seq2[tas
 func (s Store[S]) List(ctx context.Context) ([]Schedule[S], error) {
 	return pg.Rows[Schedule[S]](ctx, s.DB, `SELECT name, plan, paused, next_at,
 		(SELECT coalesce(max(n), 0) FROM rote.schedule_rows WHERE schedule = name),
-		coalesce((SELECT batch_id FROM rote.ticks WHERE schedule = name AND batch_id IS NOT NULL ORDER BY at DESC LIMIT 1), 0)
-		FROM rote.schedules ORDER BY name`)
+		coalesce((SELECT batch_id FROM rote.ticks WHERE schedule = name AND batch_id IS NOT NULL ORDER BY at DESC LIMIT 1), 0),
+		revision::text FROM rote.schedules ORDER BY name`)
 }
 
 // Ticks returns a schedule's latest ticks, newest first.
@@ -116,17 +127,18 @@ func (s Store[S]) Ticks(ctx context.Context, name string, limit int) ([]Tick, er
 
 // Pause stops new runs. One that has started goes on.
 func (s Store[S]) Pause(ctx context.Context, name string) error {
-	row := s.DB.QueryRow(ctx, `UPDATE rote.schedules SET paused = true WHERE name = $1 RETURNING name`, name)
-	return notFound(name, row.Scan(nil))
+	return s.Lock(ctx, name, func(l *Locked[S]) error {
+		return pg.Exec(ctx, l.Tx, `UPDATE rote.schedules SET paused = true WHERE name = $1`, name)
+	})
 }
 
 // Remove deletes a schedule and its baseline. Its batches stay.
 func (s Store[S]) Remove(ctx context.Context, name string) error {
-	return pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
-		if err := tx.QueryRow(ctx, `DELETE FROM rote.schedules WHERE name = $1 RETURNING name`, name).Scan(nil); err != nil {
-			return notFound(name, err)
+	return s.Lock(ctx, name, func(l *Locked[S]) error {
+		if err := pg.Exec(ctx, l.Tx, `DELETE FROM rote.schedules WHERE name = $1`, name); err != nil {
+			return err
 		}
-		return series.Delete(ctx, tx, series.OfSchedule(name))
+		return series.Delete(ctx, l.Tx, series.OfSchedule(name))
 	})
 }
 
@@ -166,10 +178,14 @@ func (s Store[S]) LockDue(ctx context.Context, f func(*Locked[S]) error) (found 
 func (s Store[S]) lock(ctx context.Context, f func(*Locked[S]) error, where string, args ...any) error {
 	return pgx.BeginTxFunc(ctx, s.DB, pg.Unattended, func(tx pgx.Tx) error {
 		l := &Locked[S]{Tx: tx, db: s.DB}
-		row := tx.QueryRow(ctx, `SELECT name, task, plan, paused, next_at, clock_timestamp()
+		row := tx.QueryRow(ctx, `SELECT name, task, plan, paused, next_at, clock_timestamp(), revision::text
 			FROM rote.schedules WHERE `+where, args...)
-		if err := row.Scan(&l.Name, &l.Task, &l.Spec, &l.Paused, &l.NextAt, &l.Now); err != nil {
+		var revision string
+		if err := row.Scan(&l.Name, &l.Task, &l.Spec, &l.Paused, &l.NextAt, &l.Now, &revision); err != nil {
 			return err
+		}
+		if shown, _ := ctx.Value(asOfKey{}).(string); shown != "" && shown != revision {
+			return fmt.Errorf("%s: %w", l.Name, ErrReplaced)
 		}
 		return f(l)
 	})

@@ -18,7 +18,7 @@ import (
 // removed says that the schedule is no more. It decodes into summary how the run differs from those before.
 func (r Reader) Pace(ctx context.Context, s jobs.Status, summary any) (rate float64, schedule string, removed bool, err error) {
 	err = r.db.QueryRow(ctx, `SELECT
-		coalesce((SELECT sum(succeeded + failed) / greatest(extract(epoch FROM now() - greatest(min(at), $2)), 1)
+		coalesce((SELECT greatest(sum(succeeded + failed), 0) / greatest(extract(epoch FROM now() - greatest(min(at), $2)), 1)
 			FROM rote.throughput WHERE batch_id = $1 AND at > now() - interval '1 minute'), 0),
 		coalesce((SELECT schedule FROM rote.reports WHERE batch_id = $1), ''),
 		NOT EXISTS (SELECT FROM rote.ticks WHERE batch_id = $1),
@@ -109,15 +109,17 @@ type LearnedStep struct {
 	Instruction string    `json:"instruction"`
 	Actions     []string  `json:"actions" doc:"They are for people, and their form may change."`
 	CreatedAt   time.Time `json:"created_at"`
+	AsOf        string    `json:"as_of" doc:"Give it to DELETE /plans, which then does nothing if the task has learned more since."`
 }
 
 // Plans lists what steps have learned, newest first. describe words the actions of a stored plan.
 func Plans[Plan any](ctx context.Context, r Reader, c Cursor, describe func(Plan) []string) (Page[LearnedStep], error) {
-	rows, _ := r.db.Query(ctx, `SELECT id, task, site, instruction, plan, created_at FROM rote.plans
+	rows, _ := r.db.Query(ctx, `SELECT id, task, site, instruction, plan, created_at,
+			concat((SELECT max(id) FROM rote.plans), '.', (SELECT coalesce(max(id), 0) FROM rote.outcomes)) FROM rote.plans
 		WHERE $1::bigint = 0 OR id < $1 ORDER BY id DESC LIMIT $2`, c.From, c.Limit+1)
 	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (s LearnedStep, err error) {
 		var plan Plan
-		err = row.Scan(&s.ID, &s.Task, &s.Site, &s.Instruction, &plan, &s.CreatedAt)
+		err = row.Scan(&s.ID, &s.Task, &s.Site, &s.Instruction, &plan, &s.CreatedAt, &s.AsOf)
 		s.Actions = describe(plan)
 		return s, err
 	})

@@ -66,8 +66,7 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 	var start time.Time
 	var tokensPerCall float64
 	err := r.db.QueryRow(ctx, `SELECT to_timestamp((floor(extract(epoch FROM now()) / $1::bigint) + 1 - $2::int) * $1),
-		coalesce(sum(prompt_tokens + completion_tokens) / nullif(sum(model_calls), 0), 0)
-			FROM (SELECT * FROM rote.batches ORDER BY id DESC LIMIT 5000) latest`, a.StepSeconds, points).
+		coalesce(sum(tokens) / nullif(sum(model_calls), 0), 0) FROM `+storedTotals, a.StepSeconds, points).
 		Scan(&start, &tokensPerCall)
 	if err != nil {
 		return a, fmt.Errorf("read the activity: %w", err)
@@ -82,20 +81,20 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 			SELECT batch_id, least(floor(date_part('epoch', at - $1) / $2)::int, $3 - 1) AS step,
 				sum(succeeded)::bigint AS succeeded, sum(failed)::bigint AS failed,
 				sum(canceled)::bigint AS canceled, sum(replayed)::bigint AS replayed,
-					sum(model_calls)::bigint AS model_calls, sum(tokens)::bigint AS tokens
+				sum(model_calls)::bigint AS model_calls, sum(tokens)::bigint AS tokens, sum(unsound)::bigint AS unsound
 			FROM rote.throughput WHERE at >= $1 GROUP BY 1, 2)
 		SELECT b.id, b.created_at, b.total, b.total - b.succeeded - b.failed - b.in_doubt - b.canceled,
 			b.succeeded - b.suspect - b.skipped, b.failed + b.in_doubt,
 			coalesce(step, 0), coalesce(t.succeeded, 0), coalesce(t.failed, 0), coalesce(t.canceled, 0),
-			coalesce(t.replayed, 0), coalesce(t.model_calls, 0), coalesce(tokens, 0)
+			coalesce(t.replayed, 0), coalesce(t.model_calls, 0), coalesce(tokens, 0), coalesce(unsound, 0)
 		FROM rote.batches b LEFT JOIN t ON t.batch_id = b.id
 		WHERE b.id = ANY (ARRAY(SELECT id FROM rote.batches WHERE finished_at IS NULL UNION SELECT batch_id FROM t))
 		ORDER BY b.id, step DESC`, start, step.Seconds(), points)
 	var (
-		batch, last, total, open, canceled, backlog int64
-		created, lastCreated                        time.Time
-		at, next                                    int
-		c, now, left                                Counts
+		batch, last, total, open, canceled, unsound, backlog int64
+		created, lastCreated                                 time.Time
+		at, next                                             int
+		c, now, left                                         Counts
 	)
 	fillDownTo := func(first int) {
 		for ; next >= first && a.Points[next].At.Add(step).After(lastCreated); next-- {
@@ -103,17 +102,17 @@ func (r Reader) Activity(ctx context.Context, span time.Duration) (Activity, err
 		}
 	}
 	_, err = pgx.ForEachRow(rows, []any{&batch, &created, &total, &open, &now.Succeeded, &now.Failed, &at,
-		&c.Succeeded, &c.Failed, &canceled, &c.Replayed, &c.ModelCalls, &c.Tokens}, func() error {
+		&c.Succeeded, &c.Failed, &canceled, &c.Replayed, &c.ModelCalls, &c.Tokens, &unsound}, func() error {
 		if batch != last {
 			fillDownTo(0)
 			last, lastCreated, backlog, next, left = batch, created, open, points-1, now
 		}
 		fillDownTo(at)
-		backlog = min(total, backlog+c.Succeeded+c.Failed+canceled)
-		// A job that was retried or read again has finished more than once. Only its last time counts.
-		c.Succeeded, c.Failed = min(c.Succeeded, left.Succeeded), min(c.Failed, left.Failed)
+		backlog = min(total, backlog+max(c.Succeeded+c.Failed+canceled, 0))
+		// Throughput holds a job only where it last finished. The bounds are for rows from before it did so.
+		c.Succeeded, c.Failed = min(max(c.Succeeded-unsound, 0), left.Succeeded), min(max(c.Failed, 0), left.Failed)
 		left.Succeeded, left.Failed = left.Succeeded-c.Succeeded, left.Failed-c.Failed
-		c.Replayed = min(c.Replayed, c.Succeeded)
+		c.Replayed = min(max(c.Replayed, 0), c.Succeeded)
 		a.Points[at].add(c)
 		a.add(c)
 		return nil
@@ -135,6 +134,7 @@ type Concern struct {
 	Recipe   int64  `json:"recipe,string,omitempty"`
 	Schedule string `json:"schedule,omitempty"`
 	Detail   string `json:"detail,omitempty" doc:"A reason, or for no_worker the queue."`
+	AsOf     string `json:"as_of,omitempty" doc:"For suspect, the batch's as_of. Give it to a retry."`
 }
 
 // ConcernKinds are the values of [Concern.Kind].
@@ -148,7 +148,7 @@ WITH open AS (SELECT *, total - succeeded - failed - in_doubt - canceled AS unfi
 	WHERE finished_at IS NULL),
 waiting AS MATERIALIZED (SELECT id, name,
 	(SELECT count(*) FROM rote.jobs WHERE batch_id = open.id AND state = 'waiting') AS n FROM open)
-SELECT kind, n, name, batch, recipe, '', detail FROM (
+SELECT kind, n, name, batch, recipe, '', detail, '' FROM (
 	(SELECT 1 AS rank, 'in_doubt' AS kind, in_doubt AS n, name, id AS batch, 0::bigint AS recipe, '' AS detail
 		FROM rote.batches WHERE in_doubt > 0 ORDER BY id DESC LIMIT $1)
 	UNION ALL (SELECT 2, 'approval', n, name, id, 0, '' FROM waiting WHERE n > 0 ORDER BY id DESC LIMIT $1)
@@ -209,23 +209,6 @@ func (r Reader) HasWorker(ctx context.Context, queue string, batch int64) (serve
 		WHERE lease_until > now() AND (batch_id IS NULL AND $1 = ANY (queues)
 			OR batch_id IN (SELECT unnest(chain || id) FROM rote.batches WHERE id = $2)))`, queue, batch).Scan(&served)
 	return served, err
-}
-
-// QueueTotals sum the stored batches of one queue. Succeeded includes Suspect and Skipped.
-type QueueTotals struct {
-	Queue                                                                                       string
-	Total, Succeeded, Failed, InDoubt, Canceled, Replayed, Suspect, Skipped, ModelCalls, Tokens float64
-	// OldestSeconds is the age of the oldest batch that is neither finished nor paused.
-	OldestSeconds float64
-}
-
-// Queues lists the totals of every queue.
-func (r Reader) Queues(ctx context.Context) ([]QueueTotals, error) {
-	rows, _ := r.db.Query(ctx, `SELECT queue, sum(total), sum(succeeded), sum(failed), sum(in_doubt), sum(canceled),
-		sum(replayed), sum(suspect), sum(skipped), sum(model_calls), sum(prompt_tokens + completion_tokens),
-		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE finished_at IS NULL AND paused IS NULL)), 0)
-		FROM rote.batches GROUP BY queue`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[QueueTotals])
 }
 
 // Server returns the version of Postgres, whether its commits outlive a crash, and whether it refuses writes.

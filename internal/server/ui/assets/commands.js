@@ -4,10 +4,10 @@
 //   data-body     the request, as JSON. A form with data-fields around the button adds its fields
 //   data-shown    the job that it stands beside, as "ID:ATTEMPT". The server leaves one alone that has run again since
 //   data-within   for a button that acts on many: a selector of the elements whose data-job names them
-//   data-as-of    or else the moment at which the page read its batch. Jobs that have arrived since are left alone
+//   data-as-of    or else the moment at which the page read what it shows. What has arrived since is left alone
 //   data-narrowed the page shows what a search has found, so the button says first that it acts only on that
 //   data-confirm, data-done   a question before and a message after, in which {jobs} is their count
-//   data-then     the page to go to afterwards
+//   data-then     the page to go to afterwards, if something was changed
 import { busy, call, counted, find, toast } from "./client.js";
 import { actionOf, refresh } from "./live.js";
 
@@ -55,9 +55,11 @@ async function command(button) {
   const question = "narrowed" in button.dataset ? `${label}: the {jobs} that this search shows on this page, and no others?` : confirm;
   if (question && !(await confirmed(question.replace("{jobs}", counted(request.shown?.length ?? 0, "job")), label))) return;
   const [method, path] = route.split(" ");
-  const { changed, repeated, batch } = await call(method, path, method === "POST" ? JSON.stringify(request) : undefined);
+  // Only a POST has a body.
+  const query = method !== "POST" && request.as_of ? `${path.includes("?") ? "&" : "?"}as_of=${encodeURIComponent(request.as_of)}` : "";
+  const { changed, repeated, batch } = await call(method, path + query, method === "POST" ? JSON.stringify(request) : undefined);
   spent.set(button, Infinity);
-  if (then) return location.assign(then);
+  if (then && changed !== 0) return location.assign(then);
   if (repeated) toast(`Batch ${batch} is still running, or was started since this page was opened, so no other run was started. For another, reload the page.`);
   else if (changed === 0) toast("Nothing was changed: that has been done already, or is no longer as it was shown.");
   else toast(done.replace("{jobs}", counted(changed ?? 0, "job")));

@@ -19,6 +19,93 @@ CREATE TYPE rote.job_state AS ENUM (
     'in_doubt',
     'canceled'
 );
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE rote.batches (
+    id bigint NOT NULL,
+    name text NOT NULL,
+    task json NOT NULL,
+    queue text DEFAULT 'default'::text NOT NULL,
+    priority text DEFAULT 'normal'::text NOT NULL,
+    browser boolean DEFAULT false NOT NULL,
+    host text,
+    idempotency_key text,
+    digest bytea,
+    paused text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    finished_at timestamp with time zone,
+    total bigint DEFAULT 0 NOT NULL,
+    succeeded bigint DEFAULT 0 NOT NULL,
+    failed bigint DEFAULT 0 NOT NULL,
+    in_doubt bigint DEFAULT 0 NOT NULL,
+    canceled bigint DEFAULT 0 NOT NULL,
+    replayed bigint DEFAULT 0 NOT NULL,
+    suspect bigint DEFAULT 0 NOT NULL,
+    hidden bigint DEFAULT 0 NOT NULL,
+    model_calls bigint DEFAULT 0 NOT NULL,
+    prompt_tokens bigint DEFAULT 0 NOT NULL,
+    completion_tokens bigint DEFAULT 0 NOT NULL,
+    reserved_calls bigint DEFAULT 0 NOT NULL,
+    request bytea,
+    resend boolean DEFAULT false NOT NULL,
+    paused_for_restore text,
+    repeats boolean DEFAULT false NOT NULL,
+    chain bigint[],
+    source_batch bigint,
+    handover text,
+    max_rows bigint,
+    attended boolean DEFAULT false NOT NULL,
+    skipped bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT batches_handover_check CHECK ((handover = ANY (ARRAY['pending'::text, 'done'::text, 'canceled'::text]))),
+    CONSTRAINT batches_priority_check CHECK ((priority = ANY (ARRAY['high'::text, 'normal'::text, 'low'::text])))
+)
+WITH (fillfactor='70');
+CREATE FUNCTION rote.add_to_totals(b rote.batches, n integer) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE added bigint;
+BEGIN
+    INSERT INTO rote.finished_totals
+        (queue, batches, total, succeeded, failed, in_doubt, canceled, replayed, suspect, skipped, model_calls, tokens)
+    VALUES (b.queue, n, n * b.total, n * b.succeeded, n * b.failed, n * b.in_doubt, n * b.canceled, n * b.replayed, n * b.suspect,
+        n * b.skipped, n * b.model_calls, n * (b.prompt_tokens + b.completion_tokens))
+    RETURNING id INTO added;
+    -- At a stricter level, a row that another has folded meanwhile would fail the caller's transaction.
+    IF added % 64 <> 0 OR current_setting('transaction_isolation') <> 'read committed' THEN
+        RETURN;
+    END IF;
+    WITH folded AS (
+        DELETE FROM rote.finished_totals WHERE id = ANY (ARRAY(SELECT id FROM rote.finished_totals FOR UPDATE SKIP LOCKED)) RETURNING *)
+    INSERT INTO rote.finished_totals
+        (queue, batches, total, succeeded, failed, in_doubt, canceled, replayed, suspect, skipped, model_calls, tokens)
+    SELECT queue, sum(batches), sum(total), sum(succeeded), sum(failed), sum(in_doubt), sum(canceled), sum(replayed), sum(suspect),
+        sum(skipped), sum(model_calls), sum(tokens)
+    FROM folded GROUP BY queue;
+END $$;
+CREATE FUNCTION rote.backdate_changed_jobs() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    INSERT INTO rote.throughput AS t
+    SELECT * FROM (
+        SELECT batch_id, move.at,
+            sum(n * way * (state = 'succeeded')::int) AS succeeded, sum(n * way * (state IN ('failed', 'in_doubt'))::int) AS failed,
+            sum(n * way * (state = 'canceled')::int) AS canceled,
+            sum(n * way * (state = 'succeeded' AND source IS NOT DISTINCT FROM 'replay')::int) AS replayed, 0 AS calls, 0 AS tokens,
+            sum(n * way * (suspect OR state = 'succeeded' AND source IS NOT DISTINCT FROM 'skipped')::int) AS unsound
+        FROM (SELECT sum(n) AS n, batch_id, rote.throughput_step(finished_at) AS at, state, source, suspect
+              FROM (SELECT 1 AS n, batch_id, finished_at, state, source, suspect FROM new_jobs WHERE finished_at <> now()
+                    UNION ALL
+                    SELECT -1, batch_id, finished_at, state, source, suspect FROM old_jobs WHERE finished_at <> now()) j
+              GROUP BY 2, 3, 4, 5, 6) changed,
+            LATERAL (VALUES (changed.at, 1), (rote.throughput_step(now()), -1)) move (at, way)
+        GROUP BY 1, 2) d
+    WHERE (succeeded, failed, canceled, replayed, unsound) <> (0, 0, 0, 0, 0) AND EXISTS (SELECT FROM rote.batches WHERE id = batch_id)
+    ON CONFLICT (batch_id, at) DO UPDATE
+    SET succeeded = t.succeeded + excluded.succeeded, failed = t.failed + excluded.failed,
+        canceled = t.canceled + excluded.canceled, replayed = t.replayed + excluded.replayed, unsound = t.unsound + excluded.unsound;
+    RETURN NULL;
+END $$;
 CREATE FUNCTION rote.copy_grants(source regclass, target regclass) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -77,15 +164,14 @@ BEGIN
                            THEN coalesce(b.finished_at, now()) END
     WHERE b.id = batch;
     INSERT INTO rote.throughput AS t
-    VALUES (batch, to_timestamp(floor(extract(epoch FROM now()) / 10) * 10), greatest(succeeded, 0),
-            greatest(failed + in_doubt, 0), greatest(canceled, 0), greatest(replayed, 0), calls, prompt + completion)
+    VALUES (batch, rote.throughput_step(now()), succeeded, failed + in_doubt, canceled, replayed, calls, prompt + completion,
+            suspect + skipped)
     ON CONFLICT (batch_id, at) DO UPDATE
     SET succeeded = t.succeeded + excluded.succeeded, failed = t.failed + excluded.failed,
         canceled = t.canceled + excluded.canceled, replayed = t.replayed + excluded.replayed,
-        model_calls = t.model_calls + excluded.model_calls, tokens = t.tokens + excluded.tokens;
+        model_calls = t.model_calls + excluded.model_calls, tokens = t.tokens + excluded.tokens,
+        unsound = t.unsound + excluded.unsound;
 END $$;
-SET default_tablespace = '';
-SET default_table_access_method = heap;
 CREATE TABLE rote.bad_spans (
     id bigint NOT NULL,
     recipe_id bigint NOT NULL,
@@ -345,6 +431,24 @@ CREATE FUNCTION rote.steps_digest(stored json) RETURNS bytea
         WHERE step->'wait' IS NULL AND step - 'expect' <> '{}'))::text, 'UTF8'))
     FROM CAST(replace(stored::text, '\u0000', '\u0020') AS jsonb) t
 $$;
+CREATE FUNCTION rote.throughput_step(at timestamp with time zone) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    AS $$
+    SELECT to_timestamp(floor(extract(epoch FROM at) / 10) * 10)
+$$;
+CREATE FUNCTION rote.total_batch() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+BEGIN
+    IF OLD.finished_at IS NOT NULL THEN
+        PERFORM rote.add_to_totals(OLD, -1);
+    END IF;
+    IF NEW.finished_at IS NOT NULL THEN
+        PERFORM rote.add_to_totals(NEW, 1);
+    END IF;
+    RETURN NULL;
+END $$;
 CREATE TABLE rote.approvals (
     id bigint NOT NULL,
     batch_id bigint NOT NULL,
@@ -421,45 +525,6 @@ ALTER TABLE rote.bad_spans ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
-CREATE TABLE rote.batches (
-    id bigint NOT NULL,
-    name text NOT NULL,
-    task json NOT NULL,
-    queue text DEFAULT 'default'::text NOT NULL,
-    priority text DEFAULT 'normal'::text NOT NULL,
-    browser boolean DEFAULT false NOT NULL,
-    host text,
-    idempotency_key text,
-    digest bytea,
-    paused text,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    finished_at timestamp with time zone,
-    total bigint DEFAULT 0 NOT NULL,
-    succeeded bigint DEFAULT 0 NOT NULL,
-    failed bigint DEFAULT 0 NOT NULL,
-    in_doubt bigint DEFAULT 0 NOT NULL,
-    canceled bigint DEFAULT 0 NOT NULL,
-    replayed bigint DEFAULT 0 NOT NULL,
-    suspect bigint DEFAULT 0 NOT NULL,
-    hidden bigint DEFAULT 0 NOT NULL,
-    model_calls bigint DEFAULT 0 NOT NULL,
-    prompt_tokens bigint DEFAULT 0 NOT NULL,
-    completion_tokens bigint DEFAULT 0 NOT NULL,
-    reserved_calls bigint DEFAULT 0 NOT NULL,
-    request bytea,
-    resend boolean DEFAULT false NOT NULL,
-    paused_for_restore text,
-    repeats boolean DEFAULT false NOT NULL,
-    chain bigint[],
-    source_batch bigint,
-    handover text,
-    max_rows bigint,
-    attended boolean DEFAULT false NOT NULL,
-    skipped bigint DEFAULT 0 NOT NULL,
-    CONSTRAINT batches_handover_check CHECK ((handover = ANY (ARRAY['pending'::text, 'done'::text, 'canceled'::text]))),
-    CONSTRAINT batches_priority_check CHECK ((priority = ANY (ARRAY['high'::text, 'normal'::text, 'low'::text])))
-)
-WITH (fillfactor='70');
 ALTER TABLE rote.batches ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME rote.batches_id_seq
     START WITH 1
@@ -554,6 +619,29 @@ CREATE SEQUENCE rote.finish_order
     NO MINVALUE
     NO MAXVALUE
     CACHE 1;
+CREATE TABLE rote.finished_totals (
+    id bigint NOT NULL,
+    queue text NOT NULL,
+    batches bigint NOT NULL,
+    total bigint NOT NULL,
+    succeeded bigint NOT NULL,
+    failed bigint NOT NULL,
+    in_doubt bigint NOT NULL,
+    canceled bigint NOT NULL,
+    replayed bigint NOT NULL,
+    suspect bigint NOT NULL,
+    skipped bigint NOT NULL,
+    model_calls bigint NOT NULL,
+    tokens bigint NOT NULL
+);
+ALTER TABLE rote.finished_totals ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rote.finished_totals_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
 CREATE TABLE rote.handovers (
     source_job bigint NOT NULL,
     batch_id bigint NOT NULL,
@@ -881,7 +969,8 @@ CREATE TABLE rote.schedules (
     task json NOT NULL,
     plan json NOT NULL,
     paused boolean DEFAULT false NOT NULL,
-    next_at timestamp with time zone NOT NULL
+    next_at timestamp with time zone NOT NULL,
+    revision uuid DEFAULT gen_random_uuid() NOT NULL
 );
 CREATE TABLE rote.secrets (
     variable text NOT NULL,
@@ -939,7 +1028,8 @@ CREATE TABLE rote.throughput (
     canceled bigint NOT NULL,
     replayed bigint NOT NULL,
     model_calls bigint NOT NULL,
-    tokens bigint NOT NULL
+    tokens bigint NOT NULL,
+    unsound bigint DEFAULT 0 NOT NULL
 );
 CREATE TABLE rote.ticks (
     schedule text NOT NULL,
@@ -993,67 +1083,76 @@ ALTER TABLE rote.workers ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
 );
 ALTER TABLE ONLY rote.attempts ATTACH PARTITION rote.attempts_0 FOR VALUES FROM ('0') TO ('8000000000');
 ALTER TABLE ONLY rote.jobs ATTACH PARTITION rote.jobs_0 FOR VALUES FROM ('0') TO ('8000000000');
-INSERT INTO rote.attempts_0 VALUES (2000000001, 1, 'vm:10451', '2026-12-31 17:03:52.187523+00', '2026-12-31 17:03:53.060119+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":131},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":148},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":240}]');
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x884a358179bb88ea4e8933d98e8f0d3d6e8319b437733fcbc6fd9f01885ee719', NULL, '2026-12-31 17:03:51.909531+00', '2026-12-31 17:03:52.000655+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\x884a358179bb88ea4e8933d98e8f0d3d6e8319b437733fcbc6fd9f01885ee719', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\x3908e5463f70ef7cea0a05bfb36aa8d00871e45e123877e88241f89f05121816', NULL, '2026-12-31 17:03:52.155245+00', '2026-12-31 17:03:53.060119+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\x3908e5463f70ef7cea0a05bfb36aa8d00871e45e123877e88241f89f05121816', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
-INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\x884a358179bb88ea4e8933d98e8f0d3d6e8319b437733fcbc6fd9f01885ee719', NULL, '2026-12-31 17:03:53.223481+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\x884a358179bb88ea4e8933d98e8f0d3d6e8319b437733fcbc6fd9f01885ee719', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
-INSERT INTO rote.jobs_0 VALUES (1000000003, 1, '2026-12-31 17:03:51.909531+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 17:03:51.942818+00', NULL, '2026-12-31 17:03:52.000655+00', 1, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'model', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$23.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xaa2d8b1b72ecee7df53b126f4133ba6dfead4f93', '{"view":"MFk-ki5iJboukyRM","basis":"iJN_KthSxa5lxiH6"}', NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (1000000001, 1, '2026-12-31 17:03:51.909531+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 17:03:51.942818+00', NULL, '2026-12-31 17:03:52.000655+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xaa2d8b1b72ecee7de67f3f5d964eff893bb3f372', '{"view":"4a_8HoUYPa8oraMn","basis":"iJN_KthSxa5lxiH6"}', NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (1000000002, 1, '2026-12-31 17:03:51.909531+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 17:03:51.942818+00', NULL, '2026-12-31 17:03:52.000655+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\xaa2d8b1b72ecee7dc7ca43fff2f7ba5a9ddbc6dd', '{"view":"61DiBNq7ge24LpI_","basis":"iJN_KthSxa5lxiH6"}', NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (1000000005, 1, '2026-12-31 17:03:51.909531+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 17:03:51.942818+00', NULL, '2026-12-31 17:03:52.000655+00', 4, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (1000000006, 1, '2026-12-31 17:03:51.909531+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 17:03:51.942818+00', NULL, '2026-12-31 17:03:52.000655+00', 5, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'replay', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$26.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (1000000004, 1, '2026-12-31 17:03:51.909531+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 17:03:51.942818+00', NULL, '2026-12-31 17:03:52.000655+00', 6, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (2000000001, 2, '2026-12-31 17:03:52.155245+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 17:03:52.187523+00', '2026-12-31 17:03:52.942876+00', '2026-12-31 17:03:53.060119+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (3000000001, 3, '2026-12-31 17:03:53.223481+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (3000000002, 3, '2026-12-31 17:03:53.223481+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (3000000003, 3, '2026-12-31 17:03:53.223481+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (3000000004, 3, '2026-12-31 17:03:53.223481+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (3000000005, 3, '2026-12-31 17:03:53.223481+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.jobs_0 VALUES (3000000006, 3, '2026-12-31 17:03:53.223481+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO rote.logins VALUES ('office', 1, '\xf8380be60f9b4064ae92bff9fa2acff02bc6872008e5d54ce8415503cd72ef3fe8a162799bbe08b2959a036f3abd1c44e5bf546206466a02b5e0b52847bf8e9575be597ebdbbc70d8cb71d3f59aafe713471142b34b86ee66665afed5f120e63fffd2dc2bb2b20e0fcaa223b8790a7129783916eeff1f465dc782f56d30db1e6b1b49c21223070f229aab219222f632301da417f7580dcfe946b6e1c4346e4a2b643049762f26dc4cc0acf75d10ea481a4e667ac75cef146b9d4470316b8e0d0a093', '2026-12-31 17:03:51.809622+00', NULL, '{}', NULL, NULL, 0);
-INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 17:03:51.509349+00');
-INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 17:03:51.25781');
-INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 17:03:51.263347');
-INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 17:03:51.292812');
-INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 17:03:51.308266');
-INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 17:03:51.319357');
-INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 17:03:51.347783');
-INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 17:03:51.353224');
-INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 17:03:51.364683');
-INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 17:03:51.40682');
-INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 17:03:51.407517');
-INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 17:03:51.40853');
-INSERT INTO rote.migrations VALUES (12, 11, true, '2026-12-31 17:03:51.412292');
-INSERT INTO rote.migrations VALUES (13, 12, true, '2026-12-31 17:03:51.418964');
-INSERT INTO rote.migrations VALUES (14, 13, true, '2026-12-31 17:03:51.420068');
-INSERT INTO rote.migrations VALUES (15, 14, true, '2026-12-31 17:03:51.421486');
-INSERT INTO rote.migrations VALUES (16, 15, true, '2026-12-31 17:03:51.428013');
-INSERT INTO rote.migrations VALUES (17, 16, true, '2026-12-31 17:03:51.439008');
-INSERT INTO rote.migrations VALUES (18, 17, true, '2026-12-31 17:03:51.450691');
-INSERT INTO rote.migrations VALUES (19, 18, true, '2026-12-31 17:03:51.452545');
-INSERT INTO rote.migrations VALUES (20, 19, true, '2026-12-31 17:03:51.497341');
+INSERT INTO rote.attempts_0 VALUES (2000000001, 1, 'vm:19305', '2026-12-31 22:56:41.804622+00', '2026-12-31 22:56:42.840462+00', 'succeeded', 'model', 'browser', 1, NULL, NULL, '[{"step":"step 1 (Type {{name}} into the name field)","source":"model","candidates":3,"chosen":["fill textbox \"Name\" with \"{{name}}\""],"log":["fill textbox \"Name\""],"ms":192},{"step":"step 2 (fill \"Password\")","log":["fill \"Password\""],"ms":150},{"step":"step 3 (click \"Save\")","log":["click \"Save\""],"ms":257}]');
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (1, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\xada4adce219b9e0be92818c0bd7db9dfb9576a9eb66046dc13289aea8859d264', NULL, '2026-12-31 22:56:41.525503+00', '2026-12-31 22:56:41.607674+00', 6, 6, 0, 0, 0, 3, 0, 0, 3, 618, 45, 0, '\xada4adce219b9e0be92818c0bd7db9dfb9576a9eb66046dc13289aea8859d264', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (2, 'form', '{"name":"form","url":"http://127.0.0.1:8711/form","robots":false,"proxy":"http://proxy.invalid","key":"name","steps":[{"act":"Type {{name}} into the name field"},{"fill":{"label":"Password"},"value":"{{secret.password}}"},{"click":{"text":"Save"},"expect":{"text":"Saved"},"commit":true}],"login":{"name":"office"}}', 'default', 'normal', true, '127.0.0.1:8711', NULL, '\x223f665fc09fc297289e8e574bd81f629bc3c374f04a5cb3a91036d4ad0caf61', NULL, '2026-12-31 22:56:41.775078+00', '2026-12-31 22:56:42.840462+00', 1, 1, 0, 0, 0, 0, 0, 0, 1, 710, 18, 0, '\x223f665fc09fc297289e8e574bd81f629bc3c374f04a5cb3a91036d4ad0caf61', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.batches OVERRIDING SYSTEM VALUE VALUES (3, 'kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', 'default', 'normal', false, '127.0.0.1:8711', NULL, '\xada4adce219b9e0be92818c0bd7db9dfb9576a9eb66046dc13289aea8859d264', NULL, '2026-12-31 22:56:43.093521+00', NULL, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\xada4adce219b9e0be92818c0bd7db9dfb9576a9eb66046dc13289aea8859d264', false, NULL, false, NULL, NULL, NULL, NULL, false, 0);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (1, 'default', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (2, 'default', -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (3, 'default', 1, 6, 6, 0, 0, 0, 3, 0, 0, 3, 663);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (4, 'default', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (5, 'default', -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (6, 'default', 1, 1, 1, 0, 0, 0, 0, 0, 0, 1, 728);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (7, 'default', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+INSERT INTO rote.finished_totals OVERRIDING SYSTEM VALUE VALUES (8, 'default', -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+INSERT INTO rote.jobs_0 VALUES (1000000006, 1, '2026-12-31 22:56:41.525503+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 1, 1, NULL, '2026-12-31 22:56:41.557855+00', NULL, '2026-12-31 22:56:41.607674+00', 1, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, 'model', 'http', '{"name":"Kettle no. 6","price":26.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$26.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x293b134e530e2789124bd0ddee926f898b8e4f88', '{"view":"_NByOWR97mzpzuoW","basis":"lXg00Vp6Ho3rF1j7"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000001, 1, '2026-12-31 22:56:41.525503+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 2, 1, NULL, '2026-12-31 22:56:41.557855+00', NULL, '2026-12-31 22:56:41.607674+00', 2, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, 'model', 'http', '{"name":"Kettle no. 1","price":21.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$21.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x293b134e530e2789e67f3f5d964eff893bb3f372', '{"view":"4a_8HoUYPa8oraMn","basis":"lXg00Vp6Ho3rF1j7"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000002, 1, '2026-12-31 22:56:41.525503+00', 'succeeded', 1, 0, 0, false, false, false, 1, 206, 15, 3, 1, NULL, '2026-12-31 22:56:41.557855+00', NULL, '2026-12-31 22:56:41.607674+00', 3, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, 'model', 'http', '{"name":"Kettle no. 2","price":22.5}', '{"asked":"the recipe has yet to be confirmed on enough pages","fields":[{"field":"name","element":"h1"},{"field":"price","element":"b.price","text":"$22.50"}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, '\x293b134e530e2789c7ca43fff2f7ba5a9ddbc6dd', '{"view":"61DiBNq7ge24LpI_","basis":"lXg00Vp6Ho3rF1j7"}', NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000003, 1, '2026-12-31 22:56:41.525503+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 22:56:41.557855+00', NULL, '2026-12-31 22:56:41.607674+00', 4, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, 'replay', 'http', '{"name":"Kettle no. 3","price":23.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$23.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000004, 1, '2026-12-31 22:56:41.525503+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 22:56:41.557855+00', NULL, '2026-12-31 22:56:41.607674+00', 5, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, 'replay', 'http', '{"name":"Kettle no. 4","price":24.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$24.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (1000000005, 1, '2026-12-31 22:56:41.525503+00', 'succeeded', 1, 0, 0, false, false, false, 0, 0, 0, 3, 1, NULL, '2026-12-31 22:56:41.557855+00', NULL, '2026-12-31 22:56:41.607674+00', 6, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, 'replay', 'http', '{"name":"Kettle no. 5","price":25.5}', '{"fields":[{"field":"name","element":"h1","agreed":1},{"field":"price","element":"b.price","text":"$25.50","agreed":7}]}', NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (2000000001, 2, '2026-12-31 22:56:41.775078+00', 'succeeded', 1, 0, 0, false, false, false, 1, 710, 18, NULL, NULL, NULL, '2026-12-31 22:56:41.804622+00', '2026-12-31 22:56:42.707448+00', '2026-12-31 22:56:42.840462+00', 7, 'http://127.0.0.1:8711/form', '{"name":"Alder"}', NULL, 'model', 'browser', '{}', NULL, NULL, NULL, NULL, false, NULL, NULL, true, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000001, 3, '2026-12-31 22:56:43.093521+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/1', '{"n":"1"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000002, 3, '2026-12-31 22:56:43.093521+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/2', '{"n":"2"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000003, 3, '2026-12-31 22:56:43.093521+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000004, 3, '2026-12-31 22:56:43.093521+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000005, 3, '2026-12-31 22:56:43.093521+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.jobs_0 VALUES (3000000006, 3, '2026-12-31 22:56:43.093521+00', 'queued', 0, 0, 0, false, false, false, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rote.logins VALUES ('office', 1, '\x5f64710f36a68e6340589ec5e54539c59b750aab6b9fb64c9d96394cef2558396f6479c68bcadc9c267a8323eb5b10c2b005d1e1e6e418dea13bdd763f25f5d6d4743c47dcd95b34cd7ab26c2bad4dedc9e0f831ed6c6aba347aa0df1d369b4d9472cb701cb63a1d8e2969166276a927a30498f2ce4c408b1df0af08530010d08f4a6c1c88f655db6047cc2d543367b5ccf7184fa50c6d4faaa85fc6960a3b7e67e112eefb1d4e6e69f360fad8cc0cb7d48a2be97679609057769ba3daa561a85d7c', '2026-12-31 22:56:41.400055+00', NULL, '{}', NULL, NULL, 0);
+INSERT INTO rote.migration_lock VALUES (4097083626, false, NULL, NULL, NULL, '2026-12-31 22:56:41.155099+00');
+INSERT INTO rote.migrations VALUES (1, 0, true, '2026-12-31 22:56:41.001275');
+INSERT INTO rote.migrations VALUES (2, 1, true, '2026-12-31 22:56:41.009117');
+INSERT INTO rote.migrations VALUES (3, 2, true, '2026-12-31 22:56:41.042007');
+INSERT INTO rote.migrations VALUES (4, 3, true, '2026-12-31 22:56:41.053184');
+INSERT INTO rote.migrations VALUES (5, 4, true, '2026-12-31 22:56:41.058499');
+INSERT INTO rote.migrations VALUES (6, 5, true, '2026-12-31 22:56:41.074757');
+INSERT INTO rote.migrations VALUES (7, 6, true, '2026-12-31 22:56:41.076931');
+INSERT INTO rote.migrations VALUES (8, 7, true, '2026-12-31 22:56:41.083176');
+INSERT INTO rote.migrations VALUES (9, 8, true, '2026-12-31 22:56:41.104712');
+INSERT INTO rote.migrations VALUES (10, 9, true, '2026-12-31 22:56:41.105227');
+INSERT INTO rote.migrations VALUES (11, 10, true, '2026-12-31 22:56:41.106357');
+INSERT INTO rote.migrations VALUES (12, 11, true, '2026-12-31 22:56:41.107806');
+INSERT INTO rote.migrations VALUES (13, 12, true, '2026-12-31 22:56:41.110846');
+INSERT INTO rote.migrations VALUES (14, 13, true, '2026-12-31 22:56:41.111724');
+INSERT INTO rote.migrations VALUES (15, 14, true, '2026-12-31 22:56:41.11266');
+INSERT INTO rote.migrations VALUES (16, 15, true, '2026-12-31 22:56:41.115637');
+INSERT INTO rote.migrations VALUES (17, 16, true, '2026-12-31 22:56:41.12003');
+INSERT INTO rote.migrations VALUES (18, 17, true, '2026-12-31 22:56:41.125299');
+INSERT INTO rote.migrations VALUES (19, 18, true, '2026-12-31 22:56:41.126424');
+INSERT INTO rote.migrations VALUES (20, 19, true, '2026-12-31 22:56:41.144002');
+INSERT INTO rote.migrations VALUES (21, 20, true, '2026-12-31 22:56:41.148688');
 INSERT INTO rote.origin VALUES ('736/16909');
 INSERT INTO rote.partitions VALUES (0, 8, true);
-INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 17:03:52.637748+00');
-INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 17:03:51.966042+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3432509984],[489394144]],"price":[[720630611],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 17:03:51.979272+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3432509984,3466065222],[489394144]],"price":[[720630611,1414960297],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 17:03:51.990829+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3432509984,3449287603,3466065222],[489394144]],"price":[[720630611,1414960297,2536673516],[2218771011]]},"around":{}}}]}');
-INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 17:03:51.947541+00', '2026-12-31 17:03:51.990829+00', 0, false);
+INSERT INTO rote.plans OVERRIDING SYSTEM VALUE VALUES (1, '\x8cb3ad9368e33723a4929fd6e546fe68c489ce449af4ce45902f5ce4e5c37c9b', 'form', 'http://127.0.0.1:8711', 'Type {{name}} into the name field', 0, '{"actions":[{"method":"fill","element":{"role":"textbox","name":"Name","field":"name"},"value":"{{name}}"}],"bases":[{}]}', '2026-12-31 22:56:42.414389+00');
+INSERT INTO rote.recipe_versions VALUES (1, 1, '2026-12-31 22:56:41.574746+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":1}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":1}]}},"filled":["name","price"],"kinds":{"name":[[3516398079],[489394144]],"price":[[3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 2, '2026-12-31 22:56:41.587974+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":2}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":2}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3466065222,3516398079],[489394144]],"price":[[1414960297,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipe_versions VALUES (1, 3, '2026-12-31 22:56:41.600505+00', 'the recipe has yet to be confirmed on enough pages', '{"format":2,"families":[{"raw":{"fields":{"name":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"body","deep":true},{"tag":"h1"}]}],"readers":[{}],"traits":{"beside":["p"],"class":["h1"],"label":[""],"nesting":[""],"type":[":words"],"wording":["A a. 9"]}}],"hits":3,"trusted":true}]},"price":{"layouts":[{"places":[{"finders":[{"path":[{"tag":"b"}],"label":"Price"},{"path":[{"tag":"b","class":"price"}]},{"path":[{"tag":"body"},{"tag":"p"},{"tag":"b","class":"price"}]}],"readers":[{"as":"number","style":"."}],"traits":{"after":[""],"class":[".price"],"discount":["b.price"],"format":["$#"],"label":["Price"],"lookalikes":["0"],"nesting":[""],"numbers":["1"],"unit":["$"]}}],"hits":3,"trusted":true}]}},"lively":["name","price"],"filled":["name","price"],"kinds":{"name":[[3449287603,3466065222,3516398079],[489394144]],"price":[[1414960297,2536673516,3827465760],[2218771011]]},"around":{}}}]}');
+INSERT INTO rote.recipes OVERRIDING SYSTEM VALUE VALUES (1, '\x6e89488346277ec05b8e333651294e93de8c7b0b297cf7199d3d37118e3f0ca2', 'http://127.0.0.1:8711', 'kettles', 'The kettle', 3, 3, NULL, '-infinity', 3, 0, 25, '2026-12-31 22:56:41.559936+00', '2026-12-31 22:56:41.600505+00', 0, false);
 INSERT INTO rote.reports VALUES (1, NULL, '{}', '', false, '{"added":0,"removed":0,"changed":0,"gone":0,"baseline":true}', false);
 INSERT INTO rote.reports VALUES (3, NULL, '{}', '', true, NULL, false);
 INSERT INTO rote.row_marks VALUES (2000000001, '0666b9f6-5e1f-81d2-d992-b17dcd8b258f', 1, 1, 1, NULL);
 INSERT INTO rote.row_marks VALUES (2000000001, 'bf2d13c0-9ca7-976e-4d70-bdf0bd16d6a2', 1, 1, 1, '\x2284f5c4bae453bcd23af6be7533afe8bcd4327d55306b9f5b15499745c17be2');
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 17:03:51.966042+00', 'model', 'http://127.0.0.1:8711/p/3', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba46da84ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd7bede8b4a28bee40df8302c21b97e27913a2dc98d54e5d368ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c89701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffff2ad8667b48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 17:03:51.979272+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
-INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 17:03:51.990829+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (1, 1, '2026-12-31 22:56:41.574746+00', 'model', 'http://127.0.0.1:8711/p/6', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428baa6d484ff157ae93de460e2df66c155712da12cbe7bb136db909bccf78d232e8879fc1c03085374ec2190ed15b4e02b7b102ea524524a6f77729083d4b4df69ad92321008d1f10c3a2ce05f736aed00da57f117b17510f86847dcc25374dfdd331d9d5674d11de87b504078e3523c6f42941bb3daa9cb2f8ff27b1ecf4cff7b10b0a003cedece330452e338de2f5dd7f2f3d6c8d701f558059c2db6fd44b0133f3ee2760d35bfd6a79f000000ffffe7cde40c48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (2, 1, '2026-12-31 22:56:41.587974+00', 'model', 'http://127.0.0.1:8711/p/1', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211445f7fd8a70e9529c79296dc2fb856eba0f5998f8da0c382a8e2594c17f2fd666126627f79ceb156784347c0d1e8c3158715048e60a9ef19d1c18979c23771d6d77bad7bd26deef88bad811147cb032810f33e4cf1c6bdb83f745fd47622c143eeb11b7f014ec4ff3de1a3a2de8420dd023c860bc4bce4e363ee80d2d766cf2cb5afe48c359f8be0705033ee0eccc344121568ee3e3d275293f6f49bff628c7a2604d36f527bc1965fd88db355cfd529e7e030000fffff8d0324d48010000', 0, NULL);
+INSERT INTO rote.samples OVERRIDING SYSTEM VALUE VALUES (3, 1, '2026-12-31 22:56:41.600505+00', 'model', 'http://127.0.0.1:8711/p/2', false, NULL, NULL, '\x1f8b08000000000000ff5c90c16a03211884ef7d8a30f428ba5ada84ff157ae93de460e2df66c155712da12cbe7bb1369b909bccf78d232e8879fc1a03085374ec2190ed05b4e03b7b10cea524524a9bad1ce42035edb65aaba40c0442743c83f60bf8cf9c5a3b807655fc476c1d043edb11d7f018dd4ff7de3a3aaee8ac3bd0f7a080f0cea578de84283766b553975f1ee58f3c9e986e7b10b0a03d4edece330452e338dc2f5dd6f2b331f275403d5401678b6d3f11ecc48f8fb85e43cdaff5e9370000ffff43dc4c6048010000', 0, NULL);
 INSERT INTO rote.schedule_rows VALUES ('kettles', 1, '{"n":"1"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 2, '{"n":"2"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 3, '{"n":"3"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 4, '{"n":"4"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 5, '{"n":"5"}');
 INSERT INTO rote.schedule_rows VALUES ('kettles', 6, '{"n":"6"}');
-INSERT INTO rote.schedules VALUES ('kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', '{"cron":"0 7 * * *","time_zone":"Europe/Oslo","queue":"default","priority":"normal"}', false, '2027-01-01 06:00:00+00');
-INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\xef81a7819c8dbe5f850e2e7e69e588beab880372e7f157ebf61eab962f1bf1e5f5fe086abb1f93', '2026-12-31 17:03:51.715296+00', NULL);
+INSERT INTO rote.schedules VALUES ('kettles', '{"name":"kettles","url":"http://127.0.0.1:8711/p/{{n}}","extract":"The kettle","schema":{"type":"object","required":["name","price"],"properties":{"name":{"type":"string"},"price":{"type":"number"}}},"render":"never","watch":{},"rate":"unlimited","robots":false,"proxy":"http://proxy.invalid"}', '{"cron":"0 7 * * *","time_zone":"Europe/Oslo","queue":"default","priority":"normal"}', false, '2027-01-01 06:00:00+00', 'aac4e2bf-89ba-43e8-82fc-0b77cb971832');
+INSERT INTO rote.secrets VALUES ('secret.password', '{127.0.0.1}', '\x20f54216c64c066fb0cdfbae8d43f737f812d112831a80f9199d30d482e8b200a5c94ce8f9e2d0', '2026-12-31 22:56:41.327899+00', NULL);
 INSERT INTO rote.seen_records VALUES (1, '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', '0f4fec3b-8054-b0ad-aacc-ded17f901248', 'b35dea1d-c1f6-4c6d-e827-1ac5abecb9f1', false, 'http://127.0.0.1:8711/p/4', '{"n":"4"}', '{"name":"Kettle no. 4","price":24.5}');
 INSERT INTO rote.seen_records VALUES (1, '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', '124bd0dd-ee92-6f89-8b8e-4f88d125bd04', 'fb743046-4bb6-a3ed-a9f5-a55ad0de4a12', false, 'http://127.0.0.1:8711/p/6', '{"n":"6"}', '{"name":"Kettle no. 6","price":26.5}');
 INSERT INTO rote.seen_records VALUES (1, '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '48f1dd40-e245-6177-6b40-61a5513bcc31', '0abb5b32-2f7a-3f8d-3ee0-27b575197511', false, 'http://127.0.0.1:8711/p/5', '{"n":"5"}', '{"name":"Kettle no. 5","price":25.5}');
@@ -1062,9 +1161,9 @@ INSERT INTO rote.seen_records VALUES (1, 'e67f3f5d-964e-ff89-3bb3-f372e0f09f87',
 INSERT INTO rote.seen_records VALUES (1, 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', 'f53b126f-4133-ba6d-fead-4f936b1f4dbb', '5f74dd94-0877-ab28-85f0-8659e889fca7', false, 'http://127.0.0.1:8711/p/3', '{"n":"3"}', '{"name":"Kettle no. 3","price":23.5}');
 INSERT INTO rote.series OVERRIDING SYSTEM VALUE VALUES (1, 'task kettles', 1, '5de426c5-68ea-4539-4b40-c635a697b5fd', '{"filled":["name","price"]}');
 INSERT INTO rote.task_names OVERRIDING SYSTEM VALUE VALUES (1, 'form', '\x933394e66320a7ddda858e8868f3f349578d492bc4382f8ea6dda0ae0bc9f4ce', false, 'form');
-INSERT INTO rote.throughput VALUES (1, '2026-12-31 17:03:50+00', 6, 0, 0, 3, 3, 663);
-INSERT INTO rote.throughput VALUES (2, '2026-12-31 17:03:50+00', 1, 0, 0, 0, 1, 728);
-INSERT INTO rote.webhook_keys VALUES ('\xc6dadd2f2d78cbd0aa4e46bbfb13b13337be5fc1383245110a586be03efc4a4e', NULL);
+INSERT INTO rote.throughput VALUES (1, '2026-12-31 22:56:40+00', 6, 0, 0, 3, 3, 663, 0);
+INSERT INTO rote.throughput VALUES (2, '2026-12-31 22:56:40+00', 1, 0, 0, 0, 1, 728, 0);
+INSERT INTO rote.webhook_keys VALUES ('\xa95b9e5236f95b65e841c2484319745b269f7925a9f1d0fc432132af6135b639', NULL);
 SELECT pg_catalog.setval('rote.approvals_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.audits_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.bad_spans_id_seq', 1, false);
@@ -1073,8 +1172,9 @@ SELECT pg_catalog.setval('rote.changes_n_seq', 1, false);
 SELECT pg_catalog.setval('rote.file_folders_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.files_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.finish_order', 7, true);
+SELECT pg_catalog.setval('rote.finished_totals_id_seq', 8, true);
 SELECT pg_catalog.setval('rote.loose_objects_id_seq', 1, false);
-SELECT pg_catalog.setval('rote.migrations_id_seq', 20, true);
+SELECT pg_catalog.setval('rote.migrations_id_seq', 21, true);
 SELECT pg_catalog.setval('rote.outcomes_id_seq', 1, false);
 SELECT pg_catalog.setval('rote.plans_id_seq', 1, true);
 SELECT pg_catalog.setval('rote.recipes_id_seq', 1, true);
@@ -1110,6 +1210,8 @@ ALTER TABLE ONLY rote.file_folders
     ADD CONSTRAINT file_folders_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.files
     ADD CONSTRAINT files_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rote.finished_totals
+    ADD CONSTRAINT finished_totals_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rote.handovers
     ADD CONSTRAINT handovers_pkey PRIMARY KEY (source_job);
 ALTER TABLE ONLY rote.intents
@@ -1252,11 +1354,15 @@ ALTER INDEX rote.jobs_suspect ATTACH PARTITION rote.jobs_0_suspect;
 CREATE TRIGGER await_source BEFORE UPDATE ON rote.batches FOR EACH ROW WHEN (((new.handover = 'pending'::text) AND (new.finished_at IS NOT NULL))) EXECUTE FUNCTION rote.keep_open();
 CREATE TRIGGER count_added AFTER INSERT ON rote.jobs REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION rote.count_added_jobs();
 CREATE TRIGGER count_changed AFTER UPDATE ON rote.jobs REFERENCING OLD TABLE AS old_jobs NEW TABLE AS new_jobs FOR EACH STATEMENT EXECUTE FUNCTION rote.count_changed_jobs();
+CREATE TRIGGER count_earlier AFTER UPDATE ON rote.jobs REFERENCING OLD TABLE AS old_jobs NEW TABLE AS new_jobs FOR EACH STATEMENT EXECUTE FUNCTION rote.backdate_changed_jobs();
 CREATE TRIGGER hand_over_again AFTER UPDATE OF finished_at ON rote.batches FOR EACH ROW WHEN (((new.chain IS NOT NULL) AND (old.finished_at IS NOT NULL) AND ((new.finished_at IS NULL) OR ((new.succeeded <> old.succeeded) OR (new.suspect <> old.suspect) OR (new.in_doubt <> old.in_doubt))))) EXECUTE FUNCTION rote.expect_handover();
 CREATE TRIGGER loosen_objects AFTER DELETE ON rote.files REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION rote.loosen_objects();
 CREATE TRIGGER place BEFORE INSERT ON rote.batches FOR EACH ROW EXECUTE FUNCTION rote.place_batch();
 CREATE TRIGGER report_again AFTER UPDATE OF finished_at ON rote.batches FOR EACH ROW WHEN (((old.finished_at IS NOT NULL) AND (new.finished_at IS NULL))) EXECUTE FUNCTION rote.expect_report();
 CREATE TRIGGER report_new AFTER INSERT ON rote.batches FOR EACH ROW EXECUTE FUNCTION rote.expect_report();
+CREATE TRIGGER total_changed AFTER UPDATE ON rote.batches FOR EACH ROW WHEN (((old.finished_at IS NOT NULL) OR (new.finished_at IS NOT NULL))) EXECUTE FUNCTION rote.total_batch();
+CREATE TRIGGER total_new AFTER INSERT ON rote.batches FOR EACH ROW WHEN ((new.finished_at IS NOT NULL)) EXECUTE FUNCTION rote.total_batch();
+CREATE TRIGGER total_removed AFTER DELETE ON rote.batches FOR EACH ROW WHEN ((old.finished_at IS NOT NULL)) EXECUTE FUNCTION rote.total_batch();
 ALTER TABLE ONLY rote.approvals
     ADD CONSTRAINT approvals_batch_id_fkey FOREIGN KEY (batch_id) REFERENCES rote.batches(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rote.audits
