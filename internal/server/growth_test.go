@@ -23,7 +23,8 @@ const (
 	storeJobs = `INSERT INTO rote.jobs (id, batch_id, state, finished_at, finish_order, url, input, error_code)
 		SELECT id * 1000000000 + n, id, 'failed', created_at, n, 'https://shop.example/', '{}', 'not_found'
 		FROM rote.batches, generate_series(1, CASE WHEN id = (SELECT max(id) FROM rote.batches) THEN 3000 ELSE 1 END) n`
-	storeRuns = `WITH ticks AS (INSERT INTO rote.ticks SELECT 'kettles', created_at + id * interval '1 second', id FROM rote.batches)
+	storeRuns = `WITH ticks AS (
+		INSERT INTO rote.ticks SELECT 'kettles', created_at + id * interval '1 second', id FROM rote.batches)
 		INSERT INTO rote.reports (batch_id, schedule, pending) SELECT id, 'kettles', false FROM rote.batches`
 	rowsRead = `SELECT sum(pg_stat_get_tuples_returned(oid))::bigint FROM pg_class WHERE relnamespace = 'rote'::regnamespace`
 )

@@ -68,7 +68,8 @@ func TestAStaleTabLeavesAloneWhatHasTakenThePlaceOfWhatItShows(t *testing.T) {
 	r.wantCount(0, `rote.corrections`)
 
 	learn := func(name string) {
-		r.exec(`INSERT INTO rote.plans (lesson, task, site, instruction, place, plan) VALUES ('l', $1, 's', 'Save', 0, '{}')`, name)
+		r.exec(`INSERT INTO rote.plans (lesson, task, site, instruction, place, plan)
+			VALUES ('l', $1, 's', 'Save', 0, '{}')`, name)
 	}
 	learn("suppliers")
 	v.pressStale("/plans", "#plan-1 button", func() { learn("suppliers") })

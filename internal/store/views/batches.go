@@ -109,7 +109,7 @@ type LearnedStep struct {
 	Instruction string    `json:"instruction"`
 	Actions     []string  `json:"actions" doc:"They are for people, and their form may change."`
 	CreatedAt   time.Time `json:"created_at"`
-	AsOf        string    `json:"as_of" doc:"Give it to DELETE /plans, which then does nothing if the task has learned more since."`
+	AsOf        string    `json:"as_of" doc:"Give it to DELETE /plans, which then spares a task that has learned more since."`
 }
 
 // Plans lists what steps have learned, newest first. describe words the actions of a stored plan.
