@@ -203,7 +203,7 @@ func (l *loader) store(ctx context.Context, tx pgx.Tx) error {
 	// Through rote.jobs, whose trigger counts them, Postgres would insert the rows one at a time.
 	partition, err := pg.PartitionOf(ctx, tx, l.receipt.Batch)
 	if err == nil {
-		_, err = tx.CopyFrom(ctx, strings.Split(partition.Jobs(), "."), jobColumns, l)
+		_, err = tx.CopyFrom(ctx, pgx.Identifier{"rote", "jobs" + partition.Suffix()}, jobColumns, l)
 	}
 	if err != nil {
 		return cmp.Or(l.err, fmt.Errorf("store the jobs: %w", err))

@@ -130,8 +130,8 @@ func (p *Proof) learn(shape *task.Shape, s *Sample) bool {
 	p.Calls, p.Samples = kept, p.Samples+1
 	// What is never asked for cannot be watched, and could be where a value that has been constant comes from.
 	p.Blind = p.Blind || slices.ContainsFunc(left, func(e Exchange) bool { return e.mayBear(s.HTML.URL()) })
-	// Nor can a request that must not be made be left out, if it asks the site about this very page.
-	if slices.ContainsFunc(left, func(e Exchange) bool { return !e.Reads && e.mayBear(s.HTML.URL()) && e.names(in, &s.Page) }) {
+	// Nor can a request that must not or cannot be made be left out, if it asks the site about this very page.
+	if slices.ContainsFunc(left, func(e Exchange) bool { return e.mayBear(s.HTML.URL()) && e.names(in, &s.Page) }) {
 		return false
 	}
 	p.Around.add(surveyOf(in.only(htmlRoot), s.Now))

@@ -26,6 +26,9 @@ type model struct {
 	Dictionaries []string       `json:"dictionaries,omitempty"`
 	// Guesses is set if a value is not in the replies, and has only been the same so far.
 	Guesses bool `json:"guesses,omitempty"`
+	// Labels is set if such a value is not null. Ranges then count.
+	Labels bool   `json:"labels,omitempty"`
+	Ranges ranges `json:"ranges,omitempty"`
 }
 
 // A sample is all that learning needs of the pages, or items, that were alike.
@@ -83,6 +86,13 @@ func (m *model) learn(shape *task.Shape, v any, seen survey, want any, p *Page) 
 		s.Fits[l.name] = m.Fields[l.name].fit(l, v, l.path.in(want), p)
 	}
 	m.keep(s)
+	var keys []string
+	for _, f := range m.Fields {
+		for _, w := range f.Ways {
+			keys = appendLastKeys(keys, w.sources())
+		}
+	}
+	m.Ranges = m.Ranges.with(seen, keys)
 }
 
 // keep adds a sample. Once there are many, it joins one that the same ways fit. What the two differ in has then made
@@ -130,7 +140,7 @@ func distance(a, b *sample) (n int) {
 
 // conclude works out each field's rules. With blind, the page has inputs that the model is not given.
 func (m *model) conclude(shape *task.Shape, blind bool) {
-	m.Compared, m.Guesses = nil, false
+	m.Guesses, m.Labels = false, false
 	var read []source
 	for _, l := range leavesOf(shape, nil) {
 		f := m.Fields[l.name]
@@ -145,21 +155,27 @@ func (m *model) conclude(shape *task.Shape, blind bool) {
 		f.Rules = m.rulesFor(l.name, blind)
 		for w := range f.used() {
 			m.Guesses = m.Guesses || w.Constant != nil
+			m.Labels = m.Labels || w.Constant != nil && string(w.Constant) != "null"
 			read = append(read, w.sources()...)
 		}
 	}
-	for _, s := range read {
-		if len(s) > 0 && !slices.Contains(m.Compared, s[len(s)-1].Key) {
-			m.Compared = append(m.Compared, s[len(s)-1].Key)
+	m.Compared = appendLastKeys(nil, read)
+	m.findDictionaries(read)
+}
+
+// appendLastKeys adds the key that each source ends in, unless it is there.
+func appendLastKeys(keys []string, sources []source) []string {
+	for _, s := range sources {
+		if len(s) > 0 && !slices.Contains(keys, s[len(s)-1].Key) {
+			keys = append(keys, s[len(s)-1].Key)
 		}
 	}
-	m.findDictionaries(read)
+	return keys
 }
 
 func (m *model) matters(trait string) bool {
 	if before, second, isOrder := strings.Cut(trait, orderMark); isOrder {
-		first := before[strings.LastIndexByte(before, 0x1f)+1:]
-		return slices.Contains(m.Compared, first) || slices.Contains(m.Compared, second)
+		return slices.Contains(m.Compared, lastKey(before)) || slices.Contains(m.Compared, second)
 	}
 	return m.Guesses || !strings.HasSuffix(trait, sizeMark)
 }
@@ -177,7 +193,10 @@ func (m *model) viable() bool {
 // read returns the record, or why it is unsure. note, unless nil, is told where each field came from.
 func (m *model) read(shape *task.Shape, v any, seen survey, p *Page, note func(leaf, *way)) (record any, doubt string) {
 	m.dropDictionaries(seen)
-	if doubt = m.Guard.novelty(seen, m.matters); doubt != "" {
+	if doubt = m.Guard.novelty(seen, m.matters); doubt == "" && m.Labels {
+		doubt = m.Ranges.novelty(seen, m.Compared)
+	}
+	if doubt != "" {
 		return nil, doubt
 	}
 	var values []any

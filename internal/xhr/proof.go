@@ -98,6 +98,7 @@ func (p *Proof) Covers(shape *task.Shape, s *Sample) bool {
 	for _, c := range p.Calls {
 		// Following a call narrows it. If that drops a reading, its requests were in doubt.
 		if own := *c; !own.follow(in, &left, &s.Page) || own.Next != nil && c.Parts < 2 ||
+			own.First.Hour != c.First.Hour || c.Next != nil && own.Next.Hour != c.Next.Hour ||
 			len(own.First.readings())+len(own.Next.readings()) != len(c.First.readings())+len(c.Next.readings()) {
 			return false
 		}

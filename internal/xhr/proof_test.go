@@ -28,6 +28,8 @@ type visit struct {
 	beyond  []xhr.Exchange
 	session map[string]string
 	record  string
+	// days have passed since the first visit.
+	days int
 }
 
 func get(url, reply string) xhr.Exchange {
@@ -75,7 +77,7 @@ func run(t *testing.T, fields string, pages int, site func(n int) visit) (render
 	for n := 100; n < 100+pages; n++ {
 		v := site(n)
 		html := dom.Parse(origin+v.path, `<div id=app></div><script src=/app.js></script>`+v.html)
-		page, want := xhr.Page{HTML: html, Now: now, Session: v.session, SignedIn: v.session != nil}, decode(t, v.record)
+		page, want := xhr.Page{HTML: html, Now: now.AddDate(0, 0, v.days), Session: v.session, SignedIn: v.session != nil}, decode(t, v.record)
 		if proof != nil && proof.Ready {
 			got, err := proof.Read(shape, &page, v.send)
 			if err == nil && !xhr.Same(got.Data, want) {
@@ -364,6 +366,52 @@ func TestWhatTheSamplesCannotProveIsNeverMisread(t *testing.T) {
 			v.exchanges = append(v.exchanges, post)
 			return v
 		})
+	})
+	t.Run("a request about the page that cannot be made", func(t *testing.T) {
+		run(t, namePrice, 40, func(n int) visit {
+			v, deals := item(n, plain(n), product(n)), get(f("/deals/%d?r=0.%d", n, cents(7*n)), `{"discounts":[]}`)
+			if n >= 120 {
+				v.record, deals.Reply = f(`{"name":%q,"price":1}`, name(n)), []byte(`{"discounts":[99]}`)
+			}
+			v.exchanges = append(v.exchanges, deals)
+			return v
+		})
+	})
+	t.Run("a flag that hangs on the price", func(t *testing.T) {
+		site := func(n int) visit {
+			shown := price(n)
+			if n >= 170 && n%2 == 0 {
+				shown = "4.99"
+			}
+			return item(n, f(`{"title":%q,"price":%s}`, name(n), shown),
+				f(`{"name":%q,"price":%s,"ships_free":%t}`, name(n), shown, shown != "4.99"))
+		}
+		const fields = namePrice + `, ships_free: {type: boolean}`
+		if renders, _ := run(t, fields, 70, site); renders > 20 {
+			t.Errorf("%d of 70 pages were rendered", renders)
+		}
+		run(t, fields, 90, site)
+	})
+	for _, date := range []string{"2026-05-0%d", "2026050%d", "5.%d.26", "17776%d0000"} {
+		t.Run("today's date as "+date, func(t *testing.T) {
+			renders, _ := run(t, namePrice, 40, func(n int) visit {
+				days, rates := n/120, func(day int) xhr.Exchange { return get(f("/api/%d?on="+date, n, day+1), plain(n+50*day)) }
+				return visit{path: f("/p/%d", n), exchanges: []xhr.Exchange{rates(days)}, beyond: []xhr.Exchange{rates(0)},
+					record: product(n + 50*days), days: days}
+			})
+			if renders > 12 {
+				t.Errorf("%d of 40 pages were rendered", renders)
+			}
+		})
+	}
+	t.Run("a version that looks like a date", func(t *testing.T) {
+		renders, _ := run(t, namePrice, 40, func(n int) visit {
+			return visit{path: f("/p/%d", n), exchanges: []xhr.Exchange{get(f("/api/2026-01/%d", n), plain(n))},
+				record: product(n), days: n / 120}
+		})
+		if renders > 6 {
+			t.Errorf("%d of 40 pages were rendered", renders)
+		}
 	})
 	t.Run("a key of a dictionary that a flag hangs on", func(t *testing.T) {
 		run(t, namePrice+`, pool: {type: boolean}`, 40, func(n int) visit {

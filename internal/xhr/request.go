@@ -108,6 +108,8 @@ type template struct {
 	form
 	Values [][]reading          `json:"values"`
 	Header map[string][]reading `json:"header,omitempty"`
+	// Hour is set if it holds a date, and is that of its last sample.
+	Hour string `json:"hour,omitempty"`
 }
 
 // nowRoot is among a request's inputs, for a parameter that only keeps caches from answering.
@@ -129,7 +131,7 @@ func newTemplate(r Request, in inputs, p *Page) *template {
 			t.Header[name] = readings
 		}
 	}
-	return t
+	return t.dated(p.Now)
 }
 
 func readingsOf(value string, isCredential bool, in inputs, p *Page) []reading {
@@ -171,7 +173,7 @@ func (t *template) narrowed(r Request, in inputs, p *Page) *template {
 			next.Header[name] = left
 		}
 	}
-	return next
+	return next.dated(p.Now)
 }
 
 func (t *template) readings() []reading {
@@ -195,6 +197,9 @@ func (t *template) constant() bool {
 
 // request returns what all readings make. ended is set if the previous part of a list names no next one.
 func (t *template) request(in inputs, p *Page) (r Request, ended bool, doubt string) {
+	if t.Hour != "" && t.Hour != hourOf(p.Now) {
+		return r, false, "the page's request holds a date, which may have moved on"
+	}
 	now := strconv.FormatInt(p.Now.UnixMilli(), 10)
 	in[nowRoot] = map[string]any{strconv.Itoa(len(now)): now, strconv.Itoa(len(now) - 3): now[:len(now)-3]}
 	defer delete(in, nowRoot)

@@ -32,6 +32,9 @@ var (
 	// tellWord matches a whole segment of a path, so that it finds no word in a product's name.
 	tellWord = regexp.MustCompile(`(?i)/(add|create|update|set|increment|mark|vote|like|track(ing)?|log_?-?out|sign_?-?out|` +
 		`analytics|telemetry|beacon|collect)(-?to-?cart|[-_]?views?)?(/|$)`)
+	// tellName matches a segment, or an action, that is named as a function which changes something.
+	tellName = regexp.MustCompile(`(^|/)((?i:mark[-_]?(as[-_]?)?(read|seen|viewed)|remove|delete|clear)(/|$)|(?i:add[-_]?to)[-_A-Z]|` +
+		`(add|create|update|set|increment|mark|track|save|delete|remove)[_A-Z])`)
 	counterPath = word(`analytics|telemetry|beacon|matomo|piwik`)
 	preludePath = word(`validat(e|ion)|verify|check|preview|draft|autosave|track(ing)?|log|events?|stats`)
 	pulse       = regexp.MustCompile(`(?i)^\d{0,2}$|\b(ping|pong|heartbeat)\b`)
@@ -60,7 +63,9 @@ func (q *Request) Search() bool {
 // Reads reports a request that may be made again without its page, since nothing in it speaks of a change: a GET, a
 // GraphQL query, or a POST to an address whose last part is named as a search.
 func (q *Request) Reads() bool {
-	if q.Changes() || q.Method == http.MethodPost && changeWord.MatchString(q.path) || tellWord.MatchString(q.path) {
+	tells := func(f Field) bool { return f.isVerb() && (tellName.MatchString(f.Value) || tellWord.MatchString("/"+f.Value)) }
+	if q.Changes() || q.Method == http.MethodPost && changeWord.MatchString(q.path) || tellWord.MatchString(q.path) ||
+		tellName.MatchString(q.path) || slices.ContainsFunc(q.Fields, tells) {
 		return false
 	}
 	if q.Method == http.MethodPost {
@@ -79,10 +84,14 @@ func (q *Request) Changes() bool {
 		return false
 	}
 	return changeWord.MatchString(q.path) || slices.ContainsFunc(q.Fields, func(f Field) bool {
-		verb := slices.Contains([]string{"action", "do", "op", "cmd", "act", "_method"}, strings.ToLower(f.Name))
-		return forgeryToken.MatchString(f.Name) || verb && changeWord.MatchString(f.Value) ||
+		return forgeryToken.MatchString(f.Name) || f.isVerb() && changeWord.MatchString(f.Value) ||
 			strings.EqualFold(changeWord.FindString(f.Name), f.Name)
 	})
+}
+
+// isVerb reports a field that says what is to be done.
+func (f Field) isVerb() bool {
+	return slices.Contains([]string{"action", "do", "op", "cmd", "act", "_method"}, strings.ToLower(f.Name))
 }
 
 // Report reports a request that is named as a counter, an error report or a sign of life.

@@ -109,6 +109,9 @@ func TestOnlyWhatPlainlyReadsMayBeMadeAgain(t *testing.T) {
 		`POST /graphql {"query":"{ item { name } }"}`: true, `POST /graphql {"query":"mutation { pay }"}`: false,
 		`POST /items/_search {}`: true, `POST /1/indexes/*/queries {}`: true, `POST /search/alerts {}`: false,
 		`POST /api/items {}`: false, `PUT /search {}`: false,
+		"GET /api/messages/12/mark-read": false, "GET /api/addToRecentlyViewed?id=5": false, "GET /api/cart/remove": false,
+		"GET /ajax?action=update_cart&id=5": false, "GET /ajax?action=get_cart": true, "GET /api/settings": true,
+		"GET /api/items/set-of-knives": true, "GET /api/updates": true,
 	} {
 		if got := parse(request).Reads(); got != want {
 			t.Errorf("%s: Reads is %t", request, got)

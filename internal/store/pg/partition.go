@@ -15,11 +15,14 @@ func PartitionOf(ctx context.Context, db Sender, batch int64) (Partition, error)
 	return Value[Partition](ctx, db, `SELECT max(first_batch) FROM rote.partitions WHERE first_batch <= $1`, batch)
 }
 
+// Suffix ends the names of its tables.
+func (p Partition) Suffix() string { return fmt.Sprint("_", int64(p)) }
+
 // Jobs names its table of jobs, with the schema.
-func (p Partition) Jobs() string { return fmt.Sprint("rote.jobs_", int64(p)) }
+func (p Partition) Jobs() string { return "rote.jobs" + p.Suffix() }
 
 // Attempts names its table of attempts, with the schema.
-func (p Partition) Attempts() string { return fmt.Sprint("rote.attempts_", int64(p)) }
+func (p Partition) Attempts() string { return "rote.attempts" + p.Suffix() }
 
 // ExpectBatches makes sure that the next n batches have a partition. An enqueue would see to that itself, but others
 // would then wait for the end of its transaction, which may be long. So db must be in none.

@@ -1,6 +1,7 @@
 package extractjob
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -113,7 +114,7 @@ func (q *requester) read(ctx context.Context, proof *xhr.Proof, requests *pagelo
 	reading, err := proof.Read(q.task.Shape(), page, func(request xhr.Request, shared bool) ([]byte, error) {
 		return requests.Send(ctx, request, shared)
 	})
-	if err != nil {
+	if err = cmp.Or(err, requests.CheckWhole()); err != nil {
 		return nil, err
 	}
 	evidence := make([]extractor.Evidence, len(reading.Origins))

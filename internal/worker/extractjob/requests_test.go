@@ -178,3 +178,58 @@ fetch("/graphql", {method: "POST",
 	s.origin, r.sites = server.URL, append(r.sites, s)
 	r.wantLast(r.read(products, s.urls(0, 12)...), "replay", "http")
 }
+
+// serveScripted has one shell with a script at every page, and api at all other addresses.
+func (r *rig) serveScripted(script string, data func(i int) string, api http.HandlerFunc) *site {
+	s := &site{}
+	s.redesign(func(i int) (string, string) { return `<main id="app"></main><script>` + script + `</script>`, data(i) })
+	mux := http.NewServeMux()
+	mux.Handle("/", s)
+	mux.Handle("/api/", api)
+	server := httptest.NewServer(mux)
+	r.Cleanup(server.Close)
+	s.origin, r.sites = server.URL, append(r.sites, s)
+	return s
+}
+
+func TestEachPageGetsTheCookieOfAnAnswerThatAllShare(t *testing.T) {
+	r := newRig(t)
+	s := r.serveScripted(`fetch("/api/store").then(r => r.json()).then(() => fetch("/api" + location.pathname)).then(r => r.json())
+		.then(p => app.innerHTML = "<h1>" + p.name + "</h1><p class=price>$" + p.price.toFixed(2) + "</p>")`, values,
+		func(w http.ResponseWriter, r *http.Request) {
+			var i int
+			if n, _ := fmt.Sscanf(r.URL.Path, "/api/%d", &i); n == 0 {
+				http.SetCookie(w, &http.Cookie{Name: "store", Value: "north", HttpOnly: true})
+				fmt.Fprint(w, `{"open":"daily"}`)
+			} else if _, err := r.Cookie("store"); err != nil {
+				fmt.Fprintf(w, `{"name":%q,"price":%s}`, name(i), price(i+1))
+			} else {
+				fmt.Fprint(w, values(i))
+			}
+		})
+	r.wantLast(r.read(products, s.urls(0, 12)...), "replay", "http")
+}
+
+func TestAListThatGoesOnByItsHeaderIsNotCutShort(t *testing.T) {
+	r := newRig(t)
+	length := func(page int) int { return 4 + 3*(page/11) }
+	s := r.serveScripted(`(async () => {
+		let html = "", from = 0, reply;
+		do {
+			reply = await fetch("/api" + location.pathname + "?from=" + from);
+			for (const item of await reply.json())
+				from++, html += "<li class=card><h3>" + item.name + "</h3><span class=price>$" + item.price.toFixed(2) + "</span></li>";
+		} while (reply.headers.has("Link"));
+		app.innerHTML = "<h1>Catalogue</h1><ul>" + html + "</ul>";
+	})()`, func(page int) string { return items(page, 0, length(page)) }, func(w http.ResponseWriter, r *http.Request) {
+		var page, from int
+		_, _ = fmt.Sscanf(r.URL.RequestURI(), "/api/%d?from=%d", &page, &from)
+		if from+4 < length(page) {
+			w.Header().Set("Link", f(`<?from=%d>; rel="next"`, from+4))
+		}
+		fmt.Fprint(w, items(page, from, min(from+4, length(page))))
+	})
+	task := listings + "\nscroll: true"
+	r.wantLast(r.read(task, s.urls(0, 11)...), "replay", "http")
+	r.read(task, s.urls(11, 12)...)
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,6 +27,8 @@ type recentAnswer struct {
 	at    time.Time
 	// before is when it last had another body, if that was in the same batch.
 	before time.Time
+	// personal is set once it has come with a cookie, which each page has to get for itself.
+	personal atomic.Bool
 }
 
 func (r *Recent) entry(key string) *recentAnswer {
@@ -43,7 +46,12 @@ func (r *Recent) entry(key string) *recentAnswer {
 // get has one job call load, while the others wait for it.
 func (r *Recent) get(ctx context.Context, key string, by *Requests, load func() ([]byte, error)) ([]byte, error) {
 	a, job := r.entry(key), by.target.Job
-	fresh := func() bool { return a.body != nil && a.batch >= job.Batch && time.Since(a.at) < recentFor }
+	fresh := func() bool {
+		return a.body != nil && !a.personal.Load() && a.batch >= job.Batch && time.Since(a.at) < recentFor
+	}
+	if a.personal.Load() {
+		return load()
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !fresh() && by.visit == nil {

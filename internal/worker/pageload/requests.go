@@ -33,8 +33,10 @@ type Requests struct {
 	jar     http.CookieJar
 	html    *dom.Page
 	answers map[string][]byte
-	size    int
-	visit   *polite.Visit
+	// goesOn says of each endpoint whether its last answer named a next part in its header.
+	goesOn map[string]bool
+	size   int
+	visit  *polite.Visit
 }
 
 // MayRequest reports whether the page's own requests are worth making in place of a render.
@@ -44,7 +46,7 @@ func (t *Target) MayRequest() bool {
 
 // Requests returns those of the target. Call Done after each use.
 func (t *Target) Requests(recent *Recent) *Requests {
-	return &Requests{target: t, recent: recent, answers: map[string][]byte{}}
+	return &Requests{target: t, recent: recent, answers: map[string][]byte{}, goesOn: map[string]bool{}}
 }
 
 // Anonymous returns the same page's requests as they would be made once its login had expired.
@@ -194,7 +196,10 @@ func (r *Requests) Send(ctx context.Context, request xhr.Request, shared bool) (
 	load := func() (body []byte, err error) {
 		request.Header = r.asBrowser(request)
 		err = r.send(ctx, request, func(response *fetch.Response) error {
-			body = bytes.Clone(response.Body)
+			if shared && (response.Header.Get("Set-Cookie") != "" || response.URL != request.URL) { // a redirect may set one too
+				r.recent.entry(key).personal.Store(true)
+			}
+			body, r.goesOn[request.String()] = bytes.Clone(response.Body), nextLink(response.Header) != ""
 			return nil
 		})
 		if fault.Is(err, fault.NotFound) {
@@ -214,6 +219,16 @@ func (r *Requests) Send(ctx context.Context, request xhr.Request, shared bool) (
 	}
 	r.answers[key] = body
 	return body, nil
+}
+
+// CheckWhole returns an [xhr.Doubt] if the task scrolls to the end of a list, and an answer says that there is more of it.
+func (r *Requests) CheckWhole() error {
+	for endpoint, more := range r.goesOn {
+		if more && r.target.Job.Task.Scroll {
+			return xhr.Doubt("the answer to " + endpoint + " names a next part")
+		}
+	}
+	return nil
 }
 
 // asBrowser returns a request's headers with those that a browser would add.
