@@ -9,7 +9,10 @@ CREATE TABLE rote.intents (
     steps      json NOT NULL,
     -- Each with the site's answer, once that has come.
     requests   json NOT NULL,
-    screenshot bytea
+    screenshot bytea,
+    -- Whether an earlier step than its latest commit had sent something, and whether a later one might.
+    sent_before boolean NOT NULL DEFAULT false,
+    more_to_send boolean NOT NULL DEFAULT false
 );
 CREATE INDEX intents_batch ON rote.intents (batch_id);
 -- A picture is compressed already.

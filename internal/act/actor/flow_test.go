@@ -92,6 +92,11 @@ func TestAJobGoesOnAfterARefusalThatItForesees(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	s.want(t, "op=new vat=A1", "op=edit vat=A1", "op=new vat=B2")
+	goesOn := s.task(t, strings.Replace(create, "key: vat", "", 1)+`- {goto: /edit}
+		- {fill: VAT, value: other}`+saveStep)
+	if got := r.work(t, r.enqueue(t, goesOn, `{"vat":"A1"}`))[0]; !strings.Contains(got.Incomplete, "It exists already") {
+		t.Errorf("with another commit after the refusal, got %+v, %+v", got, got.Error)
+	}
 	r.fail(t, updates, `{"vat":"C3"}`, jobs.Failed, fault.Rejected, "locked")
 	r.fail(t, updates, `{"vat":"D4"}`, jobs.InDoubt, fault.Unexpected, "could not be saved")
 	r.fail(t, skips, `{"vat":"E5"}`, jobs.InDoubt, fault.Unconfirmed, "exists already")

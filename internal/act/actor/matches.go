@@ -189,7 +189,7 @@ func (l *matchLoop) current(ctx context.Context, i int, was sighting) (outline.R
 		for _, n := range l.Outline.Rows() {
 			records = append(records, l.Outline.RecordAt(l.Outline.At(n), n))
 		}
-		found = l.items.Find(i, records)
+		found = slices.DeleteFunc(l.items.Find(i, records), func(r outline.Record) bool { return l.items.Renumbered(i, r) })
 	}
 	// A script may fill the same element with another record, so it is trusted only while that is unlikely.
 	if n := l.Outline.ByHandle(was.Node.Handle()); len(found) == 0 && n.OK() && l.View.Load == was.load && !n.Hidden() {

@@ -112,3 +112,23 @@ func TestRowsThatCannotBeToldApartAreNotActedOn(t *testing.T) {
 	r.succeed(t, s.task(t, fmt.Sprintf(loop, ", key: 'No'")))
 	s.want(t, "", "")
 }
+
+func TestARowThatHasGoneIsNotTakenForOneLikeIt(t *testing.T) {
+	r := newRig(t, nil)
+	row := func(id int, status string) string {
+		return fmt.Sprintf(`<tr><td>%d<td>Ada<td>Kettle<td>20.00<td>%s<td><form method=post action=/>
+			<button name=approve value=%[1]d>Approve</button> <button name=archive value=%[1]d>Archive</button></form>`, id, status)
+	}
+	head := "<table><tr><th>Order<th>Customer<th>Product<th>Total<th>Status<th></tr>"
+	s := newSite(t, map[string]any{
+		"/": head + row(4711, "Open") + row(4630, "Sent"), "POST /": "<p>It was saved.</p>" + head + row(4630, "Sent"),
+	})
+	r.fail(t, s.task(t, `step_timeout: 4s
+		steps:
+		- for_each_match: {role: row, in: Open, column: Status}
+		  as: order
+		  steps:
+		  - {click: {name: Approve, of: order}, commit: true, expect: was saved}
+		  - {click: {name: Archive, of: order}, commit: true, expect: was saved}`), `{}`, jobs.InDoubt, fault.NoTarget, "Archive")
+	s.want(t, "approve=4711")
+}

@@ -59,8 +59,8 @@ type Judge struct {
 	chosen *task.Step
 	// asked counts the commits up to the last one that the site answered with a question.
 	asked int
-	// refusedStep is the last commit step, if the job has gone on from its refusal.
-	refusedStep *task.Step
+	// refusedBy is the outcome of the last commit step, if the job has gone on from its refusal.
+	refusedBy *task.Step
 }
 
 // NewJudge returns the Judge of a form's job. Presumed may be nil.
@@ -145,11 +145,12 @@ func (j *Judge) End(ctx context.Context, acted error) error {
 	}
 	// A page whose refresh has failed after a commit still shows what was there before it.
 	j.Awaited = j.Awaited || err == nil && b.expect != nil && (!j.Committing || j.gate.FailedRequest() == "")
-	if j.Committing && j.refusedStep != nil {
-		if j.refusedStep != j.Step { // another way to the same end, as against the next round of a loop
+	if j.Committing && j.refusedBy != nil {
+		// A commit among the outcome's own steps is another way to the same end. A later one does something else.
+		if _, inside := task.Following([]task.Step{*j.refusedBy}, j.Step); inside || j.refusedBy == j.Step {
 			j.Refused = j.Refused[:len(j.Refused)-1]
 		}
-		j.refusedStep = nil
+		j.refusedBy = nil
 	}
 	if err = j.trackPending(ctx, j.Step, b, result, err); b.outcomesMet != nil {
 		return j.settleOutcome(b, err)
@@ -163,7 +164,7 @@ func (j *Judge) EndRound(ctx context.Context, began Mark, last bool) error {
 	if j.gate.Mark().commits == began.commits {
 		return nil
 	}
-	if j.refusedStep = nil; j.pending == nil || !j.pending.marked || last && !j.gate.owes() {
+	if j.refusedBy = nil; j.pending == nil || !j.pending.marked || last && !j.gate.owes() {
 		return nil
 	}
 	return j.closePending(ctx, nil)

@@ -111,7 +111,7 @@ func (j *Judge) settleOutcome(b baseline, verdict error) error {
 		}
 		if only.reject = []string{j.Fill(o.If.Text)}; j.refusal(only) != "" && j.gate.goOn(since) {
 			j.Note("%v", verdict)
-			j.Refused, j.refusedStep = append(j.Refused, fault.From(verdict).Message), j.Step
+			j.Refused, j.refusedBy = append(j.Refused, fault.From(verdict).Message), o
 			j.chosen, j.pending, j.refusedTexts = o, nil, append(j.refusedTexts, only.reject...)
 			return nil
 		}

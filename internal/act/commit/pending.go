@@ -36,6 +36,8 @@ type pending struct {
 	// before is how things stood before the commit, and answer what the site made of it.
 	before baseline
 	answer outcome.Answer
+	// after is how far the job had come with its commits by that answer.
+	after Mark
 	// marked is set for a commit step, left once another input has followed, and away once that was a goto or a back.
 	marked, left, away bool
 }
@@ -60,12 +62,13 @@ func (j *Judge) trackPending(ctx context.Context, s *task.Step, b baseline, f st
 	began := g.Mark().commits > b.commits
 	switch p := j.pending; {
 	case b.owed && p != nil:
-		p.answer = j.answerTo(p.before, f.lines)
+		p.answer, p.after = j.answerTo(p.before, f.lines), g.Mark()
 	case began || g.rules.Unmarked && s.Download == nil && g.receipt(b.Mark).posted:
 		if failed := j.closePending(ctx, s); failed != nil {
 			return failed
 		}
 		j.pending = &pending{step: s, name: j.Trace.Last().Step, before: b, answer: j.answerTo(b, f.lines), marked: began}
+		j.pending.after = g.Mark()
 	case p == nil || err != nil:
 		return err
 	default:
@@ -153,7 +156,7 @@ func (j *Judge) closePending(ctx context.Context, next *task.Step) error {
 		if err := j.LookFully(ctx); err != nil {
 			return err
 		}
-		p.answer = j.answerTo(p.before, nil)
+		p.answer, p.after = j.answerTo(p.before, nil), j.gate.Mark()
 	}
 	if j.pending = nil; next != nil && !p.marked && !p.away && p.step != next {
 		return nil
@@ -176,7 +179,9 @@ func (j *Judge) closePending(ctx context.Context, next *task.Step) error {
 }
 
 func (j *Judge) rejection(p *pending, c Case, known outcome.Example) error {
-	j.gate.Refuse(p.before.Mark)
+	if !j.gate.Sent(p.after) { // what has been sent since may have been saved
+		j.gate.Refuse(p.before.Mark)
+	}
 	if known.Quote != "" {
 		said := p.answer.Said()
 		if at := slices.IndexFunc(said, func(line string) bool { return outline.Count(line, known.Quote) > 0 }); at >= 0 {

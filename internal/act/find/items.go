@@ -142,6 +142,20 @@ func (s *Items) Resembles(i int, r outline.Record) (own int, others bool) {
 	return own, others
 }
 
+// Renumbered reports a record that differs from item i in the first part that has a digit, which is likely to be its
+// number. Among few items, a customer or a total is one's alone, though other rows of the table have it too.
+func (s *Items) Renumbered(i int, r outline.Record) bool {
+	at := slices.IndexFunc(s.compared, func(name string) bool {
+		return name != marks && strings.ContainsAny(s.all[i][name], "0123456789")
+	})
+	if at < 0 {
+		return false
+	}
+	traits, was := TraitsOf(r), s.all[i]
+	sameLinks := was[marks] != "" && traits[marks] == was[marks] || was["url"] != "" && traits["url"] == was["url"]
+	return traits[s.compared[at]] != was[s.compared[at]] && !sameLinks
+}
+
 // HasAny reports whether one of a page's records is an item, which shows the page to be the list.
 func (s *Items) HasAny(records []outline.Record) bool {
 	return slices.ContainsFunc(records, func(r outline.Record) bool {

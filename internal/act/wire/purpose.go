@@ -63,7 +63,9 @@ func (q *Request) Search() bool {
 // Reads reports a request that may be made again without its page, since nothing in it speaks of a change: a GET, a
 // GraphQL query, or a POST to an address whose last part is named as a search.
 func (q *Request) Reads() bool {
-	tells := func(f Field) bool { return f.isVerb() && (tellName.MatchString(f.Value) || tellWord.MatchString("/"+f.Value)) }
+	tells := func(f Field) bool {
+		return f.isVerb() && (tellName.MatchString(f.Value) || tellWord.MatchString("/"+f.Value))
+	}
 	if q.Changes() || q.Method == http.MethodPost && changeWord.MatchString(q.path) || tellWord.MatchString(q.path) ||
 		tellName.MatchString(q.path) || slices.ContainsFunc(q.Fields, tells) {
 		return false

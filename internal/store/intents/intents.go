@@ -43,9 +43,16 @@ type Field struct {
 	Value string `json:"value"`
 }
 
+// A Position says where a job's latest commit stands among its others.
+type Position struct {
+	// SentBefore is set if an earlier step had sent something, and MoreToSend if a later one might.
+	SentBefore, MoreToSend bool
+}
+
 // A Record is what is known of an attempt's commits. It must hold no secret.
 type Record struct {
 	files.Attempt
+	Position
 
 	Steps    []Step
 	Requests []Request
@@ -58,13 +65,23 @@ type Record struct {
 func Save(ctx context.Context, db pg.Sender, r Record) error {
 	steps, _ := json.Marshal(r.Steps) // plain values
 	requests, _ := json.Marshal(r.Requests)
-	return pg.Exec(ctx, db, `INSERT INTO rote.intents AS old (job_id, batch_id, attempt, steps, requests, screenshot)
-		SELECT id, batch_id, attempt, $3::text::json, $4::text::json, $5::bytea
+	return pg.Exec(ctx, db, `INSERT INTO rote.intents AS old
+			(job_id, batch_id, attempt, steps, requests, screenshot, sent_before, more_to_send)
+		SELECT id, batch_id, attempt, $3::text::json, $4::text::json, $5::bytea, $6::boolean, $7::boolean
 		FROM rote.jobs, set_config('synchronous_commit', 'off', true)
 		WHERE id = $1 AND attempt = $2 AND (worker_id IS NOT NULL OR state::text = 'in_doubt')
 		ON CONFLICT (job_id) DO UPDATE SET attempt = excluded.attempt, steps = excluded.steps, requests = excluded.requests,
+			sent_before = excluded.sent_before, more_to_send = excluded.more_to_send,
 			screenshot = coalesce(excluded.screenshot, CASE WHEN old.attempt = excluded.attempt THEN old.screenshot END)`,
-		r.Job, r.Number, string(steps), string(requests), r.Screenshot)
+		r.Job, r.Number, string(steps), string(requests), r.Screenshot, r.SentBefore, r.MoreToSend)
+}
+
+// PositionOf returns how far a job in doubt had come, and its error's code. For one with no record, the position is zero.
+func PositionOf(ctx context.Context, db pg.Sender, job int64) (p Position, code string, err error) {
+	err = db.QueryRow(ctx, `SELECT coalesce(sent_before, false), coalesce(more_to_send, false), coalesce(error_code, '')
+		FROM rote.jobs j LEFT JOIN rote.intents i ON i.job_id = j.id AND i.attempt = j.attempt WHERE j.id = $1`, job).
+		Scan(&p.SentBefore, &p.MoreToSend, &code)
+	return p, code, err
 }
 
 // DropUnlessInDoubt removes a job's record, in the transaction that has just stored its outcome.

@@ -51,7 +51,7 @@ func (r *runner) holdRow(ctx context.Context, j *Job) (*Outcome, error) {
 		return nil, fault.New(fault.Duplicate, "job %d already sent %s, when the task was called %q; "+
 			"if that was another task, give this one a new `name`", rival.Job, row, rival.OtherName)
 	}
-	return &Outcome{Source: "duplicate", Data: rival.Data}, nil
+	return &Outcome{Source: "duplicate", Data: rival.Data, Incomplete: rival.Incomplete}, nil
 }
 
 const restoredReason = "the database was restored from a backup, and does not know which forms were sent since; " +

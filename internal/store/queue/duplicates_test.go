@@ -255,3 +255,16 @@ func (w lineWriter) Write(asynqQueue []byte) (int, error) {
 	w <- string(asynqQueue)
 	return len(asynqQueue), nil
 }
+
+func TestARowThatIsPassedOverIsAsIncompleteAsItsFirstResult(t *testing.T) {
+	f := setup(t)
+	const partly = "url: https://erp.example/{{n}}\nkey: n\nsteps: [{act: Save}, {read: Number, as: id}]"
+	for range 2 {
+		got := f.run(f.enqueue(partly, 1), func(context.Context, *Job) Outcome {
+			return Outcome{Data: []byte(`{}`), Incomplete: "the rest was skipped"}
+		})[0]
+		if got.Incomplete != "the rest was skipped" {
+			t.Errorf("got %+v", got)
+		}
+	}
+}

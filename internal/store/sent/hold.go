@@ -15,8 +15,9 @@ type Rival struct {
 	Job int64
 	// State is "succeeded", "in_doubt" or "running".
 	State string
-	// Data is its result, unless it was pruned.
-	Data []byte
+	// Data is its result, and Incomplete what that lacks, unless it was pruned.
+	Data       []byte
+	Incomplete string
 	// ByKey means that the rows share their key, and OtherValues that they differ otherwise.
 	ByKey, OtherValues bool
 	// OtherName is set if its task had both another name and other steps.
@@ -117,10 +118,10 @@ func findRival(ctx context.Context, tx pgx.Tx, job int64, own storedMark, d dige
 	err = pg.Indexed(ctx, tx, func(row pgx.Rows) error {
 		var contents []byte
 		rival = &Rival{ByKey: own.Contents != nil}
-		err := row.Scan(&rival.Job, &rival.State, &rival.Data, &contents, &rival.OtherName)
+		err := row.Scan(&rival.Job, &rival.State, &rival.Data, &rival.Incomplete, &contents, &rival.OtherName)
 		rival.OtherValues = !bytes.Equal(contents, own.Contents)
 		return err
-	}, `SELECT m.job_id, coalesce(j.state::text, 'succeeded'), j.data, m.contents,
+	}, `SELECT m.job_id, coalesce(j.state::text, 'succeeded'), j.data, coalesce(j.incomplete, ''), m.contents,
 			CASE WHEN other.name <> own.name AND other.steps <> own.steps THEN other.name ELSE '' END
 		FROM rote.row_marks m JOIN rote.task_names other ON other.id = m.task_id
 			JOIN rote.task_names own ON own.id = $4 LEFT JOIN rote.jobs j ON j.id = m.job_id

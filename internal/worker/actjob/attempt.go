@@ -110,7 +110,7 @@ func (a *attempt) enter(ctx context.Context) error {
 	rules.Intend = func() error { return job.Intend(ctx) }
 	if w := a.witness; w != nil {
 		rules.Intend = func() error {
-			w.save(ctx, func() {})
+			w.save(ctx, w.noteCommit)
 			return job.Intend(ctx)
 		}
 		rules.Sending = func(q *wire.Request) func(string) { return w.sending(ctx, q) }

@@ -17,6 +17,7 @@ import (
 	"github.com/rote/rote/internal/act/outcome"
 	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/store/intents"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/worker/login"
 	"github.com/rote/rote/internal/worker/pageload"
@@ -25,6 +26,7 @@ import (
 
 // A Confirmer finds out, from the page that a task names under confirm, whether its jobs took effect.
 type Confirmer struct {
+	db    *pgxpool.Pool
 	queue *queue.Queue
 	pages *pageload.Loader
 	log   zerolog.Logger
@@ -32,7 +34,7 @@ type Confirmer struct {
 
 // NewConfirmer returns a Confirmer, which is safe for concurrent use.
 func NewConfirmer(db *pgxpool.Pool, pages *pageload.Loader, log zerolog.Logger) *Confirmer {
-	return &Confirmer{queue.New(db), pages, log}
+	return &Confirmer{db, queue.New(db), pages, log}
 }
 
 // Confirm reports whether the confirm page shows that the job took effect.
@@ -142,11 +144,7 @@ func (c *Confirmer) ResolveDoubts(ctx context.Context, target queue.Target) (cou
 		return counts, err
 	}
 	for _, job := range doubtful {
-		done, err := c.Confirm(ctx, job)
-		settled := done && !actor.CommitsInALoop(t)
-		if err == nil && !done && !actor.CommitsMoreThanOnce(t) {
-			settled, err = c.provesAbsence(ctx, job)
-		}
+		done, settled, err := c.look(ctx, job)
 		if err != nil || !settled {
 			c.log.Warn().Err(err).Int64("job", job.ID).Msg("the confirm page does not settle it")
 			counts.Unknown++
@@ -162,6 +160,22 @@ func (c *Confirmer) ResolveDoubts(ctx context.Context, target queue.Target) (cou
 		}
 	}
 	return counts, ctx.Err()
+}
+
+// look returns what the confirm page says of a job in doubt, and whether that holds for the job as a whole.
+func (c *Confirmer) look(ctx context.Context, job *queue.Job) (done, settled bool, err error) {
+	at, code, err := intents.PositionOf(ctx, c.db, job.ID)
+	if err != nil || at.MoreToSend {
+		return false, false, err
+	}
+	switch done, err = c.Confirm(ctx, job); {
+	case err != nil:
+	case done:
+		settled = !actor.CommitsInALoop(job.Task) && !slices.Contains(commitFaults, fault.Code(code))
+	case !at.SentBefore && !actor.CommitsMoreThanOnce(job.Task):
+		settled, err = c.provesAbsence(ctx, job)
+	}
+	return done, settled, err
 }
 
 // provesAbsence reports whether a job that its confirm page does not show took no effect. The job must be old
@@ -196,7 +210,11 @@ func (c *Confirmer) ConfirmAbandoned(ctx context.Context, queues []string) error
 		if !actor.EndsWithItsCommit(job.Task) {
 			continue
 		}
-		done, err := c.Confirm(ctx, job)
+		at, _, err := intents.PositionOf(ctx, c.db, job.ID)
+		done := false
+		if err == nil && !at.MoreToSend {
+			done, err = c.Confirm(ctx, job)
+		}
 		if done {
 			_, err = c.queue.ResolveOnce(ctx, queue.Target(job.ID), true)
 		}

@@ -26,6 +26,10 @@ type witness struct {
 	mu       sync.Mutex
 	steps    []intents.Step
 	requests []*intents.Request
+	// inputs counts those so far, and sentAt is the last that has sent something. commitsFollow is true of the latest.
+	inputs, sentAt int
+	commitsFollow  bool
+	position       intents.Position
 	// screenshot has yet to be stored.
 	screenshot   []byte
 	saved, ended bool
@@ -53,6 +57,7 @@ func (w *witness) beforeInput(ctx context.Context, mayCommit bool) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.inputs, w.commitsFollow = w.inputs+1, w.a.actor.CommitsFollow()
 	if w.steps = StepsOf(w.a.actor.Trace); picture != nil {
 		w.screenshot = picture
 	}
@@ -65,8 +70,18 @@ func (w *witness) sending(ctx context.Context, q *wire.Request) func(answer stri
 	for i, f := range r.Fields {
 		r.Fields[i].Value = fmt.Sprintf("%.*s", witnessedRunes, Brief(f.Value))
 	}
-	w.save(ctx, func() { w.requests = append(w.requests[max(len(w.requests)+1-witnessedRequests, 0):], r) })
+	w.save(ctx, func() {
+		w.requests = append(w.requests[max(len(w.requests)+1-witnessedRequests, 0):], r)
+		w.noteCommit()
+		w.sentAt = w.inputs
+	})
 	return func(answer string) { w.save(ctx, func() { r.Answer = w.a.redactor.redact(answer) }) }
+}
+
+// noteCommit takes the latest input for a commit. The caller holds w.mu.
+func (w *witness) noteCommit() {
+	before := w.position.SentBefore || w.sentAt != 0 && w.sentAt != w.inputs
+	w.position = intents.Position{SentBefore: before, MoreToSend: w.commitsFollow}
 }
 
 func requestOf(q *wire.Request) *intents.Request {
@@ -86,6 +101,7 @@ func (w *witness) save(ctx context.Context, change func()) {
 	}
 	job, redact := w.a.job, w.a.redactor.redact
 	r := intents.Record{Attempt: files.Attempt{Batch: job.Batch, Job: job.ID, Number: job.Attempt}, Screenshot: w.screenshot}
+	r.Position = w.position
 	for _, s := range w.steps {
 		clean := intents.Step{Step: redact(s.Step)}
 		for _, action := range s.Chosen {
