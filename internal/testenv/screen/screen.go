@@ -75,7 +75,11 @@ func Start(t testing.TB) *Screen {
 	s.must(err)
 	_, s.port, _ = net.SplitHostPort(free.Addr().String())
 	s.must(free.Close())
-	script := fmt.Sprintf("#!/bin/sh\nexec %s \"$@\" --remote-debugging-port=%s\n", binary, s.port)
+	// A headless browser gets no port, or its pages would pass for those on the screen.
+	script := fmt.Sprintf(`#!/bin/sh
+case " $* " in *" --headless "*) exec %[1]s "$@" ;; esac
+exec %[1]s "$@" --remote-debugging-port=%[2]s
+`, binary, s.port)
 	s.must(os.WriteFile(s.browser, []byte(script), 0o700)) //nolint:gosec // it is a program
 	return s
 }
