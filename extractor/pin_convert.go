@@ -167,11 +167,16 @@ func (r *PinReading) number(f *pinned, m pinMatch, text string) (any, string) {
 		}
 	}
 	if grouping := strings.Trim(text[found[0].From:found[0].To], "0123456789"); len(readings) == 2 && power == 0 &&
-		(f.value.Kind == task.Integer && !isData || pointMoney.MatchString(text)) {
+		(f.value.Kind == task.Integer && !isData && !mayBeQuantity(m.Node, text) || pointMoney.MatchString(text)) {
 		delete(readings, grouping)
 	}
 	value, problem := r.settle(f, readings, "number", "Add `decimal: \".\"` or `decimal: \",\"` to the pin")
 	return json.Number(value), problem
+}
+
+// mayBeQuantity reports "2.000" in a document, which is how stock systems print two.
+func mayBeQuantity(n dom.Node, text string) bool {
+	return strings.Contains(text, ".000") && n.OK() && n.Page().Root().First().HasAttr("data-document")
 }
 
 var dottedDate = regexp.MustCompile(`^\d\d?\. ?\d\d?\. ?\d\d(\d\d)?$`)

@@ -142,12 +142,14 @@ func (v *visit) turnPage(o *queue.Outcome) error {
 	}
 	next, r := position{}, v.role // which pastTheEnd changes
 	if content == "" {
-		if next.Empty = here.Empty + 1; known && !v.start && (p.Items != "" || o.Err == nil || !isError(v.page)) {
+		if isError(v.page) {
+			return fault.New(fault.ListingIncomplete, "the reply has an error in place of its list, so no further page was read")
+		}
+		if next.Empty = here.Empty + 1; known && !v.start {
 			v.pastTheEnd(o)
 		}
-		// A list that is counted has no other end, unless the task may only have left this page's items out.
-		ends := p.Link+p.Cursor+p.More == "" && known && (p.Items != "" || v.Each != nil || !hasObjectsInList(v.page))
-		if ends {
+		// A list that is counted has no other end.
+		if p.Link+p.Cursor+p.More == "" && known && v.isEmpty() {
 			return nil
 		} else if next.Empty >= cmp.Or(v.MaxEmpty, maxEmptyPages) {
 			return v.cutShort(known)
@@ -167,9 +169,15 @@ func (v *visit) turnPage(o *queue.Outcome) error {
 	return v.addNextPage(r, here, next, count)
 }
 
+// isEmpty reports whether a page that gave nothing has no items either, as against some that the task leaves out.
+func (v *visit) isEmpty() bool {
+	allIDs := v.Each != nil && !strings.Contains(v.Each.ID, "=")
+	return v.Paging.Items != "" || allIDs || !hasObjectsInList(v.page)
+}
+
 // cutShort is the fault of a list that is given up after its empty pages, if that may leave something unread.
 func (v *visit) cutShort(known bool) error {
-	if known && (v.Paging.Items != "" || v.Each != nil || !hasObjectsInList(v.page)) {
+	if known && v.isEmpty() {
 		return nil
 	}
 	return fault.New(fault.ListingIncomplete, "%d pages in a row gave nothing, so no further one was read. "+
@@ -189,6 +197,9 @@ func (v *visit) content(o *queue.Outcome) (content string, count int, known bool
 		items := itemsIn(v.find(path), path)
 		for _, item := range items {
 			out.WriteString(item.Join("\x00", "") + "\n")
+		}
+		if v.Paging.Items == "" && v.Paging.Step > 0 { // an item may have several ids, or none
+			return out.String(), 0, true
 		}
 		return out.String(), len(items), true
 	case !v.Read:
@@ -210,14 +221,18 @@ func listsAnything(record gjson.Result) bool {
 	return len(lists) == 0 || slices.ContainsFunc(lists, listsAnything)
 }
 
+// noError holds what replies say under a key such as "error" when there is none.
+var noError = []string{"false", "0", "none", "ok", "success"}
+
 func isError(page *dom.Page) bool {
-	for member := range page.Root().Children() {
-		if strings.HasPrefix(strings.ToLower(member.Key()), "error") && member.Size() > 1 && member.Value() != "false" &&
-			member.Value() != "0" {
-			return true
-		}
+	members := slices.Collect(page.Root().Children())
+	if page.Format() == dom.XML && len(members) == 1 {
+		members = slices.AppendSeq(members, members[0].Children())
 	}
-	return false
+	return slices.ContainsFunc(members, func(member dom.Node) bool {
+		return strings.HasPrefix(strings.ToLower(member.Key()), "error") && member.Size() > 1 &&
+			!slices.Contains(noError, strings.ToLower(member.Value()))
+	})
 }
 
 var nextKey = regexp.MustCompile(`(?i)next|continuation|^after$|endcursor`)

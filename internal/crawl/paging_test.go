@@ -113,6 +113,16 @@ func TestPagingGivesEachPageOnceAndEnds(t *testing.T) {
 		"the last page repeats":  {byPage + ", items: items}}", replies{"/1": `{"items":[1]}`, "*": `{"items":[2]}`}, "[1] [2]"},
 		"an error is no end": {byPage + ", items: items}}", replies{"/1": `{"items":[1]}`, "*": `{"error":"busy"}`},
 			`[1] {"error":"busy"}…`},
+		"nor is one beside an empty list": {byPage + ", items: items}}",
+			replies{"/1": `{"items":[1]}`, "*": `{"items":[],"errors":["busy"]}`}, "[1] []…"},
+		"nor among ids": {byPage + "}, each: {id: 'rows[*].id', url: '~/p/{{id}}'}}",
+			replies{"/1": `{"rows":[{"id":1}]}`, "/p/1": `[1]`, "*": `{"error":"busy"}`}, "[1] listing_incomplete"},
+		"a step goes before the number of ids": {
+			"url: ~/{{offset}}\ncrawl: {paging: {offset: 0, step: 1}, each: {id: 'rows[*].ids[*]', url: '~/p/{{id}}'}}",
+			replies{"/0": `{"rows":[{"ids":[1,2]}]}`, "/1": `{"rows":[{"ids":[3]}]}`, "/p/1": `[1]`, "/p/2": `[2]`, "/p/3": `[3]`}, "[1] [2] [3]"},
+		"a page whose items are all left out": {byPage + "}, each: {id: 'rows[kind=a].id', url: '~/p/{{id}}'}}", replies{
+			"/1": `{"rows":[{"kind":"a","id":1}]}`, "/2": `{"rows":[{"kind":"b","id":2}]}`, "/3": `{"rows":[{"kind":"a","id":3}]}`,
+			"/p/1": `[1]`, "/p/3": `[3]`}, "[1] [3]"},
 		"an offset goes by the items": {"url: ~/{{offset}}\ncrawl: {paging: {offset: 0, items: items}}",
 			replies{"/0": `{"items":[1,2]}`, "/2": `{"items":[3]}`, "/3": `{"items":[]}`}, "[1,2] [3]"},
 		"ids": {byCursor + "}, each: {id: 'rows[*].id', url: '~/p/{{id}}'}}", replies{

@@ -40,7 +40,7 @@ func build(url string, c content, redact func(string) string) (*dom.Page, error)
 	}
 	b := &builder{Builder: dom.NewBuilder(url), redact: redact}
 	hidden := dom.State{Hidden: true}
-	b.Open("html", nil, dom.State{})
+	b.Open("html", []dom.Attr{{Name: "data-document"}}, dom.State{})
 	b.Open("head", nil, hidden)
 	if c.title != "" {
 		b.Open("title", nil, hidden)
@@ -107,6 +107,8 @@ func (b *builder) span(s block.Span, preformatted bool) {
 	}
 	open(s.Link != "", "a", dom.Attr{Name: "href", Value: b.redact(s.Link)})
 	open(s.Struck, "s")
+	open(s.Raised, "sup")
+	open(s.Lowered, "sub")
 	open(s.Bold, "b")
 	open(s.Italic, "i")
 	for rest, more := strings.ToValidUTF8(s.Text, "\ufffd"), true; more; {

@@ -188,6 +188,28 @@ func TestASheetIsPartedIntoTitlesLabelsAndTables(t *testing.T) {
 	}
 }
 
+func TestARecordWithNoFigureAfterAnEmptyRowIsNoHeader(t *testing.T) {
+	for headers, after := range map[int][][]any{
+		3: {{"Stove", "Oakes", "on request"}, {"Pan", "Oakes", 12}},
+		6: {{"Part", "Stock", "Shelf"}, {"Lid", 4, "North"}},
+	} {
+		rows := append([][]any{{"Item", "Maker", "Price"}, {"Kettle", "Norvik", 24.5}, nil}, after...)
+		d := read(t, workbook(t, func(*excelize.File) error { return nil }, rows...))
+		if got := len(slices.Collect(d.Page.Root().Find("th"))); got != headers {
+			t.Errorf("with %v there are %d headers, want %d", after, got, headers)
+		}
+	}
+}
+
+func TestADocxKeepsRaisedTextApartAndShowsItsSymbols(t *testing.T) {
+	sym := func(font, code string) string { return `<r><sym font="` + font + `" char="` + code + `"/></r>` }
+	d := read(t, docxOf("<p>"+run("$12")+`<r><rPr><vertAlign val="superscript"/></rPr><t>99</t></r></p><p>`+
+		sym("Symbol", "F0A3")+run("50")+sym("Symbol", "F06D")+run("g")+sym("Wingdings", "F0FC")+sym("Webdings", "F021")+"</p>"))
+	if got := d.Page.Root().Join("|", "^"); !strings.HasSuffix(got, "$12^99|≤50μg✓\ufffd") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestSecretsAreTakenOut(t *testing.T) {
 	file := docxOf("<p>" + run("Key: hun") + "<r><rPr><b/></rPr><t>ter22</t></r></p>")
 	d, err := Read(t.Context(), "https://a.example/", file, strings.NewReplacer("hunter22", "***").Replace)

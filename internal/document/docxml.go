@@ -62,7 +62,7 @@ var attributes = map[string][2]string{
 	"style": {"", "styleId"}, "num": {"", "numId"}, "abstractNum": {"", "abstractNumId"}, "lvl": {"", "ilvl"},
 	"hyperlink": {"anchor", "id"}, "footnote": {"type", "id"}, "endnote": {"type", "id"}, "fldChar": {"fldCharType", ""},
 	"footnoteReference": {"", "id"}, "endnoteReference": {"", "id"},
-	"fldSimple": {"instr", ""}, "lvlOverride": {"", "ilvl"},
+	"fldSimple": {"instr", ""}, "lvlOverride": {"", "ilvl"}, "sym": {"char", "font"},
 }
 
 // parse reads a part, and counts its elements. The result holds the part's root element.

@@ -111,6 +111,8 @@ func (d *docx) inline(p *paragraph, e *element, link string) {
 func (d *docx) run(p *paragraph, r *element, link string) {
 	has := func(name string) bool { return d.property(r.child("rPr"), "rStyle", name).on() }
 	s := block.Span{Bold: has("b"), Italic: has("i"), Struck: has("strike") || has("dstrike")}
+	height := d.property(r.child("rPr"), "rStyle", "vertAlign").val()
+	s.Raised, s.Lowered = height == "superscript", height == "subscript"
 	for _, c := range unwrapped(r) {
 		s.Text, s.Link = "", link
 		switch c.name {
@@ -120,11 +122,14 @@ func (d *docx) run(p *paragraph, r *element, link string) {
 			s.Text = "\t"
 		case "br", "cr":
 			s.Text = "\n"
+		case "sym":
+			s.Text = symbolOf(c.id, c.value)
 		case "noBreakHyphen":
 			s.Text = "-"
 		case "footnoteReference", "endnoteReference":
 			n := len(d.notes) + 1
 			d.notes[strings.TrimSuffix(c.name, "Reference")+c.id], s.Text = n, " ["+strconv.Itoa(n)+"]"
+			s.Raised = false // its brackets set it off
 		case "fldChar", "instrText":
 			if box := c.child("ffData", "checkBox"); box != nil {
 				ticked := cmp.Or(box.child("checked"), box.child("default")).on()

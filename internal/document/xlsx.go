@@ -72,7 +72,7 @@ func runsOf(rows []input.ShownRow) (runs [][]input.ShownRow) {
 			starts = afterGap || len(cells) > 1 && i-from <= 5
 		case cells.Names():
 			starts = len(cells) > widest && (afterGap || widest == 2 && i-from <= 20 && (figures || i-from > 1)) ||
-				afterGap && figures
+				afterGap && figures && !goesOn(rows[from:i], rows[i:])
 		case len(cells) == 1:
 			starts = afterGap && (widest == 2 || i+1 == len(rows) || len(textsOf(rows[i+1])) == 1 ||
 				textsOf(rows[i+1]).Names() && figures)
@@ -83,6 +83,28 @@ func runsOf(rows []input.ShownRow) (runs [][]input.ShownRow) {
 		widest, figures = max(widest, len(cells)), figures || cells.HasFigure()
 	}
 	return append(runs, rows[from:])
+}
+
+// goesOn reports whether the first of some rows, which has no figure, is a record of the table above and no new header.
+// It is if it repeats nothing of that table's header, and the next row has its figures where the table has them.
+func goesOn(table, rows []input.ShownRow) bool {
+	figures := func(row input.ShownRow) (columns []int) {
+		for i, cell := range row.Cells {
+			if block.IsFigure(cell.Text) {
+				columns = append(columns, i)
+			}
+		}
+		return columns
+	}
+	header, known := textsOf(table[0]), usedColumns(table[:1])
+	repeats := func(text string) bool { return slices.Contains(header.Texts(), text) }
+	outside := func(column int) bool { return !slices.Contains(known, column) }
+	if !header.Names() || slices.ContainsFunc(textsOf(rows[0]).Texts(), repeats) ||
+		slices.ContainsFunc(usedColumns(rows[:1]), outside) {
+		return false
+	}
+	return len(rows) == 1 || rows[1].Line > rows[0].Line+1 || slices.Equal(figures(rows[1]), figures(table[len(table)-1])) &&
+		len(textsOf(rows[1])) == len(textsOf(table[len(table)-1]))
 }
 
 // usedColumns returns, in order, those that have text in any of the rows.

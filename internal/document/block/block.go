@@ -12,6 +12,7 @@ import (
 type Span struct {
 	Text, Link           string
 	Bold, Italic, Struck bool
+	Raised, Lowered      bool
 }
 
 // A Block is an element, which holds text and then other blocks.

@@ -199,6 +199,11 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	if err := done(ctx, v, rendered.Status, rendered.Header); err != nil {
 		return nil, err
 	}
+	next := nextLink(rendered.Header)
+	if v.Redact != nil {
+		next = v.Redact(next)
+	}
+	rendered.Page.SetNextLink(next)
 	other := mayBeOtherFormat(rendered.Header.Get("Content-Type"), rendered.Page)
 	return &Page{
 		Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other,
