@@ -208,3 +208,10 @@ func TestPinsOnAWholeRecord(t *testing.T) {
 		t.Errorf("a list that has moved gave %s", got)
 	}
 }
+
+func TestThreeZerosInADocumentMayBeDecimals(t *testing.T) {
+	s := newPinnedSite(t, "{type: integer}", "p")
+	if got := s.read(1, "<html data-document><p>2.000"); !strings.Contains(got, "may be 2 or 2000") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -21,7 +21,8 @@ func (t *template) holdsDate(now time.Time) bool {
 	const near = 400 * 24 * time.Hour
 	isDate := func(number string) bool {
 		for year := now.Year() - 1; year <= now.Year()+1; year++ {
-			if text := strconv.Itoa(year); strings.HasPrefix(number, text) || len(number) == len("01022006") && number[4:] == text {
+			text := strconv.Itoa(year)
+			if strings.HasPrefix(number, text) || len(number) == len("01022006") && number[4:] == text {
 				return true
 			}
 		}

@@ -33,8 +33,8 @@ var (
 	tellWord = regexp.MustCompile(`(?i)/(add|create|update|set|increment|mark|vote|like|track(ing)?|log_?-?out|sign_?-?out|` +
 		`analytics|telemetry|beacon|collect)(-?to-?cart|[-_]?views?)?(/|$)`)
 	// tellName matches a segment, or an action, that is named as a function which changes something.
-	tellName = regexp.MustCompile(`(^|/)((?i:mark[-_]?(as[-_]?)?(read|seen|viewed)|remove|delete|clear)(/|$)|(?i:add[-_]?to)[-_A-Z]|` +
-		`(add|create|update|set|increment|mark|track|save|delete|remove)[_A-Z])`)
+	tellName = regexp.MustCompile(`(^|/)((?i:mark[-_]?(as[-_]?)?(read|seen|viewed)|remove|delete|clear)(/|$)|` +
+		`(?i:add[-_]?to)[-_A-Z]|(add|create|update|set|increment|mark|track|save|delete|remove)[_A-Z])`)
 	counterPath = word(`analytics|telemetry|beacon|matomo|piwik`)
 	preludePath = word(`validat(e|ion)|verify|check|preview|draft|autosave|track(ing)?|log|events?|stats`)
 	pulse       = regexp.MustCompile(`(?i)^\d{0,2}$|\b(ping|pong|heartbeat)\b`)

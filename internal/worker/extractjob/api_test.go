@@ -139,3 +139,19 @@ func TestACrawlFollowsTheNextLinkOfAnAPI(t *testing.T) {
 		t.Errorf("%d of 15 pages", len(results))
 	}
 }
+
+func TestACrawlFollowsTheLinkHeaderOfPagesInTheBrowser(t *testing.T) {
+	r, s := newRig(t), &site{}
+	s.redesign(product)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if i := lastNumber(req.URL.Path); i < 2 {
+			w.Header().Set("Link", f(`</%d>; rel="next"`, i+1))
+		}
+		s.ServeHTTP(w, req)
+	}))
+	t.Cleanup(server.Close)
+	s.origin, r.sites = server.URL, append(r.sites, s)
+	if got := r.work(r.enqueue(products+inBrowser+"\ncrawl: {paging: {link: header}}", s.urls(0, 1)...)); len(got) != 3 {
+		t.Errorf("%d of 3 pages were read", len(got))
+	}
+}
