@@ -221,8 +221,8 @@ func listsAnything(record gjson.Result) bool {
 	return len(lists) == 0 || slices.ContainsFunc(lists, listsAnything)
 }
 
-// noError holds what replies say under a key such as "error" when there is none.
-var noError = []string{"false", "0", "none", "ok", "success"}
+// noError matches what replies say under a key such as "error" when there is none.
+var noError = regexp.MustCompile(`(?i)^(false|0+|200|none|ok|success(ful)?|no errors?)\.?$`)
 
 func isError(page *dom.Page) bool {
 	members := slices.Collect(page.Root().Children())
@@ -230,8 +230,9 @@ func isError(page *dom.Page) bool {
 		members = slices.AppendSeq(members, members[0].Children())
 	}
 	return slices.ContainsFunc(members, func(member dom.Node) bool {
-		return strings.HasPrefix(strings.ToLower(member.Key()), "error") && member.Size() > 1 &&
-			!slices.Contains(noError, strings.ToLower(member.Value()))
+		complains := func(n dom.Node) bool { return n.IsText() && !noError.MatchString(n.Text()) }
+		return strings.HasPrefix(strings.ToLower(member.Key()), "error") &&
+			slices.ContainsFunc(slices.Collect(member.All()), complains)
 	})
 }
 

@@ -115,6 +115,8 @@ func TestPagingGivesEachPageOnceAndEnds(t *testing.T) {
 			`[1] {"error":"busy"}…`},
 		"nor is one beside an empty list": {byPage + ", items: items}}",
 			replies{"/1": `{"items":[1]}`, "*": `{"items":[],"errors":["busy"]}`}, "[1] []…"},
+		"a word that there is none": {byPage + ", items: items}}",
+			replies{"/1": `{"items":[1]}`, "*": `{"items":[],"errorCode":200,"error":{"code":"00","text":"No error"}}`}, "[1]"},
 		"nor among ids": {byPage + "}, each: {id: 'rows[*].id', url: '~/p/{{id}}'}}",
 			replies{"/1": `{"rows":[{"id":1}]}`, "/p/1": `[1]`, "*": `{"error":"busy"}`}, "[1] listing_incomplete"},
 		"a step goes before the number of ids": {

@@ -191,7 +191,7 @@ func TestASheetIsPartedIntoTitlesLabelsAndTables(t *testing.T) {
 func TestARecordWithNoFigureAfterAnEmptyRowIsNoHeader(t *testing.T) {
 	for headers, after := range map[int][][]any{
 		3: {{"Stove", "Oakes", "on request"}, {"Pan", "Oakes", 12}},
-		6: {{"Part", "Stock", "Shelf"}, {"Lid", 4, "North"}},
+		6: {{"Part", "Shelf", "Stock"}, {"Lid", "North", 4}},
 	} {
 		rows := append([][]any{{"Item", "Maker", "Price"}, {"Kettle", "Norvik", 24.5}, nil}, after...)
 		d := read(t, workbook(t, func(*excelize.File) error { return nil }, rows...))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/xuri/excelize/v2"
@@ -72,7 +73,7 @@ func runsOf(rows []input.ShownRow) (runs [][]input.ShownRow) {
 			starts = afterGap || len(cells) > 1 && i-from <= 5
 		case cells.Names():
 			starts = len(cells) > widest && (afterGap || widest == 2 && i-from <= 20 && (figures || i-from > 1)) ||
-				afterGap && figures && !goesOn(rows[from:i], rows[i:])
+				afterGap && figures && !goesOn(rows[from:i], row)
 		case len(cells) == 1:
 			starts = afterGap && (widest == 2 || i+1 == len(rows) || len(textsOf(rows[i+1])) == 1 ||
 				textsOf(rows[i+1]).Names() && figures)
@@ -85,26 +86,31 @@ func runsOf(rows []input.ShownRow) (runs [][]input.ShownRow) {
 	return append(runs, rows[from:])
 }
 
-// goesOn reports whether the first of some rows, which has no figure, is a record of the table above and no new header.
-// It is if it repeats nothing of that table's header, and the next row has its figures where the table has them.
-func goesOn(table, rows []input.ShownRow) bool {
-	figures := func(row input.ShownRow) (columns []int) {
-		for i, cell := range row.Cells {
-			if block.IsFigure(cell.Text) {
-				columns = append(columns, i)
-			}
+// noFigure matches what stands for a figure that a record lacks, and is no name for a column.
+var noFigure = regexp.MustCompile(`^(?i:[-–—?]*|n/?a|tb[acd]|poa|none|free|unknown|sold out|(on|upon) request|call( us)?)$`)
+
+// goesOn reports whether a row with no figure is a record of the table above it, and no new header. It must keep to the
+// table's columns, and repeat a value of its column, or have a sign for none where the last record has a figure.
+func goesOn(table []input.ShownRow, row input.ShownRow) bool {
+	textAt := func(r input.ShownRow, column int) string {
+		if column < len(r.Cells) {
+			return r.Cells[column].Text
 		}
-		return columns
+		return ""
 	}
-	header, known := textsOf(table[0]), usedColumns(table[:1])
-	repeats := func(text string) bool { return slices.Contains(header.Texts(), text) }
-	outside := func(column int) bool { return !slices.Contains(known, column) }
-	if !header.Names() || slices.ContainsFunc(textsOf(rows[0]).Texts(), repeats) ||
-		slices.ContainsFunc(usedColumns(rows[:1]), outside) {
+	columns, last := usedColumns(table[:1]), table[len(table)-1]
+	outside := func(column int) bool { return !slices.Contains(columns, column) }
+	if !textsOf(table[0]).Names() || slices.ContainsFunc(usedColumns([]input.ShownRow{row}), outside) {
 		return false
 	}
-	return len(rows) == 1 || rows[1].Line > rows[0].Line+1 || slices.Equal(figures(rows[1]), figures(table[len(table)-1])) &&
-		len(textsOf(rows[1])) == len(textsOf(table[len(table)-1]))
+	const looked = 200 // records, so that many gaps do not take long
+	recent := table[max(len(table)-looked, 1):]
+	return slices.ContainsFunc(columns, func(column int) bool {
+		text := textAt(row, column)
+		repeats := func(r input.ShownRow) bool { return textAt(r, column) == text }
+		lacks := noFigure.MatchString(text) && block.IsFigure(textAt(last, column))
+		return text != "" && (lacks || slices.ContainsFunc(recent, repeats))
+	})
 }
 
 // usedColumns returns, in order, those that have text in any of the rows.

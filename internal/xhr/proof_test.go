@@ -210,6 +210,9 @@ func TestPagesAreReadFromTheirRequests(t *testing.T) {
 			brand := name(n / 10 % 6)
 			return item(n, f(`{"maker":%q,"price":%s}`, brand, price(n)), f(`{"brand":%q,"price":%s}`, brand, price(n)))
 		}},
+		"a serial number beside a constant": {`id: {type: integer}, currency: {type: string}`, 25, func(n int) visit {
+			return item(n, f(`{"id":%d}`, 7*n), f(`{"id":%d,"currency":"USD"}`, 7*n))
+		}},
 		"a list with a cursor": {list, 14, func(n int) visit {
 			return lazy(n, func(at, total int, items string) xhr.Exchange {
 				url, next := f("/api/list?c=%d", n), "null"

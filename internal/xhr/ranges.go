@@ -6,9 +6,29 @@ import (
 	"strings"
 )
 
-// ranges holds the least and the greatest number that samples have had at each path that is read. A script may show a
-// label from some price on, so a field that has only been the same so far is known to be so only between those two.
-type ranges map[string][2]float64
+// ranges holds the span of the numbers that samples have had at each path that is read. A script may show a label from
+// some price on, so a field that has only been the same so far is known to be so only within that span.
+type ranges map[string]numberRange
+
+type numberRange struct {
+	Least    float64 `json:"least"`
+	Greatest float64 `json:"greatest"`
+	// Falls and Rises count how often each end has moved.
+	Falls int `json:"falls,omitempty"`
+	Rises int `json:"rises,omitempty"`
+}
+
+// maxMoves is how often an end moves before it stops counting, as that of a serial number never stops.
+const maxMoves = 16
+
+func (r numberRange) with(n float64) numberRange {
+	if n < r.Least && r.Falls < maxMoves {
+		r.Least, r.Falls = n, r.Falls+1
+	} else if n > r.Greatest && r.Rises < maxMoves {
+		r.Greatest, r.Rises = n, r.Rises+1
+	}
+	return r
+}
 
 func lastKey(path string) string { return path[strings.LastIndexByte(path, 0x1f)+1:] }
 
@@ -21,9 +41,9 @@ func (r ranges) with(s survey, keys []string) ranges {
 			if n, ok := figureOf(text); ok && slices.Contains(keys, lastKey(path)) {
 				old, known := next[path]
 				if !known {
-					old = [2]float64{n, n}
+					old = numberRange{Least: n, Greatest: n}
 				}
-				next[path] = [2]float64{min(old[0], n), max(old[1], n)}
+				next[path] = old.with(n)
 			}
 		}
 	}

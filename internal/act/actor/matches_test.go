@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -121,7 +122,8 @@ func TestARowThatHasGoneIsNotTakenForOneLikeIt(t *testing.T) {
 	}
 	head := "<table><tr><th>Order<th>Customer<th>Product<th>Total<th>Status<th></tr>"
 	s := newSite(t, map[string]any{
-		"/": head + row(4711, "Open") + row(4630, "Sent"), "POST /": "<p>It was saved.</p>" + head + row(4630, "Sent"),
+		"/":      head + row(4711, "Open") + strings.NewReplacer("Ada", "Bo", "Kettle", "Pan", "20.", "30.").Replace(row(4712, "Open")),
+		"POST /": "<p>It was saved.</p>" + head + row(4630, "Sent"),
 	})
 	r.fail(t, s.task(t, `step_timeout: 4s
 		steps:

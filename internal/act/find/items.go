@@ -3,6 +3,7 @@ package find
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,8 @@ type Items struct {
 	all []Traits
 	// compared names the traits that together tell the items apart, and unique those that each do so alone.
 	compared, unique []string
+	// named lists all their parts, unless a key tells them apart.
+	named []string
 	// owners holds, for each unique trait, the item that has each value.
 	owners map[string]map[string]int
 }
@@ -45,8 +48,8 @@ func NewItems(all []Traits, names []string, key string) (*Items, error) {
 	if len(all) == 0 {
 		return s, nil
 	}
-	if key != "" {
-		names = append(slices.Clone(names), "url")
+	if s.named = names; key != "" {
+		s.named, names = nil, append(slices.Clone(names), "url")
 		at := slices.IndexFunc(names, func(name string) bool { return outline.Fold(name) == outline.Fold(key) })
 		if at < 0 {
 			return nil, fault.New(fault.NoTarget, "the matches have no %q to be their `key`; they have %q", key, names)
@@ -142,18 +145,19 @@ func (s *Items) Resembles(i int, r outline.Record) (own int, others bool) {
 	return own, others
 }
 
-// Renumbered reports a record that differs from item i in the first part that has a digit, which is likely to be its
-// number. Among few items, a customer or a total is one's alone, though other rows of the table have it too.
+// serial matches one word with a digit, and isoDate the one kind of it that is no record's number.
+var serial, isoDate = regexp.MustCompile(`^#?[\pL_-]*\d[\pL\d_-]*$`), regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
+
+// Renumbered reports a record that has other links than item i, and differs in the first part that looks like its number.
+// Among few items, a customer or a total is one's alone, though other rows of the table have it too.
 func (s *Items) Renumbered(i int, r outline.Record) bool {
-	at := slices.IndexFunc(s.compared, func(name string) bool {
-		return name != marks && strings.ContainsAny(s.all[i][name], "0123456789")
-	})
-	if at < 0 {
-		return false
-	}
 	traits, was := TraitsOf(r), s.all[i]
+	at := slices.IndexFunc(s.named, func(name string) bool {
+		rowNumber := len(was[name]) < len("100") && !slices.Contains(s.compared, name)
+		return serial.MatchString(was[name]) && !isoDate.MatchString(was[name]) && !rowNumber
+	})
 	sameLinks := was[marks] != "" && traits[marks] == was[marks] || was["url"] != "" && traits["url"] == was["url"]
-	return traits[s.compared[at]] != was[s.compared[at]] && !sameLinks
+	return at >= 0 && traits[s.named[at]] != was[s.named[at]] && !sameLinks
 }
 
 // HasAny reports whether one of a page's records is an item, which shows the page to be the list.

@@ -54,7 +54,6 @@ func TestASecondVisitGetsWhatTheFirstDid(t *testing.T) {
 		"a late refresh":              {`1<meta http-equiv=refresh content="600; url=/late">`, "1", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			site := pages{
 				"/": c.page, "/never": never,
 				"/late": func(http.ResponseWriter, *http.Request) { t.Error("a page that had been read sent a request") },

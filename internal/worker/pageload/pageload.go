@@ -8,6 +8,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
@@ -42,6 +43,8 @@ type Page struct {
 	// Fetches is set if its scripts made requests. traffic holds them, if the load was recorded.
 	Fetches bool
 	traffic *browser.Traffic
+	// began is when the browser was asked for it.
+	began time.Time
 	// Foreign and Study are as in [browser.Rendered].
 	Foreign bool
 	Study   *skip.Load
@@ -192,6 +195,7 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	visit := browserVisit(ctx, job, v, url, s.State)
 	visit.Scroll, visit.Record, visit.Photograph = o.scroll, o.record, o.photograph
 	visit.Study, visit.Omit = o.study, o.omit
+	began := time.Now()
 	rendered, err := l.browser.Render(ctx, visit)
 	if err != nil {
 		return nil, cmp.Or(v.Done(ctx, 0, nil), err)
@@ -208,7 +212,7 @@ func (l *Loader) render(ctx context.Context, job *queue.Job, url string, o rende
 	return &Page{
 		Page: rendered.Page, CutShort: rendered.CutShort, maybeNotHTML: other,
 		Fetches: rendered.Fetches, traffic: rendered.Traffic, Photo: rendered.Photo,
-		Foreign: rendered.Foreign, Study: rendered.Study,
+		Foreign: rendered.Foreign, Study: rendered.Study, began: began,
 	}, nil
 }
 

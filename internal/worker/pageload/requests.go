@@ -146,6 +146,7 @@ func (r *Requests) Sample(ctx context.Context) (*xhr.Sample, error) {
 	}
 	html := dom.Parse(withFragment(traffic.URL, r.target.URL), traffic.HTML)
 	s := &xhr.Sample{Page: *r.page(html, traffic.Cookies), Exchanges: traffic.Exchanges}
+	s.Now = r.target.Rendered.began.In(s.Now.Location()) // a date in its requests is no later
 	for i := range s.Exchanges {
 		s.Exchanges[i].Reads = reads(s.Exchanges[i].Request)
 	}
