@@ -46,6 +46,9 @@ type Options struct {
 	Attended bool
 	// Recurring is Resend for a run of a schedule. In a chain, it leaves out the tasks whose rows were read from a site.
 	Recurring bool
+	// Aliases name the columns that only repeat another, under the name of a variable. A row that was sent is also known
+	// without them.
+	Aliases []string
 	// MaxHandedOn limits the rows of each later task of a chain. Zero means no limit.
 	MaxHandedOn int
 }

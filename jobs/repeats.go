@@ -55,7 +55,7 @@ func (l *loader) checkRepeats(ctx context.Context, tx pgx.Tx, t *task.Task) erro
 		return err
 	}
 	// A key says by itself what becomes of a repeated row.
-	err = ledger.Record(ctx, l.receipt.Batch, l.receipt.Jobs)
+	err = ledger.Record(ctx, l.receipt.Batch, l.receipt.Jobs, sent.Spellings{Aliases: l.options.Aliases})
 	if err != nil || t.Key != "" || l.options.SkipSent || l.options.Resend || l.options.Recurring {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
@@ -53,7 +54,10 @@ func createMarks(ctx context.Context, tx pgx.Tx) error {
 func markRows(ctx context.Context, tx pgx.Tx, batch int64) error {
 	var stored []byte
 	var total int64
-	if err := tx.QueryRow(ctx, `SELECT task, total FROM rote.batches WHERE id = $1`, batch).Scan(&stored, &total); err != nil {
+	var open bool
+	err := tx.QueryRow(ctx, `SELECT task, total, finished_at IS NULL AND NOT resend FROM rote.batches WHERE id = $1`, batch).
+		Scan(&stored, &total, &open)
+	if err != nil {
 		return err
 	}
 	t := new(task.Task)
@@ -65,10 +69,28 @@ func markRows(ctx context.Context, tx pgx.Tx, batch int64) error {
 	if err != nil {
 		return err
 	}
-	if err := ledger.Record(ctx, batch, total); err != nil {
+	if err := ledger.Record(ctx, batch, total, sent.Spellings{Also: unformatted}); err != nil {
 		return err
+	}
+	if open && t.Key == "" {
+		if err := holdRepeats(ctx, tx, ledger, batch); err != nil {
+			return err
+		}
 	}
 	return pg.Exec(ctx, tx, `UPDATE rote.row_marks m SET attempt = j.attempt FROM rote.jobs j
 		WHERE m.job_id BETWEEN $1 AND $2 AND j.id BETWEEN $1 AND $2 AND j.id = m.job_id AND j.attempt > 0`,
 		pgx.QueryExecModeExec, batch*pg.BatchSpan, batch*pg.BatchSpan+total)
+}
+
+// holdRepeats leaves it to a person whether a batch sends rows again. Version 0.1 would have, and this one would pass
+// them over unasked.
+func holdRepeats(ctx context.Context, tx pgx.Tx, ledger *sent.Ledger, batch int64) error {
+	o, err := ledger.Overlap(ctx, batch)
+	if err != nil || o.Sent+o.Pending == 0 {
+		return err
+	}
+	reason := fmt.Sprintf("it was queued before the upgrade, and batch %d has some of the same rows; "+
+		"resume it to send them again, or cancel it", max(o.SentBy, o.PendingIn))
+	return pg.Exec(ctx, tx, `UPDATE rote.batches SET resend = true, paused = concat_ws('; ', paused, $2::text) WHERE id = $1`,
+		batch, reason)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/rote/rote/internal/store/queue"
@@ -24,10 +25,12 @@ func TestWhatVersionOneSentIsNotSentAgain(t *testing.T) {
 	const steps = `"url":"https://erp.example/","steps":[{"act":"Save {{name}}"}]`
 	check(pool.Exec(ctx, `
 		INSERT INTO rote.batches (name, task, browser) VALUES ('keyed', '{"name":"keyed","key":"name",`+steps+`}', true),
-			('plain', '{"name":"plain",`+steps+`}', true);
+			('plain', '{"name":"plain",`+steps+`}', true), ('plain', '{"name":"plain",`+steps+`}', true);
+		INSERT INTO rote.jobs (id, batch_id, url, input) VALUES (3000000001, 3, 'https://erp.example/', '{"name":"Oak"}');
 		INSERT INTO rote.jobs (id, batch_id, url, input, state, attempt, intent_at, finished_at, finish_order) VALUES
 			(1000000001, 1, 'https://erp.example/', '{"name":"ÅSE McKay"}', 'succeeded', 1, now(), now(), 1),
-			(2000000001, 2, 'https://erp.example/', '{"name":"Oak"}', 'succeeded', 1, now(), now(), 2);
+			(2000000001, 2, 'https://erp.example/', '{"name":"Oak"}', 'succeeded', 1, now(), now(), 2),
+			(2000000002, 2, 'https://erp.example/', '{"name":"($1,234.50)"}', 'succeeded', 1, now(), now(), 3);
 		INSERT INTO rote.row_keys VALUES ('keyed', sha256(convert_to('ÅSE McKay', 'UTF8')), 1000000001, ''),
 			('keyed', sha256('Pruned Ltd'), 9000000001, sha256('{"name":"Pruned Ltd"}'))`))
 	check(nil, migrations.Apply(ctx, pool))
@@ -42,9 +45,14 @@ func TestWhatVersionOneSentIsNotSentAgain(t *testing.T) {
 		}
 		return q.Enqueue(ctx, parsed, jobs.Rows(rows...), jobs.Options{})
 	}
-	_, err := enqueue(`"name":"plain"`, "Oak")
-	if _, refused := errors.AsType[*jobs.SentError](err); !refused {
-		t.Errorf("a row without a key: %v", err)
+	for _, name := range []string{"Oak", "-1234.50"} {
+		_, err := enqueue(`"name":"plain"`, name)
+		if _, refused := errors.AsType[*jobs.SentError](err); !refused {
+			t.Errorf("%s, with no key: %v", name, err)
+		}
+	}
+	if queued, err := q.Status(ctx, 3); err != nil || !strings.Contains(queued.PauseReason, "batch 2 has some of the same rows") {
+		t.Errorf("a repeat that was queued is %+v, %v", queued, err)
 	}
 	receipt, err := enqueue(`"name":"keyed","key":"name"`, "åse  mckay", "Pruned Ltd", "PRUNED LTD", "New")
 	check(nil, err)

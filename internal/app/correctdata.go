@@ -147,3 +147,18 @@ func filtered(shape *task.Shape, data any, drop func(field *task.Shape, name str
 	}
 	return record
 }
+
+// fillRecords gives each record of a list that was typed whole a null for each field that it lacks. Merged by its place,
+// it would otherwise keep the value of the record that stood there.
+func fillRecords(shape *task.Shape, data any) {
+	list, _ := data.([]any)
+	for _, item := range list {
+		if record, ok := item.(map[string]any); ok && shape.Item != nil {
+			for _, field := range shape.Item.Fields {
+				if _, given := record[field.Name]; !given {
+					record[field.Name] = nil
+				}
+			}
+		}
+	}
+}

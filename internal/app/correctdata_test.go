@@ -1,6 +1,10 @@
 package app
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/rote/rote/task"
+)
 
 func TestAnEarlierCorrectionBringsBackNoOldValue(t *testing.T) {
 	for _, c := range []struct {
@@ -15,5 +19,15 @@ func TestAnEarlierCorrectionBringsBackNoOldValue(t *testing.T) {
 		if got := encoded(stillTrue(decoded([]byte(c.said)), decoded([]byte(c.was)), false, c.replayed)); string(got) != c.want {
 			t.Errorf("%s, since read as %s, leaves %s", c.said, c.was, got)
 		}
+	}
+}
+
+func TestAValueThatIsDeletedFromATypedListIsNotTaught(t *testing.T) {
+	shape := &task.Shape{Item: &task.Shape{Fields: []*task.Shape{{Name: "name"}, {Name: "price"}}}}
+	typed := decoded([]byte(`[{"name":"A"},{"name":"B","price":8}]`))
+	fillRecords(shape, typed)
+	changed, _ := touched(decoded([]byte(`[{"name":"A","price":5},{"name":"B","price":7}]`)), typed, false)
+	if got := encoded(changed); string(got) != `[{"price":null},{"price":8}]` {
+		t.Errorf("it teaches %s", got)
 	}
 }

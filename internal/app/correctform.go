@@ -105,6 +105,8 @@ func (a *App) CorrectTyped(ctx context.Context, id int64, typed map[string]strin
 			problems[name] = err.Error()
 		} else if values[name] == nil && fields[at].Kind == task.List {
 			values[name] = []any{}
+		} else {
+			fillRecords(fields[at], values[name])
 		}
 	}
 	var given any = values

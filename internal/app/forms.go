@@ -102,8 +102,8 @@ func digestOf(t task.Task) hash.Hash {
 }
 
 // Rehearse counts the rows that a task would send, and makes a dry run of the first in a browser of this process.
-// It queues nothing. With skipInvalid, rows must keep the bad ones.
-func (a *App) Rehearse(ctx context.Context, t *task.Task, rows RowSeq, skipInvalid bool) (r Rehearsal, err error) {
+// It queues nothing. With SkipInvalid, rows must keep the bad ones.
+func (a *App) Rehearse(ctx context.Context, t *task.Task, rows RowSeq, options jobs.Options) (r Rehearsal, err error) {
 	if !t.Sends() {
 		return r, BadTask.errorf("this task sends no form: it only reads, or is marked repeatable; start it as a new task")
 	}
@@ -113,13 +113,13 @@ func (a *App) Rehearse(ctx context.Context, t *task.Task, rows RowSeq, skipInval
 	}
 	tally, err := sent.Before(ctx, a.DB, t, func(yield func(task.Row, error) bool) {
 		for row, err := range t.WithDates(rows, time.Unix(p.at, 0)) {
-			if digest.Write(row); skipInvalid && fault.Is(err, fault.BadInput) {
+			if digest.Write(row); options.SkipInvalid && fault.Is(err, fault.BadInput) {
 				r.Invalid++
 			} else if !yield(row, err) {
 				return
 			}
 		}
-	})
+	}, sent.Spellings{Aliases: options.Aliases})
 	if err != nil {
 		return r, blameInput(err)
 	}

@@ -40,7 +40,7 @@ type Inbox struct {
 
 // CountInbox is cheap enough for every page.
 func (a *App) CountInbox(ctx context.Context) (InboxCounts, error) {
-	_, counts, err := a.holdups(ctx)
+	_, counts, err := a.holdups(ctx, 0)
 	return counts, err
 }
 
@@ -52,7 +52,7 @@ func (a *App) Inbox(ctx context.Context, f views.InboxFilter, c views.Cursor) (i
 		return in, BadInput.errorf("a search must be text in UTF-8")
 	}
 	var first []views.Item
-	if first, in.Counts, err = a.holdups(ctx); err != nil {
+	if first, in.Counts, err = a.holdups(ctx, f.Batch); err != nil {
 		return in, err
 	}
 	search := views.NewSearch(f.Text)
@@ -66,8 +66,9 @@ func (a *App) Inbox(ctx context.Context, f views.InboxFilter, c views.Cursor) (i
 }
 
 // holdups lists the sign-ins and the paused batches, and counts the whole inbox. A batch that is paused for a login
-// is shown under that, and one that is paused for a site's answer under its job in doubt.
-func (a *App) holdups(ctx context.Context) (items []views.Item, counts InboxCounts, err error) {
+// is shown under that, and one that is paused for a site's answer under its job in doubt. A login names the
+// batch that is wanted, if it holds that up.
+func (a *App) holdups(ctx context.Context, wanted int64) (items []views.Item, counts InboxCounts, err error) {
 	logins, noLogins := a.Vault.Logins(ctx)
 	batches, noBatches := a.PausedBatches(ctx)
 	counts.InDoubt, counts.Approvals, err = a.CountWaiting(ctx)
@@ -90,7 +91,9 @@ func (a *App) holdups(ctx context.Context) (items []views.Item, counts InboxCoun
 				at, signIns = len(signIns), append(signIns, views.Item{Kind: views.ItemSignIn, Login: login, Message: b.Reason})
 			}
 			i := &signIns[at]
-			i.Jobs, i.Batch, i.Task = i.Jobs+b.Jobs, b.Batch, b.Task
+			if i.Jobs += b.Jobs; i.Batch == 0 || i.Batch != wanted {
+				i.Batch, i.Task = b.Batch, b.Task
+			}
 		case cause != queue.PausedForAnswer || b.InDoubt == 0:
 			paused = append(paused, views.Item{Kind: views.ItemPaused, Batch: b.Batch, Task: b.Task, Jobs: b.Jobs,
 				Message: b.Reason, PauseReason: b.Reason})

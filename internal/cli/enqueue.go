@@ -173,6 +173,7 @@ func (f *sourceFlags) open(ctx context.Context, a *program, taskFile string) (*s
 	if file.Matches, err = input.ParseMatches(f.columns); err != nil {
 		return nil, err
 	}
+	f.options.Aliases = input.Aliases(f.columns)
 	for _, pair := range f.set {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {

@@ -84,6 +84,16 @@ func ParseMatches(pairs []string) (matches [][2]string, err error) {
 	return matches, nil
 }
 
+// Aliases returns the variables of the pairs that [ParseMatches] takes.
+func Aliases(pairs []string) (variables []string) {
+	for _, pair := range pairs {
+		if variable, column, _ := strings.Cut(pair, "="); !sameName(variable, column) {
+			variables = append(variables, variable)
+		}
+	}
+	return variables
+}
+
 // columnOf returns the column that a variable is matched with, or else the variable.
 func (s Source) columnOf(variable string) (column string, matched bool) {
 	if at := slices.IndexFunc(s.Matches, func(m [2]string) bool { return m[0] == variable }); at >= 0 {

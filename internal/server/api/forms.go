@@ -38,7 +38,7 @@ func (a *API) formRoutes() []route {
 				if err != nil {
 					return app.Rehearsal{}, err
 				}
-				return a.app.Rehearse(r.Context(), t, rows, f.SkipInvalid)
+				return a.app.Rehearse(r.Context(), t, rows, jobs.Options{SkipInvalid: f.SkipInvalid, Aliases: f.aliases()})
 			}),
 		create("POST /forms", "startForms", "Queue what a dry run showed, once",
 			func(r *http.Request, f formsToStart) (receipt, error) {
@@ -48,7 +48,7 @@ func (a *API) formRoutes() []route {
 				}
 				t.Approve = t.Approve || f.Approve
 				return received(a.app.StartForms(r.Context(), t, rows, f.Previewed,
-					jobs.Options{Queue: f.Queue, Priority: f.Priority, SkipInvalid: f.SkipInvalid}))
+					jobs.Options{Queue: f.Queue, Priority: f.Priority, SkipInvalid: f.SkipInvalid, Aliases: f.aliases()}))
 			}),
 	}
 }

@@ -76,6 +76,7 @@ func (a *API) submitRoutes() []route {
 				return receipt{}, err
 			}
 			return received(a.app.Submit(r.Context(), t, rows, jobs.Options{Queue: b.Queue, Priority: b.Priority,
+				Aliases:     b.aliases(),
 				SkipInvalid: b.SkipInvalid, SkipSent: b.SkipSent, Resend: b.Resend, IdempotencyKey: r.Header.Get(key.name)}))
 		}).with(key),
 		create("POST /trials", "tryTask", "Read one page ahead of other work, with no crawl, comparison or notification",

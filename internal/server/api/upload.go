@@ -38,6 +38,8 @@ func (u upload) source(r *http.Request) (input.Source, error) {
 	return app.WithList(source, u.Rows), nil
 }
 
+func (u upload) aliases() []string { return input.Aliases(u.Columns) }
+
 func (a *API) uploadRoutes() []route {
 	return []route{
 		acceptForm(http.StatusOK, "POST /rows/preview", "previewRows",

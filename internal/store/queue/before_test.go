@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/rote/rote/internal/store/sent"
@@ -27,7 +28,7 @@ func TestATallyTellsRowsThatWereHeldBackOrWhoseKeysClash(t *testing.T) {
 		for _, name := range []string{`"Alder"`, `"Birch","town":"Ely"`, `"Cedar"`, `"Damson"`, `"Elm"`, `"Fir"`, `"FIR"`} {
 			yield(task.Row(`{"name":`+name+`}`), nil)
 		}
-	})
+	}, sent.Spellings{})
 	o.must(err)
 	if got.Rows != 7 || got.Sent != 1 || got.Clashing != 2 || got.Unapproved != 2 || got.Pending != 1 {
 		t.Errorf("the tally is %+v", got)
@@ -49,4 +50,30 @@ func TestLiftingAPauseLeavesJobsThatWerePausedOneByOne(t *testing.T) {
 	if n := o.count(`SELECT count(*) FROM rote.jobs WHERE state = 'paused'`); n != 1 {
 		t.Errorf("%d jobs are paused", n)
 	}
+}
+
+func TestOneEarlierJobAnswersForOneRow(t *testing.T) {
+	const june, july = `{"name":"Ada","month":"June"}`, `{"name":"Ada","month":"July"}`
+	o := newOffice(t)
+	o.send("add.yaml", form, jobs.Options{}, june)
+	parsed, err := task.Parse("add.yaml", []byte(form))
+	o.must(err)
+	tally, err := sent.Before(t.Context(), o.db, parsed, func(yield func(task.Row, error) bool) {
+		_ = yield(task.Row(july), nil) && yield(task.Row(june), nil)
+	}, sent.Spellings{})
+	if o.must(err); tally.Sent != 1 {
+		t.Errorf("the tally is %+v", tally)
+	}
+	for range 2 {
+		o.send("add.yaml", form, jobs.Options{SkipSent: true}, july, june)
+		o.wantGot(map[string]int{"Ada": 2})
+	}
+}
+
+func TestARowIsKnownAfterAColumnIsMatchedWithANewVariable(t *testing.T) {
+	o := newOffice(t)
+	o.send("add.yaml", form, jobs.Options{}, `{"name":"Ada","Phone number":"12"}`)
+	o.send("add.yaml", strings.Replace(form, "{{name}}", "{{name}} {{phone}}", 1),
+		jobs.Options{SkipSent: true, Aliases: []string{"phone"}}, `{"name":"Ada","Phone number":"12","phone":"12"}`)
+	o.wantGot(map[string]int{"Ada": 1})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -25,12 +26,13 @@ type Tally struct {
 }
 
 // Before tallies checked rows, and changes nothing.
-func Before(ctx context.Context, db pg.Sender, t *task.Task, rows iter.Seq2[task.Row, error]) (Tally, error) {
+func Before(ctx context.Context, db pg.Sender, t *task.Task, rows iter.Seq2[task.Row, error], s Spellings) (Tally, error) {
 	stored, err := json.Marshal(t)
 	if err != nil {
 		return Tally{}, err
 	}
-	c := &counter{marker: newMarker(t), copies: map[digest]int32{}}
+	c := &counter{marker: newMarker(t), copies: map[digest]int32{}, answered: map[int64]bool{}}
+	c.marker.Spellings = s
 	c.lineage, err = pg.Value[string](ctx, db, `SELECT coalesce(
 		(SELECT lineage FROM rote.task_names WHERE name = $1 ORDER BY id LIMIT 1),
 		(SELECT lineage FROM rote.task_names WHERE steps = rote.steps_digest($2) AND NOT (chosen AND $3)
@@ -58,10 +60,16 @@ type counter struct {
 	lineage string
 	// copies counts the rows so far that have each mark, as [Ledger.Record] would.
 	copies map[digest]int32
+	// answered holds the jobs that have been counted for a row. Each has sent only one.
+	answered map[int64]bool
 }
 
 // A history is what other jobs have done with a row.
-type history struct{ sent, pending, unapproved, clashes bool }
+type history struct {
+	sent, pending, unapproved, clashes bool
+	// senders are the jobs that have sent it.
+	senders []int64
+}
 
 func (c *counter) add(ctx context.Context, db pg.Sender, rows []task.Row) error {
 	var places, copies []int32
@@ -83,16 +91,21 @@ func (c *counter) add(ctx context.Context, db pg.Sender, rows []task.Row) error 
 	}
 	err := pg.Indexed(ctx, db, func(found pgx.Rows) error {
 		var place int
+		var job int64
 		var sent, pending, unapproved, differs bool
-		if err := found.Scan(&place, &sent, &pending, &unapproved, &differs); err != nil {
+		if err := found.Scan(&place, &job, &sent, &pending, &unapproved, &differs); err != nil {
 			return err
 		}
 		h := &past[place]
 		h.sent, h.pending, h.unapproved = h.sent || sent, h.pending || pending, h.unapproved || unapproved
-		h.clashes = h.clashes || sent && differs
+		if h.clashes = h.clashes || sent && differs; sent {
+			h.senders = append(h.senders, job)
+		}
 		return nil
-	}, `SELECT own.place, j.id IS NULL OR `+wasSent+`, j.finished_at IS NULL,
-			coalesce(j.state = 'waiting', false) OR EXISTS (SELECT FROM rote.approvals a
+	}, `SELECT own.place, m.job_id, j.id IS NULL OR `+wasSent+`, j.finished_at IS NULL,
+			coalesce(j.state = 'waiting' OR j.finished_at IS NULL AND NOT j.approved
+				AND (SELECT task->>'approve' = 'true' FROM rote.batches WHERE id = j.batch_id), false)
+			OR EXISTS (SELECT FROM rote.approvals a
 				WHERE a.batch_id = j.batch_id AND a.job_id = j.id AND a.verdict = 'refused'),
 			coalesce(m.contents <> own.contents, false)
 		FROM unnest($1::int[], $2::uuid[], $3::int[], $5::bytea[]) AS own (place, digest, copy, contents)
@@ -100,7 +113,13 @@ func (c *counter) add(ctx context.Context, db pg.Sender, rows []task.Row) error 
 		WHERE (SELECT lineage FROM rote.task_names WHERE id = m.task_id) = $4`,
 		places, digests, copies, c.lineage, contents)
 	for i, row := range rows {
-		c.count(row, past[i])
+		h := past[i]
+		if at := slices.IndexFunc(h.senders, func(job int64) bool { return !c.answered[job] }); at >= 0 {
+			c.answered[h.senders[at]] = true
+		} else {
+			h.sent = false
+		}
+		c.count(row, h)
 	}
 	return pg.Wrap("look for rows that were sent", err)
 }

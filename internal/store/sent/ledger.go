@@ -77,8 +77,22 @@ func Open(ctx context.Context, tx pgx.Tx, t *task.Task) (*Ledger, error) {
 const pageJobs = 10_000
 
 // Record marks the rows of a batch that has so many jobs.
-func (l *Ledger) Record(ctx context.Context, batch, jobs int64) error {
-	return l.Amend(ctx, batch, 0, jobs, nil)
+func (l *Ledger) Record(ctx context.Context, batch, jobs int64, s Spellings) error {
+	l.marker.Spellings = s
+	if err := l.Amend(ctx, batch, 0, jobs, nil); err != nil {
+		return err
+	}
+	// Of rows that agree in what the task uses, those that are known in more ways take the first copies. One earlier job
+	// would otherwise answer for two of them: for one by the used columns, and for the other by all.
+	return pg.Exec(ctx, l.tx, `UPDATE rote.row_marks m SET copy = c.copy FROM (
+			SELECT job_id, digest, copy AS was, row_number() OVER (PARTITION BY digest ORDER BY (
+				SELECT count(*) FROM rote.row_marks own WHERE own.job_id = t.job_id AND EXISTS (
+					SELECT FROM rote.row_marks e WHERE e.digest = own.digest AND e.copy = 1 AND e.job_id < $1 OFFSET 0)
+				) DESC, job_id) AS copy
+			FROM (SELECT job_id, digest, copy, count(*) OVER (PARTITION BY digest) AS twins
+				FROM rote.row_marks WHERE job_id BETWEEN $1 AND $2 AND contents IS NULL) t WHERE twins > 1) c
+		WHERE c.copy <> c.was AND m.job_id = c.job_id AND m.digest = c.digest`,
+		pgx.QueryExecModeExec, batch*pg.BatchSpan+1, batch*pg.BatchSpan+jobs)
 }
 
 // Amend is Record for a batch whose first rows are marked already, but for the jobs that have been given other rows.

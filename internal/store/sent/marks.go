@@ -37,6 +37,15 @@ type marker struct {
 	used []string
 	// scope keeps apart tasks that share a name by chance.
 	scope []any
+	Spellings
+}
+
+// Spellings are further ways in which the rows of a batch may have come before, or may come again.
+type Spellings struct {
+	// Aliases name the columns that only repeat another, under a variable's name. A row is also known without them.
+	Aliases []string
+	// Also, if set, returns a row that counts as the same.
+	Also func(task.Row) task.Row
 }
 
 func newMarker(t *task.Task) *marker {
@@ -52,7 +61,24 @@ func newMarker(t *task.Task) *marker {
 
 // marks returns those of a row that is sent to url. A row is known by all its values, which outlasts a change to the
 // task, and by those that the task uses, which outlasts a new column in the file.
-func (m *marker) marks(row task.Row, url string) (marks []mark) {
+func (m *marker) marks(row task.Row, url string) []mark {
+	marks := m.ownMarks(row, url)
+	var others []mark
+	if m.Also != nil {
+		others = m.ownMarks(m.Also(row), url)
+	}
+	if len(m.Aliases) > 0 && !m.task.Repeatable {
+		others = append(others, mark{digest: m.whole(row, url, m.Aliases)})
+	}
+	for _, other := range others {
+		if !slices.ContainsFunc(marks, func(own mark) bool { return own.digest == other.digest }) {
+			marks = append(marks, other)
+		}
+	}
+	return marks
+}
+
+func (m *marker) ownMarks(row task.Row, url string) (marks []mark) {
 	if m.task.Key != "" {
 		value, _ := row.Text(m.task.Key)
 		marks = append(marks, mark{keyDigest(value), contents(row)})
@@ -60,11 +86,7 @@ func (m *marker) marks(row task.Row, url string) (marks []mark) {
 	if m.task.Repeatable {
 		return marks
 	}
-	whole := m.digest(row, url, func(row task.Row) []string {
-		return slices.DeleteFunc(row.Names(), func(name string) bool {
-			return task.IsDate(name) && name != m.task.Key || m.task.GroupBy != "" && name == "rows"
-		})
-	})
+	whole := m.whole(row, url, nil)
 	marks = append(marks, mark{digest: whole})
 	if len(m.used) > 0 {
 		if used := m.digest(row, url, func(task.Row) []string { return m.used }); used != whole {
@@ -72,6 +94,15 @@ func (m *marker) marks(row task.Row, url string) (marks []mark) {
 		}
 	}
 	return marks
+}
+
+// whole hashes all of a row's columns but some.
+func (m *marker) whole(row task.Row, url string, but []string) digest {
+	return m.digest(row, url, func(row task.Row) []string {
+		return slices.DeleteFunc(row.Names(), func(name string) bool {
+			return task.IsDate(name) && name != m.task.Key || m.task.GroupBy != "" && name == "rows" || slices.Contains(but, name)
+		})
+	})
 }
 
 // digest hashes some columns of a row, and of each row of its group in any order.
