@@ -131,6 +131,14 @@ END $$;
 -- +goose StatementEnd
 CREATE TRIGGER place BEFORE INSERT ON rote.batches FOR EACH ROW EXECUTE FUNCTION rote.place_batch();
 
+-- Throughput counts a job where it last finished, and only while it is finished. Calls and tokens stay where they
+-- were spent. unsound is the part of succeeded that is suspect or was skipped.
+ALTER TABLE rote.throughput ADD COLUMN unsound bigint NOT NULL DEFAULT 0;
+
+CREATE FUNCTION rote.throughput_step(at timestamptz) RETURNS timestamptz LANGUAGE sql STABLE AS $$
+    SELECT to_timestamp(floor(extract(epoch FROM at) / 10) * 10)
+$$;
+
 -- It adds to a batch's counters. The triggers below fire only for a statement that names rote.jobs, so one that names
 -- a partition, as storing outcomes does, calls this itself.
 -- +goose StatementBegin
@@ -150,12 +158,13 @@ BEGIN
                            THEN coalesce(b.finished_at, now()) END
     WHERE b.id = batch;
     INSERT INTO rote.throughput AS t
-    VALUES (batch, to_timestamp(floor(extract(epoch FROM now()) / 10) * 10), greatest(succeeded, 0),
-            greatest(failed + in_doubt, 0), greatest(canceled, 0), greatest(replayed, 0), calls, prompt + completion)
+    VALUES (batch, rote.throughput_step(now()), succeeded, failed + in_doubt, canceled, replayed, calls, prompt + completion,
+            suspect + skipped)
     ON CONFLICT (batch_id, at) DO UPDATE
     SET succeeded = t.succeeded + excluded.succeeded, failed = t.failed + excluded.failed,
         canceled = t.canceled + excluded.canceled, replayed = t.replayed + excluded.replayed,
-        model_calls = t.model_calls + excluded.model_calls, tokens = t.tokens + excluded.tokens;
+        model_calls = t.model_calls + excluded.model_calls, tokens = t.tokens + excluded.tokens,
+        unsound = t.unsound + excluded.unsound;
 END $$;
 -- +goose StatementEnd
 
