@@ -64,6 +64,7 @@ var owners = map[string]string{
 
 // exceptions are the writes by other packages, each with its reason.
 var exceptions = map[string]string{
+	"migrations writes batches":                "a migration works on the schema of its own version, which the queue's code does not know",
 	"jobs writes batches":                      "the public client enqueues without linking the queue, and so Redis",
 	"jobs writes jobs":                         "the same",
 	"internal/store/queue writes outcomes":     "the statement that resolves a job also stores what its answer means",
