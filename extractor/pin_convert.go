@@ -54,7 +54,9 @@ func (f *pinned) isBlank(m pinMatch) bool {
 // convert returns a match's text and its value. If there is none, problem ends a sentence that quotes the text.
 func (r *PinReading) convert(f *pinned, m pinMatch) (text string, value any, problem string) {
 	text = strings.TrimSpace(m.String())
-	if m.Path != "" && !m.HasText && text == "" {
+	if isNull(m) && text == "" {
+		return text, nil, ""
+	} else if m.Path != "" && !m.HasText && text == "" {
 		written, _ := json.Marshal(m.Value) // it came from JSON
 		return string(written), nil, "which is no single value. Lengthen the path"
 	}
@@ -67,13 +69,16 @@ func (r *PinReading) convert(f *pinned, m pinMatch) (text string, value any, pro
 		}
 	}
 	value, problem = r.valueOf(f, m, text, line)
-	isNone := problem != "" && isPlaceholder(line) && !strings.Contains(line, "{{") && fold(line) != "loading" ||
+	isSymbol := fold(line) == "" && strings.Trim(line, "-–—−./?… ") != "" // such as ✗ or ★★★, which says something
+	isNone := problem != "" && isPlaceholder(line) && !isSymbol && !strings.Contains(line, "{{") && fold(line) != "loading" ||
 		f.value.Enum == nil && m.Path == "" && (strings.EqualFold(line, "n/a") || strings.Trim(line, "-–—") == "")
 	if isNone && (f.value.Nullable || !f.value.Required && !f.isList()) {
 		return text, nil, ""
 	}
 	return text, value, problem
 }
+
+var fullAddress = regexp.MustCompile(`^(/|[a-zA-Z][a-zA-Z0-9+.-]*:)\S+$`)
 
 const mapIt = "Say what it means under the pin's `values`"
 
@@ -102,10 +107,12 @@ func (r *PinReading) valueOf(f *pinned, m pinMatch, text, line string) (value an
 	case shape.Format == asDate || shape.Format == asTime:
 		return r.date(f, line)
 	case strings.HasPrefix(shape.Format, "uri"):
-		if value, ok := toURL(nil, text, m.Node); ok && (m.HasText || m.Path != "" || !strings.Contains(line, " ")) {
+		// Words that a reader sees, such as "Unavailable" or "www.acme.example", are no path on this site.
+		mayBeRelative := m.Attr != "" || (m.HasText || m.Path != "" || m.Node.Page().IsData()) && !isPlaceholder(line)
+		if value, ok := toURL(nil, text, m.Node); ok && (mayBeRelative && !strings.HasPrefix(line, "www.") || fullAddress.MatchString(line)) {
 			return value, ""
 		}
-		return nil, "which is no address. Name the attribute that has it with `attr`"
+		return nil, "which is no full address. Name the attribute that has it with `attr`, or take `format` off the field"
 	case shape.Format == asEmail:
 		address, _, _ := strings.Cut(strings.TrimPrefix(line, "mailto:"), "?")
 		return spellEmail(address), ""
@@ -117,9 +124,7 @@ func (r *PinReading) valueOf(f *pinned, m pinMatch, text, line string) (value an
 
 var (
 	// In these sums a comma is no decimal mark.
-	pointMoney = regexp.MustCompile(`[$£¥₹₩] ?\d{1,3},\d{3}\b|\d,\d{3} ?[円元원]`)
-	// Accountants write what is negative in brackets, or with a minus after it. Others mean no such thing by those.
-	unclearSign = regexp.MustCompile(`^\([^\pL]*[.,][^\pL]*\)$|\d ?-$|^- \D*\d|^–\D*\d`)
+	pointMoney  = regexp.MustCompile(`[$£¥₹₩] ?\d{1,3},\d{3}\b|\d,\d{3} ?[円元원]`)
 	unclearUnit = regexp.MustCompile(`^(m| ?[bB]| [MK])\b`)
 	digitSeam   = regexp.MustCompile(`\d\x00\d`)
 	raisedCents = regexp.MustCompile(`[⁰¹²³⁴-⁹]{2}`)
@@ -151,7 +156,7 @@ func (r *PinReading) number(f *pinned, m pinMatch, text string) (any, string) {
 		return nil, "which is no number. " + mapIt
 	case len(found) > 1:
 		return nil, "which holds several numbers. Narrow the pin, or cut one out with `regex`"
-	case unclearSign.MatchString(text):
+	case literal.MayBeNegative(text):
 		return nil, "which may or may not be negative. Cut the number out with `regex`, and give it its sign under `compute`"
 	}
 	power, after := found[0].Magnitude(), text[found[0].To:]

@@ -143,10 +143,13 @@ func (r *PinReading) read(f *pinned, in pinMatch, record int) any {
 	case f.value.Kind == task.Object:
 		return r.readRecords(f, f.preferSeen(slices.DeleteFunc(matches, isNull)), record)
 	}
-	matches = f.preferSeen(slices.DeleteFunc(matches, f.isBlank))
+	matches = f.preferSeen(slices.DeleteFunc(matches, func(m pinMatch) bool { return f.isBlank(m) && !(f.keepsNulls() && isNull(m)) }))
 	r.matched = r.matched || len(matches) > 0
 	return r.readValues(f, f.pick(matches), in, record)
 }
+
+// keepsNulls reports a list whose items may be null. Its values keep their places, as they may line up with another list's.
+func (f *pinned) keepsNulls() bool { return f.isList() && f.value.Nullable }
 
 func isNull(m pinMatch) bool { return m.Path != "" && m.Value == nil }
 
@@ -188,7 +191,7 @@ func (r *PinReading) readValues(f *pinned, matches []pinMatch, in pinMatch, reco
 	}
 	values := make([]any, 0, len(hits))
 	for _, hit := range hits {
-		if put(&r.taken, hit.Node, r.taken[hit.Node]+1); hit.value != nil {
+		if put(&r.taken, hit.Node, r.taken[hit.Node]+1); hit.value != nil || f.keepsNulls() {
 			values = append(values, hit.value)
 		}
 	}

@@ -76,6 +76,7 @@ func TestNothingIsGuessed(t *testing.T) {
 		`"A9" < "A10"`: "cannot compare", `empty > 5`: "no number", `number("was 20, now 15")`: "several numbers",
 		`number("(12.00)")`: "negative or not", `number("5 m")`: "may be a unit", `count / 0`: "division by zero",
 		`lookup(ten, {"9": 1})`: "not in the table", `count and true`: "neither true nor false", `date > 5`: "cannot compare",
+		`number("$(1,234)")`: "negative or not", `date("4 May 2026 10:00 CST")`: "offset is not known",
 		`number("- 5")`: "negative or not", `date("31/02/2027")`: "no date",
 	} {
 		if got, err := evaluate(t, source); err == nil || !strings.Contains(err.Error(), want) {

@@ -110,8 +110,8 @@ func isNumeral(text string) bool {
 }
 
 var (
-	// Accountants write what is negative in brackets, or with a minus after it. Others mean no such thing by those.
-	unclearSign = regexp.MustCompile(`^\([^\pL]*\)$|\d ?-$|^[-–] ?\D* \d|^–`)
+	// A page has counts in brackets, but a spreadsheet has debts in them.
+	bracketed = regexp.MustCompile(`^\([^\pL]*\)$`)
 	// Where these signs stand before a sum, a comma is not the decimal mark.
 	pointMoney = regexp.MustCompile(`[$£¥₹] ?\d{1,3},\d{3}\b`)
 	lonelyUnit = regexp.MustCompile(`^(?i) ?[mbk]\b`)
@@ -129,7 +129,7 @@ func readNumber(original, mark string) (*big.Rat, error) {
 		return nil, fmt.Errorf("%s holds no number", describe(original))
 	case len(found) > 1:
 		return nil, fmt.Errorf("%s holds several numbers: pick one with extract or split", describe(original))
-	case unclearSign.MatchString(text):
+	case literal.MayBeNegative(text) || bracketed.MatchString(text):
 		return nil, fmt.Errorf("%s %w, as negative or not: use replace on it first", describe(original), errAmbiguous)
 	case lonelyUnit.MatchString(text[found[0].To:]) && literal.Currency(text) == "" && text[found[0].To] != 'k':
 		return nil, fmt.Errorf("%s %w, as its letter may be a unit: use extract on it first", describe(original), errAmbiguous)

@@ -2,7 +2,6 @@ package literal
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -114,11 +113,14 @@ func Day(text string) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	n, month := DateParts(text)
-	if month > 0 && len(n) == 2 {
+	named := month > 0 && len(n) == 2
+	if named {
 		n = []int{max(n[0], n[1]), month, min(n[0], n[1])}
 	}
 	var order string
 	switch {
+	case month > 0 && !named: // such as "4 to 15 March 2027"
+		return time.Time{}, false
 	case len(n) == 6 && n[3]+n[4]+n[5] == 0, len(n) == 3 && n[0] > 31:
 		order = "ymd"
 	case len(n) == 3 && (strings.Contains(text, ".") || n[0] > 12 || n[0] == n[1]):
@@ -132,6 +134,30 @@ func Day(text string) (time.Time, bool) {
 	date, _ := time.Parse(time.DateOnly, value)
 	return date, ok && date.Year() == n[strings.IndexByte(order, 'y')]
 }
+
+// OnlyDay is Day for a text that says nothing else, as "Invoice 2027-03-04" does.
+func OnlyDay(text string) (time.Time, bool) {
+	day, ok := Day(text)
+	return day, ok && !slices.ContainsFunc(dateWords.FindAllString(strings.ToLower(text), -1), func(word string) bool {
+		return !isDigit(word[0]) && months()[word] == nil && !besideDates()[word]
+	})
+}
+
+// besideDates holds the words that a date may have besides its month: weekdays, ordinals, and those that join its parts.
+var besideDates = sync.OnceValue(func() map[string]bool {
+	words := strings.Fields("st nd rd th er º of the de del d le el den der t z г р r tues thur thurs 年 月 日 년 월 일")
+	for _, locale := range monday.ListLocales() {
+		for day := range 7 {
+			names := monday.Format(time.Date(2000, 1, 1+day, 0, 0, 0, 0, time.UTC), "Monday Mon", locale)
+			words = append(words, dateWords.FindAllString(strings.ToLower(names), -1)...)
+		}
+	}
+	known := map[string]bool{}
+	for _, word := range words {
+		known[word] = true
+	}
+	return known
+})
 
 // ShowsDay reports whether a text is a date in a site's own format, in whichever order that has.
 func ShowsDay(text string, date time.Time) bool {
@@ -162,29 +188,6 @@ func GivesDay(text string, date time.Time) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(strings.TrimLeft(word, "0"), part) })
 	}
 	return has("2") && (has("1") || has("Jan") || has("January")) && (has("2006") || has("06"))
-}
-
-var clock = regexp.MustCompile(`^(?i)\D{1,8}?(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?(?: ?([ap])\.?m\b\.?)?` +
-	` ?(Z|UTC|GMT)?([+-]\d\d:?\d\d)?`)
-
-// Time returns the time of day that follows d, as the part of RFC 3339 after
-// the date. A time that names no offset is taken as UTC.
-func (d Date) Time() (string, bool) {
-	m := clock.FindStringSubmatch(d.after)
-	if m == nil {
-		return "", false
-	}
-	hour, _ := strconv.Atoi(m[1])
-	if m[5] != "" {
-		if hour %= 12; strings.EqualFold(m[5], "p") {
-			hour += 12
-		}
-	}
-	zone := "Z"
-	if offset := m[7]; offset != "" {
-		zone = offset[:3] + ":" + offset[len(offset)-2:]
-	}
-	return fmt.Sprintf("T%02d:%s:%s%s%s", hour, m[2], cmp.Or(m[3], "00"), m[4], zone), hour < 24
 }
 
 func monthNumber(name, language string) int {
@@ -224,5 +227,6 @@ var months = sync.OnceValue(func() map[string]map[string]int {
 			}
 		}
 	}
+	delete(names, "月") // what is left of "1 月"
 	return names
 })

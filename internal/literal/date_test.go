@@ -17,7 +17,7 @@ func TestDayReadsOnlyWhatHasOneMeaning(t *testing.T) {
 			t.Errorf("Day(%q) = %v, %v", text, got, ok)
 		}
 	}
-	for _, text := range []string{"03/04/2027", "14/03/27", "31.02.2027", "20270314", "2027-03-14 09:30:00", "March 2027", ""} {
+	for _, text := range []string{"03/04/2027", "14/03/27", "31.02.2027", "20270314", "2027-03-14 09:30:00", "March 2027", "", "4 to 15 March 2027"} {
 		if got, ok := Day(text); ok {
 			t.Errorf("Day(%q) = %v", text, got)
 		}
@@ -27,7 +27,7 @@ func TestDayReadsOnlyWhatHasOneMeaning(t *testing.T) {
 func TestDatePartsReadsTheTitleOfACalendar(t *testing.T) {
 	for title, want := range map[string]int{
 		"Sept 2027": 9, "février 2027": 2, "AOÛT 2027": 8, "Mär 2027": 3, "mrt 2027": 3, "março de 2027": 3, "ene 2027": 1,
-		"gennaio 2027": 1, "Jän 2027": 1, "Febr. 2027": 2, "juill. 2027": 7, "setiembre 2027": 9, "Year 2027": 0, "2027年月": 0,
+		"gennaio 2027": 1, "Jän 2027": 1, "Febr. 2027": 2, "juill. 2027": 7, "setiembre 2027": 9, "Year 2027": 0, "2027年月": 0, "2027 月": 0,
 	} {
 		if numbers, got := DateParts(title); got != want || !slices.Equal(numbers, []int{2027}) {
 			t.Errorf("DateParts(%q) = %v, %d", title, numbers, got)

@@ -69,6 +69,23 @@ func Currency(text string) string {
 	return ""
 }
 
+// withoutCurrency returns a text less the currency at its end, such as "€", "R$ " or "CHF ".
+func withoutCurrency(text string) string {
+	rest := strings.TrimSuffix(text, " ")
+	if bare := strings.TrimRightFunc(rest, IsCurrency); bare != rest {
+		if country := strings.TrimRightFunc(bare, unicode.IsUpper); len(bare)-len(country) <= len("MXN") {
+			return country
+		}
+		return bare
+	}
+	rest = strings.TrimSuffix(rest, ".")
+	bare := strings.TrimRightFunc(rest, unicode.IsLetter)
+	if word := rest[len(bare):]; strings.HasSuffix(bare, "-") && (IsCurrencyCode(word) || isAmong(currencyWords, word)) {
+		return bare
+	}
+	return text
+}
+
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isAmong(words []string, word string) bool {

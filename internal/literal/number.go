@@ -3,6 +3,7 @@
 package literal
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -87,11 +88,24 @@ func digitsAt(text string, from int) int {
 	return i - from
 }
 
-// endsInMinus tells the sign of "-5" and "-$5" from the dash of "3-5" and "A-5".
+// endsInMinus tells the sign of "-5", "-$5" and "-CHF 5" from the dash of "3-5" and "A-5".
 func endsInMinus(before string) bool {
-	before, ok := strings.CutSuffix(strings.TrimRightFunc(before, IsCurrency), "-")
+	before, ok := strings.CutSuffix(withoutCurrency(before), "-")
 	last, _ := utf8.DecodeLastRuneInString(before)
 	return ok && (before == "" || last == ' ' || last == '(' || last == ':' || IsCurrency(last))
+}
+
+// Accountants write what is negative in brackets, or with a minus after it. Others mean no such thing by those.
+var unclearSign = regexp.MustCompile(`^\([^\pL]*[.,¤][^\pL]*\)$|^¤ ?\([^\pL]*\)$|^\([^\pL]*\) ?¤$` +
+	`|\d ?(¤ ?)?-$|^- \D*\d|^(¤ ?)?–\D*\d|^¤ ?- \d`)
+
+// MayBeNegative reports a text of one number that some would read as negative, and others not.
+func MayBeNegative(text string) bool {
+	if sign := Currency(text); sign != "" {
+		before, after, _ := strings.Cut(text, sign)
+		text = strings.TrimRightFunc(before, unicode.IsUpper) + "¤" + after
+	}
+	return unclearSign.MatchString(text)
 }
 
 // Value returns n as a JSON number, given the decimal mark: '.' or ','. It

@@ -20,7 +20,7 @@ func SameValue(want, held string) bool {
 	if dom.Squeeze(want) == dom.Squeeze(held) {
 		return true
 	}
-	if day, ok := Day(want); ok && ShowsDay(held, day) {
+	if day, ok := OnlyDay(want); ok && ShowsDay(held, day) {
 		return true
 	}
 	if number, err := strconv.ParseFloat(strings.TrimSpace(want), 64); err == nil && strings.ContainsAny(want+held, ".,") {
@@ -76,9 +76,9 @@ func IndexApart(text, words string, startJoins, endJoins func(left, right rune) 
 
 // What spreadsheets hold for a box that is ticked, and for one that is not.
 var (
-	yeses = strings.Fields("1 true yes y on x ✓ ✔ checked ja wahr oui vrai sí si sì sim verdadero vero waar " +
+	yeses = strings.Fields("1 true yes y on x ✓ ✔ ✅ ☑ checked ja wahr oui vrai sí si sì sim verdadero vero waar " +
 		"sant tak ano igen kyllä evet да так はい 是 예")
-	noes = strings.Fields("0 false no n off - [] unchecked nein falsch non faux não nee falso onwaar nej nei " +
+	noes = strings.Fields("0 false no n off - [] ✗ ✘ ❌ ☐ unchecked nein falsch non faux não nee falso onwaar nej nei " +
 		"falskt nie ne nem ei hayır нет ні いいえ 否 아니요")
 )
 

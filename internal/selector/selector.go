@@ -165,8 +165,24 @@ func (m Match) String() string {
 		return fmt.Sprint(m.Value)
 	case m.Node.Kind() != 0 && m.Node.Kind() != dom.Object && m.Node.Kind() != dom.List:
 		return m.Node.Value()
+	case m.Node.Kind() != 0:
+		return strings.Join(valuesIn(m.Node), "\n")
 	}
 	return m.Node.Lines(false)
+}
+
+// valuesIn returns the values within an element of a data page, less those of attributes.
+func valuesIn(n dom.Node) (values []string) {
+	for child := range n.Children() {
+		switch kind := child.Kind(); {
+		case child.IsAttr():
+		case kind == dom.Object || kind == dom.List:
+			values = append(values, valuesIn(child)...)
+		case strings.TrimSpace(child.Value()) != "":
+			values = append(values, child.Value())
+		}
+	}
+	return values
 }
 
 // The next three functions give the elements of HTML and those of data pages one form.

@@ -38,7 +38,8 @@ func find(t *testing.T, page *dom.Page, sources ...Source) (texts []string, foun
 func TestFind(t *testing.T) {
 	html := dom.Parse("https://a.example/", shop)
 	api, _ := dom.ParseJSON("", `{"items":[{"n":1,"p":2.50},{"n":2,"p":9}],"a-b":"x","rates":{"b":2,"a":1}}`)
-	feed, _ := dom.ParseXML("", `<rss xmlns:dc="x"><item ID="1"><pubDate>then</pubDate><dc:creator>Jo</dc:creator></item><item ID="2"/></rss>`)
+	feed, _ := dom.ParseXML("", `<rss xmlns:dc="x"><item ID="1"><pubDate>then</pubDate><dc:creator>Jo</dc:creator></item><item ID="2"/>`+
+		`<book><author id="7"><name>Al</name> <born>1970</born></author></book></rss>`)
 	row := Source{CSS: "tr"}
 	for _, c := range []struct {
 		page    *dom.Page
@@ -68,6 +69,7 @@ func TestFind(t *testing.T) {
 		{api, []Source{{JSON: "$['a-b']"}}, "x"},
 		{api, []Source{{JSON: "$.rates.*"}}, "1|2"},
 		{feed, []Source{{XPath: "/rss/item[dc:creator='Jo']/pubDate"}}, "then"},
+		{feed, []Source{{XPath: "//book[author='Al 1970']/author"}}, "Al\n1970"},
 		{feed, []Source{{XPath: "//item/@ID"}}, "1|2"},
 		{feed, []Source{{XPath: "//item[1]/*[1]"}}, "then"},
 		{feed, []Source{{CSS: "item[id='1'] pubDate"}}, "then"},

@@ -111,8 +111,11 @@ func (v *navigator) Value() string {
 	if v.attr > 0 {
 		return v.attrs[v.attr-1].Value
 	}
-	if v.spend(v.node.Size()); v.node.Kind() == dom.String {
+	switch v.spend(v.node.Size()); v.node.Kind() {
+	case dom.String:
 		return v.node.Value()
+	case dom.Object, dom.List:
+		return dom.Squeeze(strings.Join(valuesIn(v.node), " "))
 	}
 	return v.node.Text()
 }
