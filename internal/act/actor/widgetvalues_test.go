@@ -28,6 +28,13 @@ func TestAWidgetSendsTheRightValueOrNothing(t *testing.T) {
 			const show = names => list.innerHTML = names.map(name => "<li role=option>" + name).join(""); let timer;
 			q.oninput = () => { clearTimeout(timer); EARLY; timer = setTimeout(() => show(ANSWER), 400) };
 			list.onclick = e => { v.value += "[" + e.target.textContent + "]"; chips.innerHTML += "<b>" + e.target.textContent + "</b> "; q.value = ""; show([]) }</script>`
+		// It counts the choices after its first, and takes no more than three.
+		counting = form + `<div role=combobox aria-label=Tags id=box aria-expanded=false>None</div><ul role=listbox aria-multiselectable=true id=list hidden
+			style="position:absolute;background:#fff;margin:0"><li role=option>A<li role=option>B<li role=option>C<li role=option>D</ul><input aria-label=Code oninput="on.length = 0; draw()">` + save + `<script>
+			const on = [], draw = () => { v.value = on; for (const o of list.children) o.ariaSelected = on.includes(o.textContent.trim());
+				box.innerHTML = on.length > 1 ? SHOWN : on[0] ?? "None" };
+			list.onclick = e => { if (on.length < 3) on.push(e.target.textContent); draw() };
+			onclick = e => { box.ariaExpanded = !(list.hidden = !box.contains(e.target) && !list.contains(e.target)) }</script>`
 		active = form + `<button type=button role=switch aria-checked=false id=s onclick="v.value = this.ariaChecked = this.ariaChecked != 'true'">Active</button>`
 		grid   = form + `<table role=grid><tr><th>Item<th>Sold<tr><td>Nut<td role=gridcell id=c `
 		sold   = `- {fill: {cell: Sold, in: Nut}, value: "yes"}`
@@ -80,6 +87,35 @@ func TestAWidgetSendsTheRightValueOrNothing(t *testing.T) {
 		"an option that is there before the answer": {
 			page:  with(search, "EARLY", `show(["<div>Ann</div><div>Berlin</div>"])`, "ANSWER", `["Ann"]`),
 			steps: `- {select: Team, value: Ann}`, want: "v=[Ann]",
+		},
+		"a counter that is one short": {
+			page:  with(counting, "SHOWN", `"<b>" + on[0] + "</b> <b>+" + (on.length - 1) + "</b>"`),
+			steps: `- {select: Tags, value: A; B; C; D}`, refused: `does not show "D"`,
+		},
+		"a counter that a later step clears": {
+			page:  with(counting, "SHOWN", `on.length + " items selected"`),
+			steps: "- {select: Tags, value: A; B; C}\n- {fill: Code, value: x, verify: false}", want: "v=A,B,C",
+		},
+		"an earlier choice whose words are in the new one": {
+			page: form + `<div><span id=chips><span>Sales <button type=button aria-label=Remove>×</button></span></span>
+				<input role=combobox aria-label=Team onclick="window.list.hidden = false"></div>
+				<ul role=listbox id=list hidden><li role=option>Sales Europe</ul>` + save + `<script>
+				const note = () => v.value = [...chips.children].map(c => c.firstChild.data.trim());
+				chips.onclick = e => { e.target.parentNode.remove(); note() }; onkeydown = () => list.hidden = true;
+				list.onclick = e => { e.target.ariaSelected = true; chips.append(chips.firstChild.cloneNode(true)); chips.lastChild.firstChild.data = "Sales Europe "; note() }</script>`,
+			steps: `- {select: Team, value: Sales Europe}`, want: "v=Sales Europe",
+		},
+		"an option in other letters": {
+			page:  with(land, "Sweden", "mW", "Norway", "mW", "Chile", "MW", "CHOOSE", "v.value = box.textContent = event.target.textContent"),
+			steps: `- {select: Land, value: MW}`, want: "v=MW",
+		},
+		"a disabled option whose label is another's value": {
+			page:  `<form method=post><select aria-label=Beds name=v><option value=0>1<option value=1 disabled>2<option value=2>3</select>` + save,
+			steps: `- {select: Beds, value: "2"}`, refused: "no option",
+		},
+		"a text that is completed to another": {
+			page:  `<form method=post><input aria-label=City name=v onchange="this.value += ' Mills'">` + save,
+			steps: `- {fill: City, value: New York}`, refused: `holds "New York Mills"`,
 		},
 		"a cell that always shows its box": {
 			page: grid + `><input type=checkbox onclick="v.value += this.checked"> in stock</table>` + save, steps: sold, want: "v=true",

@@ -85,14 +85,14 @@ func (f *Form) NoteFiles(m widget.Move, e outline.Element, paths []string) error
 
 // NoteChoice notes the option of a native list under its label and its value.
 func (f *Form) NoteChoice(m widget.Move, list outline.Element, text string) {
-	for option := range list.Node.Find("option") {
-		if code := option.Attr("value"); strings.EqualFold(option.Text(), dom.Squeeze(text)) || code == text {
-			// An empty code leaves no trace, and Angular's, such as "1: Object", stand for something else.
-			if !option.HasAttr("value") || !(wire.Value{Texts: []string{code}}).Blank() && !strings.Contains(code, ": ") {
-				f.note(m, list, wire.Value{Texts: []string{option.Text(), code}, Choice: true})
-			}
-			return
-		}
+	option := widget.NativeOption(list.Node, text)
+	if !option.OK() {
+		return
+	}
+	// An empty code leaves no trace, and Angular's, such as "1: Object", stand for something else.
+	code := option.Attr("value")
+	if !option.HasAttr("value") || !(wire.Value{Texts: []string{code}}).Blank() && !strings.Contains(code, ": ") {
+		f.note(m, list, wire.Value{Texts: []string{option.Text(), code}, Choice: true})
 	}
 }
 

@@ -44,17 +44,28 @@ func (f *Filler) dropdownIn(e outline.Element) outline.Element {
 	return inside[0]
 }
 
-// nativeLabel returns the label of the option of a native list that a text names, or "".
-func nativeLabel(list dom.Node, text string) (label string) {
-	for option := range list.Find("option") {
-		if sameLabel(option.Text(), text) {
-			return option.Text()
-		}
-		if text != "" && option.Attr("value") == text {
-			label = option.Text()
+// NativeOption returns the option of a native list that a text names: by label, else by value, else in any letter case.
+func NativeOption(list dom.Node, text string) dom.Node {
+	for _, names := range []func(dom.Node) bool{
+		func(option dom.Node) bool { return option.Text() == dom.Squeeze(text) },
+		func(option dom.Node) bool { return option.HasAttr("value") && option.Attr("value") == text },
+		func(option dom.Node) bool { return sameLabel(option.Text(), text) },
+	} {
+		for option := range list.Find("option") {
+			if names(option) {
+				return option
+			}
 		}
 	}
-	return label
+	return dom.Node{}
+}
+
+// nativeLabel returns the label of the option of a native list that a text names, or "".
+func nativeLabel(list dom.Node, text string) string {
+	if option := NativeOption(list, text); option.OK() && text != "" {
+		return option.Text()
+	}
+	return ""
 }
 
 // faceOf returns the dropdown that a script draws in place of a native list, which it keeps out of sight. One with no

@@ -44,7 +44,7 @@ type pick struct {
 func (f *Filler) chooseCustom(ctx context.Context, m Move, e outline.Element, cell string) error {
 	d := &dropdown{popup: f.popupOf(m, e), inline: e.Role == "listbox" && !e.Node.HasAttr("aria-expanded")}
 	d.before, d.around, d.several = d.shown(), surroundings(d.frame()).texts(), len(d.chips()) > 1
-	if len(d.before) == 1 && d.shows(cell) && !d.isOpen() {
+	if len(d.before) == 1 && d.shows(cell) && !d.showsTwin(cell) && !d.isOpen() {
 		d.picks = []pick{{asked: cell, label: cell}}
 		d.watch()
 		return nil
@@ -119,6 +119,13 @@ func (d *dropdown) shows(choice string) bool {
 	})
 }
 
+// showsTwin reports a choice that is shown only in other letters, and so may be another, as "mW" is beside "MW".
+func (d *dropdown) showsTwin(choice string) bool {
+	shown := d.shown()
+	return !slices.Contains(shown, dom.Squeeze(choice)) &&
+		slices.ContainsFunc(shown, func(text string) bool { return sameLabel(text, choice) })
+}
+
 // surroundings returns the part of the page around a dropdown's frame, where some show their choices.
 func surroundings(fr frame) frame {
 	const levels = 2
@@ -173,7 +180,7 @@ const mostOffered = 300
 
 // add chooses one option, unless it is chosen.
 func (d *dropdown) add(ctx context.Context, choice string) error {
-	if d.several && d.shows(choice) {
+	if d.several && d.shows(choice) && !d.showsTwin(choice) {
 		d.picks = append(d.picks, pick{asked: choice, label: choice})
 		return nil
 	}
@@ -196,7 +203,7 @@ func (d *dropdown) add(ctx context.Context, choice string) error {
 	}
 	p := pick{choice, cmp.Or(heading(option.Node, false), option.Name), codeOf(option), d.chosen(option)}
 	// A second click may take a choice back.
-	if !p.marked && !d.shows(p.label) {
+	if twin := d.showsTwin(p.label) && len(named(d.options(), p.label, byLabel[1:])) > 1; twin || !p.marked && !d.shows(p.label) {
 		if err := d.click(ctx, func() dom.Node { return again().Node }); errors.Is(err, errBarred) {
 			return fault.New(fault.ValueRefused, "the option %q of %s cannot be chosen: %s", p.label, d.what, err.Error())
 		} else if err != nil || d.gone() {

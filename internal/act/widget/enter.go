@@ -191,8 +191,7 @@ func (f *Filler) LeaveField(ctx context.Context) error {
 	}
 	f.InputSent()
 	held, taken, err := f.readBack(ctx)
-	// A lookup field adds to a code what it stands for, as in "4711 (Travel)".
-	if spelled := f.editing.want != "" && strings.HasPrefix(held, f.editing.want+" "); err != nil || taken || spelled {
+	if spelled := f.editing.spelledOutAs(held); err != nil || taken || spelled {
 		at := slices.IndexFunc(f.filled, func(g *Filled) bool { return g.move.Find == f.editing.move.Find })
 		if at >= 0 && spelled {
 			f.filled[at].state = held
@@ -201,6 +200,17 @@ func (f *Filler) LeaveField(ctx context.Context) error {
 		return err
 	}
 	return f.tryList(ctx, held)
+}
+
+// spelledOutAs reports a lookup field that has added to a code what it stands for, as in "4711 (Travel)". An autocomplete
+// that makes "New York Mills" of "New York" has chosen something else.
+func (e *edit) spelledOutAs(held string) bool {
+	added, ok := strings.CutPrefix(held, e.want+" ")
+	if _, isMoment := readMoment(held); !ok || e.want == "" || isMoment {
+		return false
+	}
+	isCode := strings.ContainsAny(e.want, "0123456789") && !strings.Contains(e.want, " ")
+	return isCode || e.field.Role != "combobox" && strings.IndexAny(added, "([-–—|:·") == 0
 }
 
 // tryList is the last try for a field that has not kept its text: one that takes only its own options is given that one.

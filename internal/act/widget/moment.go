@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -54,8 +53,7 @@ var (
 	clockLike = regexp.MustCompile(`(?i)(\d{1,2})(?::(\d\d)(?::(\d\d)(?:\.\d+)?)?(?: ?([ap])\.? ?m\b\.?)?| ?([ap])\.?m\b\.?)`)
 	rangeMark = regexp.MustCompile(`(?i)\s*(\n|\.\.|[;~→–—])\s*|\s+(to|until|bis|-|/)\s+`)
 	threeNums = regexp.MustCompile(`^(\d{1,2})([/-])(\d{1,2})[/-](\d{4}|\d{2})$`)
-	// dayWords matches all that a date may consist of: numbers, a month, a weekday, and the words between them.
-	dayWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\d\s.,/'-]|[\pL\pM]+){1,24}$`) })
+	dayMarks  = regexp.MustCompile(`^[\d\s.,/'\pL\pM-]+$`)
 )
 
 // plain takes the marks of direction out of a text, which pickers put around their parts.
@@ -88,7 +86,7 @@ func clocksIn(text string) (clocks []time.Duration, rest string) {
 		clocks = append(clocks, time.Duration(n[0]*3600+n[1]*60+n[2])*time.Second)
 		return " "
 	})
-	return clocks, strings.Trim(rest, " ,@TZ")
+	return clocks, strings.TrimLeft(strings.TrimRight(rest, " ,@TZ"), " ,@")
 }
 
 // readMoment reads a text that can be read in only one way.
@@ -102,8 +100,8 @@ func readMoment(text string) (m moment, ok bool) {
 			return m, true
 		}
 	}
-	m.day, ok = literal.Day(rest)
-	return m, ok && dayWords().MatchString(rest)
+	m.day, ok = literal.OnlyDay(rest)
+	return m, ok && dayMarks.MatchString(rest)
 }
 
 // ends returns the two ends of a range, or else the text.

@@ -16,7 +16,8 @@ func TestAMomentIsReadOnlyIfItHasOneMeaning(t *testing.T) {
 		"2027-03-04 to 2027-03-09": "[2027-03-04 2027-03-09]", "2027-03-04 - 2027-03-09": "[2027-03-04 2027-03-09]",
 		"2027-03-04\n2027-03-09": "[2027-03-04 2027-03-09]", "9:00–17:30": "[09:00 17:30]",
 		"03/04/2027": "[]", "03-04-2027": "[]", "2027-02-30": "[]", "25:00": "[]", "13:00 PM": "[]", "2027-03-04T14:30+02:00": "[]",
-		"2027-03-04 to 03/04/2027": "[]", "Acme": "[]", "": "[]",
+		"2027-03-04 to 03/04/2027": "[]", "4 to 15 March 2027": "[]", "March 4-15, 2027": "[]", "Invoice 2027-03-04": "[]",
+		"Thursday, March 4th, 2027": "[2027-03-04]", "jueves, 4 de marzo de 2027": "[2027-03-04]", "Acme": "[]", "": "[]",
 	} {
 		if got, _ := readMoments(text); fmt.Sprint(got) != want {
 			t.Errorf("%q is read as %v, want %s", text, got, want)
@@ -100,7 +101,7 @@ func TestWhatAPlainFieldMayMakeOfAValue(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
 		{"8:22 PM", "20:22"}: true, {"8:22 PM", "08:22"}: false, {"2027-03-04", "Mar 4, 2027"}: true,
 		{"2027-03-04", "Apr 3, 2027"}: false, {"04.03.2027", "04/03/2027"}: false, {"04.03.2027", "04.03.2027"}: true,
-		{"1200", "1,200.00"}: true,
+		{"1200", "1,200.00"}: true, {"Invoice 2027-03-04 Acme", "Invoice 2027-03-04 A"}: false,
 	} {
 		if sameEntry(pair[0], pair[1]) != want {
 			t.Errorf("%q held as %q: want %v", pair[0], pair[1], want)

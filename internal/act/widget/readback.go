@@ -32,7 +32,7 @@ func (d *dropdown) problem() string {
 	hidden := counted(now)
 	for _, p := range d.picks {
 		switch {
-		case len(d.shownAs(p)) > 0, len(d.shownNearby(p)) > 0, p.marked && (d.inline || hidden > 0):
+		case len(d.shownAs(p)) > 0, len(d.shownNearby(p)) > 0, p.marked && d.inline:
 		case hidden > 0:
 			hidden--
 		default:
@@ -129,8 +129,13 @@ func (d *dropdown) standsFor(text string, p pick) bool {
 	if path := pathIn(p.label); len(path) > 1 {
 		return sameLabel(text, path[len(path)-1]) || slices.Equal(literal.Words(text), literal.Words(p.label))
 	}
-	return !other && text != d.typed && (p.marked || !slices.Contains(d.before, text)) &&
-		(outline.HasWords(text, p.label) || outline.HasWords(p.label, text))
+	return !other && text != d.typed && (outline.HasWords(text, p.label) || outline.HasWords(p.label, text)) &&
+		(!slices.Contains(d.before, text) || p.marked && !d.showsInFull(p))
+}
+
+// showsInFull reports a choice that is shown word for word, so that an earlier "Sales" does not stand for "Sales Europe".
+func (d *dropdown) showsInFull(p pick) bool {
+	return len(pathIn(p.label)) == 1 && d.shows(p.label)
 }
 
 // watch has the choices checked again before the form is sent.
@@ -146,6 +151,7 @@ func (d *dropdown) watch() {
 			nearby = append(nearby, d.shownNearby(p)...)
 		}
 	}
+	evidence = append(evidence, slices.DeleteFunc(d.shown(), func(text string) bool { return !counter.MatchString(text) })...)
 	chips := len(d.chips())
 	d.holds = func(e outline.Element) bool {
 		fr := frameOf(d.Outline, d.dropdownIn(e).Node)

@@ -190,7 +190,9 @@ func (d *dropdown) leftOver() string {
 	}
 	pieces, name := d.frame().pieces(), d.Outline.At(d.control()).Name
 	for _, old := range pieces {
-		partOfLabel := slices.ContainsFunc(d.picks, func(p pick) bool { return outline.HasWords(p.label, old.text) })
+		partOfLabel := slices.ContainsFunc(d.picks, func(p pick) bool {
+			return outline.HasWords(p.label, old.text) && !d.showsInFull(p)
+		})
 		if !old.node.IsText() || partOfLabel || d.wants(old.text, nil) || !slices.Contains(d.before, old.text) ||
 			counter.MatchString(old.text) || sameLabel(old.text, name) {
 			continue

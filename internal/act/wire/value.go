@@ -127,6 +127,18 @@ func figures(text string) string {
 	}, text), "0")
 }
 
+// A field that groups thousands with points shows such a number as it was typed, and sends a thousand times as much.
+var threeDecimals = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}\.\d{3}$`)
+
+// hasDecimal reports a text that has a number with its decimal mark in place, whichever mark that is.
+func hasDecimal(text, number string) bool {
+	want := literal.Canonical(strings.TrimLeft(number, "+-"))
+	return slices.ContainsFunc(numbers.FindAllString(text, -1), func(run string) bool {
+		sent := append(strings.Split(run, ","), strings.Replace(run, ",", ".", 1))
+		return slices.ContainsFunc(sent, func(n string) bool { return literal.Canonical(n) == want })
+	})
+}
+
 // A haystack is the texts of a request, ready to be searched.
 type haystack struct {
 	texts          []string
@@ -170,6 +182,8 @@ func (h *haystack) has(text string) bool {
 	switch {
 	case whole == "":
 		return false
+	case threeDecimals.MatchString(text) && h.words[strings.Replace(strings.TrimLeft(text, "+-"), ".", "", 1)]:
+		return slices.ContainsFunc(h.texts, func(sent string) bool { return hasDecimal(sent, text) })
 	case number.MatchString(text) && h.figures[figures(text)], len(whole) >= distinct && strings.Contains(h.joined, whole):
 		return true
 	case h.legacy && strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }):

@@ -135,16 +135,17 @@
     e.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  /** Returns the options that a text names: by label, else by value, else by either in any letter case. */
+  /** Returns the enabled options among those that a text names: by label, else by value, else by either in any letter case. */
   function named(/** @type {HTMLSelectElement} */ list, /** @type {string} */ text) {
     const fold = (/** @type {string} */ s) => s.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
-    const options = [...list.options].filter((o) => !o.matches(":disabled"));
+    const options = [...list.options];
     const matches = [
       options.filter((o) => o.label === text),
       options.filter((o) => o.value === text),
       options.filter((o) => fold(o.label) === fold(text) || fold(o.value) === fold(text)),
     ].find((found) => found.length > 0);
-    return (matches ?? []).filter((o, i, all) => all.findIndex((other) => other.value === o.value) === i);
+    return (matches ?? []).filter((o) => !o.matches(":disabled"))
+      .filter((o, i, all) => all.findIndex((other) => other.value === o.value) === i);
   }
 
   const wanted = (/** @type {HTMLSelectElement} */ list, /** @type {string} */ text) =>
