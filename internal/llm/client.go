@@ -109,7 +109,7 @@ func (c *Client) Ask(ctx context.Context, q Question) (Answer, error) {
 		return answer, held
 	}
 
-	first := c.support.formatFor(q)
+	key, first := keyOf(q), c.support.formatFor(q)
 	var why *failure // for stepping down
 	for f := first; ; {
 		q = c.support.trim(q)
@@ -119,6 +119,7 @@ func (c *Client) Ask(ctx context.Context, q Question) (Answer, error) {
 			if f > first {
 				c.support.rememberFormat(q, f, why)
 			}
+			c.health.forget(key)
 			return answer, nil
 		case ctx.Err() != nil:
 			return answer, ctx.Err()
@@ -130,7 +131,7 @@ func (c *Client) Ask(ctx context.Context, q Question) (Answer, error) {
 			failed.Message += "; before that, " + why.Message
 			return answer, failed.Error
 		default:
-			return answer, c.health.failed(failed, time.Now())
+			return answer, c.health.failed(key, failed, time.Now())
 		}
 	}
 }

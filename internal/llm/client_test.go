@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -142,9 +143,33 @@ func TestALongOutageUsesUpRetries(t *testing.T) {
 		at    time.Duration
 		waits bool
 	}{{0, true}, {50 * time.Second, true}, {70 * time.Second, false}, {time.Hour, true}} {
-		if f := h.failed(down, start.Add(c.at)); (f.Wait > 0) != c.waits || f.Transient == c.waits {
+		if f := h.failed(questionKey{}, down, start.Add(c.at)); (f.Wait > 0) != c.waits || f.Transient == c.waits {
 			t.Errorf("after %v: %#v", c.at, f)
 		}
+	}
+}
+
+func TestOnlyItsOwnAnswerEndsTheOutageOfAQuestion(t *testing.T) {
+	h, start := health{patience: time.Minute}, time.Now()
+	down := &failure{outage: true, Error: fault.New(fault.ModelUnavailable, "500")}
+	waits := func(prompt string, at time.Duration) bool {
+		h.answered()
+		return h.failed(keyOf(Question{User: prompt}), down, start.Add(at)).Wait > 0
+	}
+	if !waits("bad", 0) {
+		t.Error("the first failure used a retry")
+	}
+	for i := range maxUnanswered + 10 {
+		waits(strconv.Itoa(i), time.Second)
+	}
+	if len(h.unanswered) > maxUnanswered || waits("bad", time.Minute) || !waits("other", time.Minute) {
+		t.Errorf("of %d questions, not just the one that kept failing used a retry", len(h.unanswered))
+	}
+	if h.forget(keyOf(Question{User: "bad"})); !waits("bad", time.Minute) {
+		t.Error("an answer did not end the outage")
+	}
+	if waits("late", time.Hour); len(h.unanswered) != 1 {
+		t.Errorf("%d questions are remembered after an hour", len(h.unanswered))
 	}
 }
 

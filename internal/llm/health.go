@@ -1,6 +1,9 @@
 package llm
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -15,6 +18,8 @@ const (
 	longestHold   = 30 * time.Second
 	// forgetAfter is the least time without a failure after which the next one starts a new outage.
 	forgetAfter = 5 * time.Minute
+	// maxUnanswered is how many questions have an outage of their own. Those that came first keep their place.
+	maxUnanswered = 4096
 )
 
 // health keeps a whole batch from hammering an endpoint that is down, and
@@ -27,6 +32,25 @@ type health struct {
 	since  time.Time // the start of the outage
 	until  time.Time // nothing is sent before then
 	cause  *failure
+	// unanswered holds an outage for each question, which no answer to another ends. Without it, the job of a prompt
+	// that always fails would wait for ever.
+	unanswered map[questionKey]outage
+}
+
+type outage struct{ since, until time.Time }
+
+type questionKey [sha256.Size]byte
+
+// keyOf leaves the images out, since two screenshots of one page are seldom the same.
+func keyOf(q Question) questionKey {
+	return sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s\x00%d", q.Schema, q.System, q.User, len(q.Images)))
+}
+
+// forget ends the outage of a question that has been answered.
+func (h *health) forget(key questionKey) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.unanswered, key)
 }
 
 func (h *health) answered() {
@@ -47,32 +71,55 @@ func (h *health) held(now time.Time) *fault.Error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if now.Before(h.until) {
-		return h.verdict(now)
+		return h.verdict(outage{h.since, h.until}, now)
 	}
 	return nil
 }
 
 // failed notes a failure, and returns what should become of its job.
-func (h *health) failed(f *failure, now time.Time) *fault.Error {
+func (h *health) failed(key questionKey, f *failure, now time.Time) *fault.Error {
 	if !f.outage && !f.misset {
 		return f.Error
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.since.IsZero() || now.Sub(h.until) > max(h.patience, forgetAfter) {
-		h.since = now
+	all := h.prolong(outage{h.since, h.until}, f, now)
+	h.cause, h.since, h.until = f, all.since, all.until
+
+	own := h.prolong(h.unanswered[key], f, now)
+	if h.unanswered == nil {
+		h.unanswered = map[questionKey]outage{}
+	} else if len(h.unanswered) >= maxUnanswered {
+		maps.DeleteFunc(h.unanswered, func(_ questionKey, o outage) bool { return h.isOver(o, now) })
 	}
-	hold := max(f.retryAfter, min(max(now.Sub(h.since)/2, time.Second), longestHold))
+	if _, known := h.unanswered[key]; known || len(h.unanswered) < maxUnanswered {
+		h.unanswered[key] = own
+	}
+	if own.since.Before(all.since) {
+		return h.verdict(own, now)
+	}
+	return h.verdict(all, now)
+}
+
+func (h *health) isOver(o outage, now time.Time) bool {
+	return o.since.IsZero() || now.Sub(o.until) > max(h.patience, forgetAfter)
+}
+
+// prolong returns an outage as it stands after one more failure.
+func (h *health) prolong(o outage, f *failure, now time.Time) outage {
+	if h.isOver(o, now) {
+		o.since = now
+	}
+	hold := max(f.retryAfter, min(max(now.Sub(o.since)/2, time.Second), longestHold))
 	if f.misset {
 		hold = missetHold
 	} else if f.Code == fault.ModelRateLimited && f.retryAfter == 0 {
 		hold = min(2*hold, longestHold) // refused requests may count against the limit too
 	}
-	h.cause, h.until = f, now.Add(hold)
-	return h.verdict(now)
+	return outage{o.since, now.Add(hold)}
 }
 
-func (h *health) verdict(now time.Time) *fault.Error {
+func (h *health) verdict(o outage, now time.Time) *fault.Error {
 	patience := h.patience
 	if !h.proven && h.cause.Code != fault.ModelRateLimited {
 		patience = min(patience, firstPatience)
@@ -80,8 +127,8 @@ func (h *health) verdict(now time.Time) *fault.Error {
 	switch {
 	case h.cause.misset:
 		return h.cause.Error
-	case !h.since.IsZero() && now.Sub(h.since) >= patience:
+	case !o.since.IsZero() && now.Sub(o.since) >= patience:
 		return h.cause.Retry()
 	}
-	return h.cause.After(h.until.Sub(now))
+	return h.cause.After(o.until.Sub(now))
 }

@@ -84,8 +84,8 @@ func TestARateLimitOnTheFirstCallUsesNoRetry(t *testing.T) {
 	for code, waits := range map[fault.Code]bool{fault.ModelRateLimited: true, fault.ModelUnavailable: false} {
 		h, start := health{patience: 15 * time.Minute}, time.Now()
 		failed := &failure{outage: true, Error: fault.New(code, "no")}
-		_ = h.failed(failed, start)
-		if f := h.failed(failed, start.Add(time.Minute)); (f.Wait == 30*time.Second) != waits || f.Transient == waits {
+		_ = h.failed(questionKey{}, failed, start)
+		if f := h.failed(questionKey{}, failed, start.Add(time.Minute)); (f.Wait == 30*time.Second) != waits || f.Transient == waits {
 			t.Errorf("got %#v", f)
 		}
 	}

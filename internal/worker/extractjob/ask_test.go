@@ -123,6 +123,20 @@ func TestARateLimitThatLastsFailsTheJobByName(t *testing.T) {
 	r.wantFailure(r.run("retries: 1\n"+products+noBrowser, r.serve(product).url(0))[0], fault.ModelRateLimited, "rate limit")
 }
 
+func TestAPromptThatAlwaysFailsEndsItsJobThoughOthersAreAnswered(t *testing.T) {
+	r := newRigWith(t, func(s settings.Settings) settings.Settings { return settings.ModelPatience.With(s, 1) })
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
+		switch {
+		case r.calls() > 20:
+			return llmtest.Error(http.StatusUnauthorized, "the job would wait for ever")
+		case q.Line("Note") != "":
+			return llmtest.Error(http.StatusInternalServerError, "crashed")
+		}
+		return found(strings.Replace(data, name(0), "Oak Bucket", 1)) // so that it is asked again, with a note
+	})
+	r.wantFailure(r.run("retries: 1\n"+products+noBrowser, r.serve(product).url(0))[0], fault.ModelUnavailable, "crashed")
+}
+
 func TestAnOutageDelaysOnlyTheJobsThatNeedTheModel(t *testing.T) {
 	r := newRig(t)
 	s := r.serve(product)
