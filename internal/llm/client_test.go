@@ -81,6 +81,31 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestAModelThatHasAnsweredIsWaitedForUnlessItsKeyOrCreditIsRefused(t *testing.T) {
+	for status, waits := range map[int]bool{404: true, 403: true, 401: false, 402: false} {
+		t.Run(strconv.Itoa(status), func(t *testing.T) {
+			t.Parallel()
+			client := New(llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+				if r.User == plainQuestion.User {
+					return llmtest.Reply{Content: plainAnswer}
+				}
+				return llmtest.Reply{Status: status}
+			}).Settings())
+			if _, err := client.Ask(t.Context(), plainQuestion); err != nil {
+				t.Fatal(err)
+			}
+			later := plainQuestion
+			later.User = "Another page"
+			for range 2 {
+				_, err := client.Ask(t.Context(), later)
+				if f := fault.From(err); f == nil || (f.Wait > 0) != waits || f.Transient {
+					t.Errorf("got %#v", f)
+				}
+			}
+		})
+	}
+}
+
 func TestStepsDownAndRemembers(t *testing.T) {
 	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
 		if r.Format != "" {

@@ -106,6 +106,10 @@ func (c *Client) byStatus(status int, said, words string) *failure {
 			"the model's provider turned the request down: %s", said)}
 	case status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
 		status != http.StatusRequestTimeout && status != http.StatusConflict:
+		if c.health.hasAnswered() { // so the settings are right, and a proxy may be speaking for a model that restarts
+			return &failure{outage: true, Error: fault.New(fault.ModelUnavailable,
+				"the provider now answers %d for the model %q: %s", status, c.model, said)}
+		}
 		return &failure{misset: true, Error: fault.New(fault.ModelRejected,
 			"the provider answered %d for the model %q (check its name, as in ROTE_MODEL, and that %s ends as in /v1): %s",
 			status, c.model, c.endpoint.urlFrom, said)}

@@ -59,6 +59,12 @@ func (h *health) answered() {
 	h.proven, h.since = true, time.Time{}
 }
 
+func (h *health) hasAnswered() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.proven
+}
+
 // down reports whether an outage has begun and no answer has come since.
 func (h *health) down() bool {
 	h.mu.Lock()
