@@ -59,6 +59,8 @@ func TestFailures(t *testing.T) {
 		"prose":            {llmtest.Reply{Content: "A kettle."}, fault.ModelBadReply, nil, 2, false},
 		"not an API":       {llmtest.Reply{Body: "<html>Welcome</html>"}, fault.ModelBadReply, nil, 0, false},
 		"too large":        {llmtest.Error(400, "This model's maximum context length is 8192 tokens"), fault.ModelTooLarge, ErrTooLarge, 0, false},
+		"over any minute":  {llmtest.Error(429, "Request too large on tokens per min: Limit 30000, Requested 50000"), fault.ModelTooLarge, ErrTooLarge, 0, false},
+		"over this minute": {llmtest.Error(429, "Tokens per minute limit exceeded - too many tokens processed."), fault.ModelRateLimited, nil, 0, true},
 		"bad key":          {llmtest.Error(401, "Incorrect key: "+llmtest.Key+" or sk-mo****6789"), fault.ModelRejected, nil, 0, false},
 		"no such model":    {llmtest.Reply{Status: 404, Body: "404 page not found"}, fault.ModelRejected, nil, 0, false},
 		"no credit":        {llmtest.Reply{Status: 429, Body: `{"error":{"message":"Quota","code":"insufficient_quota"}}`}, fault.ModelRejected, nil, 0, false},

@@ -29,8 +29,9 @@ type failure struct {
 }
 
 var (
-	tooLarge = regexp.MustCompile(`(?i)context.?(length|window|size)|maximum context|` +
-		`(prompt|input|request) (is )?too (long|large)|` +
+	tooLarge = regexp.MustCompile(`(?i)context.?length.?exceeded|maximum context|(prompt|input|request) (is )?too (long|large)`)
+	// aboutSize matches words that a limit on tokens per minute uses too.
+	aboutSize = regexp.MustCompile(`(?i)context.?(length|window|size)|` +
 		`too many (input )?tokens|reduce the length|exceeds the maximum number of tokens`)
 	noCredit    = regexp.MustCompile(`(?i)insufficient_quota|insufficient (credit|balance)|credit balance`)
 	rateLimited = regexp.MustCompile(`(?i)rate.?limit|too many requests`)
@@ -88,12 +89,16 @@ func (c *Client) classify(ctx context.Context, q Question, response *http.Respon
 
 // byStatus goes by the provider's words too, since statuses are used loosely.
 func (c *Client) byStatus(status int, said, words string) *failure {
+	limited := status == http.StatusTooManyRequests || rateLimited.MatchString(words)
 	switch {
-	case status == http.StatusRequestEntityTooLarge || tooLarge.MatchString(words):
-		return &failure{Error: fault.New(fault.ModelTooLarge, "%w: %s", ErrTooLarge, said)}
+	case status == http.StatusRequestEntityTooLarge || tooLarge.MatchString(words) || !limited && aboutSize.MatchString(words):
+		large := fault.New(fault.ModelTooLarge, "%w: %s", ErrTooLarge, said)
+		// llama.cpp fails all its calls with a 500 when together they fill its context. Each may fit another time.
+		large.Transient = status >= http.StatusInternalServerError
+		return &failure{Error: large}
 	case status == http.StatusPaymentRequired || noCredit.MatchString(words):
 		return &failure{misset: true, Error: fault.New(fault.ModelRejected, "the model's account has no credit left: %s", said)}
-	case status == http.StatusTooManyRequests || rateLimited.MatchString(words):
+	case limited:
 		return &failure{outage: true, Error: fault.New(fault.ModelRateLimited,
 			"the model's rate limit was reached (429): %s", said)}
 	case status == http.StatusUnauthorized || status < http.StatusInternalServerError && badKey.MatchString(words):

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm"
+	"github.com/rote/rote/internal/store/exams"
 )
 
 // edition goes up when the questions or the prompts change, so that models are examined again.
@@ -64,34 +65,44 @@ const slowAnswer = 8 * time.Second
 
 // sit returns the first of some kinds of prompt with which the model makes no mistake, or else its last mistake.
 // If hurried, a model that is slow gets no large prompts where there are small ones.
-func sit(ctx context.Context, ask llm.Ask, subject Subject, kinds []string, hurried bool) (prompts, mistake string, err error) {
+// A grade is not final if a prompt was too large only for the moment. If the model then passes with none, that is the error.
+func sit(ctx context.Context, ask llm.Ask, subject Subject, kinds []string, hurried bool) (g exams.Grade, final bool, err error) {
+	var crowded error
 	if papers[subject][Small] == nil {
 		kinds = []string{Large}
 	}
 	for k, kind := range kinds {
-		mistake = ""
+		g.Mistake = ""
 		for i, q := range papers[subject][kind] {
 			limited, cancel := ctx, func() {}
 			if hurried && i == 0 && k+1 < len(kinds) {
 				limited, cancel = context.WithTimeout(ctx, slowAnswer)
 			}
-			mistake, err = q.ask(limited, &sitting{ask, kind})
+			if g.Mistake, err = q.ask(limited, &sitting{ask, kind}); mayFitLater(err) {
+				crowded = err
+			}
 			if cancel(); isModelsFault(err) || errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-				mistake, _, _ = strings.Cut(fault.From(err).Message, "; ") // what follows is advice about a task
+				g.Mistake, _, _ = strings.Cut(fault.From(err).Message, "; ") // what follows is advice about a task
 				err = nil
 			}
 			if err != nil {
-				return "", "", err
-			} else if mistake != "" {
+				return exams.Grade{}, false, err
+			} else if g.Mistake != "" {
 				break
 			}
 		}
-		if mistake == "" {
-			return kind, "", nil
+		if g.Mistake == "" {
+			return exams.Grade{Prompts: kind}, crowded == nil, nil
 		}
 	}
-	return "", mistake, nil
+	if crowded != nil {
+		return exams.Grade{}, false, crowded
+	}
+	return g, true, nil
 }
+
+// mayFitLater reports whether a prompt was too large for a context that other calls may have been filling.
+func mayFitLater(err error) bool { return errors.Is(err, llm.ErrTooLarge) && fault.From(err).Transient }
 
 // isModelsFault tells a bad answer, which a better model may not give, from an outage or a wrong setting.
 func isModelsFault(err error) bool {

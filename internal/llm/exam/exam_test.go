@@ -75,24 +75,54 @@ func TestAModelPassesWithThePromptsOnWhichItMakesNoMistake(t *testing.T) {
 		"a question as a save":  {slipping(knowing, "unknown", "saved"), Outcomes, "", "Are you sure"},
 	} {
 		ask := llm.New(llmtest.New(t, c.model).Settings()).Ask
-		prompts, mistake, err := sit(t.Context(), ask, c.subject, []string{Large, Small}, false)
-		if err != nil || prompts != c.prompts || !strings.Contains(mistake, c.mistake) {
-			t.Errorf("%s: got %q, %q, %v; want %q, %q", name, prompts, mistake, err, c.prompts, c.mistake)
+		g, final, err := sit(t.Context(), ask, c.subject, []string{Large, Small}, false)
+		if err != nil || !final || g.Prompts != c.prompts || !strings.Contains(g.Mistake, c.mistake) {
+			t.Errorf("%s: got %q, %q, %v; want %q, %q", name, g.Prompts, g.Mistake, err, c.prompts, c.mistake)
 		}
 	}
 }
 
 func TestAnOutageIsNoFailure(t *testing.T) {
-	down := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Error(401, "no such key") })
-	if _, mistake, err := sit(t.Context(), llm.New(down.Settings()).Ask, Records, []string{Large}, false); mistake != "" || !fault.Is(err, fault.ModelRejected) {
-		t.Errorf("got %q, %v", mistake, err)
+	for code, reply := range map[fault.Code]llmtest.Reply{
+		fault.ModelRejected:    llmtest.Error(401, "no such key"),
+		fault.ModelRateLimited: llmtest.Error(429, "Tokens per minute limit exceeded - too many tokens processed."),
+		fault.ModelTooLarge:    llmtest.Error(500, "Context size has been exceeded."),
+	} {
+		down := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return reply })
+		if g, _, err := sit(t.Context(), llm.New(down.Settings()).Ask, Records, []string{Large, Small}, false); g.Mistake != "" || !fault.Is(err, code) {
+			t.Errorf("got %+v, %v; want %s", g, err, code)
+		}
+	}
+}
+
+func TestAContextThatIsTooSmallMeansSmallPromptsAndIsStoredOnlyIfItLasts(t *testing.T) {
+	for status, stored := range map[int]int{400: 1, 500: 0} {
+		db, _ := testenv.Database(t)
+		s := settings.ModelExam.With(llmtest.New(t, func(q llmtest.Request) llmtest.Reply {
+			if q.Name == "extract" && strings.Contains(q.User, "Fields:") {
+				return llmtest.Error(status, "Context size has been exceeded.")
+			}
+			return byField(q)
+		}).Settings(), "on")
+		var small bool
+		err := NewPanel(llm.New(s), db, s, zerolog.Nop()).Try(t.Context(), nil, Records, &Meter{}, func(m Model) error {
+			small = m.Small
+			return nil
+		})
+		var grades int
+		if err == nil {
+			err = db.QueryRow(t.Context(), `SELECT count(*) FROM rote.exams`).Scan(&grades)
+		}
+		if err != nil || !small || grades != stored {
+			t.Errorf("after a %d: small prompts %t, %d grades, %v", status, small, grades, err)
+		}
 	}
 }
 
 func TestAProxysNoticeIsNoFailure(t *testing.T) {
 	proxy := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Reply{Body: "<h1>Back soon</h1>"} })
-	if _, mistake, err := sit(t.Context(), llm.New(proxy.Settings()).Ask, Records, []string{Large}, false); mistake != "" || err == nil {
-		t.Errorf("got %q, %v", mistake, err)
+	if g, _, err := sit(t.Context(), llm.New(proxy.Settings()).Ask, Records, []string{Large}, false); g.Mistake != "" || err == nil {
+		t.Errorf("got %+v, %v", g, err)
 	}
 }
 

@@ -189,7 +189,7 @@ func (p *Panel) examine(ctx context.Context, c *llm.Client, subject Subject, met
 		ready := llm.Question{Name: "ready", Schema: llm.Object("ok", llm.OneOf("yes")), User: `Reply {"ok":"yes"}`}
 		ready.MaxTokens = 20
 		answer, err := ask(ctx, ready)
-		if err != nil && !isModelsFault(err) {
+		if err != nil && !isModelsFault(err) || mayFitLater(err) {
 			return g, err
 		}
 		key.Model += ", " + answer.Model
@@ -205,7 +205,8 @@ func (p *Panel) examine(ctx context.Context, c *llm.Client, subject Subject, met
 		return *stored, nil
 	}
 	p.log.Info().Str("model", c.Model()).Msgf("examining the model on %s, once", subject)
-	if g.Prompts, g.Mistake, err = sit(ctx, ask, subject, p.kinds, c.Local()); err != nil {
+	g, final, err := sit(ctx, ask, subject, p.kinds, c.Local())
+	if err != nil || !final {
 		return g, err
 	}
 	if g.Prompts == "" {
