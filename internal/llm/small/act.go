@@ -73,7 +73,7 @@ func actionFor(ctx context.Context, ask llm.Ask, c clause, controls []control) (
 		controls = slices.DeleteFunc(slices.Clone(controls), func(k control) bool { return !k.isField() })
 	}
 	wish := "Which control is meant?"
-	if len(task.Variables(c.text)) > 1 && c.enters() {
+	if len(task.Variables(c.text)) > 1 && c.enters() && c.variable != "" {
 		wish = fmt.Sprintf("Which control is meant for {{%s}}?", c.variable)
 	}
 	picked, err := pickControl(ctx, ask, "Instruction: "+c.text+"\n"+wish, c.text, likeliest(controls, c.text))
@@ -85,10 +85,10 @@ func actionFor(ctx context.Context, ask llm.Ask, c clause, controls []control) (
 	}
 	x = page.Chosen{Part: c.text, Ref: picked[0].ref, Method: methodFor(c, picked[0])}
 	switch takesValue := x.Method == page.Fill || x.Method == page.Select || x.Method == page.Upload; {
-	case c.variable != "" && (takesValue || x.Method == page.Check && !strings.Contains(picked[0].label(), "{{")):
+	case c.variable != "" && x.Method == page.Check && !strings.Contains(picked[0].label(), "{{"):
 		x.Value = "{{" + c.variable + "}}"
-	case takesValue && c.quotation != "" && !strings.EqualFold(c.quotation, picked[0].name):
-		x.Value = c.quotation
+	case takesValue && c.value != "" && !c.mayName(picked[0]):
+		x.Value = c.value
 	case takesValue:
 		user := fmt.Sprintf("Instruction: %s\nWhich words of the instruction are the value for %s?", c.text, picked[0].label())
 		if x.Value, err = pickOnce(ctx, ask, user, c.spans()); x.Value == "" {

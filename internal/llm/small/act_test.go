@@ -42,6 +42,7 @@ const form = `[1] heading "New reader"
  [8] link "Edit"
 [9] row "K2"
  [10] link "Edit"
+[11] textbox "Company address"
 `
 
 func TestTheModelPicksAControlAndRoteDoesTheRest(t *testing.T) {
@@ -64,6 +65,21 @@ func TestTheModelPicksAControlAndRoteDoesTheRest(t *testing.T) {
 		{`Type "urgent" into Name of {{id}}`, false, 0, []string{"Name (textbox)"}, "fill 2 urgent; done"},
 		{`Type "{{a}} {{b}}" into Name`, false, 0, []string{"Name (textbox)"}, "fill 2 {{a}} {{b}}; done"},
 		{"Type {{a}} {{b}} into Name", false, 0, twice("Name (textbox)"), ""},
+		{"Enter {{user}}@example.com as the name", false, 0, []string{"Name (textbox)"}, "fill 2 {{user}}@example.com; done"},
+		{"Enter {{user}}@{{host}} as the name", false, 0, []string{"Name (textbox)"}, "fill 2 {{user}}@{{host}}; done"},
+		{"Enter the name ({{a}}), please", false, 0, []string{"Name (textbox)"}, "fill 2 {{a}}; done"},
+		{"在名称中输入{{a}}。", false, 0, twice("Name (textbox)"), "fill 2 {{a}}; done"},
+		{`Set Name to "INV {{n}}"`, false, 0, []string{"Name (textbox)"}, "fill 2 INV {{n}}; done"},
+		{`Set Name to 'INV {{n}}'`, false, 0, []string{"Name (textbox)"}, "fill 2 INV {{n}}; done"},
+		{`Type "Dr {{a}} {{b}}" into "Name"`, false, 0, []string{"Name (textbox)"}, "fill 2 Dr {{a}} {{b}}; done"},
+		{`Type "no name yet" into Name`, false, 0, []string{"Name (textbox)"}, "fill 2 no name yet; done"},
+		{`Choose "{{town}} East" as the branch`, false, 0, []string{"Branch (combobox)"}, "select 3 {{town}} East; done"},
+		{"Set Name to {{a}} {{b}}", false, 0, []string{"Name (textbox)", "{{a}} {{b}}"}, "fill 2 {{a}} {{b}}; done"},
+		{"Set Name={{a}}", false, 0, []string{"Name (textbox)", "{{a}}"}, "fill 2 {{a}}; done"},
+		{`Type "Acme" into "Name"`, false, 0, []string{"Name (textbox)", "Acme"}, "fill 2 Acme; done"},
+		{`Set "Company" to Elm Row`, false, 0, append(twice("Company address (textbox)"), "Elm Row"), "fill 11 Elm Row; done"},
+		{`Enter Acme Ltd in the "Firm" field`, false, 0, append(twice("Name (textbox)"), "Acme Ltd"), "fill 2 Acme Ltd; done"},
+		{"Add the reader {{name}}-2", true, 0, append([]string{"Name (textbox)"}, twice("{{name}}-2")...), "fill 2 {{name}}-2; "},
 		{"Set Newsletter to off", false, 0, []string{"Newsletter (checkbox)"}, ""},
 		{"Press the Enter order button", false, 0, []string{"none"}, ""},
 		{"Store it", false, 0, []string{"Save (button)", "Edit (link in K2)"}, ""},

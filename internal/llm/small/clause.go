@@ -2,6 +2,7 @@ package small
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rote/rote/task"
@@ -14,8 +15,8 @@ type clause struct {
 	verb string
 	// variable is the one that the action is about, if any.
 	variable string
-	// quotation is the one text in quotes, if there is just one.
-	quotation string
+	// value is the quotation or the word that gives the value, if just one can.
+	value string
 }
 
 const verbs = `click|press|type|enter|fill|write|put|choose|select|pick|set|check|tick|uncheck|untick|open|save|submit|send|` +
@@ -29,7 +30,12 @@ var (
 	// beside matches a variable that says where to act, and not what to enter.
 	beside    = regexp.MustCompile(`(?i)\b(of|for|beside|row|in|under)\s+(the\s+\w+\s+)?\{\{[^}]*\}\}`)
 	keyPress  = regexp.MustCompile(`^(?i:press (?:the )?)(Enter|Escape|Tab)(?: key)?$`)
-	quotation = regexp.MustCompile(`["“]([^"”]+)["”]`)
+	quotation = regexp.MustCompile(`["“]([^"”]+)["”]|\B'([^']+)'\B`)
+	// word stops at brackets, and at the scripts that put no space around a variable.
+	word = regexp.MustCompile(`(?:\{\{[^}]*\}\}|[^\s\p{Z}\p{Ps}\p{Pe}\p{Pi}\p{Pf}"'\x60—` +
+		`\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\x{2E80}-\x{D7FF}\x{FF00}-\x{FFEF}])+`)
+	// quotedField matches a quotation that is said to be a field.
+	quotedField = regexp.MustCompile(`(?i)\b(into|in the) ["“'][^"”']+["”']|["“'][^"”']+["”'] (field|box)\b`)
 )
 
 // clausesOf splits an instruction where a new verb or a new variable begins, so that "Save and close" stays whole.
@@ -51,23 +57,61 @@ func clausesOf(instruction string) (clauses []clause) {
 			verb = strings.ToLower(own)
 		}
 		next := clause{text: strings.TrimSuffix(strings.TrimSpace(text), "."), verb: verb}
-		if quoted := quotation.FindAllStringSubmatch(text, -1); len(quoted) == 1 {
-			next.quotation = quoted[0][1]
-		}
-		variables := task.Variables(beside.ReplaceAllString(fillIn.ReplaceAllString(text, ""), ""))
-		if next.enters() && strings.Contains(next.quotation, "{{") {
-			variables = nil // the quotation is one value, with its variables in it
-		}
-		if len(variables) > 0 {
-			next.variable = variables[0]
-		}
-		clauses = append(clauses, next)
-		for i := 1; i < len(variables) && next.enters(); i++ {
-			next.variable = variables[i]
-			clauses = append(clauses, next)
-		}
+		clauses = append(clauses, next.withValues()...)
 	}
 	return clauses
+}
+
+// withValues returns the clause with its variable and its value, or one for each if it enters several.
+func (c clause) withValues() (clauses []clause) {
+	quoted := quotationsIn(c.text)
+	for _, name := range task.Variables(beside.ReplaceAllString(fillIn.ReplaceAllString(c.text, ""), "")) {
+		value := around(c.text, name)
+		if !slices.ContainsFunc(clauses, func(other clause) bool { return other.value == value }) {
+			clauses = append(clauses, clause{text: c.text, verb: c.verb, variable: name, value: value})
+		}
+	}
+	switch {
+	case len(clauses) == 1:
+		c.value = clauses[0].value
+	case len(clauses) == 0 && len(quoted) == 1:
+		c.value = quoted[0]
+	}
+	templates := slices.DeleteFunc(quoted, func(text string) bool { return !strings.Contains(text, "{{") })
+	switch {
+	case len(clauses) == 0, c.enters() && len(templates) == 1: // the quotation is one value, with its variables in it
+	case c.enters():
+		return clauses
+	default:
+		c.variable = clauses[0].variable
+	}
+	return []clause{c}
+}
+
+func quotationsIn(text string) (quoted []string) {
+	for _, m := range quotation.FindAllStringSubmatch(text, -1) {
+		quoted = append(quoted, m[1]+m[2])
+	}
+	return quoted
+}
+
+// around returns the quotation in text that holds a variable, or else the whole word that does.
+func around(text, variable string) string {
+	holds := func(part string) bool { return slices.Contains(task.Variables(part), variable) }
+	quoted, words := quotationsIn(text), word.FindAllString(text, -1)
+	if i := slices.IndexFunc(quoted, holds); i >= 0 {
+		return quoted[i]
+	} else if i := slices.IndexFunc(words, holds); i >= 0 {
+		return strings.TrimRight(words[i], ",;.:!?")
+	}
+	return "{{" + variable + "}}"
+}
+
+// mayName reports whether what looks like the clause's value may be its name for a control.
+func (c clause) mayName(k control) bool {
+	return strings.EqualFold(c.value, k.name) || hasWords(k.name, c.value) ||
+		hasWords(c.value, k.name) && !hasWords(strings.Replace(c.text, c.value, " ", 1), k.name) ||
+		slices.Contains(quotationsIn(strings.Join(quotedField.FindAllString(c.text, -1), " ")), c.value)
 }
 
 func (c clause) is(verbs string) bool {
@@ -77,14 +121,20 @@ func (c clause) is(verbs string) bool {
 // enters is true if the clause can only be about a field.
 func (c clause) enters() bool { return c.is("type enter fill write put") }
 
-// spans returns each run of the clause's words after the first, of which one is the value that it names.
+// spans returns each run of the clause's words after the first, and its quotations and its variable. One of them is the
+// value that it names. None is in quotes, which would be typed too.
 func (c clause) spans() (spans []string) {
 	const longest = 8
 	words := strings.Fields(c.text)
 	for from := 1; from < len(words); from++ {
 		for to := from + 1; to <= min(from+longest, len(words)); to++ {
-			spans = append(spans, strings.Join(words[from:to], " "))
+			if span := strings.Join(words[from:to], " "); quotation.FindString(span) != span {
+				spans = append(spans, span)
+			}
 		}
 	}
-	return unique(spans)
+	if c.variable != "" {
+		spans = append(spans, "{{"+c.variable+"}}")
+	}
+	return unique(append(spans, quotationsIn(c.text)...))
 }

@@ -94,18 +94,21 @@ func likeliest(controls []control, wish string) []control {
 
 var notWords = regexp.MustCompile(`\{\{[^}]*\}\}|[^\p{L}\p{N}{]+`)
 
-// namedIn returns the label of the one control whose whole name is among some words, or "". A name that is only
-// part of a longer one there, as "Name" is of "Company name", does not count.
-func namedIn(words string, controls []control) string {
+// hasWords reports whether part has words, and text has them all in a row. Case, punctuation and variables do not count.
+func hasWords(text, part string) bool {
 	spaced := func(text string) string {
 		return " " + strings.Join(strings.Fields(strings.ToLower(notWords.ReplaceAllString(text, " "))), " ") + " "
 	}
-	named := slices.DeleteFunc(slices.Clone(controls), func(k control) bool {
-		return strings.TrimSpace(spaced(k.name)) == "" || !strings.Contains(spaced(words), spaced(k.name))
-	})
+	return strings.TrimSpace(spaced(part)) != "" && strings.Contains(spaced(text), spaced(part))
+}
+
+// namedIn returns the label of the one control whose whole name is among some words, or "". A name that is only
+// part of a longer one there, as "Name" is of "Company name", does not count.
+func namedIn(words string, controls []control) string {
+	named := slices.DeleteFunc(slices.Clone(controls), func(k control) bool { return !hasWords(words, k.name) })
 	whole := slices.DeleteFunc(slices.Clone(named), func(k control) bool {
 		return slices.ContainsFunc(named, func(other control) bool {
-			return len(other.name) > len(k.name) && strings.Contains(spaced(other.name), spaced(k.name))
+			return len(other.name) > len(k.name) && hasWords(other.name, k.name)
 		})
 	})
 	if len(whole) != 1 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rote/rote/internal/llm"
 	"github.com/rote/rote/internal/page"
+	"github.com/rote/rote/task"
 )
 
 // mostTexts is how many of a page's texts are offered as evidence.
@@ -31,6 +32,13 @@ func pursue(ctx context.Context, ask llm.Ask, q page.Question) (choice page.Choi
 		}
 		if len(picked) == 1 {
 			action := page.Chosen{Ref: picked[0].ref, Method: methodFor(clause{variable: name}, picked[0]), Value: variable}
+			// A goal is prose, so the text around a variable may be part of the value or not.
+			if whole := around(q.Instruction, name); whole != variable && len(task.Variables(whole)) == 1 {
+				user := goal + "Which is the value for " + picked[0].label() + "?"
+				if action.Value, err = pick(ctx, ask, user, []string{whole, variable}, ""); action.Value == "" {
+					return page.Choice{Reason: "a small model was not sure whether to enter " + whole + " or " + variable}, err
+				}
+			}
 			choice.Actions = append(choice.Actions, action)
 			empty = slices.DeleteFunc(empty, func(k control) bool { return k == picked[0] })
 		}
