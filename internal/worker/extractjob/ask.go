@@ -41,7 +41,11 @@ func (a *asker) ask(ctx context.Context, p *pageload.Page, known *cache.Known) (
 func (a *asker) askStrongest(ctx context.Context, p *pageload.Page, known *cache.Known) (*result, error) {
 	models := slices.Clone(a.models)
 	slices.Reverse(models)
-	return a.askEach(ctx, models, p, known)
+	r, err := a.askEach(ctx, models, p, known)
+	if err == nil && r.textCut { // it would overrule a recipe that reads the whole text
+		return nil, fault.New(fault.ModelTooLarge, "the page cannot be audited: %s", r.incomplete)
+	}
+	return r, err
 }
 
 func (a *asker) askEach(ctx context.Context, models []*llm.Client, p *pageload.Page, known *cache.Known) (r *result, err error) {
@@ -60,7 +64,7 @@ func (a *asker) askEach(ctx context.Context, models []*llm.Client, p *pageload.P
 		if err == nil {
 			err = a.check(o.Answer)
 		}
-		if err == nil && m.Small && (o.Data == nil || o.incomplete != "") {
+		if err == nil && (len(o.cut) > 0 || m.Small && (o.Data == nil || o.incomplete != "")) {
 			return exam.ErrPass
 		}
 		return err
@@ -69,7 +73,7 @@ func (a *asker) askEach(ctx context.Context, models []*llm.Client, p *pageload.P
 		return nil, err
 	}
 	r = &result{page: p, source: FromModel, data: o.Data, why: o.why, quotes: o.Quotes, incomplete: o.incomplete}
-	r.evidence.Fields, r.rawOnly = a.x.Evidence(p.Page, o.Answer), p.Raw
+	r.evidence.Fields, r.rawOnly, r.textCut = a.x.Evidence(p.Page, o.Answer), p.Raw, len(o.cut) > 0
 	return r, nil
 }
 
@@ -121,10 +125,15 @@ func (a *asker) readWhole(
 		return first, nil
 	}
 	second, err := read(note)
-	if err == nil {
-		second.Answer = a.x.Reconcile(known.Recipe, p.Page, p.Raw, first.Answer, second.Answer)
+	if err != nil {
+		return second, err
 	}
-	return second, err
+	both := a.x.Reconcile(known.Recipe, p.Page, p.Raw, first.Answer, second.Answer)
+	if len(first.cut) > 0 && a.x.Differing(both.Data, second.Data) != nil { // the first answer's text may have been taken
+		second.cut, second.incomplete = first.cut, first.incomplete
+	}
+	second.Answer = both
+	return second, nil
 }
 
 // check returns why an answer cannot be stored.

@@ -114,6 +114,73 @@ func TestOneRecordIsMadeOfAPageTooLargeForOnePrompt(t *testing.T) {
 	r.read(products+noBrowser, s.url(0))
 }
 
+const articles = "schema: {type: object, required: [title, body], properties: {title: {type: string}, body: {type: string}}}"
+
+var paragraph = regexp.MustCompile(`(?m)^Paragraph .*$`)
+
+func article(i int) (html, data string) {
+	text := func(j int) string {
+		return f("Paragraph %d says that the %s is sturdy and worth $%s.", j, name(i+j), price(i+j))
+	}
+	html = f(`<h1>%s</h1><div class="body"><p>%s</p></div><footer>Goodbye</footer>`, name(i), each(200, text, "</p><p>"))
+	return html, f(`{"title":%q,"body":%q}`, name(i), each(200, text, "\n"))
+}
+
+// copyArticle is a model with a small context, which copies what it is shown.
+func copyArticle(q llmtest.Request, _ string) llmtest.Reply {
+	if len(q.User) > 5000 {
+		return llmtest.Error(http.StatusBadRequest, "This model's maximum context length is 1250 tokens")
+	}
+	_, title, _ := strings.Cut(q.User, "\n# ")
+	title, _, _ = strings.Cut(title, "\n")
+	return found(f(`{"title":%q,"body":%q}`, title, strings.Join(paragraph.FindAllString(q.User, -1), "\n")))
+}
+
+// copyFirstPart finds no record in a part without the title.
+func copyFirstPart(q llmtest.Request, data string) llmtest.Reply {
+	if !strings.Contains(q.User, "\n# ") {
+		return found("null")
+	}
+	return copyArticle(q, data)
+}
+
+func TestATextTooLongForOnePromptIsJoined(t *testing.T) {
+	r := newRig(t)
+	r.answerWith(copyArticle)
+	results := r.read(articles+noBrowser, r.serve(article).urls(0, 5)...)
+	if r.wantLast(results, "replay", "http"); results[0].Incomplete != "" {
+		t.Errorf("a whole text is called incomplete: %s", results[0].Incomplete)
+	}
+}
+
+func TestATextWhoseRestIsNotFoundIsIncompleteAndTeachesNothing(t *testing.T) {
+	r := newRig(t)
+	r.answerWith(copyFirstPart)
+	for _, result := range r.run(articles+noBrowser, r.serve(article).urls(0, 2)...) {
+		if !strings.HasPrefix(result.Incomplete, "body:") {
+			t.Errorf("%s lacks %q, %+v", result.URL, result.Incomplete, result.Error)
+		}
+	}
+	var samples int
+	if r.check(r.db.QueryRow(t.Context(), `SELECT count(*) FROM rote.samples`).Scan(&samples)); samples != 0 {
+		t.Errorf("%d samples", samples)
+	}
+}
+
+func TestATextThatIsCutShortOverrulesNoReplay(t *testing.T) {
+	r := newRig(t)
+	s := r.serve(article)
+	r.read(articles+noBrowser, s.urls(0, 3)...)
+	r.answerWith(copyFirstPart)
+	calls := r.calls()
+	for from := 3; r.calls() == calls && from < 200; from += 5 { // until an audit is due
+		r.read(articles+noBrowser, s.urls(from, from+5)...)
+	}
+	if r.calls() == calls {
+		t.Error("there was no audit")
+	}
+}
+
 func TestARateLimitThatLastsFailsTheJobByName(t *testing.T) {
 	r := &rig{T: t}
 	r.model = llmtest.New(t, func(llmtest.Request) llmtest.Reply {

@@ -20,6 +20,9 @@ type pageAnswer struct {
 	why, incomplete string
 	// given is how long a list was when it was last found to be short.
 	given int
+	// open names the texts that may go on after the lines read so far, and cut those whose rest was not found.
+	open, cut []string
+	linesRead int
 }
 
 // How a view is split, in bytes. A part with records is small, since the reply
@@ -46,8 +49,8 @@ func (a *asker) readParts(
 			break
 		}
 		text, to := partOf(lines, from, size)
-		reply, err := llm.Extract(ctx, m.Ask, a.whole, p.URL(), text, partNote+warning(mistakes))
-		if (errors.Is(err, llm.ErrCutOff) || errors.Is(err, llm.ErrTooLarge)) && len(text)/2 >= minPart && to > from+1 {
+		reply, err := llm.Extract(ctx, m.Ask, a.whole, p.URL(), text, partNote+o.textNote()+warning(mistakes))
+		if mayHalve(err, text, to-from) {
 			size = len(text) / 2
 			continue
 		}
@@ -62,6 +65,7 @@ func (a *asker) readParts(
 		if o.Answer = a.x.Join(p.Page, o.Answer, answer); o.why == "" {
 			o.why = reply.Why
 		}
+		a.followTexts(&o, before, answer, lines, from, to)
 		next := to
 		if to < len(lines) {
 			next = max(to-overlapLines, (from+to+1)/2)
@@ -72,14 +76,43 @@ func (a *asker) readParts(
 			partNote = fmt.Sprintf("%s This is a later part of the page. %d items of %s were taken from before it. "+
 				"Give further items only if the task asks for them.", note, short.Given, short.Field)
 		}
-		if from = next; !a.x.Lacks(o.Data) && !a.x.HasList() {
+		if from = next; !a.x.Lacks(o.Data) && !a.x.HasList() && len(o.open) == 0 {
 			break
 		}
+	}
+	if o.cut = append(o.cut, o.open...); len(o.cut) > 0 {
+		o.incomplete = listed(o.cut) + ": the text may go on past the part of the page that the model could take at once"
 	}
 	if o.Empty() && !a.x.HasList() {
 		o.Data = nil
 	}
 	return o, nil
+}
+
+// mayHalve reports whether a part of so many lines was too much for the model, and can be made smaller.
+func mayHalve(err error, text string, lines int) bool {
+	return (errors.Is(err, llm.ErrCutOff) || errors.Is(err, llm.ErrTooLarge)) && len(text)/2 >= minPart && lines > 1
+}
+
+// followTexts joins the open texts with the answer about lines[from:to], and notes which are open after those.
+func (a *asker) followTexts(o *pageAnswer, before any, later extractor.Answer, lines []dom.Line, from, to int) {
+	if to <= o.linesRead && len(o.open) > 0 {
+		return // the part showed nothing new
+	}
+	var cut []string
+	o.Answer, cut = a.x.JoinTexts(o.Answer, later, o.open)
+	o.cut, o.open, o.linesRead = append(o.cut, cut...), nil, to
+	if to < len(lines) && lines[to].At.Order() > 0 { // the page's own text goes on
+		o.open = a.x.OpenTexts(before, o.Data, lines[from:to])
+	}
+}
+
+func (o *pageAnswer) textNote() string {
+	if len(o.open) == 0 {
+		return ""
+	}
+	return " The record began before this part of the page, which may start in the middle of " + strings.Join(o.open, " and ") +
+		". Give all of that text that this part shows, from its first line."
 }
 
 // resumeList handles a list that the page has more of, and returns the line to go on

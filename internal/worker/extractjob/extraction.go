@@ -256,7 +256,7 @@ func (e *extraction) askAndLearn(ctx context.Context) (*result, error) {
 		return r, nil
 	}
 	r.evidence.Asked = cmp.Or(e.doubt.reason, "the recipe has yet to be confirmed on enough pages")
-	if e.recipe.tryLock(ctx) && (r.incomplete == "" || r.page.CutShort != "") {
+	if e.recipe.tryLock(ctx) && (r.incomplete == "" || r.page.CutShort != "" && !r.textCut) {
 		_ = e.page.LoadRaw(ctx) // a sample can do without
 		e.auditor.learnAndLookBack(ctx, r.sample(e.page), r.evidence.Asked)
 	}

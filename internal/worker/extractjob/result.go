@@ -36,7 +36,9 @@ type result struct {
 	why        string
 	quotes     map[string]string
 	incomplete string
-	evidence   views.Evidence
+	// textCut is set if a text in data may be only the start of the page's. Nothing may be learned from it.
+	textCut  bool
+	evidence views.Evidence
 	// rawOnly says that data rests on the page's one reply over plain HTTP, and on no script or other request. Only
 	// such a result is kept when the site answers 304.
 	rawOnly bool
