@@ -130,7 +130,7 @@ var (
 		"Twice, the model gave a value that the page does not hold.",
 		"If the field takes judgement or arithmetic, list it under `judge`. Otherwise describe it better, or use a better model.")
 	ModelUnsure = define("model_unsure",
-		"A small model gave different values when it was asked in different ways.",
+		"A small model gave different values when asked in different ways, or a model found no record to judge.",
 		"Describe the field, add the page to the task's examples, or name a stronger model in ROTE_STRONG_MODEL.")
 	ModelTooWeak = define("model_too_weak",
 		"The model failed rote's exam, so it is not trusted to teach.",

@@ -148,31 +148,6 @@ func (a *asker) check(answer extractor.Answer) error {
 	return a.validate(answer.Data)
 }
 
-// judge asks for the fields that take judgement, and puts them into record.
-func (a *asker) judge(ctx context.Context, p *pageload.Page, known *cache.Known, record map[string]any) error {
-	var reply llm.Extracted
-	lines := p.View(a.judged.View)
-	err := a.try(ctx, a.models, func(m exam.Model) (err error) {
-		if m.Small && small.Suits(a.judgedShape) {
-			reply, err = small.Read(ctx, m.Ask, a.task, a.judgedShape, small.Page{Page: p.Page, Lines: lines})
-		} else {
-			text, _ := partOf(lines, 0, maxPart)
-			reply, err = llm.Extract(ctx, m.Ask, a.judged, p.URL(), text, warning(known.Mistakes))
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	judged, _ := reply.Data.(map[string]any)
-	for _, f := range a.task.Shape().Fields {
-		if value := judged[f.Name]; slices.Contains(a.task.Judge, f.Name) && (value != nil || f.Nullable) {
-			record[f.Name] = value
-		}
-	}
-	return nil
-}
-
 // warning tells the model what people have corrected, for pages that the recipe cannot read.
 func warning(mistakes []extractor.Mistake) string {
 	if len(mistakes) == 0 {

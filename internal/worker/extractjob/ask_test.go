@@ -259,6 +259,40 @@ func TestFieldsThatTakeJudgementAreAskedWhileTheRestReplays(t *testing.T) {
 	}
 }
 
+func TestJudgedFieldsOfAReplayedPageHaveTheGuardsOfAnyAnswer(t *testing.T) {
+	const pitches = `judge: [pitch]
+schema: {type: object, required: [name, pitch], properties: {name: {type: string}, pitch: {type: [string, "null"], maxLength: 9}}}` + noBrowser
+	r := newRigWith(t, func(s settings.Settings) settings.Settings {
+		return settings.StrongModel.With(settings.Model.With(s, "first"), "second")
+	})
+	s := r.serve(func(i int) (string, string) {
+		reviews := each(60, func(j int) string { return f("<p>Review %d says that it is sturdy and well worth the wait.</p>", j) }, "")
+		return f("<h1>%s</h1>%s<p>Verdict: fine</p>", name(i), reviews), f(`{"name":%q,"pitch":"Buy it"}`, name(i))
+	})
+	r.read(pitches, s.urls(0, 3)...)
+
+	r.answerWith(func(llmtest.Request, string) llmtest.Reply { return found("null") })
+	r.wantFailure(r.run(pitches, s.url(3))[0], fault.ModelUnsure, "no record to judge")
+
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
+		if len(q.User) > 3000 {
+			return llmtest.Error(http.StatusBadRequest, "This model's maximum context length is 750 tokens")
+		} else if !strings.Contains(q.User, "Verdict") {
+			return found(`{"pitch":null}`)
+		}
+		return found(data)
+	})
+	r.wantLast(r.read(pitches, s.url(4)), "replay", "http")
+
+	r.answerWith(func(q llmtest.Request, data string) llmtest.Reply {
+		if q.Body.Get("model").Str == "first" {
+			return found(`{"pitch":"Far too long a pitch"}`)
+		}
+		return found(data)
+	})
+	r.wantLast(r.read(pitches, s.url(5)), "replay", "http")
+}
+
 func TestSelectorsFromTheModelAreNeverUsed(t *testing.T) {
 	r := newRig(t)
 	r.answerWith(func(_ llmtest.Request, data string) llmtest.Reply {
