@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -66,6 +67,21 @@ func TestAClaimWhoseAnswerWasLostIsHandedBack(t *testing.T) {
 	if s := f.status(batch); s.Queued != 2 || s.Running != 1 || f.count(`SELECT sum(crashes)::int FROM rote.jobs`) != 0 {
 		t.Errorf("status %+v", s)
 	}
+}
+
+func TestARepeatWaitsForItsFirstRowBeforeItIsIsolated(t *testing.T) {
+	f := setup(t)
+	onePage := strings.Replace(reading, "{{n}}", "same", 1)
+	batch := f.enqueue(onePage, 2)
+	f.exec(`UPDATE rote.jobs SET crashes = 2, run_at = CASE WHEN same_as IS NULL THEN now() + interval '1 hour' ELSE run_at END`)
+	ghost := f.ghost(batch, echo)
+	if ghost.attempts.Wait(); len(ghost.held) != 1 || len(ghost.isolated) != 0 {
+		t.Fatalf("%d jobs were claimed, and %d hold the isolation that the first row needs", len(ghost.held), len(ghost.isolated))
+	}
+
+	batch = f.enqueue(onePage, 3)
+	f.exec(`UPDATE rote.jobs SET crashes = 2 WHERE batch_id = $1`, batch)
+	f.expect(f.run(batch, echo), "succeeded", "succeeded", "succeeded")
 }
 
 func TestAHandlerThatHangsIsGivenUp(t *testing.T) {

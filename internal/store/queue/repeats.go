@@ -27,8 +27,8 @@ type firstRow struct {
 	dueIn time.Duration
 }
 
-// awaitFirst waits, on whichever worker that runs, for the first row with the job's page. It comes before the handler,
-// so that the job holds no login or lock that the other needs. If that row is not running, the job is put back.
+// awaitFirst waits, on whichever worker that runs, for the first row with the job's page. It comes before all else, so
+// that the job holds no isolation, login or lock that the other needs. If that row is not running, the job is put back.
 func (r *runner) awaitFirst(ctx context.Context, j *Job) (err error) {
 	if j.sameAs == nil || j.Closes || j.batch.keys == nil {
 		return nil

@@ -229,6 +229,9 @@ func (r *runner) attempt(ctx context.Context, j *Job) (outcome Outcome) {
 			outcome = Outcome{Err: fault.New(fault.Internal, "panic: %v", p)}
 		}
 	}()
+	if err := r.awaitFirst(ctx, j); err != nil {
+		return Outcome{Err: err}
+	}
 	if j.crashes >= crashesToSuspect {
 		if err := r.isolate(ctx, j); err != nil {
 			return Outcome{Err: err}
@@ -240,9 +243,6 @@ func (r *runner) attempt(ctx context.Context, j *Job) (outcome Outcome) {
 		} else if verdict != nil {
 			return *verdict
 		}
-	}
-	if err := r.awaitFirst(ctx, j); err != nil {
-		return Outcome{Err: err}
 	}
 	return r.handle(ctx, j)
 }
