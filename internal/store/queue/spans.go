@@ -8,6 +8,7 @@ import (
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/jobs"
 )
 
 // closingReplays is how many replays since its last audit make a batch close with one.
@@ -109,6 +110,8 @@ func (q *Queue) applyAbandonedSpans(ctx context.Context) error {
 type Replay struct {
 	Job       int64
 	StartedAt time.Time
+	// Copy is set if the data was kept from another job, and so was read before StartedAt.
+	Copy bool
 }
 
 // maxReplays is how many of the latest [Queue.Replays] returns.
@@ -116,11 +119,13 @@ const maxReplays = 200_000
 
 // Replays returns what a recipe has replayed since a time, in the order in which the jobs began.
 func (q *Queue) Replays(ctx context.Context, recipe int64, since time.Time) ([]Replay, error) {
-	replays, err := pg.Rows[Replay](ctx, q.db, `SELECT j.id, j.started_at FROM rote.batches b, LATERAL (
-			SELECT id, started_at FROM rote.jobs WHERE id BETWEEN b.id * $4 AND b.id * $4 + b.total AND recipe_id = $1
+	replays, err := pg.Rows[Replay](ctx, q.db, `SELECT j.id, j.started_at, j.copied FROM rote.batches b, LATERAL (
+			SELECT id, started_at, coalesce(kept IN ($5, $6), false) AS copied
+			FROM rote.jobs WHERE id BETWEEN b.id * $4 AND b.id * $4 + b.total AND recipe_id = $1
 				AND finished_at >= $2 AND state = 'succeeded' AND source = 'replay' AND NOT hidden OFFSET 0) j
 		WHERE b.replayed > 0 AND (b.finished_at IS NULL OR b.finished_at >= $2)
-		ORDER BY j.started_at DESC, j.id DESC LIMIT $3`, recipe, since, maxReplays, int64(pg.BatchSpan))
+		ORDER BY j.started_at DESC, j.id DESC LIMIT $3`,
+		recipe, since, maxReplays, int64(pg.BatchSpan), jobs.KeptSamePage, jobs.KeptNotModified)
 	slices.Reverse(replays)
 	return replays, err
 }

@@ -126,6 +126,8 @@ func (s *search) narrow(ctx context.Context, span *cache.Span) (err error) {
 		if s.replays, err = s.queue.Replays(ctx, s.earlier.ID, span.Since); err != nil {
 			return err
 		}
+		// A copy that is right says nothing of what the recipe read at its time, or in the rows before it.
+		s.replays = slices.DeleteFunc(s.replays, func(r queue.Replay) bool { return r.Copy })
 		right = bisect(s.relocate(before, right, -1), s.relocate(before, right+1, len(s.replays)), probe)
 	}
 	switch {

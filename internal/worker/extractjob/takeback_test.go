@@ -49,6 +49,26 @@ func TestASiteThatChangesDuringABatchHasTheLaterPagesReadAgain(t *testing.T) {
 	r.wantCalls(55)
 }
 
+func TestRowsThatRepeatEarlyPagesDoNotHideALaterChange(t *testing.T) {
+	r := newRig(t)
+	var changed atomic.Bool
+	s := r.serve(swappedWhere(func(i int) bool { return changed.Load() || i == 70 && !changed.Swap(true) }))
+	r.read(products+noBrowser, slices.Concat(s.urls(0, 74), s.urls(0, 60), s.urls(0, 60))...)
+}
+
+func TestABatchOfOnlyKeptResultsIsTakenBackByItsClosingAudit(t *testing.T) {
+	r := newRig(t)
+	s := r.serveTagged(swappedWhere(func(i int) bool { return i >= 30 }), byContent)
+	r.read(products+noBrowser, s.urls(0, 30)...)
+	r.run(products+noBrowser, s.urls(30, 40)...)                                                 // misread, between two audits
+	_, err := r.db.Exec(t.Context(), `UPDATE rote.jobs SET memo = (memo::jsonb - 'runs')::json`) // no page is due for its check
+	r.check(err)
+	r.read(products+noBrowser, slices.Concat(s.urls(10, 40), slices.Repeat(s.urls(30, 40), 8))...)
+	if !slices.Contains(r.audits(), cache.AuditRetired) {
+		t.Errorf("the audits are %v", r.audits())
+	}
+}
+
 func TestOnlyTheResultsSinceAChangeBecomeSuspect(t *testing.T) {
 	r := newRig(t)
 	s := r.serve(twoPrices(false))
