@@ -115,8 +115,8 @@ func (c *correctable) findTask() (err error) {
 	return err
 }
 
-// Correct teaches a job's recipe right values of its page, and queues the page again. Only those that differ from what
-// was read become an example, unless none does. A field that the page lacks is given as null.
+// Correct teaches a job's recipe right values of its page, and queues the batch's rows for that page again. Only values
+// that differ from what was read become an example, unless none does. A field that the page lacks is given as null.
 //
 // If any had been read wrongly, the recipe's other results are taken back too, unless keepOthers is set. The batch's
 // other jobs that failed for want of an example are queued again.
@@ -156,7 +156,11 @@ func (a *App) correct(ctx context.Context, job *correctable, given any, keepOthe
 	if err := a.storeCorrection(ctx, job, c, span); err != nil {
 		return done, err
 	}
-	if err := a.Queue.MarkSuspect(ctx, job.ID); err != nil {
+	rows, err := a.Queue.RowsOfPage(ctx, job.ID)
+	if err != nil {
+		return done, err
+	}
+	if err := a.Queue.MarkSuspect(ctx, rows...); err != nil {
 		return done, err
 	}
 	// The span comes first: the retry reopens a finished batch, whose other results would then be read again unasked.
@@ -167,7 +171,7 @@ func (a *App) correct(ctx context.Context, job *correctable, given any, keepOthe
 	if done.Queued += others; err != nil {
 		return done, err
 	}
-	own, err := a.Queue.Retry(ctx, queue.Target(job.ID), queue.Selection{Failed: true, Suspect: true})
+	own, err := a.Queue.Retry(ctx, queue.Target(job.Batch), queue.Selection{Failed: true, Suspect: true, Jobs: rows})
 	done.Queued += own
 	return done, err
 }

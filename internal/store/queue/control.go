@@ -150,6 +150,8 @@ type Selection struct {
 	Failed, InDoubt, Canceled, Suspect bool
 	// Codes keeps only jobs with one of these error codes.
 	Codes []string
+	// Jobs, unless nil, keeps only the jobs with these ids.
+	Jobs []int64
 }
 
 // Retry queues finished jobs again with all their retries, and returns how
@@ -159,6 +161,7 @@ func (q *Queue) Retry(ctx context.Context, t Target, s Selection) (int64, error)
 	return q.change(ctx, t, setQueued+`, finished_at = NULL, finish_order = NULL, intent_at = NULL, retries = 0, crashes = 0,
 		suspect = false, hidden = false, approved = false, `+setEarlier,
 		`(state = 'failed' AND $4 OR state = 'in_doubt' AND $5 OR state = 'canceled' AND $6 OR suspect AND $7)
-		AND (intent_at IS NULL OR $5) AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))`,
-		s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes)
+		AND (intent_at IS NULL OR $5) AND url <> '' AND (coalesce(cardinality($8::text[]), 0) = 0 OR error_code = ANY ($8))
+		AND ($9::bigint[] IS NULL OR id = ANY ($9))`,
+		s.Failed, s.InDoubt, s.Canceled, s.Suspect, s.Codes, s.Jobs)
 }

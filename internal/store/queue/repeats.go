@@ -73,3 +73,11 @@ func (r *runner) readFirst(ctx context.Context, id int64) (*firstRow, error) {
 	first, _ := shared.(*firstRow)
 	return first, pg.Wrap("read the first row with the same page", err)
 }
+
+// RowsOfPage returns a job, and then the others of its batch that the same recipe has read at the same address.
+func (q *Queue) RowsOfPage(ctx context.Context, job int64) ([]int64, error) {
+	base := Target(job).Batch() * pg.BatchSpan
+	others, err := pg.Column[int64](ctx, q.db, `SELECT id FROM rote.jobs WHERE id BETWEEN $2 AND $3 AND id <> $1
+		AND (url, recipe_id) = (SELECT url, recipe_id FROM rote.jobs WHERE id = $1)`, job, base, base+pg.BatchSpan-1)
+	return append([]int64{job}, others...), pg.Wrap("find the rows with the same page", err)
+}

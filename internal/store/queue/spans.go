@@ -34,9 +34,9 @@ func reviewArgs(batches []int64, group []*transition) []any {
 	return []any{batches, ids, recipes, versions, closingReplays}
 }
 
-// MarkSuspect flags one job's result as suspect, so that [Queue.Retry] can run it again.
-func (q *Queue) MarkSuspect(ctx context.Context, job int64) error {
-	_, err := q.change(ctx, Target(job), `suspect = true`, `state = 'succeeded'`)
+// MarkSuspect flags the results of one or more jobs of a batch as suspect, so that [Queue.Retry] can run them again.
+func (q *Queue) MarkSuspect(ctx context.Context, ids ...int64) error {
+	_, err := q.change(ctx, Target(ids[0]/pg.BatchSpan), `suspect = true`, `state = 'succeeded' AND id = ANY ($4)`, ids)
 	return err
 }
 
