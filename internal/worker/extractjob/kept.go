@@ -46,7 +46,7 @@ type memo struct {
 	View string `json:"view,omitempty"`
 	// Basis is a hash of all that the result rests on besides the page and the batch's task.
 	Basis string `json:"basis"`
-	// Runs counts the runs before this one.
+	// Runs goes up by one with each run. It starts at the page's row number, so that pages are checked in different runs.
 	Runs int64 `json:"runs,omitempty"`
 }
 
@@ -74,8 +74,7 @@ func (k *keeper) reuse(ctx context.Context) (_ queue.Outcome, ok bool) {
 	if err := k.recipe.refresh(ctx); err != nil {
 		return k.outcome(nil, err), true
 	}
-	if !k.holds() || k.earlier.FalseValidators || k.recipe.known.Recipe.Outdated() ||
-		(k.job.ID%pg.BatchSpan+k.was.Runs+1)%checkEvery == 0 {
+	if !k.holds() || k.earlier.FalseValidators || k.recipe.known.Recipe.Outdated() || (k.was.Runs+1)%checkEvery == 0 {
 		return queue.Outcome{}, false
 	}
 	if unchanged, err := k.page.Unchanged(ctx, k.was.Validators); !unchanged {
@@ -192,7 +191,7 @@ func (k *keeper) remember(ctx context.Context, o queue.Outcome, r *result) queue
 		next.View = k.view
 	}
 	if o.Kept, o.Reading = r.kept, o.Data; next != (memo{}) && o.Incomplete == "" {
-		if next.Basis = k.basis(r.source); k.earlier != nil {
+		if next.Basis, next.Runs = k.basis(r.source), k.job.ID%pg.BatchSpan; k.earlier != nil {
 			next.Runs = k.was.Runs + 1
 		}
 		o.Memo, _ = json.Marshal(next) // it holds only strings and integers

@@ -246,6 +246,23 @@ func TestASiteWhoseValidatorsAreFalseIsFoundOut(t *testing.T) {
 	}
 }
 
+func TestAPageIsCheckedOnceInSixteenRunsWhereverItsRowIs(t *testing.T) {
+	r := newRig(t)
+	s := r.serveTagged(product, byContent)
+	urls := s.urls(0, 6)
+	r.read(products+noBrowser, urls...)
+	var lastTwo [2][]jobs.Result
+	for run := range 16 {
+		urls = slices.Insert(urls, 0, s.url(6+run))
+		for i, result := range r.read(products+noBrowser, urls...)[len(urls)-2:] {
+			lastTwo[i] = append(lastTwo[i], result)
+		}
+	}
+	for _, runs := range lastTwo {
+		r.wantKept(runs, jobs.KeptNotModified, 15, 15)
+	}
+}
+
 func TestALongBatchOfKeptResultsClosesWithARealAudit(t *testing.T) {
 	r := newRig(t)
 	s := r.serveTagged(product, byContent)
