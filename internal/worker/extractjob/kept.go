@@ -170,15 +170,15 @@ func (k *keeper) judgedBefore(ctx context.Context, p *pageload.Page, r *result) 
 	return true
 }
 
-// remember adds to the outcome of a page that was read what later jobs need to keep it.
+// remember adds to the outcome of a page that was read what later jobs need to keep it. r is nil if the reading failed.
 func (k *keeper) remember(ctx context.Context, o queue.Outcome, r *result) queue.Outcome {
-	if r == nil || !k.ownPage() {
+	if !k.ownPage() {
 		return o
 	}
-	if err := k.checkValidators(ctx, r); err != nil {
+	if err := k.checkValidators(ctx, r, o.Err); err != nil {
 		o.Err = storageFault(err)
 	}
-	if o.Err != nil {
+	if r == nil || o.Err != nil {
 		return o
 	}
 	var next memo
@@ -210,15 +210,15 @@ func withoutValidators(stored json.RawMessage) json.RawMessage {
 	return stored
 }
 
-// checkValidators holds a page that was read in full against its earlier result. If its values have changed and its
-// validators have not, all that the batch has kept of the site is read again, and no more is kept on the site's word.
-func (k *keeper) checkValidators(ctx context.Context, r *result) error {
+// checkValidators holds a page that was read in full against its earlier result. If it has changed and its validators
+// have not, all that the batch has kept of the site is read again, and no more is kept on the site's word.
+func (k *keeper) checkValidators(ctx context.Context, r *result, failure error) error {
 	raw, e := k.page.Raw, k.earlier
 	if e == nil || e.FalseValidators || raw == nil || raw.Validators != k.was.Validators ||
 		raw.Validators == (pageload.Validators{}) || k.recipe.known == nil || k.was.Basis != k.basis(e.Source) {
 		return nil
 	}
-	differences := k.x.Differences(decode(e.Data), r.data)
+	differences := k.changes(r, failure)
 	if len(differences) == 0 {
 		return nil
 	}
@@ -238,6 +238,24 @@ func (k *keeper) checkValidators(ctx context.Context, r *result) error {
 		"kept may have been out of date", reason, listed(differences))
 	_, err := k.queue.ApplySpan(context.WithoutCancel(ctx), span.ID)
 	return err
+}
+
+// unreadable are the faults of a page that was loaded, and gave no record that could be stored.
+var unreadable = []fault.Code{
+	fault.Undecided, fault.NoModel, fault.PinFailed, fault.PinChanged, fault.NoRecord, fault.SchemaMismatch, fault.Invented,
+	fault.ModelUnsure,
+}
+
+// changes says how a reading differs from the earlier result. That the page can no longer be read is a difference, except
+// in a closing audit, where it may be only the model that fails.
+func (k *keeper) changes(r *result, failure error) []string {
+	if r != nil {
+		return k.x.Differences(decode(k.earlier.Data), r.data)
+	}
+	if f := fault.From(failure); f != nil && slices.Contains(unreadable, f.Code) && !k.job.Closes {
+		return []string{"it now fails as " + string(f.Code)}
+	}
+	return nil
 }
 
 // basis is a hash of the question, the corrections and rote's own version, and of the models and their prompts if they

@@ -246,6 +246,22 @@ func TestASiteWhoseValidatorsAreFalseIsFoundOut(t *testing.T) {
 	}
 }
 
+func TestFalseValidatorsAreFoundOutByAPageThatCanNoLongerBeRead(t *testing.T) {
+	r := newRigWithoutModel(t)
+	for code, taught := range map[fault.Code]func(*site) string{
+		fault.PinFailed: func(*site) string { return "\npins: {name: h1, price: .price}" },
+		fault.Undecided: func(s *site) string { return s.examples(100, 101) },
+	} {
+		s := r.serveTagged(product, longAgo)
+		yaml := products + noBrowser + taught(s)
+		r.read(yaml, s.urls(0, 20)...)
+		s.redesign(func(i int) (string, string) { return redesigned(i + 20) })
+		for _, result := range r.run(yaml, s.urls(0, 20)...) {
+			r.wantFailure(result, code, "")
+		}
+	}
+}
+
 func TestAPageIsCheckedOnceInSixteenRunsWhereverItsRowIs(t *testing.T) {
 	r := newRig(t)
 	s := r.serveTagged(product, byContent)

@@ -78,8 +78,11 @@ func (r *Reader) readPinned(
 		o.Data, o.Err, o.Source = nil, err, ""
 		return o
 	}
-	if o = p.outcome(o, reading, page); s.rest != nil || o.Err != nil {
+	if o = p.outcome(o, reading, page); s.rest != nil {
 		return o
+	}
+	if o.Err != nil {
+		return p.keeper.remember(ctx, o, nil)
 	}
 	return p.keeper.remember(ctx, o, &result{page: page, source: FromReplay, data: decode(o.Data), rawOnly: page.Raw})
 }
