@@ -7,7 +7,7 @@ COPY . .
 ARG VERSION=unreleased
 RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 go build -trimpath -o /rote \
-    -ldflags="-s -w -X github.com/rote/rote/internal/cli.release=${VERSION}" ./cmd/rote
+    -ldflags="-s -w -X github.com/rote/rote/internal/settings.release=${VERSION}" ./cmd/rote
 
 FROM debian:bookworm-slim
 RUN apt-get update \

@@ -25,7 +25,7 @@ nfpm() {
 # The model's client is a great deal of generated code that is never busy, so it is not worth optimising.
 build() {
 	CGO_ENABLED=0 GOOS=${1%/*} GOARCH=${1#*/} go build -trimpath -gcflags='github.com/openai/...=-N -l' \
-		-ldflags="-s -w -X github.com/rote/rote/internal/cli.release=v$version" -o "$stage/rote" ./cmd/rote
+		-ldflags="-s -w -X github.com/rote/rote/internal/settings.release=v$version" -o "$stage/rote" ./cmd/rote
 }
 
 # The licences of what is linked in ask to be passed on with it.

@@ -119,7 +119,7 @@ func (a *program) root() *cobra.Command {
 	root.SetHelpCommandGroupID(groups[len(groups)-1].heading)
 	root.SetCompletionCommandGroupID(groups[len(groups)-1].heading)
 	mountHelp(root)
-	root.Version = version()
+	root.Version = settings.Version
 	root.SetVersionTemplate(versionLine())
 	addCompletions(root)
 	return root

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -157,22 +156,8 @@ func (a *program) doctor(ctx context.Context, asJSON bool) (err error) {
 	return err
 }
 
-// release is set by the linker in scripts/release.sh.
-var release string
-
-// version names the release, or else what Go knows of the source that it built.
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "unreleased"
-}
-
 func versionLine() string {
-	return fmt.Sprintf("rote %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("rote %s (%s, %s/%s)\n", settings.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func versionCommand(a *program) *cobra.Command {

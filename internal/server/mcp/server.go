@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
-	"runtime/debug"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rote/rote/internal/app"
+	"github.com/rote/rote/internal/settings"
 )
 
 type server struct {
@@ -34,10 +34,7 @@ const instructions = "rote reads web pages into JSON and fills in forms. It lear
 func Serve(ctx context.Context, a *app.App, w *app.Worker) error {
 	life, end := context.WithCancel(ctx)
 	s := &server{app: a, worker: w, life: life}
-	about := &mcp.Implementation{Name: "rote", Version: "(devel)"}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		about.Version = build.Main.Version
-	}
+	about := &mcp.Implementation{Name: "rote", Version: settings.Version}
 	offered := mcp.NewServer(about, &mcp.ServerOptions{Instructions: instructions})
 	reads := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	add(s, offered, s.extract, &mcp.Tool{Name: "extract", Annotations: reads,

@@ -6,13 +6,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"sync"
 
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/fault"
+	"github.com/rote/rote/internal/settings"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/views"
@@ -267,11 +267,7 @@ func (k *keeper) basis(source string) string {
 		for _, m := range k.models {
 			models = append(models, m.Identity())
 		}
-		var version string
-		if build, ok := debug.ReadBuildInfo(); ok {
-			version = build.Main.Version
-		}
-		b.replayed = digest(version, k.task.Extract, k.task.Schema)
+		b.replayed = digest(settings.Version, k.task.Extract, k.task.Schema)
 		b.asked = digest(b.replayed, k.hasModel, models, k.asker.panel.Prompts(), k.whole.Prompt(), k.judged.Prompt())
 	})
 	basis := b.replayed

@@ -164,6 +164,21 @@ func TestAKeptResultDoesNotOutliveItsReasons(t *testing.T) {
 	}
 }
 
+// It changes a global, so it must not run in parallel as other rigs do.
+func TestAnotherVersionOfRoteKeepsNothing(t *testing.T) {
+	r := &rig{T: t}
+	r.db, _ = testenv.Database(t)
+	r.queue = queue.New(r.db)
+	s := r.serveTagged(product, byContent)
+	defer func(was string) { settings.Version = was }(settings.Version)
+	for run, version := range []string{"v1.0.0", "v1.0.0", "v1.0.1"} {
+		settings.Version = version
+		r.useWorker(settings.AllowHosts.With(settings.Home.With(settings.Settings{}, t.TempDir()), []string{"127.0.0.1"}))
+		results := r.read(products+noBrowser+"\npins: {name: h1, price: .price}", s.urls(0, 3)...)
+		r.wantKept(results, jobs.KeptNotModified, run%2*3, run%2*3)
+	}
+}
+
 func TestSuspectResultsAndRetriesAreReadAfresh(t *testing.T) {
 	r := newRig(t)
 	s := r.serveTagged(product, byContent)
