@@ -32,7 +32,7 @@ func (l *loader) storeChain(ctx context.Context, tx pgx.Tx, t *task.Task) (last 
 	for recurs := o.Recurring; t.Then != nil; t = t.Then {
 		next := t.Then
 		stored, err := json.Marshal(next)
-		if recurs = recurs && !t.HandsOnData(); err == nil {
+		if recurs = recurs && !t.DecidesRows(); err == nil {
 			last, err = pg.Value[int64](ctx, tx, `INSERT INTO rote.batches
 				(name, task, queue, priority, browser, resend, attended, source_batch, handover, max_rows)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', nullif($9::bigint, 0)) RETURNING id`, next.Name,

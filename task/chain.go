@@ -60,8 +60,18 @@ func (t *Task) ChainVariables() []string {
 // HandsOnData reports whether the next task's rows depend on what this one finds, and not only on its rows.
 func (t *Task) HandsOnData() bool {
 	h := t.handover
-	return t.Then != nil && h != nil &&
-		(len(h.fromData) > 0 || h.records != nil || t.Crawl != nil || slices.Contains(h.special, pageURLName))
+	return t.Then != nil && h != nil && (len(h.fromData) > 0 || h.records != nil || t.Crawl != nil || len(t.Filter) > 0 ||
+		slices.Contains(h.special, pageURLName))
+}
+
+// DecidesRows reports whether the task [Task.HandsOnData], or may keep a row from the next by a check or a step.
+// The next task's rows are then records that were found, which a schedule must not send again at each tick.
+func (t *Task) DecidesRows() bool {
+	stops := len(t.Checks) > 0
+	for s := range AllSteps(t.Steps) {
+		stops = stops || s.Skip != "" || s.Fail != ""
+	}
+	return t.HandsOnData() || t.Then != nil && stops
 }
 
 func (t *Task) checkChain() (err error) {

@@ -104,7 +104,7 @@ func datedRows(t *task.Task, rows app.RowSeq, most int) (all []task.Row, err err
 // warnIfKeyless says what follows from a task that enters records which have no name.
 func (a *program) warnIfKeyless(t *task.Task) {
 	for link := range t.Chain() {
-		if next := link.Then; link.HandsOnData() && next.Sends() && next.Key == "" {
+		if next := link.Then; link.DecidesRows() && next.Sends() && next.Key == "" {
 			a.say("%s has no `key`, so it knows a record again only by its values: one that has changed since "+
 				"an earlier run is sent as new.", next.Name)
 		}

@@ -134,12 +134,26 @@ func TestWhatAFormDidNotReadIsNotHandedOnAsBlank(t *testing.T) {
 
 func TestAScheduleSendsAgainOnlyTheRowsThatItWasGiven(t *testing.T) {
 	f := setup(t)
-	for value, resent := range map[string]int{"n": 1, "page_url": 0} {
-		first := strings.Replace(reading, "{n: ", "{other: ", 1)
-		last := f.enqueue(first+"then: {name: "+value+"-task, url: 'https://erp.example/', steps: [{act: 'Enter {{"+value+"}}'}]}",
+	reads := strings.Replace(reading, "{n: ", "{other: ", 1)
+	looks := func(step string) string {
+		return strings.Replace(acting, "{act: Save}", step, 1) + "repeatable: true\n"
+	}
+	for name, c := range map[string]struct {
+		first, value string
+		resent       int
+	}{
+		"column":  {reads, "n", 1},
+		"page":    {reads, "page_url", 0},
+		"filter":  {reads + "filter: other == 'delivered'\n", "n", 0},
+		"check":   {reads + "check: other == 'delivered'\n", "n", 0},
+		"steps":   {looks("{click: Track}"), "n", 1},
+		"skip":    {looks("{if: On its way, skip: not yet}"), "n", 0},
+		"failure": {looks("{if: Delivered, click: Details, else: [{fail: not yet}]}"), "n", 0},
+	} {
+		last := f.enqueue(c.first+"then: {name: "+name+"-task, url: 'https://erp.example/', steps: [{act: 'Enter {{"+c.value+"}}'}]}",
 			1, jobs.Options{Recurring: true})
-		if n := f.count(`SELECT count(*) FROM rote.batches WHERE id = $1 AND resend`, last); n != resent {
-			t.Errorf("with {{%s}}, %d batches send again", value, n)
+		if n := f.count(`SELECT count(*) FROM rote.batches WHERE id = $1 AND resend`, last); n != c.resent {
+			t.Errorf("%s: %d batches send again", name, n)
 		}
 	}
 }
