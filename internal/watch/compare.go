@@ -49,8 +49,6 @@ type comparison struct {
 	stored  *series.Series
 	health  health
 	outcome Outcome
-	// missedBefore holds the last run's misses, by page.
-	missedBefore map[id]series.Miss
 }
 
 // Compare takes a run into its series, and waits for any other that is being
@@ -110,7 +108,9 @@ func (c *comparison) compare(ctx context.Context, tx pg.Tx) (err error) {
 // readJobs scans the batch and, if the task is watched, adds its records to the series' run.
 func (c *comparison) readJobs(ctx context.Context, tx pg.Tx) (err error) {
 	if c.watched {
-		err = c.stored.BeginRun(ctx)
+		if c.missedBefore, err = c.stored.TakeMisses(ctx); err == nil {
+			err = c.stored.BeginRun(ctx)
+		}
 	}
 	for read := int64(0); err == nil; {
 		var chunk []queue.StoredJob
@@ -133,22 +133,33 @@ func (c *comparison) compareMisses(ctx context.Context, tx pg.Tx) (gonePages []i
 			return nil, err
 		}
 	}
-	if c.missedBefore, err = c.stored.TakeMisses(ctx); err != nil {
-		return nil, err
-	}
 	had, err := c.stored.HadRecords(ctx, slices.Collect(maps.Keys(c.misses)))
 	if err != nil {
 		return nil, err
 	}
 	misses, gonePages := c.judgeMisses(had, c.Batch == c.stored.LastBatch)
-	if err := c.stored.AddMisses(ctx, misses); err != nil || !c.crawls {
-		return gonePages, err
+	if c.crawls {
+		limit, err := crawls.LimitReached(ctx, tx, c.Batch)
+		if err != nil {
+			return nil, err
+		} else if limit != "" {
+			c.markPartial("the crawl reached %s", limit)
+		}
+		c.markListings(misses)
 	}
-	limit, err := crawls.LimitReached(ctx, tx, c.Batch)
-	if limit != "" {
-		c.markPartial("the crawl reached %s", limit)
+	return gonePages, c.stored.AddMisses(ctx, misses)
+}
+
+// markListings adds a mark for each listing that was read. A partial run keeps the earlier marks too.
+func (c *comparison) markListings(misses map[id]series.Miss) {
+	for _, page := range c.listings {
+		misses[ledMark(page)] = series.Miss{Kind: led}
 	}
-	return gonePages, err
+	for mark, m := range c.missedBefore {
+		if m.Kind == led && c.partial != "" && !c.outcome.Baseline {
+			misses[mark] = m
+		}
+	}
 }
 
 // judgeMisses decides what each page without records means; had is from [series.Series.HadRecords]. A batch that
@@ -157,11 +168,13 @@ func (c *comparison) judgeMisses(had map[id]bool, again bool) (misses map[id]ser
 	misses = map[id]series.Miss{}
 	for page, m := range c.misses {
 		live, ever := had[page]
-		confirmed := m.kind != failed && c.missedBefore[page].Kind == m.kind && !again
+		before, missed := c.missedBefore[page]
+		confirmed := m.kind != failed && before.Kind == m.kind && !again
+		listing := !ever && (m.start || c.missedBefore[ledMark(page)].Kind == led) // and not merely a dead link
 		switch {
 		case m.kind == failed && (live || m.leads || c.listed):
 			c.markPartial("some pages failed")
-		case m.kind == gone && m.leads && (!ever || !confirmed):
+		case m.kind == gone && m.leads && (listing || !confirmed):
 			c.markPartial("a listing was not found")
 		case m.kind != failed && !confirmed && (live || m.leads):
 			c.markPartial("a page is blank or not found, which may be a glitch")
@@ -172,11 +185,8 @@ func (c *comparison) judgeMisses(had map[id]bool, again bool) (misses map[id]ser
 			m.tally.jobs--
 			m.tally.failed--
 		}
-		unread := m.kind != blank && (c.outcome.Baseline || c.missedBefore[page].Unread)
-		misses[page] = series.Miss{Kind: m.kind, Unread: unread}
-		if unread && m.leads { // and so are the pages that it links to
-			misses[m.origin] = series.Miss{Kind: failed, Unread: true}
-		}
+		unread := c.outcome.Baseline || before.Unread || c.opened[m.origin] && !ever && !missed
+		misses[page] = series.Miss{Kind: m.kind, Unread: unread && m.kind != blank}
 	}
 	return misses, gonePages
 }
@@ -221,8 +231,8 @@ func (c *comparison) reportDifferent(records []series.Record) (edited []series.R
 	for _, r := range records {
 		data := gjson.ParseBytes(r.Data)
 		if r.Old == nil || r.Removed {
-			// A page that has failed since the baseline may have held the record all along.
-			unread := r.Old == nil && (c.missedBefore[r.Page].Unread || c.missedBefore[r.Origin].Unread)
+			// A page that has failed since the baseline may have held the record, or led to it, all along.
+			unread := r.Old == nil && (c.missedBefore[r.Page].Unread || c.opened[r.Origin])
 			if !unread && c.wants(series.Added, data, r.Removed) {
 				changes = append(changes, c.change(series.Added, r, nil))
 			}

@@ -19,15 +19,19 @@ const (
 	failed = ""
 	blank  = "blank"
 	gone   = "gone"
+	// led is no miss. It is stored under [ledMark] for a listing that was read, to tell it from a dead link if it is lost.
+	led = "led"
 )
+
+func ledMark(page id) id { return hash(led, string(page[:])) }
 
 // A miss is a page that gave no record.
 type miss struct {
 	kind  string
 	tally *tally
-	// leads is set for a page of a crawl whose links are followed.
-	leads  bool
-	origin id
+	// leads is set for a page of a crawl whose links are followed, and start for a row's own page.
+	leads, start bool
+	origin       id
 }
 
 // A tally counts one host's jobs.
@@ -40,6 +44,13 @@ type tally struct {
 type scan struct {
 	*rules
 
+	// missedBefore holds the last run's misses, by page.
+	missedBefore map[id]series.Miss
+	// listings are the pages without records that led to others.
+	listings []id
+	// opened holds the input rows of which a page led to others, after it had failed ever since the baseline.
+	opened map[id]bool
+
 	misses map[id]miss
 	hosts  map[string]*tally
 	// found counts the records, and filled those that have a value in each field.
@@ -50,7 +61,9 @@ type scan struct {
 }
 
 func newScan(t *task.Task) *scan {
-	return &scan{rules: newRules(t), misses: map[id]miss{}, hosts: map[string]*tally{}, filled: map[string]int64{}}
+	return &scan{
+		rules: newRules(t), opened: map[id]bool{}, misses: map[id]miss{}, hosts: map[string]*tally{}, filled: map[string]int64{},
+	}
 }
 
 // add counts jobs, and returns their records and the ids of their input rows.
@@ -83,18 +96,25 @@ func (s *scan) count(j queue.StoredJob, page, origin id) []gjson.Result {
 	if s.hosts[host] == nil {
 		s.hosts[host] = new(tally)
 	}
-	m := miss{tally: s.hosts[host], leads: s.crawls && crawl.Leads(j.Meta), origin: origin}
+	m := miss{tally: s.hosts[host], leads: s.crawls && crawl.Leads(j.Meta), start: len(j.Meta) == 0, origin: origin}
 	switch j.State {
 	case jobs.Succeeded:
 		m.tally.jobs++
 		if m.kind = blank; j.Incomplete != "" {
 			s.markPartial("the list of job %d is incomplete", j.ID)
 		}
-		if j.Hidden && !crawl.DeadEnd(j.Data) { // a listing that led to other pages
-			return nil
+		ledOn := m.leads && (!j.Hidden || !crawl.DeadEnd(j.Data))
+		if ledOn && s.missedBefore[page].Unread {
+			s.opened[origin] = true
 		}
 		if records := s.records(j.Data); !j.Hidden && len(records) > 0 {
 			return records
+		}
+		if ledOn {
+			s.listings = append(s.listings, page)
+		}
+		if j.Hidden && !crawl.DeadEnd(j.Data) { // a listing that led to other pages
+			return nil
 		}
 		if j.Filtered { // the page was read well, so records that it had before have left the selection
 			return nil

@@ -31,6 +31,7 @@ func check(t *testing.T, err error) {
 // run stores a finished batch and returns what was told of it. Its pages are
 // separated by " | ". Each is JSON, which a final ~ marks as incomplete, or an
 // error code. Pages are on one host, unless they start with another's letter.
+// In a crawl, the first page has led to the others, and one with "links" is a listing.
 func run(t *testing.T, db *pgxpool.Pool, parsed *task.Task, pages string) string {
 	t.Helper()
 	ctx := t.Context()
@@ -48,8 +49,9 @@ func run(t *testing.T, db *pgxpool.Pool, parsed *task.Task, pages string) string
 	_, err = db.Exec(ctx, `UPDATE rote.jobs SET finished_at = now(), finish_order = id,
 			state = CASE WHEN o ~ '^[[{]' THEN 'succeeded' WHEN o = 'in_doubt' THEN 'in_doubt' ELSE 'failed' END::rote.job_state,
 			data = CASE WHEN o ~ '^[[{]' THEN rtrim(o, '~')::json END, error_code = CASE WHEN o !~ '^[[{]' THEN o END,
-			incomplete = CASE WHEN o ~ '~$' THEN 'cut' END
-		FROM unnest($2::text[]) WITH ORDINALITY AS u(o, n) WHERE id = $1::bigint * 1000000000 + n`, receipt.Batch, outcomes)
+			incomplete = CASE WHEN o ~ '~$' THEN 'cut' END, hidden = o ~ '"links"',
+			input = CASE WHEN $3 THEN '{}' ELSE input END, meta = CASE WHEN $3 AND n > 1 THEN '{"leads":true}'::json END
+		FROM unnest($2::text[]) WITH ORDINALITY AS u(o, n) WHERE id = $1::bigint * 1000000000 + n`, receipt.Batch, outcomes, parsed.Crawl != nil)
 	check(t, err)
 	check(t, Due(ctx, db, 0))
 	check(t, Due(ctx, db, 0)) // which must add nothing
@@ -72,6 +74,7 @@ func run(t *testing.T, db *pgxpool.Pool, parsed *task.Task, pages string) string
 
 func TestWhatIsTold(t *testing.T) {
 	const a, b, c = `{"id":"a","price":1}`, `{"id":"b","price":2}`, `{"id":"c","price":3}`
+	const crawl, links = single + "crawl: {match: /p/*, through: '*'}\nwatch:", `{"links":1} | `
 	priced := func(price any) string { return fmt.Sprintf(`{"id":"a","price":%v}`, price) }
 	for name, story := range map[string]struct {
 		task string
@@ -103,6 +106,26 @@ func TestWhatIsTold(t *testing.T) {
 		}},
 		"a page that failed in the baseline": {single + "watch:", [][2]string{
 			{a + " | page_timeout", ""}, {a + " | " + b + " | " + c, "+ /2 " + c},
+		}},
+		"a dead link": {crawl, [][2]string{
+			{links + "not_found | " + a, ""},
+			{links + "not_found | " + a + " | " + b, "+ /3 " + b},
+			{links + "not_found | " + a, "- /3 " + b},
+		}},
+		"a dead link that is new": {crawl, [][2]string{
+			{links + a + " | " + b, ""},
+			{links + a + " | " + b + " | not_found", ""},
+			{links + a + " | " + links + "not_found", "- /2 " + b},
+		}},
+		"a listing that is lost": {crawl, [][2]string{
+			{links + links + a, ""}, {links + "not_found", ""}, {links + "not_found", ""}, {links + "not_found", ""},
+			{links + links + a, ""},
+		}},
+		"a listing that failed in the baseline": {crawl, [][2]string{
+			{links + "page_timeout | " + a, ""},
+			{links + links + a + " | " + b + " | page_timeout", ""},
+			{links + links + a + " | " + b + " | " + c, ""},
+			{links + links + a + " | " + b + " | " + c + " | " + priced(9), "+ /5 " + priced(9)},
 		}},
 		"failing is told once": {single + "watch:", [][2]string{
 			{a, ""}, {"blocked", `task.failing {"task":true,"code":"blocked"}`}, {"blocked", ""}, {a, `task.recovered {"task":true}`},

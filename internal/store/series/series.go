@@ -50,7 +50,7 @@ func Delete(ctx context.Context, tx pgx.Tx, name string) error {
 	return pg.Exec(ctx, tx, `DELETE FROM rote.series WHERE name = $1`, name)
 }
 
-// A Miss is a page that gave no record in a run.
+// A Miss is a page that gave no record in a run. Package watch names the kinds.
 type Miss struct {
 	Kind string
 	// Unread is set if the page has failed ever since the baseline.
