@@ -195,8 +195,8 @@ func (c *comparison) judgeMisses(had map[id]bool, again bool) (misses map[id]ser
 func (c *comparison) canCompare() bool {
 	anyFailed := slices.ContainsFunc(slices.Collect(maps.Values(c.misses)), func(m miss) bool { return m.kind != blank })
 	switch {
-	case slices.ContainsFunc(c.outcome.Began.Fields, c.identifies):
-		c.outcome.Partial = "a field that identifies the records is empty"
+	case slices.ContainsFunc(c.health.Fields, c.identifies):
+		c.outcome.Summary = series.Summary{Partial: "a field that identifies the records is empty"}
 	case c.outcome.Baseline && c.found == 0 && anyFailed:
 		c.outcome.Summary = series.Summary{Partial: "no page has been read yet"}
 	}

@@ -113,7 +113,7 @@ func TestRunsThatAreNotCompared(t *testing.T) {
 	} {
 		run, _ := start(t, listed+"watch: {key: id}")
 		run.add([]queue.StoredJob{job("x/1", c.outcome)})
-		run.outcome.Baseline, run.outcome.Began.Fields = c.baseline, c.emptied
+		run.outcome.Baseline, run.health.Fields = c.baseline, c.emptied
 		if run.canCompare() != (c.want.Partial == "") || run.outcome.Summary != c.want {
 			t.Errorf("%+v: got %+v", c, run.outcome.Summary)
 		}

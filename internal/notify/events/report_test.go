@@ -139,6 +139,10 @@ func TestWhatIsTold(t *testing.T) {
 		"a field goes empty": {single + "watch:", [][2]string{
 			{a, ""}, {priced("null"), `task.failing {"fields":["price"]}`}, {priced("null"), ""}, {a, `task.recovered {"fields":["price"]}`},
 		}},
+		"the key goes empty": {listed + "watch: {key: id}", [][2]string{
+			{"[" + a + "]", ""}, {`[{"price":1}]`, `task.failing {"fields":["id"]}`}, {`[{"price":1}]`, ""},
+			{"[" + priced(2) + "]", `~ id="a" price: 1 → 2; task.recovered {"fields":["id"]}`},
+		}},
 		"small moves add up": {single + "watch: {thresholds: {price: {by_percent: 10, below: 100}}}", [][2]string{
 			{priced(100), ""}, {priced(95), ""}, {priced(90), "~ /0 price: 100 → 90"}, {priced(120), ""},
 		}},
