@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -30,9 +31,19 @@ func export(m *outbox.Delivery, path string) (schedule string, format output.For
 	return event.Data.Schedule, format, err
 }
 
+// writeResults fails unless it has written the whole of a finished batch.
+func (s *Sender) writeResults(ctx context.Context, m *outbox.Delivery, w io.Writer, format output.Format) error {
+	return m.WhileFinished(ctx, func() error {
+		return output.Export(ctx, s.db, m.Batch, jobs.Query{InputOrder: true}, w, format)
+	})
+}
+
 func (s *Sender) writeFile(ctx context.Context, m *outbox.Delivery, path string) error {
 	_, format, err := export(m, path)
 	if err != nil {
+		return err
+	}
+	if err := m.AwaitTurn(ctx); err != nil {
 		return err
 	}
 	f, err := output.Open(ctx, s.settings, path, format)
@@ -40,7 +51,7 @@ func (s *Sender) writeFile(ctx context.Context, m *outbox.Delivery, path string)
 		return err
 	}
 	defer f.Close()
-	if err := output.Export(ctx, s.db, m.Batch, jobs.Query{InputOrder: true}, f, format); err != nil {
+	if err := s.writeResults(ctx, m, f, format); err != nil {
 		return err
 	}
 	return f.Commit()
@@ -61,7 +72,7 @@ func (s *Sender) feedPipe(ctx context.Context, m *outbox.Delivery, command strin
 	if err := os.Remove(results.Name()); err != nil {
 		return err
 	}
-	if err := output.Export(ctx, s.db, m.Batch, jobs.Query{InputOrder: true}, results, format); err != nil {
+	if err := s.writeResults(ctx, m, results, format); err != nil {
 		return err
 	}
 	if _, err := results.Seek(0, 0); err != nil {

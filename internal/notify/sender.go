@@ -104,10 +104,14 @@ func (s *Sender) attempt(ctx context.Context, m *outbox.Delivery) error {
 	result := s.send(held, m)
 	stopped := held.Err() != nil
 	release()
-	if result == nil {
+	switch {
+	case result == nil:
 		return m.Sent(ctx)
-	} else if stopped {
+	case stopped:
 		return m.Release(ctx)
+	case errors.Is(result, outbox.ErrOutdated):
+		s.log.Info().Err(result).Int64("batch", m.Batch).Str("target", outbox.Describe(m.Target)).Msg("dropped")
+		return m.Drop(ctx)
 	}
 	s.log.Warn().Err(result).Int64("batch", m.Batch).Str("target", outbox.Describe(m.Target)).
 		Msg("not delivered; see `rote notifications`")

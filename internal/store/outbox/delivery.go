@@ -1,15 +1,18 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/store/lease"
 	"github.com/rote/rote/internal/store/pg"
 )
@@ -69,6 +72,55 @@ func (d *Delivery) Release(ctx context.Context) error {
 // Failed records why the attempt failed, and how long to wait for the next. With a nil wait, there is no next.
 func (d *Delivery) Failed(ctx context.Context, cause error, wait *time.Duration) error {
 	return d.set(ctx, `error = $3, next_at = now() + $4::interval`, pg.Text(cause.Error()), wait)
+}
+
+// ErrOutdated means that another message stands for this one, which should be dropped.
+var ErrOutdated = errors.New("the results are out of date")
+
+// Drop deletes the message.
+func (d *Delivery) Drop(ctx context.Context) error {
+	return pg.Exec(ctx, d.db, `DELETE FROM rote.outbox WHERE id = $1 AND attempts = $2`, d.ID, d.Attempts)
+}
+
+// WhileFinished calls read, and fails unless the message's batch was finished all the while. For one that
+// is open again, the error is [ErrOutdated], since its next finish posts another message.
+func (d *Delivery) WhileFinished(ctx context.Context, read func() error) error {
+	finished := func() (time.Time, error) {
+		at, err := pg.Value[*time.Time](ctx, d.db, `SELECT finished_at FROM rote.batches WHERE id = $1`, d.Batch)
+		if err != nil || at == nil {
+			return time.Time{}, cmp.Or(err, fmt.Errorf("%w: the batch is running again", ErrOutdated))
+		}
+		return *at, nil
+	}
+	before, err := finished()
+	if err != nil {
+		return err
+	}
+	if err := read(); err != nil {
+		return err
+	}
+	after, err := finished()
+	if err == nil && !after.Equal(before) {
+		return errors.New("the batch changed while its results were read")
+	}
+	return err
+}
+
+// AwaitTurn is for a target that each message overwrites. It returns [ErrOutdated] if there is a later message for it,
+// and otherwise waits for the attempts at earlier ones. As each sender has claimed its message before it looks, of two
+// that overlap either the earlier gives way or the later waits.
+func (d *Delivery) AwaitTurn(ctx context.Context) error {
+	const others = `SELECT EXISTS (SELECT FROM rote.outbox own JOIN rote.outbox o USING (target) WHERE own.id = $1 AND `
+	later, err := pg.Value[bool](ctx, d.db, others+`(o.batch_id, o.created_at) > (own.batch_id, own.created_at)
+		AND o.batch_id >= $2)`, d.ID, d.Batch)
+	if err != nil || later {
+		return cmp.Or(err, fmt.Errorf("%w: a later run takes their place", ErrOutdated))
+	}
+	return clock.Poll(ctx, 100*time.Millisecond, func() (bool, error) {
+		claimed, err := pg.Value[bool](ctx, d.db, others+`(o.batch_id, o.created_at) < (own.batch_id, own.created_at)
+			AND o.next_at > now() AND o.attempts > 0 AND o.error IS NULL)`, d.ID)
+		return !claimed, err
+	})
 }
 
 // set outlasts ctx, since what was sent must be recorded even by a worker that is stopping.
