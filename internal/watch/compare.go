@@ -49,6 +49,8 @@ type comparison struct {
 	stored  *series.Series
 	health  health
 	outcome Outcome
+	// takenBack holds the pages whose results in the last run have been found wrong since it was compared.
+	takenBack map[id]bool
 }
 
 // Compare takes a run into its series, and waits for any other that is being
@@ -91,6 +93,9 @@ func (c *comparison) compare(ctx context.Context, tx pg.Tx) (err error) {
 	}
 	var gonePages []id
 	if c.watched {
+		if err := c.distrustLastRun(ctx, tx); err != nil {
+			return err
+		}
 		if gonePages, err = c.compareMisses(ctx, tx); err != nil {
 			return err
 		}
@@ -123,6 +128,25 @@ func (c *comparison) readJobs(ctx context.Context, tx pg.Tx) (err error) {
 		}
 	}
 	return err
+}
+
+// distrustLastRun keeps the results that were taken back from being compared with, so that a right value
+// does not pass for a change. The last run is this one if it has been read again.
+func (c *comparison) distrustLastRun(ctx context.Context, tx pg.Tx) error {
+	if c.allRows {
+		return nil
+	}
+	c.takenBack = map[id]bool{}
+	err := queue.TakenBack(ctx, tx, c.stored.LastBatch, c.Batch == c.stored.LastBatch, func(url string, input []byte) {
+		page := c.page(url, input)
+		if m, missed := c.missedBefore[page]; !missed || m.Kind == blank { // or the result was never taken in
+			c.takenBack[page] = true
+		}
+	})
+	if err != nil || len(c.takenBack) == 0 {
+		return err
+	}
+	return c.stored.Distrust(ctx, slices.Collect(maps.Keys(c.takenBack)))
 }
 
 // compareMisses starts a new baseline if one is needed, replaces the last
@@ -185,7 +209,7 @@ func (c *comparison) judgeMisses(had map[id]bool, again bool) (misses map[id]ser
 			m.tally.jobs--
 			m.tally.failed--
 		}
-		unread := c.outcome.Baseline || before.Unread || c.opened[m.origin] && !ever && !missed
+		unread := c.outcome.Baseline || before.Unread || c.takenBack[page] || c.opened[m.origin] && !ever && !missed
 		misses[page] = series.Miss{Kind: m.kind, Unread: unread && m.kind != blank}
 	}
 	return misses, gonePages
@@ -233,9 +257,12 @@ func (c *comparison) reportDifferent(records []series.Record) (edited []series.R
 		if r.Old == nil || r.Removed {
 			// A page that has failed since the baseline may have held the record, or led to it, all along.
 			unread := r.Old == nil && (c.missedBefore[r.Page].Unread || c.opened[r.Origin])
-			if !unread && c.wants(series.Added, data, r.Removed) {
+			if !unread && !c.takenBack[r.Page] && c.wants(series.Added, data, r.Removed) {
 				changes = append(changes, c.change(series.Added, r, nil))
 			}
+			continue
+		}
+		if r.Distrusted {
 			continue
 		}
 		fields, kept := c.differences(gjson.ParseBytes(r.Old), data, c.health.Fields)
@@ -253,7 +280,7 @@ func (c *comparison) reportDifferent(records []series.Record) (edited []series.R
 func (c *comparison) reportLost(kind series.Kind, records []series.Record) error {
 	var changes []series.Change
 	for _, r := range records {
-		if kind == series.Gone || c.wants(kind, gjson.ParseBytes(r.Data), true) {
+		if kind == series.Gone || !r.Distrusted && c.wants(kind, gjson.ParseBytes(r.Data), true) {
 			changes = append(changes, c.change(kind, r, nil))
 		}
 	}

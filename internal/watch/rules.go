@@ -150,6 +150,14 @@ func origin(input task.Row) id {
 	return hash(parts...)
 }
 
+// page identifies a job from run to run.
+func (r *rules) page(url string, input task.Row) id {
+	if r.byInput {
+		return origin(input)
+	}
+	return hash(url)
+}
+
 // key identifies a record among those of its host, so it may move between pages.
 func (r *rules) key(from series.Record, record gjson.Result) id {
 	parts := []string{task.Host(from.URL)}

@@ -69,11 +69,9 @@ func newScan(t *task.Task) *scan {
 // add counts jobs, and returns their records and the ids of their input rows.
 func (s *scan) add(chunk []queue.StoredJob) (records []series.Record, origins []id) {
 	for _, j := range chunk {
-		r := series.Record{Page: hash(j.URL), Origin: origin(j.Input), URL: j.URL, Input: j.Input}
-		if s.byInput {
-			r.Page = r.Origin
-		} else if !s.crawls {
-			r.Origin = r.Page
+		r := series.Record{Page: s.page(j.URL, j.Input), URL: j.URL, Input: j.Input}
+		if r.Origin = r.Page; s.crawls {
+			r.Origin = origin(j.Input)
 		}
 		origins = append(origins, r.Origin)
 		for _, data := range s.count(j, r.Page, r.Origin) {

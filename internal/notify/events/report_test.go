@@ -1,6 +1,7 @@
 package events
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rote/rote/internal/store/pg"
+	"github.com/rote/rote/internal/store/queue"
 	"github.com/rote/rote/internal/store/reports"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
@@ -34,7 +37,6 @@ func check(t *testing.T, err error) {
 // In a crawl, the first page has led to the others, and one with "links" is a listing.
 func run(t *testing.T, db *pgxpool.Pool, parsed *task.Task, pages string) string {
 	t.Helper()
-	ctx := t.Context()
 	var rows []map[string]string
 	outcomes := strings.Split(pages, " | ")
 	for i, page := range outcomes {
@@ -44,23 +46,29 @@ func run(t *testing.T, db *pgxpool.Pool, parsed *task.Task, pages string) string
 		}
 		rows = append(rows, map[string]string{"url": fmt.Sprintf("https://%s.example/%d", host, i), "parcel": fmt.Sprint("P", i)})
 	}
-	receipt, err := jobs.New(db).Enqueue(ctx, parsed, jobs.Rows(rows...), jobs.Options{})
+	receipt, err := jobs.New(db).Enqueue(t.Context(), parsed, jobs.Rows(rows...), jobs.Options{})
 	check(t, err)
-	_, err = db.Exec(ctx, `UPDATE rote.jobs SET finished_at = now(), finish_order = id,
+	_, err = db.Exec(t.Context(), `UPDATE rote.jobs SET finished_at = now(), finish_order = id,
 			state = CASE WHEN o ~ '^[[{]' THEN 'succeeded' WHEN o = 'in_doubt' THEN 'in_doubt' ELSE 'failed' END::rote.job_state,
 			data = CASE WHEN o ~ '^[[{]' THEN rtrim(o, '~')::json END, error_code = CASE WHEN o !~ '^[[{]' THEN o END,
 			incomplete = CASE WHEN o ~ '~$' THEN 'cut' END, hidden = o ~ '"links"',
 			input = CASE WHEN $3 THEN '{}' ELSE input END, meta = CASE WHEN $3 AND n > 1 THEN '{"leads":true}'::json END
 		FROM unnest($2::text[]) WITH ORDINALITY AS u(o, n) WHERE id = $1::bigint * 1000000000 + n`, receipt.Batch, outcomes, parsed.Crawl != nil)
 	check(t, err)
+	return toldOf(t, db, receipt.Batch)
+}
+
+func toldOf(t *testing.T, db *pgxpool.Pool, batch int64) string {
+	t.Helper()
+	ctx := t.Context()
 	check(t, Due(ctx, db, 0))
 	check(t, Due(ctx, db, 0)) // which must add nothing
 
-	found, _ := db.Query(ctx, `SELECT type || coalesce(' ' || (payload->'data'->>'trouble'), '') FROM rote.outbox WHERE batch_id = $1 ORDER BY created_at`, receipt.Batch)
+	found, _ := db.Query(ctx, `SELECT type || coalesce(' ' || (payload->'data'->>'trouble'), '') FROM rote.outbox WHERE batch_id = $1 ORDER BY created_at`, batch)
 	told, err := pgx.CollectRows(found, pgx.RowTo[string])
 	check(t, err)
 	var changes []string
-	for c, err := range reports.Changes(ctx, db, receipt.Batch) {
+	for c, err := range reports.Changes(ctx, db, batch) {
 		check(t, err)
 		changes = append(changes, strings.ReplaceAll(c.String(), "https://a.example", ""))
 	}
@@ -168,6 +176,56 @@ func TestWhatIsTold(t *testing.T) {
 					t.Errorf("run %d told: %s\nwant: %s", i+1, got, step[1])
 				}
 			}
+		})
+	}
+}
+
+func TestAResultThatWasTakenBackIsNoBaseline(t *testing.T) {
+	for name, c := range map[string]struct {
+		task, page       string
+		reread, failsNow bool
+	}{
+		"suspect":                 {task: single + "watch:", page: "%s"},
+		"suspect, and then fails": {task: single + "watch:", page: "%s", failsNow: true},
+		"corrected":               {task: single + "watch:", page: "%s", reread: true},
+		"in a list with a key":    {task: listed + "watch: {key: id}", page: "[%s]"},
+		"in a list without":       {task: listed + "watch:", page: "[%s]"},
+		"corrected in a list":     {task: listed + "watch:", page: "[%s]", reread: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db, _ := testenv.Database(t)
+			ctx, q := t.Context(), queue.New(db)
+			parsed, err := task.Parse("t.yaml", []byte(c.task+"\nrate: unlimited\nrender: never\nnotify: [{channel: ops}]"))
+			check(t, err)
+			page := func(id string, price int) string {
+				return fmt.Sprintf(c.page, fmt.Sprintf(`{"id":%q,"price":%d}`, id, price))
+			}
+			want := func(got string, about ...string) {
+				t.Helper()
+				for id, path := range map[string]string{`"a"`: "/0", `"b"`: "/1"} {
+					if (strings.Contains(got, id) || strings.Contains(got, path)) != slices.Contains(about, id) {
+						t.Errorf("told %q, want changes of %v", got, about)
+					}
+				}
+			}
+			run(t, db, parsed, page("a", 999)+" | "+page("b", 1))
+			check(t, q.MarkSuspect(ctx, pg.BatchSpan+1))
+			if c.reread {
+				_, err := q.Retry(ctx, 1, queue.Selection{Suspect: true})
+				check(t, err)
+				check(t, q.WorkBatch(ctx, 1, func(context.Context, *queue.Job) queue.Outcome {
+					return queue.Outcome{Data: []byte(page("a", 1))}
+				}, queue.Options{}))
+				want(toldOf(t, db, 1))
+				want(run(t, db, parsed, page("a", 2)+" | "+page("b", 1)), `"a"`)
+				return
+			}
+			if c.failsNow {
+				want(run(t, db, parsed, "page_timeout | "+page("b", 1)))
+			}
+			want(run(t, db, parsed, page("a", 1)+" | "+page("b", 2)), `"b"`)
+			want(run(t, db, parsed, page("a", 2)+" | "+page("b", 2)), `"a"`)
 		})
 	}
 }

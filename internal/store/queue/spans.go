@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/rote/rote/cache"
 	"github.com/rote/rote/internal/store/pg"
 	"github.com/rote/rote/jobs"
@@ -37,6 +39,19 @@ func reviewArgs(batches []int64, group []*transition) []any {
 // MarkSuspect flags the results of one or more jobs of a batch as suspect, so that [Queue.Retry] can run them again.
 func (q *Queue) MarkSuspect(ctx context.Context, ids ...int64) error {
 	_, err := q.change(ctx, Target(ids[0]/pg.BatchSpan), `suspect = true`, `state = 'succeeded' AND id = ANY ($4)`, ids)
+	return err
+}
+
+// TakenBack calls f with the address and the row of each of a batch's jobs whose result is suspect, or is being read
+// again in place of one that was. With replaced, those count too that have been read again, which the
+// column earlier still tells.
+func TakenBack(ctx context.Context, tx pg.Tx, batch int64, replaced bool, f func(url string, input []byte)) error {
+	var url string
+	var input []byte
+	rows, _ := tx.Query(ctx, `SELECT url, input FROM rote.jobs WHERE id > $1 AND id < $2
+		AND (suspect OR earlier IN ('suspect', 'taken_back') AND ($3 OR finished_at IS NULL))`,
+		batch*pg.BatchSpan, (batch+1)*pg.BatchSpan, replaced)
+	_, err := pgx.ForEachRow(rows, []any{&url, &input}, func() error { f(url, input); return nil })
 	return err
 }
 

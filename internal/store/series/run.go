@@ -26,6 +26,8 @@ type Record struct {
 	// Old is the data that the series holds under Key, or nil. Removed is set if that record was removed.
 	Old     []byte
 	Removed bool
+	// Distrusted is set if what the series holds came from a result that has been taken back.
+	Distrusted bool
 }
 
 // BeginRun starts a run with no records.
@@ -71,7 +73,8 @@ func (s *Series) EachDifferent(ctx context.Context, f func([]Record) (edited []R
 			updates.Queue(`UPDATE run_records SET data = $2, digest = $3 WHERE key = $1`, r.Key, r.Data, r.Digest)
 		}
 		return err
-	}, `SELECT r.key, r.page, r.origin, r.url, r.input, r.data, s.data AS old, coalesce(s.removed, false) AS removed
+	}, `SELECT r.key, r.page, r.origin, r.url, r.input, r.data, s.data AS old, coalesce(s.removed, false) AS removed,
+			coalesce(s.digest = `+noDigest+`, false) AS distrusted
 		FROM run_records r LEFT JOIN rote.seen_records s ON s.series_id = %d AND s.key = r.key
 		WHERE s.key IS NULL OR s.removed OR s.digest <> r.digest ORDER BY r.place`)
 }
@@ -107,7 +110,8 @@ func (s *Series) RemoveMissing(ctx context.Context, allRows bool, f func([]Recor
 			updates.Queue(`UPDATE rote.seen_records SET removed = true WHERE series_id = $1 AND key = $2`, s.id, r.Key)
 		}
 		return f(records)
-	}, `SELECT key, url, input, data FROM rote.seen_records s WHERE series_id = %d AND NOT removed
+	}, `SELECT key, url, input, data, digest = `+noDigest+` AS distrusted
+		FROM rote.seen_records s WHERE series_id = %d AND NOT removed
 		AND NOT EXISTS (SELECT FROM run_records r WHERE r.key = s.key) AND `+lookedAt+` ORDER BY url, key`)
 }
 

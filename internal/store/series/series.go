@@ -53,7 +53,7 @@ func Delete(ctx context.Context, tx pgx.Tx, name string) error {
 // A Miss is a page that gave no record in a run. Package watch names the kinds.
 type Miss struct {
 	Kind string
-	// Unread is set if the page has failed ever since the baseline.
+	// Unread is set if the page has failed ever since the baseline, or since its result was taken back.
 	Unread bool
 }
 
@@ -87,4 +87,13 @@ func (s *Series) HadRecords(ctx context.Context, pages []ID) (map[ID]bool, error
 		FROM rote.seen_records JOIN unnest($2::uuid[]) AS m(page) USING (page) WHERE series_id = $1 GROUP BY page`, s.id, pages)
 	_, err := pgx.ForEachRow(rows, []any{&page, &live}, func() error { had[page] = live; return nil })
 	return had, err
+}
+
+// noDigest is the digest of a record whose values cannot be trusted. It differs from that of any record that is read.
+const noDigest = `'00000000-0000-0000-0000-000000000000'::uuid`
+
+// Distrust makes the pages' records [Record.Distrusted], until a run has them again.
+func (s *Series) Distrust(ctx context.Context, pages []ID) error {
+	return pg.Exec(ctx, s.tx, `UPDATE rote.seen_records s SET digest = `+noDigest+` FROM unnest($2::uuid[]) AS m(page)
+		WHERE series_id = $1 AND s.page = m.page AND NOT removed`, s.id, pages)
 }
