@@ -107,3 +107,13 @@ func TestAScheduledChainEntersOnlyWhatIsNew(t *testing.T) {
 	r.rote("results", first, "--wait")
 	r.wantSent(got, "Alder1 Alder2 Birch1 Birch2")
 }
+
+func TestASampleIsNoBaseline(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.listOrders(func(string) bool { return true })
+	r.write("orders.yaml", r.read("orders.yaml")+"\nwatch:")
+	r.rote("run", "orders.yaml", "-i", "pages.csv", "--sample", "1")
+	r.rote("run", "orders.yaml", "-i", "pages.csv")
+	r.wantText(&r.command("diff", "2").exits(0).stderr, "the baseline")
+}

@@ -92,6 +92,9 @@ func (a *program) runSample(req *runRequest, size int) error {
 			}
 		}
 	}
+	for link := range req.task.Chain() {
+		link.Watch = nil // against a sample, all the other rows would be new
+	}
 	req.options.MaxHandedOn = size
 	req.options.IdempotencyKey = "" // it belongs to the whole batch
 	req.after = func(ctx context.Context, c *app.App, status jobs.Status) error { return s.forecast(ctx, a, c, status) }
