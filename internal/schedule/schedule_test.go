@@ -3,11 +3,14 @@ package schedule
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/rote/rote/internal/notify/events"
 	"github.com/rote/rote/internal/store/queue"
+	"github.com/rote/rote/internal/store/reports"
 	"github.com/rote/rote/internal/store/schedules"
 	"github.com/rote/rote/internal/testenv"
 	"github.com/rote/rote/jobs"
@@ -112,4 +115,49 @@ func TestEachTickOfAFormIsNewWork(t *testing.T) {
 	if sent != 2 {
 		t.Errorf("two ticks made the batches %v, which sent %d forms", batches, sent)
 	}
+}
+
+func TestEachTaskOfEachScheduledChainHasItsOwnBaseline(t *testing.T) {
+	ctx := t.Context()
+	db, _ := testenv.Database(t)
+	s, q := New(db), queue.New(db)
+	check := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	const page = "url: 'https://a.example/', rate: unlimited, render: never, schema: {type: string}, watch: {}"
+	parsed, err := task.Parse("t.yaml", []byte("{name: first, "+page+", then: {name: last, "+page+"}}"))
+	check(nil, err)
+	add := func(name string) {
+		check(s.Add(ctx, name, parsed, jobs.Rows(map[string]int{"id": 1}), Spec{Every: "1h"}, false))
+	}
+	run := func(name, want string) {
+		t.Helper()
+		last, _, err := s.RunNow(ctx, name)
+		check(nil, err)
+		chain, err := q.Chain(ctx, last)
+		check(nil, err)
+		for i, batch := range chain {
+			check(nil, q.HandOver(ctx, 0))
+			check(nil, q.WorkBatch(ctx, batch, func(context.Context, *queue.Job) queue.Outcome {
+				return queue.Outcome{Data: fmt.Appendf(nil, `"%s %d"`, name, i)}
+			}, queue.Options{}))
+			check(nil, events.Due(ctx, db, batch))
+			if got, err := reports.Summary(ctx, db, batch); err != nil || got.String() != want {
+				t.Errorf("batch %d of %s: %v, %v; want %s", batch, name, got, err, want)
+			}
+		}
+	}
+	const baseline = "the baseline for later runs"
+	add("north")
+	add("south")
+	run("north", baseline)
+	run("south", baseline)
+	run("north", "no changes")
+	check(nil, s.Remove(ctx, "north"))
+	add("north")
+	run("north", baseline)
+	run("south", "no changes")
 }

@@ -89,7 +89,9 @@ func (r *report) finished(ctx context.Context) error {
 	}
 	first, size := []series.Change{}, 0
 	run := watch.Run{Series: "task " + r.task.Name, Batch: r.Batch, Task: r.task}
-	if r.Schedule != "" {
+	if r.Schedule != "" && r.task.Then != nil {
+		run.Series = series.OfLink(r.Schedule, r.task.Name)
+	} else if r.Schedule != "" {
 		run.Series = series.OfSchedule(r.Schedule)
 	}
 	run.Changes = func(changes []series.Change) (err error) {

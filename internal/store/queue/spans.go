@@ -83,7 +83,7 @@ func (q *Queue) ApplySpan(ctx context.Context, span int64) (d SpanCounts, err er
 	}
 	batches, err := pg.Rows[affected](ctx, q.db, `SELECT b.id, b.total, b.finished_at IS NULL OR NOT s.by_person
 			AND EXISTS (SELECT FROM rote.workers WHERE batch_id IS NULL AND b.queue = ANY (queues) AND lease_until > now())
-			AND NOT EXISTS (SELECT FROM rote.ticks WHERE batch_id = b.id)
+			AND NOT EXISTS (SELECT FROM rote.ticks WHERE batch_id = ANY (b.chain || b.id))
 		FROM rote.bad_spans s, rote.batches b
 		WHERE s.id = $1 AND b.id >= s.from_job / $2 AND (b.finished_at IS NULL OR b.finished_at >= s.since)
 			AND b.succeeded + b.failed > 0 ORDER BY b.id DESC`, span, pg.BatchSpan)

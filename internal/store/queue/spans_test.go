@@ -52,6 +52,15 @@ func TestAStandingWorkerReadsAFinishedBatchAgainByItself(t *testing.T) {
 	f.expect(f.wait(batch), "succeeded", "succeeded", "succeeded")
 }
 
+func TestNoBatchOfAScheduledChainIsReadAgain(t *testing.T) {
+	c := setup(t).chain(byID, 1)
+	c.exec(`INSERT INTO rote.schedules (name, task, plan, next_at) VALUES ('daily', '{}', '{}', 'infinity')`)
+	c.exec(`INSERT INTO rote.ticks VALUES ('daily', now(), $1)`, c.last)
+	c.work(c.redis(), quick, byAttempt)
+	c.wait(c.first)
+	c.apply(c.span(false), SpanCounts{Flagged: 1})
+}
+
 // byAttempt reads with a later version each time.
 func byAttempt(_ context.Context, j *Job) Outcome {
 	return Outcome{Source: "replay", Recipe: 7, RecipeVersion: j.Attempt}

@@ -17,9 +17,11 @@ import (
 )
 
 // Request asks for a report on a schedule's batch, and for its results to go to the exports.
-// A trigger asks for one on every batch whose task watches or notifies.
+// A trigger asks for one on every batch whose task watches or notifies. Those of the batch's chain become the schedule's too.
 func Request(ctx context.Context, tx pgx.Tx, batch int64, schedule string, exports []outbox.Target, format string) error {
-	return pg.Exec(ctx, tx, `INSERT INTO rote.reports (batch_id, schedule, exports, format) VALUES ($1, $2, $3, $4)
+	return pg.Exec(ctx, tx, `WITH earlier AS (UPDATE rote.reports SET schedule = $2 FROM rote.batches b
+			WHERE b.id = $1 AND batch_id = ANY (b.chain) AND batch_id <> $1)
+		INSERT INTO rote.reports (batch_id, schedule, exports, format) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (batch_id) DO UPDATE SET schedule = $2, exports = $3, format = $4`, batch, schedule, exports, format)
 }
 

@@ -138,7 +138,7 @@ func (s Store[S]) Remove(ctx context.Context, name string) error {
 		if err := pg.Exec(ctx, l.Tx, `DELETE FROM rote.schedules WHERE name = $1`, name); err != nil {
 			return err
 		}
-		return series.Delete(ctx, l.Tx, series.OfSchedule(name))
+		return series.Delete(ctx, l.Tx, name)
 	})
 }
 

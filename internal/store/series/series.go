@@ -26,6 +26,9 @@ type Series struct {
 // OfSchedule returns the name of a schedule's series.
 func OfSchedule(name string) string { return "schedule " + name }
 
+// OfLink returns the name of the series of a task that another follows, in a schedule's chain. No schedule's name has a slash.
+func OfLink(schedule, task string) string { return OfSchedule(schedule) + "/" + task }
+
 // Lock waits for a series, which it makes if need be, and decodes its stored health.
 func Lock(ctx context.Context, tx pgx.Tx, name string, health any) (*Series, error) {
 	s := &Series{tx: tx}
@@ -45,9 +48,10 @@ func (s *Series) Reset(ctx context.Context) error {
 	return pg.Exec(ctx, s.tx, `DELETE FROM rote.seen_records WHERE series_id = $1`, s.id)
 }
 
-// Delete drops a series, so that the next run of that name is a baseline.
-func Delete(ctx context.Context, tx pgx.Tx, name string) error {
-	return pg.Exec(ctx, tx, `DELETE FROM rote.series WHERE name = $1`, name)
+// Delete drops all of a schedule's series, so that the next run of that name is a baseline.
+func Delete(ctx context.Context, tx pgx.Tx, schedule string) error {
+	return pg.Exec(ctx, tx, `DELETE FROM rote.series WHERE name = $1 OR starts_with(name, $2)`,
+		OfSchedule(schedule), OfLink(schedule, ""))
 }
 
 // A Miss is a page that gave no record in a run. Package watch names the kinds.

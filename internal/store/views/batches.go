@@ -21,7 +21,7 @@ func (r Reader) Pace(ctx context.Context, s jobs.Status, summary any) (rate floa
 		coalesce((SELECT greatest(sum(succeeded + failed), 0) / greatest(extract(epoch FROM now() - greatest(min(at), $2)), 1)
 			FROM rote.throughput WHERE batch_id = $1 AND at > now() - interval '1 minute'), 0),
 		coalesce((SELECT schedule FROM rote.reports WHERE batch_id = $1), ''),
-		NOT EXISTS (SELECT FROM rote.ticks WHERE batch_id = $1),
+		NOT EXISTS (SELECT FROM rote.batches b JOIN rote.ticks ON batch_id = ANY (b.chain || b.id) WHERE b.id = $1),
 		(SELECT summary FROM rote.reports WHERE batch_id = $1)`, s.Batch, s.CreatedAt).Scan(&rate, &schedule, &removed, summary)
 	return rate, schedule, removed && schedule != "", err
 }
