@@ -3,20 +3,26 @@ package migrations
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
+	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/task"
 )
 
-// formatted matches a number as a workbook shows it, with its sign, its groups of digits and its currency.
-var formatted = regexp.MustCompile(`^([-(])?\s*(?:\p{Sc}|[A-Z]{3} )?\s*(-)?` +
-	`(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(?:\p{Sc}| [A-Z]{3})?\s*(\))?$`)
+// formatted matches a number as a workbook shows it, with its sign and its groups of digits, once its currency is gone.
+var formatted = regexp.MustCompile(`^([-(])?\s*(-)?(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(\))?$`)
 
 // unformatted returns a row of version 0.1 as its workbook is read now. That version stored "$1,234.50" for 1234.50.
 func unformatted(row task.Row) task.Row {
 	plain := row
 	for _, name := range row.Names() {
 		text, _ := row.Text(name)
-		m := formatted.FindStringSubmatch(strings.TrimSpace(text))
+		bare := text
+		if sign := literal.Currency(text); sign != "" {
+			before, after, _ := strings.Cut(text, sign)
+			bare = strings.TrimRightFunc(before, unicode.IsUpper) + strings.TrimPrefix(after, ".") // as in "R$" and "kr."
+		}
+		m := formatted.FindStringSubmatch(strings.TrimSpace(bare))
 		if m == nil || (m[1] == "(") != (m[5] == ")") {
 			continue
 		}

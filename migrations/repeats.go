@@ -91,6 +91,7 @@ func holdRepeats(ctx context.Context, tx pgx.Tx, ledger *sent.Ledger, batch int6
 	}
 	reason := fmt.Sprintf("it was queued before the upgrade, and batch %d has some of the same rows; "+
 		"resume it to send them again, or cancel it", max(o.SentBy, o.PendingIn))
-	return pg.Exec(ctx, tx, `UPDATE rote.batches SET resend = true, paused = concat_ws('; ', paused, $2::text) WHERE id = $1`,
+	// This comes first, so that signing in again does not lift it with a pause for a login.
+	return pg.Exec(ctx, tx, `UPDATE rote.batches SET resend = true, paused = concat_ws('; ', $2::text, paused) WHERE id = $1`,
 		batch, reason)
 }

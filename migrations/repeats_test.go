@@ -30,9 +30,14 @@ func TestWhatVersionOneSentIsNotSentAgain(t *testing.T) {
 		INSERT INTO rote.jobs (id, batch_id, url, input, state, attempt, intent_at, finished_at, finish_order) VALUES
 			(1000000001, 1, 'https://erp.example/', '{"name":"ÅSE McKay"}', 'succeeded', 1, now(), now(), 1),
 			(2000000001, 2, 'https://erp.example/', '{"name":"Oak"}', 'succeeded', 1, now(), now(), 2),
-			(2000000002, 2, 'https://erp.example/', '{"name":"($1,234.50)"}', 'succeeded', 1, now(), now(), 3);
+			(2000000002, 2, 'https://erp.example/', '{"name":"($1,234.50)"}', 'succeeded', 1, now(), now(), 3),
+			(2000000003, 2, 'https://erp.example/', '{"name":"$(7.50)"}', 'succeeded', 1, now(), now(), 4),
+			(2000000006, 2, 'https://erp.example/', '{"name":"INV 1002"}', 'succeeded', 1, now(), now(), 7),
+			(2000000004, 2, 'https://erp.example/', '{"name":"R$ 1,008.00"}', 'succeeded', 1, now(), now(), 5),
+			(2000000005, 2, 'https://erp.example/', '{"name":"9.10 zł"}', 'succeeded', 1, now(), now(), 6);
+		UPDATE rote.batches SET paused = 'the login erp has expired: run ' || chr(96) || 'rote login erp' || chr(96) WHERE id = 3;
 		INSERT INTO rote.row_keys VALUES ('keyed', sha256(convert_to('ÅSE McKay', 'UTF8')), 1000000001, ''),
-			('keyed', sha256('Pruned Ltd'), 9000000001, sha256('{"name":"Pruned Ltd"}'))`))
+			('keyed', sha256('Pruned Ltd'), 99000000001, sha256('{"name":"Pruned Ltd"}'))`))
 	check(nil, migrations.Apply(ctx, pool))
 
 	q := queue.New(pool)
@@ -45,13 +50,17 @@ func TestWhatVersionOneSentIsNotSentAgain(t *testing.T) {
 		}
 		return q.Enqueue(ctx, parsed, jobs.Rows(rows...), jobs.Options{})
 	}
-	for _, name := range []string{"Oak", "-1234.50"} {
+	for _, name := range []string{"Oak", "-1234.50", "-7.5", "1008", "9.1"} {
 		_, err := enqueue(`"name":"plain"`, name)
 		if _, refused := errors.AsType[*jobs.SentError](err); !refused {
 			t.Errorf("%s, with no key: %v", name, err)
 		}
 	}
-	if queued, err := q.Status(ctx, 3); err != nil || !strings.Contains(queued.PauseReason, "batch 2 has some of the same rows") {
+	if _, err := enqueue(`"name":"plain"`, "1002"); err != nil {
+		t.Errorf("a number that was only part of a text: %v", err)
+	}
+	const warning = "it was queued before the upgrade, and batch 2 has some of the same rows"
+	if queued, err := q.Status(ctx, 3); err != nil || !strings.HasPrefix(queued.PauseReason, warning) {
 		t.Errorf("a repeat that was queued is %+v, %v", queued, err)
 	}
 	receipt, err := enqueue(`"name":"keyed","key":"name"`, "åse  mckay", "Pruned Ltd", "PRUNED LTD", "New")

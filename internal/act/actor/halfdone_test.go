@@ -3,6 +3,7 @@ package actor_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/rote/rote/internal/fault"
@@ -17,7 +18,8 @@ func TestAConfirmPageSettlesNoJobThatIsHalfDone(t *testing.T) {
 		steps string
 		saved any
 	}{
-		"lost after the first of two": {`[{click: Save}, {click: Finish}]`, hangUp},
+		"lost after the first of two":        {`[{click: Save}, {click: Finish}]`, hangUp},
+		"lost after the first of two marked": {`[{click: Save, commit: true}, {click: Finish, commit: true}]`, hangUp},
 		"the second is refused": {
 			`[{click: Save, commit: true, expect: Again}, {click: Save, commit: true, expect: Done, reject: Locked}]`,
 			func(w http.ResponseWriter, req *http.Request) {
@@ -34,6 +36,14 @@ func TestAConfirmPageSettlesNoJobThatIsHalfDone(t *testing.T) {
 		check(t, r.worker.ConfirmAbandoned(t.Context(), []string{"default"}))
 		if got := r.work(t, job.Batch)[0]; got.Status != jobs.InDoubt || counts.Unknown != 1 {
 			t.Errorf("%s: the job is %s, after %+v", name, got.Status, counts)
+		}
+		if !strings.Contains(c.steps, "commit: true") {
+			continue // without a record, only marks tell how many steps send
+		}
+		_, err = r.db.Exec(t.Context(), `DELETE FROM rote.intents`) // as for a job of version 0.1
+		check(t, err)
+		if counts, err = r.worker.ResolveDoubts(t.Context(), queue.Target(job.Batch)); err != nil || counts.Unknown != 1 {
+			t.Errorf("%s, with no record: %+v, %v", name, counts, err)
 		}
 	}
 }

@@ -76,11 +76,11 @@ func Save(ctx context.Context, db pg.Sender, r Record) error {
 		r.Job, r.Number, string(steps), string(requests), r.Screenshot, r.SentBefore, r.MoreToSend)
 }
 
-// PositionOf returns how far a job in doubt had come, and its error's code. For one with no record, the position is zero.
-func PositionOf(ctx context.Context, db pg.Sender, job int64) (p Position, code string, err error) {
-	err = db.QueryRow(ctx, `SELECT coalesce(sent_before, false), coalesce(more_to_send, false), coalesce(error_code, '')
-		FROM rote.jobs j LEFT JOIN rote.intents i ON i.job_id = j.id AND i.attempt = j.attempt WHERE j.id = $1`, job).
-		Scan(&p.SentBefore, &p.MoreToSend, &code)
+// PositionOf returns how far a job in doubt had come, and its error's code. One with no record is taken to be at unknown.
+func PositionOf(ctx context.Context, db pg.Sender, job int64, unknown Position) (p Position, code string, err error) {
+	err = db.QueryRow(ctx, `SELECT coalesce(sent_before, $2), coalesce(more_to_send, $3), coalesce(error_code, '')
+		FROM rote.jobs j LEFT JOIN rote.intents i ON i.job_id = j.id AND i.attempt = j.attempt WHERE j.id = $1`,
+		job, unknown.SentBefore, unknown.MoreToSend).Scan(&p.SentBefore, &p.MoreToSend, &code)
 	return p, code, err
 }
 

@@ -162,9 +162,14 @@ func (c *Confirmer) ResolveDoubts(ctx context.Context, target queue.Target) (cou
 	return counts, ctx.Err()
 }
 
+// positionOf takes a job that has no record of its intent to have stopped after its first commit.
+func (c *Confirmer) positionOf(ctx context.Context, job *queue.Job) (_ intents.Position, code string, err error) {
+	return intents.PositionOf(ctx, c.db, job.ID, intents.Position{MoreToSend: actor.CommitsMoreThanOnce(job.Task)})
+}
+
 // look returns what the confirm page says of a job in doubt, and whether that holds for the job as a whole.
 func (c *Confirmer) look(ctx context.Context, job *queue.Job) (done, settled bool, err error) {
-	at, code, err := intents.PositionOf(ctx, c.db, job.ID)
+	at, code, err := c.positionOf(ctx, job)
 	if err != nil || at.MoreToSend {
 		return false, false, err
 	}
@@ -210,7 +215,7 @@ func (c *Confirmer) ConfirmAbandoned(ctx context.Context, queues []string) error
 		if !actor.EndsWithItsCommit(job.Task) {
 			continue
 		}
-		at, _, err := intents.PositionOf(ctx, c.db, job.ID)
+		at, _, err := c.positionOf(ctx, job)
 		done := false
 		if err == nil && !at.MoreToSend {
 			done, err = c.Confirm(ctx, job)
