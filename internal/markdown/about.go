@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/rote/rote/dom"
+	"github.com/rote/rote/internal/literal"
 )
 
 // meta returns the content of the first of the named meta tags that the page has.
@@ -82,7 +83,7 @@ func documentTitle(p *dom.Page, body *html.Node) string {
 
 var (
 	by       = regexp.MustCompile(`(?i)^((written|posted|published) )?(by|von|par|por|author):? `)
-	afterWho = regexp.MustCompile(`\s*([|·•—]|\s-\s|,? (on|am|le) |,? (\p{L}+\.? )?\d).*`)
+	afterWho = regexp.MustCompile(`\s*([|·•—]|\s-\s|,? (on|am|le) |,? \d).*`)
 )
 
 func authorOf(p *dom.Page, byline string) string {
@@ -98,8 +99,11 @@ func authorOf(p *dom.Page, byline string) string {
 		}
 	}
 	const longest = 100
-	if byline = afterWho.ReplaceAllString(by.ReplaceAllString(dom.Squeeze(byline), ""), ""); len(byline) > longest ||
-		strings.HasSuffix(byline, ":") {
+	byline = by.ReplaceAllString(dom.Squeeze(byline), "")
+	if dates := literal.Dates(byline); len(dates) > 0 {
+		byline = byline[:dates[0].From] + "0" // what stands before a figure goes with it, as "on" does
+	}
+	if byline = afterWho.ReplaceAllString(byline, ""); len(byline) > longest || strings.HasSuffix(byline, ":") || byline == "0" {
 		byline = ""
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return named(name) == "" })
@@ -124,12 +128,32 @@ func dateOf(p *dom.Page, main *html.Node) string {
 			const byline = 80
 			inText := around(n, func(n *html.Node) bool { return is(n, "td", "blockquote") }) != nil ||
 				is(n.Parent, "p", "li") && measure(n.Parent).letters > byline
-			if !inText {
+			if !inText && !isOtherTime(n) {
 				return day(cmp.Or(attr(n, "datetime"), attr(n, "content"), textOf(n)))
 			}
 		}
 	}
 	return ""
+}
+
+var (
+	ofChange      = regexp.MustCompile(`(?i)updated|modified|edited|revised|aktualisiert|geändert|mis à jour|actualizado`)
+	ofPublication = regexp.MustCompile(`(?i)publi|posted|pubdate|byline|meta`)
+)
+
+// isOtherTime reports the time of a change, or one in a list that says nothing of publication, such as a list of events.
+func isOtherTime(n *html.Node) bool {
+	says := attr(n, "itemprop") + " " + attr(n, "class")
+	if before := n.PrevSibling; before != nil {
+		says += " " + cmp.Or(textOf(before), before.Data)
+	}
+	if ofPublication.MatchString(says) {
+		return false
+	}
+	isByline := func(n *html.Node) bool {
+		return is(n, "header", "footer") || ofPublication.MatchString(attr(n, "class"))
+	}
+	return ofChange.MatchString(says) || is(n.Parent, "li") && textOf(n.Parent) != textOf(n) && around(n, isByline) == nil
 }
 
 // day reads only the forms of a date in which day and month cannot be mistaken for each other.

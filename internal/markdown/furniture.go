@@ -57,7 +57,8 @@ func removeFurniture(body *html.Node) {
 		case is(n, "a") && attr(n, "href") != "":
 			return a.letters == 0 && first(n, "img") == nil || strings.HasPrefix(strings.ToLower(textOf(n)), "skip to ")
 		case attr(n, "aria-hidden") == "true" && a.letters < 20:
-			return true
+			// An icon, unless it is a figure that a screen reader is told in other words.
+			return !strings.ContainsAny(textOf(n), "0123456789") || around(n.Parent, isHeading) != nil
 		case spine[n] && (!isLandmark(n) || first(n, "main", "article") != nil || is(n, "header")):
 			return false
 		case isLandmark(n):

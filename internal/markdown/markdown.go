@@ -8,6 +8,7 @@ package markdown
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -121,24 +122,26 @@ func (a *Article) write(main *html.Node) error {
 	return nil
 }
 
-// Agrees reports whether the article of a page's HTML says what that of the rendered page does. A few more or fewer
-// words, such as those of a button that a script adds, make no difference, unless they are figures.
+// telling matches what carries a text's meaning: words, figures, currency signs, and the marks of what is crossed out.
+var telling = regexp.MustCompile(`[\pL\pN]+|\p{Sc}|~~`)
+
+// controls are the words of what scripts add to a text without changing it.
+var controls = strings.Fields("copy copied to clipboard link permalink anchor share print expand collapse toggle")
+
+// Agrees reports whether the article of a page's HTML says what that of the rendered page does. The words of a control that a
+// script adds make no difference. Any other does, since one word parts "In stock" from "Not in stock".
 func (a *Article) Agrees(rendered *Article) bool {
-	const few = 3
 	more := map[string]int{}
-	for _, word := range strings.FieldsFunc(a.Markdown, isNoLetter) {
+	for _, word := range telling.FindAllString(a.Markdown, -1) {
 		more[word]--
 	}
-	for _, word := range strings.FieldsFunc(rendered.Markdown, isNoLetter) {
+	for _, word := range telling.FindAllString(rendered.Markdown, -1) {
 		more[word]++
 	}
-	var differing []string
 	for word, n := range more {
-		if n != 0 {
-			differing = append(differing, word)
+		if n < 0 || n > 0 && !slices.Contains(controls, strings.ToLower(word)) {
+			return false
 		}
 	}
-	isFigure := func(word string) bool { return strings.ContainsAny(word, "0123456789") }
-	return len(differing) <= few && !slices.ContainsFunc(differing, isFigure) && a.Author == rendered.Author &&
-		a.Date == rendered.Date
+	return a.Author == rendered.Author && a.Date == rendered.Date
 }

@@ -56,6 +56,10 @@ func TestTheTextIsKeptAndWhatSurroundsItIsNot(t *testing.T) {
 			`<h1>Sessions</h1><p>Servers use cookies to accept a visitor again.</p><section id="navigation"><h2>Navigation</h2><p>A link keeps them.</p></section>`,
 			"# Sessions\n\nServers use cookies to accept a visitor again.\n\n## Navigation\n\nA link keeps them.",
 		},
+		"a price that a screen reader gets apart": {
+			prose + `<p><i aria-hidden=true>shopping_cart</i><span aria-hidden=true>$18.00</span><span class="screen-reader-text">Current price is: $18.00.</span></p>`,
+			said + "\n\n$18.00",
+		},
 		"a power":  {`<p>A litre is 10<sup>3</sup> millilitres of water.</p>`, "A litre is 10^3 millilitres of water."},
 		"an index": {`<h1>Guides</h1><ul><li><a href="/1">One</a><li><a href="/2">Two</a><li><a href="/3">Six</a></ul>`, "# Guides\n\n- [One](https://a.example/1)\n- [Two](https://a.example/2)\n- [Six](https://a.example/3)"},
 	} {
@@ -89,6 +93,25 @@ func TestWhatAPageSaysAboutItself(t *testing.T) {
 	}
 }
 
+func TestABylineGivesTheWholeNameAndTheDayOfPublication(t *testing.T) {
+	for byline, want := range map[string]string{
+		`<p class=byline>By Ann Lee 4 March 2027</p>`:                         "Ann Lee/",
+		`<p class=byline>By Ann Lee on March 4, 2027</p>`:                     "Ann Lee/",
+		`<p class=byline>Ann Lee 5 min read</p>`:                              "Ann Lee/",
+		`<p>Posted <time datetime=2027-03-04>today</time></p>`:                "/2027-03-04",
+		`<p>Last updated on <time datetime=2027-03-04>Thursday</time></p>`:    "/",
+		`<ul><li><time datetime=2027-03-04>Thursday</time> Concert</li></ul>`: "/",
+	} {
+		a, err := from(`<article><h1>Kettles</h1>` + byline + prose + `</article>`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := a.Author + "/" + a.Date; got != want {
+			t.Errorf("%s gave %s, want %s", byline, got, want)
+		}
+	}
+}
+
 func TestAPageWithNoMainTextFails(t *testing.T) {
 	for html, code := range map[string]fault.Code{
 		"":                     fault.NoRecord,
@@ -108,11 +131,14 @@ func TestAPageWithNoMainTextFails(t *testing.T) {
 	}
 }
 
-func TestOnlyAFewWordsMayDifferFromTheBrowsers(t *testing.T) {
-	raw := &Article{Markdown: "# Kettles\n\nA kettle costs little."}
-	for added, want := range map[string]bool{"": true, " Copy": true, " 24.50": false, " And a script adds these words.": false} {
-		if raw.Agrees(&Article{Markdown: raw.Markdown + added}) != want {
-			t.Errorf("with %q added, want %v", added, want)
+func TestOnlyAControlsWordsMayDifferFromTheBrowsers(t *testing.T) {
+	raw := &Article{Markdown: "$24 In stock"}
+	for rendered, want := range map[string]bool{
+		"$24 In stock": true, "$24 In stock Copy": true, "$24 In stock 24.50": false, "$24 Not In stock": false,
+		"$24 Sold out": false, "€24 In stock": false, "~~$24~~ In stock": false, "$24": false,
+	} {
+		if raw.Agrees(&Article{Markdown: rendered}) != want {
+			t.Errorf("rendered as %q, want %v", rendered, want)
 		}
 	}
 }
