@@ -122,6 +122,11 @@ func (s *Surface) sightClaimed(l *leaf, c convention) (g sharedMatch) {
 		return g
 	}
 	w := slices.MinFunc(witnesses, func(a, b witness) int { return slices.Compare(s.rank(l, c, a), s.rank(l, c, b)) })
+	// A shop may have copied "1.299" from its text to its data, and mean 1299 by both.
+	if c.As == asNumber && plainValue(claims[0], c.As, dom.Node{}) == nil && strings.Contains(w.node.Text(), claims[0]) {
+		g.spoil(":no_one_value")
+		return g
+	}
 	// Of two headings that spell it differently, the data says which is meant.
 	if at := slices.IndexFunc(witnesses, func(other witness) bool {
 		return s.headingAt(other.node) != "" && other.node.Text() == claims[0]

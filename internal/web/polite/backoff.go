@@ -112,7 +112,7 @@ func (v *Visit) awaitBackoff(ctx context.Context) (err error) {
 		if wait <= 0 {
 			return ctx.Err()
 		}
-		if v.mayPutBack() {
+		if deadline, limited := ctx.Deadline(); v.mayPutBack() || limited && time.Until(deadline) < wait {
 			return fault.New(fault.RateLimited, "%s has asked for a pause", v.host).After(wait)
 		}
 		v.job.Idle(func() { err = clock.Sleep(ctx, wait, nil) })

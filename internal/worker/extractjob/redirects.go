@@ -65,10 +65,21 @@ func (s *scope) followRedirects(ctx context.Context, own *pageload.Target) error
 	}
 	for _, e := range examples {
 		// One that cannot be loaded may be for another site, which is down.
-		if err := r.find(ctx, e.URL, s.target(e.URL)); err != nil && (fault.From(err).Wait > 0 || ctx.Err() != nil) {
+		limited, cancel := context.WithTimeout(ctx, examplePatience)
+		err := r.find(limited, e.URL, s.target(e.URL))
+		if cancel(); isWorthWaitingFor(ctx, err) {
 			return err
 		}
 	}
 	r.tried = time.Now()
 	return nil
+}
+
+// examplePatience is how long an example on another site is waited for. The jobs of all sites wait meanwhile.
+const examplePatience = time.Minute
+
+// isWorthWaitingFor reports an error from such an example's page for which the job is put back. After any other, the
+// example is passed over.
+func isWorthWaitingFor(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || fault.From(err).Wait > 0 && fault.From(err).Wait < examplePatience)
 }

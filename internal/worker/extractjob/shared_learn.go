@@ -110,7 +110,7 @@ func (s *sharedReading) teachExamples(ctx context.Context) error {
 	update := cache.Update{Reason: "taught by example", Withdrawn: withdrawn, Batch: s.job.Batch}
 	for _, example := range examples {
 		sample, err := s.loadExample(ctx, example)
-		if err != nil && (fault.From(err).Wait > 0 || ctx.Err() != nil) {
+		if isWorthWaitingFor(ctx, err) {
 			return err
 		} else if err != nil {
 			s.sharing.badExamples.Store(example.URL, time.Now())
@@ -141,6 +141,8 @@ func (s *sharedReading) teachExamples(ctx context.Context) error {
 }
 
 func (s *sharedReading) loadExample(ctx context.Context, example task.Example) (extractor.Sample, error) {
+	ctx, cancel := context.WithTimeout(ctx, examplePatience)
+	defer cancel()
 	t := s.target(example.URL)
 	t.Refusals = &pageload.Refusals{} // it is on another site
 	p, err := firstLook(ctx, t, s.isLone(ctx))

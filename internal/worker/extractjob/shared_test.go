@@ -3,6 +3,8 @@ package extractjob_test
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -123,6 +125,20 @@ func TestExamplesOnAFewSitesTeachOthers(t *testing.T) {
 
 	two := examples[:strings.LastIndex(examples, "\n")]
 	r.wantFailure(r.run(products+two, r.web(10, 14, withData)...)[0], fault.Undecided, "too few other sites")
+}
+
+func TestAnExampleOnASiteThatAsksForAPauseHoldsNoOtherSiteUp(t *testing.T) {
+	r := newRigWithoutModel(t)
+	away := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer away.Close()
+	examples := "\nexamples:"
+	for i, url := range append(r.web(0, 3, withData), away.URL) {
+		examples += f("\n- {url: %s, data: %s}", url, values(i))
+	}
+	r.read(products+examples, r.web(3, 9, withData)...)
 }
 
 func TestPrivatePagesAndSingleSitesShareNothing(t *testing.T) {
