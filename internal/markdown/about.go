@@ -86,7 +86,30 @@ var (
 	afterWho = regexp.MustCompile(`\s*([|·•—]|\s-\s|,? (on|am|le) |,? \d).*`)
 )
 
+var bylineMark = regexp.MustCompile(`(?i:byline|dateline|writtenby)|(?i:authors?)([^a-z]|$)`)
+
+// isMarkedAsByline holds Readability's byline against the page. It takes any id with "author" in it for a mark, and a manual
+// makes ids of its headings, such as "Mapping authors".
+func isMarkedAsByline(p *dom.Page, byline string) bool {
+	for n := range p.Root().All() {
+		if n.IsText() {
+			continue
+		}
+		marks := n.Attr("class") + " " + n.Attr("rel") + " " + n.Attr("itemprop")
+		if id := n.Attr("id"); id == "byline" || id == "author" && !strings.HasPrefix(strings.ToLower(byline), id) {
+			marks = id
+		}
+		if bylineMark.MatchString(marks) && n.HasText() {
+			return true
+		}
+	}
+	return false
+}
+
 func authorOf(p *dom.Page, byline string) string {
+	if byline != "" && !isMarkedAsByline(p, byline) {
+		byline = ""
+	}
 	var names []string
 	for _, author := range described(p, "author") {
 		if author.First().OK() && author.First().IsText() {

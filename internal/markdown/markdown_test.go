@@ -98,6 +98,8 @@ func TestABylineGivesTheWholeNameAndTheDayOfPublication(t *testing.T) {
 		`<p class=byline>By Ann Lee 4 March 2027</p>`:                         "Ann Lee/",
 		`<p class=byline>By Ann Lee on March 4, 2027</p>`:                     "Ann Lee/",
 		`<p class=byline>Ann Lee 5 min read</p>`:                              "Ann Lee/",
+		`<h2 id=_mapping_authors>Mapping authors</h2>`:                        "/",
+		`<h2 id=AuthBasicAuthoritative>AuthBasicAuthoritative Directive</h2>`: "/",
 		`<p>Posted <time datetime=2027-03-04>today</time></p>`:                "/2027-03-04",
 		`<p>Last updated on <time datetime=2027-03-04>Thursday</time></p>`:    "/",
 		`<ul><li><time datetime=2027-03-04>Thursday</time> Concert</li></ul>`: "/",
