@@ -180,6 +180,17 @@ func (n Node) HasAttr(name string) bool {
 	return has
 }
 
+// FirstClass returns the first of n's classes, which mostly says what it is, or "".
+func (n Node) FirstClass() string {
+	classes := strings.TrimSpace(n.Attr("class"))
+	for i := range len(classes) {
+		if classes[i] <= ' ' {
+			return classes[:i]
+		}
+	}
+	return classes
+}
+
 // Attrs yields n's attributes in the order written.
 func (n Node) Attrs() iter.Seq[Attr] {
 	return func(yield func(Attr) bool) {

@@ -61,7 +61,7 @@ func (a *absence) features(l *leaf, s scope) (features []feature) {
 		case a.Value != nil && unplaced && stateAttr(n) != "":
 			state := textSource{Attr: stateAttr(n)}.text(n)
 			features = append(features, feature{nearFeature, signature(n) + " " + maskNumbers(state)})
-		case a.Value != nil && unplaced && firstClass(n) != "" && n.HasText():
+		case a.Value != nil && unplaced && n.FirstClass() != "" && n.HasText():
 			features = append(features, feature{nearFeature, signature(n)})
 		case slices.ContainsFunc(a.Parents, isOwnSignature):
 			for child := range n.Children() {
@@ -256,7 +256,7 @@ func (a *absence) addLocation(l *leaf, lay *layout, got match, s scope) {
 		}
 	}
 	for named := 0; named < 2 && n.Parent().Order() > 0; {
-		if n = n.Parent(); firstClass(n) != "" || isLandmark(n.Tag()) || n.Tag() == "body" {
+		if n = n.Parent(); n.FirstClass() != "" || isLandmark(n.Tag()) || n.Tag() == "body" {
 			a.Parents = appendNew(a.Parents, signature(n))
 			named++
 		}

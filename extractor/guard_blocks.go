@@ -128,7 +128,7 @@ func (s *siblings) slotOf(n dom.Node) (slot, twin uint32) {
 	if s.slots == nil {
 		s.name, s.slots = signature(s.parent), make([]uint32, 0, 2*maxRepeats)
 	}
-	slot = dom.Hash(s.name, ">", n.Tag(), ".", maskNumbers(firstClass(n)))
+	slot = dom.Hash(s.name, ">", n.Tag(), ".", maskNumbers(n.FirstClass()))
 	if twin = uint32(count(s.slots, slot)); twin < maxRepeats-1 {
 		s.slots = append(s.slots, slot)
 	}

@@ -94,7 +94,7 @@ func appendElementFeatures(features []feature, n dom.Node, from textSource, s sc
 			continue
 		}
 		// In a short text, any element that sets a part of it off may mean something.
-		if inner.Struck() || firstClass(inner) != "" || len(text) <= 2*maxLabelLen && inner.Text() != text {
+		if inner.Struck() || inner.FirstClass() != "" || len(text) <= 2*maxLabelLen && inner.Text() != text {
 			features = append(features, feature{innerFeature, signature(inner)})
 		}
 	}
@@ -162,7 +162,7 @@ var asideWords = newWordList("related", "similar", "recommend", "accessor", "spo
 func appendWithin(features []feature, n dom.Node, s scope) []feature {
 	for top := s.top(n); n != top; {
 		n = n.Parent()
-		switch tag, class := n.Tag(), firstClass(n); {
+		switch tag, class := n.Tag(), n.FirstClass(); {
 		case n.Order() == 0 || tag == "body":
 			return features
 		case !s.isPage() && class != "":

@@ -317,13 +317,13 @@ func appendListSpread(features []feature, items []dom.Node) []feature {
 		return features
 	}
 	// A second group may be under another key, or have a class of its own.
-	own, parent, class := signature(first), first.Parent().Tag(), firstClass(first.Parent())
+	own, parent, class := signature(first), first.Parent().Tag(), first.Parent().FirstClass()
 	isLike := func(n dom.Node) bool {
 		sameTag := n.Parent().Tag() == parent
 		if class == "" && !sameTag || !hasSignature(n, own) {
 			return false
 		}
-		return firstClass(n.Parent()) == class || sameTag && firstClass(n) != ""
+		return n.Parent().FirstClass() == class || sameTag && n.FirstClass() != ""
 	}
 	for n := range ancestor(holder, nearLevels).Find(first.Tag()) {
 		if isLike(n) && n.HasText() && !holdsAny(n, items) {

@@ -128,7 +128,7 @@ func amount(text string) float64 {
 }
 
 func holderOf(text dom.Node) string {
-	if holder := text.Parent(); firstClass(holder) != "" || holder.Order() == 0 {
+	if holder := text.Parent(); holder.FirstClass() != "" || holder.Order() == 0 {
 		return signature(holder)
 	}
 	return signature(text.Parent().Parent()) + " > " + text.Parent().Tag()

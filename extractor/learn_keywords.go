@@ -91,7 +91,7 @@ func (p *pool) addKeywords(keywords map[string]*keyword, i int) {
 			return
 		}
 		cluster := signature(n)
-		if label := labelOf(n, o.scope); firstClass(n) == "" && !holdsText(o.record, label) {
+		if label := labelOf(n, o.scope); n.FirstClass() == "" && !holdsText(o.record, label) {
 			cluster = maskNumbers(label) + " " + cluster
 		}
 		key := cluster + " " + from.Attr + " " + wordsKey(text)

@@ -156,7 +156,7 @@ func describe(n dom.Node) string {
 
 // signature is an element's tag and first class, without their numbers.
 func signature(n dom.Node) string {
-	if class := firstClass(n); class != "" {
+	if class := n.FirstClass(); class != "" {
 		return n.Tag() + "." + maskNumbers(class)
 	}
 	return n.Tag()
@@ -168,20 +168,10 @@ func hasSignature(n dom.Node, sig string) bool {
 	if !ok {
 		return false
 	}
-	class := firstClass(n)
+	class := n.FirstClass()
 	if class == "" {
 		return rest == ""
 	}
 	rest, ok = strings.CutPrefix(rest, ".")
 	return ok && maskNumbers(class) == rest
-}
-
-func firstClass(n dom.Node) string {
-	classes := strings.TrimSpace(n.Attr("class"))
-	for i := range len(classes) {
-		if classes[i] <= ' ' {
-			return classes[:i]
-		}
-	}
-	return classes
 }

@@ -125,7 +125,7 @@ func (s *Surface) sightAbsence(l *leaf, nodes []dom.Node) (g sharedMatch) {
 			continue
 		}
 		// Running text differs on every page. Where it has a class, that says what it is.
-		if text := n.Text(); len(text) <= maxLabelLen || firstClass(n.Parent()) == "" {
+		if text := n.Text(); len(text) <= maxLabelLen || n.Parent().FirstClass() == "" {
 			g.sign(":also_says", shorten(maskNumbers(strings.ToLower(text)), maxLabelLen))
 		} else {
 			g.sign(":also_has", holderName(n))

@@ -115,7 +115,7 @@ func (s *Surface) examineStray(n, box dom.Node, g *sharedMatch) {
 		g.sign(":stray", ":heading")
 	case withItem && s.headingAt(n) != "":
 		g.sign(":groups")
-	case withItem && n.Block() && firstClass(n) != "":
+	case withItem && n.Block() && n.FirstClass() != "":
 		g.sign(":stray", signature(n))
 	case withItem && short:
 		g.sign(":stray", maskNumbers(strings.ToLower(n.Text())))
@@ -125,9 +125,9 @@ func (s *Surface) examineStray(n, box dom.Node, g *sharedMatch) {
 		if among || n.Tag() == items[0].Tag() {
 			g.sign(":groups")
 		}
-	case among && firstClass(n) != "":
+	case among && n.FirstClass() != "":
 		g.sign(":stray", signature(n))
-	case among || anyOf(n.Find(items[0].Tag()), dom.Node.HasText) && firstClass(n) == "" && items[0].Tag() != "div":
+	case among || anyOf(n.Find(items[0].Tag()), dom.Node.HasText) && n.FirstClass() == "" && items[0].Tag() != "div":
 		s.addOutside(n, items[0].Tag(), g)
 	}
 }

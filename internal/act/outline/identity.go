@@ -213,7 +213,7 @@ func fieldOf(e Element) string {
 		field += "=" + n.Attr("value")
 	}
 	if e.Name == "" {
-		field = cmp.Or(field, n.Attr("data-testid"), firstClass(n), n.Attr("id"))
+		field = cmp.Or(field, n.Attr("data-testid"), n.FirstClass(), n.Attr("id"))
 		if icon := n.First(); icon.OK() && !icon.IsText() && !e.Field() {
 			field = strings.TrimSpace(field + " " + icon.Attr("class"))
 		}

@@ -94,18 +94,11 @@ func InRow(e Element) bool { return rowOf(e.Node).OK() && !Around(e.Node, "navig
 
 // sameTemplate reports whether two siblings are made from one template, as rows are and cells are not.
 func sameTemplate(a, b dom.Node) bool {
-	if a.Tag() != b.Tag() || a.Tag() == "td" || firstClass(a) != firstClass(b) {
+	if a.Tag() != b.Tag() || a.Tag() == "td" || a.FirstClass() != b.FirstClass() {
 		return false
 	}
 	first, second := slices.Collect(a.Children()), slices.Collect(b.Children())
-	return isRow(a) || len(first) > 1 && len(second) > 0 && first[0].Tag() == second[0].Tag() && firstClass(a) != ""
-}
-
-func firstClass(n dom.Node) string {
-	for class := range strings.FieldsSeq(n.Attr("class")) {
-		return class
-	}
-	return ""
+	return isRow(a) || len(first) > 1 && len(second) > 0 && first[0].Tag() == second[0].Tag() && a.FirstClass() != ""
 }
 
 // inRows returns those of alike whose own row has the text, at most levels above them.

@@ -199,16 +199,11 @@ func (d *dropdown) leftOver() string {
 		}
 		if slices.ContainsFunc(pieces, func(p piece) bool {
 			a, b := old.node.Parent(), p.node.Parent()
-			return p.node.IsText() && d.wants(p.text, nil) && a != b && a.Tag() == b.Tag() && firstClass(a) == firstClass(b) &&
+			return p.node.IsText() && d.wants(p.text, nil) && a != b && a.Tag() == b.Tag() && a.FirstClass() == b.FirstClass() &&
 				page.BoxOf(a).Dy() == page.BoxOf(b).Dy()
 		}) {
 			return old.text
 		}
 	}
 	return ""
-}
-
-func firstClass(n dom.Node) string {
-	class, _, _ := strings.Cut(n.Attr("class"), " ")
-	return class
 }
