@@ -59,6 +59,30 @@ func TestAPageThatShowsAPasswordIsNotPrinted(t *testing.T) {
 		jobs.Failed, fault.SecretRefused, "a PDF would keep")
 }
 
+func TestAPageThatShowsAHeadersSecretIsNotPrinted(t *testing.T) {
+	r := newRig(t, nil)
+	check(t, r.vault.Set(t.Context(), "secret.key", "correct-horse", []string{"127.0.0.1"}))
+	s := newSite(t, map[string]any{"/": `<p style="position: fixed; inset: 0; margin: 0">Your key is correct-horse`})
+	got := r.fail(t, s.task(t, "headers: {X-Key: '{{secret.key}}'}\nsteps: [{pdf: page}]"), "{}",
+		jobs.Failed, fault.SecretRefused, "a PDF would keep")
+	list, err := files.List(t.Context(), r.db, got.Batch, got.ID)
+	check(t, err)
+	for _, listed := range list {
+		file, err := files.New(r.db, nil).Read(t.Context(), listed.ID)
+		if check(t, err); listed.Name != "screenshot.png" {
+			if bytes.Contains(file.Data, []byte("data:image/jpeg")) {
+				t.Error("a step's picture was not searched for the secret")
+			}
+			continue
+		}
+		picture, err := png.Decode(bytes.NewReader(file.Data))
+		check(t, err)
+		if red, _, _, _ := picture.At(200, 200).RGBA(); red != 0 {
+			t.Error("the screenshot has no bar over the secret")
+		}
+	}
+}
+
 func TestAKeyMayBePressedManyTimes(t *testing.T) {
 	r := newRig(t, answers{"Go down": func(prompt) any {
 		down := page.Chosen{Method: page.Press, Value: "ArrowDown"}

@@ -9,7 +9,7 @@ import (
 // Glance is a Screenshot that is taken for every row, and seldom looked at. It is a small JPEG, unless secrets have to
 // be covered.
 func (w *Window) Glance(ctx context.Context) ([]byte, error) {
-	if hooks := w.hooks; hooks != nil && hooks.HasSecrets != nil && hooks.HasSecrets() {
+	if w.hasSecrets() {
 		return w.Screenshot(ctx, nil)
 	}
 	var shot struct {

@@ -60,7 +60,7 @@ func (w *Window) PDF(ctx context.Context) ([]byte, error) {
 
 // holdsSecret reports one in a text, a field or a link.
 func (t *tab) holdsSecret(ctx context.Context) (bool, error) {
-	if hooks := t.window.hooks; hooks == nil || hooks.HasSecrets == nil || !hooks.HasSecrets() {
+	if !t.window.hasSecrets() {
 		return false, nil
 	}
 	shown, err := t.capture(ctx, blank, true)

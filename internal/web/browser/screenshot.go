@@ -45,9 +45,14 @@ func (w *Window) Screenshot(ctx context.Context, boxes map[int]dom.Node) (pictur
 	return picture, err
 }
 
+// hasSecrets reports whether a page could show a secret: one of the visit's headers or proxy, or one that steps type.
+func (w *Window) hasSecrets() bool {
+	return w.visit.Redact != nil || w.hooks != nil && w.hooks.HasSecrets != nil && w.hooks.HasSecrets()
+}
+
 // secretTexts returns the elements that show a secret.
 func (t *tab) secretTexts(ctx context.Context) (nodes []dom.Node, err error) {
-	if hooks := t.window.hooks; hooks == nil || hooks.HasSecrets == nil || !hooks.HasSecrets() {
+	if !t.window.hasSecrets() {
 		return nil, nil
 	}
 	shown, err := t.capture(ctx, blank, true)
