@@ -134,8 +134,12 @@ func (a *attempt) enter(ctx context.Context) error {
 		return shown.Page, nil
 	}
 	// A sign-in needs a tab of its own, so this job's must not be held meanwhile.
-	if _, err = a.Logins.Load(ctx, job, job.URL, load, a.close); err == nil && a.window == nil {
-		_, err = load(a.session)
+	if _, err = a.Logins.Load(ctx, job, job.URL, load, a.close); err != nil || a.window != nil {
+		return err
+	}
+	shown, err := load(a.session)
+	if err == nil && login.AtSignIn(t.Login, job.URL, shown) {
+		return fault.New(fault.LoginWall, "the address leads to a sign-in page, although the session of %s works", t.Login.Name)
 	}
 	return err
 }

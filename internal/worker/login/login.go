@@ -167,9 +167,18 @@ func signedOut(login *task.Login, address string, p *dom.Page, err error) bool {
 
 // RedirectedToSignIn reports whether an address has led to another page, which asks for a password.
 func RedirectedToSignIn(address string, p *dom.Page) bool {
+	return asksForPassword(p) && canonical(p.URL()) != canonical(address)
+}
+
+// AtSignIn reports whether an address has led to a sign-in form, on a page where the login's check does not hold.
+func AtSignIn(login *task.Login, address string, p *dom.Page) bool {
+	return RedirectedToSignIn(address, p) && signedOut(login, address, p, nil)
+}
+
+func asksForPassword(p *dom.Page) bool {
 	for field := range p.Root().Find("input") {
 		if strings.EqualFold(field.Attr("type"), "password") && !field.Hidden() {
-			return canonical(p.URL()) != canonical(address)
+			return true
 		}
 	}
 	return false
@@ -199,11 +208,7 @@ func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session) (s 
 		return s, err
 	}
 	if s.State != nil && s.stored.Session.Home != "" {
-		home, began := s.stored.Session.Home, time.Now() // it vouches only for the pages that came before
-		if p, err := m.Render(ctx, job, home, s); !signedOut(login, home, p, err) && !fault.Is(err, fault.NotFound) {
-			if err == nil {
-				s.verified.Store(began.UnixNano())
-			}
+		if found, err := m.verify(ctx, job, s, s.stored.Session.Home); err != nil || found == works {
 			return s, err
 		}
 	}
