@@ -74,6 +74,7 @@ type Session struct {
 	stored *vault.Login
 	// loaded and verified are in Unix nanoseconds.
 	loaded, verified atomic.Int64
+	missing          allowance
 }
 
 // Began returns when the session was signed in, in Unix microseconds, or 0 for none.
@@ -133,8 +134,12 @@ func (m *Manager) Load(ctx context.Context, job *queue.Job, address string, load
 	}
 	var p *dom.Page
 	for renewals := 0; ; renewals++ {
+		missing := false
 		if s.State != nil {
-			if p, err = load(s); !signedOut(login, address, p, err) {
+			p, err = load(s)
+			// Some sites hide a page from a visitor who is signed out, as if it were not there.
+			missing = renewals == 0 && fault.Is(err, fault.NotFound) && s.home(login, address) != "" && !s.missing.trust(job)
+			if !missing && !signedOut(login, address, p, err) {
 				return false, err
 			}
 		}
@@ -143,11 +148,14 @@ func (m *Manager) Load(ctx context.Context, job *queue.Job, address string, load
 				"if it allows one at a time, make the login exclusive", login.Name).Retry()
 		}
 		release()
-		renewed, renewErr := m.renew(ctx, job, s)
+		renewed, renewErr := m.renew(ctx, job, s, address, missing)
 		if renewErr != nil {
 			return false, renewErr
 		}
 		if renewed.stored.Version == s.stored.Version {
+			if missing {
+				renewed.missing.allow(job)
+			}
 			return true, err
 		}
 		s = renewed
@@ -195,7 +203,9 @@ func canonical(address string) string {
 
 // renew returns a session that works: a newer one, the stale one if it turns out
 // to, or else that of a new sign-in. Of all the jobs that ask, one does the work.
-func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session) (s *Session, err error) {
+// missing is set if the only sign is a 404 at address, after which the stale one stays unless it is seen to have expired.
+func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session, address string, missing bool,
+) (s *Session, err error) {
 	login, asked := job.Task.Login, time.Now()
 	var release func()
 	// From here on ctx ends with the lease, so that two jobs never sign in at once.
@@ -207,7 +217,11 @@ func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session) (s 
 	if err != nil || s.State != nil && (s.stored.Version != stale.stored.Version || since(&s.verified) < time.Since(asked)) {
 		return s, err
 	}
-	if s.State != nil && s.stored.Session.Home != "" {
+	if s.State != nil && missing {
+		if ended, err := m.hasEnded(ctx, job, s, address); !ended {
+			return s, err
+		}
+	} else if s.State != nil && s.stored.Session.Home != "" {
 		if found, err := m.verify(ctx, job, s, s.stored.Session.Home); err != nil || found == works {
 			return s, err
 		}
