@@ -195,10 +195,18 @@ func (t *template) constant() bool {
 	})
 }
 
+const (
+	dateMoved    = "the page's request holds a date, which may have moved on"
+	notInSession = "the page's request needs a cookie or a stored entry that is not there"
+)
+
+// Local reports whether a request was not made for a reason that lies in no answer of the site.
+func (d Doubt) Local() bool { return d == dateMoved || d == notInSession }
+
 // request returns what all readings make. ended is set if the previous part of a list names no next one.
 func (t *template) request(in inputs, p *Page) (r Request, ended bool, doubt string) {
 	if t.Hour != "" && t.Hour != hourOf(p.Now) {
-		return r, false, "the page's request holds a date, which may have moved on"
+		return r, false, dateMoved
 	}
 	now := strconv.FormatInt(p.Now.UnixMilli(), 10)
 	in[nowRoot] = map[string]any{strconv.Itoa(len(now)): now, strconv.Itoa(len(now) - 3): now[:len(now)-3]}
@@ -219,7 +227,7 @@ func (t *template) request(in inputs, p *Page) (r Request, ended bool, doubt str
 			value, first = got, false
 		}
 		if first && !moving {
-			doubt = "the page's request needs a cookie or a stored entry that is not there"
+			doubt = notInSession
 		}
 		ended = ended || first && moving
 		return value

@@ -205,10 +205,11 @@ func (q *requester) confirm(ctx context.Context, proof *xhr.Proof, data any) err
 		return nil
 	}
 	// No page is drawn on which the login's check could fail, so the answers themselves must show that it has expired.
-	_, err := q.read(ctx, proof, requests.Anonymous())
+	expired := requests.Expired()
+	_, err := q.read(ctx, proof, expired)
 	if err == nil {
 		return xhr.Doubt("their answers would not show that the login has expired")
-	} else if isDoubt(err) {
+	} else if doubt, ok := errors.AsType[xhr.Doubt](err); ok && !doubt.Local() && !expired.Unanswered() {
 		return nil
 	}
 	return err

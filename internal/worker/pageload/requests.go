@@ -13,7 +13,6 @@ import (
 	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/act/wire"
 	"github.com/rote/rote/internal/fault"
-	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/fetch"
 	"github.com/rote/rote/internal/web/guard"
 	"github.com/rote/rote/internal/web/polite"
@@ -37,6 +36,8 @@ type Requests struct {
 	goesOn map[string]bool
 	size   int
 	visit  *polite.Visit
+
+	unanswered bool
 }
 
 // MayRequest reports whether the page's own requests are worth making in place of a render.
@@ -49,12 +50,16 @@ func (t *Target) Requests(recent *Recent) *Requests {
 	return &Requests{target: t, recent: recent, answers: map[string][]byte{}, goesOn: map[string]bool{}}
 }
 
-// Anonymous returns the same page's requests as they would be made once its login had expired.
-func (r *Requests) Anonymous() *Requests {
+// Expired returns the same page's requests as they would be made once its login had expired. Its Page must have loaded.
+func (r *Requests) Expired() *Requests {
 	other := r.target.Requests(r.recent)
-	other.session, other.jar = &login.Session{State: &page.State{}}, fetch.NewJar(nil)
+	other.session = r.session.Expired()
+	other.jar = other.session.Jar
 	return other
 }
+
+// Unanswered reports whether a request has failed for another reason than that the site refused it, such as an outage.
+func (r *Requests) Unanswered() bool { return r.unanswered }
 
 // Done lets other jobs have the host.
 func (r *Requests) Done(ctx context.Context) {
@@ -258,6 +263,7 @@ func (r *Requests) doubt(ctx context.Context, err error) error {
 	if isRefusal(err) && r.target.Job.Task.Login == nil {
 		r.target.Refusals.Note(true)
 	}
+	r.unanswered = r.unanswered || !isRefusal(err) && !fault.Is(err, fault.NotFound)
 	return xhr.Doubt(xhr.Masked(err.Error()))
 }
 
