@@ -178,7 +178,7 @@ func (r crawlReader) Load(ctx context.Context, url string, see func(*dom.Page) e
 	if err != nil {
 		return queue.Outcome{Err: err}
 	}
-	return queue.Outcome{Engine: p.Engine(), Incomplete: p.CutShort, Err: see(p.Page)}
+	return queue.Outcome{Engine: p.Engine(), Incomplete: p.CutShort, Err: see(p.Unmasked())}
 }
 
 func (r crawlReader) Open(ctx context.Context, url string, intercept page.Interceptor, use func(crawl.Pager) error) error {

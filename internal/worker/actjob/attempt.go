@@ -253,9 +253,17 @@ func (a *attempt) extract(ctx context.Context, step *task.Step) (json.RawMessage
 		if err := cmp.Or(err, a.job.ReserveModelCall(ctx)); err != nil {
 			return nil, err
 		}
-		return a.Reader.ReadScreenshot(ctx, step.Reader(), shown.Page, png, &a.model.meter)
+		return a.Reader.ReadScreenshot(ctx, step.Reader(), a.masked(shown.Page), png, &a.model.meter)
 	}
 	return a.stepData(a.Reader.ReadPage(ctx, a.job, step.Reader(), shown.Page))
+}
+
+// masked returns a page without the tokens of the attempt's session. A login's own steps have none yet.
+func (a *attempt) masked(p *dom.Page) *dom.Page {
+	if a.session == nil {
+		return p
+	}
+	return a.session.Mask(p)
 }
 
 // stepData notes what the reading for an extract step has cost and lacks, and returns what it gave.

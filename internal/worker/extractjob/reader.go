@@ -82,6 +82,10 @@ func (r *Reader) ReadRecord(ctx context.Context, job *queue.Job, t *task.Task, u
 
 // ReadPage reads a page that a job's steps have led to.
 func (r *Reader) ReadPage(ctx context.Context, job *queue.Job, t *task.Task, tree *dom.Page) queue.Outcome {
+	tree, err := r.pages.Mask(ctx, job, tree)
+	if err != nil {
+		return queue.Outcome{Err: err}
+	}
 	given := &pageload.Page{Page: tree}
 	o := r.read(ctx, job, t, tree.URL(), func(page *pageload.Target) { page.Rendered, page.Given = given, true })
 	return verified(job, t, o)

@@ -210,7 +210,7 @@ func (e *extraction) replayOmitting(ctx context.Context) (*result, error) {
 		return nil, err
 	}
 	if e.page.Seen != nil {
-		if err := e.page.Seen(p.Page); err != nil {
+		if err := e.page.Seen(p.Unmasked()); err != nil {
 			return nil, err
 		}
 	}

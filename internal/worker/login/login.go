@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -75,6 +76,9 @@ type Session struct {
 	// loaded and verified are in Unix nanoseconds.
 	loaded, verified atomic.Int64
 	missing          allowance
+
+	tokensOnce sync.Once
+	tokens     []string
 }
 
 // Began returns when the session was signed in, in Unix microseconds, or 0 for none.

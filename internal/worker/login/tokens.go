@@ -1,11 +1,13 @@
 package login
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rote/rote/dom"
 	"github.com/rote/rote/internal/page"
 	"github.com/rote/rote/internal/web/fetch"
 )
@@ -98,6 +100,37 @@ func tokensIn(name, value string, private bool, visit func(name, token string)) 
 	}
 }
 
+// tokensOf returns the credentials in a state as a page may spell them, the longest first.
+func tokensOf(state *page.State) (tokens []string) {
+	add := func(_, token string) {
+		tokens = append(tokens, token, url.QueryEscape(token), strings.ReplaceAll(token, "/", `\/`))
+		tokens = append(tokens, randomWords(token, shortestToken)...) // which no escaping changes
+	}
+	for _, c := range state.Cookies {
+		tokensIn(c.Name, c.Value, c.HTTPOnly, add)
+	}
+	for _, o := range state.Origins {
+		for _, item := range slices.Concat(o.Local, o.Session) {
+			tokensIn(item.Name, item.Value, false, add)
+		}
+	}
+	slices.SortFunc(tokens, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	return slices.Compact(tokens)
+}
+
+// Mask returns a page without the session's tokens, and without those that its scripts hold under a token's name. That
+// form is fit for a prompt or a sample. With no session it is the page itself.
+func (s *Session) Mask(p *dom.Page) *dom.Page {
+	if s.State == nil {
+		return p
+	}
+	s.tokensOnce.Do(func() { s.tokens = tokensOf(s.State) })
+	return p.Masked(s.tokens, func(code string) (found []string) {
+		namedTokens(code, func(_, token string) { found = append(found, token) })
+		return found
+	})
+}
+
 // spoil returns a token of the same form that no site has given out. A JWT loses only its signature, and so can be read.
 func spoil(token string) string {
 	kept := 0
@@ -149,7 +182,8 @@ func (s *Session) Expired() *Session {
 		return all
 	}
 	for _, o := range s.State.Origins {
-		state.Origins = append(state.Origins, page.Storage{Origin: o.Origin, Local: spoiled(o.Local), Session: spoiled(o.Session)})
+		o.Local, o.Session = spoiled(o.Local), spoiled(o.Session)
+		state.Origins = append(state.Origins, o)
 	}
 	return &Session{State: state, Jar: fetch.NewJar(state.Cookies)}
 }

@@ -50,6 +50,8 @@ type Page struct {
 	Study   *skip.Load
 	// Photo is set if the load was to take one.
 	Photo *browser.Photo
+	// unmasked is the page with its login's tokens left in. It is nil with no login.
+	unmasked *dom.Page
 	// anonymous is set if it looks signed out, though the session works.
 	anonymous bool
 	// maybeNotHTML is set if what the browser shows may be its own view of another format.
@@ -71,6 +73,9 @@ func (p *Page) Tree() *dom.Page {
 	}
 	return p.Page
 }
+
+// Unmasked returns the page with its login's tokens, which its links may need. It is not for a prompt or a sample.
+func (p *Page) Unmasked() *dom.Page { return cmp.Or(p.unmasked, p.Page) }
 
 // A Loader is safe for concurrent use.
 type Loader struct {
@@ -262,16 +267,31 @@ func browserVisit(ctx context.Context, job *queue.Job, v *polite.Visit, url stri
 func (l *Loader) signedIn(ctx context.Context, job *queue.Job, url string,
 	load func(*login.Session) (*Page, error)) (p *Page, err error) {
 	anonymous, err := l.logins.Load(ctx, job, url, func(s *login.Session) (_ *dom.Page, err error) {
-		if p, err = load(s); p != nil && p.IsDocument { // it shows no sign of a session, and a sign-in page is no document
+		if p, err = load(s); p == nil {
 			return nil, err
 		}
-		return p.Tree(), err
+		if s.State != nil {
+			p.unmasked, p.Page = p.Page, s.Mask(p.Page)
+		}
+		if p.IsDocument { // it shows no sign of a session, and a sign-in page is no document
+			return nil, err
+		}
+		return p.Unmasked(), err
 	}, func() {})
 	if err != nil || p == nil {
 		return nil, err
 	}
 	p.anonymous = anonymous
 	return p, nil
+}
+
+// Mask takes the tokens of a job's login out of a page that was read from an open window. Other pages come without them.
+func (l *Loader) Mask(ctx context.Context, job *queue.Job, p *dom.Page) (*dom.Page, error) {
+	s, err := l.logins.Current(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	return s.Mask(p), nil
 }
 
 // done ends a visit with the site's answer, and returns the fault of a status that is no success.

@@ -91,7 +91,7 @@ func (t *Target) Probe(ctx context.Context) error {
 // take makes p the Raw page.
 func (t *Target) take(p *Page) error {
 	if t.Raw = p; t.Seen != nil && t.Rendered == nil {
-		return t.Seen(p.Page)
+		return t.Seen(p.Unmasked())
 	}
 	return nil
 }
@@ -154,7 +154,7 @@ func (t *Target) LoadRendered(ctx context.Context) error {
 		t.Refusals.Note(t.refused)
 	}
 	if t.Seen != nil {
-		return t.Seen(t.Rendered.Page)
+		return t.Seen(p.Unmasked())
 	}
 	return nil
 }
