@@ -111,3 +111,11 @@ func TestTheSessionIsNotVerifiedForEvery404(t *testing.T) {
 		t.Errorf("%d results after %d looks at the session", len(got), looks.Load())
 	}
 }
+
+func TestA404PausesNoImportedLoginWhoseCheckIsNotOnTheFrontPage(t *testing.T) {
+	r, o := newLoginRig(t, password)
+	o.set("/", "<h1>Welcome</h1>")
+	r.signInByHand(t, "office", "any", "")
+	what := o.task(t, "login: {name: office, check: Log out}"+strings.Replace(readRepo, "repo", "gone", 1))
+	r.fail(t, what, "{}", jobs.Failed, fault.NotFound, "404")
+}

@@ -26,7 +26,10 @@ const (
 func (m *Manager) verify(ctx context.Context, job *queue.Job, s *Session, home string) (verdict, error) {
 	login, began := job.Task.Login, time.Now() // it vouches only for the pages that came before
 	p, err := m.Render(ctx, job, home, s)
+	imported := s.stored.Session.Home == "" && len(login.Steps) == 0
 	switch {
+	case imported && err == nil && !asksForPassword(p) && signedOut(login, home, p, nil):
+		return unknown, nil // the check may never hold on a front page, and a pause for that would have no cure
 	case signedOut(login, home, p, err):
 		return expired, nil
 	case fault.Is(err, fault.NotFound):
