@@ -108,8 +108,9 @@ func (r *PinReading) valueOf(f *pinned, m pinMatch, text, line string) (value an
 		return r.date(f, line)
 	case strings.HasPrefix(shape.Format, "uri"):
 		// Words that a reader sees, such as "Unavailable" or "www.acme.example", are no path on this site.
-		mayBeRelative := m.Attr != "" || (m.HasText || m.Path != "" || m.Node.Page().IsData()) && !isPlaceholder(line)
-		if value, ok := toURL(nil, text, m.Node); ok && (mayBeRelative && !strings.HasPrefix(line, "www.") || fullAddress.MatchString(line)) {
+		isData := m.HasText || m.Path != "" || m.Node.Page().IsData()
+		mayBeRelative := (m.Attr != "" || isData && !isPlaceholder(line)) && !strings.HasPrefix(line, "www.")
+		if value, ok := toURL(nil, text, m.Node); ok && (mayBeRelative || fullAddress.MatchString(line)) {
 			return value, ""
 		}
 		return nil, "which is no full address. Name the attribute that has it with `attr`, or take `format` off the field"

@@ -143,7 +143,8 @@ func (r *PinReading) read(f *pinned, in pinMatch, record int) any {
 	case f.value.Kind == task.Object:
 		return r.readRecords(f, f.preferSeen(slices.DeleteFunc(matches, isNull)), record)
 	}
-	matches = f.preferSeen(slices.DeleteFunc(matches, func(m pinMatch) bool { return f.isBlank(m) && !(f.keepsNulls() && isNull(m)) }))
+	isLeftOut := func(m pinMatch) bool { return f.isBlank(m) && (!f.keepsNulls() || !isNull(m)) }
+	matches = f.preferSeen(slices.DeleteFunc(matches, isLeftOut))
 	r.matched = r.matched || len(matches) > 0
 	return r.readValues(f, f.pick(matches), in, record)
 }

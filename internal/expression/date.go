@@ -83,7 +83,7 @@ func readMoment(v any, order string) (moment, error) {
 		clock = "T00:00:00Z"
 	}
 	if !strings.ContainsAny(clock, "Z+-") {
-		return moment{}, fmt.Errorf(`%s names a zone whose offset is not known: replace that with one such as "-05:00"`, describe(v))
+		return moment{}, fmt.Errorf(`%s names a zone whose offset is not known: replace it with one like "-05:00"`, describe(v))
 	}
 	at, err := time.Parse(time.RFC3339Nano, days[0]+clock)
 	if err != nil {

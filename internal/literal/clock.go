@@ -12,7 +12,8 @@ var (
 	clock  = regexp.MustCompile(`^(?i)(\D{1,8}?)(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?(?: ?([ap])\.?m\b\.?)?`)
 	offset = regexp.MustCompile(`^ ?\(?(UTC|GMT)?([+-])(\d\d?)(?::?(\d\d))?\b`)
 	// The end of a range may stand between a time and its zone.
-	zoneName = regexp.MustCompile(`^(?: ?[-–] ?[\d:]+(?i: ?[ap]\.?m\.?)?)?(?: Uhr)? ?\(?([A-Z]{1,4}[TZ]|MSK|[A-Z][a-z]+ (?:\w+ )?Time)\b`)
+	zoneName = regexp.MustCompile(`^(?: ?[-–] ?[\d:]+(?i: ?[ap]\.?m\.?)?)?(?: Uhr)? ?\(?` +
+		`([A-Z]{1,4}[TZ]|MSK|[A-Z][a-z]+ (?:\w+ )?Time)\b`)
 )
 
 // zones holds the names that mean one offset to nearly all who write them. CST and IST do not.
