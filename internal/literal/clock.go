@@ -41,12 +41,13 @@ func (d Date) Time() (string, bool) {
 	return fmt.Sprintf("T%02d:%s:%s%s%s", hour, m[3], cmp.Or(m[4], "00"), m[5], zone), hour < 24
 }
 
-// zoneAt reads the zone with which a text begins. Only after a time that a machine wrote is "-12:00" an offset, and not the
-// end of a range.
+// zoneAt reads the zone with which a text begins. A "-12:00" that touches the time is the end of a range, unless a machine
+// wrote it.
 func zoneAt(text string, byMachine bool) string {
 	if m := offset.FindStringSubmatch(text); m != nil {
 		hasFourDigits := len(m[3]+m[4]) == 4 && !strings.Contains(m[0], ":")
-		if m[1] != "" || m[2] == "+" && m[4] != "" || byMachine && len(m[3]) == 2 || hasFourDigits {
+		setOff := strings.HasPrefix(m[0], " ") && len(m[3]) == 2
+		if m[1] != "" || (m[2] == "+" || setOff) && m[4] != "" || byMachine && len(m[3]) == 2 || hasFourDigits {
 			return fmt.Sprintf("%s%02s:%s", m[2], m[3], cmp.Or(m[4], "00"))
 		}
 	}

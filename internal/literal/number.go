@@ -97,10 +97,13 @@ func endsInMinus(before string) bool {
 
 // Accountants write what is negative in brackets, or with a minus after it. Others mean no such thing by those.
 var unclearSign = regexp.MustCompile(`^\([^\pL]*[.,¤][^\pL]*\)$|^¤ ?\([^\pL]*\)$|^\([^\pL]*\) ?¤$` +
-	`|\d ?(¤ ?)?-$|^- \D*\d|^(¤ ?)?–\D*\d|^¤ ?- \d`)
+	`|\d ?(¤ ?)?-$|^(¤ ?)?–\D*\d|^¤ ?- \d`)
 
 // MayBeNegative reports a text of one number that some would read as negative, and others not.
 func MayBeNegative(text string) bool {
+	if found := Numbers(text); len(found) > 0 && !found[0].negative && strings.HasPrefix(text, "-") {
+		return true // the minus stands apart, or before a word that may be a currency
+	}
 	if sign := Currency(text); sign != "" {
 		before, after, _ := strings.Cut(text, sign)
 		text = strings.TrimRightFunc(before, unicode.IsUpper) + "¤" + after

@@ -114,8 +114,27 @@ func TestTheSessionIsNotVerifiedForEvery404(t *testing.T) {
 
 func TestA404PausesNoImportedLoginWhoseCheckIsNotOnTheFrontPage(t *testing.T) {
 	r, o := newLoginRig(t, password)
-	o.set("/", "<h1>Welcome</h1>")
 	r.signInByHand(t, "office", "any", "")
 	what := o.task(t, "login: {name: office, check: Log out}"+strings.Replace(readRepo, "repo", "gone", 1))
-	r.fail(t, what, "{}", jobs.Failed, fault.NotFound, "404")
+	for _, front := range []any{"<h1>Welcome</h1>", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "No", http.StatusForbidden) }} {
+		o.set("/", front)
+		r.fail(t, what, "{}", jobs.Failed, fault.NotFound, "404")
+	}
+}
+
+func TestARowThatIsRefusedAfterANewSignInFails(t *testing.T) {
+	r, o := newLoginRig(t, password)
+	o.set("/front", "<h1>Welcome</h1>")
+	o.set("/admin", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) })
+	r.signInByHand(t, "office", "one", o.URL+"/front")
+	batch := r.enqueue(t, o.task(t, "login: office\nurl: SITE/admin\nsteps: [{read: {css: button}, as: text}]"))
+	if got := r.work(t, batch); len(got) != 0 {
+		t.Fatalf("the batch did not pause: %+v", got)
+	}
+	r.signInByHand(t, "office", "two", o.URL+"/front")
+	_, err := r.db.Exec(t.Context(), `UPDATE rote.batches SET paused = NULL`)
+	check(t, err)
+	if got := r.work(t, batch); len(got) != 1 || got[0].Error == nil || got[0].Error.Code != string(fault.LoginWall) {
+		t.Errorf("after a new sign-in: %+v", got)
+	}
 }

@@ -105,6 +105,10 @@ func TestAWidgetSendsTheRightValueOrNothing(t *testing.T) {
 				list.onclick = e => { e.target.ariaSelected = true; chips.append(chips.firstChild.cloneNode(true)); chips.lastChild.firstChild.data = "Sales Europe "; note() }</script>`,
 			steps: `- {select: Team, value: Sales Europe}`, want: "v=Sales Europe",
 		},
+		"choices that it has, in other letters": {
+			page:  with(search, "EARLY", "", "ANSWER", "[]", "<span id=chips>", "<span id=chips><b>Red</b> <b>Blue</b>", "name=v id=v", "name=v id=v value=both"),
+			steps: `- {select: Team, value: red; blue}`, want: "v=both",
+		},
 		"an option in other letters": {
 			page:  with(land, "Sweden", "mW", "Norway", "mW", "Chile", "MW", "CHOOSE", "v.value = box.textContent = event.target.textContent"),
 			steps: `- {select: Land, value: MW}`, want: "v=MW",

@@ -180,7 +180,8 @@ const mostOffered = 300
 
 // add chooses one option, unless it is chosen.
 func (d *dropdown) add(ctx context.Context, choice string) error {
-	if d.several && d.shows(choice) && !d.showsTwin(choice) {
+	hasTwin := d.showsTwin(choice) && slices.Contains(d.offered, dom.Squeeze(choice))
+	if d.several && d.shows(choice) && !hasTwin {
 		d.picks = append(d.picks, pick{asked: choice, label: choice})
 		return nil
 	}

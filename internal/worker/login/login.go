@@ -152,7 +152,9 @@ func (m *Manager) Load(ctx context.Context, job *queue.Job, address string, load
 				"if it allows one at a time, make the login exclusive", login.Name).Retry()
 		}
 		release()
-		renewed, renewErr := m.renew(ctx, job, s, address, missing)
+		// A row that is refused again after a sign-in, the job's own or one that it has waited for, is refused for itself.
+		fresh := renewals > 0 || job.Attempt > 1 && time.Since(time.UnixMicro(s.Began())) < freshFor
+		renewed, renewErr := m.renew(ctx, job, s, sign{address, missing, fresh})
 		if renewErr != nil {
 			return false, renewErr
 		}
@@ -207,9 +209,7 @@ func canonical(address string) string {
 
 // renew returns a session that works: a newer one, the stale one if it turns out
 // to, or else that of a new sign-in. Of all the jobs that ask, one does the work.
-// missing is set if the only sign is a 404 at address, after which the stale one stays unless it is seen to have expired.
-func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session, address string, missing bool,
-) (s *Session, err error) {
+func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session, why sign) (s *Session, err error) {
 	login, asked := job.Task.Login, time.Now()
 	var release func()
 	// From here on ctx ends with the lease, so that two jobs never sign in at once.
@@ -221,12 +221,13 @@ func (m *Manager) renew(ctx context.Context, job *queue.Job, stale *Session, add
 	if err != nil || s.State != nil && (s.stored.Version != stale.stored.Version || since(&s.verified) < time.Since(asked)) {
 		return s, err
 	}
-	if s.State != nil && missing {
-		if ended, err := m.hasEnded(ctx, job, s, address); !ended {
+	if s.State != nil && why.missing {
+		if ended, err := m.hasEnded(ctx, job, s, why.address); !ended {
 			return s, err
 		}
 	} else if s.State != nil && s.stored.Session.Home != "" {
-		if found, err := m.verify(ctx, job, s, s.stored.Session.Home); err != nil || found == works {
+		found, err := m.verify(ctx, job, s, s.stored.Session.Home)
+		if err != nil || found == works || found == unknown && why.fresh {
 			return s, err
 		}
 	}

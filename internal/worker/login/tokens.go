@@ -104,6 +104,9 @@ func tokensIn(name, value string, private bool, visit func(name, token string)) 
 func tokensOf(state *page.State) (tokens []string) {
 	add := func(_, token string) {
 		tokens = append(tokens, token, url.QueryEscape(token), strings.ReplaceAll(token, "/", `\/`))
+		if jwt.MatchString(token) {
+			_, token, _ = strings.Cut(token, ".") // others have the same header
+		}
 		tokens = append(tokens, randomWords(token, shortestToken)...) // which no escaping changes
 	}
 	for _, c := range state.Cookies {

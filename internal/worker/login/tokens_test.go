@@ -45,6 +45,7 @@ func TestWhatIsMaskedUnderALogin(t *testing.T) {
 		`<script>start({apiKey: 'Zk3pQ9vLx2Rt7WmB4nYc'})</script>`:                            "Zk3pQ9vLx2Rt7WmB4nYc",
 		`<script>push("{\"access_token\":\"Zk3pQ9vLx2Rt7WmB4nYc\"}")</script>`:                "Zk3pQ9vLx2Rt7WmB4nYc",
 		"<p>ann@example.com, Annabel-Lindqvist-Meyer, KETTLE2024XL-BLUE-17, 1700000000":       "",
+		`<a href="/bill?sig=eyJhbGciOiJIUzI1NiJ9.eyJpZCI6NDJ9.0a1b2c3d4e5f6a7b8c9d">Bill</a>`: "",
 		"<p>7c1e55b0d9a84f36be20c7d1a9e4f803":                                                 "",
 		`<script>state = {"token":"ETH","session":"Keynote of 2024, room B12x4567"}</script>`: "",
 	} {

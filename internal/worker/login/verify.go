@@ -11,6 +11,17 @@ import (
 	"github.com/rote/rote/task"
 )
 
+// A sign is why a session may have expired.
+type sign struct {
+	address string
+	// missing is set for a 404, and fresh for a session that has only just begun. With either, the session stays unless it is
+	// seen to have expired.
+	missing, fresh bool
+}
+
+// freshFor leaves a person the time to resume a batch after signing in.
+const freshFor = 10 * time.Minute
+
 // A verdict is what a page shows of a session.
 type verdict int
 
@@ -28,7 +39,7 @@ func (m *Manager) verify(ctx context.Context, job *queue.Job, s *Session, home s
 	p, err := m.Render(ctx, job, home, s)
 	imported := s.stored.Session.Home == "" && len(login.Steps) == 0
 	switch {
-	case imported && err == nil && !asksForPassword(p) && signedOut(login, home, p, nil):
+	case imported && (p == nil || !asksForPassword(p)) && signedOut(login, home, p, err):
 		return unknown, nil // the check may never hold on a front page, and a pause for that would have no cure
 	case signedOut(login, home, p, err):
 		return expired, nil
