@@ -11,10 +11,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
+	"github.com/rote/rote/internal/clock"
 	"github.com/rote/rote/internal/fault"
 	"github.com/rote/rote/internal/llm/llmtest"
 	"github.com/rote/rote/internal/settings"
@@ -43,6 +45,10 @@ type rig struct {
 	sites []*site
 	// answer, if set, may replace the right reply.
 	answer func(q llmtest.Request, data string) llmtest.Reply
+
+	// storesEach holds each job back until the one before it is stored. An audit counts only the results that are: the
+	// others are refused when their turn comes.
+	storesEach bool
 }
 
 func newRig(t *testing.T) *rig {
@@ -201,9 +207,14 @@ func (r *rig) enqueue(yaml string, urls ...string) int64 {
 func (r *rig) work(batch int64) (results []jobs.Result) {
 	r.Helper()
 	var turn sync.Mutex
+	var last *queue.Job
 	handle := func(ctx context.Context, job *queue.Job) queue.Outcome {
 		turn.Lock()
 		defer turn.Unlock()
+		if r.storesEach && last != nil {
+			r.awaitStored(last)
+		}
+		last = job
 		return r.worker.Handle(ctx, job)
 	}
 	r.check(r.queue.Run(r.Context(), batch, handle, queue.Options{Concurrency: 1, BrowserConcurrency: 1, Backoff: 1}, jobs.Query{InputOrder: true}, func(result jobs.Result) error {
@@ -211,6 +222,18 @@ func (r *rig) work(batch int64) (results []jobs.Result) {
 		return nil
 	}))
 	return results
+}
+
+// awaitStored waits until the outcome of an attempt is in Postgres.
+func (r *rig) awaitStored(job *queue.Job) {
+	err := clock.Poll(r.Context(), time.Millisecond, func() (stored bool, err error) {
+		err = r.db.QueryRow(r.Context(), `SELECT state <> 'running' OR attempt > $2 FROM rote.jobs WHERE id = $1`,
+			job.ID, job.Attempt).Scan(&stored)
+		return stored, err
+	})
+	if err != nil {
+		r.Error(err)
+	}
 }
 
 func (r *rig) run(yaml string, urls ...string) []jobs.Result {

@@ -78,6 +78,7 @@ func TestWhatSitesTeachIsReplayedOnOthers(t *testing.T) {
 
 func TestAFailedAuditTakesBackWhatItsLocatorRead(t *testing.T) {
 	r := newRig(t)
+	r.storesEach = true
 	// On these sites, the plug-in's heading is the shop's name.
 	misused := func(i int) (html, data string) {
 		html, data = withPlugIn(i)
