@@ -69,14 +69,23 @@ func (r *PinReading) convert(f *pinned, m pinMatch) (text string, value any, pro
 		}
 	}
 	value, problem = r.valueOf(f, m, text, line)
-	isSymbol := fold(line) == "" && strings.Trim(line, "-–—−./?… ") != "" // such as ✗ or ★★★, which says something
-	isNone := problem != "" && isPlaceholder(line) && !isSymbol && !strings.Contains(line, "{{") && fold(line) != "loading" ||
+	isNone := problem != "" && saysNone(line) ||
 		f.value.Enum == nil && m.Path == "" && (strings.EqualFold(line, "n/a") || strings.Trim(line, "-–—") == "")
 	if isNone && (f.value.Nullable || !f.value.Required && !f.isList()) {
 		return text, nil, ""
 	}
 	return text, value, problem
 }
+
+// saysNone reports a placeholder that stands for no value, and not for one that is yet to come.
+func saysNone(line string) bool {
+	words := fold(line)
+	isSymbol := words == "" && strings.Trim(line, "-–—−./?… ") != "" // such as ✗ or ★★★, which says something
+	return isPlaceholder(line) && !isSymbol && !strings.Contains(line, "{{") && words != "loading"
+}
+
+// inData reports a match in JSON or XML.
+func inData(m pinMatch) bool { return m.Path != "" || m.Node.OK() && m.Node.Page().IsData() }
 
 var fullAddress = regexp.MustCompile(`^(/|[a-zA-Z][a-zA-Z0-9+.-]*:)\S+$`)
 
@@ -108,8 +117,7 @@ func (r *PinReading) valueOf(f *pinned, m pinMatch, text, line string) (value an
 		return r.date(f, line)
 	case strings.HasPrefix(shape.Format, "uri"):
 		// Words that a reader sees, such as "Unavailable" or "www.acme.example", are no path on this site.
-		isData := m.HasText || m.Path != "" || m.Node.Page().IsData()
-		mayBeRelative := (m.Attr != "" || isData && !isPlaceholder(line)) && !strings.HasPrefix(line, "www.")
+		mayBeRelative := (m.Attr != "" || (m.HasText || inData(m)) && !isPlaceholder(line)) && !strings.HasPrefix(line, "www.")
 		if value, ok := toURL(nil, text, m.Node); ok && (mayBeRelative || fullAddress.MatchString(line)) {
 			return value, ""
 		}
@@ -137,7 +145,7 @@ func (r *PinReading) number(f *pinned, m pinMatch, text string) (any, string) {
 	} else if m.Node.Kind() == dom.Number && !m.HasText {
 		return json.Number(literal.Canonical(text)), ""
 	}
-	isData := m.Path != "" || m.Node.OK() && m.Node.Page().IsData()
+	isData := inData(m)
 	if !m.HasText && !isData && m.Node.Size() > 2 {
 		text = m.Node.Join(" ", seam)
 	}

@@ -3,7 +3,6 @@ package migrations
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/rote/rote/internal/literal"
 	"github.com/rote/rote/task"
@@ -17,12 +16,8 @@ func unformatted(row task.Row) task.Row {
 	plain := row
 	for _, name := range row.Names() {
 		text, _ := row.Text(name)
-		bare := text
-		if sign := literal.Currency(text); sign != "" {
-			before, after, _ := strings.Cut(text, sign)
-			bare = strings.TrimRightFunc(before, unicode.IsUpper) + strings.TrimPrefix(after, ".") // as in "R$" and "kr."
-		}
-		m := formatted.FindStringSubmatch(strings.TrimSpace(bare))
+		before, after, _ := literal.CutCurrency(text)
+		m := formatted.FindStringSubmatch(strings.TrimSpace(before + strings.TrimPrefix(after, "."))) // as in "kr."
 		if m == nil || (m[1] == "(") != (m[5] == ")") {
 			continue
 		}

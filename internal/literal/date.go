@@ -135,7 +135,7 @@ func Day(text string) (time.Time, bool) {
 	return date, ok && date.Year() == n[strings.IndexByte(order, 'y')]
 }
 
-// OnlyDay is Day for a text that says nothing else, as "Invoice 2027-03-04" does.
+// OnlyDay is Day for a text that says nothing else: so not "Invoice 2027-03-04".
 func OnlyDay(text string) (time.Time, bool) {
 	day, ok := Day(text)
 	return day, ok && !slices.ContainsFunc(dateWords.FindAllString(strings.ToLower(text), -1), func(word string) bool {

@@ -69,6 +69,16 @@ func Currency(text string) string {
 	return ""
 }
 
+// CutCurrency returns what stands before and after the currency of a sum. The letters of "R$" or "US$" go with its sign.
+func CutCurrency(text string) (before, after string, found bool) {
+	sign := Currency(text)
+	if sign == "" {
+		return text, "", false
+	}
+	before, after, _ = strings.Cut(text, sign)
+	return strings.TrimRightFunc(before, unicode.IsUpper), after, true
+}
+
 // withoutCurrency returns a text less the currency at its end, such as "€", "R$ " or "CHF ".
 func withoutCurrency(text string) string {
 	rest := strings.TrimSuffix(text, " ")

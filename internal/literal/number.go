@@ -101,12 +101,13 @@ var unclearSign = regexp.MustCompile(`^\([^\pL]*[.,¤][^\pL]*\)$|^¤ ?\([^\pL]*\
 
 // MayBeNegative reports a text of one number that some would read as negative, and others not.
 func MayBeNegative(text string) bool {
-	if found := Numbers(text); len(found) > 0 && !found[0].negative && strings.HasPrefix(text, "-") {
-		return true // the minus stands apart, or before a word that may be a currency
+	if strings.HasPrefix(text, "-") {
+		if found := Numbers(text); len(found) > 0 && !found[0].negative {
+			return true // the minus stands apart, or before a word that may be a currency
+		}
 	}
-	if sign := Currency(text); sign != "" {
-		before, after, _ := strings.Cut(text, sign)
-		text = strings.TrimRightFunc(before, unicode.IsUpper) + "¤" + after
+	if before, after, found := CutCurrency(text); found {
+		text = before + "¤" + after
 	}
 	return unclearSign.MatchString(text)
 }

@@ -28,16 +28,19 @@ type health struct {
 	patience time.Duration
 
 	mu     sync.Mutex
-	proven bool      // it has answered
-	since  time.Time // the start of the outage
-	until  time.Time // nothing is sent before then
-	cause  *failure
+	proven bool // it has answered
+	// all is the outage of the endpoint as a whole.
+	all   outage
+	cause *failure
 	// unanswered holds an outage for each question, which no answer to another ends. Without it, the job of a prompt
 	// that always fails would wait for ever.
 	unanswered map[questionKey]outage
 }
 
-type outage struct{ since, until time.Time }
+type outage struct {
+	since time.Time
+	until time.Time // nothing is sent before then
+}
 
 type questionKey [sha256.Size]byte
 
@@ -56,7 +59,7 @@ func (h *health) forget(key questionKey) {
 func (h *health) answered() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.proven, h.since = true, time.Time{}
+	h.proven, h.all.since = true, time.Time{}
 }
 
 func (h *health) hasAnswered() bool {
@@ -69,15 +72,15 @@ func (h *health) hasAnswered() bool {
 func (h *health) down() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return !h.since.IsZero()
+	return !h.all.since.IsZero()
 }
 
 // held returns the fault that stands, if no request may be sent now.
 func (h *health) held(now time.Time) *fault.Error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if now.Before(h.until) {
-		return h.verdict(outage{h.since, h.until}, now)
+	if now.Before(h.all.until) {
+		return h.verdict(h.all, now)
 	}
 	return nil
 }
@@ -89,8 +92,7 @@ func (h *health) failed(key questionKey, f *failure, now time.Time) *fault.Error
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	all := h.prolong(outage{h.since, h.until}, f, now)
-	h.cause, h.since, h.until = f, all.since, all.until
+	h.cause, h.all = f, h.prolong(h.all, f, now)
 
 	own := h.prolong(h.unanswered[key], f, now)
 	if h.unanswered == nil {
@@ -101,10 +103,10 @@ func (h *health) failed(key questionKey, f *failure, now time.Time) *fault.Error
 	if _, known := h.unanswered[key]; known || len(h.unanswered) < maxUnanswered {
 		h.unanswered[key] = own
 	}
-	if own.since.Before(all.since) {
+	if own.since.Before(h.all.since) {
 		return h.verdict(own, now)
 	}
-	return h.verdict(all, now)
+	return h.verdict(h.all, now)
 }
 
 func (h *health) isOver(o outage, now time.Time) bool {

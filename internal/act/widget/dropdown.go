@@ -180,8 +180,7 @@ const mostOffered = 300
 
 // add chooses one option, unless it is chosen.
 func (d *dropdown) add(ctx context.Context, choice string) error {
-	hasTwin := d.showsTwin(choice) && slices.Contains(d.offered, dom.Squeeze(choice))
-	if d.several && d.shows(choice) && !hasTwin {
+	if d.several && d.shows(choice) && (!d.showsTwin(choice) || !slices.Contains(d.offered, dom.Squeeze(choice))) {
 		d.picks = append(d.picks, pick{asked: choice, label: choice})
 		return nil
 	}

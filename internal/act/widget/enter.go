@@ -206,7 +206,10 @@ func (f *Filler) LeaveField(ctx context.Context) error {
 // that makes "New York Mills" of "New York" has chosen something else.
 func (e *edit) spelledOutAs(held string) bool {
 	added, ok := strings.CutPrefix(held, e.want+" ")
-	if _, isMoment := readMoment(held); !ok || e.want == "" || isMoment {
+	if !ok || e.want == "" {
+		return false
+	}
+	if _, isMoment := readMoment(held); isMoment {
 		return false
 	}
 	isCode := strings.ContainsAny(e.want, "0123456789") && !strings.Contains(e.want, " ")
